@@ -1,0 +1,20 @@
+//! Input that cannot be read.
+
+codes! {
+    /// The text breaks MLIR's grammar, or the syntax of the op that it is in.
+    UNEXPECTED = "syntax/unexpected", Error;
+    /// A brace, bracket or string is opened and never closed.
+    UNCLOSED = "syntax/unclosed", Error;
+    /// The dialect has no op, type or attribute of this name.
+    UNKNOWN_NAME = "syntax/unknown-name", Error;
+    /// The word is not one of the enumerants that this place takes.
+    UNKNOWN_ENUMERANT = "syntax/unknown-enumerant", Error;
+    /// The literal does not fit the type that it is given.
+    LITERAL = "syntax/literal", Error;
+    /// The input is past one of the documented limits, such as the depth of nesting.
+    LIMIT = "syntax/limit", Error;
+    /// The file is neither UTF-8 text nor a SPIR-V binary.
+    ENCODING = "syntax/encoding", Error;
+    /// The binary is cut short, or has an instruction that does not follow the Khronos grammar.
+    BINARY = "syntax/binary", Error;
+}

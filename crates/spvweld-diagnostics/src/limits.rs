@@ -1,0 +1,16 @@
+//! Every limit on input. Each is also in `docs/limits.md`.
+
+/// How deep regions, types, attributes and brackets may nest.
+pub const MAX_NESTING: u32 = 256;
+
+/// The size of one input, which keeps every offset within 32 bits.
+pub const MAX_INPUT_BYTES: u64 = 2 << 30;
+
+/// The id bound of a module, from the specification's universal limits.
+pub const MAX_ID_BOUND: u32 = 4_194_303;
+
+/// The words of one instruction, whose count has 16 bits.
+pub const MAX_INSTRUCTION_WORDS: usize = 65_535;
+
+/// The parts of one type or attribute once its aliases are written out.
+pub const MAX_EXPANDED_PARTS: u32 = 1 << 20;
