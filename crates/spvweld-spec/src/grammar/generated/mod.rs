@@ -1,0 +1,92 @@
+//! The tables that `cargo xtask codegen` writes, and the shorthand that their rows are written in.
+
+#[rustfmt::skip]
+pub(super) mod extended;
+#[rustfmt::skip]
+pub(crate) mod extensions;
+#[rustfmt::skip]
+pub(super) mod instructions;
+#[rustfmt::skip]
+pub(super) mod kinds;
+
+use super::Kind::*;
+use super::{
+    Availability, Category, Class, Enumerant, ExtendedSet, Instruction, InstructionTable, Kind,
+    KindRow, NameIndex, Operand, Quantifier,
+};
+use crate::Version;
+use crate::capability::Capability as C;
+use crate::extension::Extension as E;
+
+type Names = &'static [&'static str];
+type Operands = &'static [Operand];
+
+const V1_0: Option<Version> = Some(Version::V1_0);
+const V1_1: Option<Version> = Some(Version::V1_1);
+const V1_2: Option<Version> = Some(Version::V1_2);
+const V1_3: Option<Version> = Some(Version::V1_3);
+const V1_4: Option<Version> = Some(Version::V1_4);
+const V1_5: Option<Version> = Some(Version::V1_5);
+const V1_6: Option<Version> = Some(Version::V1_6);
+const ALWAYS: Availability = Availability::ALWAYS;
+
+const fn when(
+    version: Option<Version>,
+    last_version: Option<Version>,
+    capabilities: &'static [C],
+    extensions: &'static [E],
+) -> Availability {
+    Availability { version, last_version, capabilities, extensions }
+}
+
+const fn one(kind: Kind) -> Operand {
+    Operand { kind, quantifier: Quantifier::One }
+}
+
+const fn optional(kind: Kind) -> Operand {
+    Operand { kind, quantifier: Quantifier::Optional }
+}
+
+const fn any(kind: Kind) -> Operand {
+    Operand { kind, quantifier: Quantifier::Any }
+}
+
+const fn enumerant(
+    name: &'static str,
+    aliases: Names,
+    value: u32,
+    parameters: Operands,
+    availability: Availability,
+) -> Enumerant {
+    Enumerant { name, aliases, value, parameters, availability }
+}
+
+const fn kind(
+    kind: Kind,
+    name: &'static str,
+    category: Category,
+    bases: &'static [Kind],
+    by_name: NameIndex,
+    enumerants: &'static [Enumerant],
+) -> KindRow {
+    KindRow { kind, name, category, bases, by_name, enumerants }
+}
+
+const fn row(
+    name: &'static str,
+    aliases: Names,
+    opcode: u32,
+    class: Class,
+    operands: Operands,
+    availability: Availability,
+) -> Instruction {
+    Instruction { name, aliases, opcode, class, operands, availability }
+}
+
+const fn table(by_name: NameIndex, rows: &'static [Instruction]) -> InstructionTable {
+    InstructionTable { by_name, rows }
+}
+
+const fn set(name: &'static str, table: InstructionTable) -> ExtendedSet {
+    ExtendedSet { name, table }
+}

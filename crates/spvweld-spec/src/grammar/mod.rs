@@ -1,0 +1,293 @@
+//! The Khronos grammar: instructions, operand kinds and enumerants, with what each one needs.
+
+pub(crate) mod generated;
+
+use generated::extended::SETS;
+use generated::instructions::CORE;
+pub use generated::instructions::Class;
+use generated::kinds::KINDS;
+pub use generated::kinds::Kind;
+
+use crate::{Capability, Extension, Version};
+
+/// When a token may be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Availability {
+    /// The first version that has it without an extension, if any does.
+    pub version: Option<Version>,
+    /// The last version that has it, if a later one removed it.
+    pub last_version: Option<Version>,
+    /// One of these must be declared. For a capability, these are the ones it implies instead.
+    pub capabilities: &'static [Capability],
+    /// One of these stands in for `version`.
+    pub extensions: &'static [Extension],
+}
+
+impl Availability {
+    pub const ALWAYS: Availability = Availability {
+        version: Some(Version::V1_0),
+        last_version: None,
+        capabilities: &[],
+        extensions: &[],
+    };
+
+    /// Whether every module may use it.
+    pub const fn is_always(&self) -> bool {
+        matches!(self.version, Some(Version::V1_0))
+            && self.last_version.is_none()
+            && self.capabilities.is_empty()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Category {
+    Id,
+    Literal,
+    /// A pair of other kinds, which [`Kind::bases`] gives.
+    Composite,
+    ValueEnum,
+    BitEnum,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Quantifier {
+    One,
+    /// None or one.
+    Optional,
+    /// None or more.
+    Any,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    pub kind: Kind,
+    pub quantifier: Quantifier,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Enumerant {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub value: u32,
+    /// The operands that follow this one in an instruction.
+    pub parameters: &'static [Operand],
+    pub availability: Availability,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Instruction {
+    /// Without `Op` in front.
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    /// The opcode, or the number within an extended set.
+    pub opcode: u32,
+    pub class: Class,
+    /// With the result type and result of a core instruction; for an extended instruction, only
+    /// what follows its number.
+    pub operands: &'static [Operand],
+    pub availability: Availability,
+}
+
+impl Instruction {
+    pub const fn has_result_type(&self) -> bool {
+        matches!(self.operands, [Operand { kind: Kind::IdResultType, .. }, ..])
+    }
+
+    pub const fn has_result(&self) -> bool {
+        self.has_result_type()
+            || matches!(self.operands, [Operand { kind: Kind::IdResult, .. }, ..])
+    }
+}
+
+/// Every core instruction, by rising opcode.
+pub const fn instructions() -> &'static [Instruction] {
+    CORE_TABLE.rows
+}
+
+#[inline]
+pub fn instruction(opcode: u32) -> Option<&'static Instruction> {
+    instructions().get(usize::from(*ROW_OF_OPCODE.get(opcode as usize)?))
+}
+
+/// Looks up a name or alias, given without `Op`.
+pub fn instruction_named(name: &str) -> Option<&'static Instruction> {
+    CORE_TABLE.named(name)
+}
+
+/// One more than the highest opcode.
+pub const OPCODE_LIMIT: usize = CORE.rows[CORE.rows.len() - 1].opcode as usize + 1;
+
+static CORE_TABLE: InstructionTable = CORE;
+
+static ROW_OF_OPCODE: [u16; OPCODE_LIMIT] = {
+    let mut rows = [u16::MAX; OPCODE_LIMIT];
+    let mut row = 0;
+    while row < CORE.rows.len() {
+        rows[CORE.rows[row].opcode as usize] = row as u16;
+        row += 1;
+    }
+    rows
+};
+
+impl Kind {
+    pub fn all() -> impl Iterator<Item = Kind> {
+        KINDS.iter().map(|row| row.kind)
+    }
+
+    pub fn named(name: &str) -> Option<Kind> {
+        Kind::all().find(|kind| kind.name() == name)
+    }
+
+    pub const fn name(self) -> &'static str {
+        KINDS[self as usize].name
+    }
+
+    #[inline]
+    pub const fn category(self) -> Category {
+        KINDS[self as usize].category
+    }
+
+    /// The two halves of a composite kind.
+    pub const fn bases(self) -> &'static [Kind] {
+        KINDS[self as usize].bases
+    }
+
+    /// By rising value.
+    pub const fn enumerants(self) -> &'static [Enumerant] {
+        KINDS[self as usize].enumerants
+    }
+
+    /// For a bit enum, `value` is a single bit, or 0.
+    #[inline]
+    pub fn enumerant(self, value: u32) -> Option<&'static Enumerant> {
+        find_numbered(self.enumerants(), value, |row| row.value)
+    }
+
+    /// Looks up a name or alias.
+    pub fn enumerant_named(self, name: &str) -> Option<&'static Enumerant> {
+        let kind = &KINDS[self as usize];
+        find_named(kind.enumerants, kind.by_name, name, |row| (row.name, row.aliases))
+    }
+}
+
+/// An instruction set that `OpExtInstImport` names.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct ExtendedSet {
+    /// With a final dot if a revision number follows it in an import.
+    pub name: &'static str,
+    table: InstructionTable,
+}
+
+impl ExtendedSet {
+    pub fn all() -> &'static [ExtendedSet] {
+        SETS
+    }
+
+    pub fn named(name: &str) -> Option<&'static ExtendedSet> {
+        let has_revisions = |set: &ExtendedSet| set.name.ends_with('.');
+        SETS.iter().find(|set| set.name == name || has_revisions(set) && name.starts_with(set.name))
+    }
+
+    pub fn instructions(&self) -> &'static [Instruction] {
+        self.table.rows
+    }
+
+    pub fn instruction(&self, number: u32) -> Option<&'static Instruction> {
+        find_numbered(self.table.rows, number, |row| row.opcode)
+    }
+
+    pub fn instruction_named(&self, name: &str) -> Option<&'static Instruction> {
+        self.table.named(name)
+    }
+}
+
+/// Pairs of row and spelling (0 for the name, then its aliases), in the order of the spellings.
+type NameIndex = &'static [(u16, u8)];
+
+pub(crate) struct KindRow {
+    kind: Kind,
+    name: &'static str,
+    category: Category,
+    bases: &'static [Kind],
+    by_name: NameIndex,
+    enumerants: &'static [Enumerant],
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct InstructionTable {
+    by_name: NameIndex,
+    rows: &'static [Instruction],
+}
+
+impl InstructionTable {
+    fn named(&self, name: &str) -> Option<&'static Instruction> {
+        find_named(self.rows, self.by_name, name, |row| (row.name, row.aliases))
+    }
+}
+
+#[inline]
+fn find_numbered<T>(rows: &[T], number: u32, number_of: impl Fn(&T) -> u32) -> Option<&T> {
+    // Most tables count up from zero before their first gap.
+    let direct = rows.get(number as usize).filter(|row| number_of(row) == number);
+    direct.or_else(|| rows.binary_search_by_key(&number, &number_of).ok().map(|row| &rows[row]))
+}
+
+fn find_named<'a, T>(
+    rows: &'a [T],
+    index: NameIndex,
+    name: &str,
+    names_of: impl Fn(&T) -> (&'static str, &'static [&'static str]),
+) -> Option<&'a T> {
+    let found = index.binary_search_by_key(&name, |&(row, spelling)| {
+        let (name, aliases) = names_of(&rows[usize::from(row)]);
+        spelling.checked_sub(1).map_or(name, |alias| aliases[usize::from(alias)])
+    });
+    found.ok().map(|position| &rows[usize::from(index[position].0)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spirv;
+
+    #[test]
+    fn every_row_is_found_by_number_and_by_each_spelling() {
+        for row in instructions() {
+            assert_eq!(instruction(row.opcode), Some(row));
+            for name in row.aliases.iter().chain([&row.name]) {
+                assert_eq!(instruction_named(name), Some(row));
+            }
+        }
+        for kind in Kind::all() {
+            assert_eq!(Kind::named(kind.name()), Some(kind));
+            for row in kind.enumerants() {
+                assert_eq!(kind.enumerant(row.value), Some(row));
+                for name in row.aliases.iter().chain([&row.name]) {
+                    assert_eq!(kind.enumerant_named(name), Some(row));
+                }
+            }
+        }
+        for set in ExtendedSet::all() {
+            for row in set.instructions() {
+                assert_eq!(set.instruction(row.opcode), Some(row));
+                assert_eq!(set.instruction_named(row.name), Some(row));
+            }
+        }
+    }
+
+    #[test]
+    fn the_tables_have_every_named_constant() {
+        for value in 0..=u32::from(u16::MAX) {
+            assert!(spirv::Op::from_u32(value).is_none() || instruction(value).is_some());
+            let constant = spirv::Capability::from_u32(value).map(Capability::of);
+            assert!(constant.is_none() || constant == Capability::from_value(value));
+        }
+    }
+
+    #[test]
+    fn a_set_with_revisions_matches_any_of_them() {
+        let set = ExtendedSet::named("NonSemantic.Shader.DebugInfo.100").unwrap();
+        assert_eq!(set.instruction(103).unwrap().name, "DebugLine");
+        assert_eq!(ExtendedSet::named("GLSL.std.4500"), None);
+    }
+}

@@ -1,0 +1,13 @@
+//! The facts of the SPIR-V specification: its grammar, what each token needs, and what targets have.
+//!
+//! Every table is static data. Nothing here reads a module or a file.
+
+mod capability;
+mod extension;
+pub mod grammar;
+mod version;
+
+pub use capability::Capability;
+pub use extension::Extension;
+pub use rspirv::spirv;
+pub use version::Version;
