@@ -1,0 +1,35 @@
+//! The words of SPIR-V binaries. This crate knows the Khronos grammar and no dialect.
+//!
+//! There are two levels. [`instructions`], [`Definitions`] and [`walk_operands`] work on any run
+//! of words and need next to no set-up. An [`Object`] is a whole module that has been checked
+//! against the grammar and indexed in one pass, so that its readers never meet a malformed
+//! instruction or an undefined id.
+//!
+//! A place is a word offset from the start of the slice that was given.
+
+mod definitions;
+mod instruction;
+mod object;
+mod operands;
+mod read;
+mod shape;
+mod write;
+
+pub use definitions::Definitions;
+pub use instruction::{Instruction, Instructions, instructions};
+pub use object::{Call, Decoration, EntryPoint, Function, Linkage, Name, Object, Section};
+pub use operands::{Operand, is_non_semantic, walk_ids, walk_operands};
+pub use read::{HEADER_WORDS, is_binary, read_words};
+pub use write::{Writer, first_word, header, words_as_bytes};
+
+/// A result id.
+pub type Id = u32;
+
+/// Why words are not SPIR-V, at the offset of the instruction at fault.
+pub type Malformed = Box<spvweld_diagnostics::Diagnostic<u32>>;
+
+#[cold]
+fn malformed(offset: u32, message: impl Into<String>) -> Malformed {
+    use spvweld_diagnostics::{Diagnostic, codes};
+    Box::new(Diagnostic::new(codes::syntax::BINARY, offset, message))
+}

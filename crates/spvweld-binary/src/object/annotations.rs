@@ -1,0 +1,200 @@
+//! Names and decorations by the id that they are on. Decoration groups are written out, so no
+//! reader has to know of them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use spvweld_diagnostics::{Diagnostic, codes, limits};
+use spvweld_spec::spirv::{self, LinkageType, Op};
+
+use super::{Object, Section};
+use crate::{Id, Instruction, Malformed};
+
+/// A name or decoration on an id. The tables are sorted by where the id is defined, so that
+/// everything on a function and its local ids is one run.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Attachment {
+    definition: u32,
+    target: Id,
+    member: Option<u32>,
+    offset: u32,
+}
+
+/// An `OpName` or `OpMemberName`.
+#[derive(Clone, Copy, Debug)]
+pub struct Name<'a> {
+    pub target: Id,
+    pub member: Option<u32>,
+    pub instruction: Instruction<'a>,
+}
+
+impl<'a> Name<'a> {
+    pub fn text(self) -> Cow<'a, str> {
+        self.instruction.string(if self.member.is_some() { 3 } else { 2 })
+    }
+}
+
+/// One decoration of an id or of one of its members.
+#[derive(Clone, Copy, Debug)]
+pub struct Decoration<'a> {
+    pub target: Id,
+    pub member: Option<u32>,
+    /// The instruction that states it. Its own target may be a decoration group.
+    pub instruction: Instruction<'a>,
+    /// The index of the decoration's number in the instruction. Its parameters follow.
+    pub index: usize,
+}
+
+impl<'a> Decoration<'a> {
+    pub fn kind(self) -> u32 {
+        self.instruction.word(self.index)
+    }
+
+    pub fn is(self, kind: spirv::Decoration) -> bool {
+        self.kind() == kind as u32
+    }
+
+    pub fn parameters(self) -> &'a [u32] {
+        self.instruction.words_from(self.index + 1)
+    }
+
+    /// The first parameter, or zero.
+    pub fn value(self) -> u32 {
+        self.instruction.word(self.index + 1)
+    }
+}
+
+/// A `LinkageAttributes` decoration.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Linkage<'a> {
+    pub name: Cow<'a, str>,
+    /// A linkage type without a named constant reads as `Export`.
+    pub kind: LinkageType,
+}
+
+impl Object {
+    /// The text of the id's `OpName`.
+    pub fn name(&self, id: Id) -> Option<Cow<'_, str>> {
+        self.names(id).find(|name| name.member.is_none()).map(Name::text)
+    }
+
+    /// The names of the id and of its members.
+    pub fn names(&self, id: Id) -> impl Iterator<Item = Name<'_>> + Clone {
+        self.names_within(self.definition_range(id))
+    }
+
+    /// The names of all ids that are defined in `range`, in the order of definition.
+    pub fn names_within(&self, range: Range<u32>) -> impl Iterator<Item = Name<'_>> + Clone {
+        within(&self.names, range).iter().map(|it| Name {
+            target: it.target,
+            member: it.member,
+            instruction: self.instruction(it.offset),
+        })
+    }
+
+    /// The decorations of the id and of its members.
+    pub fn decorations(&self, id: Id) -> impl Iterator<Item = Decoration<'_>> + Clone {
+        self.decorations_within(self.definition_range(id))
+    }
+
+    /// The decorations of all ids that are defined in `range`, in the order of definition.
+    pub fn decorations_within(
+        &self,
+        range: Range<u32>,
+    ) -> impl Iterator<Item = Decoration<'_>> + Clone {
+        within(&self.decorations, range).iter().map(|it| {
+            let instruction = self.instruction(it.offset);
+            let index = if decorates_member(instruction.op()) { 3 } else { 2 };
+            Decoration { target: it.target, member: it.member, instruction, index }
+        })
+    }
+
+    /// The first decoration of this kind on the id itself.
+    pub fn decoration(&self, id: Id, kind: spirv::Decoration) -> Option<Decoration<'_>> {
+        self.decorations(id).find(|it| it.member.is_none() && it.is(kind))
+    }
+
+    pub fn linkage(&self, id: Id) -> Option<Linkage<'_>> {
+        let decoration = self.decoration(id, spirv::Decoration::LinkageAttributes)?;
+        let kind = LinkageType::from_u32(*decoration.parameters().last()?);
+        let name = decoration.instruction.string(decoration.index + 1);
+        Some(Linkage { name, kind: kind.unwrap_or(LinkageType::Export) })
+    }
+
+    fn definition_range(&self, id: Id) -> Range<u32> {
+        self.definitions.offset(id).map_or(0..0, |offset| offset..offset + 1)
+    }
+
+    pub(super) fn index_annotations(&mut self) -> Result<(), Malformed> {
+        let names = self.section(Section::Names);
+        self.names = sorted(names.map(|it| self.attachment(it, it.is(Op::MemberName))).collect());
+        let is_group = |id| self.definition(id).is_some_and(|it| it.is(Op::DecorationGroup));
+        let (of_groups, mut decorations): (Vec<_>, Vec<_>) = self
+            .section(Section::Annotations)
+            .filter(|it| !it.is(Op::DecorationGroup) && group_stride(*it).is_none())
+            .map(|it| self.attachment(it, decorates_member(it.op())))
+            .partition(|it| is_group(it.target));
+        if !of_groups.is_empty() {
+            self.apply_groups(&sorted(of_groups), &mut decorations)?;
+        }
+        self.decorations = sorted(decorations);
+        Ok(())
+    }
+
+    fn attachment(&self, instruction: Instruction<'_>, has_member: bool) -> Attachment {
+        let target = instruction.word(1);
+        Attachment {
+            definition: self.definition_range(target).start,
+            target,
+            member: has_member.then(|| instruction.word(2)),
+            offset: instruction.offset,
+        }
+    }
+
+    fn apply_groups(
+        &self,
+        of_groups: &[Attachment],
+        decorations: &mut Vec<Attachment>,
+    ) -> Result<(), Malformed> {
+        let limit = self.words.len() + limits::MAX_EXPANDED_PARTS as usize;
+        for instruction in self.section(Section::Annotations) {
+            let Some(stride) = group_stride(instruction) else { continue };
+            let group = within(of_groups, self.definition_range(instruction.word(1)));
+            for operands in instruction.words_from(2).chunks(stride) {
+                let (target, member) = (operands[0], operands.get(1).copied());
+                let definition = self.definition_range(target).start;
+                let applied = |it: &Attachment| Attachment { definition, target, member, ..*it };
+                decorations.extend(group.iter().map(applied));
+                if decorations.len() > limit {
+                    let message = format!("the decoration groups make over {limit} decorations");
+                    let place = instruction.offset;
+                    return Err(Box::new(Diagnostic::new(codes::syntax::LIMIT, place, message)));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The words for each target, if the instruction applies a decoration group.
+fn group_stride(instruction: Instruction<'_>) -> Option<usize> {
+    match instruction.op() {
+        Op::GroupDecorate => Some(1),
+        Op::GroupMemberDecorate => Some(2),
+        _ => None,
+    }
+}
+
+fn decorates_member(op: Op) -> bool {
+    matches!(op, Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT)
+}
+
+fn sorted(mut attachments: Vec<Attachment>) -> Vec<Attachment> {
+    attachments.sort_by_key(|it| it.definition);
+    attachments
+}
+
+fn within(attachments: &[Attachment], range: Range<u32>) -> &[Attachment] {
+    let rest = &attachments[attachments.partition_point(|it| it.definition < range.start)..];
+    &rest[..rest.iter().take_while(|it| it.definition < range.end).count()]
+}

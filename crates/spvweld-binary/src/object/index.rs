@@ -1,0 +1,328 @@
+//! The one pass that checks a module against the grammar and builds its index.
+
+use spvweld_diagnostics::limits::MAX_ID_BOUND;
+use spvweld_spec::Version;
+use spvweld_spec::spirv::{MAGIC_NUMBER, Op};
+
+use super::{Call, Function, Object, Section, slice};
+use crate::shape::Shape;
+use crate::{
+    Definitions, HEADER_WORDS, Id, Instruction, Instructions, Malformed, instructions, malformed,
+    walk_ids,
+};
+
+pub(super) fn index(words: Vec<u32>) -> Result<Object, Malformed> {
+    let version = check_header(&words)?;
+    let bound = words[3].min(MAX_ID_BOUND);
+    // Producers number densely, so this seldom has to grow, and it is no larger than the input.
+    let expected_ids = words.len().min(bound as usize);
+    let mut object = Object {
+        words: Vec::new(),
+        version,
+        id_bits: vec![0; words.len() / 64 + 2],
+        definitions: Definitions::default(),
+        sections: Default::default(),
+        functions: Vec::new(),
+        locals: Vec::with_capacity(expected_ids),
+        mentions: Vec::new(),
+        calls: Vec::new(),
+        names: Vec::new(),
+        decorations: Vec::new(),
+    };
+    object.definitions.grow(expected_ids);
+    let last_seen_in = vec![0; expected_ids];
+    Indexer { words: &words, bound, object: &mut object, last_seen_in, positions: Vec::new() }
+        .module()?;
+    object.words = words;
+    object.check_references()?;
+    object.index_annotations()?;
+    Ok(object)
+}
+
+fn check_header(words: &[u32]) -> Result<Version, Malformed> {
+    if words.len() < HEADER_WORDS {
+        return Err(malformed(words.len() as u32, "the binary is cut short in its header"));
+    }
+    if words[0] != MAGIC_NUMBER {
+        return Err(malformed(0, "this does not start with SPIR-V's magic number"));
+    }
+    Version::from_word(words[1]).ok_or_else(|| {
+        malformed(1, format!("{:#010x} is not a version of SPIR-V that spvweld knows", words[1]))
+    })
+}
+
+struct Indexer<'a> {
+    words: &'a [u32],
+    bound: u32,
+    /// Its own words are empty until the pass is over.
+    object: &'a mut Object,
+    /// For each id, the offset of the last function that defined or mentioned it.
+    last_seen_in: Vec<u32>,
+    /// Scratch space for the indices of one instruction's ids.
+    positions: Vec<usize>,
+}
+
+impl<'a> Indexer<'a> {
+    fn module(&mut self) -> Result<(), Malformed> {
+        let mut rest = instructions(self.words);
+        // The start of the line instructions just seen. They belong to a function that follows.
+        let mut lines_start = None;
+        while let Some(instruction) = rest.next() {
+            let op = instruction.op();
+            if matches!(op, Op::Function | Op::GraphARM) {
+                let start = lines_start.take().unwrap_or(instruction.offset);
+                let section = &mut self.object.sections[self.section_of(Op::Line) as usize];
+                section.truncate(section.partition_point(|&offset| offset < start));
+                rest = Instructions::within(self.words, start..self.words.len() as u32);
+                self.function(instruction, &mut rest)?;
+                continue;
+            }
+            if matches!(op, Op::FunctionEnd | Op::FunctionParameter | Op::Label) {
+                let message = format!("`Op{}` is outside any function", instruction.name());
+                return Err(malformed(instruction.offset, message));
+            }
+            let is_line = matches!(op, Op::Line | Op::NoLine);
+            lines_start = is_line.then(|| lines_start.unwrap_or(instruction.offset));
+            self.mark_ids(instruction, |_, _| {})?;
+            if let Some(id) = instruction.result_id() {
+                self.define(id, instruction)?;
+            }
+            let section = self.section_of(op);
+            self.object.sections[section as usize].push(instruction.offset);
+        }
+        self.check_end(rest.offset())
+    }
+
+    fn section_of(&self, op: Op) -> Section {
+        match op {
+            Op::Capability | Op::ConditionalCapabilityINTEL => Section::Capabilities,
+            Op::Extension | Op::ConditionalExtensionINTEL => Section::Extensions,
+            Op::ExtInstImport => Section::Imports,
+            Op::MemoryModel | Op::SamplerImageAddressingModeNV => Section::MemoryModel,
+            Op::EntryPoint | Op::ConditionalEntryPointINTEL => Section::EntryPoints,
+            Op::ExecutionMode | Op::ExecutionModeId => Section::ExecutionModes,
+            Op::String | Op::Source | Op::SourceContinued | Op::SourceExtension => Section::Sources,
+            Op::Name | Op::MemberName => Section::Names,
+            Op::ModuleProcessed => Section::Processes,
+            Op::Decorate
+            | Op::DecorateId
+            | Op::DecorateString
+            | Op::MemberDecorate
+            | Op::MemberDecorateIdEXT
+            | Op::MemberDecorateString
+            | Op::DecorationGroup
+            | Op::GroupDecorate
+            | Op::GroupMemberDecorate => Section::Annotations,
+            Op::GraphEntryPointARM => Section::Trailing,
+            _ if self.object.functions.is_empty() => Section::Globals,
+            _ => Section::Trailing,
+        }
+    }
+
+    /// Reports the instruction at which iteration stopped, unless it reached the end.
+    fn check_end(&self, offset: u32) -> Result<(), Malformed> {
+        match self.words.get(offset as usize) {
+            None => Ok(()),
+            Some(0..0x1_0000) => Err(malformed(offset, "this instruction has a length of zero")),
+            Some(_) => Err(malformed(offset, "the binary is cut short inside this instruction")),
+        }
+    }
+
+    fn function(
+        &mut self,
+        head: Instruction<'a>,
+        rest: &mut Instructions<'a>,
+    ) -> Result<(), Malformed> {
+        let start = rest.offset();
+        let end_op = if head.is(Op::Function) { Op::FunctionEnd } else { Op::GraphEndARM };
+        let first_local = self.object.locals.len();
+        let first_mention = self.object.mentions.len();
+        let first_call = self.object.calls.len();
+        let mut has_body = !head.is(Op::Function);
+        while let Some(instruction) = rest.next() {
+            self.instruction_in(head.offset, instruction)?;
+            has_body |= instruction.is(Op::Label);
+            if instruction.is(end_op) {
+                self.forget_forward_locals(first_mention, start);
+                let object = &mut *self.object;
+                object.functions.push(Function {
+                    id: head.word(2),
+                    offset: head.offset,
+                    range: start..rest.offset(),
+                    has_body,
+                    // The first result is the function's own id.
+                    locals: first_local as u32 + 1..object.locals.len() as u32,
+                    mentions: first_mention as u32..object.mentions.len() as u32,
+                    calls: first_call as u32..object.calls.len() as u32,
+                });
+                return Ok(());
+            }
+            if instruction.is(Op::Function) && instruction.offset != head.offset {
+                return Err(malformed(head.offset, "this function has no end before the next one"));
+            }
+        }
+        self.check_end(rest.offset())?;
+        Err(malformed(head.offset, "the binary is cut short inside this function"))
+    }
+
+    #[inline(always)]
+    fn instruction_in(
+        &mut self,
+        function: u32,
+        instruction: Instruction<'a>,
+    ) -> Result<(), Malformed> {
+        let result_index = usize::from(Shape::of(instruction.opcode()).result_index);
+        let callee_index = if instruction.is(Op::FunctionCall) { 3 } else { 0 };
+        self.mark_ids(instruction, |this, index| {
+            let id = instruction.words[index];
+            if index == callee_index {
+                this.object.calls.push(Call { callee: id, offset: instruction.offset });
+            } else if this.is_new_in(function, id) && index != result_index {
+                this.object.mentions.push(id);
+            }
+        })?;
+        if result_index != 0 {
+            let id = instruction.words[result_index];
+            self.define(id, instruction)?;
+            self.object.locals.push(id);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn is_new_in(&mut self, function: u32, id: Id) -> bool {
+        if id as usize >= self.last_seen_in.len() {
+            if id >= self.bound {
+                return true;
+            }
+            self.last_seen_in.resize(id as usize + 1, 0);
+        }
+        std::mem::replace(&mut self.last_seen_in[id as usize], function) != function
+    }
+
+    /// Labels and the operands of `OpPhi` may be used before they are defined, and until then
+    /// they look like mentions.
+    fn forget_forward_locals(&mut self, first_mention: usize, start: u32) {
+        let Object { mentions, definitions, .. } = &mut *self.object;
+        let mut kept = first_mention;
+        for index in first_mention..mentions.len() {
+            mentions[kept] = mentions[index];
+            kept += usize::from(definitions.offset(mentions[index]).is_none_or(|at| at < start));
+        }
+        mentions.truncate(kept);
+    }
+
+    /// Checks the instruction against the grammar, sets the bits of its ids, and visits them.
+    #[inline(always)]
+    fn mark_ids(
+        &mut self,
+        instruction: Instruction<'a>,
+        mut visit: impl FnMut(&mut Self, usize),
+    ) -> Result<(), Malformed> {
+        let offset = instruction.offset as usize;
+        match Shape::of(instruction.opcode()).leading_ids(instruction.words.len()) {
+            Some(count @ ..64) => {
+                let bits = u128::from((1u64 << count) - 1) << (offset % 64 + 1);
+                self.object.id_bits[offset / 64] |= bits as u64;
+                self.object.id_bits[offset / 64 + 1] |= (bits >> 64) as u64;
+                (1..count + 1).for_each(|index| visit(self, index));
+            }
+            _ => {
+                let mut positions = std::mem::take(&mut self.positions);
+                let definitions = &self.object.definitions;
+                walk_ids(self.words, definitions, instruction, |index| positions.push(index))?;
+                for index in positions.drain(..) {
+                    self.object.id_bits[(offset + index) / 64] |= 1 << ((offset + index) % 64);
+                    visit(self, index);
+                }
+                self.positions = positions;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn define(&mut self, id: Id, instruction: Instruction<'_>) -> Result<(), Malformed> {
+        if id == 0 || id >= self.bound || self.object.definitions.offset(id).is_some() {
+            return Err(self.bad_result(id, instruction));
+        }
+        self.object.definitions.define(id, instruction);
+        Ok(())
+    }
+
+    #[cold]
+    fn bad_result(&self, id: Id, instruction: Instruction<'_>) -> Malformed {
+        let Some(first) = self.object.definitions.offset(id) else {
+            let message = format!("%{id} is not an id: ids are from 1 and below {}", self.bound);
+            return malformed(instruction.offset, message);
+        };
+        let error = malformed(instruction.offset, format!("%{id} is defined twice"));
+        Box::new(error.with_related(first, "first defined here"))
+    }
+}
+
+impl Object {
+    fn check_references(&self) -> Result<(), Malformed> {
+        self.check_memory_model()?;
+        for (section, offsets) in self.sections.iter().enumerate() {
+            let may_name_locals =
+                section == Section::Names as usize || section == Section::Annotations as usize;
+            for instruction in offsets.iter().map(|&offset| self.instruction(offset)) {
+                let is_bad = |&id: &Id| match may_name_locals {
+                    true => self.definitions.offset(id).is_none(),
+                    false => !self.is_module_level(id),
+                };
+                if let Some(id) = self.used_ids(instruction).find(is_bad) {
+                    return Err(self.undefined(id, instruction));
+                }
+            }
+        }
+        self.functions.iter().try_for_each(|function| self.check_function(function))?;
+        match self.entry_points().find(|entry| self.function(entry.function).is_none()) {
+            Some(entry) => Err(not_a_function(entry.function, entry.offset)),
+            None => Ok(()),
+        }
+    }
+
+    fn check_memory_model(&self) -> Result<(), Malformed> {
+        let mut section = self.section(Section::MemoryModel);
+        if !section.next().is_some_and(|first| first.is(Op::MemoryModel)) {
+            return Err(malformed(0, "the binary has no `OpMemoryModel`"));
+        }
+        match section.find(|it| it.is(Op::MemoryModel)) {
+            Some(second) => Err(malformed(second.offset, "this is a second `OpMemoryModel`")),
+            None => Ok(()),
+        }
+    }
+
+    fn check_function(&self, function: &Function) -> Result<(), Malformed> {
+        if let Some(&id) = self.mentions(function).iter().find(|&&id| !self.is_module_level(id)) {
+            let user = self.body(function).find(|&it| self.used_ids(it).any(|used| used == id));
+            return Err(self.undefined(id, user.unwrap_or(self.instruction(function.offset))));
+        }
+        let is_function = |id| self.definition(id).is_some_and(|it| it.is(Op::Function));
+        match slice(&self.calls, &function.calls).iter().find(|call| !is_function(call.callee)) {
+            Some(call) => Err(not_a_function(call.callee, call.offset)),
+            None => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn is_module_level(&self, id: Id) -> bool {
+        let Some(offset) = self.definitions.offset(id) else { return false };
+        self.functions.first().is_none_or(|first| offset < first.range.start)
+            || self.function_index_at(offset).is_none_or(|index| self.functions[index].id == id)
+    }
+
+    fn undefined(&self, id: Id, user: Instruction<'_>) -> Malformed {
+        let fault = match self.definitions.offset(id) {
+            Some(_) => "belongs to another function",
+            None => "is never defined",
+        };
+        malformed(user.offset, format!("`Op{}` uses %{id}, which {fault}", user.name()))
+    }
+}
+
+fn not_a_function(id: Id, offset: u32) -> Malformed {
+    malformed(offset, format!("%{id} is not a function"))
+}

@@ -1,0 +1,224 @@
+//! The walk of an instruction's operands, driven by the Khronos grammar.
+
+use spvweld_spec::grammar::{self, Category, Kind, Quantifier};
+use spvweld_spec::spirv::Op;
+
+use crate::shape::Shape;
+use crate::{Definitions, Instruction, Malformed, malformed};
+
+/// One operand of an instruction. A pair comes as its two halves, an enumerant is followed by
+/// its parameters, and an extended or specialization instruction by the operands of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand<'a> {
+    pub kind: Kind,
+    /// The index of its first word in the instruction.
+    pub index: usize,
+    /// One word, except for strings and wide numbers.
+    pub words: &'a [u32],
+}
+
+impl Operand<'_> {
+    /// The first word.
+    #[inline]
+    pub fn value(self) -> u32 {
+        self.words[0]
+    }
+}
+
+/// Visits each operand in order, result type and result included, and checks the instruction
+/// against the grammar on the way.
+///
+/// `definitions` are those of `words`, at least up to the instruction. They are read only for the
+/// selector of `OpSwitch` and the set of `OpExtInst`.
+#[inline]
+pub fn walk_operands<'a>(
+    words: &[u32],
+    definitions: &Definitions,
+    instruction: Instruction<'a>,
+    visit: impl FnMut(Operand<'a>),
+) -> Result<(), Malformed> {
+    let Some(row) = grammar::instruction(instruction.opcode()) else {
+        let message = format!("the Khronos grammar has no opcode {}", instruction.opcode());
+        return Err(malformed(instruction.offset, message));
+    };
+    let mut walk = Walk { words, definitions, instruction, index: 1, visit };
+    walk.operands(row.operands)?;
+    walk.expect_end()
+}
+
+/// Like [`walk_operands`], for the indices of the ids alone, and faster.
+#[inline]
+pub fn walk_ids(
+    words: &[u32],
+    definitions: &Definitions,
+    instruction: Instruction<'_>,
+    mut visit: impl FnMut(usize),
+) -> Result<(), Malformed> {
+    if let Some(count) = Shape::of(instruction.opcode()).leading_ids(instruction.words.len()) {
+        (1..count + 1).for_each(visit);
+        return Ok(());
+    }
+    walk_operands(words, definitions, instruction, |operand| {
+        if operand.kind.category() == Category::Id {
+            visit(operand.index);
+        }
+    })
+}
+
+struct Walk<'a, 'module, Visit> {
+    words: &'module [u32],
+    definitions: &'module Definitions,
+    instruction: Instruction<'a>,
+    index: usize,
+    visit: Visit,
+}
+
+impl<'a, Visit: FnMut(Operand<'a>)> Walk<'a, '_, Visit> {
+    fn remaining(&self) -> usize {
+        self.instruction.words.len() - self.index
+    }
+
+    fn expect_end(&self) -> Result<(), Malformed> {
+        match self.remaining() {
+            0 => Ok(()),
+            _ => Err(self.error("has more words than its operands take")),
+        }
+    }
+
+    fn operands(&mut self, operands: &[grammar::Operand]) -> Result<(), Malformed> {
+        for operand in operands {
+            match operand.quantifier {
+                Quantifier::One => self.operand(operand.kind)?,
+                Quantifier::Optional if self.remaining() == 0 => {}
+                Quantifier::Optional => self.operand(operand.kind)?,
+                Quantifier::Any => self.repeated(operand.kind)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn repeated(&mut self, kind: Kind) -> Result<(), Malformed> {
+        while self.remaining() > 0 {
+            self.operand(kind)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn operand(&mut self, kind: Kind) -> Result<(), Malformed> {
+        match kind.category() {
+            Category::Id => self.take(kind, 1).map(drop),
+            Category::Literal => self.literal(kind),
+            Category::Composite => self.pair(kind),
+            Category::ValueEnum => {
+                let value = self.take(kind, 1)?;
+                self.parameters(kind, value)
+            }
+            Category::BitEnum => {
+                let mut bits = self.take(kind, 1)?;
+                while bits != 0 {
+                    self.parameters(kind, 1 << bits.trailing_zeros())?;
+                    bits &= bits - 1;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Visits the next `count` words as one operand, and gives the first.
+    #[inline(always)]
+    fn take(&mut self, kind: Kind, count: usize) -> Result<u32, Malformed> {
+        let Some(words) = self.instruction.words.get(self.index..self.index + count) else {
+            return Err(self.missing(kind));
+        };
+        (self.visit)(Operand { kind, index: self.index, words });
+        self.index += count;
+        Ok(words[0])
+    }
+
+    fn parameters(&mut self, kind: Kind, value: u32) -> Result<(), Malformed> {
+        match kind.enumerant(value) {
+            Some(enumerant) => self.operands(enumerant.parameters),
+            None => Err(self.error(&format!("has {value}, which is no {}", kind.name()))),
+        }
+    }
+
+    fn literal(&mut self, kind: Kind) -> Result<(), Malformed> {
+        match kind {
+            Kind::LiteralString => match self.instruction.string_end(self.index) {
+                Some(end) => self.take(kind, end - self.index).map(drop),
+                None => Err(self.error("has a string without an end")),
+            },
+            Kind::LiteralContextDependentNumber => {
+                self.take(kind, self.remaining().max(1)).map(drop)
+            }
+            Kind::LiteralExtInstInteger => {
+                let number = self.take(kind, 1)?;
+                self.extended(number)
+            }
+            Kind::LiteralSpecConstantOpInteger => {
+                let opcode = self.take(kind, 1)?;
+                self.specialized(opcode)
+            }
+            _ => self.take(kind, 1).map(drop),
+        }
+    }
+
+    fn pair(&mut self, kind: Kind) -> Result<(), Malformed> {
+        if self.instruction.is(Op::Switch) {
+            let selector = self.definitions.type_of(self.words, self.instruction.word(1));
+            let bits = selector.filter(|it| it.is(Op::TypeInt)).map_or(32, |it| it.word(2));
+            self.take(Kind::LiteralInteger, bits.div_ceil(32).max(1) as usize)?;
+            return self.take(Kind::IdRef, 1).map(drop);
+        }
+        kind.bases().iter().try_for_each(|&base| self.take(base, 1).map(drop))
+    }
+
+    fn extended(&mut self, number: u32) -> Result<(), Malformed> {
+        let import = self.instruction.word(3);
+        let set = self.definitions.extended_set(self.words, import);
+        if let Some(set) = set.filter(|set| !is_non_semantic(set.name)) {
+            let Some(row) = set.instruction(number) else {
+                return Err(self.error(&format!("has {number}, which is not in `{}`", set.name)));
+            };
+            self.operands(row.operands)?;
+            return self.expect_end();
+        }
+        // Every operand of a non-semantic set is an id, whether or not its grammar is known.
+        match self.definitions.get(self.words, import).filter(|it| it.is(Op::ExtInstImport)) {
+            Some(it) if set.is_some() || is_non_semantic(&it.string(2)) => {
+                self.repeated(Kind::IdRef)
+            }
+            Some(it) => {
+                let name = it.string(2);
+                Err(self.error(&format!("uses the set `{name}`, which the Khronos grammar lacks")))
+            }
+            None => Err(self.error(&format!("takes %{import} as a set, but it is not an import"))),
+        }
+    }
+
+    fn specialized(&mut self, opcode: u32) -> Result<(), Malformed> {
+        let nests = [Op::SpecConstantOp, Op::ExtInst, Op::ExtInstWithForwardRefsKHR];
+        match grammar::instruction(opcode) {
+            Some(row) if row.has_result_type() && nests.iter().all(|&op| op as u32 != opcode) => {
+                self.operands(&row.operands[2..])
+            }
+            _ => Err(self.error(&format!("has the opcode {opcode}, which computes no constant"))),
+        }
+    }
+
+    #[cold]
+    fn missing(&self, kind: Kind) -> Malformed {
+        self.error(&format!("ends before its {} operand", kind.name()))
+    }
+
+    #[cold]
+    fn error(&self, fault: &str) -> Malformed {
+        malformed(self.instruction.offset, format!("`Op{}` {fault}", self.instruction.name()))
+    }
+}
+
+/// Whether an extended set of this name has no effect on what a module computes.
+pub fn is_non_semantic(set_name: &str) -> bool {
+    set_name.starts_with("NonSemantic.")
+}
