@@ -1,0 +1,114 @@
+//! The one kind of input: a named file whose contents tell whether it is text or a binary.
+
+use std::sync::Arc;
+
+use ::line_index::LineIndex;
+use salsa::Setter;
+use spvweld_binary::{Object, is_binary};
+use spvweld_diagnostics::limits::MAX_INPUT_BYTES;
+use spvweld_diagnostics::{Diagnostic, codes};
+
+use crate::{Database, Db, Position};
+
+#[salsa::input(debug)]
+pub struct File {
+    /// The name that diagnostics show. Nothing is read from it.
+    #[returns(deref)]
+    pub path: String,
+    pub contents: Contents,
+}
+
+impl File {
+    /// The text, or nothing of a file that is not text.
+    pub fn text(self, db: &dyn Db) -> Option<&Arc<str>> {
+        match self.contents(db) {
+            Contents::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Sets the contents if they differ, which salsa's setter does not ask, and says if they did.
+    pub fn update(self, db: &mut Database, contents: Contents) -> bool {
+        let differs = *self.contents(db) != contents;
+        if differs {
+            self.set_contents(db).to(contents);
+        }
+        differs
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Contents {
+    /// Without its byte-order mark, and with its line endings as they were.
+    Text(Arc<str>),
+    /// Indexed as it is read, since every question about a binary needs the index.
+    Binary(Arc<Object>),
+    /// Neither UTF-8 text nor a well-formed binary, with what to report.
+    Undecodable(Arc<Diagnostic<Position>>),
+}
+
+impl Contents {
+    pub fn from_text(text: &str) -> Contents {
+        Contents::too_large(text.len() as u64)
+            .unwrap_or_else(|| Contents::Text(text.strip_prefix('\u{feff}').unwrap_or(text).into()))
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Contents {
+        if is_binary(bytes) {
+            return Contents::too_large(bytes.len() as u64)
+                .unwrap_or_else(|| Contents::binary(bytes));
+        }
+        match str::from_utf8(bytes) {
+            Ok(text) => Contents::from_text(text),
+            Err(error) => Contents::not_utf8(&bytes[..error.valid_up_to()]),
+        }
+    }
+
+    /// What stands for a file of `length` bytes if that is past the limit, so it need not be read.
+    pub fn too_large(length: u64) -> Option<Contents> {
+        (length > MAX_INPUT_BYTES).then(|| {
+            let limit = MAX_INPUT_BYTES >> 30;
+            let message = format!("the file is larger than the limit of {limit} GiB");
+            Contents::Undecodable(
+                Diagnostic::new(codes::syntax::LIMIT, Position::Whole, message).into(),
+            )
+        })
+    }
+
+    fn binary(bytes: &[u8]) -> Contents {
+        match Object::from_bytes(bytes) {
+            Ok(object) => Contents::Binary(object.into()),
+            Err(malformed) => Contents::Undecodable(malformed.map_places(Position::word).into()),
+        }
+    }
+
+    fn not_utf8(valid: &[u8]) -> Contents {
+        let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
+        let message = format!("the file is not a SPIR-V binary, and line {line} is not UTF-8 text");
+        Contents::Undecodable(
+            Diagnostic::new(codes::syntax::ENCODING, Position::Whole, message).into(),
+        )
+    }
+}
+
+/// Turns offsets into lines and columns. A file that is not text has one empty line.
+#[salsa::tracked]
+pub fn line_index(db: &dyn Db, file: File) -> LineIndex {
+    LineIndex::new(file.text(db).map_or("", |text| text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_kind_is_told_by_content() {
+        assert_eq!(Contents::from_bytes(b"\xef\xbb\xbfa\r\n"), Contents::Text("a\r\n".into()));
+        let code = |bytes| match Contents::from_bytes(bytes) {
+            Contents::Undecodable(diagnostic) => diagnostic.code,
+            other => panic!("decoded as {other:?}"),
+        };
+        assert_eq!(code(&[3, 2, 0x23, 7, 1]), codes::syntax::BINARY);
+        assert_eq!(code(b"caf\xe9"), codes::syntax::ENCODING);
+    }
+}

@@ -1,0 +1,27 @@
+//! The incremental database: salsa inputs, and queries that are thin calls into the crates below.
+//!
+//! It touches no files. Whoever embeds it creates a [`File`] for each input, asks questions such
+//! as [`check`], and gets diagnostics as values at a [`Location`].
+//!
+//! ```
+//! use spvweld_db::{Contents, Database, File, check};
+//!
+//! let mut db = Database::default();
+//! let file = File::new(&db, "kernel.mlir".into(), Contents::from_bytes(b"\xff"));
+//! assert_eq!(check(&db, file)[0].code.name(), "syntax/encoding");
+//!
+//! file.update(&mut db, Contents::from_text("spirv.module Logical GLSL450 {}"));
+//! assert!(check(&db, file).iter().all(|found| found.code.group() != "syntax"));
+//! ```
+
+mod check;
+mod database;
+mod file;
+mod location;
+mod parallel;
+
+pub use check::check;
+pub use database::{Database, Db};
+pub use file::{Contents, File, line_index};
+pub use location::{Location, Position, SourceLine, WordPosition};
+pub use parallel::{parallel_map, start_workers};

@@ -1,0 +1,38 @@
+//! The command line. Each command is a struct of its arguments with a `run`, in a file of its own.
+
+mod check;
+mod completions;
+
+use anyhow::Result;
+
+use crate::session::{Session, SharedOptions};
+
+/// Checks and links SPIR-V, written in MLIR's SPIR-V dialect (.mlir) or as binaries (.spv)
+#[derive(clap::Parser)]
+#[command(name = "spvweld", bin_name = "spvweld", version, after_help = AFTER_HELP)]
+pub(crate) struct CommandLine {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) shared: SharedOptions,
+}
+
+const AFTER_HELP: &str = "\
+`-` is standard input or output. `@FILE` reads arguments from FILE, one a line.
+Exit code: 0 on success, 1 for errors in the input, 2 for wrong usage or I/O trouble.";
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Check(check::Check),
+    Completions(completions::Completions),
+}
+
+impl Command {
+    /// Errors in the input go to the session. An `Err` is wrong usage or I/O trouble.
+    pub(crate) fn run(self, session: &mut Session) -> Result<()> {
+        match self {
+            Command::Check(command) => command.run(session),
+            Command::Completions(command) => command.run(session),
+        }
+    }
+}

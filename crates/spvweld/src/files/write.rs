@@ -1,0 +1,118 @@
+//! Replaces files atomically: whatever happens, each holds all of its old bytes or all of its new.
+
+use std::borrow::Cow;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+use crate::streams::write_stdout;
+
+/// As many symbolic links as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// Files that belong together. None is replaced until all have been written out beside their places.
+#[derive(Default)]
+pub(crate) struct Outputs<'a> {
+    files: Vec<Output<'a>>,
+}
+
+struct Output<'a> {
+    path: &'a Path,
+    bytes: Cow<'a, [u8]>,
+    /// A source cannot be made again, so it is on the disk before it replaces the old one.
+    is_source: bool,
+}
+
+struct Staged {
+    temporary: NamedTempFile,
+    destination: PathBuf,
+}
+
+impl<'a> Outputs<'a> {
+    /// Adds a product of the run. The path `-` is standard output.
+    pub(crate) fn add(&mut self, path: &'a Path, bytes: impl Into<Cow<'a, [u8]>>) {
+        self.files.push(Output { path, bytes: bytes.into(), is_source: false });
+    }
+
+    /// Adds new contents for one of the user's own files.
+    pub(crate) fn add_source(&mut self, path: &'a Path, bytes: impl Into<Cow<'a, [u8]>>) {
+        self.files.push(Output { path, bytes: bytes.into(), is_source: true });
+    }
+
+    pub(crate) fn commit(self) -> Result<()> {
+        let cannot_write = |output: &Output| format!("cannot write `{}`", output.path.display());
+        let mut staged = Vec::new();
+        for output in &self.files {
+            staged.push(output.stage().with_context(|| cannot_write(output))?);
+        }
+        let (replaced, streamed): (Vec<_>, Vec<_>) =
+            self.files.iter().zip(staged).partition(|(_, staged)| staged.is_some());
+        // A stream can still fail, so streams go first.
+        for (output, staged) in streamed.into_iter().chain(replaced) {
+            match staged {
+                Some(Staged { temporary, destination }) => {
+                    let renamed = temporary.persist(destination).map_err(|failure| failure.error);
+                    renamed.with_context(|| cannot_write(output))?;
+                }
+                None if super::is_stream(output.path) => write_stdout(&output.bytes)?,
+                None => {
+                    fs::write(output.path, &output.bytes).with_context(|| cannot_write(output))?
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Output<'_> {
+    /// Writes the bytes to a temporary file, unless they go to a stream, a pipe or a device.
+    fn stage(&self) -> io::Result<Option<Staged>> {
+        if super::is_stream(self.path) {
+            return Ok(None);
+        }
+        let old = match fs::metadata(self.path) {
+            Ok(old) if !old.is_file() => return Ok(None),
+            Ok(old) => Some(old),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(error) => return Err(error),
+        };
+        let destination = follow_links(self.path);
+        let folder = destination.parent().unwrap_or(Path::new(""));
+        // Unlike tempfile's own, a file made this way has the usual mode, and its errors do not
+        // name a path that the user has never seen.
+        let create = |path: &Path| fs::File::create_new(path);
+        let mut temporary = tempfile::Builder::new().prefix(".spvweld-").make_in(folder, create)?;
+        let file = temporary.as_file_mut();
+        if let Some(old) = old {
+            #[cfg(unix)]
+            keep_owner(file, &old);
+            file.set_permissions(old.permissions())?;
+        }
+        file.write_all(&self.bytes)?;
+        if self.is_source {
+            file.sync_all()?;
+        }
+        Ok(Some(Staged { temporary, destination }))
+    }
+}
+
+/// Only root may give a file away; anyone else's file becomes theirs, as with an editor.
+#[cfg(unix)]
+fn keep_owner(file: &fs::File, old: &fs::Metadata) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let _ = fchown(file, Some(old.uid()), Some(old.gid()));
+}
+
+/// The file that a chain of symbolic links ends in, which need not exist yet.
+fn follow_links(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else { break };
+        path.pop();
+        path.push(target);
+    }
+    path
+}

@@ -1,0 +1,60 @@
+//! The `spvweld` program: the command line, and all that touches files.
+//!
+//! Each command is one file of `commands`. It works through a `Session`, which loads inputs into
+//! the database, collects diagnostics and prints them once, at the end.
+
+mod allow;
+mod arguments;
+mod commands;
+mod files;
+mod phases;
+mod report;
+mod session;
+mod streams;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::arguments::Arguments;
+use crate::commands::CommandLine;
+use crate::session::Session;
+
+/// How a run ended, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Success = 0,
+    /// The input has errors.
+    Errors = 1,
+    /// Wrong usage, or a file that could not be read or written.
+    Trouble = 2,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> ExitCode {
+        ExitCode::from(status as u8)
+    }
+}
+
+/// Runs a command line, whose first argument is the program's name. It is meant to be the last
+/// thing that a process does, and leaves its memory to the operating system.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Status {
+    let arguments = match Arguments::expand(arguments) {
+        Ok(arguments) => arguments,
+        Err(error) => return streams::print_trouble(&error),
+    };
+    let command_line = match CommandLine::try_parse_from(arguments.values) {
+        Ok(command_line) => command_line,
+        Err(error) => {
+            // Only a closed stream fails here, and then there is nobody to tell.
+            let _ = error.print();
+            return if error.use_stderr() { Status::Trouble } else { Status::Success };
+        }
+    };
+    let mut session = Session::new(command_line.shared, arguments.response_files);
+    let outcome = command_line.command.run(&mut session);
+    let status = session.finish(outcome);
+    std::mem::forget(session);
+    status
+}

@@ -1,0 +1,80 @@
+//! One JSON object a line. The field names are a contract, listed in `docs/commands.md`.
+
+use serde::Serialize;
+use spvweld_db::{Contents, Database, Location, SourceLine};
+use spvweld_diagnostics::{Code, Diagnostic, Severity};
+
+use super::place::{LineColumn, Place, Within};
+
+#[derive(Serialize)]
+struct JsonDiagnostic<'a> {
+    #[serde(flatten)]
+    place: JsonPlace<'a>,
+    severity: Severity,
+    code: Code,
+    message: &'a str,
+    help: Option<&'a str>,
+    related: Vec<JsonRelated<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonRelated<'a> {
+    #[serde(flatten)]
+    place: JsonPlace<'a>,
+    message: &'a str,
+}
+
+#[derive(Default, Serialize)]
+struct JsonPlace<'a> {
+    path: &'a str,
+    line: Option<u32>,
+    column: Option<u32>,
+    end_line: Option<u32>,
+    end_column: Option<u32>,
+    word: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    function: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'a SourceLine>,
+}
+
+pub(super) fn render(db: &Database, found: &Diagnostic<Location>) -> String {
+    let related = found.related.iter();
+    let related =
+        related.map(|it| JsonRelated { place: place(db, &it.place), message: &it.message });
+    let object = JsonDiagnostic {
+        place: place(db, &found.place),
+        severity: found.severity,
+        code: found.code,
+        message: &found.message,
+        help: found.help.as_deref(),
+        related: related.collect(),
+    };
+    serde_json::to_string(&object).expect("every key is a string") + "\n"
+}
+
+/// A whole file is given as its start, so that there is always a line or a word.
+fn place<'a>(db: &'a Database, location: &'a Location) -> JsonPlace<'a> {
+    let Place { path, within } = Place::new(db, location);
+    let text = |start: LineColumn, end: LineColumn| JsonPlace {
+        path,
+        line: Some(start.line),
+        column: Some(start.column),
+        end_line: Some(end.line),
+        end_column: Some(end.column),
+        ..JsonPlace::default()
+    };
+    let binary = |word| JsonPlace { path, word: Some(word), ..JsonPlace::default() };
+    match within {
+        Within::Text { start, end } => text(start, end),
+        Within::Binary(at) => JsonPlace {
+            function: at.function.as_deref(),
+            source: at.source.as_ref(),
+            ..binary(at.word)
+        },
+        Within::Whole => match location.file.contents(db) {
+            Contents::Binary(_) => binary(0),
+            _ => text(LineColumn::FIRST, LineColumn::FIRST),
+        },
+    }
+}

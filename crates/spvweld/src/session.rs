@@ -1,0 +1,172 @@
+//! One run of a command: the database, the shared options, and what there is to report.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use spvweld_db::{Database, File, Location, parallel_map};
+use spvweld_diagnostics::Diagnostic;
+
+use crate::Status;
+use crate::allow::Allowed;
+use crate::files::{self, Outputs};
+use crate::phases::Phases;
+use crate::report::{Format, Report};
+use crate::streams::print_trouble;
+
+/// Inputs within both of these are done sooner than threads are started.
+const FEW_FILES: usize = 4;
+const FEW_BYTES: u64 = 32 << 10;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Shared options")]
+pub(crate) struct SharedOptions {
+    /// Do not report this diagnostic code or group, nor fail because of it
+    #[arg(long, global = true, value_name = "CODE|GROUP", value_delimiter = ',')]
+    pub(crate) allow: Vec<Allowed>,
+    /// How to print diagnostics
+    #[arg(long, global = true, value_enum, default_value_t)]
+    pub(crate) format: Format,
+    /// Print how long each phase took
+    #[arg(long, global = true)]
+    pub(crate) timings: bool,
+    /// The number of threads [default: one for each core]
+    #[arg(short, long, global = true, value_name = "N")]
+    pub(crate) jobs: Option<NonZeroUsize>,
+}
+
+pub(crate) struct Session {
+    pub(crate) db: Database,
+    pub(crate) options: SharedOptions,
+    pub(crate) phases: Phases,
+    pub(crate) report: Report,
+    /// Every file that was read, for a depfile.
+    pub(crate) dependencies: Vec<PathBuf>,
+    /// I/O trouble that did not stop the run.
+    troubles: Vec<anyhow::Error>,
+}
+
+impl Session {
+    pub(crate) fn new(options: SharedOptions, response_files: Vec<PathBuf>) -> Session {
+        Session {
+            db: Database::default(),
+            options,
+            phases: Phases::start(),
+            report: Report::default(),
+            dependencies: response_files,
+            troubles: Vec::new(),
+        }
+    }
+
+    /// Starts the threads, as `-j` asks, and the progress line.
+    pub(crate) fn start_workers(&mut self) {
+        spvweld_db::start_workers(self.options.jobs.map_or(0, NonZeroUsize::get));
+        self.phases.show_progress();
+    }
+
+    /// Reads files into the database, `-` being standard input. One that cannot be read is left
+    /// out and fails the run, which goes on so that the others' errors are reported as well.
+    pub(crate) fn load(&mut self, paths: &[PathBuf]) -> Vec<File> {
+        if are_small(paths) {
+            spvweld_db::start_workers(1);
+        } else {
+            self.start_workers();
+        }
+        let phases = &self.phases;
+        let read = phases.run("read", paths.len(), || {
+            parallel_map(&self.db, paths, |_, path| {
+                phases.step();
+                files::read_contents(path)
+            })
+        });
+        let mut loaded = Vec::with_capacity(paths.len());
+        for (path, contents) in paths.iter().zip(read) {
+            match contents {
+                Ok(contents) => loaded.push(File::new(&self.db, files::display(path), contents)),
+                Err(error) => self.add_trouble(error),
+            }
+        }
+        self.dependencies.extend(paths.iter().filter(|path| !files::is_stream(path)).cloned());
+        loaded
+    }
+
+    /// Runs `work` on each file in parallel, as the phase `name`.
+    pub(crate) fn map_files<T: Send>(
+        &self,
+        name: &'static str,
+        files: &[File],
+        work: impl Fn(&Database, File) -> T + Sync,
+    ) -> Vec<T> {
+        let phases = &self.phases;
+        phases.run(name, files.len(), || {
+            parallel_map(&self.db, files, |db, &file| {
+                let result = work(db, file);
+                phases.step();
+                result
+            })
+        })
+    }
+
+    /// Checks `files` and reports what is found.
+    pub(crate) fn check(&mut self, files: &[File]) {
+        let found = self.map_files("check", files, spvweld_db::check);
+        self.add_diagnostics(found.into_iter().flatten());
+    }
+
+    /// Reports those of `diagnostics` that `--allow` does not cover.
+    pub(crate) fn add_diagnostics(
+        &mut self,
+        diagnostics: impl IntoIterator<Item = Diagnostic<Location>>,
+    ) {
+        let allow = &self.options.allow;
+        let is_allowed = |code| allow.iter().any(|allowed| allowed.covers(code));
+        self.report.extend(diagnostics.into_iter().filter(|found| !is_allowed(found.code)));
+    }
+
+    /// Fails the run with exit code 2, without stopping it.
+    pub(crate) fn add_trouble(&mut self, error: anyhow::Error) {
+        self.troubles.push(error);
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        !self.troubles.is_empty() || self.report.has_errors()
+    }
+
+    /// Says that the command's result goes to `path`. If that is standard output, diagnostics of
+    /// every format keep out of it.
+    pub(crate) fn reserve_output(&mut self, path: &Path) {
+        self.report.stdout_is_taken |= files::is_stream(path);
+    }
+
+    /// Puts `outputs` in place, unless the run has failed.
+    pub(crate) fn write(&self, outputs: Outputs) -> Result<()> {
+        if self.has_failed() {
+            return Ok(());
+        }
+        self.phases.hide_progress();
+        self.phases.run("write", 1, || outputs.commit())
+    }
+
+    /// Prints all that was collected, and leaves the session ready for another round.
+    pub(crate) fn finish(&mut self, outcome: Result<()>) -> Status {
+        self.phases.hide_progress();
+        let report = std::mem::take(&mut self.report);
+        let mut status = if report.has_errors() { Status::Errors } else { Status::Success };
+        self.troubles.extend(outcome.err());
+        let printed = self.phases.run("report", 1, || report.print(&self.db, self.options.format));
+        for error in self.troubles.drain(..).chain(printed.err()) {
+            status = print_trouble(&error);
+        }
+        if self.options.timings {
+            self.phases.print_timings();
+        }
+        status
+    }
+}
+
+fn are_small(paths: &[PathBuf]) -> bool {
+    // The size of a pipe is not known beforehand.
+    let size = |path: &PathBuf| path.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+    paths.len() <= FEW_FILES
+        && paths.iter().map(size).sum::<Option<u64>>().is_some_and(|total| total <= FEW_BYTES)
+}
