@@ -2,33 +2,41 @@
 
 use std::fmt;
 
-use crate::grammar::{Enumerant, Kind};
-use crate::spirv;
+use crate::grammar::{Enumerant, Kind, rows_by_number};
+use crate::{CapabilitySet, spirv};
 
-/// A capability that the grammar has.
+/// A capability that the grammar has. They are ordered by value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Capability(pub(crate) u16);
 
+const ROWS: &[Enumerant] = Kind::Capability.enumerants();
+
 impl Capability {
+    pub(crate) const COUNT: usize = ROWS.len();
+
     /// `From`, for constants.
     pub const fn of(capability: spirv::Capability) -> Capability {
-        Capability(capability as u16)
+        Capability::from_value(capability as u32).expect("the grammar has every named constant")
     }
 
     pub fn all() -> impl Iterator<Item = Capability> {
-        Kind::Capability.enumerants().iter().map(Capability::of_row)
+        (0..ROWS.len() as u16).map(Capability)
     }
 
-    pub fn from_value(value: u32) -> Option<Capability> {
-        Kind::Capability.enumerant(value).map(Capability::of_row)
+    pub const fn from_value(value: u32) -> Option<Capability> {
+        if (value as usize) < ROW_OF_VALUE.len() && ROW_OF_VALUE[value as usize] != u16::MAX {
+            Some(Capability(ROW_OF_VALUE[value as usize]))
+        } else {
+            None
+        }
     }
 
     pub fn named(name: &str) -> Option<Capability> {
-        Kind::Capability.enumerant_named(name).map(Capability::of_row)
+        Capability::from_value(Kind::Capability.enumerant_named(name)?.value)
     }
 
     pub fn value(self) -> u32 {
-        self.0.into()
+        self.enumerant().value
     }
 
     pub fn name(self) -> &'static str {
@@ -36,13 +44,19 @@ impl Capability {
     }
 
     pub fn enumerant(self) -> &'static Enumerant {
-        Kind::Capability.enumerant(self.value()).expect("the grammar has every capability")
+        &ROWS[usize::from(self.0)]
     }
 
-    fn of_row(row: &Enumerant) -> Capability {
-        Capability(row.value as u16)
+    /// Itself, and all that declaring it declares too, recursively.
+    pub fn closure(self) -> CapabilitySet {
+        let implied = self.enumerant().availability.capabilities.iter();
+        implied.fold(CapabilitySet::from_iter([self]), |all, next| all | next.closure())
     }
 }
+
+const VALUE_LIMIT: usize = ROWS[ROWS.len() - 1].value as usize + 1;
+
+static ROW_OF_VALUE: [u16; VALUE_LIMIT] = rows_by_number!(ROWS, value, VALUE_LIMIT);
 
 impl From<spirv::Capability> for Capability {
     fn from(capability: spirv::Capability) -> Capability {

@@ -119,15 +119,21 @@ pub const OPCODE_LIMIT: usize = CORE.rows[CORE.rows.len() - 1].opcode as usize +
 
 static CORE_TABLE: InstructionTable = CORE;
 
-static ROW_OF_OPCODE: [u16; OPCODE_LIMIT] = {
-    let mut rows = [u16::MAX; OPCODE_LIMIT];
-    let mut row = 0;
-    while row < CORE.rows.len() {
-        rows[CORE.rows[row].opcode as usize] = row as u16;
-        row += 1;
-    }
-    rows
-};
+static ROW_OF_OPCODE: [u16; OPCODE_LIMIT] = rows_by_number!(CORE.rows, opcode, OPCODE_LIMIT);
+
+/// Builds, at compile time, the row for each number below a limit, with `u16::MAX` in the gaps.
+macro_rules! rows_by_number {
+    ($rows:expr, $number:ident, $limit:expr) => {{
+        let mut rows = [u16::MAX; $limit];
+        let mut row = 0;
+        while row < $rows.len() {
+            rows[$rows[row].$number as usize] = row as u16;
+            row += 1;
+        }
+        rows
+    }};
+}
+pub(crate) use rows_by_number;
 
 impl Kind {
     pub fn all() -> impl Iterator<Item = Kind> {

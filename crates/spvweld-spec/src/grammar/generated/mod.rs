@@ -8,6 +8,8 @@ pub(crate) mod extensions;
 pub(super) mod instructions;
 #[rustfmt::skip]
 pub(super) mod kinds;
+#[rustfmt::skip]
+pub(crate) mod vulkan;
 
 use super::Kind::*;
 use super::{
