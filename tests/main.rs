@@ -1,0 +1,14 @@
+//! End-to-end tests, which run the real `spvweld`. They are one binary with a module for each area.
+//!
+//! A test that needs a peer, a driver or an editor is `#[ignore = "needs ..."]`. `cargo xtask ci`
+//! runs those, and they fail if what they need is missing.
+
+mod examples;
+mod workload;
+
+use test_support::Scratch;
+
+/// An empty folder in which to run the `spvweld` under test.
+fn scratch() -> Scratch {
+    Scratch::new(env!("CARGO_BIN_EXE_spvweld"))
+}

@@ -1,0 +1,37 @@
+//! What the tests and `cargo xtask` share. It uses none of spvweld's crates, so that it can judge
+//! them. A missing tool or a broken scratch folder is a panic, which fails the test or the task.
+
+mod generator;
+mod invocation;
+mod lavapipe;
+mod peer;
+mod scratch;
+
+use std::path::{Path, PathBuf};
+
+pub use generator::Workload;
+pub use invocation::{Finding, Invocation, Outcome};
+pub use lavapipe::Dispatch;
+pub use peer::Peer;
+pub use scratch::Scratch;
+
+/// The root of the checkout.
+pub fn project_root() -> &'static Path {
+    let support = Path::new(env!("CARGO_MANIFEST_DIR"));
+    support.ancestors().nth(2).expect("this crate is in tests/support")
+}
+
+/// Every file below `folder` whose name ends with `suffix`, sorted.
+pub fn files_below(folder: &Path, suffix: &str) -> Vec<PathBuf> {
+    let entries = folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+    let mut files = Vec::new();
+    for path in entries.map(|entry| entry.expect("the folder can be listed").path()) {
+        if path.is_dir() {
+            files.extend(files_below(&path, suffix));
+        } else if path.to_string_lossy().ends_with(suffix) {
+            files.push(path);
+        }
+    }
+    files.sort();
+    files
+}

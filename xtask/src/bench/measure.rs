@@ -1,0 +1,95 @@
+//! Wall time and peak memory of a sequence of commands.
+
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use test_support::{Invocation, Scratch};
+
+/// A quick contender is run until it has had this much time, or this many runs.
+const ENOUGH_TIME: Duration = Duration::from_secs(1);
+const ENOUGH_RUNS: usize = 25;
+
+/// One way to get a job done. Each of its commands has to succeed.
+pub(super) struct Contender<'a> {
+    label: String,
+    /// The commands of a step run one for each core at a time.
+    steps: Vec<Vec<Invocation>>,
+    prepare: Box<dyn Fn() + 'a>,
+}
+
+pub(super) struct Measurement {
+    pub(super) time: Duration,
+    /// Of the largest single process, if it was measured.
+    pub(super) peak_bytes: Option<u64>,
+}
+
+impl<'a> Contender<'a> {
+    pub(super) fn new(label: &str) -> Contender<'a> {
+        Contender { label: label.to_owned(), steps: Vec::new(), prepare: Box::new(|| ()) }
+    }
+
+    pub(super) fn then(self, invocation: Invocation) -> Contender<'a> {
+        self.in_parallel(vec![invocation])
+    }
+
+    pub(super) fn in_parallel(mut self, invocations: Vec<Invocation>) -> Contender<'a> {
+        self.steps.push(invocations);
+        self
+    }
+
+    /// Sets what happens before each run, off the clock.
+    pub(super) fn prepared_by(self, prepare: impl Fn() + 'a) -> Contender<'a> {
+        Contender { prepare: Box::new(prepare), ..self }
+    }
+
+    pub(super) fn run(&self) -> Duration {
+        self.run_as(Invocation::clone)
+    }
+
+    /// The first run warms the file cache and gives the memory, and the others give the time.
+    pub(super) fn measure(&self, least_runs: u32, scratch: &Scratch) -> Measurement {
+        scratch.write("peaks", "");
+        let time = Invocation::new("time").words("-f %M -a -o").arg(scratch.path("peaks"));
+        self.run_as(|invocation| invocation.under(time.clone()));
+        let kibibytes = scratch.read_text("peaks").lines().flat_map(str::parse::<u64>).max();
+        let peak_bytes = Some(kibibytes.expect("GNU time gives each process's peak") * 1024);
+
+        let mut times = Vec::new();
+        while times.len() < least_runs as usize
+            || (times.len() < ENOUGH_RUNS && times.iter().sum::<Duration>() < ENOUGH_TIME)
+        {
+            times.push(self.run());
+        }
+        Measurement::of(&self.label, times, peak_bytes)
+    }
+
+    fn run_as(&self, wrap: impl Fn(&Invocation) -> Invocation) -> Duration {
+        let wrap_all = |step: &Vec<Invocation>| step.iter().map(&wrap).collect();
+        let steps: Vec<Vec<Invocation>> = self.steps.iter().map(wrap_all).collect();
+        (self.prepare)();
+        let started = Instant::now();
+        for step in &steps {
+            step.par_iter().with_max_len(1).for_each(|invocation| drop(invocation.run().success()));
+        }
+        started.elapsed()
+    }
+}
+
+impl Measurement {
+    /// Takes the median of `times`, and prints the line for it.
+    pub(super) fn of(label: &str, mut times: Vec<Duration>, peak_bytes: Option<u64>) -> Measurement {
+        times.sort();
+        let time = times[times.len() / 2];
+        let memory = peak_bytes.map(|bytes| format!("{:>8.1} MB", bytes as f64 / 1e6));
+        println!("  {label:<48}{:>10.2} ms{}", time.as_secs_f64() * 1e3, memory.unwrap_or_default());
+        Measurement { time, peak_bytes }
+    }
+
+    pub(super) fn print_ratio_to(&self, peer: &Measurement) {
+        let share = self.peak_bytes.zip(peer.peak_bytes).map(|(ours, theirs)| {
+            format!(", in {:.0}% of the memory", 100.0 * ours as f64 / theirs as f64)
+        });
+        let ratio = peer.time.div_duration_f64(self.time);
+        println!("  => {ratio:.1} times as fast{}", share.unwrap_or_default());
+    }
+}

@@ -1,0 +1,123 @@
+//! Times a release build of spvweld beside its peers, in one run on one machine.
+
+mod batch;
+mod measure;
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use test_support::{Invocation, Peer, Scratch, Workload};
+
+use self::measure::{Contender, Measurement};
+use crate::cargo::{Profile, build_spvweld};
+
+const JOBS: &[Job] = &[
+    Job { name: "check", run: batch::check },
+    Job { name: "text-link", run: batch::text_link },
+    Job { name: "binary-link", run: batch::binary_link },
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Run only the jobs whose names start with one of these
+    #[arg(value_name = "JOB")]
+    filters: Vec<String>,
+    /// The least number of timed runs, of which the median counts
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// A folder of real compiled shaders, for the jobs that need one
+    #[arg(long, env = "SPVWELD_SHADERS", value_name = "DIR")]
+    shaders: Option<PathBuf>,
+    /// Time this program, not a fresh release build
+    #[arg(long, value_name = "FILE")]
+    spvweld: Option<PathBuf>,
+    /// Only write the standard workload, as text and as binaries, into this folder
+    #[arg(long, value_name = "DIR")]
+    write_workload: Option<PathBuf>,
+}
+
+struct Job {
+    name: &'static str,
+    run: fn(&Bench) -> Result<()>,
+}
+
+/// What a job works with. Inputs are made when first asked for, and a job leaves them as they were.
+struct Bench<'a> {
+    options: &'a Options,
+    /// Where every command runs.
+    scratch: Scratch,
+    texts: OnceCell<Vec<String>>,
+    binaries: OnceCell<Vec<String>>,
+}
+
+impl Bench<'_> {
+    /// The names of the standard workload's text files.
+    fn texts(&self) -> &[String] {
+        self.texts.get_or_init(|| {
+            let write = |module| {
+                let name = format!("text/{}", Workload::file_name(module));
+                self.scratch.write(&name, Workload::STANDARD.text(module));
+                name
+            };
+            (0..Workload::STANDARD.modules).map(write).collect()
+        })
+    }
+
+    /// The names of the binaries that mlir-translate makes of them.
+    fn binaries(&self) -> &[String] {
+        self.binaries.get_or_init(|| {
+            Contender::new("mlir-translate").in_parallel(self.translations()).run();
+            self.texts().iter().map(|text| binary_name(text)).collect()
+        })
+    }
+
+    /// One mlir-translate for each of [`Bench::texts`].
+    fn translations(&self) -> Vec<Invocation> {
+        self.texts().iter().map(|text| self.translation(text)).collect()
+    }
+
+    fn translation(&self, text: &str) -> Invocation {
+        self.peer(Peer::MLIR_TRANSLATE, Peer::SERIALIZE).args([text, "-o", &binary_name(text)])
+    }
+
+    fn peer(&self, peer: Peer, arguments: &str) -> Invocation {
+        peer.with(arguments).in_folder(self.scratch.root())
+    }
+
+    /// Measures a contender and prints its line.
+    fn measure(&self, contender: &Contender) -> Measurement {
+        contender.measure(self.options.runs, &self.scratch)
+    }
+
+    /// Measures both, and prints how they compare.
+    fn compare(&self, ours: &Contender, peer: &Contender) {
+        self.measure(ours).print_ratio_to(&self.measure(peer));
+    }
+}
+
+fn binary_name(text: &str) -> String {
+    text.replace(".mlir", ".spv")
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let jobs = crate::select(JOBS, |job| job.name, &options.filters)?;
+    let program = match (&options.spvweld, &options.write_workload) {
+        (Some(program), _) => program.canonicalize()?,
+        (None, Some(_)) => PathBuf::new(),
+        (None, None) => build_spvweld(Profile::Release)?,
+    };
+    let scratch = Scratch::new(program);
+    let bench = Bench { options, scratch, texts: OnceCell::new(), binaries: OnceCell::new() };
+    if let Some(folder) = &options.write_workload {
+        bench.binaries();
+        bench.scratch.copy_folder(&bench.scratch.path("text"), std::path::absolute(folder)?);
+        return Ok(());
+    }
+    println!("{} cores; median wall time, and peak memory", rayon::current_num_threads());
+    for job in jobs {
+        println!("\n{}", job.name);
+        (job.run)(&bench)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! Compares spvweld with its peers, one suite a file.
+//!
+//! A suite gives a verdict for each case and figures that have floors. The run fails on a figure
+//! below its floor, on a disagreement that `tests/conformance/disagreements.toml` does not list,
+//! and on an entry there that no longer disagrees.
+
+mod corpus;
+mod results;
+mod workload;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context as _, Result, ensure};
+use test_support::{Invocation, Scratch, project_root};
+
+use self::corpus::Corpus;
+use self::results::{Listed, Results};
+use crate::cargo::{Profile, build_spvweld};
+
+const SUITES: &[Suite] = &[
+    Suite { name: "workload", needs_shaders: false, run: workload::run },
+];
+
+const DISAGREEMENTS: &str = "tests/conformance/disagreements.toml";
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Run only the suites whose names start with one of these
+    #[arg(value_name = "SUITE")]
+    filters: Vec<String>,
+    /// The corpus: other projects' test files, in the folders that docs/testing.md lists
+    #[arg(long, env = "SPVWELD_CORPUS", value_name = "DIR", default_value = "../shared/corpus")]
+    corpus: PathBuf,
+    /// A folder of real compiled shaders, for the suites that need one
+    #[arg(long, env = "SPVWELD_SHADERS", value_name = "DIR")]
+    shaders: Option<PathBuf>,
+    /// Judge this program, not a fresh debug build
+    #[arg(long, value_name = "FILE")]
+    spvweld: Option<PathBuf>,
+}
+
+struct Suite {
+    /// Also the name of its table among the disagreements.
+    name: &'static str,
+    needs_shaders: bool,
+    run: fn(&Context, &mut Results) -> Result<()>,
+}
+
+/// What a suite works with. Suites spread their cases over the cores with rayon.
+struct Context {
+    program: PathBuf,
+    corpus: Corpus,
+    shaders: Option<Corpus>,
+}
+
+impl Context {
+    /// spvweld with the words of `arguments`.
+    fn spvweld(&self, arguments: &str) -> Invocation {
+        Invocation::new(&self.program).words(arguments)
+    }
+
+    fn scratch(&self) -> Scratch {
+        Scratch::new(&self.program)
+    }
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let text = std::fs::read_to_string(project_root().join(DISAGREEMENTS))?;
+    let mut listed: BTreeMap<String, Listed> = toml::from_str(&text).context(DISAGREEMENTS)?;
+    for table in listed.keys() {
+        ensure!(SUITES.iter().any(|it| it.name == table), "{DISAGREEMENTS}: no suite is `{table}`");
+    }
+    let context = Context {
+        program: match &options.spvweld {
+            Some(program) => program.canonicalize()?,
+            None => build_spvweld(Profile::Debug)?,
+        },
+        corpus: Corpus::open(&options.corpus)?,
+        shaders: options.shaders.as_deref().map(Corpus::open).transpose()?,
+    };
+    let mut failed = Vec::new();
+    for suite in crate::select(SUITES, |suite| suite.name, &options.filters)? {
+        println!("\n{}", suite.name);
+        if suite.needs_shaders && context.shaders.is_none() {
+            ensure!(options.filters.is_empty(), "`{}` needs --shaders", suite.name);
+            println!("  not run: it needs --shaders");
+            continue;
+        }
+        let started = Instant::now();
+        let mut results = Results::default();
+        (suite.run)(&context, &mut results).context(suite.name)?;
+        if !results.judge(&listed.remove(suite.name).unwrap_or_default()) {
+            failed.push(suite.name);
+        }
+        println!("  took {:.1} s", started.elapsed().as_secs_f64());
+    }
+    ensure!(failed.is_empty(), "failed: {} (see {DISAGREEMENTS})", failed.join(", "));
+    Ok(())
+}
