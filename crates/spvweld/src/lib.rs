@@ -11,6 +11,7 @@ mod phases;
 mod report;
 mod session;
 mod streams;
+mod target;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

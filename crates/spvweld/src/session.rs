@@ -12,7 +12,8 @@ use crate::allow::Allowed;
 use crate::files::{self, Outputs};
 use crate::phases::Phases;
 use crate::report::{Format, Report};
-use crate::streams::print_trouble;
+use crate::streams::{on_one_line, print_trouble};
+use crate::target::{LoadedTarget, load_target};
 
 /// Inputs within both of these are done sooner than threads are started.
 const FEW_FILES: usize = 4;
@@ -21,6 +22,9 @@ const FEW_BYTES: u64 = 32 << 10;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
 pub(crate) struct SharedOptions {
+    /// What will run the code: an environment such as vulkan1.2, or a Vulkan Profiles JSON file
+    #[arg(long, global = true, value_name = "ENV", visible_alias = "target-env", value_parser = parse_target)]
+    pub(crate) target: Option<LoadedTarget>,
     /// Do not report this diagnostic code or group, nor fail because of it
     #[arg(long, global = true, value_name = "CODE|GROUP", value_delimiter = ',')]
     pub(crate) allow: Vec<Allowed>,
@@ -35,6 +39,11 @@ pub(crate) struct SharedOptions {
     pub(crate) jobs: Option<NonZeroUsize>,
 }
 
+fn parse_target(name: &str) -> Result<LoadedTarget, String> {
+    load_target(name, Path::new(""))
+        .map_err(|error| on_one_line(&format!("{error:#}")).into_owned())
+}
+
 pub(crate) struct Session {
     pub(crate) db: Database,
     pub(crate) options: SharedOptions,
@@ -47,13 +56,14 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(options: SharedOptions, response_files: Vec<PathBuf>) -> Session {
+    pub(crate) fn new(options: SharedOptions, mut dependencies: Vec<PathBuf>) -> Session {
+        dependencies.extend(options.target.as_ref().and_then(|it| it.file.clone()));
         Session {
             db: Database::default(),
             options,
             phases: Phases::start(),
             report: Report::default(),
-            dependencies: response_files,
+            dependencies,
             troubles: Vec::new(),
         }
     }

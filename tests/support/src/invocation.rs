@@ -51,7 +51,8 @@ impl Invocation {
 
     /// The same command line as the last arguments of `wrapper`, such as `time`.
     pub fn under(&self, wrapper: Invocation) -> Invocation {
-        let Invocation { program, arguments, .. } = wrapper.arg(&self.program).args(&self.arguments);
+        let Invocation { program, arguments, .. } =
+            wrapper.arg(&self.program).args(&self.arguments);
         Invocation { program, arguments, ..self.clone() }
     }
 
@@ -72,7 +73,10 @@ impl Invocation {
         let mut command = self.command();
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap_or_else(|error| {
-            panic!("cannot run {}: {error}; .ci/run shows how to install it", self.program.display())
+            panic!(
+                "cannot run {}: {error}; .ci/run shows how to install it",
+                self.program.display()
+            )
         });
         let mut stdin = child.stdin.take().expect("standard input is piped");
         let output = std::thread::scope(|scope| {

@@ -101,7 +101,8 @@ impl Driver {
 
     unsafe fn run(&self, dispatch: &Dispatch, contents: &[Vec<u32>]) -> Result<Vec<Vec<u32>>> {
         let device = &self.device;
-        let buffers = contents.iter().map(|words| self.buffer(words)).collect::<Result<Vec<_>>>()?;
+        let buffers =
+            contents.iter().map(|words| self.buffer(words)).collect::<Result<Vec<_>>>()?;
         let pipeline = self.pipeline(dispatch, buffers.len() as u32)?;
         let size = vk::DescriptorPoolSize::default().ty(vk::DescriptorType::STORAGE_BUFFER);
         let sizes = [size.descriptor_count(buffers.len() as u32)];

@@ -21,7 +21,11 @@ pub(super) fn check(bench: &Bench) -> Result<()> {
 
 pub(super) fn text_link(bench: &Bench) -> Result<()> {
     let peers = Contender::new("mlir-translate on each core, then spirv-link");
-    compare_links(bench, bench.texts(), &peers.in_parallel(bench.translations()).then(spirv_link(bench)));
+    compare_links(
+        bench,
+        bench.texts(),
+        &peers.in_parallel(bench.translations()).then(spirv_link(bench)),
+    );
     Ok(())
 }
 

@@ -77,11 +77,19 @@ impl<'a> Contender<'a> {
 
 impl Measurement {
     /// Takes the median of `times`, and prints the line for it.
-    pub(super) fn of(label: &str, mut times: Vec<Duration>, peak_bytes: Option<u64>) -> Measurement {
+    pub(super) fn of(
+        label: &str,
+        mut times: Vec<Duration>,
+        peak_bytes: Option<u64>,
+    ) -> Measurement {
         times.sort();
         let time = times[times.len() / 2];
         let memory = peak_bytes.map(|bytes| format!("{:>8.1} MB", bytes as f64 / 1e6));
-        println!("  {label:<48}{:>10.2} ms{}", time.as_secs_f64() * 1e3, memory.unwrap_or_default());
+        println!(
+            "  {label:<48}{:>10.2} ms{}",
+            time.as_secs_f64() * 1e3,
+            memory.unwrap_or_default()
+        );
         Measurement { time, peak_bytes }
     }
 

@@ -48,10 +48,14 @@ impl Corpus {
             let lines: Vec<&str> = text.lines().collect();
             let mut first_line = 1;
             for part in lines.split(|line| line.trim() == "// -----") {
-                let is_code = |line: &&str| !line.trim().is_empty() && !line.trim().starts_with("//");
+                let is_code =
+                    |line: &&str| !line.trim().is_empty() && !line.trim().starts_with("//");
                 if part.iter().any(is_code) {
                     let text = part.iter().flat_map(|line| [without_expectation(line), "\n"]);
-                    parts.push(Part { name: format!("{}:{first_line}", file.name), text: text.collect() });
+                    parts.push(Part {
+                        name: format!("{}:{first_line}", file.name),
+                        text: text.collect(),
+                    });
                 }
                 first_line += part.len() + 1;
             }

@@ -19,9 +19,7 @@ use self::corpus::Corpus;
 use self::results::{Listed, Results};
 use crate::cargo::{Profile, build_spvweld};
 
-const SUITES: &[Suite] = &[
-    Suite { name: "workload", needs_shaders: false, run: workload::run },
-];
+const SUITES: &[Suite] = &[Suite { name: "workload", needs_shaders: false, run: workload::run }];
 
 const DISAGREEMENTS: &str = "tests/conformance/disagreements.toml";
 

@@ -69,7 +69,11 @@ mod tests {
         let listed = |names: &[&str]| names.iter().map(|&it| (it.into(), "why".into())).collect();
         assert!(!Results::default().judge(&listed(&[])));
         let mut results = Results::default();
-        results.cases("agree", 50.0, vec![("a".into(), Ok(())), ("b".into(), Err("differs".into()))]);
+        results.cases(
+            "agree",
+            50.0,
+            vec![("a".into(), Ok(())), ("b".into(), Err("differs".into()))],
+        );
         assert!(results.judge(&listed(&["b"])));
         assert!(!results.judge(&listed(&[])));
         assert!(!results.judge(&listed(&["a", "b"])));

@@ -11,7 +11,7 @@ pub(super) fn run(context: &Context, results: &mut Results) -> Result<()> {
     let verdicts = (0..8).into_par_iter().map(|seed| {
         let text = Workload { seed, ..Workload::STANDARD }.text(0);
         let theirs = Peer::MLIR_OPT.pipe("--emit-bytecode", &text);
-        let ours = context.spvweld("check -").stdin(&text).run();
+        let ours = context.spvweld("check - --target vulkan1.1").stdin(&text).run();
         let complaints = ours.stderr + &theirs.stderr;
         let verdict = match ours.code == Some(0) && theirs.succeeded() && complaints.is_empty() {
             true => Ok(()),

@@ -24,7 +24,7 @@ struct Value {
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "%{}", self.number)
+        write!(f, "%v{}", self.number)
     }
 }
 
@@ -52,9 +52,10 @@ impl<'a> Function<'a> {
             Function { surroundings, random, text, lines: 0, indent: 2, next_number: 2, floats };
         this.open(&format!(r#"spirv.func @{name}(%a: f32, %b: f32) -> f32 "None" {{"#));
         this.line("%t = spirv.Variable : !spirv.ptr<f32, Function>");
-        this.line("%0 = spirv.GL.Cos %b : f32");
-        this.line("%1 = spirv.GL.Sin %a : f32");
-        let offset = this.define(1.0, &format!("spirv.Constant 0.{}5 : f32", this.surroundings.digit));
+        this.line("%v0 = spirv.GL.Cos %b : f32");
+        this.line("%v1 = spirv.GL.Sin %a : f32");
+        let offset =
+            this.define(1.0, &format!("spirv.Constant 0.{}5 : f32", this.surroundings.digit));
         this.binary("FAdd", offset);
         while this.lines < lines {
             this.statement();
@@ -78,8 +79,8 @@ impl<'a> Function<'a> {
     }
 
     fn arithmetic(&mut self) {
-        let other = match self.random.u8(0..4) {
-            0 => {
+        let other = match self.random.u8(0..5) {
+            0..3 => {
                 let number = f32::from(self.random.u8(1..=16)) / 8.0;
                 self.define(number, &format!("spirv.Constant {number:?} : f32"))
             }
@@ -120,7 +121,8 @@ impl<'a> Function<'a> {
     }
 
     fn call(&mut self) {
-        let Some(callee) = self.random.choice(std::mem::take(&mut self.surroundings.callees)) else {
+        let Some(callee) = self.random.choice(std::mem::take(&mut self.surroundings.callees))
+        else {
             return;
         };
         let (a, b) = (self.newest(), self.earlier());

@@ -39,10 +39,11 @@ pub struct Workload {
 impl Workload {
     /// What the benchmarks run on: 200 modules of 50 functions, about 575,000 lines in all.
     pub const STANDARD: Workload =
-        Workload { seed: 1, modules: 200, functions: 50, lines: 48, private_variables: 2 };
+        Workload { seed: 1, modules: 200, functions: 50, lines: 50, private_variables: 2 };
 
     /// One module of about 57,000 lines.
-    pub const LARGE_MODULE: Workload = Workload { modules: 1, functions: 1000, ..Workload::STANDARD };
+    pub const LARGE_MODULE: Workload =
+        Workload { modules: 1, functions: 1000, ..Workload::STANDARD };
 
     /// Three modules that lavapipe compiles quickly.
     pub fn small(seed: u64) -> Workload {
@@ -98,7 +99,8 @@ impl Workload {
     /// What the kernel of `module`, within `binary`, writes to its output on lavapipe.
     #[track_caller]
     pub fn compute(binary: &[u8], module: usize) -> Vec<f32> {
-        let input: Vec<u32> = (0..WORKGROUP_SIZE).map(|i| (i as f32 / 4.0 - 0.9).to_bits()).collect();
+        let input: Vec<u32> =
+            (0..WORKGROUP_SIZE).map(|i| (i as f32 / 4.0 - 0.9).to_bits()).collect();
         let output = vec![f32::NAN.to_bits(); input.len()];
         let buffers = Dispatch::new(binary, &Workload::entry_point(module)).run(&[input, output]);
         buffers[1].iter().map(|&bits| f32::from_bits(bits)).collect()
