@@ -73,8 +73,8 @@ syntax_kinds! {
     Region "a region",
     /// `^bb0(%x: i32):`
     BlockHeader "a block label",
-    Type "a type",
-    Attribute "an attribute",
+    TypeSpelling "a type",
+    AttributeValue "an attribute",
     Dictionary "an attribute dictionary",
     Location "a location",
     AliasDefinition "an alias",

@@ -1,0 +1,144 @@
+//! The notation of [`Syntax::Format`], and its compiled form. A format is words apart by spaces:
+//!
+//! | word | stands for |
+//! | --- | --- |
+//! | `%slot` | the operands of a slot, with commas between |
+//! | `type(slot)` | their types, or those of a result slot |
+//! | `type(operands)` | the types of all operands |
+//! | `signature` | `(operand types) -> result types` |
+//! | `#name` | an attribute, less what its slot tells: `<Subgroup>`, `4`, `@f` |
+//! | `"name"` | an enum attribute in quotes |
+//! | `bare(name)` | an enum attribute as a bare word |
+//! | `^` | a successor with its arguments |
+//! | `attrs` | the dictionary of the remaining attributes, if any |
+//! | `{ ... }` | words that may be left out. The first tells whether they are there |
+//! | anything else | itself |
+//!
+//! A type that the format does not mention comes from the slot's source or fixed constraint.
+
+use spvweld_syntax::SyntaxKind;
+use spvweld_syntax::lexer::next_token;
+
+use super::{Arity, AttributeSlot, Form, OpDef, Relation, Syntax};
+use crate::attributes::EnumDef;
+use crate::ops::AttributeKind;
+
+/// The most slots that a form with a format may have.
+pub(crate) const MAX_SLOTS: usize = 8;
+
+pub(crate) struct Compiled {
+    pub elements: Vec<Element>,
+    pub derivations: Vec<Derivation>,
+    /// Whether each slot has exactly one value.
+    pub is_fixed_arity: bool,
+}
+
+/// A slot's source, by number. Each comes after the derivation of its own source.
+pub(crate) struct Derivation {
+    pub slot: usize,
+    pub source: usize,
+    pub relation: Relation,
+}
+
+pub(crate) enum Element {
+    Punctuation(SyntaxKind, &'static str),
+    Keyword(&'static str),
+    Operands(usize),
+    Types(usize),
+    OperandTypes,
+    Signature,
+    Attribute(&'static AttributeSlot),
+    QuotedEnum(&'static str, &'static EnumDef),
+    BareEnum(&'static str, &'static EnumDef),
+    Successor,
+    Dictionary,
+    Optional(Vec<Element>),
+}
+
+/// Panics on a mistake in the table, which a test rules out for every row.
+pub(super) fn compile(def: &OpDef) -> Compiled {
+    let form = &def.form;
+    let elements = match form.syntax {
+        Syntax::Format(format) => {
+            assert!(form.slot_count() <= MAX_SLOTS, "{} has too many slots", def.name);
+            Compiler { def }.elements(&mut format.split_whitespace())
+        }
+        Syntax::Custom { .. } => Vec::new(),
+    };
+    let mut derivations: Vec<_> = (0..form.slot_count())
+        .filter_map(|slot| {
+            let (source, relation) = form.slot(slot).source?;
+            Some(Derivation { slot, source: Compiler { def }.slot(source), relation })
+        })
+        .collect();
+    derivations.sort_by_key(|it| source_depth(form, it.slot));
+    let is_fixed_arity = (0..form.slot_count()).all(|slot| form.slot(slot).arity == Arity::One);
+    Compiled { elements, derivations, is_fixed_arity }
+}
+
+fn source_depth(form: &Form, slot: usize) -> usize {
+    let source = |&slot: &usize| slot_named(form, form.slot(slot).source?.0);
+    std::iter::successors(Some(slot), source).take(form.slot_count()).count()
+}
+
+fn slot_named(form: &Form, name: &str) -> Option<usize> {
+    (0..form.slot_count()).find(|&slot| form.slot(slot).name == name)
+}
+
+struct Compiler<'a> {
+    def: &'a OpDef,
+}
+
+impl Compiler<'_> {
+    fn elements(&self, words: &mut dyn Iterator<Item = &'static str>) -> Vec<Element> {
+        let mut elements = Vec::new();
+        while let Some(word) = words.next().filter(|word| *word != "}") {
+            elements.push(if word == "{" {
+                Element::Optional(self.elements(words))
+            } else {
+                self.element(word)
+            });
+        }
+        elements
+    }
+
+    fn element(&self, word: &'static str) -> Element {
+        let inside = |open, close| word.strip_prefix(open)?.strip_suffix(close);
+        if let Some(name) = inside("%", "") {
+            Element::Operands(self.slot(name))
+        } else if let Some(name) = inside("type(", ")") {
+            if name == "operands" { Element::OperandTypes } else { Element::Types(self.slot(name)) }
+        } else if let Some(name) = inside("#", "") {
+            Element::Attribute(self.attribute(name))
+        } else if let Some(name) = inside("\"", "\"") {
+            Element::QuotedEnum(name, self.enumeration(name))
+        } else if let Some(name) = inside("bare(", ")") {
+            Element::BareEnum(name, self.enumeration(name))
+        } else {
+            match (word, next_token(word, 0).kind) {
+                ("^", _) => Element::Successor,
+                ("attrs", _) => Element::Dictionary,
+                ("signature", _) => Element::Signature,
+                (_, SyntaxKind::Word) => Element::Keyword(word),
+                (_, kind) => Element::Punctuation(kind, word),
+            }
+        }
+    }
+
+    fn slot(&self, name: &str) -> usize {
+        slot_named(&self.def.form, name)
+            .unwrap_or_else(|| panic!("{} has no slot {name}", self.def.name))
+    }
+
+    fn attribute(&self, name: &str) -> &'static AttributeSlot {
+        let found = self.def.form.attributes.iter().find(|slot| slot.name == name);
+        found.unwrap_or_else(|| panic!("{} has no attribute {name}", self.def.name))
+    }
+
+    fn enumeration(&self, name: &str) -> &'static EnumDef {
+        match self.attribute(name).kind {
+            AttributeKind::Enum(def) => def,
+            _ => panic!("{name} of {} is no enum", self.def.name),
+        }
+    }
+}

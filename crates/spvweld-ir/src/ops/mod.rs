@@ -1,0 +1,123 @@
+//! The op table. An op is one row: a name and a [`Form`], which says what it takes and gives, how
+//! it is written and which rule it must keep. Rows that are alike share a form, so a regular op
+//! costs one line. Its opcode is that of the Khronos instruction with its name.
+
+pub mod builtin;
+pub mod constraints;
+mod form;
+pub(crate) mod format;
+pub mod func;
+pub mod gpu;
+pub(crate) mod prelude;
+mod signature;
+pub mod spirv;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::{LazyLock, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use crate::{Attribute, Attributes, Type};
+pub(crate) use form::slot_range;
+pub use form::{
+    Arity, AttributeKind, AttributeSlot, Count, Form, ListUses, Relation, Slot, Syntax, Traits,
+};
+
+pub struct OpDef {
+    pub name: &'static str,
+    pub form: Form,
+    compiled: OnceLock<format::Compiled>,
+}
+
+/// Declares rows, as `CONSTANT "dialect.name" = form;`, and `ROWS`, the list of them.
+macro_rules! ops {
+    ($($(#[$doc:meta])* $constant:ident $name:literal = $form:expr;)*) => {
+        $($(#[$doc])* pub static $constant: $crate::OpDef = $crate::OpDef::new($name, $form);)*
+        pub(in $crate::ops) static ROWS: &[&$crate::OpDef] = &[$(&$constant),*];
+    };
+}
+pub(crate) use ops;
+
+/// Any op that has no row. [`crate::Op::name`] gives its name.
+pub static FOREIGN: OpDef = OpDef::new("", Form::new());
+
+pub fn all() -> impl Iterator<Item = &'static OpDef> {
+    let others = [builtin::ROWS, func::ROWS, gpu::ROWS];
+    spirv::families().into_iter().chain(others).flatten().copied()
+}
+
+#[inline]
+pub fn named(name: &str) -> Option<&'static OpDef> {
+    static BY_NAME: LazyLock<FxHashMap<&str, &OpDef>> =
+        LazyLock::new(|| all().map(|def| (def.name, def)).collect());
+    BY_NAME.get(name).copied()
+}
+
+/// The type of the symbol that an op with these attributes defines.
+pub fn symbol_type(attributes: &Attributes) -> Option<Type> {
+    let written = attributes.get("function_type").or_else(|| attributes.get("type"));
+    written.and_then(Attribute::as_type).or_else(|| attributes.get("default_value")?.ty())
+}
+
+impl OpDef {
+    pub const fn new(name: &'static str, form: Form) -> OpDef {
+        OpDef { name, form, compiled: OnceLock::new() }
+    }
+
+    pub fn dialect(&self) -> &'static str {
+        self.name.split_once('.').map_or("", |(dialect, _)| dialect)
+    }
+
+    #[inline]
+    pub fn is_spirv(&self) -> bool {
+        self.name.starts_with("spirv.")
+    }
+
+    #[inline]
+    pub fn is_foreign(&self) -> bool {
+        self == &FOREIGN
+    }
+
+    #[inline]
+    pub fn has_any(&self, traits: Traits) -> bool {
+        self.form.traits.has_any(traits)
+    }
+
+    #[inline]
+    pub(crate) fn compiled(&self) -> &format::Compiled {
+        self.compiled.get_or_init(|| format::compile(self))
+    }
+}
+
+impl PartialEq for OpDef {
+    #[inline]
+    fn eq(&self, other: &OpDef) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for OpDef {}
+
+impl Hash for OpDef {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+impl fmt::Debug for OpDef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_row_compiles_and_has_its_own_name() {
+        for def in super::all() {
+            def.compiled();
+            assert_eq!(super::named(def.name), Some(def));
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Constants and specialization constants.
+
+use super::module::SYMBOLS;
+use crate::ops::prelude::*;
+use crate::ops::signature::print_symbol_name;
+
+const SPEC_SYMBOL: Form = Form::new().with(Traits::SYMBOL.and(Traits::IN_MODULE));
+const COMPOSITE_TYPE: AttributeSlot = required("type", AttributeKind::Type);
+
+ops! {
+    CONSTANT "spirv.Constant" = Form::new()
+        .attributes(slots![required("value", AttributeKind::Any)])
+        .results(slots![one("result", SPIRV)])
+        .custom(parse_constant, print_constant)
+        .rule(|op| op.attribute("value").map_or(Ok(()), |value| verify_value(op, value, op.result_type())));
+    UNDEF "spirv.Undef" = Form::new().results(slots![one("result", SPIRV)]).format("attrs : type(result)");
+    SPEC_CONSTANT "spirv.SpecConstant" = SPEC_SYMBOL
+        .attributes(slots![SYMBOL_NAME, required("default_value", AttributeKind::Any)])
+        .custom(parse_spec_constant, print_spec_constant)
+        .rule(verify_spec_constant);
+    SPEC_CONSTANT_COMPOSITE "spirv.SpecConstantComposite" = SPEC_SYMBOL
+        .attributes(slots![SYMBOL_NAME, COMPOSITE_TYPE, required("constituents", SYMBOLS)])
+        .custom(parse_spec_composite, print_spec_composite)
+        .rule(verify_spec_composite)
+        .uses(spec_composite_uses);
+    REFERENCE_OF "spirv.mlir.referenceof" = Form::new()
+        .attributes(slots![required("spec_const", AttributeKind::Symbol)])
+        .results(slots![one("result", SPIRV)])
+        .format("#spec_const attrs : type(result)")
+        .uses(|op, add| SymbolUse::each(op, "spec_const", &ANY_SPEC_CONSTANT, Some(op.result_type()), add));
+}
+
+pub(super) static ANY_SPEC_CONSTANT: SymbolKind = SymbolKind {
+    description: "a specialization constant",
+    ops: &[&SPEC_CONSTANT, &SPEC_CONSTANT_COMPOSITE],
+};
+
+/// The type of the op is that of its value, unless no SPIR-V value can have that.
+fn written_type(value: &Attribute) -> Option<Type> {
+    value.ty().filter(|ty| !matches!(ty.kind(), TypeKind::None | TypeKind::Tensor { .. }))
+}
+
+fn parse_constant(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
+    let value = p.attribute()?;
+    op.result_types.push(match written_type(&value) {
+        Some(ty)
+            if !matches!(ty.kind(), TypeKind::ArmTensor { .. }) || !p.at(SyntaxKind::Colon) =>
+        {
+            ty
+        }
+        _ => p.colon_type()?,
+    });
+    op.set("value", value);
+    Ok(())
+}
+
+fn print_constant(p: &mut Printer<'_>, op: OpRef<'_>) {
+    let Some(value) = op.attribute("value") else { return };
+    emit!(p, " {value}");
+    if written_type(value).is_none() {
+        p.colon_type(op.result_type());
+    }
+    p.has_only(op, &["value"]);
+}
+
+/// Checks that `value` spells a constant of type `ty`.
+fn verify_value(op: OpRef<'_>, value: &Attribute, ty: Type) -> Verdict {
+    match (value, value.ty()) {
+        (Attribute::Scalar { .. } | Attribute::Dense(_) | Attribute::Opaque(_), Some(own))
+            if own == ty =>
+        {
+            Ok(())
+        }
+        (Attribute::Dense(_) | Attribute::Opaque(_), Some(own)) if own.as_shaped().is_some() => {
+            verify_flat_elements(op, own, ty)
+        }
+        (Attribute::Array(elements), _) => {
+            let TypeKind::Array { element, .. } = ty.kind() else {
+                return Err(problem(
+                    op,
+                    TYPE,
+                    format!("a list of values makes a `!spirv.array`, not a `{ty}`"),
+                ));
+            };
+            elements.iter().try_for_each(|value| verify_value(op, value, *element))
+        }
+        (_, Some(own)) => Err(problem(
+            op,
+            TYPE,
+            format!("the value has type `{own}`, but the constant has `{ty}`"),
+        )),
+        (_, None) => Err(problem(
+            op,
+            ATTRIBUTE,
+            format!("`{value}` is not a value that a constant can have"),
+        )),
+    }
+}
+
+/// Dense elements of type `own` may fill nested arrays of as many scalars.
+fn verify_flat_elements(op: OpRef<'_>, own: Type, ty: Type) -> Verdict {
+    let (mut count, mut scalar) = (1u64, ty);
+    while let TypeKind::Array { count: length, element, .. } = *scalar.kind() {
+        (count, scalar) = (count.saturating_mul(length.into()), element);
+    }
+    ensure!(
+        scalar != ty,
+        op,
+        TYPE,
+        "the value has type `{own}`, so the constant must have that type or be an array, not `{ty}`"
+    );
+    let element = own.as_shaped().map(|(_, element)| element);
+    ensure!(element == Some(scalar), op, TYPE, "the elements of `{own}` are not those of `{ty}`");
+    ensure!(
+        own.element_count() == Some(count),
+        op,
+        TYPE,
+        "`{own}` does not have the {count} elements of `{ty}`"
+    );
+    Ok(())
+}
+
+fn parse_spec_constant(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
+    p.symbol_definition(op)?;
+    if p.eat_word("spec_id") {
+        let id = p.enclosed(SyntaxKind::LeftParen, |p| {
+            p.attribute_where("an integer", |id| id.as_integer().map(|_| id.clone()))
+        })?;
+        op.set("spec_id", id);
+    }
+    p.expect(SyntaxKind::Equal)?;
+    op.set("default_value", p.attribute()?);
+    Ok(())
+}
+
+fn print_spec_constant(p: &mut Printer<'_>, op: OpRef<'_>) {
+    print_symbol_name(p, op);
+    op.attribute("spec_id").inspect(|id| emit!(p, " spec_id({})", id.in_list()));
+    op.attribute("default_value").inspect(|value| emit!(p, " = {value}"));
+    p.has_only(op, &["sym_name", "spec_id", "default_value"]);
+}
+
+fn verify_spec_constant(op: OpRef<'_>) -> Verdict {
+    ensure!(
+        op.integer("spec_id").is_none_or(|id| id >= 0),
+        op,
+        ATTRIBUTE,
+        "a `spec_id` cannot be negative"
+    );
+    let is_scalar = matches!(op.attribute("default_value"), Some(Attribute::Scalar { ty, .. }) if ty.is_spirv_scalar());
+    ensure!(
+        is_scalar,
+        op,
+        ATTRIBUTE,
+        "the default must be a boolean, or an integer or float of a width that SPIR-V has"
+    );
+    Ok(())
+}
+
+fn parse_spec_composite(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
+    p.symbol_definition(op)?;
+    let mut constituents = Vec::new();
+    p.enclosed(SyntaxKind::LeftParen, |p| {
+        p.separated(|p| p.symbol().map(|name| constituents.push(Attribute::Symbol(name))))
+    })?;
+    op.set("constituents", Attribute::array(constituents));
+    op.set("type", Attribute::Type(p.colon_type()?));
+    Ok(())
+}
+
+fn constituents(op: OpRef<'_>) -> &[Attribute] {
+    op.attribute("constituents").and_then(Attribute::as_array).unwrap_or_default()
+}
+
+fn print_spec_composite(p: &mut Printer<'_>, op: OpRef<'_>) {
+    print_symbol_name(p, op);
+    emit!(p, " ({})", list(constituents(op)));
+    op.symbol_type().inspect(|&ty| p.colon_type(ty));
+    p.has_only(op, &["sym_name", "type", "constituents"]);
+}
+
+fn verify_spec_composite(op: OpRef<'_>) -> Verdict {
+    let ty = op.symbol_type().unwrap_or(Type::NONE);
+    let Some(count) = ty.member_count().filter(|_| ty.is_composite()) else {
+        return Err(problem(
+            op,
+            TYPE,
+            format!("expected a vector, array, struct or matrix, found `{ty}`"),
+        ));
+    };
+    let found = constituents(op).len();
+    ensure!(found == count as usize, op, TYPE, "`{ty}` has {count} members, but {found} are given");
+    Ok(())
+}
+
+fn spec_composite_uses(op: OpRef<'_>, add: &mut dyn FnMut(SymbolUse)) {
+    for (index, name) in (0..).zip(constituents(op).iter().filter_map(Attribute::as_symbol)) {
+        add(SymbolUse {
+            name: name.clone(),
+            kind: &ANY_SPEC_CONSTANT,
+            ty: op.symbol_type().and_then(|ty| ty.member(index)),
+        });
+    }
+}

@@ -1,0 +1,145 @@
+//! `#name = attribute` and `!name = type`.
+
+use rustc_hash::FxHashMap;
+use spvweld_diagnostics::codes::{syntax, verify};
+use spvweld_diagnostics::{Diagnostic, did_you_mean, limits};
+use spvweld_syntax::{SyntaxKind, Token};
+
+use super::{Parsed, Parser, Target};
+use crate::{Attribute, Name, Type};
+
+/// The aliases of a file, in order. They hold no positions, so most edits leave them equal.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Aliases {
+    in_order: Vec<Alias>,
+    positions: FxHashMap<Name, usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Alias {
+    /// With its `#` or `!`.
+    pub name: Name,
+    pub value: AliasValue,
+    /// Whether opaque text mentions it, so that it has to be printed.
+    pub is_needed: bool,
+    /// How many of the skeleton's functions come before it.
+    pub functions_before: usize,
+    size: Expansion,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AliasValue {
+    Type(Type),
+    Attribute(Attribute),
+    /// The definition has an error, which its uses do not repeat.
+    Broken,
+}
+
+/// How large and how deep what was read would be with its aliases written out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Expansion {
+    pub parts: u64,
+    pub depth: u32,
+    pub aliases: u32,
+}
+
+impl Aliases {
+    pub fn get(&self, name: &str) -> Option<&Alias> {
+        self.positions.get(name).map(|&position| &self.in_order[position])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Alias> {
+        self.in_order.iter()
+    }
+
+    /// Adds an alias, unless its name is taken.
+    pub fn insert(&mut self, alias: Alias) -> bool {
+        let next = self.in_order.len();
+        *self.positions.entry(alias.name.clone()).or_insert(next) == next && {
+            self.in_order.push(alias);
+            true
+        }
+    }
+}
+
+impl Parser<'_> {
+    pub(super) fn aliases(&self) -> &Aliases {
+        self.options.file_aliases.unwrap_or(&self.body.aliases)
+    }
+
+    pub(super) fn alias_definition(&mut self) -> Parsed {
+        let token = self.bump();
+        let name = Name::new(self.text_of(token));
+        self.mention(token.span, true, || Target::Alias(name.clone()));
+        if name.contains('.') {
+            let message =
+                format!("`{name}` cannot be an alias: a name with a dot belongs to a dialect");
+            return Err(self.fail(syntax::UNEXPECTED, token.span, message));
+        }
+        self.expansion = Expansion::default();
+        let value = self.expect(SyntaxKind::Equal).and_then(|_| match token.kind {
+            SyntaxKind::BangName => self.ty().map(AliasValue::Type),
+            _ => self.attribute().map(AliasValue::Attribute),
+        });
+        let alias = Alias {
+            name: name.clone(),
+            value: value.clone().unwrap_or(AliasValue::Broken),
+            is_needed: false,
+            functions_before: self.options.holes.partition_point(|&hole| hole < token.span.start),
+            size: self.expansion,
+        };
+        if !self.body.aliases.insert(alias) {
+            self.fail(
+                verify::REDEFINED,
+                token.span,
+                format!("the alias `{name}` is already defined"),
+            );
+        }
+        value.map(drop)
+    }
+
+    /// The value of the alias that `token`, already read, names.
+    pub(super) fn alias(&mut self, token: Token) -> Parsed<AliasValue> {
+        let name = self.text_of(token);
+        self.mention(token.span, false, || Target::Alias(name.into()));
+        let Some(alias) = self.aliases().get(name).cloned() else {
+            let help =
+                did_you_mean("", name, self.aliases().iter().take(1000).map(|alias| &*alias.name));
+            let message = format!("the alias `{name}` is not defined before this use");
+            return Err(self
+                .report(Diagnostic::new(verify::UNDEFINED, token.span, message).with_help(help)));
+        };
+        let is_location = matches!(alias.value, AliasValue::Attribute(Attribute::Location(_)));
+        if let Some(aliases) = self.options.file_aliases.filter(|_| !is_location) {
+            let position = |name: &str| aliases.positions.get(name);
+            if self.latest_alias.as_ref().and_then(|(latest, _)| position(latest)) < position(name)
+            {
+                self.latest_alias = Some((alias.name, token.span));
+            }
+        }
+        self.expansion.aliases += 1;
+        self.expansion.parts += alias.size.parts;
+        self.reach_depth(self.depth + alias.size.depth.saturating_sub(1))?;
+        if self.expansion.parts > limits::MAX_EXPANDED_PARTS.into() {
+            let limit = limits::MAX_EXPANDED_PARTS;
+            return Err(self
+                .abandon(format!("with `{name}` written out, this has more than {limit} parts")));
+        }
+        match alias.value {
+            AliasValue::Broken => Err(super::Failed),
+            value => Ok(value),
+        }
+    }
+
+    /// Notes that opaque text has `token`, which may name an alias.
+    pub(super) fn keep_alias(&mut self, token: Token) {
+        let name = self.text_of(token);
+        if self.aliases().get(name).is_some() {
+            self.expansion.aliases += 1;
+            self.mention(token.span, false, || Target::Alias(name.into()));
+        }
+        if let Some(&position) = self.body.aliases.positions.get(name) {
+            self.body.aliases.in_order[position].is_needed = true;
+        }
+    }
+}

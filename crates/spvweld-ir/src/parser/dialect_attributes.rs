@@ -1,0 +1,270 @@
+//! The `#spirv.*` attributes, and enumerants in each of the ways that they are written.
+
+use std::sync::Arc;
+
+use spvweld_diagnostics::codes::{syntax, verify};
+use spvweld_diagnostics::{Diagnostic, Span, did_you_mean};
+use spvweld_spec::{Capability, Extension, Version};
+use spvweld_syntax::SyntaxKind;
+
+use super::{Failed, Parsed, Parser, Target};
+use crate::attributes::records::{self, FieldKind, RecordDef};
+use crate::attributes::{Elements, EnumDef, Record, TargetEnv, Vce, enums};
+use crate::{Attribute, Type};
+
+type ParseBody = fn(&mut Parser<'_>) -> Parsed<Attribute>;
+
+/// The attributes that are neither enums nor records.
+const IRREGULAR: [(&str, ParseBody); 5] = [
+    ("spirv.vce", vce),
+    ("spirv.target_env", target_env),
+    ("spirv.interface_var_abi", interface_var_abi),
+    ("spirv.ext", |p| Ok(Attribute::opaque(format!("#spirv.ext<{}>", p.extension()?), None))),
+    ("spirv.version", |p| {
+        Ok(Attribute::opaque(format!("#spirv.version<v1.{}>", p.version()?.minor), None))
+    }),
+];
+
+impl Parser<'_> {
+    /// Reads the rest of the attribute `name`, unless it is foreign or an alias.
+    pub(super) fn dialect_attribute(
+        &mut self,
+        name: &str,
+        span: Span,
+    ) -> Parsed<Option<Attribute>> {
+        if let Some(def) = enums::ALL.iter().find(|def| def.name == name) {
+            return Ok(Some(Attribute::Enum(def, self.angled_enum(def)?)));
+        }
+        if let Some(def) = records::ALL.iter().find(|def| def.name == name) {
+            return Ok(Some(Attribute::Record(Arc::new(self.record(def)?))));
+        }
+        if let Some(&(_, body)) = IRREGULAR.iter().find(|(known, _)| *known == name) {
+            return self.enclosed(SyntaxKind::LeftAngle, body).map(Some);
+        }
+        if !name.starts_with("spirv.") {
+            return Ok(None);
+        }
+        let known =
+            enums::ALL.iter().map(|def| def.name).chain(records::ALL.iter().map(|def| def.name));
+        let help = did_you_mean("#", name, known.chain(IRREGULAR.iter().map(|&(name, _)| name)));
+        Err(self.report(
+            Diagnostic::new(syntax::UNKNOWN_NAME, span, format!("there is no attribute `#{name}`"))
+                .with_help(help),
+        ))
+    }
+
+    /// `Subgroup`, or `Volatile|Aligned`.
+    pub(crate) fn bare_enum(&mut self, def: &'static EnumDef) -> Parsed<u32> {
+        let mut value = 0;
+        loop {
+            if !self.at(SyntaxKind::Word) {
+                return Err(self.expected(&format!("the name of a {}", def.noun)));
+            }
+            let token = self.bump();
+            value |= self.enumerant(def, token.span)?;
+            if !(def.cases.are_flags && self.eat(SyntaxKind::Bar)) {
+                return Ok(value);
+            }
+        }
+    }
+
+    /// `<Subgroup>`
+    pub(crate) fn angled_enum(&mut self, def: &'static EnumDef) -> Parsed<u32> {
+        self.enclosed(SyntaxKind::LeftAngle, |p| p.bare_enum(def))
+    }
+
+    /// `"Function"`, or `"Inline|Pure"`.
+    pub(crate) fn quoted_enum(&mut self, def: &'static EnumDef) -> Parsed<u32> {
+        if !self.at(SyntaxKind::String) {
+            return Err(self.expected(&format!("the {} in quotes", def.noun)));
+        }
+        let literal = self.bump().span;
+        let inside = Span::new(literal.start + 1, literal.end - 1);
+        if !def.cases.are_flags {
+            return self.enumerant(def, inside);
+        }
+        let (mut value, mut start) = (0, inside.start as usize);
+        for part in self.text[inside.range()].split('|') {
+            let name_start = start + part.len() - part.trim_start().len();
+            value |= self.enumerant(def, (name_start..name_start + part.trim().len()).into())?;
+            start += part.len() + 1;
+        }
+        Ok(value)
+    }
+
+    fn enumerant(&mut self, def: &'static EnumDef, span: Span) -> Parsed<u32> {
+        let value = def
+            .value(&self.text[span.range()])
+            .ok_or_else(|| self.unknown_enumerant(span, def.noun, def.names()))?;
+        self.mention(span, false, || Target::Enumerant(def, value));
+        Ok(value)
+    }
+
+    #[cold]
+    fn unknown_enumerant<'n>(
+        &mut self,
+        span: Span,
+        noun: &str,
+        names: impl Iterator<Item = &'n str>,
+    ) -> Failed {
+        let name = &self.text[span.range()];
+        let names: Vec<_> = names.collect();
+        let all =
+            || (names.len() <= 8).then(|| format!("it is one of {}", crate::printer::list(&names)));
+        let help = did_you_mean("", name, names.iter().copied()).or_else(all);
+        self.report(
+            Diagnostic::new(
+                syntax::UNKNOWN_ENUMERANT,
+                span,
+                format!("there is no {noun} `{name}`"),
+            )
+            .with_help(help),
+        )
+    }
+
+    fn record(&mut self, def: &'static RecordDef) -> Parsed<Record> {
+        let start = self.token.span.start;
+        let mut record = Record::new(def, []);
+        self.list(SyntaxKind::LeftAngle, |p| {
+            let token = p.expect(SyntaxKind::Word)?;
+            let name = p.text_of(token);
+            let names = def.fields.iter().map(|field| field.name);
+            let index = def
+                .position(name)
+                .ok_or_else(|| p.unknown_enumerant(token.span, "field", names))?;
+            p.expect(SyntaxKind::Equal)?;
+            match record.values[index].replace(p.field(&def.fields[index].kind)?) {
+                Some(_) => {
+                    Err(p.fail(verify::REDEFINED, token.span, format!("`{name}` is given twice")))
+                }
+                None => Ok(()),
+            }
+        })?;
+        match def
+            .fields
+            .iter()
+            .zip(&record.values)
+            .find(|(field, value)| field.is_required && value.is_none())
+        {
+            Some((field, _)) => Err(self.fail(
+                verify::ATTRIBUTE,
+                self.span_from(start),
+                format!("`#{}` needs `{}`", def.name, field.name),
+            )),
+            None => Ok(record),
+        }
+    }
+
+    fn field(&mut self, kind: &FieldKind) -> Parsed<Attribute> {
+        match *kind {
+            FieldKind::Integer => self.word_number().map(Attribute::i32),
+            FieldKind::Integers => {
+                let bits = self.list(SyntaxKind::LeftSquare, |p| p.word_number().map(u64::from))?;
+                Ok(Attribute::DenseArray(Arc::new(Elements { ty: Type::I32, bits })))
+            }
+            FieldKind::Boolean if self.at_word("true") || self.at_word("false") => self.attribute(),
+            FieldKind::Boolean => Err(self.expected("`true` or `false`")),
+            FieldKind::String => self.string().map(Attribute::String),
+            FieldKind::Type => self.ty().map(Attribute::Type),
+            FieldKind::Array => {
+                self.attribute_where("an array", |it| it.as_array().map(|_| it.clone()))
+            }
+            FieldKind::Enum(def) if self.at(SyntaxKind::HashName) => self
+                .attribute_where(def.noun, |it| {
+                    matches!(it, Attribute::Enum(found, _) if *found == def).then(|| it.clone())
+                }),
+            FieldKind::Enum(def) => Ok(Attribute::Enum(def, self.angled_enum(def)?)),
+            FieldKind::BareEnum(def) => Ok(Attribute::Enum(def, self.bare_enum(def)?)),
+        }
+    }
+
+    /// An attribute that `view` has an answer for.
+    pub(crate) fn attribute_where<T>(
+        &mut self,
+        what: &str,
+        view: impl Fn(&Attribute) -> Option<T>,
+    ) -> Parsed<T> {
+        let start = self.token.span.start;
+        let attribute = self.attribute()?;
+        view(&attribute).ok_or_else(|| {
+            self.fail(verify::ATTRIBUTE, self.span_from(start), format!("expected {what}"))
+        })
+    }
+
+    fn version(&mut self) -> Parsed<Version> {
+        let token = self.expect(SyntaxKind::Word)?;
+        self.text_of(token).strip_prefix('v').and_then(Version::named).ok_or_else(|| {
+            let names: Vec<_> =
+                Version::all().map(|version| format!("v1.{}", version.minor)).collect();
+            self.unknown_enumerant(token.span, "version", names.iter().map(String::as_str))
+        })
+    }
+
+    fn extension(&mut self) -> Parsed<Extension> {
+        let token = self.expect(SyntaxKind::Word)?;
+        let names = Extension::all().map(Extension::name);
+        Extension::named(self.text_of(token))
+            .ok_or_else(|| self.unknown_enumerant(token.span, "extension", names))
+    }
+
+    fn capability(&mut self) -> Parsed<Capability> {
+        let span = self.token.span;
+        let value = self.bare_enum(&enums::CAPABILITY)?;
+        Capability::from_value(value)
+            .ok_or_else(|| self.unknown_enumerant(span, "capability", std::iter::empty()))
+    }
+}
+
+fn vce(p: &mut Parser<'_>) -> Parsed<Attribute> {
+    let version = p.version()?;
+    p.expect(SyntaxKind::Comma)?;
+    let capabilities = p.list(SyntaxKind::LeftSquare, Parser::capability)?;
+    p.expect(SyntaxKind::Comma)?;
+    let extensions = p.list(SyntaxKind::LeftSquare, Parser::extension)?;
+    Ok(Attribute::Vce(Arc::new(Vce { version, capabilities, extensions })))
+}
+
+fn target_env(p: &mut Parser<'_>) -> Parsed<Attribute> {
+    let vce = p.attribute_where("a `#spirv.vce`", |it| match it {
+        Attribute::Vce(vce) => Some(Vce::clone(vce)),
+        _ => None,
+    })?;
+    p.expect(SyntaxKind::Comma)?;
+    let (mut api, mut vendor, mut device_type, mut device_id) = (None, None, None, None);
+    if p.eat_word("api") {
+        p.expect(SyntaxKind::Equal)?;
+        api = Some(p.bare_enum(&enums::CLIENT_API)?);
+        p.expect(SyntaxKind::Comma)?;
+    }
+    if p.at(SyntaxKind::Word) {
+        vendor = Some(p.bare_enum(&enums::VENDOR)?);
+        if p.eat(SyntaxKind::Colon) {
+            device_type = Some(p.bare_enum(&enums::DEVICE_TYPE)?);
+            if p.eat(SyntaxKind::Colon) {
+                device_id = Some(p.word_number()?);
+            }
+        }
+        p.expect(SyntaxKind::Comma)?;
+    }
+    let limits = p.attribute_where("a `#spirv.resource_limits`", |it| match it {
+        Attribute::Record(limits) if limits.def == &records::RESOURCE_LIMITS => {
+            Some(limits.clone())
+        }
+        _ => None,
+    })?;
+    Ok(Attribute::TargetEnv(Arc::new(TargetEnv {
+        vce,
+        api,
+        vendor,
+        device_type,
+        device_id,
+        limits,
+    })))
+}
+
+fn interface_var_abi(p: &mut Parser<'_>) -> Parsed<Attribute> {
+    let (set, binding) = p.number_pair()?;
+    let storage =
+        if p.eat(SyntaxKind::Comma) { Some(p.bare_enum(&enums::STORAGE_CLASS)?) } else { None };
+    Ok(Attribute::InterfaceVarAbi { set, binding, storage })
+}

@@ -1,0 +1,139 @@
+//! The one parser of MLIR text. It builds IR as it reads, led by the op table, and never fails:
+//! what it cannot read becomes a diagnostic and a broken op, and it goes on with the next.
+//!
+//! For the editor and the formatter it also records the extent of each node and where each name
+//! is defined and used. Batch work leaves that off and pays nothing for it.
+
+mod aliases;
+mod attributes;
+mod cursor;
+mod dialect_attributes;
+mod dialect_types;
+mod format;
+mod generic;
+mod literals;
+mod locations;
+mod opaque;
+mod operations;
+mod regions;
+mod scopes;
+mod types;
+
+use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_syntax::lexer::next_token;
+use spvweld_syntax::{Node, Token};
+
+use crate::{BlockId, Body, Name, OpId, ValueRange};
+pub use aliases::{Alias, AliasValue, Aliases};
+pub use regions::Argument;
+pub use scopes::ValueUse;
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// For a function that was cut out of a file, the aliases of that file.
+    pub file_aliases: Option<&'a Aliases>,
+    /// For a skeleton, the offset of each function's hole.
+    pub holes: &'a [u32],
+    /// Keeps the names of values and blocks, for printing.
+    pub keep_names: bool,
+    /// Fills [`Parse::record`].
+    pub record: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parse {
+    pub body: Body,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Of the file's aliases that a function uses, the one that is defined last, and where it
+    /// is used. Only the skeleton can tell whether that is before the function.
+    pub latest_alias: Option<(Name, Span)>,
+    pub record: Record,
+}
+
+/// What the parser saw where.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Record {
+    /// In the order that they open, for [`spvweld_syntax::build_tree`].
+    pub nodes: Vec<Node>,
+    pub mentions: Vec<Mention>,
+    /// The whole extent of each op.
+    pub ops: Vec<(OpId, Span)>,
+}
+
+/// A name in the text, and what it names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mention {
+    pub span: Span,
+    pub target: Target,
+    pub is_definition: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// `%x`, which names several values if it is defined as `%x:2`.
+    Values(ValueRange),
+    Block(BlockId),
+    Symbol(Name),
+    /// With its `#` or `!`.
+    Alias(Name),
+    Enumerant(&'static crate::attributes::EnumDef, u32),
+}
+
+pub fn parse(text: &str, options: Options<'_>) -> Parse {
+    let mut parser = Parser {
+        text,
+        options,
+        token: next_token(text, 0),
+        previous_end: 0,
+        depth: 0,
+        is_abandoned: false,
+        body: Body::with_capacity(text.len() / 40),
+        block: Body::ROOT,
+        resume: 0,
+        context: operations::Context::default(),
+        scopes: scopes::Scopes::with_capacity(text.len().min(1 << 14) / 40),
+        expansion: aliases::Expansion::default(),
+        enclosing_structs: Vec::new(),
+        pending_symbols: Vec::new(),
+        late_locations: Vec::new(),
+        diagnostics: Vec::new(),
+        latest_alias: None,
+        record: Record::default(),
+    };
+    parser.top_level();
+    let Parser { body, mut diagnostics, latest_alias, record, .. } = parser;
+    diagnostics.sort_by_key(|diagnostic| diagnostic.place.start);
+    Parse { body, diagnostics, latest_alias, record }
+}
+
+/// The error has been reported, and the op that it is in cannot be read further.
+#[derive(Clone, Copy, Debug)]
+pub struct Failed;
+
+pub type Parsed<T = ()> = Result<T, Failed>;
+
+pub struct Parser<'a> {
+    text: &'a str,
+    options: Options<'a>,
+    token: Token,
+    previous_end: u32,
+    depth: u32,
+    /// A limit was passed, so the rest of the text is not read and nothing more is reported.
+    is_abandoned: bool,
+    pub(crate) body: Body,
+    /// The block that ops are being added to.
+    block: BlockId,
+    /// Where recovery from an error in the current op starts: after its name or its last region.
+    resume: u32,
+    context: operations::Context,
+    scopes: scopes::Scopes<'a>,
+    expansion: aliases::Expansion,
+    enclosing_structs: Vec<&'a str>,
+    /// The symbols that the ops now being read have mentioned.
+    pending_symbols: Vec<(Name, Span)>,
+    /// Ops whose location is an alias that may be defined further on.
+    late_locations: Vec<(Option<OpId>, Token)>,
+    diagnostics: Vec<Diagnostic>,
+    latest_alias: Option<(Name, Span)>,
+    record: Record,
+}

@@ -1,0 +1,298 @@
+//! The top level of a file, and the frame that every op has: results, name and location.
+
+use smallvec::SmallVec;
+use spvweld_diagnostics::codes::{syntax, verify};
+use spvweld_diagnostics::{Diagnostic, Span, closest, did_you_mean};
+use spvweld_syntax::{SyntaxKind, Token};
+
+use super::regions::Labels;
+use super::{Failed, Parsed, Parser, Target};
+use crate::ops::{self, FOREIGN, Syntax, builtin, func};
+use crate::{BlockId, Name, NewOp, OpDef, OpId, OpState, Type};
+
+/// What holds within one region.
+#[derive(Default)]
+pub(super) struct Context {
+    /// The dialect of a name without one, which the op around decides.
+    default_dialect: DefaultDialect,
+    pub labels: Labels,
+    /// Blocks whose label has an error.
+    pub broken_blocks: Vec<BlockId>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum DefaultDialect {
+    #[default]
+    Builtin,
+    Func,
+    Unknown,
+}
+
+impl Context {
+    pub(super) fn inside(&self, op: &NewOp) -> Context {
+        let default_dialect = match op.def {
+            def if def == &func::FUNC => DefaultDialect::Func,
+            def if def.is_foreign() => DefaultDialect::Unknown,
+            _ => DefaultDialect::Builtin,
+        };
+        Context { default_dialect, ..Context::default() }
+    }
+}
+
+/// `%name` or `%name:2`, left of the `=`.
+#[derive(Clone, Copy)]
+struct ResultName {
+    name: Token,
+    count: u32,
+}
+
+type ResultNames = SmallVec<[ResultName; 2]>;
+
+impl Parser<'_> {
+    pub(super) fn top_level(&mut self) {
+        while !self.at(SyntaxKind::End) {
+            let read = match self.token.kind {
+                SyntaxKind::HashName | SyntaxKind::BangName => {
+                    self.node(SyntaxKind::AliasDefinition, Self::alias_definition)
+                }
+                SyntaxKind::MetadataStart => self.node(SyntaxKind::Metadata, Self::metadata),
+                SyntaxKind::RightBrace => {
+                    let brace = self.bump();
+                    Err(self.fail(syntax::UNEXPECTED, brace.span, "this `}` closes nothing"))
+                }
+                _ => {
+                    self.operation();
+                    Ok(())
+                }
+            };
+            if read.is_err() {
+                self.skip_to_next_op();
+            }
+        }
+        self.finish_values();
+        self.report_undefined_blocks();
+        self.finish_locations();
+    }
+
+    /// `{-# ... #-}`, which holds resources that no SPIR-V op can use.
+    fn metadata(&mut self) -> Parsed {
+        let open = self.bump();
+        while !self.eat(SyntaxKind::MetadataEnd) {
+            if matches!(self.token.kind, SyntaxKind::End | SyntaxKind::BadString) {
+                return Err(self.expected("`#-}`"));
+            }
+            self.bump();
+        }
+        self.body.metadata.push(self.text[self.span_from(open.span.start).range()].into());
+        Ok(())
+    }
+
+    /// Reads one op into the current block, or at least one token.
+    pub(super) fn operation(&mut self) {
+        let start = self.token.span.start;
+        let node = self.record.nodes.len();
+        let id = self.node(SyntaxKind::Op, Self::results_and_op);
+        if self.options.record {
+            self.record.ops.push((id, self.span_from(start)));
+            let op = &self.body[id];
+            if op.state == OpState::Broken
+                || op.extras().is_some_and(|it| it.foreign_text.is_some())
+            {
+                self.record.nodes[node].kind = SyntaxKind::OpaqueOp;
+            }
+        }
+    }
+
+    #[inline]
+    fn results_and_op(&mut self) -> OpId {
+        let start = self.token.span.start;
+        let first_symbol = self.pending_symbols.len();
+        self.expansion.parts = 0;
+        let mut names = ResultNames::new();
+        let mut op = NewOp::new(&FOREIGN, self.token.span);
+        let read = self
+            .result_names(&mut names)
+            .inspect_err(|_| self.resume = self.previous_end.max(start));
+        let mut state =
+            read.and_then(|()| self.named_op(&mut op, &names)).unwrap_or(OpState::Broken);
+        let late_location = match state {
+            OpState::Whole if self.at_word("loc") => {
+                self.trailing_location(&mut op).inspect_err(|_| state = OpState::Broken)
+            }
+            _ => Ok(None),
+        };
+        if state == OpState::Broken {
+            self.recover(&mut op, start);
+            op.result_types.clear();
+            op.result_types.resize(named_count(&names), Type::UNKNOWN);
+        }
+        let id = self.body.append_op(self.block, op);
+        self.body[id].state = state;
+        if let Ok(Some(alias)) = late_location {
+            self.late_locations.push((Some(id), alias));
+        }
+        if self.pending_symbols.len() > first_symbol {
+            for (name, span) in self.pending_symbols.drain(first_symbol..) {
+                self.body.symbol_spans.entry((id, name)).or_insert(span);
+            }
+        }
+        let (results, mut first) = (self.body[id].results, 0);
+        for ResultName { name, count } in names {
+            self.define(name, results.slice(first, count));
+            first += count;
+        }
+        id
+    }
+
+    #[inline]
+    fn result_names(&mut self, names: &mut ResultNames) -> Parsed {
+        if !self.at(SyntaxKind::ValueName) {
+            return Ok(());
+        }
+        self.separated(|p| {
+            let name = p.expect(SyntaxKind::ValueName)?;
+            let count = if p.eat(SyntaxKind::Colon) { p.result_count() } else { Ok(1) };
+            names.push(ResultName { name, count: count.unwrap_or(1) });
+            count.map(drop)
+        })?;
+        self.expect(SyntaxKind::Equal).map(drop)
+    }
+
+    /// Each result takes memory, so a count that the text could not even use is refused.
+    fn result_count(&mut self) -> Parsed<u32> {
+        let span = self.token.span;
+        let count: u32 = self.number()?;
+        if count == 0 || self.body.value_count() + count as usize > self.text.len().max(1 << 16) {
+            return Err(self.fail(
+                syntax::LITERAL,
+                span,
+                format!("a name cannot stand for {count} results"),
+            ));
+        }
+        Ok(count)
+    }
+
+    #[inline]
+    fn named_op(&mut self, op: &mut NewOp, names: &[ResultName]) -> Parsed<OpState> {
+        let token = self.token;
+        op.span = token.span;
+        self.resume = self.previous_end;
+        match token.kind {
+            SyntaxKind::String => self.generic_op(op)?,
+            SyntaxKind::Word => {
+                self.bump();
+                self.resume = token.span.end;
+                self.set_name(op, self.text_of(token), false)?;
+                if self.at(SyntaxKind::Hole)
+                    && let Ok(index) = self.options.holes.binary_search(&self.token.span.start)
+                {
+                    self.bump();
+                    return Ok(OpState::Elided(index as u32));
+                }
+                match op.def.form.syntax {
+                    _ if op.def.is_foreign() => {
+                        op.result_types.resize(named_count(names), Type::UNKNOWN);
+                        self.opaque_op(op)?;
+                    }
+                    Syntax::Format(_) => self.formatted_op(op)?,
+                    Syntax::Custom { parse, .. } => parse(self, op)?,
+                }
+            }
+            _ => return Err(self.expected_op(names.is_empty())),
+        }
+        let (named, actual) = (named_count(names), op.result_types.len());
+        if named != 0 && named != actual {
+            self.resume = self.previous_end;
+            let message =
+                format!("the names here stand for {named} results, but the op has {actual}");
+            return Err(self.fail(verify::STRUCTURE, names[0].name.span, message));
+        }
+        Ok(OpState::Whole)
+    }
+
+    #[cold]
+    fn expected_op(&mut self, is_line_start: bool) -> Failed {
+        if is_line_start {
+            // The line before is complete, so this is not something that it lacks.
+            self.previous_end = self.token.span.start;
+        }
+        self.expected("the name of an op")
+    }
+
+    /// Finds the row of `name`. An op without one is foreign, unless it has to be a mistake.
+    #[inline]
+    pub(super) fn set_name(&mut self, op: &mut NewOp, name: &str, is_generic: bool) -> Parsed {
+        match ops::named(name).or_else(|| self.unqualified_op(name).filter(|_| !is_generic)) {
+            Some(def) => {
+                op.def = def;
+                Ok(())
+            }
+            None => self.set_foreign_name(op, name, is_generic),
+        }
+    }
+
+    fn unqualified_op(&self, name: &str) -> Option<&'static OpDef> {
+        match (name, self.context.default_dialect) {
+            ("module", _) => Some(&builtin::MODULE),
+            ("unrealized_conversion_cast", _) => Some(&builtin::CAST),
+            (_, DefaultDialect::Func) => ops::named(&format!("func.{name}")),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    fn set_foreign_name(&mut self, op: &mut NewOp, name: &str, is_generic: bool) -> Parsed {
+        op.extras_mut().foreign_name = Some(name.into());
+        let is_mistake = match name.split_once('.') {
+            Some(("spirv", _)) => true,
+            Some((dialect, rest)) => {
+                closest(dialect, ["spirv"]).is_some()
+                    && ops::named(&format!("spirv.{rest}")).is_some()
+            }
+            None if is_generic => name.is_empty(),
+            None => match self.context.default_dialect {
+                DefaultDialect::Builtin => true,
+                DefaultDialect::Func => !matches!(name, "call_indirect" | "constant"),
+                DefaultDialect::Unknown => false,
+            },
+        };
+        if !is_mistake {
+            return Ok(());
+        }
+        // A search of the table for each of thousands of errors would take longer than the rest.
+        let names = ops::all().map(|def| def.name).chain(["module", "return", "call"]);
+        let help = (self.diagnostics.len() < 100).then(|| did_you_mean("", name, names)).flatten();
+        let error =
+            Diagnostic::new(syntax::UNKNOWN_NAME, op.span, format!("there is no op `{name}`"));
+        Err(self.report(error.with_help(help)))
+    }
+
+    /// `@name`
+    pub(crate) fn symbol(&mut self) -> Parsed<Name> {
+        self.symbol_mention(false)
+    }
+
+    /// `@name`, as the symbol that `op` defines.
+    pub(crate) fn symbol_definition(&mut self, op: &mut NewOp) -> Parsed {
+        op.set("sym_name", crate::Attribute::String(self.symbol_mention(true)?));
+        Ok(())
+    }
+
+    pub(super) fn symbol_mention(&mut self, is_definition: bool) -> Parsed<Name> {
+        let token = self.expect(SyntaxKind::SymbolName)?;
+        let name = match &self.text_of(token)[1..] {
+            quoted if quoted.starts_with('"') => {
+                self.string_contents(Span::new(token.span.start + 1, token.span.end))?
+            }
+            bare => Name::new(bare),
+        };
+        self.pending_symbols.push((name.clone(), token.span));
+        self.mention(token.span, is_definition, || Target::Symbol(name.clone()));
+        Ok(name)
+    }
+}
+
+#[inline]
+fn named_count(names: &[ResultName]) -> usize {
+    names.iter().map(|name| name.count as usize).sum()
+}

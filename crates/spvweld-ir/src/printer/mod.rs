@@ -1,0 +1,257 @@
+//! Writes IR as MLIR text, each op in its own syntax where that can say all that it holds.
+
+mod format;
+mod generic;
+mod names;
+
+use std::fmt::{self, Display};
+
+use crate::attributes::text;
+use crate::ops::{Syntax, Traits};
+use crate::parser::AliasValue;
+use crate::{BlockId, Body, OpRef, Piece, RegionId, Successor, Type, ValueId};
+use names::Names;
+
+/// The text of a `body` that the verifier has passed.
+pub fn print(body: &Body) -> String {
+    let out = String::with_capacity(body.op_count() * 48);
+    let mut printer =
+        Printer { body, out, indent: 0, names: Names::new(body), needs_generic_form: false };
+    for alias in body.aliases.iter().filter(|alias| alias.is_needed) {
+        match &alias.value {
+            AliasValue::Type(ty) => emit!(printer, "{} = {ty}\n", alias.name),
+            AliasValue::Attribute(attribute) => emit!(printer, "{} = {attribute}\n", alias.name),
+            AliasValue::Broken => {}
+        }
+    }
+    printer.names.enter(body, std::iter::once(Body::ROOT));
+    printer.ops(Body::ROOT);
+    for section in &body.metadata {
+        emit!(printer, "\n{}\n", section.replace('\r', ""));
+    }
+    printer.out
+}
+
+/// The items, with commas between.
+pub fn list(items: impl IntoIterator<Item: Display> + Clone) -> impl Display {
+    fmt::from_fn(move |f| {
+        let mut items = items.clone().into_iter();
+        items.next().iter().try_for_each(|first| first.fmt(f))?;
+        items.try_for_each(|item| write!(f, ", {item}"))
+    })
+}
+
+/// `write!` for a [`Printer`], which cannot fail.
+macro_rules! emit {
+    ($printer:expr, $($format:tt)*) => { $printer.write(format_args!($($format)*)) };
+}
+pub(crate) use emit;
+
+pub struct Printer<'a> {
+    body: &'a Body,
+    out: String,
+    indent: usize,
+    names: Names,
+    needs_generic_form: bool,
+}
+
+impl Printer<'_> {
+    #[inline]
+    pub(crate) fn text(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    pub(crate) fn write(&mut self, arguments: fmt::Arguments<'_>) {
+        fmt::Write::write_fmt(&mut self.out, arguments).expect("a string takes any text");
+    }
+
+    #[inline]
+    pub(crate) fn ty(&mut self, ty: Type) {
+        self.text(ty.text());
+    }
+
+    /// ` : type`
+    pub(crate) fn colon_type(&mut self, ty: Type) {
+        self.text(" : ");
+        self.ty(ty);
+    }
+
+    #[inline]
+    pub(crate) fn value(&mut self, value: ValueId) {
+        self.names.write_value(value, &mut self.out);
+    }
+
+    pub(crate) fn block(&mut self, block: BlockId) {
+        self.names.write_block(block, &mut self.out);
+    }
+
+    pub(crate) fn separated<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut each: impl FnMut(&mut Self, T),
+    ) {
+        for (index, item) in items.into_iter().enumerate() {
+            self.text(if index == 0 { "" } else { ", " });
+            each(self, item);
+        }
+    }
+
+    pub(crate) fn values(&mut self, values: impl IntoIterator<Item = ValueId>) {
+        self.separated(values, Self::value);
+    }
+
+    pub(crate) fn types_of(&mut self, values: impl IntoIterator<Item = ValueId>) {
+        self.separated(values, |p, value| p.ty(p.body[value].ty));
+    }
+
+    /// `%name: type`
+    pub(crate) fn argument(&mut self, value: ValueId) {
+        self.value(value);
+        self.text(": ");
+        self.ty(self.body[value].ty);
+    }
+
+    pub(crate) fn successor(&mut self, successor: &Successor) {
+        self.block(successor.block);
+        if !successor.arguments.is_empty() {
+            self.text("(");
+            self.values(successor.arguments.iter().copied());
+            self.text(" : ");
+            self.types_of(successor.arguments.iter().copied());
+            self.text(")");
+        }
+    }
+
+    /// ` {...}` with the attributes that are not `written` elsewhere, if there are any.
+    pub(crate) fn dictionary(&mut self, op: OpRef<'_>, written: &[&str]) {
+        self.dictionary_after(" ", op, |name| written.contains(&name));
+    }
+
+    /// The same after the word `attributes`.
+    pub(crate) fn keyword_dictionary(&mut self, op: OpRef<'_>, written: &[&str]) {
+        self.dictionary_after(" attributes ", op, |name| written.contains(&name));
+    }
+
+    #[inline]
+    fn dictionary_after(
+        &mut self,
+        prefix: &str,
+        op: OpRef<'_>,
+        is_written: impl Fn(&str) -> bool + Copy,
+    ) {
+        let rest = op.attributes.iter().filter(move |(name, _)| !is_written(name));
+        if rest.clone().next().is_some() {
+            emit!(self, "{prefix}{}", text::dictionary(rest));
+        }
+    }
+
+    /// For a syntax with no dictionary: whether `written` are all the attributes. If not, the op
+    /// is written in generic form, and what the caller prints is dropped.
+    pub(crate) fn has_only(&mut self, op: OpRef<'_>, written: &[&str]) -> bool {
+        self.needs_generic_form = op.attributes.iter().any(|(name, _)| !written.contains(&&**name));
+        !self.needs_generic_form
+    }
+
+    /// ` { ... }`. The first block has a label only if it has arguments that the op does not name.
+    pub(crate) fn region(&mut self, region: RegionId, op_names_arguments: bool) {
+        self.text(" ");
+        self.region_body(region, op_names_arguments);
+    }
+
+    fn region_body(&mut self, region: RegionId, op_names_arguments: bool) {
+        let body = self.body;
+        let is_module =
+            body[region].parent.is_some_and(|op| body[op].def.has_any(Traits::SYMBOL_TABLE));
+        self.text("{\n");
+        for (index, &block) in body[region].blocks.iter().enumerate() {
+            let (arguments, is_empty) = (&body[block].arguments, body[block].ops.is_empty());
+            let is_implicit = if arguments.is_empty() {
+                !is_empty || is_module && op_names_arguments
+            } else {
+                op_names_arguments
+            };
+            if index > 0 || !is_implicit {
+                self.start_line();
+                self.block(block);
+                if !arguments.is_empty() {
+                    self.text("(");
+                    self.separated(arguments.iter().copied(), Self::argument);
+                    self.text(")");
+                }
+                self.text(":\n");
+            }
+            self.indent += 1;
+            self.ops(block);
+            self.indent -= 1;
+        }
+        self.start_line();
+        self.text("}");
+    }
+
+    /// A line break within an op, indented by `extra` levels more than the op.
+    pub(crate) fn line_break(&mut self, extra: usize) {
+        self.text("\n");
+        self.out.extend(std::iter::repeat_n("  ", self.indent + extra));
+    }
+
+    fn start_line(&mut self) {
+        self.out.extend(std::iter::repeat_n("  ", self.indent));
+    }
+
+    fn ops(&mut self, block: BlockId) {
+        for op in self.body.ops_in(block) {
+            self.start_line();
+            if !op.results.is_empty() {
+                self.values(op.results.iter());
+                self.text(" = ");
+            }
+            let scope =
+                op.def.has_any(Traits::ISOLATED).then(|| self.names.enter(self.body, op.blocks()));
+            self.op(op);
+            if let Some(scope) = scope {
+                self.names.leave(scope);
+            }
+            if let Some(location) = op.location() {
+                emit!(self, " loc({location})");
+            }
+            self.text("\n");
+        }
+    }
+
+    fn op(&mut self, op: OpRef<'_>) {
+        let start = self.out.len();
+        self.text(if op.is(&crate::ops::builtin::MODULE) { "module" } else { op.name() });
+        match (op.extras().and_then(|extras| extras.foreign_text.as_deref()), op.def.form.syntax) {
+            (Some(pieces), _) => self.opaque(op, pieces),
+            _ if op.def.is_foreign() => self.needs_generic_form = true,
+            (_, Syntax::Format(_)) => self.formatted(op),
+            (_, Syntax::Custom { print, .. }) => print(self, op),
+        }
+        if std::mem::take(&mut self.needs_generic_form) {
+            self.out.truncate(start);
+            self.generic(op);
+        }
+    }
+
+    fn opaque(&mut self, op: OpRef<'_>, pieces: &[Piece]) {
+        for piece in pieces {
+            match *piece {
+                Piece::Text(ref text) => self.text(text),
+                Piece::Operand(index) => self.value(op.operands[index]),
+                Piece::Argument(value) => self.value(value),
+                Piece::Successor(index) => self.block(op.successors()[index].block),
+                Piece::Region(index) => {
+                    let region = op.regions()[index];
+                    let first = self.body[region]
+                        .blocks
+                        .first()
+                        .and_then(|&entry| self.body[entry].arguments.first());
+                    self.region_body(
+                        region,
+                        first.is_some_and(|&it| pieces.contains(&Piece::Argument(it))),
+                    );
+                }
+            }
+        }
+    }
+}

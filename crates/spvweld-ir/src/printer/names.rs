@@ -1,0 +1,139 @@
+//! What values and blocks are called in print: the name that they came with if it is free, or
+//! else one with a number.
+
+use rustc_hash::FxHashSet;
+use smol_str::format_smolstr;
+
+use crate::ops::Traits;
+use crate::{BlockId, Body, Name, RegionId, ValueId};
+
+pub(super) struct Names {
+    values: Vec<Label>,
+    blocks: Vec<Label>,
+    next_number: u32,
+    next_suffix: u32,
+    taken: FxHashSet<Name>,
+    /// `taken`, in order.
+    trail: Vec<Name>,
+}
+
+#[derive(Clone)]
+enum Label {
+    Number(u32),
+    Name(Name),
+}
+
+/// The state to go back to after an isolated op.
+pub(super) struct Scope {
+    next_number: u32,
+    next_suffix: u32,
+    trail: usize,
+}
+
+impl Names {
+    pub(super) fn new(body: &Body) -> Names {
+        let unnamed = |count| vec![Label::Number(u32::MAX); count];
+        let (values, blocks) = (unnamed(body.value_count()), unnamed(body.block_count()));
+        Names {
+            values,
+            blocks,
+            next_number: 0,
+            next_suffix: 0,
+            taken: FxHashSet::default(),
+            trail: Vec::new(),
+        }
+    }
+
+    /// Names all that is in `blocks`, short of the isolated ops there. Names from outside stay
+    /// taken, because MLIR lets no function hide one.
+    pub(super) fn enter(&mut self, body: &Body, blocks: impl Iterator<Item = BlockId>) -> Scope {
+        let scope = Scope {
+            next_number: self.next_number,
+            next_suffix: self.next_suffix,
+            trail: self.trail.len(),
+        };
+        blocks.for_each(|block| self.name_contents(body, block));
+        scope
+    }
+
+    pub(super) fn leave(&mut self, scope: Scope) {
+        (self.next_number, self.next_suffix) = (scope.next_number, scope.next_suffix);
+        for name in self.trail.drain(scope.trail..) {
+            self.taken.remove(&name);
+        }
+    }
+
+    fn name_contents(&mut self, body: &Body, block: BlockId) {
+        if body[body[block].parent].blocks[0] == block {
+            self.name_blocks(body, body[block].parent);
+        }
+        body[block].arguments.iter().for_each(|&value| self.name_value(body, value));
+        for op in body.ops_in(block) {
+            op.results.iter().for_each(|value| self.name_value(body, value));
+            if !op.def.has_any(Traits::ISOLATED) {
+                op.blocks().for_each(|inner| self.name_contents(body, inner));
+            }
+        }
+    }
+
+    fn name_value(&mut self, body: &Body, value: ValueId) {
+        self.values[value.index()] = match body.value_names.get(&value) {
+            Some(wanted) => {
+                let name = claim(wanted, &mut self.taken, &mut self.next_suffix);
+                self.trail.push(name.clone());
+                Label::Name(name)
+            }
+            None => {
+                self.next_number += 1;
+                Label::Number(self.next_number - 1)
+            }
+        };
+    }
+
+    fn name_blocks(&mut self, body: &Body, region: RegionId) {
+        let mut taken = FxHashSet::default();
+        for (index, block) in body[region].blocks.iter().enumerate() {
+            // A name like `bb3` only ever said where the block was.
+            let is_a_place = |name: &str| {
+                name.trim_start_matches("bb").bytes().all(|byte| byte.is_ascii_digit())
+            };
+            self.blocks[block.index()] =
+                match body.block_names.get(block).filter(|name| !is_a_place(name)) {
+                    Some(wanted) => Label::Name(claim(wanted, &mut taken, &mut self.next_suffix)),
+                    None => Label::Number(index as u32),
+                };
+        }
+    }
+
+    #[inline]
+    pub(super) fn write_value(&self, value: ValueId, out: &mut String) {
+        out.push('%');
+        self.values[value.index()].write("", out);
+    }
+
+    pub(super) fn write_block(&self, block: BlockId, out: &mut String) {
+        out.push('^');
+        self.blocks[block.index()].write("bb", out);
+    }
+}
+
+impl Label {
+    #[inline]
+    fn write(&self, number_prefix: &str, out: &mut String) {
+        match self {
+            Label::Number(number) => {
+                out.extend([number_prefix, itoa::Buffer::new().format(*number)])
+            }
+            Label::Name(name) => out.push_str(name),
+        }
+    }
+}
+
+fn claim(wanted: &Name, taken: &mut FxHashSet<Name>, next_suffix: &mut u32) -> Name {
+    let mut name = wanted.clone();
+    while !taken.insert(name.clone()) {
+        *next_suffix += 1;
+        name = format_smolstr!("{wanted}_{next_suffix}");
+    }
+    name
+}

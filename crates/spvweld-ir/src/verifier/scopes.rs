@@ -1,0 +1,204 @@
+//! The symbols of each module, and the check of every [`Use`] against them.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+use spvweld_diagnostics::codes::verify::{REDEFINED, STRUCTURE, SYMBOL, UNDEFINED};
+use spvweld_diagnostics::{Diagnostic, Span, did_you_mean};
+
+use super::{Summary, SymbolUse, Use};
+use crate::attributes::text::symbol;
+use crate::ops::{self, Traits, spirv};
+use crate::{Attribute, BlockId, Body, Name, OpDef, OpId, OpRef, OpState, Type};
+
+/// A place in a file, told without the positions inside its elided functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Skeleton(Span),
+    /// The name of an elided function.
+    Name {
+        function: u32,
+    },
+    /// One of the [`Summary::uses`] of an elided function.
+    Use {
+        function: u32,
+        index: u32,
+    },
+}
+
+/// Checks the `uses` of `body` and those of its elided `functions`, and that no symbol is defined
+/// twice.
+pub fn check_scopes(
+    body: &Body,
+    uses: &[(OpId, Use)],
+    functions: &[&Summary],
+) -> Vec<Diagnostic<Place>> {
+    let mut scopes =
+        Scopes { body, functions, tables: FxHashMap::default(), diagnostics: Vec::new() };
+    scopes.add_table(Body::ROOT, true);
+    let mut elided = Vec::new();
+    for op in body.walk() {
+        if let OpState::Elided(function) = op.state {
+            elided.push((op, function));
+        } else if op.def.has_any(Traits::SYMBOL_TABLE) || op.def.is_foreign() {
+            op.blocks().for_each(|block| scopes.add_table(block, !op.def.is_foreign()));
+        }
+        if op.is(&spirv::MODULE) {
+            scopes.check_entry_points(op);
+        }
+    }
+    for (id, used) in uses {
+        let op = body.op(*id);
+        let function = if let Use::ForeignOp(_) = used { op.parent_op().unwrap_or(op) } else { op };
+        scopes.check_use(function, used, || Place::Skeleton(used.span(op)));
+    }
+    for (op, function) in elided {
+        for (index, used) in functions[function as usize].uses.iter().enumerate() {
+            scopes.check_use(op, used, || Place::Use { function, index: index as u32 });
+        }
+    }
+    scopes.diagnostics
+}
+
+struct Scopes<'a> {
+    body: &'a Body,
+    functions: &'a [&'a Summary],
+    tables: FxHashMap<BlockId, Table<'a>>,
+    diagnostics: Vec<Diagnostic<Place>>,
+}
+
+struct Table<'a> {
+    symbols: FxHashMap<&'a str, Symbol>,
+    /// Whether these are surely all: a foreign op may be no symbol table, and an opaque one inside
+    /// may define a symbol.
+    is_complete: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Symbol {
+    def: &'static OpDef,
+    ty: Option<Type>,
+    place: Place,
+}
+
+impl<'a> Scopes<'a> {
+    fn add_table(&mut self, block: BlockId, is_known_table: bool) {
+        let mut table = Table { symbols: FxHashMap::default(), is_complete: is_known_table };
+        table.symbols.reserve(self.body[block].ops.len());
+        for op in self.body.ops_in(block) {
+            let attributes = match op.state {
+                OpState::Elided(function) => &self.functions[function as usize].attributes,
+                _ => &op.data().attributes,
+            };
+            let Some(name) = attributes.get("sym_name").and_then(Attribute::as_string) else {
+                let is_opaque = op.state == OpState::Whole
+                    && op.extras().is_some_and(|extras| extras.foreign_text.is_some());
+                table.is_complete &= !is_opaque && !matches!(op.state, OpState::Elided(_));
+                continue;
+            };
+            let place = match op.state {
+                OpState::Elided(function) => Place::Name { function },
+                _ => Place::Skeleton(op.symbol_span(name)),
+            };
+            match table.symbols.entry(name) {
+                Entry::Vacant(vacant) => {
+                    _ = vacant.insert(Symbol {
+                        def: op.def,
+                        ty: ops::symbol_type(attributes),
+                        place,
+                    })
+                }
+                Entry::Occupied(first) if is_known_table && op.state != OpState::Broken => {
+                    let error = Diagnostic::new(
+                        REDEFINED,
+                        place,
+                        format!("`{}` is already defined in this module", symbol(name)),
+                    );
+                    self.diagnostics.push(
+                        error.with_related(first.get().place, "the first definition is here"),
+                    );
+                }
+                Entry::Occupied(_) => {}
+            }
+        }
+        self.tables.insert(block, table);
+    }
+
+    fn check_entry_points(&mut self, module: OpRef<'_>) {
+        let mut seen = FxHashMap::default();
+        for op in
+            module.children().filter(|op| op.is(&spirv::ENTRY_POINT) && op.state == OpState::Whole)
+        {
+            let place = Place::Skeleton(op.span);
+            // An entry point that an attribute gives another name is another entry point.
+            let extra: Vec<_> =
+                op.data().attributes.iter().filter(|(name, _)| *name != "interface").collect();
+            if let Some(first) = seen.insert(extra, place) {
+                let error = Diagnostic::new(
+                    REDEFINED,
+                    place,
+                    "the function is already an entry point of this execution model",
+                );
+                self.diagnostics.push(error.with_related(first, "the first entry point is here"));
+            }
+        }
+    }
+
+    /// Checks a use by `op`, or by the function `op`.
+    fn check_use(&mut self, op: OpRef<'_>, used: &Use, place: impl Fn() -> Place) {
+        let error = match used {
+            Use::Symbol(used) => self.check_symbol(op, used, place),
+            Use::ForeignOp(name) => op.parent_op().filter(|parent| parent.is(&spirv::MODULE)).map(|_| {
+                Diagnostic::new(STRUCTURE, place(), format!("a function of a `spirv.module` holds only SPIR-V ops, and `{name}` is none"))
+            }),
+            Use::Alias(name) => self.body.aliases.get(name).and_then(|alias| {
+                let is_late = matches!(op.state, OpState::Elided(function) if alias.functions_before > function as usize);
+                is_late.then(|| Diagnostic::new(UNDEFINED, place(), format!("the alias `{name}` is not defined before this use")))
+            }),
+        };
+        self.diagnostics.extend(error);
+    }
+
+    fn check_symbol(
+        &self,
+        op: OpRef<'_>,
+        used: &SymbolUse,
+        place: impl Fn() -> Place,
+    ) -> Option<Diagnostic<Place>> {
+        let table = std::iter::once(op).chain(op.ancestors()).find_map(|op| {
+            // A foreign op within a function is no module.
+            let is_transparent = op.parent_op().is_some_and(|parent| {
+                parent.def.is_foreign() && parent.enclosing_function().is_some()
+            });
+            self.tables.get(&op.parent).filter(|_| !is_transparent)
+        })?;
+        let name = symbol(&used.name);
+        let Some(found) = table.symbols.get(&*used.name) else {
+            let error = || {
+                Diagnostic::new(UNDEFINED, place(), format!("this module has no symbol `{name}`"))
+            };
+            return table.is_complete.then(|| error().with_help(self.suggest(table, &used.name)));
+        };
+        let message = match (used.ty, found.ty) {
+            _ if found.def.is_foreign() => return None,
+            _ if !used.kind.ops.contains(&found.def) => {
+                format!("`{name}` must be {}, but is a `{}`", used.kind.description, found.def.name)
+            }
+            (Some(wanted), Some(actual)) if !wanted.matches(actual) => {
+                format!("`{name}` is used as `{wanted}` but has type `{actual}`")
+            }
+            _ => return None,
+        };
+        Some(
+            Diagnostic::new(SYMBOL, place(), message)
+                .with_related(found.place, format!("`{name}` is defined here")),
+        )
+    }
+
+    /// A search of all symbols for each of thousands of errors would take longer than the rest.
+    fn suggest(&self, table: &Table<'_>, name: &Name) -> Option<String> {
+        (self.diagnostics.len() < 100)
+            .then(|| did_you_mean("@", name, table.symbols.keys().copied()))
+            .flatten()
+    }
+}
