@@ -14,6 +14,15 @@ fn each_example_is_right_as_mlir_serializes_it() {
     assert_kernels_are_right(&serialize("reduce.mlir"), &serialize("scan.mlir"));
 }
 
+#[test]
+#[ignore = "needs spirv-val and lavapipe"]
+fn both_examples_are_right_in_one_binary() {
+    let scratch = crate::scratch();
+    scratch.copy_folder(&project_root().join("examples"), ".").run("build").success();
+    let linked = scratch.read("out/kernels.spv");
+    assert_kernels_are_right(&linked, &linked);
+}
+
 fn assert_kernels_are_right(reduce: &[u8], scan: &[u8]) {
     let mut random = fastrand::Rng::with_seed(1);
     let input: Vec<i32> = (0..3 * GROUP).map(|_| random.i32(-1000..1000)).collect();

@@ -8,7 +8,9 @@ mod workload;
 
 use test_support::Scratch;
 
+const SPVWELD: &str = env!("CARGO_BIN_EXE_spvweld");
+
 /// An empty folder in which to run the `spvweld` under test.
 fn scratch() -> Scratch {
-    Scratch::new(env!("CARGO_BIN_EXE_spvweld"))
+    Scratch::new(SPVWELD)
 }

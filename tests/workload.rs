@@ -34,3 +34,21 @@ fn each_kernel_and_each_edit_computes_something_else() {
     assert_ne!(results[0], results[1]);
     assert_ne!(results[1], results[2]);
 }
+
+#[test]
+#[ignore = "needs mlir-translate, spirv-val and lavapipe"]
+fn linked_kernels_compute_what_each_computes_alone() {
+    for seed in 0..8 {
+        let workload = Workload { functions: 6 + seed as usize, ..Workload::small(seed) };
+        let scratch = crate::scratch();
+        for module in 0..workload.modules {
+            scratch.write(Workload::file_name(module), workload.text(module));
+        }
+        let linked = scratch.run("link . -o -").success().stdout;
+        Peer::validate("--target-env vulkan1.1", &linked).success();
+        for module in 0..workload.modules {
+            let alone = Workload::compute(&Peer::serialize(&workload.text(module)), module);
+            assert_eq!(Workload::compute(&linked, module), alone, "seed {seed}, module {module}");
+        }
+    }
+}

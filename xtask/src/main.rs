@@ -5,6 +5,8 @@ mod cargo;
 mod ci;
 mod codegen;
 mod conformance;
+mod dist;
+mod install;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -29,6 +31,10 @@ enum Command {
     Bench(bench::Options),
     /// Run all that CI runs
     Ci(ci::Options),
+    /// Build the release archive in target/dist
+    Dist,
+    /// Install from git and from the packaged crates, and link the examples with each
+    InstallTest(install::Options),
 }
 
 fn main() -> anyhow::Result<ExitCode> {
@@ -38,6 +44,8 @@ fn main() -> anyhow::Result<ExitCode> {
         Command::Conformance(options) => conformance::run(&options)?,
         Command::Bench(options) => bench::run(&options)?,
         Command::Ci(options) => ci::run(&options)?,
+        Command::Dist => dist::run()?,
+        Command::InstallTest(options) => install::run(&options)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -3,13 +3,15 @@
 //! Each command is one file of `commands`. It works through a `Session`, which loads inputs into
 //! the database, collects diagnostics and prints them once, at the end.
 
-mod allow;
 mod arguments;
 mod commands;
 mod files;
+mod linking;
+mod manifest;
 mod phases;
 mod report;
 mod session;
+mod settings;
 mod streams;
 mod target;
 

@@ -4,14 +4,15 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use spvweld_db::{Database, File, Location, parallel_map};
+use rustc_hash::FxHashMap;
+use spvweld_db::{Contents, Database, File, Location, parallel_map};
 use spvweld_diagnostics::Diagnostic;
 
 use crate::Status;
-use crate::allow::Allowed;
 use crate::files::{self, Outputs};
 use crate::phases::Phases;
 use crate::report::{Format, Report};
+use crate::settings::{Allowed, Settings};
 use crate::streams::{on_one_line, print_trouble};
 use crate::target::{LoadedTarget, load_target};
 
@@ -51,6 +52,8 @@ pub(crate) struct Session {
     pub(crate) report: Report,
     /// Every file that was read, for a depfile.
     pub(crate) dependencies: Vec<PathBuf>,
+    /// Each file that has been loaded. Loading it again updates it.
+    files: FxHashMap<PathBuf, File>,
     /// I/O trouble that did not stop the run.
     troubles: Vec<anyhow::Error>,
 }
@@ -64,8 +67,20 @@ impl Session {
             phases: Phases::start(),
             report: Report::default(),
             dependencies,
+            files: FxHashMap::default(),
             troubles: Vec::new(),
         }
+    }
+
+    /// What `--target` and `--allow` say.
+    pub(crate) fn settings(&self) -> Settings {
+        Settings { target: self.options.target.clone(), allow: self.options.allow.clone() }
+    }
+
+    /// Begins another round, with the database as it is.
+    pub(crate) fn restart(&mut self) {
+        self.phases = Phases::start();
+        self.dependencies.clear();
     }
 
     /// Starts the threads, as `-j` asks, and the progress line.
@@ -82,44 +97,59 @@ impl Session {
         } else {
             self.start_workers();
         }
-        let phases = &self.phases;
-        let read = phases.run("read", paths.len(), || {
-            parallel_map(&self.db, paths, |_, path| {
-                phases.step();
-                files::read_contents(path)
-            })
-        });
-        let mut loaded = Vec::with_capacity(paths.len());
-        for (path, contents) in paths.iter().zip(read) {
-            match contents {
-                Ok(contents) => loaded.push(File::new(&self.db, files::display(path), contents)),
-                Err(error) => self.add_trouble(error),
-            }
-        }
-        self.dependencies.extend(paths.iter().filter(|path| !files::is_stream(path)).cloned());
-        loaded
+        let read = self.map("read", paths, |_, path| files::read_contents(path));
+        paths.iter().zip(read).filter_map(|(path, contents)| self.store(path, contents)).collect()
     }
 
-    /// Runs `work` on each file in parallel, as the phase `name`.
-    pub(crate) fn map_files<T: Send>(
+    /// Like [`Session::load`], for a file that says which others to load.
+    pub(crate) fn load_one(&mut self, path: &Path) -> Option<File> {
+        self.store(path, files::read_contents(path))
+    }
+
+    fn store(&mut self, path: &Path, contents: Result<Contents>) -> Option<File> {
+        let contents = match contents {
+            Ok(contents) => contents,
+            Err(error) => {
+                self.files.remove(path);
+                self.add_trouble(error);
+                return None;
+            }
+        };
+        self.dependencies.extend((!files::is_stream(path)).then(|| path.to_owned()));
+        if let Some(file) = self.file(path) {
+            file.update(&mut self.db, contents);
+            return Some(file);
+        }
+        let file = File::new(&self.db, files::display(path), contents);
+        self.files.insert(path.to_owned(), file);
+        Some(file)
+    }
+
+    /// The file that was loaded from `path`, if it could be read.
+    pub(crate) fn file(&self, path: &Path) -> Option<File> {
+        self.files.get(path).copied()
+    }
+
+    /// Runs `work` on each item in parallel, as the phase `name`.
+    pub(crate) fn map<Item: Sync, Output: Send>(
         &self,
         name: &'static str,
-        files: &[File],
-        work: impl Fn(&Database, File) -> T + Sync,
-    ) -> Vec<T> {
+        items: &[Item],
+        work: impl Fn(&Database, &Item) -> Output + Sync,
+    ) -> Vec<Output> {
         let phases = &self.phases;
-        phases.run(name, files.len(), || {
-            parallel_map(&self.db, files, |db, &file| {
-                let result = work(db, file);
+        phases.run(name, items.len(), || {
+            parallel_map(&self.db, items, |db, item| {
+                let output = work(db, item);
                 phases.step();
-                result
+                output
             })
         })
     }
 
     /// Checks `files` and reports what is found.
     pub(crate) fn check(&mut self, files: &[File]) {
-        let found = self.map_files("check", files, spvweld_db::check);
+        let found = self.map("check", files, |db, &file| spvweld_db::check(db, file));
         self.add_diagnostics(found.into_iter().flatten());
     }
 
@@ -128,9 +158,8 @@ impl Session {
         &mut self,
         diagnostics: impl IntoIterator<Item = Diagnostic<Location>>,
     ) {
-        let allow = &self.options.allow;
-        let is_allowed = |code| allow.iter().any(|allowed| allowed.covers(code));
-        self.report.extend(diagnostics.into_iter().filter(|found| !is_allowed(found.code)));
+        let settings = self.settings();
+        self.report.extend(diagnostics.into_iter().filter(|found| !settings.allows(found.code)));
     }
 
     /// Fails the run with exit code 2, without stopping it.
@@ -157,7 +186,7 @@ impl Session {
         self.phases.run("write", 1, || outputs.commit())
     }
 
-    /// Prints all that was collected, and leaves the session ready for another round.
+    /// Prints all that was collected.
     pub(crate) fn finish(&mut self, outcome: Result<()>) -> Status {
         self.phases.hide_progress();
         let report = std::mem::take(&mut self.report);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use spvweld_diagnostics::did_you_mean;
 use spvweld_spec::Target;
 
@@ -11,29 +11,47 @@ use crate::files::read_text;
 #[derive(Clone, Debug)]
 pub(crate) struct LoadedTarget {
     pub(crate) target: Target,
+    /// As the user wrote it.
+    pub(crate) spelling: String,
     /// The profile that was read for it.
     pub(crate) file: Option<PathBuf>,
 }
 
-/// Takes an environment's name, `FILE` or `FILE.json#PROFILE`, where the file is relative to `folder`.
-pub(crate) fn load_target(name: &str, folder: &Path) -> Result<LoadedTarget> {
-    if let Some(target) = Target::named(name) {
-        return Ok(LoadedTarget { target, file: None });
-    }
-    let (file, profile) = match name.rsplit_once('#') {
-        Some((file, profile)) if file.ends_with(".json") => (file, Some(profile)),
-        _ => (name, None),
+/// Takes an environment's name, `FILE` or `FILE.json#PROFILE`. The file is relative to `folder`.
+pub(crate) fn load_target(spelling: &str, folder: &Path) -> Result<LoadedTarget> {
+    let file = profile_path(spelling, folder);
+    let target = match &file {
+        Some(path) => {
+            Target::from_profile(&read_text(path)?, split(spelling).1).map_err(|reason| {
+                anyhow!("`{}` is not a usable Vulkan profile: {reason}", path.display())
+            })?
+        }
+        None => Target::named(spelling).ok_or_else(|| unknown(spelling))?,
     };
+    Ok(LoadedTarget { target, spelling: spelling.to_owned(), file })
+}
+
+/// The file that `spelling` names, if it is meant as one.
+pub(crate) fn profile_path(spelling: &str, folder: &Path) -> Option<PathBuf> {
+    let (file, _) = split(spelling);
     let path = folder.join(file);
-    if !file.ends_with(".json") && !path.exists() {
-        let all = || Target::environment_names().collect::<Vec<_>>().join(", ");
-        let hint = did_you_mean("", name, Target::environment_names());
-        let hint =
-            hint.unwrap_or_else(|| format!("give a Vulkan profile's file or one of {}", all()));
-        bail!("no target is named `{name}`; {hint}");
+    let is_environment = Target::environment_names().any(|name| name == spelling);
+    (!is_environment && (file.ends_with(".json") || path.exists() && !path.is_dir()))
+        .then_some(path)
+}
+
+/// The file's name and the profile's.
+fn split(spelling: &str) -> (&str, Option<&str>) {
+    match spelling.rsplit_once('#') {
+        Some((file, profile)) if file.ends_with(".json") => (file, Some(profile)),
+        _ => (spelling, None),
     }
-    let target = Target::from_profile(&read_text(&path)?, profile).map_err(|reason| {
-        anyhow!("`{}` is not a usable Vulkan profile: {reason}", path.display())
-    })?;
-    Ok(LoadedTarget { target, file: Some(path) })
+}
+
+fn unknown(name: &str) -> anyhow::Error {
+    let hint = did_you_mean("", name, Target::environment_names()).unwrap_or_else(|| {
+        let names: Vec<&str> = Target::environment_names().collect();
+        format!("give a Vulkan profile's file or one of {}", names.join(", "))
+    });
+    anyhow!("no target is named `{name}`; {hint}")
 }

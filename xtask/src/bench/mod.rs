@@ -2,6 +2,7 @@
 
 mod batch;
 mod measure;
+mod relink;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -16,6 +17,7 @@ const JOBS: &[Job] = &[
     Job { name: "check", run: batch::check },
     Job { name: "text-link", run: batch::text_link },
     Job { name: "binary-link", run: batch::binary_link },
+    Job { name: "relink", run: relink::run },
 ];
 
 #[derive(clap::Args)]

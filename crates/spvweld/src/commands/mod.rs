@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod init;
 
 use anyhow::Result;
 
@@ -24,6 +25,7 @@ Exit code: 0 on success, 1 for errors in the input, 2 for wrong usage or I/O tro
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Check(check::Check),
+    Init(init::Init),
     Completions(completions::Completions),
 }
 
@@ -32,6 +34,7 @@ impl Command {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
         match self {
             Command::Check(command) => command.run(session),
+            Command::Init(command) => command.run(session),
             Command::Completions(command) => command.run(session),
         }
     }

@@ -29,12 +29,13 @@ pub(crate) fn find_inputs(
         files.retain(|file| file.extension().is_some_and(|it| suffixes.iter().any(|s| it == *s)));
         let kinds = suffixes.join(" or .");
         ensure!(!files.is_empty(), "there is no .{kinds} file in `{}`", path.display());
-        found.append(&mut files);
+        let folder = path.strip_prefix(".").unwrap_or(path);
+        found.extend(files.into_iter().map(|file| folder.join(file)));
     }
     Ok(found)
 }
 
-/// Every file that is not hidden, down to `depth` levels below `folder`, sorted.
+/// Every file that is not hidden, down to `depth` levels below `folder`: relative to it, sorted.
 pub(crate) fn files_below(
     folder: &Path,
     ignored: Ignored,
@@ -55,7 +56,7 @@ pub(crate) fn files_below(
                 return Err(error).with_context(|| format!("cannot list `{}`", folder.display()));
             }
         };
-        files.push(path.strip_prefix(".").map_or_else(|_| path.clone(), Path::to_owned));
+        files.extend(path.strip_prefix(folder).map(Path::to_owned));
     }
     files.sort_unstable();
     Ok(files)

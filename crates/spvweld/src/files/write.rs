@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -12,6 +12,9 @@ use crate::streams::write_stdout;
 
 /// As many symbolic links as Linux follows.
 const MAX_LINKS: usize = 40;
+
+/// How much of an old output is read at a time.
+const COMPARED_BYTES: usize = 64 << 10;
 
 /// Files that belong together. None is replaced until all have been written out beside their places.
 #[derive(Default)]
@@ -42,6 +45,18 @@ impl<'a> Outputs<'a> {
         self.files.push(Output { path, bytes: bytes.into(), is_source: true });
     }
 
+    /// Like [`Outputs::commit`], but makes the folders that are missing, and leaves alone the files
+    /// that are right already. It says whether there were others.
+    pub(crate) fn commit_changes(mut self) -> Result<bool> {
+        self.files.retain(|output| !output.is_in_place().unwrap_or(false));
+        for folder in self.files.iter().filter_map(|output| output.path.parent()) {
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create `{}`", folder.display()))?;
+        }
+        let has_changes = !self.files.is_empty();
+        self.commit().map(|()| has_changes)
+    }
+
     pub(crate) fn commit(self) -> Result<()> {
         let cannot_write = |output: &Output| format!("cannot write `{}`", output.path.display());
         let mut staged = Vec::new();
@@ -68,6 +83,22 @@ impl<'a> Outputs<'a> {
 }
 
 impl Output<'_> {
+    fn is_in_place(&self) -> io::Result<bool> {
+        let old = fs::metadata(self.path)?;
+        if !old.is_file() || old.len() != self.bytes.len() as u64 {
+            return Ok(false);
+        }
+        let mut file = fs::File::open(self.path)?;
+        let mut buffer = vec![0; COMPARED_BYTES];
+        for chunk in self.bytes.chunks(COMPARED_BYTES) {
+            file.read_exact(&mut buffer[..chunk.len()])?;
+            if buffer[..chunk.len()] != *chunk {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// Writes the bytes to a temporary file, unless they go to a stream, a pipe or a device.
     fn stage(&self) -> io::Result<Option<Staged>> {
         if super::is_stream(self.path) {

@@ -7,6 +7,7 @@ mod place;
 mod sarif;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 use spvweld_db::{Database, Location, parallel_map};
 use spvweld_diagnostics::{Diagnostic, Severity};
 
@@ -38,6 +39,12 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn extend(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic<Location>>) {
         self.diagnostics.extend(diagnostics);
+    }
+
+    /// Adds each diagnostic once, however many link groups found it.
+    pub(crate) fn extend_unique(&mut self, diagnostics: Vec<Diagnostic<Location>>) {
+        let mut seen = FxHashSet::default();
+        self.extend(diagnostics.iter().filter(|&found| seen.insert(found)).cloned());
     }
 
     pub(crate) fn has_errors(&self) -> bool {

@@ -1,0 +1,63 @@
+//! `spvweld init`
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::files::{Ignored, Outputs, files_below};
+use crate::manifest::FILE_NAME;
+use crate::session::Session;
+use crate::streams::print_note;
+
+const OUTPUT_FOLDER: &str = "out";
+
+/// Write a spvweld.toml that links the modules in a folder
+#[derive(clap::Args)]
+pub(crate) struct Init {
+    /// The project's folder
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+}
+
+impl Init {
+    pub(crate) fn run(self, session: &mut Session) -> Result<()> {
+        let path = self.folder.join(FILE_NAME);
+        ensure!(path.symlink_metadata().is_err(), "`{}` exists already", path.display());
+        std::fs::create_dir_all(&self.folder)
+            .with_context(|| format!("cannot create `{}`", self.folder.display()))?;
+        let mut files = files_below(&self.folder, Ignored::Skip, None)?;
+        files.retain(|file| !file.starts_with(OUTPUT_FOLDER));
+        // Binaries beside text are most likely made from it.
+        let globs = globs(&files, "mlir").or_else(|| globs(&files, "spv"));
+        let inputs = toml::Value::from(globs.unwrap_or_else(|| vec!["*.mlir".to_owned()]));
+        let target = match &session.options.target {
+            Some(target) => format!("target = {}", toml::Value::from(target.spelling.as_str())),
+            None => "# target = \"vulkan1.2\"".to_owned(),
+        };
+        let text = format!(
+            "# What will run the code: an environment, or a Vulkan Profiles JSON file.\n\
+             {target}\n\n\
+             # One table for each output. The options of `spvweld link` are keys here.\n\
+             [[link]]\n\
+             output = \"{OUTPUT_FOLDER}/kernels.spv\"\n\
+             inputs = {inputs}\n"
+        );
+        let mut outputs = Outputs::default();
+        outputs.add_source(&path, text.into_bytes());
+        session.write(outputs)?;
+        print_note("wrote", &path.strip_prefix(".").unwrap_or(&path).display().to_string());
+        Ok(())
+    }
+}
+
+/// One glob for each folder that has files with this suffix, if there are any.
+fn globs(files: &[PathBuf], suffix: &str) -> Option<Vec<String>> {
+    let matching = files.iter().filter(|file| file.extension().is_some_and(|it| it == suffix));
+    let folders: BTreeSet<&Path> = matching.filter_map(|file| file.parent()).collect();
+    let glob = |folder: &Path| {
+        let parts = folder.iter().map(|part| format!("{}/", part.to_string_lossy()));
+        format!("{}*.{suffix}", parts.collect::<String>())
+    };
+    (!folders.is_empty()).then(|| folders.into_iter().map(glob).collect())
+}

@@ -1,0 +1,5 @@
+//! One link, from files in the database to the bytes of its outputs.
+
+mod options;
+
+pub(crate) use options::{LinkOptions, SideOutputs};

@@ -1,0 +1,59 @@
+//! The options of one link. They are flags of `spvweld link` and, by the same names, keys of a
+//! manifest's group.
+
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, clap::Args)]
+#[command(next_help_heading = "Link options")]
+pub(crate) struct LinkOptions {
+    /// What to do about entry points that share a name and an execution model
+    #[arg(long, value_enum, value_name = "HOW", default_value_t)]
+    pub(crate) entry_names: EntryNames,
+    /// Name and number every symbol as MLIR's combiner does
+    #[arg(long)]
+    pub(crate) mlir_names: bool,
+    /// Keep identical functions apart
+    #[arg(long)]
+    pub(crate) no_fold: bool,
+    /// Drop what no entry point or export reaches
+    #[arg(long)]
+    pub(crate) strip_unused: bool,
+    /// Keep exports, for a later link
+    #[arg(long)]
+    pub(crate) create_library: bool,
+    /// Keep imports that nothing defines, and exports, for a later link
+    #[arg(long)]
+    pub(crate) allow_partial_linkage: bool,
+    /// Let the pointer parameters of an import and its export point to different types
+    #[arg(long)]
+    pub(crate) allow_pointer_mismatch: bool,
+    /// Raise every input to the highest version, even where that lets the subgroup size vary
+    #[arg(long)]
+    pub(crate) use_highest_version: bool,
+    /// Check that the output's ids are unique and defined
+    #[arg(long)]
+    pub(crate) verify_ids: bool,
+}
+
+/// Files that describe a link, and are written with its output.
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
+#[command(next_help_heading = "Link options")]
+pub(crate) struct SideOutputs {
+    /// Write each symbol's origin and fate as JSON
+    #[arg(long, value_name = "FILE")]
+    pub(crate) map: Option<PathBuf>,
+    /// Write the files that the output depends on, for Make or Ninja
+    #[arg(long, value_name = "FILE")]
+    pub(crate) depfile: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
+pub(crate) enum EntryNames {
+    /// Refuse the link
+    #[default]
+    Keep,
+    /// Put the stem of its file's name in front of each
+    Qualify,
+    /// Append a number to the later ones
+    Number,
+}

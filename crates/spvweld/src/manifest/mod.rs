@@ -1,0 +1,68 @@
+//! `spvweld.toml`: a project's target and link groups.
+//!
+//! [`Manifest::parse`] takes text, so that an editor can pass its buffer. It never fails: it gives
+//! every mistake with its span, and what could be understood in spite of them.
+
+mod collisions;
+mod parse;
+mod pattern;
+
+use std::path::{Path, PathBuf};
+
+use spvweld_diagnostics::{Diagnostic, Span};
+
+pub(crate) use self::pattern::Pattern;
+use crate::linking::{LinkOptions, SideOutputs};
+use crate::settings::Settings;
+
+pub(crate) const FILE_NAME: &str = "spvweld.toml";
+
+#[derive(Debug, Default)]
+pub(crate) struct Manifest {
+    /// What every path in the manifest, and in its groups, is relative to.
+    pub(crate) folder: PathBuf,
+    pub(crate) settings: Settings,
+    pub(crate) groups: Vec<Group>,
+    /// The files that targets name, usable or not, relative to the current folder.
+    pub(crate) profiles: Vec<PathBuf>,
+    pub(crate) diagnostics: Vec<Diagnostic<Span>>,
+}
+
+/// One `[[link]]` table.
+#[derive(Debug, Default)]
+pub(crate) struct Group {
+    pub(crate) output: PathBuf,
+    pub(crate) side_outputs: SideOutputs,
+    /// The entries of `inputs`, whose matches change as files come and go.
+    pub(crate) patterns: Vec<Pattern>,
+    /// Each pattern's matches in sorted order. A file that matches twice is here once.
+    pub(crate) inputs: Vec<PathBuf>,
+    pub(crate) options: LinkOptions,
+    /// The top level's, with the group's own target in place and its `allow` added.
+    pub(crate) settings: Settings,
+    /// The output and the side outputs again, with their places in the manifest.
+    products: Vec<Product>,
+}
+
+#[derive(Debug)]
+struct Product {
+    path: PathBuf,
+    span: Span,
+}
+
+impl Manifest {
+    /// Understands `text` as the manifest at `path`, and looks for its inputs on the disk.
+    pub(crate) fn parse(text: &str, path: &Path) -> Manifest {
+        let mut manifest = parse::parse(text, path.parent().unwrap_or(Path::new("")));
+        manifest.diagnostics.extend(collisions::find(&manifest, path));
+        manifest.diagnostics.sort_by_key(|diagnostic| diagnostic.place);
+        manifest
+    }
+}
+
+/// The nearest manifest in the current folder or above it, as a relative path.
+pub(crate) fn find() -> Option<PathBuf> {
+    let current = std::env::current_dir().ok()?;
+    let levels = current.ancestors().position(|folder| folder.join(FILE_NAME).is_file())?;
+    Some(std::iter::repeat_n("..", levels).chain([FILE_NAME]).collect())
+}
