@@ -43,10 +43,11 @@ impl From<Status> for ExitCode {
 /// Runs a command line, whose first argument is the program's name. It is meant to be the last
 /// thing that a process does, and leaves its memory to the operating system.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Status {
-    let arguments = match Arguments::expand(arguments) {
+    let mut arguments = match Arguments::expand(arguments) {
         Ok(arguments) => arguments,
         Err(error) => return streams::print_trouble(&error),
     };
+    commands::opt::double_the_dashes(&mut arguments.values);
     let command_line = match CommandLine::try_parse_from(arguments.values) {
         Ok(command_line) => command_line,
         Err(error) => {

@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod init;
+pub(crate) mod opt;
 
 use anyhow::Result;
 
@@ -26,6 +27,7 @@ Exit code: 0 on success, 1 for errors in the input, 2 for wrong usage or I/O tro
 pub(crate) enum Command {
     Check(check::Check),
     Init(init::Init),
+    Opt(opt::Opt),
     Completions(completions::Completions),
 }
 
@@ -35,6 +37,7 @@ impl Command {
         match self {
             Command::Check(command) => command.run(session),
             Command::Init(command) => command.run(session),
+            Command::Opt(command) => command.run(session),
             Command::Completions(command) => command.run(session),
         }
     }

@@ -1,0 +1,110 @@
+//! What a pass is, how its options are written, and how passes chain.
+
+use spvweld_diagnostics::{Diagnostic, did_you_mean};
+use spvweld_ir::{Body, verifier};
+
+pub struct Pass {
+    /// mlir-opt's name for it, without dashes.
+    pub flag: &'static str,
+    pub summary: &'static str,
+    pub options: &'static [PassOption],
+    pub run: fn(&mut Body, &Options) -> Outcome,
+}
+
+/// All that a pass found. If any of it is an error, the body is of no further use.
+pub type Outcome = Vec<Diagnostic>;
+
+pub struct PassOption {
+    pub name: &'static str,
+    pub kind: OptionKind,
+}
+
+pub enum OptionKind {
+    /// `name`, `name=true` or `name=false`
+    Switch,
+    Number,
+    OneOf(&'static [&'static str]),
+    Text,
+}
+
+/// The options that were given to one pass, each already checked against its [`OptionKind`].
+#[derive(Clone, Debug, Default)]
+pub struct Options(Vec<(&'static str, String)>);
+
+impl Options {
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.iter().rfind(|(given, _)| *given == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn switch(&self, name: &str) -> Option<bool> {
+        self.text(name).and_then(parse_switch)
+    }
+
+    pub fn number(&self, name: &str) -> Option<u32> {
+        self.text(name)?.parse().ok()
+    }
+}
+
+fn parse_switch(text: &str) -> Option<bool> {
+    match text {
+        "" | "true" | "True" | "TRUE" | "1" => Some(true),
+        "false" | "False" | "FALSE" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// A pass with its options.
+#[derive(Clone)]
+pub struct Step {
+    pub pass: &'static Pass,
+    pub options: Options,
+}
+
+impl Pass {
+    /// Reads options as mlir-opt takes them: `name=value`, apart by spaces, perhaps in braces.
+    pub fn with_options(&'static self, written: &str) -> Result<Step, String> {
+        let written = written.trim();
+        let inside = written.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+        let options = inside.unwrap_or(written).split_whitespace().map(|it| self.option(it));
+        Ok(Step { pass: self, options: Options(options.collect::<Result<_, _>>()?) })
+    }
+
+    fn option(&self, written: &str) -> Result<(&'static str, String), String> {
+        let (name, value) = written.split_once('=').unwrap_or((written, ""));
+        let value = value.trim_matches(['\'', '"']);
+        let Some(option) = self.options.iter().find(|option| option.name == name) else {
+            let hint = did_you_mean("", name, self.options.iter().map(|option| option.name));
+            let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+            return Err(format!("`{}` has no option `{name}`{hint}", self.flag));
+        };
+        let expected = match option.kind {
+            OptionKind::Switch if parse_switch(value).is_none() => "`true` or `false`".into(),
+            OptionKind::Number if value.parse::<u32>().is_err() => "a number".into(),
+            OptionKind::OneOf(cases) if !cases.contains(&value) => {
+                format!("one of {}", cases.join(", "))
+            }
+            _ => return Ok((option.name, value.to_owned())),
+        };
+        Err(format!("`{name}` is {expected}, not `{value}`"))
+    }
+}
+
+/// Runs `steps` on a verified `body`, and verifies what each leaves, so that the next can trust
+/// it. Stops after the first that gives an error.
+pub fn run_pipeline(body: &mut Body, steps: &[Step]) -> Outcome {
+    let mut found = Vec::new();
+    let has_failed = |found: &Outcome| found.iter().any(Diagnostic::is_error);
+    for Step { pass, options } in steps {
+        found.extend((pass.run)(body, options));
+        if !has_failed(&found) {
+            found.extend(verifier::verify_file(body).into_iter().map(|mut problem| {
+                problem.message = format!("after `--{}`, {}", pass.flag, problem.message);
+                problem
+            }));
+        }
+        if has_failed(&found) {
+            break;
+        }
+    }
+    found
+}

@@ -1,0 +1,22 @@
+//! The API that passes change IR with.
+//!
+//! A [`spvweld_ir::Body`] keeps no use lists, and a block is a plain list of ops. So that a pass
+//! stays linear, it does not edit op by op. It empties a block with [`take_ops`] and fills it anew
+//! through a [`Builder`], and it notes which value stands for which in a [`ValueMap`] that it
+//! applies once.
+
+mod blocks;
+mod builder;
+mod clone;
+mod find;
+mod symbols;
+mod values;
+
+pub use blocks::{
+    blocks_within, move_blocks, retain_ops, split_block, take_ops, take_region, terminator,
+};
+pub use builder::Builder;
+pub use clone::Cloner;
+pub use find::{find_ops, module_block, target_env};
+pub use symbols::{SymbolTable, for_each_symbol, rename_symbols};
+pub use values::{UseCounts, ValueMap};
