@@ -4,4 +4,45 @@ codes! {
     /// Two symbols that remain in the output share a name, so the later one gets a number and
     /// every use follows.
     RENAMED = "link/renamed", Info;
+    /// No input exports the name that an import asks for. With `--allow-partial-linkage` the
+    /// import stays in the output, for a later link.
+    UNRESOLVED_IMPORT = "link/unresolved-import", Error;
+    /// Two inputs export one name. Only `LinkOnceODR` definitions may repeat.
+    DUPLICATE_EXPORT = "link/duplicate-export", Error;
+    /// Two symbols of one linkage name differ in kind or type. Types are compared by structure
+    /// and decorations, not by name.
+    TYPE_MISMATCH = "link/type-mismatch", Error;
+    /// A shader's entry point reaches functions that call each other, or variables are
+    /// initialized with each other's addresses. SPIR-V allows neither.
+    CYCLE = "link/cycle", Error;
+    /// Two entry points have one name and execution model, so a host could not tell them apart.
+    /// `--entry-names qualify` or `--entry-names number` renames them.
+    ENTRY_POINT_CLASH = "link/entry-point-clash", Error;
+    /// An import resolves to an entry point, which SPIR-V does not let a function call.
+    ENTRY_POINT_CALLED = "link/entry-point-called", Error;
+    /// One entry point reaches two specialization constants that share an id but not a type and
+    /// default, so one value from the host would set both.
+    SPEC_ID_CLASH = "link/spec-id-clash", Error;
+    /// One entry point reaches two variables for one builtin that differ in type or decorations.
+    BUILTIN_CLASH = "link/builtin-clash", Error;
+    /// One entry point reaches two variables that take up the same Location and Component.
+    LOCATION_CLASH = "link/location-clash", Error;
+    /// One entry point reaches two push-constant blocks that differ in layout.
+    PUSH_CONSTANT_CLASH = "link/push-constant-clash", Error;
+    /// One entry point reaches two variables of a kind that it may have only one of, such as an
+    /// incoming ray payload, or two Workgroup blocks, which would share their memory.
+    STORAGE_CLASH = "link/storage-clash", Error;
+    /// One descriptor set and binding is declared with two types or sets of decorations. Both
+    /// variables are kept, and they see the same resource.
+    BINDING_MISMATCH = "link/binding-mismatch", Warning;
+    /// The inputs differ in addressing or memory model. Only Logical and PhysicalStorageBuffer64
+    /// mix.
+    MODEL_MISMATCH = "link/model-mismatch", Error;
+    /// An input cannot be raised to the highest version among the inputs and keep its meaning.
+    VERSION = "link/version", Error;
+    /// A specializable WorkgroupSize constant would set the size of other inputs' kernels too,
+    /// and the target lacks LocalSizeId, which states it for one kernel.
+    WORKGROUP_SIZE = "link/workgroup-size", Error;
+    /// The linked module would pass one of the specification's universal limits.
+    LIMIT = "link/limit", Error;
 }

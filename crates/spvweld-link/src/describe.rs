@@ -1,0 +1,164 @@
+//! Symbols and types in words, for messages.
+
+use std::fmt::Write;
+
+use spvweld_binary::Decoration;
+use spvweld_spec::grammar::Kind;
+use spvweld_spec::spirv::{self, Op};
+
+use crate::graph::{Graph, Node, Role};
+
+/// How many parts of a type a message spells out.
+const MAX_PARTS: usize = 48;
+
+pub(crate) fn enumerant(kind: Kind, value: u32) -> String {
+    kind.enumerant(value).map_or_else(|| value.to_string(), |it| it.name.to_owned())
+}
+
+impl Graph<'_> {
+    /// The name that a user knows the symbol by, or failing that its id.
+    pub(crate) fn label(&self, node: Node) -> String {
+        let named = |node| self.name(node).filter(|name| !name.is_empty());
+        let name = named(node).or_else(|| self.linkage(node).map(|linkage| linkage.name));
+        // GLSL leaves a block's variable without a name.
+        let of_block = || (self[node].role == Role::Variable).then(|| named(self.block(node)?))?;
+        name.or_else(of_block).map_or_else(|| format!("%{}", self[node].id), String::from)
+    }
+
+    /// The type of a function, variable or constant.
+    pub(crate) fn type_node(&self, node: Node) -> Node {
+        self.operand(node, if self.instruction(node).is(Op::Function) { 4 } else { 1 })
+    }
+
+    pub(crate) fn describe_type_of(&self, node: Node) -> String {
+        let mut printer = Printer::new(self);
+        printer.part(self.type_node(node));
+        printer.text
+    }
+
+    /// A variable or constant with all that decides whether it merges.
+    pub(crate) fn describe_fully(&self, node: Node) -> String {
+        let mut printer = Printer::new(self);
+        printer.part(self.type_node(node));
+        if self[node].role == Role::SpecConstant {
+            printer.text += " = ";
+            printer.value(node);
+        }
+        printer.decorations(node, None);
+        printer.text
+    }
+}
+
+struct Printer<'a> {
+    graph: &'a Graph<'a>,
+    text: String,
+    parts_left: usize,
+}
+
+impl<'a> Printer<'a> {
+    fn new(graph: &'a Graph<'a>) -> Printer<'a> {
+        Printer { graph, text: String::new(), parts_left: MAX_PARTS }
+    }
+
+    fn write(&mut self, arguments: std::fmt::Arguments<'_>) {
+        self.text.write_fmt(arguments).expect("a string takes any text");
+    }
+
+    fn part(&mut self, node: Node) {
+        if self.parts_left == 0 {
+            return self.text.push_str("...");
+        }
+        self.parts_left -= 1;
+        let graph = self.graph;
+        let instruction = graph.instruction(node);
+        match instruction.op() {
+            Op::TypeInt => {
+                let is_text = graph.unit(node).input.is_text();
+                let sign = if instruction.word(3) == 1 {
+                    "s"
+                } else if is_text {
+                    ""
+                } else {
+                    "u"
+                };
+                self.write(format_args!("{sign}i{}", instruction.word(2)));
+            }
+            Op::TypeFloat if instruction.words.len() == 3 => {
+                self.write(format_args!("f{}", instruction.word(2)));
+            }
+            Op::TypePointer => {
+                self.text += "ptr<";
+                self.part(graph.operand(node, 3));
+                self.write(format_args!(
+                    ", {}>",
+                    enumerant(Kind::StorageClass, instruction.word(2))
+                ));
+            }
+            Op::TypeFunction => {
+                self.operands(node, 3, ["(", ") -> "]);
+                self.part(graph.operand(node, 2));
+            }
+            _ if graph[node].role != Role::Type => return self.value(node),
+            _ => {
+                self.text += &instruction.name().trim_start_matches("Type").to_lowercase();
+                if instruction.words.len() > 2 {
+                    self.operands(node, 2, ["<", ">"]);
+                }
+            }
+        }
+        self.decorations(node, None);
+    }
+
+    fn operands(&mut self, node: Node, first: usize, [open, close]: [&str; 2]) {
+        let instruction = self.graph.instruction(node);
+        self.text += open;
+        for index in first..instruction.words.len().min(first + self.parts_left + 1) {
+            self.text += if index == first { "" } else { ", " };
+            match self.graph.unit(node).object.is_id(instruction.offset + index as u32) {
+                true => self.part(self.graph.operand(node, index)),
+                false => self.write(format_args!("{}", instruction.word(index))),
+            }
+            self.decorations(node, Some((index - first) as u32));
+        }
+        self.text += close;
+    }
+
+    fn value(&mut self, node: Node) {
+        let instruction = self.graph.instruction(node);
+        match instruction.op() {
+            Op::SpecConstantTrue | Op::ConstantTrue => self.text += "true",
+            Op::SpecConstantFalse | Op::ConstantFalse => self.text += "false",
+            Op::SpecConstant | Op::Constant => {
+                let bits = u64::from(instruction.word(4)) << 32 | u64::from(instruction.word(3));
+                let of = self.graph.instruction(self.graph.operand(node, 1));
+                self.text += &match (of.op(), of.word(2), of.word(3)) {
+                    (Op::TypeFloat, 32, _) => format!("{:?}", f32::from_bits(bits as u32)),
+                    (Op::TypeFloat, 64, _) => format!("{:?}", f64::from_bits(bits)),
+                    (Op::TypeFloat, ..) => format!("{bits:#x}"),
+                    (_, 64, 1) => (bits as i64).to_string(),
+                    (_, _, 1) => (bits as i32).to_string(),
+                    _ => bits.to_string(),
+                };
+            }
+            _ => self.text += &self.graph.label(node),
+        }
+    }
+
+    fn decorations(&mut self, node: Node, member: Option<u32>) {
+        let is_shown = |it: &Decoration<'_>| {
+            it.member == member && !it.is(spirv::Decoration::LinkageAttributes)
+        };
+        let describe = |it: Decoration<'_>| {
+            let kind = enumerant(Kind::Decoration, it.kind());
+            match it.parameters() {
+                [value] if it.is(spirv::Decoration::BuiltIn) => enumerant(Kind::BuiltIn, *value),
+                [value] => format!("{kind} {value}"),
+                _ => kind,
+            }
+        };
+        let shown: Vec<_> = self.graph.decorations(node).filter(is_shown).map(describe).collect();
+        if !shown.is_empty() {
+            self.write(format_args!(" [{}]", shown.join(", ")));
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The names and decorations of what one input keeps.
+
+use spvweld_binary::{Decoration, Id, Instruction, Writer};
+use spvweld_spec::spirv::{self, Op};
+
+use super::Source;
+use crate::Plan;
+use crate::graph::{Node, Role};
+
+#[derive(Default)]
+pub(super) struct Annotations {
+    pub(super) names: Vec<u32>,
+    pub(super) decorations: Vec<u32>,
+}
+
+impl Annotations {
+    pub(super) fn of(plan: &Plan<'_>, source: &Source<'_>) -> Annotations {
+        let (graph, object) = (&plan.resolution.graph, &source.unit.object);
+        let mut all = Annotations::default();
+        for node in source.unit.nodes().filter(|&node| plan.is_kept[node]) {
+            all.names_of(plan, node);
+            let is_kept = |it: &Decoration<'_>| {
+                !it.is(spirv::Decoration::LinkageAttributes) || plan.resolution.keeps_linkage(node)
+            };
+            graph.decorations(node).filter(is_kept).for_each(|it| all.decorate(source, it));
+            if graph[node].role == Role::Function {
+                let locals = graph[node].range.end..graph.function(node).range.end;
+                for name in object.names_within(locals.clone()) {
+                    all.name(name.instruction, source.ids[name.target as usize]);
+                }
+                object.decorations_within(locals).for_each(|it| all.decorate(source, it));
+            }
+        }
+        all
+    }
+
+    fn names_of(&mut self, plan: &Plan<'_>, node: Node) {
+        let id = plan.ids[node];
+        if let Some(name) = plan.renames.get(&node) {
+            let start = self.names.begin(Op::Name);
+            self.names.push(id);
+            self.names.string(name);
+            // A name is only debug information, so one that has grown too long can go.
+            let _ = self.names.end(start);
+            return;
+        }
+        let named = plan.names_from.get(&node).copied().unwrap_or(node);
+        plan.resolution.graph.names(named).for_each(|name| self.name(name.instruction, id));
+    }
+
+    fn name(&mut self, instruction: Instruction<'_>, target: Id) {
+        self.names.extend([instruction.word(0), target]);
+        self.names.extend(instruction.words_from(2));
+    }
+
+    /// One that came from a group is written on its target, which may be a member.
+    fn decorate(&mut self, source: &Source<'_>, decoration: Decoration<'_>) {
+        let Decoration { target, member, instruction, index } = decoration;
+        let op = match (instruction.op(), member) {
+            (Op::Decorate, Some(_)) => Op::MemberDecorate,
+            (Op::DecorateString, Some(_)) => Op::MemberDecorateString,
+            (Op::DecorateId, Some(_)) => Op::MemberDecorateIdEXT,
+            (op, _) => op,
+        };
+        let words = &mut self.decorations;
+        let start = words.begin(op);
+        words.push(source.ids[target as usize]);
+        words.extend(member);
+        source.append(instruction.offset + index as u32..instruction.end(), words);
+        // Only a group's string of the very greatest length can outgrow an instruction.
+        let _ = words.end(start);
+    }
+}

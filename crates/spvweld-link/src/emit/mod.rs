@@ -1,0 +1,142 @@
+//! Writes a plan as a binary: the sections before the functions first, which fixes every size,
+//! and then each input's functions into their own slices, in parallel.
+
+mod annotations;
+mod functions;
+mod preamble;
+
+use std::ops::Range;
+
+use spvweld_binary::{Id, Instruction, Writer};
+use spvweld_spec::spirv::Op;
+
+use self::annotations::Annotations;
+use self::functions::Part;
+use crate::graph::{Node, Role, Unit};
+use crate::plan::Global;
+use crate::{Plan, Resolution};
+
+/// An input, with the output id of each of its ids.
+struct Source<'a> {
+    unit: &'a Unit<'a>,
+    ids: Vec<Id>,
+    annotations: Annotations,
+}
+
+impl<'a> Source<'a> {
+    fn new(plan: &Plan<'_>, index: usize, unit: &'a Unit<'a>) -> Source<'a> {
+        let mut ids = vec![0; unit.object.bound() as usize];
+        for node in unit.nodes() {
+            ids[plan.resolution.graph[node].id as usize] = plan.ids[node];
+        }
+        let mut next = plan.first_locals[index];
+        for (_, function) in unit.functions().filter(|&(node, _)| plan.is_kept[node]) {
+            for &local in unit.object.locals(function) {
+                ids[local as usize] = next;
+                next = next.wrapping_add(1);
+            }
+        }
+        let mut source = Source { unit, ids, annotations: Annotations::default() };
+        source.annotations = Annotations::of(plan, &source);
+        source
+    }
+
+    /// Copies the words in `range` over `output`, with their ids patched.
+    #[inline]
+    fn copy(&self, range: Range<u32>, output: &mut [u32]) {
+        let object = &self.unit.object;
+        output.copy_from_slice(&object.words()[range.start as usize..range.end as usize]);
+        object.for_each_id(range.clone(), |offset| {
+            let word = &mut output[(offset - range.start) as usize];
+            *word = self.ids[*word as usize];
+        });
+    }
+
+    fn append(&self, range: Range<u32>, output: &mut Vec<u32>) {
+        let start = output.len();
+        output.resize(start + range.len(), 0);
+        self.copy(range, &mut output[start..]);
+    }
+
+    fn instruction(&self, offset: u32) -> Instruction<'a> {
+        self.unit.object.instruction(offset)
+    }
+}
+
+struct Emitter<'a> {
+    plan: &'a Plan<'a>,
+    sources: Vec<Source<'a>>,
+}
+
+impl Plan<'_> {
+    /// The linked module. It is meaningful only if the plan has no errors.
+    pub fn emit(&self) -> Vec<u32> {
+        let Resolution { graph, threads, .. } = &self.resolution;
+        let sources = threads.map(&graph.units, |index, unit| Source::new(self, index, unit));
+        let emitter = Emitter { plan: self, sources };
+        let mut front = Vec::new();
+        emitter.preamble(&mut front);
+        emitter.globals(self.order.iter().copied(), &mut front);
+        let mut trailing = Vec::new();
+        emitter.globals(emitter.kept(Role::Trailing).map(Global::Definition), &mut trailing);
+
+        let [declarations, definitions, graphs] = Part::all(&emitter);
+        let parts = [&declarations, &definitions, &graphs];
+        let size = |parts: &[Part<'_>]| parts.iter().map(|part| part.size).sum::<usize>();
+        let code_size: usize = parts.iter().map(|parts| size(parts)).sum();
+        // Zeroed pages cost nothing until the thread that fills them touches them.
+        let mut words = vec![0; front.len() + code_size + trailing.len()];
+        let mut rest = words.as_mut_slice();
+        let mut take = |size| rest.split_off_mut(..size).expect("the sizes add up");
+        take(front.len()).copy_from_slice(&front);
+        let mut jobs: Vec<_> =
+            declarations.iter().chain(&definitions).map(|it| (it, take(it.size))).collect();
+        take(trailing.len()).copy_from_slice(&trailing);
+        jobs.extend(graphs.iter().map(|part| (part, take(part.size))));
+        threads.for_each(jobs, |(part, output)| part.write(self, output));
+        words
+    }
+}
+
+impl Emitter<'_> {
+    fn kept(&self, role: Role) -> impl Iterator<Item = Node> {
+        self.plan.resolution.graph.nodes_with(role).filter(|&node| self.plan.is_kept[node])
+    }
+
+    fn source(&self, node: Node) -> &Source<'_> {
+        &self.sources[self.plan.resolution.graph[node].input as usize]
+    }
+
+    fn definition(&self, node: Node, words: &mut Vec<u32>) {
+        self.source(node).append(self.plan.resolution.graph[node].range.clone(), words);
+    }
+
+    /// Writes each under the line that it had in its input, and leaves no line in force.
+    fn globals(&self, globals: impl Iterator<Item = Global>, words: &mut Vec<u32>) {
+        let graph = &self.plan.resolution.graph;
+        let mut line_in_force = None;
+        for global in globals {
+            let node = match global {
+                Global::Definition(node) => node,
+                Global::ForwardPointer(node) => {
+                    let storage_class = graph.instruction(node).word(2);
+                    words
+                        .instruction(Op::TypeForwardPointer, &[self.plan.ids[node], storage_class]);
+                    continue;
+                }
+            };
+            let (source, definition) = (self.source(node), &graph[node]);
+            let line = (definition.line != 0).then_some((definition.input, definition.line));
+            if std::mem::replace(&mut line_in_force, line) != line {
+                match line {
+                    Some((_, offset)) => source.append(source.instruction(offset).range(), words),
+                    None => words.instruction(Op::NoLine, &[]),
+                }
+            }
+            self.definition(node, words);
+        }
+        if line_in_force.is_some() {
+            words.instruction(Op::NoLine, &[]);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! What a link is given.
+
+use serde::{Deserialize, Serialize};
+use spvweld_binary::{Id, Object};
+
+/// One module of a link.
+#[derive(Clone, Copy, Debug)]
+pub struct Input<'a> {
+    /// Its file's path as the user wrote it, for messages and for `EntryNames::Qualify`.
+    pub name: &'a str,
+    pub object: &'a Object,
+    pub form: Form,
+    /// Whether symbols may be missing because the text has errors. No import is then reported
+    /// as unresolved, since it may be one of them.
+    pub is_incomplete: bool,
+    /// For text, a hash of what each symbol says that has no binary form, by id from 1.
+    /// Functions whose hashes differ never fold. A missing hash is zero.
+    pub distinctions: &'a [u64],
+}
+
+impl<'a> Input<'a> {
+    pub fn new(name: &'a str, object: &'a Object, form: Form) -> Input<'a> {
+        Input { name, object, form, is_incomplete: false, distinctions: &[] }
+    }
+
+    pub(crate) fn is_text(&self) -> bool {
+        self.form != Form::Binary
+    }
+
+    pub(crate) fn distinction(&self, id: Id) -> u64 {
+        self.distinctions.get(id as usize - 1).copied().unwrap_or(0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// Its `OpName`s are debug information, and never change.
+    Binary,
+    /// Encoded text. Its symbols have the first ids, in text order, and `OpName`s that the link
+    /// may change.
+    Text,
+    /// Like `Text`, but each body is a stub that only mentions what the function uses. Its
+    /// functions never fold.
+    Outline,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub entry_names: EntryNames,
+    /// Name and number every symbol as MLIR's combiner does.
+    pub mlir_names: bool,
+    pub no_fold: bool,
+    pub strip_unused: bool,
+    pub create_library: bool,
+    pub allow_partial_linkage: bool,
+    pub allow_pointer_mismatch: bool,
+    /// Raise code that uses subgroups to 1.6.
+    pub use_highest_version: bool,
+    /// Whether there is a target, and it has no `LocalSizeId`.
+    pub target_lacks_local_size_id: bool,
+}
+
+/// What to do with entry points that share a name and an execution model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EntryNames {
+    /// Refuse the link.
+    #[default]
+    Keep,
+    /// Put the file's stem in front of each.
+    Qualify,
+    /// Append a number to all but the first.
+    Number,
+}
+
+/// An instruction of an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Place {
+    /// The index of the input.
+    pub input: usize,
+    /// The offset of the instruction's first word.
+    pub word: u32,
+}

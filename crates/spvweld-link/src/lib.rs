@@ -1,0 +1,29 @@
+//! The linker. It works on indexed binaries, which is also how text reaches it.
+//!
+//! | phase | folder | decides |
+//! | --- | --- | --- |
+//! | rewrite | `rewrite` | the few edits that an input needs to keep its meaning beside the others |
+//! | [`resolve`] | `resolve` | imports, merges, what each entry point reaches, and every conflict |
+//! | [`Resolution::plan`] | `plan` | equal types, folds, what is stripped, names, order and ids |
+//! | [`Plan::emit`] | `emit` | nothing: it copies words and patches their ids |
+//!
+//! `resolve` reads of a function only what it mentions and calls, so it gives the same answers
+//! on outlines as on whole modules. Every phase is total: a plan can be made after errors, which
+//! is how the editor shows final names in a broken project.
+
+mod describe;
+mod emit;
+mod graph;
+mod input;
+mod plan;
+mod resolve;
+mod rewrite;
+mod structure;
+mod threads;
+
+pub use input::{EntryNames, Form, Input, Options, Place};
+pub use plan::{Fate, Plan, PlannedEntryPoint, Symbol, SymbolId, SymbolKind, Triple};
+pub use resolve::{Resolution, resolve};
+pub use threads::Threads;
+
+pub type Diagnostic = spvweld_diagnostics::Diagnostic<Place>;

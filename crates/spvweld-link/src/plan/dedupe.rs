@@ -1,0 +1,130 @@
+//! Gives equal types, constants, strings and imported sets one definition: the first.
+//!
+//! One pass in node order does it, since operands come before their users. The exception is a
+//! pointer that is declared ahead, which is settled by comparison before the pass.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::Section;
+use spvweld_spec::spirv::Op;
+
+use crate::Resolution;
+use crate::graph::{Graph, Node, Role};
+use crate::structure::{Names, Pair, Structure, push_names};
+
+/// How many earlier pointers of one fingerprint a pointer is compared with. A duplicate pointer
+/// type is legal, so giving up is safe.
+const MAX_POINTER_VARIANTS: usize = 16;
+
+impl Resolution<'_> {
+    /// The result has the survivors that take the names of another node.
+    pub(super) fn deduplicate(&mut self) -> FxHashMap<Node, Node> {
+        self.meet_forward_pointers();
+        let Resolution { graph, meetings, replacements, .. } = self;
+        let source_texts = source_texts(graph);
+        let mut names_from = FxHashMap::default();
+        let mut survivors: FxHashMap<Box<[u32]>, Node> = FxHashMap::default();
+        // These are in the key of an earlier node as themselves, so they have to stay.
+        let mut used_ahead = FxHashSet::default();
+        let mut key = Structure::default();
+        for node in graph.nodes().filter(|&node| can_be_shared(graph[node].role)) {
+            if !replacements.survives(node) {
+                continue;
+            }
+            let first = meetings.first(node);
+            if first != node {
+                replacements.alias(node, replacements.survivor(first));
+                continue;
+            }
+            let named = meetings.names_from(node);
+            read_key(graph, node, named, &mut key);
+            for &operand in &key.operands {
+                let operand = replacements.survivor(meetings.first(operand));
+                if operand >= node {
+                    used_ahead.insert(operand);
+                }
+                key.words.push(operand.0);
+            }
+            if graph[node].role == Role::String {
+                key.words.extend(source_texts.get(&node).copied().unwrap_or_default());
+            }
+            match survivors.get(key.words.as_slice()) {
+                Some(&survivor) if !used_ahead.contains(&node) => {
+                    replacements.alias(node, survivor);
+                    if graph.names(node).next().is_some() && graph.names(survivor).next().is_none()
+                    {
+                        names_from.entry(survivor).or_insert(node);
+                    }
+                }
+                found => {
+                    if found.is_none() {
+                        survivors.insert(key.words.as_slice().into(), node);
+                    }
+                    names_from.extend((named != node).then_some((node, named)));
+                }
+            }
+        }
+        names_from
+    }
+
+    fn meet_forward_pointers(&mut self) {
+        let Resolution { graph, meetings, .. } = self;
+        let mut variants: FxHashMap<u64, Vec<Node>> = FxHashMap::default();
+        for unit in &graph.units {
+            for forward in
+                unit.object.section(Section::Globals).filter(|it| it.is(Op::TypeForwardPointer))
+            {
+                let other = unit.node(forward.word(1));
+                let variants = variants.entry(meetings.fingerprint(graph, other)).or_default();
+                let mut meets =
+                    |&winner: &Node| meetings.meet(graph, Pair { winner, other }, Names::Compared);
+                if !variants.iter().any(&mut meets) && variants.len() < MAX_POINTER_VARIANTS {
+                    variants.push(other);
+                }
+            }
+        }
+    }
+}
+
+fn can_be_shared(role: Role) -> bool {
+    matches!(role, Role::Set | Role::String | Role::Type | Role::Constant | Role::SpecConstant)
+}
+
+fn read_key(graph: &Graph<'_>, node: Node, named: Node, key: &mut Structure) {
+    let op = graph.instruction(node).op();
+    let may_repeat = matches!(
+        op,
+        Op::TypeStruct
+            | Op::TypeArray
+            | Op::TypeRuntimeArray
+            | Op::TypeNodePayloadArrayAMDX
+            | Op::TypePointer
+            | Op::TypeUntypedPointerKHR
+    );
+    // SPIR-V forbids declaring any other type twice, whatever its decorations.
+    match graph[node].role == Role::Type && !may_repeat {
+        true => key.read_undecorated(graph, node),
+        false => key.read(graph, node),
+    }
+    // Reflection reads these names.
+    if op == Op::TypeStruct || graph[node].role == Role::Constant {
+        key.words.push(0);
+        push_names(graph, named, &mut key.words);
+    }
+}
+
+/// The source text that goes with each file name. Two files of one name and different texts
+/// are two files.
+fn source_texts<'a>(graph: &'a Graph<'_>) -> FxHashMap<Node, &'a [u32]> {
+    let mut texts = FxHashMap::default();
+    for unit in &graph.units {
+        let sources: Vec<_> = unit.object.section(Section::Sources).collect();
+        for parts in sources.chunk_by(|_, next| next.is(Op::SourceContinued)) {
+            let (first, last) = (parts[0], parts[parts.len() - 1]);
+            if first.is(Op::Source) && first.words.len() > 4 {
+                let text = &unit.object.words()[first.offset as usize + 4..last.end() as usize];
+                texts.insert(unit.node(first.word(3)), text);
+            }
+        }
+    }
+    texts
+}

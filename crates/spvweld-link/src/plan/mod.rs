@@ -1,0 +1,168 @@
+//! Decides all that `resolve` left open, so that the emitters have nothing to decide.
+
+mod casts;
+mod dedupe;
+mod fold;
+mod names;
+mod order;
+mod report;
+mod strip;
+mod triple;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::Id;
+use spvweld_diagnostics::{codes, limits};
+use spvweld_spec::Version;
+use spvweld_spec::spirv::StorageClass;
+
+pub(crate) use self::casts::Cast;
+pub(crate) use self::order::Global;
+pub use self::report::{Fate, PlannedEntryPoint, Symbol, SymbolId, SymbolKind};
+pub use self::triple::Triple;
+use crate::graph::{Node, NodeMap, Role};
+use crate::resolve::EntryPoint;
+use crate::{Diagnostic, Place, Resolution};
+
+/// The variables of one module, from the specification's universal limits.
+const MAX_GLOBAL_VARIABLES: usize = 65_535;
+
+/// The whole of the output, as decisions about the inputs.
+pub struct Plan<'a> {
+    pub(crate) resolution: Resolution<'a>,
+    /// Whether a node is written: it survives, and is not stripped.
+    pub(crate) is_kept: NodeMap<bool>,
+    /// The survivors that take the names of another node.
+    pub(crate) names_from: FxHashMap<Node, Node>,
+    /// The new names of symbols from text.
+    pub(crate) renames: FxHashMap<Node, String>,
+    /// One list for each entry point.
+    pub(crate) interfaces: Vec<Vec<Node>>,
+    pub(crate) casts: FxHashMap<Node, Vec<Cast>>,
+    pub(crate) order: Vec<Global>,
+    /// The output id of each node's survivor.
+    pub(crate) ids: NodeMap<Id>,
+    /// For each input, the first output id of its functions' local ids; and last, the bound.
+    pub(crate) first_locals: Vec<Id>,
+    pub(crate) triple: Triple,
+}
+
+impl<'a> Resolution<'a> {
+    pub fn plan(mut self) -> Plan<'a> {
+        let names_from = self.deduplicate();
+        let casts = self.find_casts();
+        if !self.options.no_fold {
+            self.fold_functions();
+        }
+        let is_kept = self.kept_nodes();
+        let renames = self.name_symbols(&is_kept);
+        let order = self.order(&is_kept);
+        let mut plan = Plan {
+            interfaces: self.entry_points.iter().map(|it| self.interface(it, &is_kept)).collect(),
+            triple: self.triple(&is_kept),
+            ids: self.graph.map(|_| 0),
+            first_locals: Vec::new(),
+            resolution: self,
+            is_kept,
+            names_from,
+            renames,
+            casts,
+            order,
+        };
+        plan.assign_ids();
+        plan.check_limits();
+        plan
+    }
+
+    /// What the entry point lists, and then whatever else it reaches that the version wants listed.
+    fn interface(&self, entry: &EntryPoint, is_kept: &NodeMap<bool>) -> Vec<Node> {
+        let is_wanted = |&&node: &&Node| {
+            self.graph[node].role == Role::Variable
+                && (self.models.version >= Version::V1_4 || self.is_input_or_output(node))
+        };
+        let all = entry.listed.iter().chain(entry.reached.iter().filter(is_wanted));
+        let mut seen = FxHashSet::default();
+        all.map(|&node| self.replacements.survivor(node))
+            .filter(|&it| is_kept[it] && seen.insert(it))
+            .collect()
+    }
+
+    fn is_input_or_output(&self, node: Node) -> bool {
+        matches!(self.graph.storage_class(node), Some(StorageClass::Input | StorageClass::Output))
+    }
+}
+
+impl Plan<'_> {
+    /// Those of `resolve`, and then the plan's own.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.resolution.diagnostics
+    }
+
+    pub fn triple(&self) -> &Triple {
+        &self.triple
+    }
+
+    pub fn addressing_model(&self) -> u32 {
+        self.resolution.models.addressing
+    }
+
+    pub fn memory_model(&self) -> u32 {
+        self.resolution.models.memory
+    }
+
+    /// Whether the code of an input changes in more than its ids: for a higher version, for a
+    /// workgroup size, or by casts.
+    pub fn rewrites(&self, input: usize) -> bool {
+        let unit = &self.resolution.graph.units[input];
+        unit.is_rewritten() || unit.functions().any(|(node, _)| self.casts.contains_key(&node))
+    }
+
+    pub(crate) fn casts_in(&self, function: Node) -> &[Cast] {
+        self.casts.get(&function).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn bound(&self) -> Id {
+        self.first_locals[self.first_locals.len() - 1]
+    }
+
+    fn assign_ids(&mut self) {
+        let Resolution { graph, replacements, .. } = &self.resolution;
+        let mut next: Id = 1;
+        for node in graph.nodes().filter(|&node| self.is_kept[node] && graph[node].id != 0) {
+            self.ids[node] = next;
+            next += 1;
+        }
+        for node in graph.nodes() {
+            self.ids[node] = self.ids[replacements.survivor(node)];
+        }
+        for unit in &graph.units {
+            self.first_locals.push(next);
+            for (node, function) in unit.functions().filter(|&(node, _)| self.is_kept[node]) {
+                let count = unit.object.locals(function).len() + self.casts_in(node).len();
+                next = next.saturating_add(count as u32);
+            }
+        }
+        self.first_locals.push(next);
+    }
+
+    fn check_limits(&mut self) {
+        let (graph, bound) = (&self.resolution.graph, self.bound());
+        let mut errors = Vec::new();
+        let mut check = |count: usize, limit: usize, what: &str, place: Place| {
+            if count > limit {
+                let message =
+                    format!("the output would have {count} {what}, and SPIR-V allows {limit}");
+                let help = "link fewer inputs into one module, or pass `--strip-unused`".to_owned();
+                errors.push(Diagnostic::new(codes::link::LIMIT, place, message).with_help(help));
+            }
+        };
+        let last = Place { input: graph.units.len().saturating_sub(1), word: 0 };
+        check(bound as usize - 1, limits::MAX_ID_BOUND as usize - 1, "ids", last);
+        let variables = graph.nodes_with(Role::Variable).filter(|&node| self.is_kept[node]);
+        check(variables.count(), MAX_GLOBAL_VARIABLES, "global variables", last);
+        for (entry, interface) in self.resolution.entry_points.iter().zip(&self.interfaces) {
+            let words = 4 + entry.name.len() / 4 + interface.len();
+            check(words, limits::MAX_INSTRUCTION_WORDS, "words in this entry point", entry.place);
+        }
+        self.resolution.diagnostics.extend(errors);
+    }
+}

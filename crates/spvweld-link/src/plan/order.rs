@@ -1,0 +1,109 @@
+//! The order of the types, constants and variables. It is input order, except that a definition
+//! moves up when an earlier input's initializer imports it.
+
+use spvweld_diagnostics::codes;
+use spvweld_spec::spirv::Op;
+
+use crate::graph::{Graph, Node, NodeMap, Role};
+use crate::resolve::Replacements;
+use crate::{Diagnostic, Resolution};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Global {
+    Definition(Node),
+    ForwardPointer(Node),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    New,
+    Open,
+    Placed,
+}
+
+enum Visit {
+    Enter(Node),
+    Leave(Node),
+}
+
+impl Resolution<'_> {
+    pub(super) fn order(&mut self, is_kept: &NodeMap<bool>) -> Vec<Global> {
+        let graph = &self.graph;
+        let mut sorter = Sorter {
+            graph,
+            replacements: &self.replacements,
+            diagnostics: &mut self.diagnostics,
+            states: graph.map(|_| State::New),
+            is_declared: graph.map(|_| false),
+            stack: Vec::new(),
+            order: Vec::new(),
+        };
+        for node in graph.nodes().filter(|&node| is_kept[node]) {
+            if is_value_or_type(graph[node].role) || graph[node].role == Role::Other {
+                sorter.place(node);
+            }
+        }
+        sorter.order
+    }
+}
+
+/// Only these must come before their users. Debug information may name its like ahead.
+fn is_value_or_type(role: Role) -> bool {
+    matches!(role, Role::Type | Role::Constant | Role::SpecConstant | Role::Variable)
+}
+
+struct Sorter<'a> {
+    graph: &'a Graph<'a>,
+    replacements: &'a Replacements,
+    diagnostics: &'a mut Vec<Diagnostic>,
+    states: NodeMap<State>,
+    is_declared: NodeMap<bool>,
+    stack: Vec<Visit>,
+    order: Vec<Global>,
+}
+
+impl Sorter<'_> {
+    fn place(&mut self, root: Node) {
+        self.stack.push(Visit::Enter(root));
+        while let Some(visit) = self.stack.pop() {
+            match visit {
+                Visit::Enter(node) if self.states[node] == State::New => {
+                    self.states[node] = State::Open;
+                    self.stack.push(Visit::Leave(node));
+                    self.graph.for_each_use(node, |used| {
+                        self.require(node, self.replacements.survivor(used))
+                    });
+                }
+                Visit::Enter(_) => {}
+                Visit::Leave(node) => {
+                    self.states[node] = State::Placed;
+                    self.order.push(Global::Definition(node));
+                }
+            }
+        }
+    }
+
+    fn require(&mut self, user: Node, used: Node) {
+        let graph = self.graph;
+        if self.states[used] == State::Placed || !is_value_or_type(graph[used].role) {
+            return;
+        }
+        let is_pointer =
+            matches!(graph.instruction(used).op(), Op::TypePointer | Op::TypeUntypedPointerKHR);
+        if is_pointer && used > user && graph[user].role == Role::Type {
+            if !std::mem::replace(&mut self.is_declared[used], true) {
+                self.order.push(Global::ForwardPointer(used));
+            }
+        } else if self.states[used] == State::Open {
+            let [first, second] =
+                [used, user].map(|it| format!("`{}` of `{}`", graph.label(it), graph.file(it)));
+            let message = format!("{first} and {second} are each defined in terms of the other");
+            let error = Diagnostic::new(codes::link::CYCLE, graph.place(used), message);
+            self.diagnostics.push(
+                error.with_related(graph.place(user), "this has to come both before and after it"),
+            );
+        } else {
+            self.stack.push(Visit::Enter(used));
+        }
+    }
+}

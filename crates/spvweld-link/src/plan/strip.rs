@@ -1,0 +1,89 @@
+//! Which nodes are written. Without `--strip-unused` that is every survivor.
+
+use spvweld_binary::Section;
+use spvweld_spec::spirv::{Decoration, LinkageType, Op};
+
+use crate::Resolution;
+use crate::graph::{Node, NodeMap, Role};
+
+impl Resolution<'_> {
+    pub(super) fn kept_nodes(&self) -> NodeMap<bool> {
+        let graph = &self.graph;
+        if !self.options.strip_unused {
+            return graph
+                .map(|node| self.replacements.survives(node) && graph[node].role != Role::Group);
+        }
+        let mut is_kept = graph.map(|_| false);
+        self.keep(self.roots(), &mut is_kept);
+        self.keep(self.debug_info_of(&is_kept), &mut is_kept);
+        is_kept
+    }
+
+    fn roots(&self) -> Vec<Node> {
+        let graph = &self.graph;
+        let is_root = |&node: &Node| match graph[node].role {
+            Role::Function | Role::Variable => {
+                self.keeps_exports
+                    && graph.linkage(node).is_some_and(|it| it.kind != LinkageType::Import)
+            }
+            Role::Constant | Role::SpecConstant => {
+                graph.decoration(node, Decoration::BuiltIn).is_some()
+            }
+            _ => graph.instruction(node).is(Op::GraphEntryPointARM),
+        };
+        let mut roots: Vec<Node> = graph.nodes().filter(is_root).collect();
+        for entry in &self.entry_points {
+            roots.push(entry.function);
+            // The stages before and after rely on these, whether or not this one uses them.
+            roots.extend(entry.listed.iter().filter(|&&node| self.is_input_or_output(node)));
+        }
+        for unit in &graph.units {
+            use Section::{Capabilities, EntryPoints, ExecutionModes, Extensions, Sources};
+            let copied = [Capabilities, Extensions, EntryPoints, ExecutionModes, Sources];
+            let copied = copied.into_iter().flat_map(|section| unit.object.section(section));
+            let used =
+                copied.filter(|it| !it.is(Op::EntryPoint)).flat_map(|it| unit.object.used_ids(it));
+            roots.extend(used.map(|id| unit.node(id)));
+        }
+        roots
+    }
+
+    fn keep(&self, mut pending: Vec<Node>, is_kept: &mut NodeMap<bool>) {
+        let graph = &self.graph;
+        while let Some(node) = pending.pop() {
+            let node = self.replacements.survivor(node);
+            if std::mem::replace(&mut is_kept[node], true) {
+                continue;
+            }
+            let (unit, definition) = (graph.unit(node), &graph[node]);
+            graph.for_each_use(node, |used| pending.push(used));
+            let range = match definition.role {
+                Role::Function => graph.function(node).range.clone(),
+                _ => definition.range.clone(),
+            };
+            for decoration in unit.object.decorations_within(range) {
+                let parameters = unit.object.used_ids(decoration.instruction).skip(1);
+                pending.extend(parameters.map(|id| unit.node(id)));
+            }
+            if definition.line != 0 {
+                pending.push(unit.node(unit.object.instruction(definition.line).word(1)));
+            }
+        }
+    }
+
+    /// The debug information and reflection that mentions no stripped function or variable.
+    fn debug_info_of(&self, is_kept: &NodeMap<bool>) -> Vec<Node> {
+        let graph = &self.graph;
+        let is_symbol = |node: Node| matches!(graph[node].role, Role::Function | Role::Variable);
+        let mut is_stale =
+            graph.map(|node| is_symbol(node) && !is_kept[self.replacements.survivor(node)]);
+        let mut kept = Vec::new();
+        for node in graph.nodes().filter(|&node| !is_symbol(node)) {
+            is_stale[node] = graph.edges(node).any(|used| is_stale[used]);
+            if matches!(graph[node].role, Role::Other | Role::Trailing) && !is_stale[node] {
+                kept.push(node);
+            }
+        }
+        kept
+    }
+}

@@ -1,0 +1,48 @@
+//! The version, capabilities and extensions of the output.
+
+use rustc_hash::FxHashSet;
+use spvweld_spec::Version;
+use spvweld_spec::spirv::{Capability, LinkageType};
+
+use crate::Resolution;
+use crate::graph::{Node, NodeMap};
+
+const LINKAGE: u32 = Capability::Linkage as u32;
+const LINK_ONCE_EXTENSION: &str = "SPV_KHR_linkonce_odr";
+
+/// Each list is in the order in which the inputs first declare its members. Extensions are
+/// strings, since a module may declare one that the grammar lacks.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Triple {
+    pub version: Version,
+    pub capabilities: Vec<u32>,
+    pub extensions: Vec<String>,
+}
+
+impl Resolution<'_> {
+    pub(super) fn triple(&self, is_kept: &NodeMap<bool>) -> Triple {
+        let graph = &self.graph;
+        let has_linkage = |&node: &Node| is_kept[node] && self.keeps_linkage(node);
+        let linkages = graph.nodes().filter(has_linkage).filter_map(|node| graph.linkage(node));
+        let kinds: FxHashSet<LinkageType> = linkages.map(|it| it.kind).collect();
+        // Only a library may be without an entry point.
+        let needs_linkage = !kinds.is_empty() || self.entry_points.is_empty();
+        let objects = || graph.units.iter().map(|unit| &unit.object);
+
+        let mut seen = FxHashSet::default();
+        let capabilities = objects().flat_map(|it| it.capabilities()).chain([LINKAGE]);
+        let capabilities =
+            capabilities.filter(|&it| (it != LINKAGE || needs_linkage) && seen.insert(it));
+
+        let mut seen = FxHashSet::default();
+        let is_needed =
+            |name: &str| name != LINK_ONCE_EXTENSION || kinds.contains(&LinkageType::LinkOnceODR);
+        let extensions = objects().flat_map(|it| it.extensions());
+        let extensions = extensions.filter(|name| is_needed(name) && seen.insert(name.clone()));
+        Triple {
+            version: self.models.version,
+            capabilities: capabilities.collect(),
+            extensions: extensions.map(String::from).collect(),
+        }
+    }
+}

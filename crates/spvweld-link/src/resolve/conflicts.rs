@@ -1,0 +1,220 @@
+//! Things that one entry point reaches, that did not merge, and that claim the same slot.
+
+use rustc_hash::FxHashSet;
+use spvweld_diagnostics::{Code, codes};
+use spvweld_spec::grammar::Kind;
+use spvweld_spec::spirv::{Decoration, StorageClass};
+
+use super::locations::{Location, locations};
+use super::merge::{Binding, binding, builtins};
+use super::{EntryPoint, Resolution};
+use crate::Diagnostic;
+use crate::describe::enumerant;
+use crate::graph::{Graph, Node, Role};
+use crate::structure::Pair;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Slot {
+    SpecId(u32),
+    Binding(Binding),
+    BuiltIn {
+        storage_class: u32,
+        builtin: u32,
+    },
+    Location(Location),
+    PushConstants,
+    /// A storage class that an entry point has one variable of.
+    Storage(u32),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Claim {
+    slot: Slot,
+    survivor: Node,
+    /// The node as its own input has it.
+    origin: Node,
+}
+
+struct Conflict {
+    first: Claim,
+    later: Claim,
+    /// `None` in a library without entry points.
+    entry_point: Option<usize>,
+}
+
+impl Resolution<'_> {
+    pub(super) fn report_conflicts(&mut self) {
+        let mut conflicts = Vec::new();
+        for (index, entry) in self.entry_points.iter().enumerate() {
+            // What one input holds together is not the link's doing.
+            if entry
+                .reached
+                .iter()
+                .any(|&node| self.graph[node].input as usize != entry.place.input)
+            {
+                let claims = self.claims(&entry.reached, Some(entry));
+                self.find_conflicts(&claims, Some(index), &mut conflicts);
+            }
+        }
+        if self.entry_points.is_empty() {
+            let variables: Vec<Node> = self.graph.nodes_with(Role::Variable).collect();
+            let mut claims = self.claims(&variables, None);
+            claims.retain(|claim| matches!(claim.slot, Slot::Binding(_)));
+            self.find_conflicts(&claims, None, &mut conflicts);
+        }
+        let mut reported = FxHashSet::default();
+        for conflict in conflicts {
+            let pair = Pair { winner: conflict.first.survivor, other: conflict.later.survivor };
+            if reported.insert(pair) && !self.is_harmless(conflict.first.slot, pair) {
+                self.diagnostics.push(self.describe_conflict(&conflict));
+            }
+        }
+    }
+
+    fn claims(&self, nodes: &[Node], entry: Option<&EntryPoint>) -> Vec<Claim> {
+        let mut claims = Vec::new();
+        for &origin in nodes {
+            let survivor = self.replacements.survivor(origin);
+            let claim = |slot| claims.push(Claim { slot, survivor, origin });
+            for_each_slot(&self.graph, origin, entry.map(|entry| entry.model), claim);
+        }
+        claims.sort_unstable();
+        claims
+    }
+
+    fn find_conflicts(
+        &self,
+        claims: &[Claim],
+        entry_point: Option<usize>,
+        found: &mut Vec<Conflict>,
+    ) {
+        let input_of = |claim: &Claim| self.graph[claim.origin].input as usize;
+        let entry_input = entry_point.map(|index| self.entry_points[index].place.input);
+        for of_slot in claims.chunk_by(|a, b| a.slot == b.slot) {
+            let rivals: Vec<&[Claim]> = of_slot.chunk_by(|a, b| a.survivor == b.survivor).collect();
+            // An input may share an id or a binding between its own symbols on purpose. The other
+            // slots cannot be shared, so only the entry point's own input answers for those.
+            let may_share = matches!(of_slot[0].slot, Slot::SpecId(_) | Slot::Binding(_));
+            let were_together = |first: &[Claim], later: &[Claim]| {
+                let mut inputs =
+                    first.iter().map(input_of).filter(|&it| may_share || Some(it) == entry_input);
+                inputs.any(|input| later.binary_search_by_key(&input, input_of).is_ok())
+            };
+            for (index, later) in rivals.iter().enumerate() {
+                if let Some(first) =
+                    rivals[..index].iter().find(|first| !were_together(first, later))
+                {
+                    found.push(Conflict { first: first[0], later: later[0], entry_point });
+                }
+            }
+        }
+    }
+
+    /// Two exports stay apart even if they are the same resource, and OpenCL lets a builtin be
+    /// declared twice.
+    fn is_harmless(&mut self, slot: Slot, pair: Pair) -> bool {
+        let graph = &self.graph;
+        let types =
+            Pair { winner: graph.type_node(pair.winner), other: graph.type_node(pair.other) };
+        match slot {
+            Slot::Binding(_) => self.meetings.matches(graph, pair),
+            Slot::BuiltIn { .. } => self.models.is_opencl() && self.meetings.matches(graph, types),
+            _ => false,
+        }
+    }
+
+    fn describe_conflict(&self, conflict: &Conflict) -> Diagnostic {
+        let graph = &self.graph;
+        let (first, later) = (conflict.first.origin, conflict.later.origin);
+        let Wording { code, slot, help } = wording(conflict.first.slot);
+        let [first_text, later_text] = [first, later].map(|node| {
+            let (name, file) = (graph.label(node), graph.file(node));
+            format!("`{name}` of `{file}` (`{}`)", graph.describe_fully(node))
+        });
+        let message = format!("{later_text} shares {slot} with {first_text}");
+        let diagnostic = Diagnostic::new(code, graph.place(later), message)
+            .with_related(graph.place(first), format!("this also has {slot}"))
+            .with_help(help.to_owned());
+        match conflict.entry_point.map(|index| &self.entry_points[index]) {
+            Some(entry) => {
+                let note = format!("the entry point `{}` reaches both", entry.original_name);
+                diagnostic.with_related(entry.place, note)
+            }
+            None => diagnostic,
+        }
+    }
+}
+
+fn for_each_slot(graph: &Graph<'_>, node: Node, model: Option<u32>, mut claim: impl FnMut(Slot)) {
+    if graph[node].role == Role::SpecConstant {
+        return graph
+            .decoration(node, Decoration::SpecId)
+            .map(Slot::SpecId)
+            .into_iter()
+            .for_each(claim);
+    }
+    let storage_class = graph.instruction(node).word(3);
+    binding(graph, node).map(Slot::Binding).into_iter().for_each(&mut claim);
+    builtins(graph, node).for_each(|builtin| claim(Slot::BuiltIn { storage_class, builtin }));
+    let is_block =
+        || graph.block(node).is_some_and(|it| graph.decoration(it, Decoration::Block).is_some());
+    match (graph.storage_class(node), model) {
+        (Some(StorageClass::PushConstant), _) => claim(Slot::PushConstants),
+        (Some(StorageClass::Input | StorageClass::Output), Some(model)) => {
+            locations(graph, node, model).into_iter().map(Slot::Location).for_each(claim);
+        }
+        (Some(StorageClass::Workgroup), _) if is_block() => claim(Slot::Storage(storage_class)),
+        (
+            Some(
+                StorageClass::IncomingRayPayloadKHR
+                | StorageClass::IncomingCallableDataKHR
+                | StorageClass::HitAttributeKHR
+                | StorageClass::TaskPayloadWorkgroupEXT,
+            ),
+            _,
+        ) => claim(Slot::Storage(storage_class)),
+        _ => {}
+    }
+}
+
+struct Wording {
+    code: Code,
+    slot: String,
+    help: &'static str,
+}
+
+fn wording(slot: Slot) -> Wording {
+    const LINK_THEM: &str = "export the variable from one input and import it in the other";
+    match slot {
+        Slot::SpecId(id) => Wording {
+            code: codes::link::SPEC_ID_CLASH,
+            slot: format!("SpecId {id}"),
+            help: "give them different ids, or the same type and default",
+        },
+        Slot::Binding(Binding { set, binding }) => Wording {
+            code: codes::link::BINDING_MISMATCH,
+            slot: format!("set {set}, binding {binding}"),
+            help: "both are kept and see one resource; if they are two, change one binding",
+        },
+        Slot::BuiltIn { builtin, .. } => Wording {
+            code: codes::link::BUILTIN_CLASH,
+            slot: format!("the builtin {}", enumerant(Kind::BuiltIn, builtin)),
+            help: "declare both with the same type and decorations, and they merge",
+        },
+        Slot::Location(location) => Wording {
+            code: codes::link::LOCATION_CLASH,
+            slot: format!("Location {}", location.location),
+            help: "move one; if they are the same, export it from one input and import it in the other",
+        },
+        Slot::PushConstants => Wording {
+            code: codes::link::PUSH_CONSTANT_CLASH,
+            slot: "the push constants".to_owned(),
+            help: "declare both with the same members and offsets, and they merge",
+        },
+        Slot::Storage(class) => Wording {
+            code: codes::link::STORAGE_CLASH,
+            slot: format!("the {} storage", enumerant(Kind::StorageClass, class)),
+            help: LINK_THEM,
+        },
+    }
+}

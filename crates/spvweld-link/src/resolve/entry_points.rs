@@ -1,0 +1,170 @@
+//! The names of entry points, and what each one reaches.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::Section;
+use spvweld_diagnostics::codes;
+use spvweld_spec::grammar::Kind;
+
+use super::Resolution;
+use crate::describe::enumerant;
+use crate::graph::{Graph, Node, Role};
+use crate::{Diagnostic, EntryNames, Place};
+
+pub(crate) struct EntryPoint {
+    pub(crate) place: Place,
+    pub(crate) model: u32,
+    pub(crate) function: Node,
+    pub(crate) original_name: String,
+    pub(crate) name: String,
+    /// The interface as the input gives it.
+    pub(crate) listed: Vec<Node>,
+    /// What its execution modes use.
+    pub(crate) mode_operands: Vec<Node>,
+    /// The variables and specialization constants that it uses or lists, after imports are
+    /// resolved but before merges, so that each still tells which input wanted it.
+    pub(crate) reached: Vec<Node>,
+}
+
+pub(super) fn collect(graph: &Graph<'_>) -> Vec<EntryPoint> {
+    let mut entry_points = Vec::new();
+    for (input, unit) in graph.units.iter().enumerate() {
+        let mut mode_operands: FxHashMap<u32, Vec<Node>> = FxHashMap::default();
+        for mode in unit.object.section(Section::ExecutionModes) {
+            for id in unit.object.used_ids(mode).skip(1) {
+                mode_operands.entry(mode.word(1)).or_default().push(unit.node(id));
+            }
+        }
+        for (entry, original) in unit.object.entry_points().zip(unit.input.object.entry_points()) {
+            entry_points.push(EntryPoint {
+                place: Place { input, word: original.offset },
+                model: entry.model,
+                function: unit.node(entry.function),
+                original_name: entry.name.to_string(),
+                name: entry.name.into_owned(),
+                listed: entry.interface.iter().map(|&id| unit.node(id)).collect(),
+                mode_operands: mode_operands.get(&entry.function).cloned().unwrap_or_default(),
+                reached: Vec::new(),
+            });
+        }
+    }
+    entry_points
+}
+
+/// Hands out `name_1`, `name_2` and so on, with one count for each name.
+#[derive(Default)]
+pub(crate) struct Numbering {
+    last_numbers: FxHashMap<String, u32>,
+}
+
+impl Numbering {
+    pub(crate) fn next(&mut self, name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+        let number = self.last_numbers.entry(name.to_owned()).or_default();
+        loop {
+            *number += 1;
+            let numbered = format!("{name}_{number}");
+            if !is_taken(&numbered) {
+                return numbered;
+            }
+        }
+    }
+}
+
+impl Resolution<'_> {
+    pub(super) fn name_entry_points(&mut self) {
+        let clashes = clashes(&self.entry_points);
+        // Under `mlir_names` the plan names entry points along with their functions.
+        if clashes.is_empty() || self.options.mlir_names {
+            return;
+        }
+        match self.options.entry_names {
+            EntryNames::Keep => clashes.into_iter().for_each(|clash| self.report_clash(clash)),
+            EntryNames::Number => self.number_entry_points(),
+            EntryNames::Qualify => self.qualify(&clashes),
+        }
+    }
+
+    fn qualify(&mut self, clashes: &[Clash]) {
+        let mut clashing = vec![false; self.entry_points.len()];
+        for clash in clashes {
+            (clashing[clash.first], clashing[clash.later]) = (true, true);
+        }
+        for (entry, _) in self.entry_points.iter_mut().zip(clashing).filter(|&(_, clashes)| clashes)
+        {
+            let file = Path::new(self.graph.units[entry.place.input].input.name);
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            entry.name = format!("{stem}_{}", entry.name);
+        }
+        // Files may share a stem, and a file may hold several modules.
+        self.number_entry_points();
+    }
+
+    /// Numbers each entry point that clashes with another.
+    pub(crate) fn number_entry_points(&mut self) {
+        let mut taken: FxHashSet<String> =
+            self.entry_points.iter().map(|it| it.name.clone()).collect();
+        let mut numbering = Numbering::default();
+        for clash in clashes(&self.entry_points) {
+            let entry = &mut self.entry_points[clash.later];
+            entry.name = numbering.next(&entry.name, |name| taken.contains(name));
+            taken.insert(entry.name.clone());
+        }
+    }
+
+    fn report_clash(&mut self, clash: Clash) {
+        let (first, later) = (&self.entry_points[clash.first], &self.entry_points[clash.later]);
+        let [first_file, file] = [first, later].map(|it| self.graph.file(it.function));
+        let (model, name) = (enumerant(Kind::ExecutionModel, first.model), &first.name);
+        let message =
+            format!("both `{first_file}` and `{file}` have a {model} entry point `{name}`");
+        let help = "hosts look entry points up by name: rename one, or pass \
+                    `--entry-names qualify` or `--entry-names number`";
+        self.diagnostics.push(
+            Diagnostic::new(codes::link::ENTRY_POINT_CLASH, later.place, message)
+                .with_related(first.place, format!("the first `{name}`"))
+                .with_help(help.to_owned()),
+        );
+    }
+
+    pub(super) fn find_reached(&mut self) {
+        let Resolution { graph, replacements, entry_points, .. } = self;
+        let mut last_reached_by = graph.map(|_| u32::MAX);
+        let mut pending = Vec::new();
+        for (index, entry) in (0..).zip(entry_points) {
+            pending.push(entry.function);
+            pending.extend(entry.listed.iter().chain(&entry.mode_operands));
+            while let Some(node) = pending.pop() {
+                let node = replacements.survivor(node);
+                if std::mem::replace(&mut last_reached_by[node], index) == index {
+                    continue;
+                }
+                if matches!(graph[node].role, Role::Variable | Role::SpecConstant) {
+                    entry.reached.push(node);
+                }
+                pending.extend(graph.edges(node).filter(|&used| last_reached_by[used] != index));
+            }
+            entry.reached.sort_unstable();
+        }
+    }
+}
+
+/// Two entry points of one name and execution model, by index.
+#[derive(Clone, Copy)]
+struct Clash {
+    first: usize,
+    later: usize,
+}
+
+/// An entry point that still has its own name counts as earlier than one that was renamed to it.
+fn clashes(entry_points: &[EntryPoint]) -> Vec<Clash> {
+    let mut indices: Vec<usize> = (0..entry_points.len()).collect();
+    indices.sort_by_key(|&index| entry_points[index].name != entry_points[index].original_name);
+    let mut first_with = FxHashMap::default();
+    let clash = |later: usize| {
+        let EntryPoint { model, name, .. } = &entry_points[later];
+        let first = *first_with.entry((model, name)).or_insert(later);
+        (first != later).then_some(Clash { first, later })
+    };
+    indices.into_iter().filter_map(clash).collect()
+}

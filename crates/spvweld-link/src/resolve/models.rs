@@ -1,0 +1,65 @@
+//! The version, addressing model and memory model of the output.
+
+use spvweld_diagnostics::codes;
+use spvweld_spec::Version;
+use spvweld_spec::grammar::Kind;
+use spvweld_spec::spirv::{AddressingModel, MemoryModel};
+
+use crate::describe::enumerant;
+use crate::{Diagnostic, Input, Place};
+
+const LOGICAL: u32 = AddressingModel::Logical as u32;
+const BUFFER_ADDRESSES: u32 = AddressingModel::PhysicalStorageBuffer64 as u32;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Models {
+    pub(crate) version: Version,
+    pub(crate) addressing: u32,
+    pub(crate) memory: u32,
+}
+
+impl Models {
+    pub(crate) fn is_opencl(&self) -> bool {
+        self.memory == MemoryModel::OpenCL as u32
+    }
+
+    pub(crate) fn has_physical_pointers(&self) -> bool {
+        !matches!(self.addressing, LOGICAL | BUFFER_ADDRESSES)
+    }
+}
+
+pub(super) fn combine(inputs: &[Input<'_>], diagnostics: &mut Vec<Diagnostic>) -> Models {
+    let version = inputs.iter().map(|input| input.object.version()).max().unwrap_or_default();
+    let Some(first) = inputs.first() else {
+        return Models { version, addressing: LOGICAL, memory: MemoryModel::GLSL450 as u32 };
+    };
+    let model = first.object.memory_model();
+    let mut models = Models { version, addressing: model.word(1), memory: model.word(2) };
+    for (index, input) in inputs.iter().enumerate() {
+        let own = input.object.memory_model();
+        let mut report = |what: &str, kind: Kind, word: usize| {
+            let [here, there] = [own, model].map(|it| enumerant(kind, it.word(word)));
+            let (file, first_file) = (input.name, first.name);
+            let message = format!("`{file}` has the {what} {here}, but `{first_file}` has {there}");
+            let place = Place { input: index, word: own.offset };
+            diagnostics.push(
+                Diagnostic::new(codes::link::MODEL_MISMATCH, place, message)
+                    .with_related(
+                        Place { input: 0, word: model.offset },
+                        format!("this is {there}"),
+                    )
+                    .with_help(format!("a module has one {what}: compile both for the same one")),
+            );
+        };
+        match (models.addressing, own.word(1)) {
+            (LOGICAL, BUFFER_ADDRESSES) => models.addressing = BUFFER_ADDRESSES,
+            (BUFFER_ADDRESSES, LOGICAL) => {}
+            (so_far, own) if so_far == own => {}
+            _ => report("addressing model", Kind::AddressingModel, 1),
+        }
+        if own.word(2) != models.memory {
+            report("memory model", Kind::MemoryModel, 2);
+        }
+    }
+    models
+}

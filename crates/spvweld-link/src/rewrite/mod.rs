@@ -1,0 +1,140 @@
+//! Edits that an input needs to keep its meaning beside the others, made before anything is
+//! compared. Most inputs need none, and are not read here. Ids keep their numbers.
+
+mod buffer_block;
+mod layout;
+mod removed;
+mod subgroups;
+mod workgroup_size;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use spvweld_binary::{HEADER_WORDS, Id, Instruction, Object};
+use spvweld_diagnostics::codes;
+use spvweld_spec::Version;
+
+use crate::resolve::Models;
+use crate::{Diagnostic, Input, Options, Place, Threads};
+
+type Rewrite = fn(&mut Edits<'_>) -> Result<(), Refusal>;
+
+/// What each version took away, and the rewrite for older code.
+const RAISES: [(Version, Rewrite); 4] = [
+    (Version::V1_4, buffer_block::rewrite),
+    (Version::V1_4, removed::rewrite_for_1_4),
+    (Version::V1_5, layout::rewrite),
+    (Version::V1_6, removed::rewrite_for_1_6),
+];
+
+/// Why an input cannot be raised.
+struct Refusal {
+    /// The id at fault.
+    id: Id,
+    reason: &'static str,
+}
+
+/// The object that is linked for each input. The version may rise for the sake of a rewrite.
+pub(crate) fn prepare<'a>(
+    inputs: &[Input<'a>],
+    options: &Options,
+    threads: Threads,
+    models: &mut Models,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Cow<'a, Object>> {
+    let moves_size = workgroup_size::decide(inputs, options, models, diagnostics);
+    let newest = inputs.iter().position(|input| input.object.version() == models.version);
+    let goal =
+        Goal { version: models.version, newest: newest.map(|index| (index, inputs[index].name)) };
+    if !options.use_highest_version && !models.is_opencl() {
+        subgroups::report(inputs, &goal, diagnostics);
+    }
+    let prepared = threads.map(inputs, |index, input| {
+        let raises =
+            RAISES.iter().filter(|it| input.object.version() < it.0 && it.0 <= goal.version);
+        let size: Option<Rewrite> = moves_size[index].then_some(workgroup_size::rewrite);
+        let mut rewrites = size.into_iter().chain(raises.map(|it| it.1));
+        rewrites.try_fold(Cow::Borrowed(input.object), apply)
+    });
+    let settle = |(index, (input, prepared)): (usize, (&Input<'a>, Result<_, Refusal>))| {
+        prepared.unwrap_or_else(|Refusal { id, reason }| {
+            let word = input.object.definitions().offset(id).unwrap_or(0);
+            diagnostics.push(goal.refusal(input, Place { input: index, word }, reason));
+            Cow::Borrowed(input.object)
+        })
+    };
+    inputs.iter().zip(prepared).enumerate().map(settle).collect()
+}
+
+/// The version of the output.
+struct Goal<'a> {
+    version: Version,
+    /// The index and name of the first input of that version.
+    newest: Option<(usize, &'a str)>,
+}
+
+impl Goal<'_> {
+    fn refusal(&self, input: &Input<'_>, place: Place, reason: &str) -> Diagnostic {
+        let (name, own, goal) = (input.name, input.object.version(), self.version);
+        let of =
+            self.newest.map(|(_, name)| format!(", the version of `{name}`")).unwrap_or_default();
+        let message =
+            format!("`{name}` cannot be raised from SPIR-V {own} to {goal}{of}: {reason}");
+        let error = Diagnostic::new(codes::link::VERSION, place, message)
+            .with_help("compile the inputs for one version".to_owned());
+        match self.newest {
+            Some((input, _)) => {
+                error.with_related(Place { input, word: 1 }, format!("this is {goal}"))
+            }
+            None => error,
+        }
+    }
+}
+
+fn apply(object: Cow<'_, Object>, rewrite: Rewrite) -> Result<Cow<'_, Object>, Refusal> {
+    let mut edits = Edits { object: &object, by_offset: BTreeMap::new(), next_id: object.bound() };
+    rewrite(&mut edits)?;
+    if edits.by_offset.is_empty() {
+        return Ok(object);
+    }
+    let mut words = object.words()[..HEADER_WORDS].to_vec();
+    words[3] = edits.next_id;
+    for instruction in object.instructions() {
+        let edited = edits.by_offset.get(&instruction.offset);
+        words.extend(edited.map_or(instruction.words, Vec::as_slice));
+    }
+    let reason = "it has too many ids, or operands of the wrong kind";
+    Object::from_words(words).map(Cow::Owned).map_err(|_| Refusal { id: 0, reason })
+}
+
+/// Replacements for instructions. An object sorts instructions into sections by opcode, so a new
+/// decoration or execution mode may go beside any module-level instruction.
+struct Edits<'a> {
+    object: &'a Object,
+    by_offset: BTreeMap<u32, Vec<u32>>,
+    next_id: Id,
+}
+
+impl Edits<'_> {
+    fn new_id(&mut self) -> Id {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    /// The words that stand for the instruction, which are at first its own.
+    fn edit(&mut self, instruction: Instruction<'_>) -> &mut Vec<u32> {
+        self.by_offset.entry(instruction.offset).or_insert_with(|| instruction.words.to_vec())
+    }
+
+    /// Removes the instruction, and gives the words to write in its place.
+    fn replace(&mut self, instruction: Instruction<'_>) -> &mut Vec<u32> {
+        let words = self.edit(instruction);
+        words.clear();
+        words
+    }
+}
+
+/// Every instruction of every function.
+fn code(object: &Object) -> impl Iterator<Item = Instruction<'_>> {
+    object.functions().iter().flat_map(|function| object.body(function))
+}

@@ -1,0 +1,47 @@
+//! In a SPIR-V 1.6 module Vulkan lets the size of subgroups vary, which older code that uses them
+//! may not expect. No rewrite can undo that, so the user has to agree.
+
+use spvweld_binary::Instruction;
+use spvweld_spec::grammar::{self, Kind};
+use spvweld_spec::{Version, spirv};
+
+use super::{Goal, code};
+use crate::{Diagnostic, Form, Input, Place};
+
+pub(super) fn report(inputs: &[Input<'_>], goal: &Goal<'_>, diagnostics: &mut Vec<Diagnostic>) {
+    let is_raised =
+        |input: &Input<'_>| input.object.version() < Version::V1_6 && Version::V1_6 <= goal.version;
+    for (index, input) in inputs.iter().enumerate().filter(|(_, input)| is_raised(input)) {
+        if let Some(instruction) = first_use(input) {
+            let place = Place { input: index, word: instruction.offset };
+            let reason = "it uses subgroups, whose size Vulkan then lets vary";
+            let help = "pass `--use-highest-version` if the code works at any subgroup size";
+            diagnostics.push(goal.refusal(input, place, reason).with_help(help.to_owned()));
+        }
+    }
+}
+
+fn first_use<'a>(input: &Input<'a>) -> Option<Instruction<'a>> {
+    let object = input.object;
+    let is_of_subgroups =
+        |kind: Kind, value| kind.enumerant(value).is_some_and(|it| names_subgroups(it.name));
+    let mut capabilities = object.section(spvweld_binary::Section::Capabilities);
+    let declared = capabilities.find(|it| is_of_subgroups(Kind::Capability, it.word(1)))?;
+    let builtin = object
+        .decorations_within(0..u32::MAX)
+        .find(|it| it.is(spirv::Decoration::BuiltIn) && is_of_subgroups(Kind::BuiltIn, it.value()));
+    let needs_subgroups = |it: &Instruction<'_>| {
+        let needs =
+            grammar::instruction(it.opcode()).map_or(&[][..], |row| row.availability.capabilities);
+        needs.iter().any(|capability| names_subgroups(capability.name()))
+    };
+    let used = builtin.and_then(|it| object.definition(it.target));
+    // An outline has no code to look at, so there the capability has to do.
+    used.or_else(|| code(object).find(needs_subgroups))
+        .or((input.form == Form::Outline).then_some(declared))
+}
+
+/// Whether a capability or builtin of this name has to do with subgroups.
+fn names_subgroups(name: &str) -> bool {
+    name.starts_with("Group") || name.contains("Subgroup") || name.starts_with("CooperativeMatrix")
+}

@@ -1,0 +1,131 @@
+//! A constant with the WorkgroupSize builtin overrides the size of every kernel in its module,
+//! which after a link would include other inputs' kernels. Its value moves into an execution mode
+//! of its own input's kernels, and the constant stays, undecorated, for the code that reads it.
+
+use rustc_hash::FxHashSet;
+use spvweld_binary::{Decoration, EntryPoint, Id, Instruction, Object, Section, Writer};
+use spvweld_diagnostics::codes;
+use spvweld_spec::Version;
+use spvweld_spec::spirv::{self, BuiltIn, ExecutionMode, ExecutionModel, Op};
+
+use super::{Edits, Refusal};
+use crate::resolve::Models;
+use crate::{Diagnostic, Input, Options, Place};
+
+/// For each input, whether its size moves into execution modes.
+pub(super) fn decide(
+    inputs: &[Input<'_>],
+    options: &Options,
+    models: &mut Models,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<bool> {
+    let first_kernel = |(index, input): (usize, &Input<'_>)| {
+        Some(Place { input: index, word: kernels(input.object).next()?.offset })
+    };
+    let first_kernels: Vec<Place> =
+        inputs.iter().enumerate().filter_map(first_kernel).take(2).collect();
+    let moves = |(index, input): (usize, &Input<'_>)| {
+        let Some((_, constant)) = builtins(input.object).next() else { return false };
+        if fixed_size(input.object, constant).is_some() || kernels(input.object).next().is_none() {
+            return inputs.len() > 1;
+        }
+        // With no other kernel to protect, the builtin is the form that every target has.
+        let Some(&other) = first_kernels.iter().find(|it| it.input != index) else { return false };
+        models.version = models.version.max(Version::V1_2);
+        if options.target_lacks_local_size_id {
+            let place = Place { input: index, word: constant.offset };
+            diagnostics.push(refusal(inputs, place, other));
+        }
+        true
+    };
+    inputs.iter().enumerate().map(moves).collect()
+}
+
+fn refusal(inputs: &[Input<'_>], constant: Place, other: Place) -> Diagnostic {
+    let (file, other_file) = (inputs[constant.input].name, inputs[other.input].name);
+    let message = format!(
+        "the specializable WorkgroupSize of `{file}` would also set the size of the kernel in \
+         `{other_file}`, and the target has no LocalSizeId to keep them apart"
+    );
+    let help =
+        "choose a target with `maintenance4`, such as `vulkan1.3`, or link the kernels apart";
+    Diagnostic::new(codes::link::WORKGROUP_SIZE, constant, message)
+        .with_related(other, "this kernel has a size of its own")
+        .with_help(help.to_owned())
+}
+
+pub(super) fn rewrite(edits: &mut Edits<'_>) -> Result<(), Refusal> {
+    let object = edits.object;
+    let Some((_, constant)) = builtins(object).next() else { return Ok(()) };
+    for (decoration, _) in builtins(object) {
+        edits.replace(decoration.instruction);
+    }
+    let mut functions: Vec<Id> = kernels(object).map(|entry| entry.function).collect();
+    let is_kernel: FxHashSet<Id> = functions.iter().copied().collect();
+    for mode in object.section(Section::ExecutionModes).filter(|it| is_kernel.contains(&it.word(1)))
+    {
+        if [ExecutionMode::LocalSize as u32, ExecutionMode::LocalSizeId as u32]
+            .contains(&mode.word(2))
+        {
+            edits.replace(mode);
+        }
+    }
+    let (op, mode, [x, y, z]) = match fixed_size(object, constant) {
+        Some(size) => (Op::ExecutionMode, ExecutionMode::LocalSize, size),
+        None => (Op::ExecutionModeId, ExecutionMode::LocalSizeId, extents(edits, constant)),
+    };
+    functions.sort_unstable();
+    functions.dedup();
+    for function in functions {
+        edits.edit(object.memory_model()).instruction(op, &[function, mode as u32, x, y, z]);
+    }
+    Ok(())
+}
+
+/// Each WorkgroupSize decoration on a constant, with that constant. OpenCL's is on a variable,
+/// and only reports the size.
+fn builtins(object: &Object) -> impl Iterator<Item = (Decoration<'_>, Instruction<'_>)> {
+    let all = object.decorations_within(0..u32::MAX).filter(|it| it.member.is_none());
+    all.filter(|it| {
+        it.is(spirv::Decoration::BuiltIn) && it.value() == BuiltIn::WorkgroupSize as u32
+    })
+    .filter_map(|it| Some((it, object.definition(it.target)?)))
+    .filter(|(_, target)| target.name().contains("Constant"))
+}
+
+fn kernels(object: &Object) -> impl Iterator<Item = EntryPoint<'_>> {
+    use ExecutionModel::{GLCompute, Kernel, MeshEXT, MeshNV, TaskEXT, TaskNV};
+    object.entry_points().filter(|entry| {
+        let model = ExecutionModel::from_u32(entry.model);
+        matches!(model, Some(GLCompute | Kernel | TaskNV | MeshNV | TaskEXT | MeshEXT))
+    })
+}
+
+/// The ids of x, y and z, if the constant is made of them.
+fn constituents(constant: Instruction<'_>) -> Option<[Id; 3]> {
+    match constant.op() {
+        Op::ConstantComposite | Op::SpecConstantComposite => constant.words_from(3).try_into().ok(),
+        Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+            Some([constant.word(3); 3])
+        }
+        _ => None,
+    }
+}
+
+fn fixed_size(object: &Object, constant: Instruction<'_>) -> Option<[u32; 3]> {
+    let value = |id| object.definition(id).filter(|it| it.is(Op::Constant)).map(|it| it.word(3));
+    let [x, y, z] = constituents(constant)?.map(value);
+    Some([x?, y?, z?])
+}
+
+fn extents(edits: &mut Edits<'_>, constant: Instruction<'_>) -> [Id; 3] {
+    constituents(constant).unwrap_or_else(|| {
+        let scalar = edits.object.definition(constant.word(1)).map_or(0, |vector| vector.word(2));
+        [0, 1, 2].map(|index| {
+            let id = edits.new_id();
+            let operands = [scalar, id, Op::CompositeExtract as u32, constant.word(2), index];
+            edits.edit(constant).instruction(Op::SpecConstantOp, &operands);
+            id
+        })
+    })
+}

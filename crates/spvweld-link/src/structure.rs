@@ -1,0 +1,215 @@
+//! Comparing definitions by structure: their words and decorations, with ids followed and names
+//! ignored. Types may be cyclic and deep, so nothing here recurses.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use spvweld_binary::{Decoration, Object};
+use spvweld_spec::spirv::{self, Op};
+
+use crate::graph::{Graph, Node, NodeMap, Role};
+
+/// What one definition says, with the ids taken out. One value is reused for many nodes.
+#[derive(Default)]
+pub(crate) struct Structure {
+    pub(crate) words: Vec<u32>,
+    /// What the ids name, in order.
+    pub(crate) operands: Vec<Node>,
+}
+
+impl Structure {
+    pub(crate) fn read(&mut self, graph: &Graph<'_>, node: Node) {
+        self.read_undecorated(graph, node);
+        let is_linkage = |it: &Decoration<'_>| it.is(spirv::Decoration::LinkageAttributes);
+        let unit = graph.unit(node);
+        let mut decorations: Vec<_> =
+            graph.decorations(node).filter(|it| !is_linkage(it)).collect();
+        decorations.sort_by_key(|it| (it.member, it.kind(), it.parameters()));
+        decorations.dedup_by_key(|it| (it.member, it.kind(), it.parameters()));
+        for decoration in decorations {
+            push_decoration(&unit.object, decoration, &mut self.words, |id| {
+                self.operands.push(unit.node(id));
+                0
+            });
+        }
+    }
+
+    pub(crate) fn read_undecorated(&mut self, graph: &Graph<'_>, node: Node) {
+        let (unit, definition) = (graph.unit(node), &graph[node]);
+        let range = definition.range.clone();
+        self.operands.clear();
+        self.words.clear();
+        self.words.extend(&unit.object.words()[range.start as usize..range.end as usize]);
+        unit.object.for_each_id(range.clone(), |offset| {
+            let id = std::mem::take(&mut self.words[(offset - range.start) as usize]);
+            if id != definition.id {
+                self.operands.push(unit.node(id));
+            }
+        });
+    }
+
+    /// Like `read`, but an array's length counts by value: producers differ in its signedness.
+    fn read_for_comparison(&mut self, graph: &Graph<'_>, node: Node) {
+        self.read(graph, node);
+        if graph.instruction(node).is(Op::TypeArray)
+            && let Some(&length) = self.operands.get(1)
+            && graph.instruction(length).is(Op::Constant)
+        {
+            self.operands.remove(1);
+            self.words.extend([3, 4].map(|index| graph.instruction(length).word(index)));
+        }
+    }
+}
+
+/// Appends what a decoration says of its target, with each id put through `map_id`.
+pub(crate) fn push_decoration(
+    object: &Object,
+    decoration: Decoration<'_>,
+    words: &mut Vec<u32>,
+    mut map_id: impl FnMut(u32) -> u32,
+) {
+    let offsets =
+        decoration.instruction.offset + decoration.index as u32..decoration.instruction.end();
+    words.extend([decoration.member.unwrap_or(u32::MAX), offsets.len() as u32]);
+    words.extend(offsets.map(|offset| match object.words()[offset as usize] {
+        id if object.is_id(offset) => map_id(id),
+        word => word,
+    }));
+}
+
+/// Appends the names of a node and of its members, in an order that does not depend on the input's.
+pub(crate) fn push_names(graph: &Graph<'_>, node: Node, words: &mut Vec<u32>) {
+    let mut names: Vec<_> = graph.names(node).collect();
+    names.sort_by_key(|name| name.member);
+    for name in names {
+        words.push(name.instruction.word(0));
+        words.extend(name.instruction.words_from(2));
+    }
+}
+
+/// Which types and constants have met through an import or a merged variable, and so are one.
+pub(crate) struct Meetings {
+    /// A forest in which each root is the first node of its tree.
+    parents: NodeMap<Node>,
+    /// For a root, the struct whose names it takes, where that is another.
+    names_from: FxHashMap<Node, Node>,
+    structures: [Structure; 2],
+    pending: Vec<Pair>,
+    assumed: FxHashSet<Pair>,
+}
+
+/// Two nodes under comparison. If they match, the names of `winner` are kept.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Pair {
+    pub(crate) winner: Node,
+    pub(crate) other: Node,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Names {
+    Ignored,
+    Compared,
+}
+
+impl Meetings {
+    pub(crate) fn new(graph: &Graph<'_>) -> Meetings {
+        Meetings {
+            parents: graph.map(|node| node),
+            names_from: FxHashMap::default(),
+            structures: Default::default(),
+            pending: Vec::new(),
+            assumed: FxHashSet::default(),
+        }
+    }
+
+    /// The first of the nodes that `node` has met.
+    pub(crate) fn first(&mut self, mut node: Node) -> Node {
+        while self.parents[node] != node {
+            self.parents[node] = self.parents[self.parents[node]];
+            node = self.parents[node];
+        }
+        node
+    }
+
+    /// The node whose names a first node takes.
+    pub(crate) fn names_from(&self, first: Node) -> Node {
+        self.names_from.get(&first).copied().unwrap_or(first)
+    }
+
+    /// A hash that is equal for any two nodes that match. It reads only so many of the parts.
+    pub(crate) fn fingerprint(&mut self, graph: &Graph<'_>, node: Node) -> u64 {
+        const PARTS: usize = 32;
+        let mut hasher = FxHasher::default();
+        let mut queue = Vec::with_capacity(PARTS);
+        queue.push(node);
+        let mut next = 0;
+        while let Some(&part) = queue.get(next) {
+            let structure = &mut self.structures[0];
+            structure.read_for_comparison(graph, part);
+            structure.words.hash(&mut hasher);
+            queue.extend(structure.operands.iter().take(PARTS - queue.len()));
+            next += 1;
+        }
+        hasher.finish()
+    }
+
+    /// If the two match, makes them one, and each pair of their parts too.
+    pub(crate) fn meet(&mut self, graph: &Graph<'_>, pair: Pair, names: Names) -> bool {
+        let Some(pairs) = self.compare(graph, pair, names) else { return false };
+        for pair in pairs {
+            // Whether two variables are one is for the caller to record.
+            if graph[pair.winner].role != Role::Variable {
+                self.join(graph, pair);
+            }
+        }
+        true
+    }
+
+    pub(crate) fn matches(&mut self, graph: &Graph<'_>, pair: Pair) -> bool {
+        self.compare(graph, pair, Names::Ignored).is_some()
+    }
+
+    fn join(&mut self, graph: &Graph<'_>, pair: Pair) {
+        let (winner, other) = (self.first(pair.winner), self.first(pair.other));
+        let named = [winner, other].map(|first| self.names_from(first));
+        let first = winner.min(other);
+        self.parents[winner.max(other)] = first;
+        if graph.instruction(first).is(Op::TypeStruct) {
+            let has_names = |&node: &Node| graph.names(node).next().is_some();
+            self.names_from.insert(first, named.into_iter().find(has_names).unwrap_or(first));
+        }
+    }
+
+    /// Every pair of parts, if all match. A pair that is under comparison is taken to match,
+    /// which is what makes cyclic types equal.
+    fn compare(&mut self, graph: &Graph<'_>, top: Pair, names: Names) -> Option<Vec<Pair>> {
+        let mut pairs = Vec::new();
+        self.assumed.clear();
+        self.pending.clear();
+        self.pending.push(top);
+        while let Some(pair) = self.pending.pop() {
+            if self.first(pair.winner) == self.first(pair.other) || !self.assumed.insert(pair) {
+                continue;
+            }
+            let has_identity = !matches!(
+                graph[pair.winner].role,
+                Role::Type | Role::Constant | Role::SpecConstant
+            );
+            let [winner, other] = &mut self.structures;
+            for (structure, node) in [(&mut *winner, pair.winner), (&mut *other, pair.other)] {
+                structure.read_for_comparison(graph, node);
+                if names == Names::Compared {
+                    push_names(graph, node, &mut structure.words);
+                }
+            }
+            let same_parts = winner.operands.len() == other.operands.len();
+            if has_identity && pair != top || winner.words != other.words || !same_parts {
+                return None;
+            }
+            let parts = winner.operands.iter().zip(&other.operands);
+            self.pending.extend(parts.map(|(&winner, &other)| Pair { winner, other }));
+            pairs.push(pair);
+        }
+        Some(pairs)
+    }
+}

@@ -1,0 +1,148 @@
+//! Targets: what the consumer of a module can take.
+//!
+//! A named environment has everything that some device of its kind may have. A Vulkan profile or a
+//! `spirv.target_env` has exactly what it lists.
+
+mod environment;
+pub(crate) mod profile;
+
+use crate::{Capability, CapabilitySet, Extension, ExtensionSet, Triple, Version};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// What messages call it.
+    pub name: String,
+    pub api: Api,
+    /// The highest version, and every capability and extension that a module may declare.
+    pub supported: Triple,
+    /// Those capabilities that count only beside their extension, whatever the module's version.
+    pub only_with_extension: CapabilitySet,
+    /// Extensions that are let through, although the API's registry does not have them.
+    pub unregistered: ExtensionSet,
+    pub features: Features,
+    pub limits: Limits,
+}
+
+/// The client API, which adds rules of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Api {
+    /// SPIR-V's own rules alone.
+    Universal,
+    /// Vulkan 1.`minor`.
+    Vulkan {
+        minor: u8,
+    },
+    OpenCl,
+    OpenGl,
+}
+
+/// Features of a Vulkan device that relax a rule and have no capability.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features {
+    pub relaxed_block_layout: bool,
+    pub uniform_buffer_standard_layout: bool,
+    pub scalar_block_layout: bool,
+    pub local_size_id: bool,
+    pub bitwise_of_any_width: bool,
+}
+
+/// Resource limits, where the target gives them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Limits {
+    pub workgroup_invocations: Option<u32>,
+    pub workgroup_size: Option<[u32; 3]>,
+    /// In bytes.
+    pub workgroup_memory: Option<u32>,
+    /// In bytes.
+    pub push_constants: Option<u32>,
+}
+
+impl Target {
+    /// No particular consumer: every version, capability and extension.
+    pub fn universal() -> Target {
+        let supported = Triple {
+            version: Version::LATEST,
+            capabilities: Capability::all().collect(),
+            extensions: Extension::all().collect(),
+        };
+        Target::new("SPIR-V".to_owned(), Api::Universal, supported)
+    }
+
+    /// The target of a `spirv.target_env`: the closure of its triple.
+    pub fn from_target_env(triple: &Triple, limits: Limits) -> Target {
+        let name = "spirv.target_env".to_owned();
+        Target { limits, ..Target::new(name, Api::Universal, triple.closure()) }
+    }
+
+    fn new(name: String, api: Api, supported: Triple) -> Target {
+        Target {
+            name,
+            api,
+            supported,
+            only_with_extension: CapabilitySet::EMPTY,
+            unregistered: ExtensionSet::EMPTY,
+            features: Features::of(api),
+            limits: Limits::default(),
+        }
+    }
+
+    /// The highest version that it takes.
+    pub fn version(&self) -> Version {
+        self.supported.version
+    }
+
+    pub fn has_capability(&self, capability: impl Into<Capability>) -> bool {
+        self.supported.capabilities.contains(capability)
+    }
+
+    pub fn has_extension(&self, extension: Extension) -> bool {
+        self.supported.extensions.contains(extension)
+    }
+
+    pub fn is_vulkan(&self) -> bool {
+        matches!(self.api, Api::Vulkan { .. })
+    }
+
+    /// The target that takes what both take. The API and its features are the first one's.
+    pub fn and(&self, other: &Target) -> Target {
+        let with_api = if self.api == Api::Universal { other } else { self };
+        Target {
+            name: format!("{} with {}", self.name, other.name),
+            api: with_api.api,
+            supported: Triple {
+                version: self.version().min(other.version()),
+                capabilities: self.supported.capabilities & other.supported.capabilities,
+                extensions: self.supported.extensions & other.supported.extensions,
+            },
+            only_with_extension: self.only_with_extension | other.only_with_extension,
+            unregistered: self.unregistered | other.unregistered,
+            features: with_api.features,
+            limits: self.limits.and(other.limits),
+        }
+    }
+}
+
+impl Features {
+    /// What every device of the API has.
+    fn of(api: Api) -> Features {
+        let minor = if let Api::Vulkan { minor } = api { minor } else { u8::MAX };
+        Features {
+            relaxed_block_layout: minor >= 1,
+            local_size_id: minor >= 3,
+            ..Features::default()
+        }
+    }
+}
+
+impl Limits {
+    fn and(self, other: Limits) -> Limits {
+        let least = |left: Option<u32>, right: Option<u32>| left.into_iter().chain(right).min();
+        let sizes = self.workgroup_size.into_iter().chain(other.workgroup_size);
+        Limits {
+            workgroup_invocations: least(self.workgroup_invocations, other.workgroup_invocations),
+            workgroup_size: sizes.reduce(|left, right| [0, 1, 2].map(|i| left[i].min(right[i]))),
+            workgroup_memory: least(self.workgroup_memory, other.workgroup_memory),
+            push_constants: least(self.push_constants, other.push_constants),
+        }
+    }
+}
