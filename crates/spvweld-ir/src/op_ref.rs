@@ -153,6 +153,18 @@ impl<'a> OpRef<'a> {
 }
 
 impl Body {
+    /// Whether the op that defines `value` passes `test`, or is too broken to tell.
+    pub(crate) fn may_be_defined_by(
+        &self,
+        value: ValueId,
+        test: impl Fn(OpRef<'_>) -> bool,
+    ) -> bool {
+        match self.defining_op(value) {
+            Some(op) => op.state == crate::OpState::Broken || test(op),
+            None => self[value].ty.is_unknown(),
+        }
+    }
+
     /// The value of an integer that a `spirv.Constant` defines.
     pub fn constant_integer(&self, value: ValueId) -> Option<i64> {
         self.defining_op(value).filter(|op| op.is(&spirv::CONSTANT))?.integer("value")

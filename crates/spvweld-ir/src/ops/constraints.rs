@@ -1,7 +1,7 @@
 //! What a slot asks of its type.
 
 use super::Relation;
-use crate::types::FloatKind;
+use crate::types::{FloatKind, Signedness};
 use crate::{Type, TypeKind};
 
 #[derive(Clone, Copy)]
@@ -38,6 +38,47 @@ pub fn is_float(ty: Type) -> bool {
     matches!(ty.as_float(), Some(FloatKind::F16 | FloatKind::F32 | FloatKind::F64))
 }
 
+/// A float, or `bf16`, which only some ops take.
+pub fn is_any_float(ty: Type) -> bool {
+    ty.as_float().is_some() && ty.is_spirv_scalar()
+}
+
+pub fn is_integer32(ty: Type) -> bool {
+    matches!(ty.as_integer(), Some((32, _)))
+}
+
+/// Signless or unsigned, which are one type in a binary.
+pub fn is_unsigned(ty: Type) -> bool {
+    is_integer(ty) && !matches!(ty.as_integer(), Some((_, Signedness::Signed)))
+}
+
+pub fn is_unsigned32(ty: Type) -> bool {
+    is_unsigned(ty) && is_integer32(ty)
+}
+
+pub fn is_four_of(ty: Type, is_element: impl Fn(Type) -> bool) -> bool {
+    matches!(ty.as_vector(), Some((4, element)) if is_element(element))
+}
+
+/// The lanes of a vector. Anything else has one.
+pub fn lanes(ty: Type) -> u32 {
+    ty.as_vector().map_or(1, |(lanes, _)| lanes)
+}
+
+/// The scalar of a vector or of any kind of matrix, or else the type itself.
+pub fn element(ty: Type) -> Type {
+    match *ty.kind() {
+        TypeKind::Matrix { column: inner, .. }
+        | TypeKind::CooperativeMatrix { element: inner, .. } => inner.scalar(),
+        _ => ty.scalar(),
+    }
+}
+
+/// The bits of a scalar or vector, and zero for any other type.
+pub fn total_width(ty: Type) -> u64 {
+    u64::from(lanes(ty)) * u64::from(ty.scalar().width().unwrap_or(0))
+}
+
 #[inline]
 pub fn is_vector_of(ty: Type, is_element: impl Fn(Type) -> bool) -> bool {
     matches!(ty.as_vector(), Some((2 | 3 | 4 | 8 | 16, element)) if is_element(element))
@@ -63,6 +104,10 @@ pub const SPIRV: Constraint =
 pub const BOOL: Constraint = constraint("an `i1`", is_bool).fixed(Type::I1);
 pub const INTEGER: Constraint = constraint("an integer", is_integer);
 pub const POINTER: Constraint = constraint("a pointer", |ty| ty.as_pointer().is_some());
+pub const FLOAT: Constraint = constraint("a float", is_float);
+pub const PLAIN_OR_POINTER: Constraint = constraint("a scalar, a vector or a pointer", |ty| {
+    is_scalar_or_vector_of(ty, Type::is_spirv_scalar) || ty.as_pointer().is_some()
+});
 pub const COMPOSITE: Constraint =
     constraint("a vector, array, struct or matrix", Type::is_composite);
 pub const BOOLS: Constraint =
@@ -86,3 +131,5 @@ pub const BOOL_PER_LANE: Relation = Relation {
     description: "an `i1` for each lane of",
     derive: |ty| Some(ty.with_scalar(Type::I1)),
 };
+pub const ELEMENT: Relation =
+    Relation { description: "the element type of", derive: |ty| Some(element(ty)) };

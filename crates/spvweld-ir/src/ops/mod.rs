@@ -9,6 +9,7 @@ pub(crate) mod format;
 pub mod func;
 pub mod gpu;
 pub(crate) mod prelude;
+mod shapes;
 mod signature;
 pub mod spirv;
 

@@ -5,10 +5,12 @@ pub(crate) use spvweld_syntax::SyntaxKind;
 
 use super::Arity;
 pub(crate) use super::constraints::*;
-pub(crate) use super::{AttributeKind, AttributeSlot, Count, Form, Slot, Traits, ops};
+pub(crate) use super::shapes::*;
+pub(crate) use super::{AttributeKind, AttributeSlot, Count, Form, Relation, Slot, Traits, ops};
 pub(crate) use crate::attributes::{enums, records};
 pub(crate) use crate::parser::{Parsed, Parser};
 pub(crate) use crate::printer::{Printer, emit, list};
+pub(crate) use crate::types::Signedness;
 pub(crate) use crate::verifier::{SymbolKind, SymbolUse, Verdict, ensure, problem};
 pub(crate) use crate::{Attribute, NewOp, OpRef, Type, TypeKind};
 
@@ -34,6 +36,8 @@ pub(crate) const fn optional(name: &'static str, kind: AttributeKind) -> Attribu
 
 pub(crate) const I32_VALUE: AttributeKind = AttributeKind::Integer(Type::I32);
 pub(crate) const I32_VALUES: AttributeKind = AttributeKind::ArrayOf(&I32_VALUE);
+pub(crate) const EXECUTION_SCOPE: AttributeSlot =
+    required("execution_scope", AttributeKind::Enum(&enums::SCOPE));
 pub(crate) const SYMBOL_NAME: AttributeSlot = required("sym_name", AttributeKind::String);
 
 /// `const`-evaluates a list of slots, so that it lives as long as the table.

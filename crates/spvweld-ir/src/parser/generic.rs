@@ -13,6 +13,10 @@ impl Parser<'_> {
         let name = self.string()?;
         self.resume = self.previous_end;
         self.set_name(op, &name, true)?;
+        self.generic_op_after_name(op)
+    }
+
+    pub(crate) fn generic_op_after_name(&mut self, op: &mut NewOp) -> Parsed {
         let uses = self.enclosed(SyntaxKind::LeftParen, Self::value_uses)?;
         if self.at(SyntaxKind::LeftSquare) {
             self.enclosed(SyntaxKind::LeftSquare, |p| {

@@ -66,6 +66,11 @@ impl Printer<'_> {
     }
 
     #[inline]
+    /// Has the op written in the generic form, as its own syntax cannot say all of it.
+    pub(crate) fn use_generic_form(&mut self) {
+        self.needs_generic_form = true;
+    }
+
     pub(crate) fn ty(&mut self, ty: Type) {
         self.text(ty.text());
     }

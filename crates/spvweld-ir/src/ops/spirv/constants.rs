@@ -23,6 +23,28 @@ ops! {
         .custom(parse_spec_composite, print_spec_composite)
         .rule(verify_spec_composite)
         .uses(spec_composite_uses);
+    EXT_CONSTANT_COMPOSITE_REPLICATE "spirv.EXT.ConstantCompositeReplicate" = Form::new()
+        .attributes(slots![required("value", AttributeKind::Any)])
+        .results(slots![one("result", COMPOSITE)])
+        .format("[ #value ] : type(result) attrs")
+        .rule(verify_replicated_value);
+    EXT_SPEC_CONSTANT_COMPOSITE_REPLICATE "spirv.EXT.SpecConstantCompositeReplicate" = SPEC_SYMBOL
+        .attributes(slots![SYMBOL_NAME, COMPOSITE_TYPE, required("constituent", AttributeKind::Symbol)])
+        .custom(parse_spec_replicate, print_spec_replicate)
+        .rule(|op| composite_type(op).map(drop))
+        .uses(|op, add| SymbolUse::each(op, "constituent", &A_SCALAR_SPEC_CONSTANT, op.symbol_type().and_then(|ty| ty.member(0)), add));
+    /// Its one block holds the op that it wraps, and a yield of that op's result.
+    SPEC_CONSTANT_OPERATION "spirv.SpecConstantOperation" = Form::new()
+        .results(slots![one("result", ANY)])
+        .regions(1)
+        .with(Traits::IN_FUNCTION)
+        .custom(parse_spec_operation, print_spec_operation)
+        .rule(verify_spec_operation);
+    YIELD "spirv.mlir.yield" = Form::new()
+        .operands(slots![one("value", ANY)])
+        .with(Traits::TERMINATOR)
+        .format("attrs %value : type(value)")
+        .rule(verify_yield);
     REFERENCE_OF "spirv.mlir.referenceof" = Form::new()
         .attributes(slots![required("spec_const", AttributeKind::Symbol)])
         .results(slots![one("result", SPIRV)])
@@ -34,6 +56,9 @@ pub(super) static ANY_SPEC_CONSTANT: SymbolKind = SymbolKind {
     description: "a specialization constant",
     ops: &[&SPEC_CONSTANT, &SPEC_CONSTANT_COMPOSITE],
 };
+
+static A_SCALAR_SPEC_CONSTANT: SymbolKind =
+    SymbolKind { description: "a `spirv.SpecConstant`", ops: &[&SPEC_CONSTANT] };
 
 /// The type of the op is that of its value, unless no SPIR-V value can have that.
 fn written_type(value: &Attribute) -> Option<Type> {
@@ -179,15 +204,17 @@ fn print_spec_composite(p: &mut Printer<'_>, op: OpRef<'_>) {
     p.has_only(op, &["sym_name", "type", "constituents"]);
 }
 
-fn verify_spec_composite(op: OpRef<'_>) -> Verdict {
+fn composite_type(op: OpRef<'_>) -> Verdict<Type> {
     let ty = op.symbol_type().unwrap_or(Type::NONE);
-    let Some(count) = ty.member_count().filter(|_| ty.is_composite()) else {
-        return Err(problem(
-            op,
-            TYPE,
-            format!("expected a vector, array, struct or matrix, found `{ty}`"),
-        ));
-    };
+    ensure!(ty.is_composite(), op, TYPE, "expected {}, found `{ty}`", COMPOSITE.description);
+    Ok(ty)
+}
+
+fn verify_spec_composite(op: OpRef<'_>) -> Verdict {
+    let ty = composite_type(op)?;
+    let count = ty
+        .member_count()
+        .ok_or_else(|| problem(op, TYPE, format!("`{ty}` has no fixed number of members")))?;
     let found = constituents(op).len();
     ensure!(found == count as usize, op, TYPE, "`{ty}` has {count} members, but {found} are given");
     Ok(())
@@ -201,4 +228,101 @@ fn spec_composite_uses(op: OpRef<'_>, add: &mut dyn FnMut(SymbolUse)) {
             ty: op.symbol_type().and_then(|ty| ty.member(index)),
         });
     }
+}
+
+fn parse_spec_replicate(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
+    p.symbol_definition(op)?;
+    op.set("constituent", Attribute::Symbol(p.enclosed(SyntaxKind::LeftParen, Parser::symbol)?));
+    op.set("type", Attribute::Type(p.colon_type()?));
+    Ok(())
+}
+
+fn print_spec_replicate(p: &mut Printer<'_>, op: OpRef<'_>) {
+    print_symbol_name(p, op);
+    op.attribute("constituent").inspect(|constituent| emit!(p, " ({constituent})"));
+    op.symbol_type().inspect(|&ty| p.colon_type(ty));
+    p.has_only(op, &["sym_name", "type", "constituent"]);
+}
+
+/// The type of a replicated value. A list stands for an array of the type of its first element.
+pub fn replicated_type(value: &Attribute) -> Option<Type> {
+    let Some(elements) = value.as_array() else { return value.ty() };
+    let element = replicated_type(elements.first()?)?;
+    Some(Type::new(TypeKind::Array { count: elements.len() as u32, element, stride: 0 }))
+}
+
+/// The value fills the members of the result, or their members at any depth.
+fn verify_replicated_value(op: OpRef<'_>) -> Verdict {
+    let Some(found) = op.attribute("value").and_then(replicated_type) else {
+        return Err(problem(
+            op,
+            ATTRIBUTE,
+            "the value must be a number, dense elements or a list of them",
+        ));
+    };
+    let ty = op.result_type();
+    let mut parts = std::iter::successors(ty.member(0), |part| part.member(0));
+    ensure!(parts.any(|part| part == found), op, TYPE, "`{ty}` is not made of `{found}`");
+    Ok(())
+}
+
+fn parse_spec_operation(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
+    p.expect_word("wraps")?;
+    let mut wrapped = NewOp::new(&crate::ops::FOREIGN, op.span);
+    p.generic_op(&mut wrapped)?;
+    let (span, &[ty]) = (wrapped.span, &*wrapped.result_types) else {
+        return Err(p.fail(STRUCTURE, wrapped.span, "the wrapped op must have one result"));
+    };
+    p.unused_location()?;
+    let region = p.body.add_region();
+    let block = p.body.append_block(region);
+    let wrapped = p.body.append_op(block, wrapped);
+    let result = p.body.op(wrapped).result();
+    p.body.append_op(block, NewOp::new(&YIELD, span).operands([result]));
+    op.extras_mut().regions.push(region);
+    op.result_types.push(ty);
+    p.optional_dictionary(op)
+}
+
+fn print_spec_operation(p: &mut Printer<'_>, op: OpRef<'_>) {
+    p.text(" wraps ");
+    op.children().take(1).for_each(|wrapped| p.generic(wrapped));
+    p.dictionary(op, &[]);
+}
+
+fn verify_spec_operation(op: OpRef<'_>) -> Verdict {
+    let children: Vec<_> = op.children().collect();
+    let (&[wrapped, last], 1) = (&*children, op.blocks().count()) else {
+        return Err(problem(op, STRUCTURE, "expected one wrapped op, and a `spirv.mlir.yield`"));
+    };
+    ensure!(last.is(&YIELD), op, STRUCTURE, "expected a `spirv.mlir.yield` after the wrapped op");
+    ensure!(
+        wrapped.def.has_any(Traits::SPECIALIZABLE),
+        op,
+        STRUCTURE,
+        "`{}` cannot compute a specialization constant",
+        wrapped.name()
+    );
+    let is_constant = |definer: OpRef<'_>| {
+        [&CONSTANT, &REFERENCE_OF, &SPEC_CONSTANT_OPERATION].contains(&definer.def)
+    };
+    for (position, &operand) in (1..).zip(&wrapped.operands) {
+        ensure!(
+            op.body.may_be_defined_by(operand, is_constant),
+            op,
+            STRUCTURE,
+            "operand {position} of the wrapped op must be a constant or a specialization constant"
+        );
+    }
+    Ok(())
+}
+
+fn verify_yield(op: OpRef<'_>) -> Verdict {
+    ensure!(
+        op.parent_op().is_some_and(|parent| parent.is(&SPEC_CONSTANT_OPERATION)),
+        op,
+        STRUCTURE,
+        "`spirv.mlir.yield` must be directly in a `spirv.SpecConstantOperation`"
+    );
+    Ok(())
 }

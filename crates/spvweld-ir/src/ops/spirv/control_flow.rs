@@ -51,6 +51,7 @@ ops! {
     LOOP "spirv.mlir.loop" = CONSTRUCT
         .attributes(slots![required("loop_control", AttributeKind::Enum(&enums::LOOP_CONTROL))])
         .rule(verify_loop);
+    KHR_ASSUME_TRUE "spirv.KHR.AssumeTrue" = Form::new().operands(slots![one("condition", BOOL)]).format("%condition attrs");
     MERGE "spirv.mlir.merge" = ANY_RETURN.rule(verify_merge);
 }
 

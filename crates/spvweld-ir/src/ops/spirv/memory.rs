@@ -5,7 +5,7 @@ use spvweld_spec::spirv::{MemoryAccess, StorageClass};
 use crate::ops::prelude::*;
 use crate::{ValueId, ops::spirv};
 
-const ACCESS: AttributeKind = AttributeKind::Enum(&enums::MEMORY_ACCESS);
+pub(super) const ACCESS: AttributeKind = AttributeKind::Enum(&enums::MEMORY_ACCESS);
 
 /// The two attributes of one memory access: `["Aligned", 4]`.
 pub(super) struct Access {
@@ -15,6 +15,14 @@ pub(super) struct Access {
 
 pub(super) const TARGET_ACCESS: Access = Access { flags: "memory_access", alignment: "alignment" };
 
+const SOURCE_ACCESS: Access =
+    Access { flags: "source_memory_access", alignment: "source_alignment" };
+
+const POINTER_CHAIN: Form = Form::new()
+    .operands(slots![one("base", POINTER), one("element", INTEGER), many("indices", INTEGER)])
+    .results(slots![one("result", POINTER)])
+    .format("%base [ %element { %indices } ] attrs : type(base) , type(element) { , type(indices) } -> type(result)")
+    .rule(verify_chain);
 const ACCESSING: Form = Form::new()
     .attributes(slots![optional("memory_access", ACCESS), optional("alignment", I32_VALUE)])
     .rule(|op| TARGET_ACCESS.verify(op));
@@ -38,6 +46,16 @@ ops! {
         .results(slots![one("result", POINTER)])
         .format("%base [ %indices ] attrs : type(base) , type(indices) -> type(result)")
         .rule(verify_chain);
+    PTR_ACCESS_CHAIN "spirv.PtrAccessChain" = POINTER_CHAIN;
+    IN_BOUNDS_PTR_ACCESS_CHAIN "spirv.InBoundsPtrAccessChain" = POINTER_CHAIN;
+    COPY_MEMORY "spirv.CopyMemory" = Form::new()
+        .attributes(slots![
+            optional("memory_access", ACCESS), optional("alignment", I32_VALUE),
+            optional("source_memory_access", ACCESS), optional("source_alignment", I32_VALUE),
+        ])
+        .operands(slots![one("target", POINTER), one("source", POINTER)])
+        .custom(parse_copy, print_copy)
+        .rule(verify_copy);
 }
 
 /// `bind(0, 1)` or `built_in("...")`, then the dictionary.
@@ -203,6 +221,54 @@ fn print_access(p: &mut Printer<'_>, op: OpRef<'_>) {
         p.has_only(op, &WRITTEN);
     }
     op.operand_type(0).pointee().inspect(|&ty| p.colon_type(ty));
+}
+
+fn parse_copy(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
+    let target = parse_pointer(p)?;
+    p.expect(SyntaxKind::Comma)?;
+    let source = parse_pointer(p)?;
+    TARGET_ACCESS.parse(p, op)?;
+    if p.eat(SyntaxKind::Comma) {
+        SOURCE_ACCESS.parse(p, op)?;
+    }
+    let ty = p.colon_type()?;
+    for (storage, pointer) in [target, source] {
+        p.add_pointer_operand(op, pointer, ty, storage);
+    }
+    p.optional_dictionary(op)
+}
+
+fn print_copy(p: &mut Printer<'_>, op: OpRef<'_>) {
+    print_pointer(p, op, op.operands[0]);
+    p.text(",");
+    print_pointer(p, op, op.operands[1]);
+    TARGET_ACCESS.print(p, op);
+    if op.attribute(SOURCE_ACCESS.flags).is_some() {
+        p.text(",");
+        SOURCE_ACCESS.print(p, op);
+    }
+    op.operand_type(0).pointee().inspect(|&ty| p.colon_type(ty));
+    p.dictionary(
+        op,
+        &[
+            TARGET_ACCESS.flags,
+            TARGET_ACCESS.alignment,
+            SOURCE_ACCESS.flags,
+            SOURCE_ACCESS.alignment,
+        ],
+    );
+}
+
+fn verify_copy(op: OpRef<'_>) -> Verdict {
+    let (target, source) = (op.operand_type(0), op.operand_type(1));
+    ensure!(
+        target.pointee() == source.pointee(),
+        op,
+        TYPE,
+        "`{target}` and `{source}` must point to the same type"
+    );
+    TARGET_ACCESS.verify(op)?;
+    SOURCE_ACCESS.verify(op)
 }
 
 impl Access {
