@@ -101,7 +101,8 @@ impl Type {
         self.0.has_foreign_part
     }
 
-    pub(super) fn has_struct_reference(self) -> bool {
+    /// Whether a struct in it refers to itself.
+    pub fn is_recursive(self) -> bool {
         self.0.has_struct_reference
     }
 }
@@ -119,7 +120,7 @@ fn intern(kind: TypeKind) -> Type {
     );
     interned.kind.map_children(|child| {
         interned.has_foreign_part |= child.has_foreign_part();
-        interned.has_struct_reference |= child.has_struct_reference();
+        interned.has_struct_reference |= child.is_recursive();
         child
     });
     let ty = Type(Box::leak(Box::new(interned)));

@@ -11,7 +11,7 @@ impl Type {
     /// `member`, a part of this struct, as a type that stands alone.
     pub(super) fn write_out_references(self, member: Type) -> Type {
         match self.as_struct() {
-            Some(StructType { name: Some(name), .. }) if member.has_struct_reference() => {
+            Some(StructType { name: Some(name), .. }) if member.is_recursive() => {
                 Respelling { name, definition: self, enclosing: Vec::new() }.respell(member)
             }
             _ => member,
@@ -28,7 +28,7 @@ struct Respelling {
 impl Respelling {
     fn respell(&mut self, ty: Type) -> Type {
         match ty.kind() {
-            _ if !ty.has_struct_reference() => ty,
+            _ if !ty.is_recursive() => ty,
             TypeKind::StructReference(name)
                 if name == self.name && !self.enclosing.contains(&name) =>
             {

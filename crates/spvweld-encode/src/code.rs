@@ -1,0 +1,166 @@
+//! A run of instructions that knows where its ids are, and what each instruction came from.
+
+use spvweld_binary::{Id, Writer};
+use spvweld_diagnostics::limits::MAX_INSTRUCTION_WORDS;
+use spvweld_spec::spirv::Op;
+
+use crate::{Encoded, unencodable};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Code {
+    pub words: Vec<u32>,
+    /// A bit for each word that is an id.
+    id_bits: Vec<u64>,
+}
+
+/// One operand word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Word {
+    Id(Id),
+    Literal(u32),
+}
+
+impl Word {
+    pub(crate) fn value(self) -> u32 {
+        let (Word::Id(value) | Word::Literal(value)) = self;
+        value
+    }
+}
+
+impl Code {
+    pub(crate) fn with_capacity(words: usize) -> Code {
+        Code { words: Vec::with_capacity(words), id_bits: Vec::with_capacity(words / 64 + 1) }
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, word: Word) {
+        if let Word::Id(_) = word {
+            let (chunk, bit) = (self.len() / 64, self.len() % 64);
+            if chunk >= self.id_bits.len() {
+                self.id_bits.resize(chunk + 1, 0);
+            }
+            self.id_bits[chunk] |= 1 << bit;
+        }
+        self.words.push(word.value());
+    }
+
+    /// An instruction whose operands are all ids, and few.
+    #[inline]
+    pub(crate) fn with_ids(&mut self, op: Op, ids: &[Id]) {
+        self.words.push(spvweld_binary::first_word(op as u32, ids.len() + 1));
+        ids.iter().for_each(|&id| self.push(Word::Id(id)));
+    }
+
+    #[inline]
+    pub(crate) fn instruction(&mut self, opcode: u32, operands: &[Word]) -> Encoded {
+        fits(operands.len())?;
+        self.words.push(spvweld_binary::first_word(opcode, operands.len() + 1));
+        operands.iter().for_each(|&word| self.push(word));
+        Ok(())
+    }
+
+    /// Appends the words to `out`, with each id put through `renumber`.
+    pub(crate) fn copy_to(&self, out: &mut Vec<u32>, mut renumber: impl FnMut(Id) -> Id) {
+        let start = out.len();
+        out.extend_from_slice(&self.words);
+        for (words, &bits) in out[start..].chunks_mut(64).zip(&self.id_bits) {
+            let mut bits = bits;
+            while bits != 0 {
+                let word = &mut words[bits.trailing_zeros() as usize];
+                *word = renumber(*word);
+                bits &= bits - 1;
+            }
+        }
+    }
+}
+
+/// Checks that an instruction can have this many words after its first.
+#[inline]
+pub(crate) fn fits(operand_words: usize) -> Encoded {
+    match operand_words < MAX_INSTRUCTION_WORDS {
+        true => Ok(()),
+        false => Err(unencodable(format!(
+            "this needs an instruction of more than {MAX_INSTRUCTION_WORDS} words"
+        ))),
+    }
+}
+
+pub(crate) fn string_words(text: &str) -> Encoded<Vec<u32>> {
+    if text.contains('\0') {
+        return Err(unencodable("a string in a binary cannot hold a NUL"));
+    }
+    let mut words = Vec::with_capacity(text.len() / 4 + 1);
+    words.string(text);
+    Ok(words)
+}
+
+/// What the words at each offset came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origins<P> {
+    /// By offset. Each holds up to the next.
+    starts: Vec<(u32, P)>,
+}
+
+impl<P> Default for Origins<P> {
+    fn default() -> Self {
+        Origins { starts: Vec::new() }
+    }
+}
+
+impl<P: Copy + PartialEq> Origins<P> {
+    pub fn at(&self, offset: u32) -> Option<P> {
+        let after = self.starts.partition_point(|&(start, _)| start <= offset);
+        self.starts.get(after.saturating_sub(1)).map(|&(_, origin)| origin)
+    }
+
+    #[inline]
+    pub(crate) fn mark(&mut self, offset: usize, origin: P) {
+        if self.starts.last().is_none_or(|&(_, last)| last != origin) {
+            self.starts.push((offset as u32, origin));
+        }
+    }
+
+    pub(crate) fn append(&mut self, other: &Origins<P>, shift: usize) {
+        self.starts
+            .extend(other.starts.iter().map(|&(offset, origin)| (offset + shift as u32, origin)));
+    }
+}
+
+/// One section of a module, with final ids.
+pub(crate) struct Section<P> {
+    pub words: Vec<u32>,
+    pub origins: Origins<P>,
+}
+
+impl<P> Default for Section<P> {
+    fn default() -> Self {
+        Section { words: Vec::new(), origins: Origins::default() }
+    }
+}
+
+impl<P: Copy + PartialEq> Section<P> {
+    #[inline]
+    pub(crate) fn add(&mut self, origin: P, op: Op, parts: &[&[u32]]) -> Encoded {
+        let length = parts.iter().map(|part| part.len()).sum();
+        fits(length)?;
+        self.mark(origin);
+        self.words.push(spvweld_binary::first_word(op as u32, length + 1));
+        parts.iter().for_each(|part| self.words.extend_from_slice(part));
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn mark(&mut self, origin: P) {
+        self.origins.mark(self.words.len(), origin);
+    }
+
+    pub(crate) fn append(&mut self, other: &Section<P>) {
+        self.origins.append(&other.origins, self.words.len());
+        self.words.extend_from_slice(&other.words);
+    }
+}

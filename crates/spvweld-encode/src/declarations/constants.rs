@@ -1,0 +1,143 @@
+//! Declaring constants.
+
+use smallvec::{SmallVec, smallvec};
+use spvweld_binary::Id;
+use spvweld_ir::attributes::{Elements, integer_value};
+use spvweld_ir::types::Signedness;
+use spvweld_ir::{Attribute, Type, TypeKind};
+use spvweld_spec::spirv::Op;
+
+use super::Declarations;
+use crate::code::fits;
+use crate::{Encoded, unencodable};
+
+/// The words of a literal of type `ty`. Only a signed type has its sign in the unused bits.
+#[inline]
+pub(crate) fn literal_words(ty: Type, bits: u64) -> SmallVec<[u32; 2]> {
+    let bits = if matches!(ty.as_integer(), Some((_, Signedness::Signed))) {
+        integer_value(bits, ty) as u64
+    } else {
+        bits
+    };
+    if ty.width() > Some(32) {
+        smallvec![bits as u32, (bits >> 32) as u32]
+    } else {
+        smallvec![bits as u32]
+    }
+}
+
+impl<P: Copy + PartialEq> Declarations<'_, P> {
+    #[inline]
+    pub(crate) fn scalar(&mut self, ty: Type, bits: u64) -> Encoded<Id> {
+        let type_id = self.ty(ty)?;
+        if let Some(&id) = self.scalars.get(&(type_id, bits)) {
+            return Ok(id);
+        }
+        let id = self.new_id();
+        self.declare_scalar(
+            [Op::ConstantFalse, Op::ConstantTrue, Op::Constant],
+            [type_id, id],
+            ty,
+            bits,
+        )?;
+        self.scalars.insert((type_id, bits), id);
+        Ok(id)
+    }
+
+    /// `ops` are the instructions for false, for true and for a number.
+    pub(super) fn declare_scalar(
+        &mut self,
+        ops: [Op; 3],
+        result: [Id; 2],
+        ty: Type,
+        bits: u64,
+    ) -> Encoded {
+        match ty.width() {
+            Some(1) => self.declare(ops[usize::from(bits != 0)], &[&result]),
+            _ => self.declare(ops[2], &[&result, &literal_words(ty, bits)]),
+        }
+    }
+
+    pub(super) fn constant(&mut self, ty: Type, value: &Attribute) -> Encoded<Id> {
+        match value {
+            Attribute::Scalar { bits, .. } => self.scalar(ty, *bits),
+            Attribute::Dense(elements) => self.dense(ty, elements, &mut 0),
+            Attribute::Array(values) => {
+                if ty.member_count() != values.len().try_into().ok() {
+                    return Err(unencodable(format!("{} values do not fill `{ty}`", values.len())));
+                }
+                let member = |(index, value)| {
+                    self.constant(ty.member(index).unwrap_or(Type::UNKNOWN), value)
+                };
+                let members: Vec<Id> =
+                    (0..).zip(values.iter()).map(member).collect::<Encoded<_>>()?;
+                self.value(Op::ConstantComposite, ty, &members)
+            }
+            _ => Err(unencodable("this value has no binary form")),
+        }
+    }
+
+    /// A constant of type `ty` from the elements at `next`, which it moves past.
+    fn dense(&mut self, ty: Type, elements: &Elements, next: &mut usize) -> Encoded<Id> {
+        let is_splat = elements.bits.len() == 1;
+        let (count, member) = match (ty.kind(), ty.member(0)) {
+            (_, None) => {
+                let bits = elements.bits.get(if is_splat { 0 } else { *next });
+                *next += 1;
+                return self.scalar(
+                    ty,
+                    *bits.ok_or_else(|| unencodable("the value has too few elements"))?,
+                );
+            }
+            (TypeKind::CooperativeMatrix { .. } | TypeKind::ArmTensor { .. }, _)
+                if elements.bits == [0] =>
+            {
+                return self.value(Op::ConstantNull, ty, &[]);
+            }
+            (TypeKind::CooperativeMatrix { .. }, Some(element)) if is_splat => (1, element),
+            (TypeKind::ArmTensor { shape: Some(shape), element }, _) => {
+                let rows = (shape.len() > 1).then(|| {
+                    Type::new(TypeKind::ArmTensor {
+                        shape: Some(shape[1..].into()),
+                        element: *element,
+                    })
+                });
+                (shape[0].fixed().unwrap_or(0) as usize, rows.unwrap_or(*element))
+            }
+            (_, Some(member)) => (
+                ty.member_count().ok_or_else(|| {
+                    unencodable(format!("a constant `{ty}` needs one value for all"))
+                })? as usize,
+                member,
+            ),
+        };
+        if let Err(too_long) = fits(count + 2) {
+            return if elements.bits == [0] {
+                self.value(Op::ConstantNull, ty, &[])
+            } else {
+                Err(too_long)
+            };
+        }
+        let members = match is_splat {
+            true => vec![self.dense(member, elements, next)?; count],
+            false => {
+                (0..count).map(|_| self.dense(member, elements, next)).collect::<Encoded<_>>()?
+            }
+        };
+        self.value(Op::ConstantComposite, ty, &members)
+    }
+
+    /// `value` fills the members of `ty`, or theirs if it is of a type further in.
+    pub(super) fn replicated(&mut self, ty: Type, value: &Attribute) -> Encoded<Id> {
+        let member = ty.member(0).ok_or_else(|| unencodable(format!("`{ty}` has no members")))?;
+        let id = match value {
+            Attribute::Scalar { .. } | Attribute::Dense(_)
+                if value.ty() != Some(member) && member.is_composite() =>
+            {
+                self.replicated(member, value)?
+            }
+            _ => self.constant(member, value)?,
+        };
+        self.value(Op::ConstantCompositeReplicateEXT, ty, &[id])
+    }
+}

@@ -1,0 +1,160 @@
+//! What stands outside functions: types, constants, imports and symbols, each declared once, when
+//! it is first asked for. A fragment and a module each have their own, and declare things alike.
+
+pub(crate) mod constants;
+pub(crate) mod decorations;
+mod symbols;
+mod types;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::Id;
+use spvweld_diagnostics::Diagnostic;
+use spvweld_ir::{Attribute, Name, Type};
+use spvweld_spec::spirv::Op;
+
+use crate::code::{Section, Word, string_words};
+use crate::{Encoded, Unencodable};
+pub(crate) use symbols::{Definition, Symbols};
+
+/// Something that a function mentions and does not define, told without ids, so that it means the
+/// same in a fragment and in the module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Global {
+    Type(Type),
+    Scalar(Type, u64),
+    Constant(Type, Attribute),
+    /// A composite whose members are all this value.
+    Replicated(Type, Attribute),
+    Symbol(Name, Type),
+    Import(&'static str),
+    String(Name),
+    /// Any other instruction with a result of this type. Its ids are those of earlier globals.
+    Instruction(Op, Type, Box<[Word]>),
+}
+
+pub(crate) struct Declarations<'a, P> {
+    next_id: Id,
+    /// What is being encoded, which new declarations are put down to.
+    pub origin: P,
+    pub imports: Section<P>,
+    pub strings: Section<P>,
+    pub names: Section<P>,
+    pub annotations: Section<P>,
+    pub globals: Section<P>,
+    pub symbols: Symbols<'a, P>,
+    pub diagnostics: Vec<Diagnostic<P>>,
+    /// Whether nothing has been left out.
+    pub is_complete: bool,
+    /// `None` is a type that has no binary form, and has been reported.
+    types: FxHashMap<Type, Option<Id>>,
+    recursion: types::Recursion,
+    /// Structs that an interface pointer points at, in order, and those within other structs.
+    pointed_structs: Vec<(Type, Id)>,
+    nested_structs: FxHashSet<Id>,
+    scalars: FxHashMap<(Id, u64), Id>,
+    by_words: FxHashMap<Box<[u32]>, Id>,
+}
+
+impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
+    pub(crate) fn new(origin: P, first_id: Id, symbols: Symbols<'a, P>) -> Self {
+        let mut globals = Section::default();
+        globals.words.reserve(256);
+        Declarations {
+            next_id: first_id,
+            origin,
+            imports: Section::default(),
+            strings: Section::default(),
+            names: Section::default(),
+            annotations: Section::default(),
+            globals,
+            symbols,
+            diagnostics: Vec::new(),
+            is_complete: true,
+            types: FxHashMap::with_capacity_and_hasher(14, Default::default()),
+            recursion: types::Recursion::default(),
+            pointed_structs: Vec::new(),
+            nested_structs: FxHashSet::default(),
+            scalars: FxHashMap::with_capacity_and_hasher(28, Default::default()),
+            by_words: FxHashMap::default(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn new_id(&mut self) -> Id {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    pub(crate) fn bound(&self) -> Id {
+        self.next_id
+    }
+
+    /// Notes that what is at the origin has been left out.
+    #[cold]
+    pub(crate) fn leave_out(&mut self, why: Unencodable) {
+        self.is_complete = false;
+        self.diagnostics.extend(why.at(self.origin));
+    }
+
+    /// The id of `global`. `renumber` gives the id here of each id that it holds.
+    #[inline]
+    pub(crate) fn global(&mut self, global: &Global, renumber: impl Fn(Id) -> Id) -> Encoded<Id> {
+        match global {
+            Global::Type(ty) => self.ty(*ty),
+            Global::Scalar(ty, bits) => self.scalar(*ty, *bits),
+            Global::Constant(ty, value) => self.constant(*ty, value),
+            Global::Replicated(ty, value) => self.replicated(*ty, value),
+            Global::Symbol(name, ty) => self.symbol(name, Some(*ty)),
+            Global::Import(set) => self.text(Op::ExtInstImport, set),
+            Global::String(text) => self.text(Op::String, text),
+            Global::Instruction(op, ty, operands) => {
+                let word = |&word: &Word| {
+                    if let Word::Id(id) = word { renumber(id) } else { word.value() }
+                };
+                self.value(*op, *ty, &operands.iter().map(word).collect::<Vec<_>>())
+            }
+        }
+    }
+
+    /// An import or a string.
+    fn text(&mut self, op: Op, text: &str) -> Encoded<Id> {
+        let words = string_words(text)?;
+        self.once(op, 0, &words, |this, id| {
+            let section = if op == Op::String { &mut this.strings } else { &mut this.imports };
+            section.add(this.origin, op, &[&[id], &words])
+        })
+    }
+
+    /// A value outside any function, which equal ones share.
+    fn value(&mut self, op: Op, ty: Type, operands: &[u32]) -> Encoded<Id> {
+        let ty = self.ty(ty)?;
+        self.once(op, ty, operands, |this, id| this.declare(op, &[&[ty, id], operands]))
+    }
+
+    fn once(
+        &mut self,
+        op: Op,
+        ty: Id,
+        operands: &[u32],
+        declare: impl FnOnce(&mut Self, Id) -> Encoded,
+    ) -> Encoded<Id> {
+        let key: smallvec::SmallVec<[u32; 8]> =
+            [op as u32, ty].iter().chain(operands).copied().collect();
+        if let Some(&id) = self.by_words.get(&*key) {
+            return Ok(id);
+        }
+        let id = self.new_id();
+        declare(self, id)?;
+        self.by_words.insert(key.into_boxed_slice(), id);
+        Ok(id)
+    }
+
+    #[inline]
+    fn declare(&mut self, op: Op, parts: &[&[u32]]) -> Encoded {
+        self.globals.add(self.origin, op, parts)
+    }
+
+    pub(crate) fn name(&mut self, id: Id, name: &str) -> Encoded {
+        self.names.add(self.origin, Op::Name, &[&[id], &string_words(name)?])
+    }
+}

@@ -1,0 +1,271 @@
+//! Declaring types.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+use spvweld_binary::Id;
+use spvweld_ir::types::{Dimension, FloatKind, Signedness, StructType};
+use spvweld_ir::{Attribute, Type, TypeKind};
+use spvweld_spec::spirv::{Decoration, FPEncoding, Op, StorageClass};
+
+use super::Declarations;
+use super::decorations::Decorated;
+use crate::{Encoded, Unencodable, unencodable};
+
+/// The state of declaring a struct that refers to itself.
+#[derive(Default)]
+pub(super) struct Recursion {
+    open_structs: Vec<Type>,
+    /// Pointers that have been announced, and wait for those structs to be complete.
+    announced: Vec<(Id, Type, StorageClass)>,
+}
+
+impl<P: Copy + PartialEq> Declarations<'_, P> {
+    #[inline]
+    pub(crate) fn ty(&mut self, ty: Type) -> Encoded<Id> {
+        match self.types.get(&ty) {
+            Some(known) => known.ok_or(Unencodable::Reported),
+            None => self.new_type(ty),
+        }
+    }
+
+    fn new_type(&mut self, ty: Type) -> Encoded<Id> {
+        let spelling = signless(ty);
+        let id = if spelling == ty { self.declare_type(ty) } else { self.ty(spelling) };
+        self.types.insert(ty, id.as_ref().ok().copied());
+        if self.recursion.open_structs.is_empty() {
+            while let Some((pointer, pointee, storage)) = self.recursion.announced.pop() {
+                let pointee = self.pointee(pointee, storage)?;
+                self.declare(Op::TypePointer, &[&[pointer, storage as u32, pointee]])?;
+            }
+        }
+        id
+    }
+
+    /// The type of a result, of which there may be none.
+    pub(crate) fn result_type(&mut self, results: &[Type]) -> Encoded<Id> {
+        self.ty(results.first().copied().unwrap_or(Type::NONE))
+    }
+
+    fn declare_type(&mut self, ty: Type) -> Encoded<Id> {
+        let number = |this: &mut Self, value: u32| this.scalar(Type::I32, value.into());
+        match *ty.kind() {
+            TypeKind::Unknown => Err(Unencodable::Reported),
+            TypeKind::None => self.plain_type(Op::TypeVoid, &[]),
+            TypeKind::Integer { width: 1, .. } => self.plain_type(Op::TypeBool, &[]),
+            TypeKind::Integer { width: width @ (8 | 16 | 32 | 64), signedness } => {
+                self.plain_type(Op::TypeInt, &[width, (signedness == Signedness::Signed).into()])
+            }
+            TypeKind::Float(FloatKind::BF16) => {
+                self.plain_type(Op::TypeFloat, &[16, FPEncoding::BFloat16KHR as u32])
+            }
+            TypeKind::Float(kind) if ty.is_spirv_scalar() => {
+                self.plain_type(Op::TypeFloat, &[kind.width()])
+            }
+            TypeKind::Vector { element, .. } if ty.is_spirv_vector() => {
+                let operands = [self.ty(element)?, ty.member_count().unwrap_or(0)];
+                self.plain_type(Op::TypeVector, &operands)
+            }
+            TypeKind::Matrix { columns, column } => {
+                let operands = [self.ty(column)?, columns];
+                self.plain_type(Op::TypeMatrix, &operands)
+            }
+            TypeKind::Array { count, element, stride } => {
+                let operands = [self.ty(element)?, number(self, count)?];
+                self.array_type(Op::TypeArray, &operands, stride)
+            }
+            TypeKind::RuntimeArray { element, stride } => {
+                let operands = [self.ty(element)?];
+                self.array_type(Op::TypeRuntimeArray, &operands, stride)
+            }
+            TypeKind::Pointer { pointee, storage } => self.pointer_type(ty, pointee, storage),
+            TypeKind::Struct(ref structure) => self.struct_type(ty, structure),
+            TypeKind::Function(ref function) if function.results.len() <= 1 => {
+                let mut operands = vec![self.result_type(&function.results)?];
+                function
+                    .inputs
+                    .iter()
+                    .try_for_each(|&input| self.ty(input).map(|id| operands.push(id)))?;
+                // `() -> ()` and `() -> none` are one type.
+                self.once(Op::TypeFunction, 0, &operands, |this, id| {
+                    this.declare(Op::TypeFunction, &[&[id], &operands])
+                })
+            }
+            TypeKind::Image(it) => {
+                let operands = [
+                    self.ty(it.element)?,
+                    it.dim,
+                    it.depth,
+                    it.arrayed,
+                    it.multisampled,
+                    it.sampled,
+                    it.format,
+                ];
+                self.plain_type(Op::TypeImage, &operands)
+            }
+            TypeKind::SampledImage(image) => {
+                let operands = [self.ty(image)?];
+                self.plain_type(Op::TypeSampledImage, &operands)
+            }
+            TypeKind::CooperativeMatrix { rows, columns, element, scope, usage } => {
+                let mut operands = vec![self.ty(element)?];
+                [scope, rows, columns, usage]
+                    .into_iter()
+                    .try_for_each(|it| number(self, it).map(|id| operands.push(id)))?;
+                self.plain_type(Op::TypeCooperativeMatrixKHR, &operands)
+            }
+            TypeKind::ArmTensor { ref shape, element } => {
+                self.tensor_type(shape.as_deref(), element)
+            }
+            _ => Err(unencodable(format!("SPIR-V has no type `{ty}`"))),
+        }
+    }
+
+    fn plain_type(&mut self, op: Op, operands: &[u32]) -> Encoded<Id> {
+        let id = self.new_id();
+        self.declare(op, &[&[id], operands]).map(|()| id)
+    }
+
+    fn array_type(&mut self, op: Op, operands: &[u32], stride: u32) -> Encoded<Id> {
+        let id = self.plain_type(op, operands)?;
+        if stride != 0 {
+            self.annotations.add(
+                self.origin,
+                Op::Decorate,
+                &[&[id, Decoration::ArrayStride as u32, stride]],
+            )?;
+        }
+        Ok(id)
+    }
+
+    fn tensor_type(&mut self, shape: Option<&[Dimension]>, element: Type) -> Encoded<Id> {
+        let mut operands = vec![self.ty(element)?];
+        if let Some(shape) = shape {
+            operands.push(self.scalar(Type::I32, shape.len() as u64)?);
+            if let Some(sizes) = shape
+                .iter()
+                .map(|size| Some(Attribute::i32(size.fixed()? as u32)))
+                .collect::<Option<Vec<_>>>()
+            {
+                let ty = Type::new(TypeKind::Array {
+                    count: sizes.len() as u32,
+                    element: Type::I32,
+                    stride: 0,
+                });
+                operands.push(self.constant(ty, &Attribute::array(sizes))?);
+            }
+        }
+        self.plain_type(Op::TypeTensorARM, &operands)
+    }
+
+    fn pointer_type(&mut self, ty: Type, pointee: Type, storage: StorageClass) -> Encoded<Id> {
+        if pointee.is_recursive() && !self.recursion.open_structs.is_empty() {
+            let id = self.new_id();
+            self.recursion.announced.push((id, pointee, storage));
+            return self.declare(Op::TypeForwardPointer, &[&[id, storage as u32]]).map(|()| id);
+        }
+        let pointee = self.pointee(pointee, storage)?;
+        match self.types.get(&ty) {
+            // The pointee holds this very pointer.
+            Some(&Some(id)) => Ok(id),
+            _ => self.plain_type(Op::TypePointer, &[storage as u32, pointee]),
+        }
+    }
+
+    fn pointee(&mut self, pointee: Type, storage: StorageClass) -> Encoded<Id> {
+        use StorageClass::*;
+        let id = self.ty(pointee)?;
+        if pointee.as_struct().is_some()
+            && matches!(storage, Uniform | StorageBuffer | PushConstant | PhysicalStorageBuffer)
+        {
+            self.pointed_structs.push((pointee, id));
+        }
+        Ok(id)
+    }
+
+    fn struct_type(&mut self, ty: Type, structure: &StructType) -> Encoded<Id> {
+        if self.recursion.open_structs.contains(&ty) {
+            return Err(unencodable("a struct can hold itself only through a pointer"));
+        }
+        let depth = self.recursion.open_structs.len();
+        self.recursion.open_structs.extend(ty.is_recursive().then_some(ty));
+        let member_types =
+            || (0..structure.members.len() as u32).filter_map(|index| ty.member(index));
+        let members: Encoded<Vec<Id>> = member_types().map(|member| self.ty(member)).collect();
+        self.recursion.open_structs.truncate(depth);
+        let id = self.plain_type(Op::TypeStruct, &members?)?;
+        for member in member_types().map(innermost_element).filter(|it| it.as_struct().is_some()) {
+            let nested = self.ty(member)?;
+            self.nested_structs.insert(nested);
+        }
+        structure.name.iter().try_for_each(|name| self.name(id, name))?;
+        for (index, member) in (0..).zip(&structure.members) {
+            if let Some(offset) = member.offset {
+                self.annotations.add(
+                    self.origin,
+                    Op::MemberDecorate,
+                    &[&[id, index, Decoration::Offset as u32, offset]],
+                )?;
+            }
+            member.decorations.iter().try_for_each(|it| {
+                self.decorate(Decorated::Member(id, index), it.number, it.value.as_ref())
+            })?;
+        }
+        structure
+            .decorations
+            .iter()
+            .try_for_each(|it| self.decorate(Decorated::Id(id), it.number, it.value.as_ref()))?;
+        Ok(id)
+    }
+
+    /// Notes a variable of type `ty`. One that is an array of buffers needs blocks too.
+    pub(super) fn note_variable(&mut self, ty: Type) -> Encoded {
+        match ty.as_pointer() {
+            Some((pointee, storage)) if storage != StorageClass::PhysicalStorageBuffer => {
+                self.pointee(innermost_element(pointee), storage).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The dialect lets a buffer's struct leave out `Block`. MLIR adds it to whatever such a
+    /// pointer points at; a struct within another is spared here, as a block cannot be in one.
+    pub(crate) fn add_implied_blocks(&mut self) {
+        const BLOCKS: [u32; 2] = [Decoration::Block as u32, Decoration::BufferBlock as u32];
+        for (ty, id) in std::mem::take(&mut self.pointed_structs) {
+            let is_block = ty
+                .as_struct()
+                .is_some_and(|it| it.decorations.iter().any(|it| BLOCKS.contains(&it.number)));
+            if !is_block
+                && self.nested_structs.insert(id)
+                && let Err(why) = self.decorate(Decorated::Id(id), BLOCKS[0], None)
+            {
+                self.leave_out(why);
+            }
+        }
+    }
+}
+
+fn innermost_element(mut ty: Type) -> Type {
+    while let TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element, .. } = *ty.kind()
+    {
+        ty = element;
+    }
+    ty
+}
+
+/// The one spelling of the types that share an encoding: unsigned and signless are both 0 there.
+fn signless(ty: Type) -> Type {
+    thread_local!(static KNOWN: RefCell<FxHashMap<Type, Type>> = RefCell::default());
+    if let Some(known) = KNOWN.with_borrow(|known| known.get(&ty).copied()) {
+        return known;
+    }
+    let spelling = match ty.as_integer() {
+        Some((width @ 1, _) | (width, Signedness::Unsigned)) => {
+            Type::integer(width, Signedness::Signless)
+        }
+        _ => Type::new(ty.kind().map_children(signless)),
+    };
+    KNOWN.with_borrow_mut(|known| known.insert(ty, spelling));
+    spelling
+}

@@ -1,0 +1,208 @@
+//! Encoding one op. Most are an instruction that the grammar describes; the rest are here.
+
+use spvweld_binary::Id;
+use spvweld_ir::attributes::Location;
+use spvweld_ir::ops::spirv;
+use spvweld_ir::{Attribute, Name, OpRef, Type};
+use spvweld_spec::spirv::{Op, StorageClass};
+
+use super::Encoder;
+use crate::code::Word;
+use crate::declarations::Global;
+use crate::declarations::decorations::{Decorated, Words, decoration_instructions, decorations_of};
+use crate::instructions::{Counterpart, counterpart};
+use crate::{Encoded, Unencodable, unencodable};
+
+/// Whether the op only names something outside the function, and needs no other op first.
+pub(super) fn is_plain_global(op: OpRef<'_>) -> bool {
+    [&spirv::CONSTANT, &spirv::ADDRESS_OF, &spirv::REFERENCE_OF].contains(&op.def)
+}
+
+impl Encoder<'_> {
+    /// Encodes an op that is not a branch, or notes why it cannot.
+    #[inline]
+    pub(super) fn op(&mut self, op: OpRef<'_>) {
+        self.attempt(op, Self::sound_op);
+    }
+
+    #[inline]
+    pub(super) fn attempt(
+        &mut self,
+        op: OpRef<'_>,
+        encode: impl FnOnce(&mut Self, OpRef<'_>) -> Encoded,
+    ) {
+        self.declarations.origin = op.span;
+        let encoded = if self.is_sound(op) { encode(self, op) } else { Err(Unencodable::Reported) };
+        if let Err(why) = encoded {
+            self.declarations.leave_out(why);
+        }
+    }
+
+    #[inline]
+    fn sound_op(&mut self, op: OpRef<'_>) -> Encoded {
+        let Some(counterpart) = counterpart(op.def) else { return self.op_of_the_dialect(op) };
+        let value = || op.attribute("value").ok_or(Unencodable::Reported);
+        let global = match Op::from_u32(counterpart.instruction.opcode)
+            .filter(|_| counterpart.set.is_none())
+        {
+            Some(Op::Constant) => match *value()? {
+                Attribute::Scalar { bits, ty } => Global::Scalar(ty, bits),
+                ref value => Global::Constant(op.result_type(), value.clone()),
+            },
+            Some(Op::ConstantCompositeReplicateEXT) => {
+                Global::Replicated(op.result_type(), value()?.clone())
+            }
+            Some(Op::Undef) => Global::Instruction(Op::Undef, op.result_type(), Box::default()),
+            // Variables are at the start of the function already.
+            Some(Op::Variable) => return Ok(()),
+            Some(Op::FunctionCall) => return self.call(op),
+            _ => return self.regular(op, counterpart),
+        };
+        let id = self.global(global)?;
+        self.values.set(op.result(), id);
+        Ok(())
+    }
+
+    /// An op that is no one instruction.
+    fn op_of_the_dialect(&mut self, op: OpRef<'_>) -> Encoded {
+        let id = match op.def.name {
+            "spirv.mlir.addressof" => self.symbol(op, "variable", op.result_type())?,
+            "spirv.mlir.referenceof" => self.symbol(op, "spec_const", op.result_type())?,
+            "spirv.SpecConstantOperation" => self.spec_constant_operation(op)?,
+            "spirv.mlir.selection" | "spirv.mlir.loop" => return self.construct(op),
+            _ => return Err(unencodable(format!("`{}` has no binary form", op.name()))),
+        };
+        self.values.set(op.result(), id);
+        Ok(())
+    }
+
+    fn spec_constant_operation(&mut self, op: OpRef<'_>) -> Encoded<Id> {
+        let wrapped = op
+            .children()
+            .next()
+            .filter(|&wrapped| self.is_sound(wrapped))
+            .ok_or(Unencodable::Reported)?;
+        let instruction = counterpart(wrapped.def).ok_or(Unencodable::Reported)?.instruction;
+        let mut words: Words = smallvec::smallvec![Word::Literal(instruction.opcode)];
+        self.operands(wrapped, instruction, &mut words)?;
+        self.global(Global::Instruction(
+            Op::SpecConstantOp,
+            op.result_type(),
+            words.into_boxed_slice(),
+        ))
+    }
+
+    pub(super) fn variable(&mut self, op: OpRef<'_>) -> Encoded {
+        let mut words = self.result_words(op)?;
+        words.push(Word::Literal(StorageClass::Function as u32));
+        op.operands
+            .iter()
+            .try_for_each(|&value| self.value(op, value).map(|id| words.push(Word::Id(id))))?;
+        self.instruction(op, Op::Variable as u32, &words)
+    }
+
+    fn call(&mut self, op: OpRef<'_>) -> Encoded {
+        let mut words = self.result_words(op)?;
+        words.push(Word::Id(self.symbol(op, "callee", Type::function([], []))?));
+        op.operands
+            .iter()
+            .try_for_each(|&value| self.value(op, value).map(|id| words.push(Word::Id(id))))?;
+        self.instruction(op, Op::FunctionCall as u32, &words)
+    }
+
+    #[inline]
+    fn regular(&mut self, op: OpRef<'_>, Counterpart { instruction, set }: Counterpart) -> Encoded {
+        let mut words = if set.is_some() || instruction.has_result_type() {
+            self.result_words(op)?
+        } else {
+            Words::new()
+        };
+        if let Some(set) = set {
+            words.extend([
+                Word::Id(self.global(Global::Import(set.name))?),
+                Word::Literal(instruction.opcode),
+            ]);
+        }
+        self.operands(op, instruction, &mut words)?;
+        self.instruction(
+            op,
+            if set.is_some() { Op::ExtInst as u32 } else { instruction.opcode },
+            &words,
+        )
+    }
+
+    /// The result type, and a new id for the result.
+    #[inline]
+    fn result_words(&mut self, op: OpRef<'_>) -> Encoded<Words> {
+        let ty = self.ty(op.result_types().next().unwrap_or(Type::NONE))?;
+        let mut words = Words::new();
+        words.push(Word::Id(ty));
+        words.push(Word::Id(self.declarations.new_id()));
+        Ok(words)
+    }
+
+    /// Writes the instruction of `op`. If the op has a result, `words` start with its type and id.
+    #[inline]
+    fn instruction(&mut self, op: OpRef<'_>, opcode: u32, words: &[Word]) -> Encoded {
+        self.start_instruction(op)?;
+        self.code.instruction(opcode, words)?;
+        if let Some(result) = op.results.get(0) {
+            self.values.set(result, words[1].value());
+        }
+        if op.attributes.is_empty() {
+            Ok(())
+        } else {
+            self.decorate(op, op.results.get(0).map(|_| words[1].value()))
+        }
+    }
+
+    fn decorate(&mut self, op: OpRef<'_>, result: Option<Id>) -> Encoded {
+        for found in decorations_of(op.def, &op.attributes) {
+            let (decoration, value) = found?;
+            let id = result.ok_or_else(|| {
+                unencodable(format!("`{}` has no result for a decoration to be on", op.name()))
+            })?;
+            let mut id_of = |value: &Attribute| self.global(Global::of(value)?);
+            for (instruction, words) in
+                decoration_instructions(Decorated::Id(id), decoration, Some(value), &mut id_of)?
+            {
+                self.annotation_origins.mark(self.annotations.len(), op.span);
+                self.annotations.instruction(instruction as u32, &words)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts the next instruction down to `op`, and to the source line of its location.
+    #[inline]
+    pub(super) fn start_instruction(&mut self, op: OpRef<'_>) -> Encoded {
+        self.origins.mark(self.code.len(), op.span);
+        match op.location().and_then(|location| source_line(location)) {
+            None if self.line.is_none() => Ok(()),
+            None => {
+                self.line = None;
+                self.code.instruction(Op::NoLine as u32, &[])
+            }
+            Some((path, line, column)) => {
+                let file = self.global(Global::String(path.clone()))?;
+                match self.line.replace([file, line, column]) == self.line {
+                    true => Ok(()),
+                    false => self.code.instruction(
+                        Op::Line as u32,
+                        &[Word::Id(file), Word::Literal(line), Word::Literal(column)],
+                    ),
+                }
+            }
+        }
+    }
+}
+
+fn source_line(location: &Location) -> Option<(&Name, u32, u32)> {
+    match location {
+        Location::Unknown => None,
+        Location::File { path, line, column, .. } => Some((path, *line, column.unwrap_or(0))),
+        Location::Named { child, .. } => source_line(child.as_ref()?),
+        Location::CallSite { callee, .. } => source_line(callee),
+        Location::Fused { parts, .. } => parts.iter().find_map(|part| source_line(part)),
+    }
+}

@@ -1,0 +1,73 @@
+//! Entry points and their execution modes.
+
+use spvweld_binary::Id;
+use spvweld_ir::{Attribute, Name, OpRef};
+use spvweld_spec::grammar::{Category, Kind};
+use spvweld_spec::spirv::Op;
+
+use super::Assembler;
+use crate::code::string_words;
+use crate::declarations::Symbols;
+use crate::declarations::decorations::{Words, parameter_words};
+use crate::{Encoded, Unencodable, unencodable};
+
+/// The attribute of a `spirv.EntryPoint` that gives it a name other than its function's.
+pub const ENTRY_NAME: &str = "spvweld.name";
+
+impl Assembler<'_> {
+    pub(super) fn entry_point(&mut self, op: OpRef<'_>) -> Encoded {
+        let (function, id) = self.entry_function(op).map_err(|_| Unencodable::Reported)?;
+        let name = op.attribute(ENTRY_NAME).and_then(Attribute::as_string).unwrap_or(function);
+        let listed = op.attribute("interface").and_then(Attribute::as_array).unwrap_or_default();
+        let interface: Vec<Id> =
+            listed.iter().filter_map(|variable| self.declarations.id_of(variable).ok()).collect();
+        let model = op.enumerant("execution_model").unwrap_or(0);
+        self.entry_points.add(
+            self.declarations.origin,
+            Op::EntryPoint,
+            &[&[model, id], &string_words(name)?, &interface],
+        )?;
+        if interface.len() == listed.len() { Ok(()) } else { Err(Unencodable::Reported) }
+    }
+
+    pub(super) fn execution_mode(&mut self, op: OpRef<'_>) -> Encoded {
+        let (_, function) = self.entry_function(op)?;
+        let mode = op
+            .enumerant("execution_mode")
+            .and_then(|mode| Kind::ExecutionMode.enumerant(mode))
+            .ok_or(Unencodable::Reported)?;
+        let values: Vec<_> = op
+            .attribute("values")
+            .and_then(Attribute::as_array)
+            .unwrap_or_default()
+            .iter()
+            .collect();
+        let mut words = Words::new();
+        parameter_words(
+            mode.name,
+            mode.parameters,
+            &values,
+            &mut |value| self.declarations.id_of(value),
+            &mut words,
+        )?;
+        let takes_ids =
+            mode.parameters.iter().any(|parameter| parameter.kind.category() == Category::Id);
+        let words: Vec<_> = words.iter().map(|word| word.value()).collect();
+        let instruction = if takes_ids { Op::ExecutionModeId } else { Op::ExecutionMode };
+        self.execution_modes.add(
+            self.declarations.origin,
+            instruction,
+            &[&[function, mode.value], &words],
+        )
+    }
+
+    /// MLIR does not check that an execution mode names a function.
+    fn entry_function<'op>(&mut self, op: OpRef<'op>) -> Encoded<(&'op Name, Id)> {
+        let name =
+            op.attribute("fn").and_then(Attribute::as_symbol).ok_or(Unencodable::Reported)?;
+        let is_defined = matches!(&self.declarations.symbols, Symbols::Module { by_name, .. } if by_name.contains_key(&**name));
+        let id = if is_defined { Some(self.declarations.symbol(name, None)?) } else { None };
+        let id = id.filter(|id| self.result_types.contains_key(id));
+        Ok((name, id.ok_or_else(|| unencodable(format!("this module has no function `@{name}`")))?))
+    }
+}

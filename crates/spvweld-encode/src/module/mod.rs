@@ -1,0 +1,246 @@
+//! Assembling a module from its module-level ops and the fragments of its functions.
+
+mod entry_points;
+mod functions;
+
+use rustc_hash::FxHashMap;
+use spvweld_binary::{Id, header};
+use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::limits::MAX_ID_BOUND;
+use spvweld_ir::attributes::Vce;
+use spvweld_ir::ops::{Traits, spirv};
+use spvweld_ir::verifier::{Place, Summary};
+use spvweld_ir::{Attribute, Attributes, Name, OpId, OpRef, OpState};
+use spvweld_spec::spirv::Op;
+
+use crate::code::{Origins, Section, string_words};
+use crate::declarations::{Declarations, Definition, Symbols};
+use crate::{Encoded, Fragment, Unencodable, unencodable};
+pub use entry_points::ENTRY_NAME;
+
+/// A `spirv.module`, in a whole file or in a skeleton.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub module: OpRef<'a>,
+    /// The ops of the module's body that the verifier rejected, sorted.
+    pub rejected: &'a [OpId],
+    /// What is known of each function that is elided from the skeleton, by its number.
+    pub summary: &'a dyn Fn(u32) -> &'a Summary,
+    /// What to declare in place of the module's own `requires`.
+    pub triple: Option<&'a Vce>,
+}
+
+impl<'a> Source<'a> {
+    /// A module of a whole file that the verifier has passed.
+    pub fn whole(module: OpRef<'a>) -> Source<'a> {
+        Source {
+            module,
+            rejected: &[],
+            summary: &|_| unreachable!("a whole file has no elided function"),
+            triple: None,
+        }
+    }
+}
+
+/// What the functions of an assembled module hold.
+#[derive(Clone, Copy)]
+pub enum Bodies<'a> {
+    /// Stubs that only mention what each uses. This makes the module's outline, which most edits
+    /// leave equal.
+    Stubs,
+    /// Their code, given the fragment of each elided function.
+    Code(&'a dyn Fn(u32) -> &'a Fragment),
+}
+
+impl Bodies<'_> {
+    /// The code of a whole file, where no function is elided.
+    pub const INLINE: Bodies<'static> =
+        Bodies::Code(&|_| unreachable!("a whole file has no elided function"));
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Assembled {
+    pub words: Vec<u32>,
+    /// All the code of a function is put down to its name.
+    pub origins: Origins<Place>,
+    /// In text order. Each has the id after its index, unless it was left out.
+    pub symbols: Vec<Symbol>,
+    pub diagnostics: Vec<Diagnostic<Place>>,
+    /// Whether nothing was left out.
+    pub is_complete: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    pub name: Name,
+    pub op: OpId,
+    /// Where its name is defined.
+    pub place: Place,
+}
+
+pub fn assemble(source: Source<'_>, bodies: Bodies<'_>) -> Assembled {
+    let symbols = symbols(source);
+    let by_name = (1..)
+        .zip(&symbols)
+        .map(|(id, (symbol, item))| (item.name, (id, item.definition(source, symbol.place))));
+    let table = Symbols::Module { by_name: by_name.collect(), depth: 0 };
+    let origin = Place::Skeleton(source.module.span);
+    let mut assembler = Assembler {
+        source,
+        declarations: Declarations::new(origin, symbols.len() as Id + 1, table),
+        entry_points: Section::default(),
+        execution_modes: Section::default(),
+        functions: Section::default(),
+        result_types: FxHashMap::default(),
+    };
+    let (functions, others): (Vec<_>, Vec<_>) =
+        symbols.iter().partition(|(_, item)| item.op.is(&spirv::FUNC));
+    for (symbol, _) in others {
+        assembler
+            .attempt(symbol.place, |this| this.declarations.symbol(&symbol.name, None).map(drop));
+    }
+    assembler.functions(&functions, bodies);
+    source.module.children().for_each(|op| assembler.other_op(op));
+    assembler.finish(symbols.into_iter().map(|(symbol, _)| symbol).collect())
+}
+
+struct Assembler<'a> {
+    source: Source<'a>,
+    declarations: Declarations<'a, Place>,
+    entry_points: Section<Place>,
+    execution_modes: Section<Place>,
+    functions: Section<Place>,
+    /// By the id of each function.
+    result_types: FxHashMap<Id, Id>,
+}
+
+/// An op that defines a symbol, with the attributes that it has even if it is elided.
+#[derive(Clone, Copy)]
+struct Item<'a> {
+    op: OpRef<'a>,
+    name: &'a str,
+    attributes: &'a Attributes,
+}
+
+impl<'a> Item<'a> {
+    fn definition(self, source: Source<'a>, place: Place) -> Definition<'a, Place> {
+        match self.op.is(&spirv::FUNC) {
+            true => Definition::Declared,
+            false if source.is_sound(self.op) => Definition::Waiting(self.op, place),
+            false => Definition::Failed,
+        }
+    }
+}
+
+impl Source<'_> {
+    fn is_sound(&self, op: OpRef<'_>) -> bool {
+        op.state != OpState::Broken && self.rejected.binary_search(&op.id).is_err()
+    }
+}
+
+/// Of two with one name, which is an error already, the first.
+fn symbols(source: Source<'_>) -> Vec<(Symbol, Item<'_>)> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    let symbol = |op| {
+        let (attributes, elided) = match OpRef::data(op).state {
+            OpState::Elided(function) => {
+                (&(source.summary)(function).attributes, Some(Place::Name { function }))
+            }
+            _ => (&op.data().attributes, None),
+        };
+        let name = attributes.get("sym_name")?.as_string().filter(|&name| seen.insert(name))?;
+        let place = elided.unwrap_or_else(|| Place::Skeleton(op.symbol_span(name)));
+        Some((Symbol { name: name.clone(), op: op.id, place }, Item { op, name, attributes }))
+    };
+    source
+        .module
+        .children()
+        .filter(|op| op.def.has_any(Traits::SYMBOL))
+        .filter_map(symbol)
+        .collect()
+}
+
+impl Assembler<'_> {
+    fn attempt(&mut self, place: Place, encode: impl FnOnce(&mut Self) -> Encoded) {
+        self.declarations.origin = place;
+        if let Err(why) = encode(self) {
+            self.declarations.leave_out(why);
+        }
+    }
+
+    /// An op of the module that defines no symbol.
+    fn other_op(&mut self, op: OpRef<'_>) {
+        self.attempt(Place::Skeleton(op.span), |this| match op.def {
+            _ if !this.source.is_sound(op) => Err(Unencodable::Reported),
+            def if def.has_any(Traits::SYMBOL) => Ok(()),
+            def if def == &spirv::ENTRY_POINT => this.entry_point(op),
+            def if def == &spirv::EXECUTION_MODE => this.execution_mode(op),
+            // No function can use a value from outside itself.
+            _ if op.operands.is_empty() && !op.results.is_empty() => Ok(()),
+            _ => Err(unencodable(format!("`{}` has no binary form outside a function", op.name()))),
+        });
+    }
+
+    fn finish(mut self, symbols: Vec<Symbol>) -> Assembled {
+        let module = self.source.module;
+        let place = Place::Skeleton(module.span);
+        self.declarations.origin = place;
+        self.declarations.add_implied_blocks();
+        let own_triple = module
+            .attribute("vce_triple")
+            .and_then(|it| if let Attribute::Vce(triple) = it { Some(&**triple) } else { None });
+        let triple = self.source.triple.or(own_triple);
+        let mut out = Section::default();
+        out.words
+            .reserve(self.functions.words.len() + self.declarations.globals.words.len() * 2 + 256);
+        out.mark(place);
+        out.words.extend(header(
+            triple.map(|it| it.version).unwrap_or_default(),
+            self.declarations.bound(),
+        ));
+        self.attempt(place, |this| this.preamble(triple, &mut out));
+        let Declarations { strings, names, annotations, globals, .. } = &self.declarations;
+        for section in [
+            &self.entry_points,
+            &self.execution_modes,
+            strings,
+            names,
+            annotations,
+            globals,
+            &self.functions,
+        ] {
+            out.append(section);
+        }
+        let Declarations { diagnostics, is_complete, .. } = self.declarations;
+        Assembled { words: out.words, origins: out.origins, symbols, diagnostics, is_complete }
+    }
+
+    /// All up to the memory model.
+    fn preamble(&mut self, triple: Option<&Vce>, out: &mut Section<Place>) -> Encoded {
+        let (module, place) = (self.source.module, self.declarations.origin);
+        if let Some(Vce { capabilities, extensions, .. }) = triple {
+            first_of_each(capabilities)
+                .try_for_each(|it| out.add(place, Op::Capability, &[&[it.value()]]))?;
+            first_of_each(extensions)
+                .try_for_each(|it| out.add(place, Op::Extension, &[&string_words(it.name())?]))?;
+        }
+        out.append(&self.declarations.imports);
+        out.add(
+            place,
+            Op::MemoryModel,
+            &[&["addressing_model", "memory_model"]
+                .map(|name| module.enumerant(name).unwrap_or(0))],
+        )?;
+        if self.declarations.bound() > MAX_ID_BOUND {
+            return Err(unencodable(format!(
+                "the module needs more than the {MAX_ID_BOUND} ids that SPIR-V allows"
+            )));
+        }
+        if self.source.is_sound(module) { Ok(()) } else { Err(Unencodable::Reported) }
+    }
+}
+
+fn first_of_each<T: Copy + Eq + std::hash::Hash>(items: &[T]) -> impl Iterator<Item = T> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    items.iter().copied().filter(move |&item| seen.insert(item))
+}
