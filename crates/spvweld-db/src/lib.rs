@@ -17,6 +17,7 @@
 mod check;
 mod database;
 mod file;
+pub mod link;
 mod location;
 mod parallel;
 

@@ -1,7 +1,7 @@
 //! What a link is given.
 
-use serde::{Deserialize, Serialize};
 use spvweld_binary::{Id, Object};
+use spvweld_spec::{Target, Version};
 
 /// One module of a link.
 #[derive(Clone, Copy, Debug)]
@@ -60,9 +60,15 @@ pub struct Options {
     pub target_lacks_local_size_id: bool,
 }
 
+impl Options {
+    pub fn for_target(self, target: Option<&Target>) -> Options {
+        let lacks = |it: &Target| !it.features.local_size_id || it.version() < Version::V1_2;
+        Options { target_lacks_local_size_id: target.is_some_and(lacks), ..self }
+    }
+}
+
 /// What to do with entry points that share a name and an execution model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum EntryNames {
     /// Refuse the link.
     #[default]

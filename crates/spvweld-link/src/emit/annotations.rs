@@ -36,10 +36,10 @@ impl Annotations {
 
     fn names_of(&mut self, plan: &Plan<'_>, node: Node) {
         let id = plan.ids[node];
-        if let Some(name) = plan.renames.get(&node) {
+        if let Some(rename) = plan.renames.get(&node) {
             let start = self.names.begin(Op::Name);
             self.names.push(id);
-            self.names.string(name);
+            self.names.string(&rename.name);
             // A name is only debug information, so one that has grown too long can go.
             let _ = self.names.end(start);
             return;

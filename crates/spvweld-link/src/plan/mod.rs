@@ -16,6 +16,7 @@ use spvweld_spec::Version;
 use spvweld_spec::spirv::StorageClass;
 
 pub(crate) use self::casts::Cast;
+use self::names::Rename;
 pub(crate) use self::order::Global;
 pub use self::report::{Fate, PlannedEntryPoint, Symbol, SymbolId, SymbolKind};
 pub use self::triple::Triple;
@@ -34,7 +35,7 @@ pub struct Plan<'a> {
     /// The survivors that take the names of another node.
     pub(crate) names_from: FxHashMap<Node, Node>,
     /// The new names of symbols from text.
-    pub(crate) renames: FxHashMap<Node, String>,
+    pub(crate) renames: FxHashMap<Node, Rename>,
     /// One list for each entry point.
     pub(crate) interfaces: Vec<Vec<Node>>,
     pub(crate) casts: FxHashMap<Node, Vec<Cast>>,

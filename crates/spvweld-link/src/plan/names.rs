@@ -4,22 +4,21 @@
 use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_diagnostics::codes;
 
+use crate::Resolution;
 use crate::graph::{Graph, Node, NodeMap, Role, Unit};
 use crate::resolve::Numbering;
-use crate::{Diagnostic, Resolution};
 
 struct Named<'a> {
     node: Node,
     name: Cow<'a, str>,
 }
 
-struct Rename {
+pub(crate) struct Rename {
     node: Node,
-    name: String,
+    pub(crate) name: String,
     /// The symbol that has the old name, if a clash is the reason.
-    rival: Option<Node>,
+    pub(super) rival: Option<Node>,
 }
 
 /// The functions, variables and specialization constants of an input, in its own order.
@@ -44,7 +43,7 @@ fn named_symbols<'a>(graph: &'a Graph<'_>, unit: &Unit<'_>) -> Vec<Named<'a>> {
 }
 
 impl Resolution<'_> {
-    pub(super) fn name_symbols(&mut self, is_kept: &NodeMap<bool>) -> FxHashMap<Node, String> {
+    pub(super) fn name_symbols(&mut self, is_kept: &NodeMap<bool>) -> FxHashMap<Node, Rename> {
         let renames = match self.options.mlir_names {
             true => self.name_as_mlir(),
             false if self.graph.units.iter().any(|unit| unit.input.is_text()) => {
@@ -52,20 +51,8 @@ impl Resolution<'_> {
             }
             false => Vec::new(),
         };
-        let graph = &self.graph;
-        let mut names = FxHashMap::default();
-        for Rename { node, name, rival } in renames {
-            if is_kept[node] && graph.unit(node).input.is_text() {
-                let message = format!("`@{}` is renamed to `@{name}`", graph.label(node));
-                let note = Diagnostic::new(codes::link::RENAMED, graph.place(node), message);
-                self.diagnostics.push(match rival {
-                    Some(rival) => note.with_related(graph.place(rival), "this has the same name"),
-                    None => note,
-                });
-                names.insert(node, name);
-            }
-        }
-        names
+        let applies = |it: &Rename| is_kept[it.node] && self.graph.unit(it.node).input.is_text();
+        renames.into_iter().filter(applies).map(|it| (it.node, it)).collect()
     }
 
     /// The name that hosts know each entry point's function by, where that is also its symbol's.

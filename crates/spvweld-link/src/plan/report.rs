@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 use spvweld_binary::Id;
+use spvweld_diagnostics::codes;
 
 use super::Plan;
 use super::names::symbols;
 use crate::graph::{Node, Role};
 use crate::resolve::Cause;
-use crate::{Place, Resolution};
+use crate::{Diagnostic, Place, Resolution};
 
 /// A symbol, by its input and its id there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -87,6 +88,24 @@ impl Plan<'_> {
         planned.collect()
     }
 
+    pub fn rename_count(&self) -> usize {
+        self.renames.len()
+    }
+
+    /// A `link/renamed` for each symbol that gets a new name, in order.
+    pub fn rename_notes(&self) -> impl Iterator<Item = Diagnostic> {
+        let graph = &self.resolution.graph;
+        graph.nodes().filter_map(|node| {
+            let rename = self.renames.get(&node)?;
+            let message = format!("`@{}` is renamed to `@{}`", graph.label(node), rename.name);
+            let note = Diagnostic::new(codes::link::RENAMED, graph.place(node), message);
+            Some(match rename.rival {
+                Some(rival) => note.with_related(graph.place(rival), "this has the same name"),
+                None => note,
+            })
+        })
+    }
+
     fn symbol_id(&self, node: Node) -> SymbolId {
         let definition = &self.resolution.graph[node];
         SymbolId { input: definition.input as usize, id: definition.id }
@@ -106,7 +125,8 @@ impl Plan<'_> {
             Cause::Merged => Fate::Merged,
             Cause::Folded => Fate::Folded,
         };
-        let final_name = || self.renames.get(&survivor).cloned().or_else(|| name_of(survivor));
+        let final_name =
+            || self.renames.get(&survivor).map(|it| it.name.clone()).or_else(|| name_of(survivor));
         Symbol {
             id: self.symbol_id(node),
             place: graph.place(node),

@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod init;
+mod link;
 pub(crate) mod opt;
 
 use anyhow::Result;
@@ -26,6 +27,7 @@ Exit code: 0 on success, 1 for errors in the input, 2 for wrong usage or I/O tro
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Check(check::Check),
+    Link(link::Link),
     Init(init::Init),
     Opt(opt::Opt),
     Completions(completions::Completions),
@@ -36,6 +38,7 @@ impl Command {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
         match self {
             Command::Check(command) => command.run(session),
+            Command::Link(command) => command.run(session),
             Command::Init(command) => command.run(session),
             Command::Opt(command) => command.run(session),
             Command::Completions(command) => command.run(session),

@@ -57,3 +57,23 @@ pub(crate) enum EntryNames {
     /// Append a number to the later ones
     Number,
 }
+
+impl From<&LinkOptions> for spvweld_link::Options {
+    fn from(options: &LinkOptions) -> spvweld_link::Options {
+        spvweld_link::Options {
+            entry_names: match options.entry_names {
+                EntryNames::Keep => spvweld_link::EntryNames::Keep,
+                EntryNames::Qualify => spvweld_link::EntryNames::Qualify,
+                EntryNames::Number => spvweld_link::EntryNames::Number,
+            },
+            mlir_names: options.mlir_names,
+            no_fold: options.no_fold,
+            strip_unused: options.strip_unused,
+            create_library: options.create_library,
+            allow_partial_linkage: options.allow_partial_linkage,
+            allow_pointer_mismatch: options.allow_pointer_mismatch,
+            use_highest_version: options.use_highest_version,
+            target_lacks_local_size_id: false,
+        }
+    }
+}
