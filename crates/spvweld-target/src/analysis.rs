@@ -1,0 +1,111 @@
+//! The findings of one module, gathered from its parts.
+
+use rustc_hash::FxHashSet;
+use spvweld_binary::{Instructions, Object};
+use spvweld_spec::grammar::{self, Class};
+use spvweld_spec::spirv::Op;
+
+use crate::condition::When;
+use crate::scan::{Fault, Found, Scope};
+use crate::{CallGraph, Findings, Input, Need, Scanner, Stages, module};
+
+/// What a module needs and breaks, at places of type `P`. Each need is kept at its first place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Analysis<P = u32> {
+    pub(crate) input: Input,
+    /// What the memory model says.
+    pub(crate) facts: When,
+    /// The place of the memory model, which stands for the module.
+    pub(crate) module: P,
+    pub(crate) needs: Vec<(P, Need)>,
+    pub(crate) faults: Vec<(P, Fault)>,
+}
+
+impl Analysis {
+    /// Analyses a binary, or an outline, to which the findings of its functions are then added.
+    pub fn new(graph: &CallGraph<'_>, input: Input) -> Analysis {
+        let object = graph.object();
+        let memory_model = object.memory_model();
+        let mut analysis = Analysis {
+            input,
+            facts: When::of_memory_model(memory_model),
+            module: memory_model.offset,
+            needs: Vec::new(),
+            faults: Vec::new(),
+        };
+        let scope = if input == Input::Text { Scope::Outline } else { Scope::Binary };
+        let mut findings = Scanner::default().scan_object(object, scope);
+        module::add_needs(graph, &mut findings);
+        analysis.add_by(&findings, |offset| graph.stages_at(offset), |offset| offset);
+        analysis
+    }
+}
+
+impl<P> Analysis<P> {
+    /// Adds the findings of a function that entry points of these `stages` reach.
+    pub fn add(&mut self, findings: &Findings, stages: Stages, place_of: impl FnMut(u32) -> P) {
+        self.add_by(findings, |_| stages, place_of);
+    }
+
+    fn add_by(
+        &mut self,
+        findings: &Findings,
+        stages_at: impl Fn(u32) -> Stages,
+        mut place_of: impl FnMut(u32) -> P,
+    ) {
+        let holds =
+            |offset, stages: Stages| stages == Stages::ALL || stages_at(offset).meets(stages);
+        for &Found { offset, stages, what: need } in &findings.needs {
+            if holds(offset, stages) && !self.needs.iter().any(|(_, known)| known.is_like(&need)) {
+                self.needs.push((place_of(offset), need));
+            }
+        }
+        // Each function declares its own types, so a fault of a type may come many times.
+        let known = self.faults.len();
+        for &Found { offset, stages, what: fault } in &findings.faults {
+            let is_repeat = || self.faults[..known].iter().any(|(_, known)| *known == fault);
+            if holds(offset, stages) && !(fault.is_of_type() && is_repeat()) {
+                self.faults.push((place_of(offset), fault));
+            }
+        }
+    }
+
+    pub fn map_places<Q>(self, mut map: impl FnMut(P) -> Q) -> Analysis<Q> {
+        Analysis {
+            input: self.input,
+            facts: self.facts,
+            module: map(self.module),
+            needs: self.needs.into_iter().map(|(place, need)| (map(place), need)).collect(),
+            faults: self.faults.into_iter().map(|(place, fault)| (map(place), fault)).collect(),
+        }
+    }
+}
+
+/// Where the type or constant that is declared at `offset` is first put to use, directly or within
+/// another: a place that means more to a user. Any other offset stays as it is.
+pub fn first_use(object: &Object, offset: u32, input: Input) -> u32 {
+    let words = object.words();
+    let mut rest = Instructions::within(words, offset..words.len() as u32);
+    let class = |opcode| grammar::instruction(opcode).map(|row| row.class);
+    let is_passive =
+        |op| matches!(class(op), Some(Class::TypeDeclaration | Class::ConstantCreation));
+    let declared = rest.next().filter(|it| offset > 1 && is_passive(it.opcode()));
+    let Some(id) = declared.and_then(|it| it.result_id()) else { return offset };
+    let mut carriers = FxHashSet::from_iter([id]);
+    let mut first_variable = None;
+    for user in
+        rest.filter(|it| !it.is(Op::ExtInst) || object.function_index_at(it.offset).is_some())
+    {
+        if !object.used_ids(user).any(|used| carriers.contains(&used)) {
+            continue;
+        }
+        // A binary has source lines for instructions, and seldom for variables.
+        if user.is(Op::Variable) && input == Input::Binary {
+            first_variable.get_or_insert(user.offset);
+        } else if !is_passive(user.opcode()) {
+            return user.offset;
+        }
+        carriers.extend(user.result_id());
+    }
+    first_variable.unwrap_or(offset)
+}

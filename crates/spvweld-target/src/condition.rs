@@ -1,0 +1,57 @@
+//! The circumstances under which a finding holds.
+
+use spvweld_binary::Instruction;
+use spvweld_spec::spirv::{AddressingModel, Capability, MemoryModel};
+use spvweld_spec::{Api, CapabilitySet, Target};
+
+/// A set of facts about a module and its target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct When(u16);
+
+impl When {
+    pub(crate) const ALWAYS: When = When(0);
+    pub(crate) const SHADER: When = When(1);
+    pub(crate) const KERNEL: When = When(1 << 1);
+    /// Pointers outside `PhysicalStorageBuffer` are abstract.
+    pub(crate) const LOGICAL: When = When(1 << 2);
+    pub(crate) const VULKAN_MODEL: When = When(1 << 3);
+    pub(crate) const VULKAN: When = When(1 << 4);
+    pub(crate) const VULKAN_1_0: When = When(1 << 5);
+    pub(crate) const VULKAN_OR_ITS_MODEL: When = When(1 << 6);
+    /// Vulkan, without the feature that lets bit instructions take any width.
+    pub(crate) const NARROW_BITWISE: When = When(1 << 7);
+    pub(crate) const OPENCL: When = When(1 << 8);
+
+    /// The facts that an `OpMemoryModel` gives.
+    pub(crate) fn of_memory_model(model: Instruction<'_>) -> When {
+        let is_physical = [AddressingModel::Physical32, AddressingModel::Physical64]
+            .iter()
+            .any(|physical| *physical as u32 == model.word(1));
+        let is_vulkan = model.word(2) == MemoryModel::Vulkan as u32;
+        When::LOGICAL.only_if(!is_physical).and(When::VULKAN_MODEL.only_if(is_vulkan))
+    }
+
+    /// These facts, with those of the target and of capabilities that include what they imply.
+    pub(crate) fn with(self, capabilities: &CapabilitySet, target: &Target) -> When {
+        let is_vulkan = target.is_vulkan();
+        self.and(When::SHADER.only_if(capabilities.contains(Capability::Shader)))
+            .and(When::KERNEL.only_if(capabilities.contains(Capability::Kernel)))
+            .and(When::VULKAN.only_if(is_vulkan))
+            .and(When::VULKAN_1_0.only_if(target.api == Api::Vulkan { minor: 0 }))
+            .and(When::VULKAN_OR_ITS_MODEL.only_if(is_vulkan || When::VULKAN_MODEL.holds_in(self)))
+            .and(When::NARROW_BITWISE.only_if(is_vulkan && !target.features.bitwise_of_any_width))
+            .and(When::OPENCL.only_if(target.api == Api::OpenCl))
+    }
+
+    pub(crate) const fn and(self, other: When) -> When {
+        When(self.0 | other.0)
+    }
+
+    pub(crate) fn holds_in(self, facts: When) -> bool {
+        self.0 & !facts.0 == 0
+    }
+
+    fn only_if(self, is_so: bool) -> When {
+        if is_so { self } else { When::ALWAYS }
+    }
+}

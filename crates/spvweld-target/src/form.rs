@@ -1,0 +1,265 @@
+//! The shape of a binary, beyond what its reader has checked: the order of sections, the blocks of
+//! functions, and ids that come before their definition. Text cannot be written to break these.
+
+use spvweld_binary::{Function, Id, Instruction, Object, Section};
+use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::verify;
+use spvweld_spec::grammar::{self, Class};
+use spvweld_spec::spirv::Op;
+
+/// The first fault of the module's sections and of each function, since the rest would follow
+/// from it.
+pub(crate) fn check(object: &Object) -> Vec<Diagnostic<u32>> {
+    let mut faults = Vec::from_iter(sections(object).and_then(|()| globals(object)).err());
+    let functions =
+        object.functions().iter().filter(|it| object.instruction(it.offset).is(Op::Function));
+    faults.extend(functions.filter_map(|it| function(object, it).err()));
+    let mut after_a_body = object.functions().iter().skip_while(|it| !it.has_body);
+    if let Some(declaration) = after_a_body.find(|it| !it.has_body) {
+        let message = "a function without a body must come before those with one";
+        faults.push(Box::new(Diagnostic::new(verify::STRUCTURE, declaration.offset, message)));
+    }
+    faults.into_iter().map(|fault| *fault).collect()
+}
+
+type Checked = Result<(), Box<Diagnostic<u32>>>;
+
+#[cold]
+fn misplaced(instruction: Instruction<'_>, fault: &str) -> Checked {
+    let message = format!("`Op{}` {fault}", instruction.name());
+    Err(Box::new(Diagnostic::new(verify::STRUCTURE, instruction.offset, message)))
+}
+
+#[cold]
+fn mistyped(instruction: Instruction<'_>, id: Id, expected: &str) -> Checked {
+    let message = format!("`Op{}` takes %{id} as {expected}, which it is not", instruction.name());
+    Err(Box::new(Diagnostic::new(verify::TYPE, instruction.offset, message)))
+}
+
+fn class(instruction: Instruction<'_>) -> Option<Class> {
+    grammar::instruction(instruction.opcode()).map(|row| row.class)
+}
+
+/// Not every type is of the class `TypeDeclaration`, but none has a result type.
+fn is_type(object: &Object, id: Id) -> bool {
+    object.definition(id).is_some_and(|it| {
+        it.result_index() == Some(1)
+            && !matches!(it.op(), Op::Label | Op::String | Op::ExtInstImport | Op::DecorationGroup)
+    })
+}
+
+fn sections(object: &Object) -> Checked {
+    use Section::*;
+    let order = [
+        Capabilities,
+        Extensions,
+        Imports,
+        MemoryModel,
+        EntryPoints,
+        ExecutionModes,
+        Sources,
+        Names,
+        Processes,
+        Annotations,
+        Globals,
+    ];
+    let mut next = object.functions().first().map(|first| object.instruction(first.offset));
+    for section in order.into_iter().rev() {
+        if let Some(later) = next
+            && let Some(late) = object.section(section).find(|it| it.offset > later.offset)
+        {
+            return misplaced(late, &format!("must come before `Op{}`", later.name()));
+        }
+        next = object.section(section).next().or(next);
+    }
+    let may_trail = |it: &Instruction<'_>| {
+        matches!(
+            it.op(),
+            Op::Line
+                | Op::NoLine
+                | Op::ExtInst
+                | Op::ExtInstWithForwardRefsKHR
+                | Op::GraphEntryPointARM
+        )
+    };
+    match object.section(Trailing).find(|it| !may_trail(it)) {
+        Some(late) => misplaced(late, "must be inside a function, or before the first"),
+        None => Ok(()),
+    }
+}
+
+fn globals(object: &Object) -> Checked {
+    let mut forward_pointers = rustc_hash::FxHashSet::default();
+    for instruction in object.section(Section::Globals) {
+        use Class::*;
+        let op = instruction.op();
+        if op == Op::TypeForwardPointer {
+            forward_pointers.insert(instruction.word(1));
+        }
+        let is_executable = matches!(
+            class(instruction),
+            Some(
+                Arithmetic
+                    | Atomic
+                    | Barrier
+                    | Bit
+                    | Composite
+                    | ControlFlow
+                    | Conversion
+                    | Derivative
+                    | Function
+                    | Image
+                    | NonUniform
+                    | Primitive
+                    | RelationalAndLogical
+            )
+        );
+        if is_executable || matches!(op, Op::Load | Op::Store | Op::AccessChain | Op::CopyMemory) {
+            return misplaced(instruction, "must be inside a function");
+        }
+        let may_be_late = |id| forward_pointers.contains(&id) || object.function(id).is_some();
+        operands(object, instruction, may_be_late)?;
+        let parts = match op {
+            Op::TypeStruct | Op::TypeFunction => instruction.words_from(2),
+            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => {
+                &instruction.words[2..3]
+            }
+            Op::TypePointer => instruction.words_from(3),
+            _ => &[],
+        };
+        if let Some(&part) = parts.iter().find(|&&part| !is_type(object, part)) {
+            return mistyped(instruction, part, "a type");
+        }
+    }
+    Ok(())
+}
+
+/// Checks that the result type is a type, and that each id is defined earlier or `may_be_late`.
+#[inline]
+fn operands(
+    object: &Object,
+    instruction: Instruction<'_>,
+    may_be_late: impl Fn(Id) -> bool,
+) -> Checked {
+    if let Some(id) = instruction.result_type().filter(|&id| !is_type(object, id)) {
+        return mistyped(instruction, id, "a type");
+    }
+    let result = instruction.offset + instruction.result_index().unwrap_or(0) as u32;
+    let mut late = None;
+    object.for_each_id(instruction.range(), |offset| {
+        let id = object.words()[offset as usize];
+        if object.definitions().offset(id) >= Some(instruction.offset)
+            && offset != result
+            && !may_be_late(id)
+        {
+            late = Some(id);
+        }
+    });
+    match late {
+        Some(id) if !matches!(instruction.op(), Op::Phi | Op::ExtInstWithForwardRefsKHR) => {
+            let message = format!("`Op{}` uses %{id} before its definition", instruction.name());
+            Err(Box::new(Diagnostic::new(verify::DOMINANCE, instruction.offset, message)))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Where in a function an instruction stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    Parameters,
+    Variables,
+    Phis,
+    Block,
+    AfterMerge,
+    BetweenBlocks,
+}
+
+fn function(object: &Object, function: &Function) -> Checked {
+    signature(object, function)?;
+    let is_label = |id| object.definition(id).is_some_and(|it| it.is(Op::Label));
+    let mut position = Position::Parameters;
+    for instruction in object.body(function) {
+        operands(object, instruction, |id| is_label(id) || object.function(id).is_some())?;
+        position = match advance(position, instruction) {
+            Ok(next) => next,
+            Err(fault) => return misplaced(instruction, fault),
+        };
+        let labels = match instruction.op() {
+            Op::Branch | Op::SelectionMerge => &instruction.words[1..2],
+            Op::BranchConditional => &instruction.words[2..4],
+            Op::LoopMerge => &instruction.words[1..3],
+            Op::Switch => &instruction.words[2..3],
+            _ => &[],
+        };
+        if let Some(&id) = labels.iter().find(|&&id| !is_label(id)) {
+            return mistyped(instruction, id, "a label");
+        }
+    }
+    Ok(())
+}
+
+#[inline]
+fn advance(position: Position, instruction: Instruction<'_>) -> Result<Position, &'static str> {
+    use Position::*;
+    Ok(match (instruction.op(), position) {
+        (Op::Line | Op::NoLine | Op::Function, _) | (Op::FunctionParameter, Parameters) => position,
+        (Op::FunctionParameter, _) => return Err("must come right after `OpFunction`"),
+        (Op::Label, Parameters) => Variables,
+        (Op::Label, BetweenBlocks) => Phis,
+        (Op::FunctionEnd, Parameters | BetweenBlocks) => position,
+        (Op::Label | Op::FunctionEnd, _) => return Err("follows a block that has no terminator"),
+        // Debug information may stand where a line may.
+        (
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR,
+            Parameters | Variables | Phis | BetweenBlocks,
+        ) => position,
+        (_, Parameters | BetweenBlocks) => return Err("must be inside a block"),
+        (Op::Branch | Op::BranchConditional | Op::Switch, _) => BetweenBlocks,
+        (_, AfterMerge) => return Err("stands between a merge instruction and its branch"),
+        (Op::Variable | Op::UntypedVariableKHR, Variables) | (Op::Phi, Phis) => position,
+        (Op::Variable | Op::UntypedVariableKHR, _) => {
+            return Err("must be at the start of the first block");
+        }
+        (Op::Phi, _) => return Err("must be at the start of a block other than the first"),
+        (Op::SelectionMerge | Op::LoopMerge, _) => AfterMerge,
+        (
+            Op::Return
+            | Op::ReturnValue
+            | Op::Unreachable
+            | Op::Kill
+            | Op::TerminateInvocation
+            | Op::TerminateRayKHR
+            | Op::IgnoreIntersectionKHR
+            | Op::EmitMeshTasksEXT,
+            _,
+        ) => BetweenBlocks,
+        (Op::Nop, _) if instruction.name() == "AbortKHR" => BetweenBlocks,
+        _ if is_of_module(instruction) => return Err("must be outside any function"),
+        _ => Block,
+    })
+}
+
+#[inline]
+fn is_of_module(instruction: Instruction<'_>) -> bool {
+    use Class::*;
+    matches!(
+        class(instruction),
+        Some(TypeDeclaration | ConstantCreation | Annotation | ModeSetting | Debug)
+    ) || matches!(instruction.op(), Op::Extension | Op::ExtInstImport)
+}
+
+fn signature(object: &Object, function: &Function) -> Checked {
+    let head = object.instruction(function.offset);
+    let Some(signature) = object.definition(head.word(4)).filter(|it| it.is(Op::TypeFunction))
+    else {
+        return mistyped(head, head.word(4), "a function type");
+    };
+    let parameters = object.body(function).take_while(|it| !it.is(Op::Label));
+    let parameters = parameters.filter(|it| it.is(Op::FunctionParameter)).map(|it| it.word(1));
+    if ![head.word(1)].into_iter().chain(parameters).eq(signature.words_from(2).iter().copied()) {
+        let message = "the result and parameters of this function differ from its type";
+        return Err(Box::new(Diagnostic::new(verify::TYPE, head.offset, message)));
+    }
+    Ok(())
+}

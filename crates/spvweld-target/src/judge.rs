@@ -1,0 +1,217 @@
+//! Judges a module's findings by its declared triple and its target.
+
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_diagnostics::{Diagnostic, Severity};
+use spvweld_spec::{Target, Triple};
+
+use crate::deduce::{Live, Origin, Solver, members, need_of, with_implied};
+use crate::{Analysis, Input, Member, Need, Problem, Strength};
+
+/// The triple that a module declares, and where each member of it is written.
+pub struct Declared<'a, P> {
+    pub triple: Triple,
+    pub place_of: &'a dyn Fn(Member) -> P,
+}
+
+impl<P: Copy + PartialEq> Analysis<P> {
+    /// Reports unmet needs, what the target lacks, needless declarations and broken rules. A
+    /// module that declares no triple is judged by its least one.
+    pub fn check(&self, declared: Option<&Declared<'_, P>>, target: &Target) -> Vec<Problem<P>> {
+        let weakest =
+            if self.input == Input::Text { Strength::Unenforced } else { Strength::OnceWhole };
+        let solver = Solver { weakest, ..self.solver(target) };
+        let of_module = |_| self.module;
+        let deduced = || Declared { triple: self.deduce(target), place_of: &of_module };
+        let deduced = declared.is_none().then(deduced);
+        let Some(judged) = declared.or(deduced.as_ref()) else { return Vec::new() };
+
+        let mut judge = Judge { solver, declared: judged, problems: Vec::new() };
+        let mended = judge.unmet_needs(declared.is_some());
+        let needless = match declared {
+            Some(_) => self.unneeded(&judged.triple, target),
+            None => Vec::new(),
+        };
+        judge.declarations(&needless, declared.is_some());
+        let mut problems = judge.problems;
+        let facts = self.facts.with(&mended.capabilities.closure(), target);
+        let faults = self.faults.iter().filter(|(_, fault)| fault.when.holds_in(facts));
+        problems.extend(faults.map(|(place, fault)| fault.diagnostic(*place).into()));
+        problems
+    }
+}
+
+/// What is wrong with declaring `triple` for `target`, whatever the code: one message a member.
+pub fn check_support(triple: &Triple, target: &Target) -> Vec<(Member, String)> {
+    let message = |member: Member| {
+        if !member.is_in(&target.supported) {
+            return Some(lacks(target, member));
+        }
+        let need = need_of(member, target).filter(|need| !need.one_of.is_met_by(triple))?;
+        Some(sentence(&need))
+    };
+    Member::all(triple).filter_map(|member| Some((member, message(member)?))).collect()
+}
+
+struct Judge<'a, P> {
+    solver: Solver<'a, P>,
+    declared: &'a Declared<'a, P>,
+    problems: Vec<Problem<P>>,
+}
+
+impl<'a, P: Copy + PartialEq> Judge<'a, P> {
+    /// Reports each unmet need unless mending an earlier one mends it too. Gives the triple with
+    /// all of them mended.
+    fn unmet_needs(&mut self, is_written: bool) -> Triple {
+        let triple = self.declared.triple;
+        let mut unmet: Vec<_> = self.solver.unmet(&triple).collect();
+        let is_warning = |live: &Live<'a, P>| self.severity(&live.need) == Severity::Warning;
+        unmet.sort_by_key(|live| (is_warning(live), members(&live.need.one_of).count() > 1));
+        let mut mended = triple;
+        for live in unmet {
+            let is_mended = live.need.one_of.until.is_none()
+                && live.need.one_of.is_met_by(&with_implied(&mended));
+            // Where the target lacks a declared member, what that needs is beside the point.
+            let is_moot = matches!(live.from, Origin::Declaration(member)
+                if !member.is_in(&self.solver.target.supported));
+            if is_mended || is_moot {
+                continue;
+            }
+            let problem = self.unmet_need(live, is_written);
+            let ways = self.solver.ways(&live.need.one_of, &triple);
+            if let Some(best) = ways.first().copied().or(members(&live.need.one_of).next()) {
+                mended = self.solver.add(mended, best);
+            }
+            self.problems.push(problem);
+        }
+        mended
+    }
+
+    fn severity(&self, need: &Need) -> Severity {
+        match (need.strength, self.solver.analysis.input) {
+            (Strength::Unenforced, Input::Binary) => Severity::Warning,
+            _ => Severity::Error,
+        }
+    }
+
+    fn unmet_need(&self, live: Live<'a, P>, is_written: bool) -> Problem<P> {
+        let (triple, target, one_of) =
+            (&self.declared.triple, self.solver.target, live.need.one_of);
+        let ways = self.solver.ways(&one_of, triple);
+        let (code, ending) = match ways.first() {
+            _ if one_of.until.is_some() => {
+                let verb = if is_written { "is" } else { "needs" };
+                (codes::REMOVED, format!(", but the module {verb} {}", triple.version))
+            }
+            None => (codes::UNSUPPORTED, format!(", which `{}` lacks", target.name)),
+            Some(Member::Capability(_)) => (codes::MISSING_CAPABILITY, String::new()),
+            Some(Member::Extension(_)) => (codes::MISSING_EXTENSION, String::new()),
+            Some(Member::Version(_)) => {
+                (codes::VERSION_TOO_LOW, format!(", but the module is {}", triple.version))
+            }
+        };
+        let diagnostic = Diagnostic::new(code, self.place(live), sentence(&live.need) + &ending);
+        let problem = Diagnostic { severity: self.severity(&live.need), ..diagnostic }.into();
+        let changes = ways.into_iter().map(|way| self.solver.add(*triple, way));
+        let earlier = one_of.until.map(|version| Triple { version, ..*triple });
+        let unmet = || self.solver.unmet(triple).count();
+        let earlier = earlier.filter(|it| is_written && self.solver.unmet(it).count() < unmet());
+        changes
+            .chain(earlier)
+            .fold(problem, |problem: Problem<P>, new| problem.with_change(triple, new))
+    }
+
+    fn place(&self, live: Live<'a, P>) -> P {
+        let in_code = self.solver.code_place(&self.declared.triple, live);
+        match live.from {
+            Origin::Code(place) => *place,
+            Origin::Declaration(member) => {
+                in_code.unwrap_or_else(|| (self.declared.place_of)(member))
+            }
+        }
+    }
+
+    /// Reports the members that the target lacks, and those that nothing needs. `needless` has the
+    /// triple that would be left without each of the latter.
+    fn declarations(&mut self, needless: &[(Member, Triple)], is_written: bool) {
+        let (triple, target) = (&self.declared.triple, self.solver.target);
+        for member in Member::all(triple) {
+            let without = needless.iter().find(|(it, _)| *it == member).map(|(_, rest)| *rest);
+            let place = || (self.declared.place_of)(member);
+            let problem: Problem<P> = if !member.is_in(&target.supported) {
+                match self.unsupported(member, is_written) {
+                    Some(problem) => problem,
+                    None => continue,
+                }
+            } else if without.is_some() {
+                Diagnostic::new(codes::UNNEEDED, place(), format!("nothing needs {member}")).into()
+            } else if matches!(member, Member::Extension(it) if target.unregistered.contains(it)) {
+                let message = format!("the Vulkan registry does not list {member}");
+                Diagnostic::new(codes::UNREGISTERED, place(), message).into()
+            } else {
+                continue;
+            };
+            self.problems
+                .push(without.into_iter().fold(problem, |it, new| it.with_change(triple, new)));
+        }
+    }
+
+    fn unsupported(&self, member: Member, is_written: bool) -> Option<Problem<P>> {
+        let (triple, target) = (&self.declared.triple, self.solver.target);
+        let declaration = (self.declared.place_of)(member);
+        let at_declaration =
+            || Diagnostic::new(codes::UNSUPPORTED, declaration, lacks(target, member));
+        let without = match member {
+            Member::Version(_) => Triple { version: target.version(), ..*triple },
+            _ => member.taken_from(*triple),
+        };
+        let implied = with_implied(triple);
+        let lost: Vec<_> =
+            self.solver.unmet(&without).filter(|it| it.need.one_of.is_met_by(&implied)).collect();
+        let Some(&live) =
+            lost.iter().find(|it| self.solver.ways(&it.need.one_of, &without).is_empty())
+        else {
+            // The target has another way to meet every need that this member meets.
+            let mut other = without;
+            for live in lost {
+                if !live.need.one_of.is_met_by(&with_implied(&other)) {
+                    other = self.solver.add(other, self.solver.ways(&live.need.one_of, &other)[0]);
+                }
+            }
+            let is_tracked = crate::unneeded::is_tracked(member) && is_written;
+            let problem = Problem::from(at_declaration());
+            return Some(
+                if is_tracked && other != without
+                    || matches!(member, Member::Version(_)) && is_written
+                {
+                    problem.with_change(triple, other)
+                } else {
+                    problem
+                },
+            );
+        };
+        if matches!(live.from, Origin::Declaration(it) if !it.is_in(&target.supported)) {
+            return None;
+        }
+        let message = format!("{}, which `{}` lacks", sentence(&live.need), target.name);
+        let mut diagnostic = Diagnostic::new(codes::UNSUPPORTED, self.place(live), message);
+        if is_written && diagnostic.place != declaration {
+            diagnostic = diagnostic.with_related(declaration, "declared here");
+        }
+        Some(diagnostic.into())
+    }
+}
+
+fn sentence(need: &Need) -> String {
+    format!("{} needs {}", need.reason, need.one_of)
+}
+
+fn lacks(target: &Target, member: Member) -> String {
+    match member {
+        Member::Version(version) => format!(
+            "the module is SPIR-V {version}, but `{}` takes at most {}",
+            target.name,
+            target.version()
+        ),
+        _ => format!("the module declares {member}, which `{}` lacks", target.name),
+    }
+}

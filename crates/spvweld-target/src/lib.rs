@@ -1,0 +1,85 @@
+//! What SPIR-V code requires, and the rules of the specification and of targets, on words.
+//!
+//! A [`Scanner`] reads instructions and notes what each one needs or breaks. It knows neither the
+//! declared triple nor the target: each finding carries the condition under which it holds, so the
+//! findings of a function stay valid until the function changes. An [`Analysis`] gathers the
+//! findings of a module, deduces its least triple, and judges a declared one. The whole-module
+//! rules read an [`Object`], and of a body only which globals and callees it mentions, so they
+//! serve a text module's outline as well as a binary.
+
+mod analysis;
+mod condition;
+mod deduce;
+mod form;
+mod judge;
+mod module;
+mod need;
+mod problem;
+mod scan;
+mod stages;
+mod unneeded;
+
+use spvweld_binary::{Object, Section};
+use spvweld_diagnostics::Diagnostic;
+use spvweld_spec::spirv::Op;
+use spvweld_spec::{Capability, Extension, Target, Triple};
+
+pub use self::analysis::{Analysis, first_use};
+pub use self::deduce::Requirement;
+pub use self::judge::{Declared, check_support};
+pub use self::module::{CallGraph, check_module, missing_interface};
+pub use self::need::{Need, OneOf, Reason, Strength};
+pub use self::problem::{Input, Member, Problem, Remedy};
+pub use self::scan::{Findings, Scanner};
+pub use self::stages::Stages;
+
+/// Everything that is wrong with a binary, in the order of its words.
+pub fn check_binary(object: &Object, target: &Target) -> Vec<Diagnostic<u32>> {
+    let mut diagnostics = form::check(object);
+    if diagnostics.is_empty() {
+        let graph = CallGraph::new(object);
+        let triple = declared_triple(object);
+        let declared = Declared { triple, place_of: &|member| declaration_offset(object, member) };
+        let analysis = Analysis::new(&graph, Input::Binary);
+        let mut problems = analysis.check(Some(&declared), target);
+        for problem in &mut problems {
+            problem.diagnostic.place = first_use(object, problem.diagnostic.place, Input::Binary);
+        }
+        problems.extend(check_module(&graph, &triple, target, Input::Binary));
+        diagnostics.extend(problems.into_iter().map(|problem| problem.diagnostic));
+    }
+    diagnostics.sort_by_key(|diagnostic| diagnostic.place);
+    diagnostics
+}
+
+/// The least triple of a whole module, whatever it declares, of what the target has.
+pub fn deduce(object: &Object, target: &Target) -> Triple {
+    Analysis::new(&CallGraph::new(object), Input::Binary).deduce(target)
+}
+
+/// What a binary declares, without the extensions that the grammar does not have.
+pub fn declared_triple(object: &Object) -> Triple {
+    let capabilities = object.section(Section::Capabilities);
+    let capabilities = capabilities.filter_map(|it| Capability::from_value(*it.words.last()?));
+    let extensions = object.section(Section::Extensions);
+    let extensions = extensions.map(|it| it.string(if it.is(Op::Extension) { 1 } else { 2 }));
+    Triple {
+        version: object.version(),
+        capabilities: capabilities.collect(),
+        extensions: extensions.filter_map(|name| Extension::named(&name)).collect(),
+    }
+}
+
+fn declaration_offset(object: &Object, member: Member) -> u32 {
+    const VERSION_WORD: u32 = 1;
+    let declaration = match member {
+        Member::Version(_) => None,
+        Member::Capability(capability) => {
+            object.section(Section::Capabilities).find(|it| it.word(1) == capability.value())
+        }
+        Member::Extension(extension) => {
+            object.section(Section::Extensions).find(|it| it.string(1) == extension.name())
+        }
+    };
+    declaration.map_or(VERSION_WORD, |it| it.offset)
+}

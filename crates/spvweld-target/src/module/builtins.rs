@@ -1,0 +1,224 @@
+//! The types, storage classes and stages of builtins, by the Vulkan specification's chapter
+//! "Built-In Variables". Those of ray tracing and of vendors are not checked.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+use spvweld_binary::{Instruction, Object};
+use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_spec::spirv::BuiltIn::{self, *};
+use spvweld_spec::spirv::{Capability, Decoration, ExecutionMode, Op, StorageClass};
+
+use super::modes::Modes;
+use super::{Entry, Rules, Variable, innermost, is_array};
+use crate::condition::When;
+use crate::need::one_of;
+use crate::{Need, Stages};
+
+/// A type of 32-bit scalars, or a boolean.
+#[derive(Clone, Copy)]
+enum Shape {
+    Scalar(Op),
+    Vector(Op, u32),
+    Array(Op),
+}
+
+struct Row {
+    shape: Shape,
+    input_of: Stages,
+    output_of: Stages,
+}
+
+fn row(builtin: BuiltIn) -> Option<Row> {
+    use Op::{TypeBool as Bool, TypeFloat as Float, TypeInt as Int};
+    use Shape::*;
+    let (none, fragment, all) = (Stages::NONE, Stages::FRAGMENT, Stages::ALL);
+    let of_vertices = Stages::TESSELLATION.or(Stages::GEOMETRY);
+    let makes_vertices = of_vertices.or(Stages::VERTEX).or(Stages::MESH);
+    let (shape, input_of, output_of) = match builtin {
+        Position => (Vector(Float, 4), of_vertices, makes_vertices),
+        PointSize => (Scalar(Float), of_vertices, makes_vertices),
+        ClipDistance | CullDistance => (Array(Float), of_vertices.or(fragment), makes_vertices),
+        VertexIndex | InstanceIndex | BaseVertex | BaseInstance => {
+            (Scalar(Int), Stages::VERTEX, none)
+        }
+        DrawIndex => (Scalar(Int), Stages::VERTEX.or(Stages::TASK).or(Stages::MESH), none),
+        PrimitiveId => (
+            Scalar(Int),
+            of_vertices.or(fragment).or(Stages::RAY_TRACING),
+            Stages::GEOMETRY.or(Stages::MESH),
+        ),
+        InvocationId => (Scalar(Int), Stages::CONTROL.or(Stages::GEOMETRY), none),
+        Layer | ViewportIndex => {
+            (Scalar(Int), fragment, makes_vertices.and(Stages::CONTROL.others()))
+        }
+        TessLevelOuter | TessLevelInner => (Array(Float), Stages::EVALUATION, Stages::CONTROL),
+        TessCoord => (Vector(Float, 3), Stages::EVALUATION, none),
+        PatchVertices => (Scalar(Int), Stages::TESSELLATION, none),
+        FragCoord => (Vector(Float, 4), fragment, none),
+        PointCoord | SamplePosition => (Vector(Float, 2), fragment, none),
+        FrontFacing | HelperInvocation => (Scalar(Bool), fragment, none),
+        SampleId => (Scalar(Int), fragment, none),
+        SampleMask => (Array(Int), fragment, fragment),
+        FragDepth => (Scalar(Float), none, fragment),
+        NumWorkgroups | WorkgroupId | LocalInvocationId | GlobalInvocationId => {
+            (Vector(Int, 3), Stages::WORKGROUPS, none)
+        }
+        LocalInvocationIndex | NumSubgroups | SubgroupId => (Scalar(Int), Stages::WORKGROUPS, none),
+        SubgroupSize | SubgroupLocalInvocationId | DeviceIndex => (Scalar(Int), all, none),
+        SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => {
+            (Vector(Int, 4), all, none)
+        }
+        ViewIndex => (Scalar(Int), Stages::COMPUTE.others(), none),
+        VertexId => (Scalar(Int), none, none),
+        _ => return None,
+    };
+    Some(Row { shape, input_of, output_of })
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = |scalar: &Op| match scalar {
+            Op::TypeBool => "i1",
+            Op::TypeInt => "i32",
+            _ => "f32",
+        };
+        match self {
+            Shape::Scalar(scalar) => write!(f, "`{}`", name(scalar)),
+            Shape::Vector(scalar, length) => write!(f, "`vector<{length}x{}>`", name(scalar)),
+            Shape::Array(scalar) => write!(f, "an array of `{}`", name(scalar)),
+        }
+    }
+}
+
+/// The builtins of a variable: its own, or each with the member of its block that has it.
+fn builtins_of<'a>(
+    object: &'a Object,
+    variable: &Variable<'a>,
+) -> impl Iterator<Item = (BuiltIn, Option<u32>)> + use<'a> {
+    let block = variable.pointee.map(|it| innermost(object, it)).filter(|it| it.is(Op::TypeStruct));
+    let ids = [variable.id].into_iter().chain(block.map(|it| it.word(1)));
+    let decorations =
+        ids.flat_map(|id| object.decorations(id)).filter(|it| it.is(Decoration::BuiltIn));
+    decorations.filter_map(|it| Some((BuiltIn::from_u32(it.value())?, it.member)))
+}
+
+/// What the builtins of a variable need in this stage alone.
+pub(super) fn needs(
+    object: &Object,
+    variable: &Variable<'_>,
+    stage: Stages,
+    mut add: impl FnMut(Need),
+) {
+    let is_before_geometry = stage.meets(Stages::VERTEX.or(Stages::EVALUATION));
+    for (builtin, _) in builtins_of(object, variable) {
+        let need = match builtin {
+            Layer if is_before_geometry => Need::new(
+                one_of!(ShaderLayer, ShaderViewportIndexLayerEXT),
+                "the builtin `Layer` in this stage",
+            ),
+            ViewportIndex if is_before_geometry => Need::new(
+                one_of!(ShaderViewportIndex, ShaderViewportIndexLayerEXT),
+                "the builtin `ViewportIndex` in this stage",
+            ),
+            PrimitiveId if stage == Stages::FRAGMENT => Need::new(
+                one_of!(Geometry, Tessellation, MeshShadingEXT, MeshShadingNV),
+                "the builtin `PrimitiveId` in a fragment shader",
+            ),
+            _ => continue,
+        };
+        add(need.when(When::VULKAN));
+        add(need.unenforced());
+    }
+}
+
+impl<'a> Rules<'a> {
+    /// The rules that hold whichever entry point has the builtin, if any does.
+    pub(super) fn builtin_declarations(&mut self) {
+        for variable in Variable::all(self.object) {
+            let Some((builtin, member)) = builtins_of(self.object, &variable).next() else {
+                continue;
+            };
+            let name = self.name(variable.id);
+            let fault = match (row(builtin), variable.pointee) {
+                _ if builtin == WorkgroupSize && self.has(Capability::Shader) => {
+                    "in a shader, the builtin `WorkgroupSize` is a constant and not a variable"
+                        .to_owned()
+                }
+                _ if !self.target.is_vulkan() => continue,
+                (Some(_), _) if !variable.is_input_or_output() => {
+                    format!(
+                        "in Vulkan, the builtin `{builtin:?}` is an input or an output, which {name} is not"
+                    )
+                }
+                (Some(row), Some(of))
+                    if member.is_none()
+                        && !self.fits(of, row.shape)
+                        && !self.may_be_per_vertex(of, &row) =>
+                {
+                    format!(
+                        "in Vulkan, the builtin `{builtin:?}` is {}, which {name} is not",
+                        row.shape
+                    )
+                }
+                _ => continue,
+            };
+            self.report(codes::BUILTIN, variable.offset, fault);
+        }
+    }
+
+    fn may_be_per_vertex(&self, of: Instruction<'a>, row: &Row) -> bool {
+        row.output_of.meets(Stages::MESH) && is_array(of) && self.fits(self.part(of, 2), row.shape)
+    }
+
+    fn fits(&self, of: Instruction<'a>, shape: Shape) -> bool {
+        match shape {
+            Shape::Scalar(op) => of.is(op) && (op == Op::TypeBool || of.word(2) == 32),
+            Shape::Vector(op, length) => {
+                of.is(Op::TypeVector)
+                    && of.word(3) == length
+                    && self.fits(self.part(of, 2), Shape::Scalar(op))
+            }
+            Shape::Array(op) => {
+                of.is(Op::TypeArray) && self.fits(self.part(of, 2), Shape::Scalar(op))
+            }
+        }
+    }
+
+    pub(super) fn builtins(&mut self, entry: &Entry<'a>, modes: &Modes<'a>) {
+        let mut seen = FxHashMap::default();
+        for (index, variable) in
+            entry.variables.iter().enumerate().filter(|(_, it)| it.is_input_or_output())
+        {
+            let is_input = variable.is(StorageClass::Input);
+            for (builtin, member) in builtins_of(self.object, variable) {
+                let direction = if is_input { "an input" } else { "an output" };
+                let allowed = row(builtin)
+                    .map_or(Stages::ALL, |row| if is_input { row.input_of } else { row.output_of });
+                let other = seen
+                    .insert((builtin, is_input), variable.id)
+                    .filter(|other| *other != variable.id);
+                let fault = match other {
+                    Some(other) => format!(
+                        "is {direction} twice, as {} and {}",
+                        self.name(other),
+                        self.name(variable.id)
+                    ),
+                    None if index >= entry.used || member.is_some() => continue,
+                    None if !allowed.meets(entry.stage) => {
+                        format!("is not {direction} of a {} entry point", entry.stage)
+                    }
+                    None if builtin == FragDepth
+                        && modes.find(entry, ExecutionMode::DepthReplacing).is_none() =>
+                    {
+                        "needs the execution mode `DepthReplacing`".to_owned()
+                    }
+                    None => continue,
+                };
+                let message = format!("in Vulkan, the builtin `{builtin:?}` {fault}");
+                self.report_in(entry, Diagnostic::new(codes::BUILTIN, variable.offset, message));
+            }
+        }
+    }
+}

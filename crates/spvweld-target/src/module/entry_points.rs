@@ -1,0 +1,113 @@
+//! The signatures, names and linkage of entry points and functions.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::EntryPoint;
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_diagnostics::{Diagnostic, Severity};
+use spvweld_spec::spirv::{LinkageType, Op};
+
+use super::{Entry, Rules, Variable};
+use crate::Stages;
+
+impl<'a> Rules<'a> {
+    pub(super) fn entry_points(&mut self) {
+        let modes = self.modes();
+        let mut names = FxHashMap::default();
+        for point in self.object.entry_points() {
+            if let Some(first) = names.insert((point.model, point.name.clone()), point.offset) {
+                let message =
+                    format!("two entry points of one execution model are named `{}`", point.name);
+                self.push(
+                    Diagnostic::new(codes::ENTRY_POINT, point.offset, message)
+                        .with_related(first, "the other"),
+                );
+            }
+            self.signature(&point);
+            let reach = self.graph.reach(point.function);
+            self.interface(&point, &reach);
+            let mut variables: Vec<_> =
+                reach.variables.iter().map(|(variable, _)| *variable).collect();
+            let used = variables.len();
+            let mut seen: FxHashSet<_> = variables.iter().map(|it| it.id).collect();
+            let listed = point.interface.iter().filter(|id| seen.insert(**id));
+            variables.extend(listed.filter_map(|&id| Variable::of(self.object, id)));
+            let entry = Entry { stage: Stages::of_model(point.model), point, variables, used };
+            self.entry_modes(&entry, &modes);
+            self.resources(&entry);
+            if self.target.is_vulkan() {
+                self.builtins(&entry, &modes);
+                self.locations(&entry);
+            }
+        }
+        self.calls();
+        // Entry points that share a variable find the same fault in it.
+        let mut seen = FxHashSet::default();
+        self.problems.retain(|problem| seen.insert(problem.diagnostic.clone()));
+    }
+
+    fn signature(&mut self, point: &EntryPoint<'a>) {
+        let Some(head) = self.object.definition(point.function) else { return };
+        let has_parameters = self.part(head, 4).words.len() > 3;
+        let rules = [
+            (!self.part(head, 1).is(Op::TypeVoid), "must return nothing"),
+            (
+                has_parameters && Stages::of_model(point.model) != Stages::KERNEL,
+                "is a shader, so it must have no parameters",
+            ),
+            (self.object.linkage(point.function).is_some(), "must not have linkage attributes"),
+        ];
+        for (_, rule) in rules.into_iter().filter(|(is_broken, _)| *is_broken) {
+            let message = format!("the entry point {} {rule}", self.name(point.function));
+            self.report(codes::ENTRY_POINT, point.offset, message);
+        }
+    }
+
+    fn calls(&mut self) {
+        let entries: FxHashSet<_> = self.object.entry_points().map(|it| it.function).collect();
+        let calls = self.object.functions().iter().flat_map(|it| self.object.calls(it));
+        let of_entries: Vec<_> = calls.filter(|call| entries.contains(&call.callee)).collect();
+        for call in of_entries {
+            let message =
+                format!("{} is an entry point, so it cannot be called", self.name(call.callee));
+            self.report(codes::ENTRY_POINT, call.offset, message);
+        }
+        for call in
+            self.graph.recursive_calls().into_iter().filter(|it| !entries.contains(&it.callee))
+        {
+            let message = format!(
+                "this call of {} is recursive, which a shader cannot be",
+                self.name(call.callee)
+            );
+            let diagnostic = Diagnostic::new(codes::ENTRY_POINT, call.offset, message);
+            self.push(Diagnostic { severity: self.vulkan_severity(), ..diagnostic });
+        }
+    }
+
+    /// For what no API runs, although SPIR-V's own rules let it pass.
+    pub(super) fn vulkan_severity(&self) -> Severity {
+        if self.target.is_vulkan() { Severity::Error } else { Severity::Warning }
+    }
+
+    pub(super) fn linkage(&mut self) {
+        let object = self.object;
+        let is_import = |id| object.linkage(id).is_some_and(|it| it.kind == LinkageType::Import);
+        for function in object.functions().iter().filter(|it| it.has_body == is_import(it.id)) {
+            let fault = match function.has_body {
+                true => "is imported, so it cannot have a body",
+                false => "has no body, so it must be imported",
+            };
+            self.report(
+                codes::DECORATION,
+                function.offset,
+                format!("{} {fault}", self.name(function.id)),
+            );
+        }
+        for variable in Variable::all(object)
+            .filter(|it| object.instruction(it.offset).words.len() > 4 && is_import(it.id))
+        {
+            let message =
+                format!("{} is imported, so it cannot have an initializer", self.name(variable.id));
+            self.report(codes::DECORATION, variable.offset, message);
+        }
+    }
+}

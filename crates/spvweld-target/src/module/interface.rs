@@ -1,0 +1,90 @@
+//! The interface lists of entry points.
+
+use rustc_hash::FxHashSet;
+use spvweld_binary::{EntryPoint, Id};
+use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_spec::Version;
+use spvweld_spec::spirv::StorageClass;
+
+use super::call_graph::Reach;
+use super::{CallGraph, Rules, Variable};
+use crate::{Problem, Remedy};
+
+/// How many of the calls that lead to a variable a diagnostic shows.
+const SHOWN_CALLS: usize = 8;
+
+/// The variables that `entry` must list in `version` and does not, in the order of their use.
+pub fn missing_interface(
+    graph: &CallGraph<'_>,
+    entry: &EntryPoint<'_>,
+    version: Version,
+) -> Vec<Id> {
+    missing(entry, &graph.reach(entry.function), version).map(|(variable, _)| variable.id).collect()
+}
+
+fn missing<'a>(
+    entry: &EntryPoint<'_>,
+    reach: &Reach<'a>,
+    version: Version,
+) -> impl Iterator<Item = (Variable<'a>, Id)> {
+    let listed: FxHashSet<Id> = entry.interface.iter().copied().collect();
+    let must_list = move |it: &Variable<'a>| it.is_input_or_output() || version >= Version::V1_4;
+    reach.variables.iter().copied().filter(move |(it, _)| must_list(it) && !listed.contains(&it.id))
+}
+
+impl<'a> Rules<'a> {
+    pub(super) fn interface(&mut self, entry: &EntryPoint<'a>, reach: &Reach<'a>) {
+        let mut listed = FxHashSet::default();
+        for &id in entry.interface {
+            let is_global =
+                Variable::of(self.object, id).is_some_and(|it| !it.is(StorageClass::Function));
+            let fault = match (is_global, listed.insert(id)) {
+                (false, _) => "is not a global variable",
+                (true, false) if self.triple.version >= Version::V1_4 => "is listed twice",
+                _ => continue,
+            };
+            self.report(
+                codes::INTERFACE,
+                entry.offset,
+                format!("{} in this interface {fault}", self.name(id)),
+            );
+        }
+        for (variable, user) in missing(entry, reach, self.triple.version) {
+            let (name, function) = (self.name(variable.id), self.name(entry.function));
+            let route = if user == entry.function {
+                String::new()
+            } else {
+                format!(" through its call of {}", self.name(user))
+            };
+            let message =
+                format!("{function} uses {name}{route}, but its interface does not list it");
+            let mut diagnostic = Diagnostic::new(codes::INTERFACE, entry.offset, message);
+            let calls: Vec<_> = reach.calls_to(user).take(SHOWN_CALLS).collect();
+            for call in calls.into_iter().rev() {
+                diagnostic = diagnostic.with_related(
+                    call.offset,
+                    format!("{} is called here", self.name(call.callee)),
+                );
+            }
+            diagnostic = diagnostic
+                .with_related(self.use_offset(user, variable), format!("{name} is used here"));
+            let rule = if variable.is_input_or_output() {
+                ""
+            } else {
+                ": from SPIR-V 1.4, it lists every global variable"
+            };
+            diagnostic.help = Some(format!("add {name} to the interface{rule}"));
+            self.problems
+                .push(Problem { diagnostic, remedies: vec![Remedy::AddToInterface(variable.id)] });
+        }
+    }
+
+    /// The first instruction of `function` that mentions the variable.
+    fn use_offset(&self, function: Id, variable: Variable<'a>) -> u32 {
+        let mut body =
+            self.object.function(function).into_iter().flat_map(|it| self.object.body(it));
+        body.find(|it| self.object.used_ids(*it).any(|id| id == variable.id))
+            .map_or(variable.offset, |it| it.offset)
+    }
+}

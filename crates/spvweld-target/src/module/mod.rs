@@ -1,0 +1,262 @@
+//! The rules that take a whole module to check. Of a body they read only which globals and callees
+//! it mentions, so they hold for an outline as they do for a binary.
+
+mod builtins;
+mod call_graph;
+mod decorations;
+mod entry_points;
+mod interface;
+mod layout;
+mod locations;
+mod modes;
+mod resources;
+
+use spvweld_binary::{EntryPoint, Id, Instruction, Object, Section};
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_diagnostics::{Code, Diagnostic};
+use spvweld_spec::spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op, StorageClass};
+use spvweld_spec::{Api, Target, Triple, Version};
+
+pub use self::call_graph::CallGraph;
+pub use self::interface::missing_interface;
+use crate::deduce::with_implied;
+use crate::need::one_of;
+use crate::{Findings, Input, Need, OneOf, Problem, Stages, Strength};
+
+/// From the specification's universal limits. It also bounds the recursion of the rules on types.
+const MAX_TYPE_NESTING: u16 = 255;
+
+/// Checks a binary or an outline that has, or will be given, `triple`.
+pub fn check_module(
+    graph: &CallGraph<'_>,
+    triple: &Triple,
+    target: &Target,
+    input: Input,
+) -> Vec<Problem> {
+    let object = graph.object();
+    let triple = with_implied(triple);
+    let mut rules = Rules { object, graph, triple, target, input, problems: Vec::new() };
+    rules.memory_model();
+    if rules.types_are_shallow() {
+        rules.linkage();
+        rules.decorations();
+        rules.layouts();
+        rules.builtin_declarations();
+        rules.entry_points();
+    }
+    rules.problems
+}
+
+/// Adds the needs that only the whole module shows.
+pub(crate) fn add_needs(graph: &CallGraph<'_>, findings: &mut Findings) {
+    let object = graph.object();
+    let mut add = |offset, need| findings.add_need(offset, Stages::ALL, need);
+    let has_graph = object
+        .section(Section::Trailing)
+        .chain(object.section(Section::Globals))
+        .any(|it| it.is(Op::GraphEntryPointARM));
+    if object.section(Section::EntryPoints).len() == 0 && !has_graph {
+        let need = Need::new(one_of!(Linkage), "a module without an entry point");
+        add(object.memory_model().offset, need.with_strength(Strength::OnceWhole));
+    }
+    for entry in object.entry_points() {
+        let variables = entry.interface.iter().filter_map(|&id| Variable::of(object, id));
+        for variable in variables {
+            if !variable.is_input_or_output() {
+                let phrase = "listing a variable other than an input or output in an interface";
+                add(entry.offset, Need::new(OneOf::since(Version::V1_4), phrase));
+            }
+            builtins::needs(object, &variable, Stages::of_model(entry.model), |need| {
+                add(variable.offset, need)
+            });
+        }
+    }
+    for decoration in
+        object.decorations_within(0..u32::MAX).filter(|it| it.is(Decoration::NonWritable))
+    {
+        let class = Variable::of(object, decoration.target).and_then(|it| it.class);
+        if matches!(class, Some(StorageClass::Function | StorageClass::Private)) {
+            let phrase = "`NonWritable` on a `Function` or `Private` variable";
+            add(decoration.instruction.offset, Need::new(OneOf::since(Version::V1_4), phrase));
+        }
+    }
+}
+
+/// An `OpVariable`, or an untyped one.
+#[derive(Clone, Copy)]
+struct Variable<'a> {
+    id: Id,
+    offset: u32,
+    class: Option<StorageClass>,
+    /// The type that it holds, if it has one.
+    pointee: Option<Instruction<'a>>,
+}
+
+impl<'a> Variable<'a> {
+    fn of(object: &'a Object, id: Id) -> Option<Variable<'a>> {
+        let definition = object.definition(id)?;
+        let pointee = match definition.op() {
+            Op::Variable => {
+                object.type_of(id).filter(|it| it.is(Op::TypePointer)).map(|it| it.word(3))
+            }
+            Op::UntypedVariableKHR => None,
+            _ => return None,
+        };
+        Some(Variable {
+            id,
+            offset: definition.offset,
+            class: StorageClass::from_u32(definition.word(3)),
+            pointee: pointee.and_then(|id| object.definition(id)),
+        })
+    }
+
+    fn all(object: &'a Object) -> impl Iterator<Item = Variable<'a>> {
+        let globals = object.section(Section::Globals).filter(|it| it.is(Op::Variable));
+        globals.filter_map(|it| Variable::of(object, it.word(2)))
+    }
+
+    fn is(&self, class: StorageClass) -> bool {
+        self.class == Some(class)
+    }
+
+    fn is_input_or_output(&self) -> bool {
+        self.is(StorageClass::Input) || self.is(StorageClass::Output)
+    }
+}
+
+/// An entry point with what it reaches.
+struct Entry<'a> {
+    point: EntryPoint<'a>,
+    stage: Stages,
+    /// The global variables that it lists or uses, each once.
+    variables: Vec<Variable<'a>>,
+    /// How many of `variables`, from the first, it uses.
+    used: usize,
+}
+
+struct Rules<'a> {
+    object: &'a Object,
+    graph: &'a CallGraph<'a>,
+    /// With the capabilities that are implied.
+    triple: Triple,
+    target: &'a Target,
+    input: Input,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Rules<'a> {
+    fn report(&mut self, code: Code, offset: u32, message: impl Into<String>) {
+        self.push(Diagnostic::new(code, offset, message));
+    }
+
+    fn push(&mut self, diagnostic: Diagnostic<u32>) {
+        self.problems.push(diagnostic.into());
+    }
+
+    fn has(&self, capability: Capability) -> bool {
+        self.triple.capabilities.contains(capability)
+    }
+
+    fn is_decorated(&self, id: Id, decoration: Decoration) -> bool {
+        self.object.decoration(id, decoration).is_some()
+    }
+
+    /// An id as the user knows it, in backticks.
+    fn name(&self, id: Id) -> String {
+        match (self.object.name(id).filter(|name| !name.is_empty()), self.input) {
+            (Some(name), Input::Text) => format!("`@{name}`"),
+            (Some(name), Input::Binary) => format!("`{name}`"),
+            (None, _) => format!("`%{id}`"),
+        }
+    }
+
+    /// The type that the word at `index` of a type names.
+    fn part(&self, of: Instruction<'a>, index: usize) -> Instruction<'a> {
+        part(self.object, of, index)
+    }
+
+    /// The value of an integer constant, or the default of a specialization constant.
+    fn constant(&self, id: Id) -> Option<u32> {
+        let definition = self.object.definition(id)?;
+        matches!(definition.op(), Op::Constant | Op::SpecConstant).then(|| definition.word(3))
+    }
+
+    fn memory_model(&mut self) {
+        let model = self.object.memory_model();
+        let is_vulkan_model = model.word(2) == MemoryModel::Vulkan as u32;
+        let is_physical = matches!(
+            AddressingModel::from_u32(model.word(1)),
+            Some(AddressingModel::Physical32 | AddressingModel::Physical64)
+        );
+        let is_opencl = is_physical && model.word(2) == MemoryModel::OpenCL as u32;
+        let has_matrices =
+            self.has(Capability::Shader) && self.has(Capability::CooperativeMatrixKHR);
+        let rules = [
+            (
+                self.has(Capability::VulkanMemoryModel) && !is_vulkan_model,
+                "the capability `VulkanMemoryModel`, and all that needs it, is only for the memory model `Vulkan`",
+            ),
+            (
+                has_matrices && !is_vulkan_model,
+                "a shader with cooperative matrices must have the memory model `Vulkan`",
+            ),
+            (
+                self.target.api == Api::OpenCl && !is_opencl,
+                "OpenCL takes only `Physical32` or `Physical64` addressing, with the memory model `OpenCL`",
+            ),
+        ];
+        if let Some((_, message)) = rules.into_iter().find(|(is_broken, _)| *is_broken) {
+            self.report(codes::MEMORY_MODEL, model.offset, message);
+        }
+    }
+
+    fn types_are_shallow(&mut self) -> bool {
+        let mut depths = rustc_hash::FxHashMap::default();
+        for declaration in self.object.section(Section::Globals) {
+            let parts = match declaration.op() {
+                Op::TypeStruct => declaration.words_from(2),
+                Op::TypeArray | Op::TypeRuntimeArray | Op::TypeMatrix | Op::TypeVector => {
+                    &declaration.words[2..3]
+                }
+                _ => continue,
+            };
+            let depth_of = |&id: &Id| match self.object.definition(id) {
+                Some(part)
+                    if part.offset >= declaration.offset
+                        && !part.is(Op::TypePointer)
+                        && !part.is(Op::TypeUntypedPointerKHR) =>
+                {
+                    MAX_TYPE_NESTING + 2
+                }
+                _ => depths.get(&id).copied().unwrap_or(0),
+            };
+            let depth = parts.iter().map(depth_of).max().unwrap_or(0) + 1;
+            // A matrix of vectors may sit inside the deepest struct.
+            if depth > MAX_TYPE_NESTING + 2 {
+                let message = format!(
+                    "this type contains itself, or nests more than {MAX_TYPE_NESTING} deep"
+                );
+                self.report(codes::LIMIT, declaration.offset, message);
+                return false;
+            }
+            depths.insert(declaration.word(1), depth);
+        }
+        true
+    }
+}
+
+fn part<'a>(object: &'a Object, of: Instruction<'a>, index: usize) -> Instruction<'a> {
+    object.definition(of.word(index)).unwrap_or(Instruction { offset: of.offset, words: &[0] })
+}
+
+fn is_array(of: Instruction<'_>) -> bool {
+    matches!(of.op(), Op::TypeArray | Op::TypeRuntimeArray)
+}
+
+/// A type without the arrays around it.
+fn innermost<'a>(object: &'a Object, mut of: Instruction<'a>) -> Instruction<'a> {
+    while is_array(of) && part(object, of, 2).offset < of.offset {
+        of = part(object, of, 2);
+    }
+    of
+}

@@ -1,0 +1,102 @@
+//! The memory that an entry point uses: its stages, its bindings and its size.
+
+use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_spec::spirv::StorageClass::{self, *};
+use spvweld_spec::spirv::{Capability, Decoration};
+
+use super::layout::Sizes;
+use super::{Entry, Rules, Variable};
+use crate::Stages;
+
+fn allowed_stages(class: StorageClass, is_vulkan: bool) -> Stages {
+    let traces_rays = Stages::RAY_GENERATION.or(Stages::CLOSEST_HIT).or(Stages::MISS);
+    let on_hit = Stages::ANY_HIT.or(Stages::CLOSEST_HIT);
+    match class {
+        Output if is_vulkan => Stages::COMPUTE.or(Stages::RAY_TRACING).or(Stages::KERNEL).others(),
+        Workgroup if is_vulkan => Stages::WORKGROUPS,
+        RayPayloadKHR => traces_rays,
+        CallableDataKHR => traces_rays.or(Stages::CALLABLE),
+        IncomingCallableDataKHR => Stages::CALLABLE,
+        IncomingRayPayloadKHR => on_hit.or(Stages::MISS),
+        HitAttributeKHR => on_hit.or(Stages::INTERSECTION),
+        ShaderRecordBufferKHR => Stages::RAY_TRACING,
+        TaskPayloadWorkgroupEXT => Stages::TASK_EXT.or(Stages::MESH_EXT),
+        _ => Stages::ALL,
+    }
+}
+
+impl<'a> Rules<'a> {
+    pub(super) fn resources(&mut self, entry: &Entry<'a>) {
+        let (used, is_vulkan) = (&entry.variables[..entry.used], self.target.is_vulkan());
+        for variable in used {
+            let Some(class) = variable.class else { continue };
+            let allowed = allowed_stages(class, is_vulkan);
+            if !allowed.meets(entry.stage) {
+                let message = format!(
+                    "a {} entry point uses {}, but `{class:?}` memory is only for {allowed}",
+                    entry.stage,
+                    self.name(variable.id)
+                );
+                self.report_in(entry, Diagnostic::new(codes::STAGE, variable.offset, message));
+            }
+            let is_bound = [Decoration::DescriptorSet, Decoration::Binding]
+                .iter()
+                .all(|it| self.is_decorated(variable.id, *it));
+            if is_vulkan
+                && matches!(class, Uniform | StorageBuffer | UniformConstant)
+                && variable.pointee.is_some()
+                && !is_bound
+            {
+                let message = format!(
+                    "in Vulkan, {} needs a descriptor set and a binding",
+                    self.name(variable.id)
+                );
+                self.report(codes::DECORATION, variable.offset, message);
+            }
+        }
+        let mut push_constants = used.iter().filter(|it| it.is(PushConstant));
+        if is_vulkan
+            && !self.has(Capability::PushConstantBanksNV)
+            && let (Some(first), Some(second)) = (push_constants.next(), push_constants.next())
+        {
+            let (first, second) = (self.name(first.id), self.name(second.id));
+            let message = format!(
+                "in Vulkan, an entry point has one block of push constants, but this one uses {first} and {second}"
+            );
+            self.report(codes::INTERFACE, entry.point.offset, message);
+        }
+        let limits = self.target.limits;
+        self.memory_limit(entry, PushConstant, limits.push_constants);
+        if entry.stage.meets(Stages::COMPUTE.or(Stages::KERNEL)) {
+            self.memory_limit(entry, Workgroup, limits.workgroup_memory);
+        }
+    }
+
+    pub(super) fn report_in(&mut self, entry: &Entry<'a>, diagnostic: Diagnostic<u32>) {
+        self.push(diagnostic.with_related(entry.point.offset, "the entry point"));
+    }
+
+    /// Counts no padding that the module does not spell out, so that an error is a sure one.
+    fn memory_limit(&mut self, entry: &Entry<'a>, class: StorageClass, limit: Option<u32>) {
+        let Some(limit) = limit else { return };
+        let mut sizes = Sizes::new(self.object);
+        let variables = entry.variables[..entry.used].iter().filter(|it| it.is(class));
+        let is_block = |it: &&Variable<'a>| {
+            it.pointee.is_some_and(|it| self.is_decorated(it.word(1), Decoration::Block))
+        };
+        // Blocks lie over each other.
+        let (blocks, others): (Vec<_>, Vec<_>) = variables.partition(is_block);
+        let mut size_of =
+            |variable: &Variable<'a>| variable.pointee.map_or(0, |it| sizes.of(it, None));
+        let overlaid = blocks.into_iter().map(&mut size_of).max().unwrap_or(0);
+        let bytes = others.into_iter().map(size_of).fold(overlaid, u64::saturating_add);
+        if bytes > limit.into() {
+            let (name, target) = (self.name(entry.point.function), &self.target.name);
+            let message = format!(
+                "{name} uses {bytes} bytes of `{class:?}` memory, but `{target}` has {limit}"
+            );
+            self.report(codes::LIMIT, entry.point.offset, message);
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! The requirements rule: one pass over instructions that notes what each needs or breaks.
+//!
+//! [`tokens`] takes what the grammar says; the other modules have the rules that depend on types
+//! and values. None of them trusts the words to be well typed.
+
+mod control_flow;
+mod images;
+mod memory;
+mod operations;
+mod synchronization;
+mod tokens;
+mod types;
+
+use spvweld_binary::{Definitions, Id, Instruction, Instructions, Object, instructions};
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_diagnostics::{Code, Diagnostic};
+use spvweld_spec::spirv::Op;
+
+use self::control_flow::Flow;
+use self::types::{Traits, TraitsTable};
+use crate::condition::When;
+use crate::{Need, Stages};
+
+/// What a run of instructions needs and breaks, at word offsets. Each need comes once.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Findings {
+    pub(crate) needs: Vec<Found<Need>>,
+    pub(crate) faults: Vec<Found<Fault>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Found<T> {
+    pub(crate) offset: u32,
+    /// It holds only if an entry point of one of these reaches it, or else always.
+    pub(crate) stages: Stages,
+    pub(crate) what: T,
+}
+
+/// A rule that an instruction breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Fault {
+    code: Code,
+    pub(crate) when: When,
+    /// `{op}` stands for the instruction, and `{stages}` for `allowed`.
+    message: &'static str,
+    instruction: &'static str,
+    allowed: Stages,
+}
+
+/// The tables of a scan, kept so that many small scans allocate once.
+#[derive(Default)]
+pub struct Scanner {
+    definitions: Definitions,
+    traits: TraitsTable,
+    flow: Flow,
+}
+
+/// What the words are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    Binary,
+    /// The bodies are stubs.
+    Outline,
+    /// The global variables are copies of those in the outline.
+    Fragment,
+}
+
+impl Scanner {
+    /// Scans a fragment: one function after the decorations, types, constants and symbols that it
+    /// uses. It needs no header.
+    pub fn scan(&mut self, words: &[u32]) -> Findings {
+        let mut definitions = std::mem::take(&mut self.definitions);
+        definitions.scan(words);
+        let findings = self.run(words, &definitions, Scope::Fragment, instructions(words));
+        self.definitions = definitions;
+        findings
+    }
+
+    pub(crate) fn scan_object(&mut self, object: &Object, scope: Scope) -> Findings {
+        let words = object.words();
+        let first_function = object.functions().first().filter(|_| scope == Scope::Outline);
+        let end = first_function.map_or(words.len() as u32, |first| first.range.start);
+        let scanned = Instructions::within(words, object.instructions().offset()..end);
+        self.run(words, object.definitions(), scope, scanned)
+    }
+
+    fn run(
+        &mut self,
+        words: &[u32],
+        definitions: &Definitions,
+        scope: Scope,
+        scanned: Instructions<'_>,
+    ) -> Findings {
+        self.traits.reset(definitions.bound());
+        let mut scan = Scan {
+            words,
+            definitions,
+            scope,
+            traits: &mut self.traits,
+            flow: &mut self.flow,
+            at: Instruction { offset: 0, words: &[0] },
+            is_in_function: false,
+            findings: Findings::default(),
+        };
+        scanned.for_each(|instruction| scan.instruction(instruction));
+        scan.findings
+    }
+}
+
+impl Findings {
+    pub(crate) fn add_need(&mut self, offset: u32, stages: Stages, need: Need) {
+        // A need of some stages is kept for each function, as other stages may reach each.
+        let is_same = |it: &Found<Need>| it.stages == Stages::ALL && it.what.is_like(&need);
+        if stages != Stages::ALL || !self.needs.iter().any(is_same) {
+            self.needs.push(Found { offset, stages, what: need });
+        }
+    }
+}
+
+impl Fault {
+    pub(crate) fn is_of_type(&self) -> bool {
+        self.code == codes::TYPE
+    }
+
+    pub(crate) fn diagnostic<P>(&self, place: P) -> Diagnostic<P> {
+        let message = self.message.replace("{op}", &format!("`Op{}`", self.instruction));
+        Diagnostic::new(self.code, place, message.replace("{stages}", &self.allowed.to_string()))
+    }
+}
+
+struct Scan<'a> {
+    words: &'a [u32],
+    definitions: &'a Definitions,
+    scope: Scope,
+    traits: &'a mut TraitsTable,
+    flow: &'a mut Flow,
+    /// The instruction that is being read.
+    at: Instruction<'a>,
+    is_in_function: bool,
+    findings: Findings,
+}
+
+impl<'a> Scan<'a> {
+    #[inline]
+    fn instruction(&mut self, instruction: Instruction<'a>) {
+        self.at = instruction;
+        let digest = tokens::Digest::of(instruction.opcode());
+        if digest.has_tokens(instruction.words.len()) {
+            self.tokens();
+        }
+        let op = instruction.op();
+        if digest.is_declaration {
+            return self.declaration(op);
+        }
+        if let Some(result_type) = instruction.result_type() {
+            let traits = self.traits.get(result_type);
+            if traits.has(Traits::OF_NOTE_IN_RESULTS) {
+                self.notable_result(op, traits);
+            }
+        }
+        if self.traits.seen().has(Traits::NARROW.or(Traits::EXOTIC_FLOAT)) {
+            self.narrow_values(op);
+        }
+        self.operation(op, digest.class);
+    }
+
+    fn need(&mut self, need: Need) {
+        self.findings.add_need(self.at.offset, Stages::ALL, need);
+    }
+
+    /// Notes a fault if `is_broken`.
+    #[inline]
+    fn forbid(&mut self, is_broken: bool, when: When, code: Code, message: &'static str) {
+        if is_broken {
+            self.add_fault(when, code, Stages::NONE, message);
+        }
+    }
+
+    /// Notes that only entry points of the `allowed` stages may reach the instruction.
+    fn restrict(&mut self, when: When, allowed: Stages, message: &'static str) {
+        self.add_fault(when, codes::STAGE, allowed, message);
+    }
+
+    fn add_fault(&mut self, when: When, code: Code, allowed: Stages, message: &'static str) {
+        let what = Fault { code, when, message, instruction: self.at.name(), allowed };
+        self.findings.faults.push(Found { offset: self.at.offset, stages: allowed.others(), what });
+    }
+
+    /// The definition of `id`, or an instruction of no meaning if it has none.
+    #[inline]
+    fn definition(&self, id: Id) -> Instruction<'a> {
+        self.definitions.get(self.words, id).unwrap_or(Instruction { offset: 0, words: &[0] })
+    }
+
+    /// The type of the value that the word at `index` names.
+    #[inline]
+    fn operand_type(&self, index: usize) -> Instruction<'a> {
+        self.definition(self.definition(self.at.word(index)).result_type().unwrap_or(0))
+    }
+
+    fn result_type(&self) -> Instruction<'a> {
+        self.definition(self.at.word(1))
+    }
+
+    /// A scalar type itself, or the component of a vector, matrix or cooperative matrix.
+    fn scalar(&self, of: Instruction<'a>) -> Instruction<'a> {
+        let column = if of.is(Op::TypeMatrix) { self.definition(of.word(2)) } else { of };
+        match column.op() {
+            Op::TypeVector | Op::TypeCooperativeMatrixKHR => self.definition(column.word(2)),
+            _ => column,
+        }
+    }
+
+    /// The low word of a constant that is not specializable.
+    fn constant(&self, id: Id) -> Option<u32> {
+        let definition = self.definition(id);
+        matches!(definition.op(), Op::Constant | Op::ConstantNull).then(|| definition.word(3))
+    }
+
+    fn is_any_constant(&self, id: Id) -> bool {
+        let name = self.definition(id).name();
+        name.starts_with("Constant") || name.starts_with("SpecConstant")
+    }
+}

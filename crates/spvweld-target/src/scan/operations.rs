@@ -1,0 +1,199 @@
+//! Sends each executable instruction to its rules, and has those that fit nowhere else.
+
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_spec::Version;
+use spvweld_spec::grammar::Class;
+use spvweld_spec::spirv::{GroupOperation, Op};
+
+use super::Scan;
+use crate::condition::When;
+use crate::need::one_of;
+use crate::{Need, OneOf, Stages};
+
+const TRACES_RAYS: Stages = Stages::RAY_GENERATION.or(Stages::CLOSEST_HIT).or(Stages::MISS);
+
+impl Scan<'_> {
+    #[inline]
+    pub(super) fn operation(&mut self, op: Op, class: Class) {
+        match op {
+            Op::Load => self.load(),
+            Op::Store => self.store(),
+            Op::AccessChain | Op::InBoundsAccessChain => self.clip_or_cull(3),
+            Op::Variable => self.variable(),
+            Op::ExtInst => self.extended(),
+            Op::FunctionCall => self.call(),
+            Op::Function
+            | Op::FunctionEnd
+            | Op::Label
+            | Op::SelectionMerge
+            | Op::LoopMerge
+            | Op::Branch
+            | Op::BranchConditional
+            | Op::Switch => self.control_flow(op),
+            Op::Select => self.select(),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.pointer_arithmetic(),
+            Op::Bitcast | Op::ConvertPtrToU | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
+                self.address_use(op)
+            }
+            Op::CopyMemory => self.copy_memory(),
+            Op::UDiv | Op::UMod | Op::ConvertFToU | Op::UConvert => {
+                let scalar = self.scalar(self.result_type());
+                let is_signed = scalar.is(Op::TypeInt) && scalar.word(3) != 0;
+                self.forbid(
+                    is_signed,
+                    When::ALWAYS,
+                    codes::OPERAND,
+                    "the result of {op} cannot be a signed integer",
+                );
+            }
+            Op::BitCount
+            | Op::BitReverse
+            | Op::BitFieldInsert
+            | Op::BitFieldSExtract
+            | Op::BitFieldUExtract => {
+                let is_other = self.scalar(self.operand_type(3)).word(2) != 32;
+                let message = "in Vulkan, {op} takes only 32-bit integers, unless the device has `maintenance9`";
+                self.forbid(is_other, When::NARROW_BITWISE, codes::OPERAND, message);
+            }
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                self.integer_dot()
+            }
+            Op::ControlBarrier => self.control_barrier(),
+            Op::Kill
+            | Op::TerminateInvocation
+            | Op::DemoteToHelperInvocation
+            | Op::IsHelperInvocationEXT
+            | Op::BeginInvocationInterlockEXT
+            | Op::EndInvocationInterlockEXT => self.only_in(Stages::FRAGMENT),
+            Op::EmitVertex | Op::EndPrimitive | Op::EmitStreamVertex | Op::EndStreamPrimitive => {
+                self.only_in(Stages::GEOMETRY)
+            }
+            Op::EmitMeshTasksEXT => self.only_in(Stages::TASK_EXT),
+            Op::SetMeshOutputsEXT => self.only_in(Stages::MESH_EXT),
+            Op::TraceRayKHR => self.only_in(TRACES_RAYS),
+            Op::ExecuteCallableKHR => self.only_in(TRACES_RAYS.or(Stages::CALLABLE)),
+            Op::ReportIntersectionKHR => self.only_in(Stages::INTERSECTION),
+            Op::IgnoreIntersectionKHR | Op::TerminateRayKHR => self.only_in(Stages::ANY_HIT),
+            _ => match class {
+                Class::Atomic => self.atomic(op),
+                Class::Image => self.image_instruction(op),
+                Class::Derivative => self.derivative(),
+                Class::NonUniform => self.non_uniform(op),
+                _ => {}
+            },
+        }
+    }
+
+    fn only_in(&mut self, stages: Stages) {
+        self.restrict(When::ALWAYS, stages, "{op} is only for {stages}");
+    }
+
+    pub(super) fn derivative(&mut self) {
+        self.only_in(Stages::FRAGMENT.or(Stages::WORKGROUPS));
+    }
+
+    fn select(&mut self) {
+        let phrase = match self.result_type().op() {
+            Op::TypeVector if !self.operand_type(3).is(Op::TypeVector) => {
+                "selecting between vectors by a scalar"
+            }
+            Op::TypeStruct | Op::TypeArray | Op::TypeMatrix => "selecting between composites",
+            _ => return,
+        };
+        self.need(Need::new(OneOf::since(Version::V1_4), phrase));
+    }
+
+    fn copy_memory(&mut self) {
+        // `Aligned`, `MakePointerAvailable` and `MakePointerVisible` each bring a word.
+        let first_operand_words = 1 + (self.at.word(3) & 0b1_1010).count_ones() as usize;
+        if self.at.words_from(3).len() > first_operand_words {
+            self.need(Need::new(OneOf::since(Version::V1_4), "a copy with two memory operands"));
+        }
+    }
+
+    fn integer_dot(&mut self) {
+        let input = self.operand_type(3);
+        let need = match (input.op(), self.scalar(input).word(2), input.word(3)) {
+            (Op::TypeInt, ..) => {
+                Need::new(one_of!(DotProductInput4x8BitPacked), "a dot product of packed integers")
+            }
+            (_, 8, 4) => Need::new(
+                one_of!(DotProductInput4x8Bit, DotProductInputAll),
+                "a dot product of four `i8`",
+            ),
+            _ => Need::new(one_of!(DotProductInputAll), "a dot product of such vectors"),
+        };
+        self.need(need);
+    }
+
+    fn non_uniform(&mut self, op: Op) {
+        let is_signed = |scan: &Self, index| {
+            scan.operand_type(index).is(Op::TypeInt) && scan.operand_type(index).word(3) != 0
+        };
+        match op {
+            Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
+                if !self.is_any_constant(self.at.word(5)) =>
+            {
+                self.need(Need::new(
+                    OneOf::since(Version::V1_5),
+                    "a broadcast from an invocation that is not a constant",
+                ));
+            }
+            Op::GroupNonUniformShuffle
+            | Op::GroupNonUniformShuffleXor
+            | Op::GroupNonUniformShuffleUp
+            | Op::GroupNonUniformShuffleDown
+            | Op::GroupNonUniformBroadcast
+            | Op::GroupNonUniformRotateKHR => {
+                self.forbid(
+                    is_signed(self, 5),
+                    When::ALWAYS,
+                    codes::OPERAND,
+                    "{op} names an invocation by an unsigned integer",
+                );
+            }
+            Op::GroupNonUniformBallotBitCount => {
+                let is_other = self.at.word(4) > GroupOperation::ExclusiveScan as u32;
+                self.forbid(
+                    is_other,
+                    When::VULKAN,
+                    codes::OPERAND,
+                    "in Vulkan, {op} is a `Reduce` or a scan",
+                );
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn glsl_instruction(&mut self, name: &str) {
+        let width = self.scalar(self.result_type()).word(2);
+        match name {
+            "Radians" | "Degrees" | "Sin" | "Cos" | "Tan" | "Asin" | "Acos" | "Atan" | "Sinh"
+            | "Cosh" | "Tanh" | "Asinh" | "Acosh" | "Atanh" | "Exp" | "Exp2" | "Log" | "Log2"
+            | "Atan2" | "Pow" => {
+                self.forbid(
+                    width == 64,
+                    When::ALWAYS,
+                    codes::OPERAND,
+                    "this GLSL instruction takes only 16- and 32-bit floats",
+                );
+            }
+            "FindUMsb" | "FindSMsb" => {
+                self.forbid(
+                    width != 32,
+                    When::ALWAYS,
+                    codes::OPERAND,
+                    "this GLSL instruction takes only 32-bit integers",
+                );
+            }
+            "InterpolateAtCentroid" | "InterpolateAtSample" | "InterpolateAtOffset" => {
+                self.restrict(
+                    When::ALWAYS,
+                    Stages::FRAGMENT,
+                    "interpolating an input is only for {stages}",
+                );
+            }
+            _ => {}
+        }
+    }
+}

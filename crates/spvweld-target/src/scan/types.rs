@@ -1,0 +1,423 @@
+//! What types need, and what each type contains, for the rules on the values that have it.
+
+use spvweld_binary::{Id, walk_ids};
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_spec::grammar::{self, Class};
+use spvweld_spec::spirv::{BuiltIn, Decoration, Op, Scope, StorageClass};
+
+use super::Scan;
+use crate::condition::When;
+use crate::need::one_of;
+use crate::{Need, OneOf};
+
+/// What a type is or contains, not counting what its pointers point to.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Traits(u32);
+
+impl Traits {
+    pub(super) const NONE: Traits = Traits(0);
+    pub(super) const INT8: Traits = Traits(1);
+    pub(super) const INT16: Traits = Traits(1 << 1);
+    pub(super) const FLOAT16: Traits = Traits(1 << 2);
+    pub(super) const BFLOAT16: Traits = Traits(1 << 3);
+    pub(super) const FLOAT8: Traits = Traits(1 << 4);
+    pub(super) const BOOL: Traits = Traits(1 << 5);
+    pub(super) const OPAQUE: Traits = Traits(1 << 6);
+    pub(super) const RUNTIME_ARRAY: Traits = Traits(1 << 7);
+    pub(super) const COOPERATIVE_MATRIX: Traits = Traits(1 << 8);
+    pub(super) const BUFFER_POINTER: Traits = Traits(1 << 9);
+    pub(super) const WORKGROUP_POINTER: Traits = Traits(1 << 10);
+    /// A pointer to a storage class that variable pointers cannot reach.
+    pub(super) const FIXED_POINTER: Traits = Traits(1 << 11);
+    pub(super) const PHYSICAL_POINTER: Traits = Traits(1 << 12);
+    pub(super) const BLOCK: Traits = Traits(1 << 13);
+    pub(super) const BUFFER_BLOCK: Traits = Traits(1 << 14);
+    /// It has offsets or a stride.
+    pub(super) const LAID_OUT: Traits = Traits(1 << 15);
+    /// These three are also set on variables.
+    pub(super) const BUILTIN: Traits = Traits(1 << 16);
+    pub(super) const CLIP_DISTANCE: Traits = Traits(1 << 17);
+    pub(super) const CULL_DISTANCE: Traits = Traits(1 << 18);
+    pub(super) const SCALAR_OF_16_BITS: Traits = Traits(1 << 19);
+    pub(super) const SCALAR_OF_32_BITS: Traits = Traits(1 << 20);
+    pub(super) const SCALAR_OF_64_BITS: Traits = Traits(1 << 21);
+
+    pub(super) const NARROW: Traits = Traits::INT8.or(Traits::INT16).or(Traits::FLOAT16);
+    pub(super) const EXOTIC_FLOAT: Traits = Traits::BFLOAT16.or(Traits::FLOAT8);
+    pub(super) const ANY_BLOCK: Traits = Traits::BLOCK.or(Traits::BUFFER_BLOCK);
+    pub(super) const LOGICAL_POINTER: Traits =
+        Traits::BUFFER_POINTER.or(Traits::WORKGROUP_POINTER).or(Traits::FIXED_POINTER);
+    pub(super) const OF_NOTE_IN_RESULTS: Traits = Traits::LOGICAL_POINTER.or(Traits::OPAQUE);
+
+    pub(super) const fn or(self, other: Traits) -> Traits {
+        Traits(self.0 | other.0)
+    }
+
+    /// Whether it has any of `other`.
+    pub(super) const fn has(self, other: Traits) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+#[derive(Default)]
+pub(super) struct TraitsTable {
+    by_id: Vec<Traits>,
+    seen: Traits,
+}
+
+impl TraitsTable {
+    pub(super) fn reset(&mut self, bound: u32) {
+        self.by_id.clear();
+        self.by_id.resize(bound as usize, Traits::NONE);
+        self.seen = Traits::NONE;
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: Id) -> Traits {
+        self.by_id.get(id as usize).copied().unwrap_or_default()
+    }
+
+    /// The traits of all types so far.
+    pub(super) fn seen(&self) -> Traits {
+        self.seen
+    }
+
+    fn add(&mut self, id: Id, traits: Traits) {
+        if let Some(slot) = self.by_id.get_mut(id as usize) {
+            *slot = slot.or(traits);
+            self.seen = self.seen.or(traits);
+        }
+    }
+}
+
+/// A type that a shader may load, store and convert without the capability for computing with it.
+pub(super) struct NarrowType {
+    pub(super) traits: Traits,
+    pub(super) arithmetic: OneOf,
+    use_phrase: &'static str,
+}
+
+pub(super) const NARROW_TYPES: [NarrowType; 3] = [
+    NarrowType {
+        traits: Traits::INT8,
+        arithmetic: one_of!(Int8),
+        use_phrase: "computing with `i8`",
+    },
+    NarrowType {
+        traits: Traits::INT16,
+        arithmetic: one_of!(Int16),
+        use_phrase: "computing with `i16`",
+    },
+    NarrowType {
+        traits: Traits::FLOAT16,
+        arithmetic: one_of!(Float16),
+        use_phrase: "computing with `f16`",
+    },
+];
+
+impl Scan<'_> {
+    pub(super) fn declaration(&mut self, op: Op) {
+        let at = self.at;
+        let traits = match op {
+            Op::ExtInstImport => return self.import(),
+            Op::Decorate => decoration_traits(at.word(2), at.word(3)),
+            Op::MemberDecorate => decoration_traits(at.word(3), at.word(4)),
+            Op::GroupDecorate => {
+                let traits = self.traits.get(at.word(1));
+                return at.words_from(2).iter().for_each(|&id| self.traits.add(id, traits));
+            }
+            Op::TypeBool => Traits::BOOL,
+            Op::TypeInt => self.integer_type(),
+            Op::TypeFloat => self.float_type(),
+            Op::TypeVector => self.vector_type(),
+            Op::TypeMatrix => {
+                let is_float = self.scalar(at).is(Op::TypeFloat);
+                self.forbid(!is_float, When::ALWAYS, codes::TYPE, "a matrix must be of floats");
+                self.traits.get(at.word(2))
+            }
+            Op::TypeArray | Op::TypeRuntimeArray => self.array_type(),
+            Op::TypeStruct => self.struct_type(),
+            Op::TypePointer => self.pointer_type(),
+            Op::TypeForwardPointer => return self.forward_pointer(),
+            Op::TypeImage => self.image_type(),
+            Op::TypeSampledImage => self.sampled_image_type(),
+            Op::TypeSampler | Op::TypeAccelerationStructureKHR => Traits::OPAQUE,
+            Op::TypeCooperativeMatrixKHR => self.cooperative_matrix_type(),
+            Op::TypeCooperativeMatrixNV | Op::TypeTensorARM | Op::TypeVectorIdEXT => {
+                self.traits.get(at.word(2))
+            }
+            Op::TypeFunction => {
+                let message = "a function may have at most 255 parameters";
+                return self.forbid(
+                    at.words_from(3).len() > 255,
+                    When::ALWAYS,
+                    codes::LIMIT,
+                    message,
+                );
+            }
+            _ => return,
+        };
+        self.traits.add(at.word(1), traits);
+    }
+
+    fn integer_type(&mut self) -> Traits {
+        let message = "a kernel has no signed integer types";
+        self.forbid(
+            self.at.word(3) != 0 && self.at.word(2) == 32,
+            When::KERNEL,
+            codes::TYPE,
+            message,
+        );
+        let (one_of, phrase, traits) = match self.at.word(2) {
+            32 => return Traits::SCALAR_OF_32_BITS,
+            64 => (one_of!(Int64), "the type `i64`", Traits::SCALAR_OF_64_BITS),
+            16 => (
+                one_of!(
+                    Int16,
+                    StorageBuffer16BitAccess,
+                    StoragePushConstant16,
+                    StorageInputOutput16,
+                    WorkgroupMemoryExplicitLayout16BitAccessKHR
+                ),
+                "the type `i16`",
+                Traits::INT16.or(Traits::SCALAR_OF_16_BITS),
+            ),
+            8 => (
+                one_of!(
+                    Int8,
+                    StorageBuffer8BitAccess,
+                    StoragePushConstant8,
+                    WorkgroupMemoryExplicitLayout8BitAccessKHR
+                ),
+                "the type `i8`",
+                Traits::INT8,
+            ),
+            4 => (
+                one_of!(Int4TypeINTEL, ArbitraryPrecisionIntegersALTERA),
+                "the type `i4`",
+                Traits::NONE,
+            ),
+            _ => (
+                one_of!(ArbitraryPrecisionIntegersALTERA),
+                "an integer of this width",
+                Traits::NONE,
+            ),
+        };
+        self.need(Need::new(one_of, phrase));
+        traits
+    }
+
+    fn float_type(&mut self) -> Traits {
+        let has_encoding = self.at.words.len() > 3;
+        match (self.at.word(2), has_encoding) {
+            (32, false) => Traits::SCALAR_OF_32_BITS,
+            (64, false) => {
+                self.need(Need::new(one_of!(Float64), "the type `f64`"));
+                Traits::SCALAR_OF_64_BITS
+            }
+            (16, false) => {
+                let one_of = one_of!(
+                    Float16Buffer, Float16, StorageBuffer16BitAccess, StoragePushConstant16, StorageInputOutput16,
+                    WorkgroupMemoryExplicitLayout16BitAccessKHR;
+                    "SPV_AMD_gpu_shader_half_float", "SPV_AMD_gpu_shader_half_float_fetch"
+                );
+                self.need(Need::new(one_of, "the type `f16`"));
+                Traits::FLOAT16.or(Traits::SCALAR_OF_16_BITS)
+            }
+            (16, true) => Traits::BFLOAT16.or(Traits::SCALAR_OF_16_BITS),
+            (8, true) => Traits::FLOAT8,
+            _ => {
+                self.forbid(
+                    true,
+                    When::ALWAYS,
+                    codes::TYPE,
+                    "SPIR-V has no float of this width and encoding",
+                );
+                Traits::NONE
+            }
+        }
+    }
+
+    fn vector_type(&mut self) -> Traits {
+        match self.at.word(3) {
+            2..=4 => {}
+            8 | 16 => self.need(Need::new(
+                one_of!(Vector16, LongVectorEXT, VectorAnyINTEL),
+                "a vector of 8 or 16 components",
+            )),
+            _ => self
+                .need(Need::new(one_of!(LongVectorEXT, VectorAnyINTEL), "a vector of this length")),
+        }
+        self.traits.get(self.at.word(2))
+    }
+
+    fn array_type(&mut self) -> Traits {
+        let element = self.definition(self.at.word(2));
+        let traits = self.traits.get(self.at.word(2));
+        let message = "in Vulkan, the element of an array cannot be a runtime array";
+        self.forbid(element.is(Op::TypeRuntimeArray), When::VULKAN, codes::TYPE, message);
+        let has_stride = self.traits.get(self.at.word(1)).has(Traits::LAID_OUT);
+        let is_of_blocks = element.is(Op::TypeStruct) && traits.has(Traits::ANY_BLOCK);
+        self.forbid(
+            has_stride && is_of_blocks,
+            When::SHADER,
+            codes::TYPE,
+            "an array of blocks must not have a stride",
+        );
+        if self.at.is(Op::TypeRuntimeArray) {
+            return traits.or(Traits::RUNTIME_ARRAY);
+        }
+        let length = self.definition(self.at.word(3));
+        let is_empty =
+            length.is(Op::Constant) && length.words_from(3).iter().all(|word| *word == 0);
+        self.forbid(is_empty, When::ALWAYS, codes::TYPE, "an array must have at least one element");
+        traits
+    }
+
+    fn struct_type(&mut self) -> Traits {
+        let (own, members) = (self.traits.get(self.at.word(1)), self.at.words_from(2));
+        let traits = members.iter().fold(Traits::NONE, |all, &id| all.or(self.traits.get(id)));
+        let is_runtime_array = |id: &Id| self.definition(*id).is(Op::TypeRuntimeArray);
+        let runtime_array = members.iter().position(is_runtime_array);
+        let rules = [
+            (
+                own.has(Traits::ANY_BLOCK) && traits.has(Traits::ANY_BLOCK),
+                When::ALWAYS,
+                "a block must not contain another block",
+            ),
+            (
+                runtime_array.is_some_and(|it| it + 1 < members.len()),
+                When::VULKAN,
+                "in Vulkan, a runtime array must be the last member of its struct",
+            ),
+            (
+                runtime_array.is_some() && !own.has(Traits::ANY_BLOCK),
+                When::VULKAN,
+                "in Vulkan, a struct with a runtime array must be a `Block`",
+            ),
+            (members.len() > 16_383, When::ALWAYS, "a struct may have at most 16,383 members"),
+        ];
+        for (is_broken, when, message) in rules {
+            self.forbid(is_broken, when, codes::TYPE, message);
+        }
+        if traits.has(Traits::OPAQUE) {
+            let need = Need::new(
+                one_of!(BindlessTextureNV, DescriptorHeapEXT),
+                "an image or sampler in a struct",
+            );
+            self.need(need.when(When::VULKAN));
+        }
+        traits
+    }
+
+    fn forward_pointer(&mut self) {
+        let is_physical = self.at.word(2) == StorageClass::PhysicalStorageBuffer as u32;
+        let message =
+            "in Vulkan, a struct can point to itself only through `PhysicalStorageBuffer`";
+        self.forbid(!is_physical, When::VULKAN, codes::TYPE, message);
+        self.traits.add(
+            self.at.word(1),
+            if is_physical { Traits::PHYSICAL_POINTER } else { Traits::NONE },
+        );
+    }
+
+    fn cooperative_matrix_type(&mut self) -> Traits {
+        let traits = self.traits.get(self.at.word(2));
+        if traits.has(Traits::BFLOAT16) {
+            self.need(Need::new(
+                one_of!(BFloat16CooperativeMatrixKHR),
+                "a cooperative matrix of `bf16`",
+            ));
+        }
+        if traits.has(Traits::FLOAT8) {
+            self.need(Need::new(
+                one_of!(Float8CooperativeMatrixEXT),
+                "a cooperative matrix of 8-bit floats",
+            ));
+        }
+        let scopes = [Scope::Workgroup as u32, Scope::Subgroup as u32];
+        let is_other = self.constant(self.at.word(3)).is_some_and(|scope| !scopes.contains(&scope));
+        let message = "in Vulkan, the scope of a cooperative matrix is `Workgroup` or `Subgroup`";
+        self.forbid(is_other, When::VULKAN, codes::TYPE, message);
+        traits.or(Traits::COOPERATIVE_MATRIX)
+    }
+
+    /// Notes any use of a narrow value other than moving it and changing its width.
+    pub(super) fn narrow_values(&mut self, op: Op) {
+        let result = self.at.result_type().map_or(Traits::NONE, |id| self.traits.get(id));
+        let mut operands = Traits::NONE;
+        let first_operand = self.at.result_index().unwrap_or(0) + 1;
+        let _ = walk_ids(self.words, self.definitions, self.at, |index| {
+            if index >= first_operand {
+                operands = operands.or(self.traits.get(self.operand_type(index).word(1)));
+            }
+        });
+        let class = grammar::instruction(self.at.opcode()).map(|row| row.class);
+        self.exotic_floats(op, class, result.or(operands));
+        let is_aggregate = matches!(self.result_type().op(), Op::TypeStruct | Op::TypeArray);
+        let is_enforced = match op {
+            Op::Store | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert => false,
+            Op::Load if !is_aggregate => false,
+            Op::Load | Op::Undef => true,
+            _ if operands.has(Traits::NARROW) => true,
+            _ => matches!(
+                class,
+                Some(Class::ConstantCreation | Class::Conversion | Class::Composite)
+            ),
+        };
+        let is_move = matches!(
+            op,
+            Op::Load | Op::Store | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert
+        );
+        for narrow in NARROW_TYPES.iter().filter(|it| result.or(operands).has(it.traits)) {
+            let need = Need::new(narrow.arithmetic, narrow.use_phrase);
+            if is_enforced {
+                self.need(need.when(When::SHADER));
+            }
+            self.need(if is_move { need.when(When::KERNEL) } else { need }.unenforced());
+        }
+    }
+
+    fn exotic_floats(&mut self, op: Op, class: Option<Class>, traits: Traits) {
+        if !traits.has(Traits::EXOTIC_FLOAT) {
+            return;
+        }
+        if op == Op::Dot && traits.has(Traits::BFLOAT16) {
+            return self.need(Need::new(one_of!(BFloat16DotProductKHR), "a dot product of `bf16`"));
+        }
+        let computes = matches!(
+            op,
+            Op::FAdd
+                | Op::FSub
+                | Op::FMul
+                | Op::FDiv
+                | Op::FRem
+                | Op::FMod
+                | Op::FNegate
+                | Op::GroupNonUniformFAdd
+                | Op::GroupNonUniformFMul
+                | Op::GroupNonUniformFMin
+                | Op::GroupNonUniformFMax
+        ) || op != Op::Select
+            && matches!(
+                class,
+                Some(Class::RelationalAndLogical | Class::Derivative | Class::Atomic)
+            );
+        let message = "{op} does not take `bf16` or 8-bit floats: convert them first";
+        self.forbid(computes, When::ALWAYS, codes::OPERAND, message);
+    }
+}
+
+fn decoration_traits(decoration: u32, parameter: u32) -> Traits {
+    match Decoration::from_u32(decoration) {
+        Some(Decoration::Block) => Traits::BLOCK,
+        Some(Decoration::BufferBlock) => Traits::BUFFER_BLOCK,
+        Some(Decoration::Offset | Decoration::ArrayStride) => Traits::LAID_OUT,
+        Some(Decoration::BuiltIn) => Traits::BUILTIN.or(match BuiltIn::from_u32(parameter) {
+            Some(BuiltIn::ClipDistance) => Traits::CLIP_DISTANCE,
+            Some(BuiltIn::CullDistance) => Traits::CULL_DISTANCE,
+            _ => Traits::NONE,
+        }),
+        _ => Traits::NONE,
+    }
+}

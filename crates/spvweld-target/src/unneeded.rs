@@ -1,0 +1,143 @@
+//! Finds what a module declares and does not need.
+//!
+//! Only a member whose every use the scanner can see is ever called unneeded. One that a needed
+//! capability implies, or an extension in use that the version has absorbed, costs nothing and is
+//! left alone.
+
+use std::sync::LazyLock;
+
+use spvweld_spec::grammar::{self, Availability, ExtendedSet, Kind};
+use spvweld_spec::{Capability, Extension, ExtensionSet, Target, Triple};
+
+use crate::deduce::{Solver, with_implied};
+use crate::need::capabilities;
+use crate::{Analysis, Member, Strength};
+
+/// Capabilities that no token of the grammar names, but whose uses the scanner has rules for.
+const OF_RULES: &[Capability] = capabilities![
+    Float16,
+    Float16Buffer,
+    Float64,
+    Int8,
+    Int16,
+    Int64,
+    Int64Atomics,
+    Vector16,
+    StorageBuffer8BitAccess,
+    UniformAndStorageBuffer8BitAccess,
+    StoragePushConstant8,
+    StorageBuffer16BitAccess,
+    UniformAndStorageBuffer16BitAccess,
+    StoragePushConstant16,
+    StorageInputOutput16,
+    Image1D,
+    ImageBasic,
+    ImageBuffer,
+    ImageCubeArray,
+    ImageMSArray,
+    ImageRect,
+    SampledCubeArray,
+    StorageImageMultisample,
+    StorageImageReadWithoutFormat,
+    StorageImageWriteWithoutFormat,
+    DotProductInputAll,
+    DotProductInput4x8Bit,
+    DotProductInput4x8BitPacked,
+    RuntimeDescriptorArray,
+    VulkanMemoryModelDeviceScope
+];
+
+/// Capabilities that tokens name, but that also allow things which the scanner cannot see.
+const WITH_UNSEEN_USES: &[Capability] = capabilities![
+    BindlessTextureNV,
+    FloatControls2,
+    RayTraversalPrimitiveCullingKHR,
+    RayTracingOpacityMicromapEXT,
+    RayTracingClusterAccelerationStructureNV,
+    RayTracingSpheresGeometryNV,
+    RayTracingLinearSweptSpheresGeometryNV,
+    CooperativeMatrixLayoutsARM,
+    CooperativeMatrixConversionsNV,
+    CooperativeMatrixBlockLoadsNV,
+    LongVectorEXT,
+    MaskedGatherScatterINTEL,
+    FunctionPointersINTEL,
+    VectorComputeINTEL,
+    UntypedPointersKHR,
+    DescriptorHeapEXT,
+    PushConstantBanksNV,
+    Shader64BitIndexingEXT,
+    TileShadingQCOM,
+    AtomicFloat16VectorNV
+];
+
+static TRACKED: LazyLock<Triple> = LazyLock::new(|| {
+    let sets = ExtendedSet::all().iter().flat_map(ExtendedSet::instructions);
+    let instructions = grammar::instructions().iter().chain(sets).map(|it| &it.availability);
+    let kinds = Kind::all().filter(|kind| *kind != Kind::Capability);
+    let enumerants = kinds.flat_map(Kind::enumerants).map(|it| &it.availability);
+    let mut tracked =
+        Triple { capabilities: OF_RULES.iter().copied().collect(), ..Triple::default() };
+    for Availability { capabilities, extensions, .. } in instructions.chain(enumerants) {
+        capabilities.iter().for_each(|it| tracked.capabilities.insert(*it));
+        extensions.iter().for_each(|it| tracked.extensions.insert(*it));
+    }
+    tracked.extensions |= extensions_of(Capability::all());
+    tracked.extensions.insert(const { Extension::of("SPV_KHR_non_semantic_info") });
+    WITH_UNSEEN_USES.iter().for_each(|it| tracked.capabilities.remove(*it));
+    tracked
+});
+
+pub(crate) fn is_tracked(member: Member) -> bool {
+    member.is_in(&TRACKED)
+}
+
+fn extensions_of(capabilities: impl Iterator<Item = Capability>) -> ExtensionSet {
+    capabilities.flat_map(|it| it.enumerant().availability.extensions).copied().collect()
+}
+
+impl<P: Copy> Analysis<P> {
+    /// Each needless member of `declared`, with the triple that is left once it is gone.
+    pub(crate) fn unneeded(&self, declared: &Triple, target: &Target) -> Vec<(Member, Triple)> {
+        let solver = Solver { weakest: Strength::Optional, ..self.solver(target) };
+        let implied = with_implied(declared);
+        let (mut needed, mut in_use) =
+            (declared.capabilities - TRACKED.capabilities, ExtensionSet::EMPTY);
+        let mut choices = Vec::new();
+        for one_of in
+            solver.live(declared).filter(|live| live.is_of_code()).map(|live| live.need.one_of)
+        {
+            in_use |= one_of.extensions.iter().copied().collect();
+            let mut present =
+                one_of.capabilities.iter().filter(|it| implied.capabilities.contains(**it));
+            match (present.next(), present.next()) {
+                (Some(only), None) => needed.insert(*only),
+                (Some(first), Some(_)) => choices.push((*first, one_of)),
+                (None, _) => {}
+            }
+        }
+        let mut needed = needed.closure();
+        for (first, one_of) in choices {
+            if !one_of.capabilities.iter().any(|it| needed.contains(*it)) {
+                needed |= first.closure();
+            }
+        }
+        let spare = |triple: &Triple| {
+            let of_capabilities = extensions_of(triple.capabilities.closure().iter());
+            (triple.extensions & TRACKED.extensions) - in_use - of_capabilities
+        };
+        let without = |capability: Capability| {
+            let mut rest = Member::Capability(capability).taken_from(*declared);
+            // What it implied and the code needs has to be declared in its place.
+            let lost = (capability.closure() & needed) - rest.capabilities.closure();
+            let is_implied =
+                |it: &Capability| lost.iter().any(|by| by != *it && by.closure().contains(*it));
+            rest.capabilities |= lost.iter().filter(|it| !is_implied(it)).collect();
+            rest.extensions = rest.extensions - (spare(&rest) - spare(declared));
+            (Member::Capability(capability), rest)
+        };
+        let extensions = spare(declared).iter().map(Member::Extension);
+        let extensions = extensions.map(|member| (member, member.taken_from(*declared)));
+        (declared.capabilities - needed).iter().map(without).chain(extensions).collect()
+    }
+}
