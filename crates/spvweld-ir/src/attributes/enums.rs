@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 use spvweld_spec::grammar::{Category, Kind};
 
 pub struct EnumDef {
-    /// What follows `#` in the attribute.
+    /// What follows `#` in the attribute. With a space, as `gpu dim`, it is `#gpu<dim ...>`.
     pub name: &'static str,
     /// What a message calls one case.
     pub noun: &'static str,
@@ -20,6 +20,8 @@ pub struct Cases {
     /// MLIR's names, which come before those of `kind`.
     pub spellings: &'static [(&'static str, u32)],
     pub are_flags: bool,
+    /// What stands between two flags.
+    pub separator: &'static str,
 }
 
 pub const fn khronos(kind: Kind) -> Cases {
@@ -27,11 +29,12 @@ pub const fn khronos(kind: Kind) -> Cases {
         kind: Some(kind),
         spellings: &[],
         are_flags: matches!(kind.category(), Category::BitEnum),
+        separator: "|",
     }
 }
 
 pub const fn values(spellings: &'static [(&'static str, u32)]) -> Cases {
-    Cases { kind: None, spellings, are_flags: false }
+    Cases { kind: None, spellings, are_flags: false, separator: "|" }
 }
 
 pub const fn flags(spellings: &'static [(&'static str, u32)]) -> Cases {
@@ -75,13 +78,13 @@ impl EnumDef {
             })
         };
         fmt::from_fn(move |f| {
-            if !self.cases.are_flags || value == 0 {
+            if !self.cases.are_flags || value == 0 || self.case(value).is_some() {
                 return case(value).fmt(f);
             }
             let mut flags =
                 (0..32).map(|bit| 1 << bit).filter(|flag| value & flag != 0).enumerate();
             flags.try_for_each(|(index, flag)| {
-                write!(f, "{}{}", if index == 0 { "" } else { "|" }, case(flag))
+                write!(f, "{}{}", if index == 0 { "" } else { self.cases.separator }, case(flag))
             })
         })
     }

@@ -2,6 +2,7 @@
 
 pub mod enums;
 pub mod floats;
+pub mod kernel_enums;
 pub mod records;
 pub mod text;
 

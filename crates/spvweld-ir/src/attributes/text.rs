@@ -58,7 +58,10 @@ impl Display for Untyped<'_> {
             Attribute::DenseArray(elements) => {
                 write!(f, "array<{}: {}>", elements.ty, scalars(&elements.bits, elements.ty))
             }
-            Attribute::Enum(def, value) => write!(f, "#{}<{}>", def.name, def.spell(*value)),
+            Attribute::Enum(def, value) => match def.name.split_once(' ') {
+                Some((dialect, name)) => write!(f, "#{dialect}<{name} {}>", def.spell(*value)),
+                None => write!(f, "#{}<{}>", def.name, def.spell(*value)),
+            },
             Attribute::Record(record) => record.fmt(f),
             Attribute::Vce(vce) => vce.fmt(f),
             Attribute::TargetEnv(env) => env.fmt(f),

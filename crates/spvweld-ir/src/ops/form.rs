@@ -238,6 +238,8 @@ pub enum AttributeKind {
     Symbol,
     Type,
     Enum(&'static EnumDef),
+    /// A case that the op's syntax writes as a bare word, and that is kept as an integer.
+    Numbered(Type, &'static EnumDef),
     Record(&'static RecordDef),
     ArrayOf(&'static AttributeKind),
     Other {
@@ -256,6 +258,9 @@ impl AttributeKind {
             | (AttributeKind::Type, Attribute::Type(_)) => true,
             (AttributeKind::Integer(wanted), Attribute::Scalar { ty, .. }) => wanted == ty,
             (AttributeKind::Enum(wanted), Attribute::Enum(def, _)) => wanted == def,
+            (AttributeKind::Numbered(wanted, def), Attribute::Scalar { ty, bits }) => {
+                wanted == ty && u32::try_from(*bits).is_ok_and(|value| def.case(value).is_some())
+            }
             (AttributeKind::Record(wanted), Attribute::Record(record)) => {
                 std::ptr::eq(*wanted, record.def)
             }
@@ -276,6 +281,7 @@ impl AttributeKind {
             AttributeKind::Symbol => "a symbol".into(),
             AttributeKind::Type => "a type".into(),
             AttributeKind::Enum(def) => format!("a `#{}`", def.name),
+            AttributeKind::Numbered(ty, def) => format!("the number of a {}, as `{ty}`", def.noun),
             AttributeKind::Record(def) => format!("a `#{}`", def.name),
             AttributeKind::ArrayOf(kind) => {
                 format!("an array, each element {}", kind.description())

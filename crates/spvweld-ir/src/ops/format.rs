@@ -9,6 +9,8 @@
 //! | `#name` | an attribute, less what its slot tells: `<Subgroup>`, `4`, `@f` |
 //! | `"name"` | an enum attribute in quotes |
 //! | `bare(name)` | an enum attribute as a bare word |
+//! | `flag(name=word)` | the word, if the op has the unit attribute |
+//! | `~` | nothing, and no space is printed there |
 //! | `^` | a successor with its arguments |
 //! | `attrs` | the dictionary of the remaining attributes, if any |
 //! | `{ ... }` | words that may be left out. The first tells whether they are there |
@@ -50,6 +52,8 @@ pub(crate) enum Element {
     Attribute(&'static AttributeSlot),
     QuotedEnum(&'static str, &'static EnumDef),
     BareEnum(&'static str, &'static EnumDef),
+    Flag { name: &'static str, word: &'static str },
+    Glue,
     Successor,
     Dictionary,
     Optional(Vec<Element>),
@@ -114,8 +118,11 @@ impl Compiler<'_> {
             Element::QuotedEnum(name, self.enumeration(name))
         } else if let Some(name) = inside("bare(", ")") {
             Element::BareEnum(name, self.enumeration(name))
+        } else if let Some((name, word)) = inside("flag(", ")").and_then(|it| it.split_once('=')) {
+            Element::Flag { name: self.attribute(name).name, word }
         } else {
             match (word, next_token(word, 0).kind) {
+                ("~", _) => Element::Glue,
                 ("^", _) => Element::Successor,
                 ("attrs", _) => Element::Dictionary,
                 ("signature", _) => Element::Signature,

@@ -15,7 +15,7 @@ ops! {
     CALL "func.call" = Form::new()
         .operands(slots![many("operands", ANY)])
         .results(slots![many("results", ANY)])
-        .attributes(slots![required("callee", AttributeKind::Symbol)])
+        .attributes(slots![required("callee", AttributeKind::Symbol), ARGUMENT_ATTRIBUTES, RESULT_ATTRIBUTES, optional("no_inline", AttributeKind::Unit)])
         .format("#callee ( %operands ) attrs : signature")
         .uses(|op, add| use_callee(op, &CALLEE, add));
 }

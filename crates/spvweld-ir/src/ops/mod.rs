@@ -2,13 +2,18 @@
 //! it is written and which rule it must keep. Rows that are alike share a form, so a regular op
 //! costs one line. Its opcode is that of the Khronos instruction with its name.
 
+pub mod arith;
 pub mod builtin;
+pub mod cf;
 pub mod constraints;
 mod form;
 pub(crate) mod format;
 pub mod func;
 pub mod gpu;
+pub mod math;
+pub mod memref;
 pub(crate) mod prelude;
+pub mod scf;
 mod shapes;
 mod signature;
 pub mod spirv;
@@ -44,7 +49,16 @@ pub(crate) use ops;
 pub static FOREIGN: OpDef = OpDef::new("", Form::new());
 
 pub fn all() -> impl Iterator<Item = &'static OpDef> {
-    let others = [builtin::ROWS, func::ROWS, gpu::ROWS];
+    let others = [
+        arith::ROWS,
+        builtin::ROWS,
+        cf::ROWS,
+        func::ROWS,
+        gpu::ROWS,
+        math::ROWS,
+        memref::ROWS,
+        scf::ROWS,
+    ];
     spirv::families().into_iter().chain(others).flatten().copied()
 }
 

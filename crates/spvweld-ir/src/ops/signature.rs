@@ -65,7 +65,7 @@ pub(super) fn parse_signature(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed<Vec<
     Ok(arguments)
 }
 
-fn typed_entry(p: &mut Parser<'_>) -> Parsed<(Type, Attributes)> {
+pub(super) fn typed_entry(p: &mut Parser<'_>) -> Parsed<(Type, Attributes)> {
     let ty = p.ty()?;
     let attributes =
         if p.at(SyntaxKind::LeftBrace) { p.dictionary()? } else { Attributes::default() };

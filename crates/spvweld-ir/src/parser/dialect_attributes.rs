@@ -9,7 +9,7 @@ use spvweld_syntax::SyntaxKind;
 
 use super::{Failed, Parsed, Parser, Target};
 use crate::attributes::records::{self, FieldKind, RecordDef};
-use crate::attributes::{Elements, EnumDef, Record, TargetEnv, Vce, enums};
+use crate::attributes::{Elements, EnumDef, Record, TargetEnv, Vce, enums, kernel_enums};
 use crate::{Attribute, Type};
 
 type ParseBody = fn(&mut Parser<'_>) -> Parsed<Attribute>;
@@ -42,7 +42,7 @@ impl Parser<'_> {
             return self.enclosed(SyntaxKind::LeftAngle, body).map(Some);
         }
         if !name.starts_with("spirv.") {
-            return Ok(None);
+            return self.kernel_enum(name);
         }
         let known =
             enums::ALL.iter().map(|def| def.name).chain(records::ALL.iter().map(|def| def.name));
@@ -51,6 +51,23 @@ impl Parser<'_> {
             Diagnostic::new(syntax::UNKNOWN_NAME, span, format!("there is no attribute `#{name}`"))
                 .with_help(help),
         ))
+    }
+
+    /// The rest of `#arith.fastmath<fast>` or `#gpu<dim x>`, if it is one of those.
+    fn kernel_enum(&mut self, name: &str) -> Parsed<Option<Attribute>> {
+        let inner = self.at_angle_body().then(|| self.text_of(self.after(self.token)));
+        let is_it = |known: &str| {
+            known == name || known.split_once(' ') == Some(name).zip(inner) && inner.is_some()
+        };
+        let Some(def) = kernel_enums::ATTRIBUTES.iter().find(|def| is_it(def.name)) else {
+            return Ok(None);
+        };
+        self.enclosed(SyntaxKind::LeftAngle, |p| {
+            if def.name != name {
+                p.bump();
+            }
+            Ok(Some(Attribute::Enum(def, p.bare_enum(def)?)))
+        })
     }
 
     /// `Subgroup`, or `Volatile|Aligned`.
@@ -62,9 +79,10 @@ impl Parser<'_> {
             }
             let token = self.bump();
             value |= self.enumerant(def, token.span)?;
-            if !(def.cases.are_flags && self.eat(SyntaxKind::Bar)) {
+            if !(def.cases.are_flags && self.text_of(self.token) == def.cases.separator) {
                 return Ok(value);
             }
+            self.bump();
         }
     }
 

@@ -141,9 +141,13 @@ impl Parser<'_> {
                 Element::BareEnum(name, def) => {
                     op.set(name, Attribute::Enum(def, self.bare_enum(def)?))
                 }
+                Element::Flag { name, word } if self.eat_word(word) => {
+                    op.set(name, Attribute::Unit)
+                }
+                Element::Flag { .. } | Element::Glue => {}
                 Element::Successor => self.successor(op)?,
                 Element::Dictionary => self.optional_dictionary(op)?,
-                Element::Optional(ref group) if self.starts_element(&group[0]) => {
+                Element::Optional(ref group) if self.starts_group(group) => {
                     self.elements(group, op, given)?
                 }
                 Element::Optional(_) => {}
@@ -163,6 +167,10 @@ impl Parser<'_> {
         Ok(())
     }
 
+    fn starts_group(&self, group: &[Element]) -> bool {
+        self.starts_element(&group[usize::from(matches!(group[0], Element::Glue))])
+    }
+
     fn starts_element(&self, element: &Element) -> bool {
         match *element {
             Element::Punctuation(kind, _) => self.at(kind),
@@ -175,6 +183,9 @@ impl Parser<'_> {
             Element::Attribute(slot) => match slot.kind {
                 AttributeKind::Enum(_) => {
                     self.at(SyntaxKind::LeftAngle) || self.at(SyntaxKind::HashName)
+                }
+                AttributeKind::Numbered(_, def) => {
+                    self.at(SyntaxKind::String) || def.value(self.text_of(self.token)).is_some()
                 }
                 AttributeKind::Symbol => self.at(SyntaxKind::SymbolName),
                 AttributeKind::ArrayOf(_) => self.at(SyntaxKind::LeftSquare),
@@ -191,6 +202,11 @@ impl Parser<'_> {
                 Ok(Attribute::Enum(def, self.angled_enum(def)?))
             }
             AttributeKind::Enum(_) if !self.at(SyntaxKind::HashName) => Err(self.expected("`<`")),
+            AttributeKind::Numbered(ty, def) => {
+                let is_quoted = self.at(SyntaxKind::String);
+                let value = if is_quoted { self.quoted_enum(def)? } else { self.bare_enum(def)? };
+                Ok(Attribute::integer(value.into(), ty))
+            }
             AttributeKind::Integer(ty) => self.attribute_of_type(Some(ty)),
             AttributeKind::Type => self.ty().map(Attribute::Type),
             AttributeKind::Symbol => self.symbol().map(Attribute::Symbol),

@@ -275,6 +275,7 @@ impl Parser<'_> {
             }
             *(if is_layout { &mut layout } else { &mut space }) = Some(attribute);
         }
+        let layout = layout.filter(|layout| !is_identity_map(layout));
         // Space 0 is the default one.
         let space = space.filter(|space| space.as_integer() != Some(0));
         Ok(TypeKind::MemRef { shape, element, layout, space })
@@ -382,4 +383,12 @@ fn angle_brackets_end(bytes: &[u8], start: usize) -> Option<usize> {
         }
     }
     None
+}
+
+/// Whether a layout is `affine_map<(d0, d1) -> (d0, d1)>`, which is the same as none.
+fn is_identity_map(layout: &crate::Attribute) -> bool {
+    let text = layout.to_string().replace(char::is_whitespace, "");
+    let map =
+        text.strip_prefix("affine_map<").and_then(|it| it.strip_suffix('>')?.split_once("->"));
+    map.is_some_and(|(from, to)| from == to)
 }

@@ -38,6 +38,8 @@ impl Printer<'_> {
                     self.elements(group, op, progress)
                 }
                 Element::Optional(_) => {}
+                Element::Glue => progress.is_open = true,
+                Element::Flag { name, .. } if op.attribute(name).is_none() => {}
                 Element::Dictionary => {
                     self.dictionary_after(" ", op, |name| writes(&op.def.compiled().elements, name))
                 }
@@ -68,7 +70,9 @@ impl Printer<'_> {
     fn element(&mut self, element: &Element, op: OpRef<'_>, progress: &mut Progress) {
         let enumerant = |name| op.enumerant(name).unwrap_or_default();
         match *element {
-            Element::Punctuation(_, text) | Element::Keyword(text) => self.text(text),
+            Element::Punctuation(_, text)
+            | Element::Keyword(text)
+            | Element::Flag { word: text, .. } => self.text(text),
             Element::Operands(slot) => self.values(op.slot_values(slot)),
             Element::Types(slot) => self.types_of(op.slot_values(slot)),
             Element::OperandTypes => self.types_of(op.operands.iter().copied()),
@@ -76,6 +80,9 @@ impl Printer<'_> {
             Element::Attribute(slot) => match (slot.kind, op.attribute(slot.name)) {
                 (AttributeKind::Enum(_), Some(Attribute::Enum(def, value))) => {
                     emit!(self, "<{}>", def.spell(*value))
+                }
+                (AttributeKind::Numbered(_, def), Some(&Attribute::Scalar { bits, .. })) => {
+                    emit!(self, "{}", def.spell(bits as u32))
                 }
                 (AttributeKind::Integer(_), Some(value)) => emit!(self, "{}", Untyped(value)),
                 (_, Some(value)) => emit!(self, "{value}"),
@@ -87,7 +94,9 @@ impl Printer<'_> {
                 self.successor(&op.successors()[progress.successors]);
                 progress.successors += 1;
             }
-            Element::Dictionary | Element::Optional(_) => unreachable!("the caller writes these"),
+            Element::Dictionary | Element::Glue | Element::Optional(_) => {
+                unreachable!("the caller writes these")
+            }
         }
     }
 }
@@ -104,7 +113,9 @@ fn is_present(group: &[Element], op: OpRef<'_>) -> bool {
 fn attribute_name(element: &Element) -> Option<&'static str> {
     match *element {
         Element::Attribute(slot) => Some(slot.name),
-        Element::QuotedEnum(name, _) | Element::BareEnum(name, _) => Some(name),
+        Element::QuotedEnum(name, _) | Element::BareEnum(name, _) | Element::Flag { name, .. } => {
+            Some(name)
+        }
         _ => None,
     }
 }
