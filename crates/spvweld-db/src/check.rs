@@ -2,7 +2,7 @@
 
 use spvweld_diagnostics::Diagnostic;
 
-use crate::{Contents, Database, File, Location};
+use crate::{Contents, Database, File, Location, text};
 
 /// The diagnostics of `file`, in the order of their places. It is not a query itself, so that it
 /// can spread the file's functions over the pool.
@@ -11,6 +11,11 @@ pub fn check(db: &Database, file: File) -> Vec<Diagnostic<Location>> {
         Contents::Undecodable(diagnostic) => {
             vec![Diagnostic::clone(diagnostic).map_places(|position| Location { file, position })]
         }
-        Contents::Text(_) | Contents::Binary(_) => Vec::new(),
+        Contents::Text(_) => {
+            let mut found = text::diagnostics(db, file);
+            found.sort_by_key(|diagnostic| diagnostic.place);
+            found.into_iter().map(|it| it.map_places(|span| Location::text(file, span))).collect()
+        }
+        Contents::Binary(_) => Vec::new(),
     }
 }

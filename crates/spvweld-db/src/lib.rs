@@ -20,6 +20,7 @@ mod file;
 pub mod link;
 mod location;
 mod parallel;
+pub mod text;
 
 pub use check::check;
 pub use database::{Database, Db};

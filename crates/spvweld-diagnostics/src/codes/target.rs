@@ -57,4 +57,6 @@ codes! {
     LIMIT = "target/limit", Error;
     /// MLIR accepts this, but a SPIR-V binary has no way to say it.
     NO_BINARY_FORM = "target/no-binary-form", Error;
+    /// The file has nothing in it, which is most often a step of a build that failed.
+    EMPTY_FILE = "target/empty-file", Error;
 }

@@ -1,0 +1,131 @@
+//! The `spirv.module`s of a file: their symbols, and their two forms as words.
+
+use std::sync::Arc;
+
+use spvweld_binary::Object;
+use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
+use spvweld_encode::{Bodies, EncodedFunction, Origins, Source, Symbol, assemble, encode_function};
+use spvweld_ir::ops::spirv;
+use spvweld_ir::verifier::{self, Place};
+use spvweld_ir::{OpId, OpRef, OpState};
+
+use super::{Placed, items, skeleton, summaries, verify};
+use crate::{Db, File};
+
+/// A `spirv.module`, however deep in other ops. It is the same module as long as it has the same
+/// number of others before it.
+#[salsa::tracked(debug)]
+pub struct Module<'db> {
+    #[returns(copy)]
+    pub file: File,
+    #[tracked]
+    #[returns(copy)]
+    id: OpId,
+}
+
+#[salsa::tracked(returns(deref))]
+pub fn modules<'db>(db: &'db dyn Db, file: File) -> Vec<Module<'db>> {
+    skeleton(db, file)
+        .body
+        .walk()
+        .filter(|op| op.is(&spirv::MODULE))
+        .map(|op| Module::new(db, file, op.id))
+        .collect()
+}
+
+impl<'db> Module<'db> {
+    /// Its op in the file's skeleton.
+    pub fn op(self, db: &'db dyn Db) -> OpRef<'db> {
+        skeleton(db, self.file(db)).body.op(self.id(db))
+    }
+
+    /// Its functions that are items.
+    pub fn functions(self, db: &'db dyn Db) -> impl Iterator<Item = Placed<'db>> {
+        let functions = &items(db, self.file(db)).functions;
+        self.op(db).children().filter_map(|op| match op.state {
+            OpState::Elided(function) => Some(functions[function as usize]),
+            _ => None,
+        })
+    }
+
+    /// Its functions that have stayed in the skeleton, as those in generic form do.
+    pub fn inline_functions(self, db: &'db dyn Db) -> impl Iterator<Item = EncodedFunction> {
+        let rejected = &skeleton(db, self.file(db)).rejected;
+        let functions =
+            self.op(db).children().filter(|op| op.is(&spirv::FUNC) && op.blocks().next().is_some());
+        functions.map(|function| encode_function(function, rejected))
+    }
+}
+
+/// The errors between the symbols of the file's modules and their uses.
+#[salsa::tracked(returns(deref))]
+pub fn symbols(db: &dyn Db, file: File) -> Vec<Diagnostic<Place>> {
+    let skeleton = skeleton(db, file);
+    let summaries: Vec<_> = summaries(db, file).iter().map(|summary| &**summary).collect();
+    verifier::check_scopes(&skeleton.body, &skeleton.uses, &summaries)
+}
+
+/// A module as words.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Encoding {
+    /// `None` if errors leave too little of the module to be read.
+    pub object: Option<Arc<Object>>,
+    pub origins: Origins<Place>,
+    /// In text order. Each has the id after its index.
+    pub symbols: Vec<Symbol>,
+    pub diagnostics: Vec<Diagnostic<Place>>,
+    /// Whether nothing was left out.
+    pub is_complete: bool,
+}
+
+/// The module with a stub for each function, which only mentions what the function uses.
+#[salsa::tracked]
+pub fn outline<'db>(db: &'db dyn Db, module: Module<'db>) -> Encoding {
+    encode(db, module, Bodies::Stubs)
+}
+
+/// The module as a binary. Its diagnostics are those of the outline over again.
+#[salsa::tracked]
+pub fn object<'db>(db: &'db dyn Db, module: Module<'db>) -> Encoding {
+    let functions = &items(db, module.file(db)).functions;
+    encode(
+        db,
+        module,
+        Bodies::Code(&|function| &verify(db, functions[function as usize].item).fragment),
+    )
+}
+
+fn encode<'db>(db: &'db dyn Db, module: Module<'db>, bodies: Bodies<'_>) -> Encoding {
+    let file = module.file(db);
+    let summaries = summaries(db, file);
+    let summary = |function: u32| &*summaries[function as usize];
+    let source = Source {
+        module: module.op(db),
+        rejected: &skeleton(db, file).rejected,
+        summary: &summary,
+        triple: None,
+    };
+    let mut assembled = assemble(source, bodies);
+    let object = Object::from_words(assembled.words).inspect_err(|malformed| {
+        // With nothing left out, this is a way to break the grammar that the encoder let through.
+        if assembled.is_complete {
+            let place = assembled
+                .origins
+                .at(malformed.place)
+                .unwrap_or(Place::Skeleton(source.module.span));
+            assembled.diagnostics.push(Diagnostic::new(
+                NO_BINARY_FORM,
+                place,
+                malformed.message.clone(),
+            ));
+        }
+    });
+    Encoding {
+        is_complete: assembled.is_complete && object.is_ok(),
+        object: object.ok().map(Arc::new),
+        origins: assembled.origins,
+        symbols: assembled.symbols,
+        diagnostics: assembled.diagnostics,
+    }
+}

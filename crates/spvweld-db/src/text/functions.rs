@@ -1,0 +1,62 @@
+//! The work on one function.
+
+use std::sync::Arc;
+
+use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_encode::{Fragment, encode_function};
+use spvweld_ir::ops::spirv;
+use spvweld_ir::verifier::{self, Summary, Use};
+use spvweld_ir::{Body, parser};
+
+use super::{Item, items};
+use crate::{Db, File};
+
+/// All that batch work needs of a function. Spans are within the item.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Verified {
+    pub diagnostics: Vec<Diagnostic>,
+    pub summary: Arc<Summary>,
+    /// Where the function's name is, and each of the summary's uses.
+    pub name: Span,
+    pub uses: Vec<Span>,
+    /// Empty and incomplete unless this is a `spirv.func`.
+    pub fragment: Fragment,
+    /// What has no binary form.
+    pub unencodable: Vec<Diagnostic>,
+}
+
+/// Parses, verifies and encodes a function. These are one query so that its IR, which is many
+/// times the size of what is kept here, can be dropped while it is still in the processor's cache.
+#[salsa::tracked]
+pub fn verify<'db>(db: &'db dyn Db, item: Item<'db>) -> Verified {
+    let parse = parser::parse(item.text(db), item.options(db));
+    let body = &parse.body;
+    let verification = verifier::verify(body, item.unit(db));
+    let mut verified = Verified { diagnostics: parse.diagnostics, ..Verified::default() };
+    verified.diagnostics.extend(verification.diagnostics);
+    let Some(function) = body.ops_in(Body::ROOT).next() else { return verified };
+
+    let uses = verification.uses.into_iter().map(|(op, used)| (used.span(body.op(op)), used));
+    let (spans, uses) =
+        uses.chain(parse.latest_alias.map(|(name, span)| (span, Use::Alias(name)))).unzip();
+    verified.uses = spans;
+    verified.summary = Arc::new(Summary { attributes: function.attributes.clone(), uses });
+    verified.name = function.symbol_name().map_or(function.span, |name| function.symbol_span(name));
+    if function.is(&spirv::FUNC) {
+        let encoded = encode_function(function, &verification.rejected);
+        verified.fragment = encoded.fragment;
+        verified.fragment.is_complete &= verified.diagnostics.iter().all(|found| !found.is_error());
+        verified.unencodable = encoded.diagnostics;
+    }
+    verified
+}
+
+/// The summary of each function of the file. Most edits leave it equal, and so end here.
+#[salsa::tracked(returns(deref))]
+pub fn summaries(db: &dyn Db, file: File) -> Vec<Arc<Summary>> {
+    items(db, file)
+        .functions
+        .iter()
+        .map(|placed| Arc::clone(&verify(db, placed.item).summary))
+        .collect()
+}
