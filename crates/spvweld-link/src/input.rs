@@ -32,7 +32,7 @@ impl<'a> Input<'a> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Form {
     /// Its `OpName`s are debug information, and never change.
     Binary,

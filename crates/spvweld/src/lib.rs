@@ -4,11 +4,13 @@
 //! the database, collects diagnostics and prints them once, at the end.
 
 mod arguments;
+mod build;
 mod commands;
 mod files;
 mod linking;
 mod manifest;
 mod phases;
+mod project;
 mod report;
 mod session;
 mod settings;

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use spvweld_diagnostics::{Code, did_you_mean};
+use spvweld_diagnostics::{Code, Diagnostic, did_you_mean};
 use spvweld_spec::Target;
 
 use crate::target::LoadedTarget;
@@ -20,6 +20,12 @@ impl Settings {
 
     pub(crate) fn allows(&self, code: Code) -> bool {
         self.allow.iter().any(|allowed| allowed.0 == code.name() || allowed.0 == code.group())
+    }
+
+    /// Text or words that could not be understood leave nothing to write, so `--allow` does not
+    /// reach those errors in a command that writes.
+    pub(crate) fn reports_when_writing<P>(&self, found: &Diagnostic<P>) -> bool {
+        !self.allows(found.code) || found.is_error() && ["syntax", "verify"].contains(&found.code.group())
     }
 
     /// These settings, with what `base` adds to them.

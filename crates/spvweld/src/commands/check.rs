@@ -1,28 +1,69 @@
 //! `spvweld check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use crate::files::{Ignored, find_inputs};
+use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs};
+use crate::linking::{LinkGroup, LinkOptions, link_groups};
+use crate::manifest;
+use crate::project::{load_groups, load_manifest};
 use crate::session::Session;
+use crate::settings::Settings;
 
 /// Report what is wrong with files, or with those in folders
 #[derive(clap::Args)]
 pub(crate) struct Check {
-    /// Files and folders [default: the current folder]
+    /// Files and folders, or a spvweld.toml [default: the nearest manifest, else the current folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Also treat the files as one link group
+    #[arg(long)]
+    link: bool,
+    #[command(flatten)]
+    link_options: LinkOptions,
 }
 
 impl Check {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
+        let manifest = match &self.paths[..] {
+            [] => manifest::find(),
+            [path] if path.extension().is_some_and(|it| it == "toml") => Some(path.clone()),
+            _ => None,
+        };
+        let has_link_options = self.link_options != LinkOptions::default();
+        if let Some(path) = manifest {
+            ensure!(!has_link_options, "the options of a manifest's groups are keys in it");
+            return check_project(session, &path);
+        }
+        ensure!(self.link || !has_link_options, "the options of a link need `--link`");
         let paths = match self.paths.is_empty() {
-            true => find_inputs(&[".".into()], &["mlir", "spv"], Ignored::Skip)?,
-            false => find_inputs(&self.paths, &["mlir", "spv"], Ignored::Include)?,
+            true => find_inputs(&[".".into()], INPUT_SUFFIXES, Ignored::Skip)?,
+            false => find_inputs(&self.paths, INPUT_SUFFIXES, Ignored::Include)?,
         };
         let files = session.load(&paths);
-        session.check(&files);
+        if self.link && files.len() == paths.len() {
+            link_groups(session, &[LinkGroup::of_files(session, &files, self.link_options)]);
+        } else {
+            session.check(&files);
+        }
         Ok(())
     }
+}
+
+/// Checks each link group. Without any, the project is all that is in the manifest's folder.
+fn check_project(session: &mut Session, path: &Path) -> Result<()> {
+    let Some(manifest) = load_manifest(session, path) else { return Ok(()) };
+    if manifest.groups.is_empty() {
+        let Settings { target, allow } = session.settings().over(&manifest.settings);
+        (session.options.target, session.options.allow) = (target, allow);
+        let folder = Path::new(".").join(&manifest.folder);
+        let files = session.load(&find_inputs(&[folder], INPUT_SUFFIXES, Ignored::Skip)?);
+        session.check(&files);
+        return Ok(());
+    }
+    let groups = load_groups(session, &manifest, path).into_iter();
+    let groups = groups.map(|group| LinkGroup { kind: None, wants_map: false, ..group.link });
+    link_groups(session, &groups.collect::<Vec<_>>());
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The command line. Each command is a struct of its arguments with a `run`, in a file of its own.
 
+mod build;
 mod check;
 mod completions;
 mod init;
@@ -28,6 +29,7 @@ Exit code: 0 on success, 1 for errors in the input, 2 for wrong usage or I/O tro
 pub(crate) enum Command {
     Check(check::Check),
     Link(link::Link),
+    Build(build::Build),
     Init(init::Init),
     Opt(opt::Opt),
     Completions(completions::Completions),
@@ -39,6 +41,7 @@ impl Command {
         match self {
             Command::Check(command) => command.run(session),
             Command::Link(command) => command.run(session),
+            Command::Build(command) => command.run(session),
             Command::Init(command) => command.run(session),
             Command::Opt(command) => command.run(session),
             Command::Completions(command) => command.run(session),

@@ -4,6 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+/// The suffixes of the files that a folder stands for.
+pub(crate) const INPUT_SUFFIXES: &[&str] = &["mlir", "spv"];
+
 /// What a search of a folder does with the files that `.gitignore` and `.ignore` list.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ignored {

@@ -8,7 +8,7 @@ mod write;
 use std::path::{Component, Path, PathBuf};
 
 pub(crate) use depfile::depfile;
-pub(crate) use find::{Ignored, files_below, find_inputs};
+pub(crate) use find::{INPUT_SUFFIXES, Ignored, files_below, find_inputs};
 pub(crate) use read::{read_contents, read_text};
 pub(crate) use write::Outputs;
 

@@ -1,10 +1,12 @@
 //! One link, from the modules of its files to the bytes of its outputs.
 
+mod group;
 mod map;
 mod options;
 
+pub(crate) use group::{Compiled, LinkGroup, Member, compile, link_groups};
 pub(crate) use options::{LinkOptions, SideOutputs};
-use spvweld_db::link::{LinkOutput, LinkRequest, Member, OutputKind, combine};
+use spvweld_db::link::{LinkOutput, self, LinkRequest, OutputKind, combine};
 use spvweld_db::{Database, Location};
 use spvweld_diagnostics::{Diagnostic, codes};
 
@@ -13,7 +15,7 @@ use crate::settings::Settings;
 use crate::streams::counted;
 
 pub(crate) struct Link<'a> {
-    pub(crate) members: &'a [Member<'a>],
+    pub(crate) members: &'a [link::Member<'a>],
     pub(crate) options: &'a LinkOptions,
     pub(crate) settings: &'a Settings,
     /// `None` to only check the link.

@@ -1,0 +1,218 @@
+//! `spvweld build`: makes a manifest's groups, doing only the work that their changes call for.
+//!
+//! A group whose [record](record) still holds is left alone. The others are linked as `link`
+//! would link them, from objects that come from the [cache](cache) where it has them.
+
+mod cache;
+mod digest;
+mod objects;
+mod record;
+mod watch;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_db::{Database, File, Location, parallel_map};
+use spvweld_diagnostics::Diagnostic;
+
+use self::cache::Cache;
+use self::digest::Digest;
+use self::objects::Objects;
+use self::record::{Ingredients, Input, MemberPosition, Record};
+pub(crate) use self::watch::watch;
+use crate::files::{Outputs, depfile};
+use crate::linking::{Linked, Products};
+use crate::manifest::Manifest;
+use crate::project::{ProjectGroup, load_groups};
+use crate::session::Session;
+use crate::streams::print_note;
+
+/// The bytes of this program, since any change to it may change what it makes of an input.
+static TOOL: LazyLock<Option<Digest>> =
+    LazyLock::new(|| Digest::of_file(&std::env::current_exe().ok()?));
+
+pub(crate) struct CacheSettings {
+    pub(crate) folder: PathBuf,
+    pub(crate) limit_bytes: u64,
+}
+
+/// Lasts through the rounds of `--watch`.
+pub(crate) struct Builder {
+    cache_settings: Option<CacheSettings>,
+    explains: bool,
+    objects: Objects,
+}
+
+/// What one round knows of the present.
+struct Round {
+    cache: Option<Cache>,
+    tool: Digest,
+    contents: FxHashMap<File, Digest>,
+}
+
+enum State {
+    /// With the warnings of the build that made it.
+    UpToDate(Vec<Diagnostic<Location>>),
+    Stale { reason: String },
+}
+
+struct Made {
+    diagnostics: Vec<Diagnostic<Location>>,
+    /// The label and the text of a line for `--explain`, or why the outputs could not be written.
+    explanation: Result<(&'static str, String)>,
+}
+
+impl Builder {
+    pub(crate) fn new(cache_settings: Option<CacheSettings>, explains: bool) -> Builder {
+        if cache_settings.is_some() {
+            // The program is read while the inputs are.
+            std::thread::spawn(|| LazyLock::force(&TOOL));
+        }
+        Builder { cache_settings, explains, objects: Objects::default() }
+    }
+
+    pub(crate) fn build(&mut self, session: &mut Session, manifest: &Manifest, path: &Path) {
+        let groups = load_groups(session, manifest, path);
+        let round = self.start_round(session, &groups);
+        let states = session.phases.run("compare", 1, || {
+            parallel_map(&session.db, &groups, |_, group| round.state(group))
+        });
+        let groups: Vec<_> = groups.iter().zip(states).collect();
+        let stale = groups.iter().filter(|(_, state)| matches!(state, State::Stale { .. }));
+        let compiled = self.objects.provide(session, &round, stale.map(|(group, _)| &group.link));
+
+        let (objects, phases) = (&self.objects, &session.phases);
+        let made = parallel_map(&session.db, &groups, |db, (group, state)| match state {
+            State::UpToDate(warnings) => {
+                round.keep_objects(&group.link);
+                let written = phases.run("write", 1, || write(group, None));
+                let explanation = written.map(|_| ("up to date", group.name.clone()));
+                Made { diagnostics: warnings.clone(), explanation }
+            }
+            State::Stale { reason } => {
+                let linked = group.link.link(db, &objects.of(&round, &group.link), phases);
+                phases.run("write", 1, || round.conclude(group, linked, reason))
+            }
+        });
+        self.report(session, compiled, made);
+        if let Some(cache) = &round.cache {
+            session.phases.run("trim", 1, || cache.trim());
+            if let Some(error) = cache.failure() {
+                let folder = cache.folder().display();
+                print_note("warning", &format!("cannot write to the cache `{folder}`: {error}"));
+            }
+        }
+    }
+
+    fn start_round(&self, session: &Session, groups: &[ProjectGroup]) -> Round {
+        let members = groups.iter().flat_map(|group| &group.link.members);
+        let files: FxHashSet<File> = members.map(|member| member.file).collect();
+        let files = Vec::from_iter(files);
+        let hash = |db: &Database, &file: &File| (file, Digest::of_contents(file.contents(db)));
+        let contents = session.map("hash", &files, hash).into_iter().collect();
+        let tool = self.cache_settings.as_ref().and_then(|_| *TOOL);
+        let settings = self.cache_settings.as_ref().filter(|_| tool.is_some());
+        let cache = settings.map(|it| Cache::open(it.folder.clone(), it.limit_bytes));
+        Round { cache, tool: tool.unwrap_or_else(|| Digest::of(&())), contents }
+    }
+
+    fn report(&self, session: &mut Session, compiled: Vec<String>, made: Vec<Made>) {
+        session.phases.hide_progress();
+        let mut lines: Vec<_> = compiled.into_iter().map(|text| ("compiled", text)).collect();
+        let mut diagnostics = Vec::new();
+        for mut made in made {
+            diagnostics.append(&mut made.diagnostics);
+            match made.explanation {
+                Ok(line) => lines.push(line),
+                Err(error) => session.add_trouble(error),
+            }
+        }
+        session.report.extend_unique(diagnostics);
+        for (label, text) in lines.iter().filter(|_| self.explains) {
+            print_note(label, text);
+        }
+    }
+}
+
+impl Round {
+    fn ingredients(&self, group: &ProjectGroup) -> Ingredients {
+        let link = &group.link;
+        let inputs = link.members.iter();
+        let inputs = inputs.map(|it| Input { name: it.name.clone(), content: self.contents[&it.file] });
+        Ingredients {
+            tool: self.tool,
+            target: Digest::of(&link.settings.target()),
+            options: Digest::of(&(&link.options, &link.settings.allow, link.kind, link.wants_map)),
+            inputs: inputs.collect(),
+        }
+    }
+
+    fn state(&self, group: &ProjectGroup) -> State {
+        let stale = |reason: &str| State::Stale { reason: reason.to_owned() };
+        let Some(cache) = &self.cache else { return stale("the cache is off") };
+        let decode = |payload: &[u8]| serde_json::from_slice::<Record>(payload).ok();
+        let Some(record) = cache.get(record_key(group), decode) else {
+            return stale("the cache has no earlier build of it");
+        };
+        let products: Vec<&Path> = [group.output.as_path()].into_iter().chain(group.map.as_deref()).collect();
+        if let Some(reason) = record.staleness(&self.ingredients(group), &products) {
+            return State::Stale { reason };
+        }
+        let locate = |MemberPosition { member, position }| Location {
+            file: group.link.members[member].file,
+            position,
+        };
+        State::UpToDate(record.diagnostics.into_iter().map(|it| it.map_places(locate)).collect())
+    }
+
+    /// Writes what a link made, if it made anything, and records it.
+    fn conclude(&self, group: &ProjectGroup, linked: Linked, reason: &str) -> Made {
+        let Linked { diagnostics, products } = linked;
+        let name = &group.name;
+        let Some(products) = products else {
+            return Made { diagnostics, explanation: Ok(("failed", format!("{name}: {reason}"))) };
+        };
+        let (written, ()) = rayon::join(
+            || write(group, Some(&products)),
+            || self.record(group, &products, &diagnostics),
+        );
+        let explanation = written.map(|changed| {
+            let remark = if changed { "" } else { " (the result is the same, and was left alone)" };
+            ("linked", format!("{name}: {reason}{remark}"))
+        });
+        Made { diagnostics, explanation }
+    }
+
+    fn record(&self, group: &ProjectGroup, products: &Products, found: &[Diagnostic<Location>]) {
+        let Some(cache) = &self.cache else { return };
+        let members = group.link.members.iter().enumerate();
+        let members: FxHashMap<File, usize> = members.map(|(index, it)| (it.file, index)).collect();
+        let detach = |Location { file, position }| MemberPosition { member: members[&file], position };
+        let bytes = [products.module.as_bytes()].into_iter().chain(products.map.as_deref().map(Into::into));
+        let record = Record {
+            ingredients: self.ingredients(group),
+            products: bytes.map(|bytes| Digest::of_bytes(&bytes)).collect(),
+            diagnostics: found.iter().map(|it| it.clone().map_places(detach)).collect(),
+        };
+        cache.put(record_key(group), &serde_json::to_vec(&record).expect("every key is a string"));
+    }
+}
+
+/// It leaves the tool out, so that the next build can say that the tool is what changed.
+fn record_key(group: &ProjectGroup) -> Digest {
+    Digest::of_bytes(format!("record of {}", group.name).as_bytes())
+}
+
+/// Writes those of the group's files that differ, and says whether any did.
+fn write(group: &ProjectGroup, products: Option<&Products>) -> Result<bool> {
+    let mut outputs = Outputs::default();
+    if let Some(products) = products {
+        products.add_to(&mut outputs, &group.output, group.map.as_deref());
+    }
+    if let Some(path) = &group.depfile {
+        outputs.add(path, depfile(&group.output, &group.dependencies)?);
+    }
+    outputs.commit_changes()
+}

@@ -1,0 +1,104 @@
+//! A link group, in the two steps that `check`, `link` and `build` share: each file is compiled
+//! alone, which is what the disk cache keeps, and then the results are linked.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_db::link::{self, LinkModule};
+use spvweld_db::{Database, File, Location, Position};
+use spvweld_diagnostics::{Diagnostic, codes};
+
+use super::{Link, LinkOptions, Linked, Products};
+use crate::files::{Kind, Outputs};
+use crate::phases::Phases;
+use crate::session::Session;
+use crate::settings::Settings;
+
+pub(crate) struct LinkGroup {
+    pub(crate) members: Vec<Member>,
+    pub(crate) options: LinkOptions,
+    pub(crate) settings: Settings,
+    /// `None` to only check the link.
+    pub(crate) kind: Option<Kind>,
+    pub(crate) wants_map: bool,
+}
+
+pub(crate) struct Member {
+    pub(crate) file: File,
+    /// What the linker's messages and the map call it.
+    pub(crate) name: String,
+}
+
+/// What becomes of a file. It depends on the file's contents and nothing else.
+pub(crate) struct Compiled {
+    pub(crate) diagnostics: Vec<Diagnostic<Position>>,
+    pub(crate) modules: Vec<LinkModule>,
+}
+
+/// The target plays no part here: it judges the linked module, which may need less than its inputs.
+pub(crate) fn compile(db: &Database, file: File) -> Compiled {
+    let diagnostics = spvweld_db::check(db, file).into_iter();
+    let diagnostics = diagnostics.map(|found| found.map_places(|place| place.position)).collect();
+    Compiled { diagnostics, modules: link::objects(db, file) }
+}
+
+impl LinkGroup {
+    /// The group that a command line names, which is only checked unless `kind` is set.
+    pub(crate) fn of_files(session: &Session, files: &[File], options: LinkOptions) -> LinkGroup {
+        let member = |&file: &File| Member { file, name: file.path(&session.db).to_owned() };
+        let members = files.iter().map(member).collect();
+        LinkGroup { members, options, settings: session.settings(), kind: None, wants_map: false }
+    }
+
+    /// Takes what [`compile`] made of each member. The diagnostics are theirs and the link's.
+    pub(crate) fn link(&self, db: &Database, compiled: &[&Compiled], phases: &Phases) -> Linked {
+        let mut diagnostics = Vec::new();
+        let mut members = Vec::with_capacity(compiled.len());
+        for (Member { file, name }, compiled) in self.members.iter().zip(compiled) {
+            let reported = compiled.diagnostics.iter().filter(|it| self.settings.reports_when_writing(it));
+            let locate = |position| Location { file: *file, position };
+            diagnostics.extend(reported.map(|found| found.clone().map_places(locate)));
+            members.push(link::Member { file: *file, name, modules: &compiled.modules });
+        }
+        let are_sound = !diagnostics.iter().any(Diagnostic::is_error);
+        let link = Link {
+            members: &members,
+            options: &self.options,
+            settings: &self.settings,
+            kind: self.kind.filter(|_| are_sound),
+            wants_map: self.wants_map && are_sound,
+        };
+        let linked = phases.run("link", 1, || link.run(db));
+        let is_news = |found: &Diagnostic<Location>| are_sound || found.code != codes::link::RENAMED;
+        diagnostics.extend(linked.diagnostics.into_iter().filter(is_news));
+        Linked { diagnostics, products: linked.products }
+    }
+}
+
+/// Compiles each file once, links each group, and reports what is found.
+pub(crate) fn link_groups(session: &mut Session, groups: &[LinkGroup]) -> Vec<Option<Products>> {
+    let mut seen = FxHashSet::default();
+    let files = groups.iter().flat_map(|group| &group.members).map(|member| member.file);
+    let files: Vec<File> = files.filter(|&file| seen.insert(file)).collect();
+    let compiled = session.map("compile", &files, |db, &file| (file, compile(db, file)));
+    let compiled = FxHashMap::from_iter(compiled);
+    let phases = &session.phases;
+    let linked = spvweld_db::parallel_map(&session.db, groups, |db, group| {
+        let members: Vec<_> = group.members.iter().map(|member| &compiled[&member.file]).collect();
+        group.link(db, &members, phases)
+    });
+    // The process is about to end, which frees them sooner.
+    std::mem::forget(compiled);
+    let (diagnostics, products): (Vec<_>, _) = linked.into_iter().map(|it| (it.diagnostics, it.products)).unzip();
+    session.report.extend_unique(diagnostics.into_iter().flatten().collect());
+    products
+}
+
+impl Products {
+    pub(crate) fn add_to<'a>(&'a self, outputs: &mut Outputs<'a>, module: &'a Path, map: Option<&'a Path>) {
+        outputs.add(module, self.module.as_bytes());
+        if let Some((path, map)) = map.zip(self.map.as_deref()) {
+            outputs.add(path, map);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! A manifest brought into a session: its mistakes reported, its inputs loaded.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashSet;
+use spvweld_db::Location;
+use spvweld_diagnostics::codes;
+
+use crate::files::Kind;
+use crate::linking::{LinkGroup, Member};
+use crate::manifest::{self, Manifest};
+use crate::session::Session;
+
+/// One `[[link]]` table, ready to be linked.
+pub(crate) struct ProjectGroup {
+    pub(crate) link: LinkGroup,
+    /// The output as the manifest names it, which is the same in every copy of the project.
+    pub(crate) name: String,
+    // These are relative to the current folder.
+    pub(crate) output: PathBuf,
+    pub(crate) map: Option<PathBuf>,
+    pub(crate) depfile: Option<PathBuf>,
+    pub(crate) dependencies: Vec<PathBuf>,
+}
+
+/// `given`, or else the nearest manifest.
+pub(crate) fn manifest_path(given: Option<PathBuf>) -> Result<PathBuf> {
+    let path = given.or_else(manifest::find);
+    let path = path.context("there is no spvweld.toml here or above; `spvweld init` writes one")?;
+    Ok(if path.is_dir() { path.join(manifest::FILE_NAME) } else { path })
+}
+
+/// The manifest at `path`, unless it has errors, which are reported.
+pub(crate) fn load_manifest(session: &mut Session, path: &Path) -> Option<Manifest> {
+    let file = session.load_one(path)?;
+    let Some(text) = file.text(&session.db) else {
+        session.add_trouble(anyhow::anyhow!("`{}` is not UTF-8 text", path.display()));
+        return None;
+    };
+    let mut manifest = Manifest::parse(text, path);
+    let diagnostics = std::mem::take(&mut manifest.diagnostics).into_iter();
+    let diagnostics = diagnostics.map(|it| it.map_places(|span| Location::text(file, span)));
+    // A glob may be allowed to match nothing. No other mistake leaves a sound build.
+    let settings = session.settings().over(&manifest.settings);
+    let is_allowed = |code| code == codes::manifest::NO_MATCH && settings.allows(code);
+    session.report.extend(diagnostics.filter(|it| !is_allowed(it.code)));
+    (!session.has_failed()).then_some(manifest)
+}
+
+/// Loads the inputs of every group, each once. A group that lacks one is left out.
+pub(crate) fn load_groups(session: &mut Session, manifest: &Manifest, path: &Path) -> Vec<ProjectGroup> {
+    let from_here = |path: &PathBuf| manifest.folder.join(path);
+    let mut seen = FxHashSet::default();
+    let inputs = manifest.groups.iter().flat_map(|group| &group.inputs);
+    session.load(&inputs.filter(|input| seen.insert(*input)).map(from_here).collect::<Vec<_>>());
+
+    let load_group = |group: &manifest::Group| {
+        let member = |input: &PathBuf| {
+            Some(Member { file: session.file(&from_here(input))?, name: portable(input) })
+        };
+        let settings = session.settings().over(&group.settings);
+        let profile = settings.target.as_ref().and_then(|target| target.file.clone());
+        let sources = group.inputs.iter().map(from_here).chain([path.to_owned()]);
+        let link = LinkGroup {
+            members: group.inputs.iter().map(member).collect::<Option<_>>()?,
+            options: group.options.clone(),
+            settings,
+            kind: Some(Kind::of(&group.output).unwrap_or(Kind::Spv)),
+            wants_map: group.side_outputs.map.is_some(),
+        };
+        Some(ProjectGroup {
+            link,
+            name: portable(&group.output),
+            output: from_here(&group.output),
+            map: group.side_outputs.map.as_ref().map(from_here),
+            depfile: group.side_outputs.depfile.as_ref().map(from_here),
+            dependencies: sources.chain(profile).collect(),
+        })
+    };
+    manifest.groups.iter().filter_map(load_group).collect()
+}
+
+fn portable(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
