@@ -92,7 +92,8 @@ fn streams_folders_and_threads_change_no_byte() {
     }
     scratch.write("both.txt", scratch.read_text("a.mlir") + &scratch.read_text("b.mlir"));
     assert_eq!(scratch.run("link both.txt -o - --timings").success().says("total").stdout, expected);
-    scratch.run("convert both.txt -o both.spv").exits(1).says("spvweld link");
+    assert_eq!(scratch.run("convert both.txt -o -").success().stdout, expected);
+    scratch.write("none.mlir", "module {}").run("convert none.mlir -o -").exits(1).says("link/no-module");
 }
 
 #[test]

@@ -49,7 +49,11 @@ pub(crate) fn load_manifest(session: &mut Session, path: &Path) -> Option<Manife
 }
 
 /// Loads the inputs of every group, each once. A group that lacks one is left out.
-pub(crate) fn load_groups(session: &mut Session, manifest: &Manifest, path: &Path) -> Vec<ProjectGroup> {
+pub(crate) fn load_groups(
+    session: &mut Session,
+    manifest: &Manifest,
+    path: &Path,
+) -> Vec<ProjectGroup> {
     let from_here = |path: &PathBuf| manifest.folder.join(path);
     let mut seen = FxHashSet::default();
     let inputs = manifest.groups.iter().flat_map(|group| &group.inputs);

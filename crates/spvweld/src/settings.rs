@@ -2,9 +2,10 @@
 
 use std::str::FromStr;
 
-use spvweld_diagnostics::{Code, Diagnostic, did_you_mean};
+use spvweld_diagnostics::{Code, Diagnostic, codes, did_you_mean};
 use spvweld_spec::Target;
 
+use crate::files::Kind;
 use crate::target::LoadedTarget;
 
 #[derive(Clone, Debug, Default)]
@@ -22,10 +23,16 @@ impl Settings {
         self.allow.iter().any(|allowed| allowed.0 == code.name() || allowed.0 == code.group())
     }
 
-    /// Text or words that could not be understood leave nothing to write, so `--allow` does not
-    /// reach those errors in a command that writes.
-    pub(crate) fn reports_when_writing<P>(&self, found: &Diagnostic<P>) -> bool {
-        !self.allows(found.code) || found.is_error() && ["syntax", "verify"].contains(&found.code.group())
+    /// Whether a run that writes an `output` of this kind, or none, reports `found`. An error that
+    /// leaves part of the input out of that output cannot be allowed.
+    pub(crate) fn reports<P>(&self, found: &Diagnostic<P>, output: Option<Kind>) -> bool {
+        let is_unreadable = ["syntax", "verify"].contains(&found.code.group());
+        let leaves_a_gap = match output {
+            Some(Kind::Spv) => is_unreadable || found.code == codes::target::NO_BINARY_FORM,
+            Some(Kind::Mlir) => is_unreadable,
+            None => false,
+        };
+        !self.allows(found.code) || (leaves_a_gap && found.is_error())
     }
 
     /// These settings, with what `base` adds to them.

@@ -1,6 +1,9 @@
 //! Findings about a link group.
 
 codes! {
+    /// An input holds no `spirv.module`. Code in other dialects has to be lowered before it can be
+    /// linked or written as a binary.
+    NO_MODULE = "link/no-module", Error;
     /// Two symbols that remain in the output share a name, so the later one gets a number and
     /// every use follows.
     RENAMED = "link/renamed", Info;

@@ -47,7 +47,8 @@ impl Cache {
     /// What `decode` makes of the payload, if there is a sound entry.
     pub(super) fn get<T>(&self, key: Digest, decode: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
         let path = self.folder.join(name(key));
-        let metadata = path.metadata().ok().filter(|it| it.is_file() && it.len() <= self.limit_bytes)?;
+        let metadata =
+            path.metadata().ok().filter(|it| it.is_file() && it.len() <= self.limit_bytes)?;
         let mut file = File::open(path).ok()?;
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
         (&mut file).take(metadata.len()).read_to_end(&mut bytes).ok()?;
@@ -63,7 +64,8 @@ impl Cache {
         let write = || {
             let name = name(key);
             let create = |path: &Path| File::create_new(path);
-            let mut temporary = tempfile::Builder::new().prefix(&name).make_in(&self.folder, create)?;
+            let mut temporary =
+                tempfile::Builder::new().prefix(&name).make_in(&self.folder, create)?;
             temporary.write_all(blake3::keyed_hash(key.0.as_bytes(), payload).as_bytes())?;
             temporary.write_all(payload)?;
             temporary.persist(self.folder.join(name)).map(drop).map_err(|failure| failure.error)

@@ -55,7 +55,9 @@ struct Round {
 enum State {
     /// With the warnings of the build that made it.
     UpToDate(Vec<Diagnostic<Location>>),
-    Stale { reason: String },
+    Stale {
+        reason: String,
+    },
 }
 
 struct Made {
@@ -140,7 +142,8 @@ impl Round {
     fn ingredients(&self, group: &ProjectGroup) -> Ingredients {
         let link = &group.link;
         let inputs = link.members.iter();
-        let inputs = inputs.map(|it| Input { name: it.name.clone(), content: self.contents[&it.file] });
+        let inputs =
+            inputs.map(|it| Input { name: it.name.clone(), content: self.contents[&it.file] });
         Ingredients {
             tool: self.tool,
             target: Digest::of(&link.settings.target()),
@@ -156,7 +159,8 @@ impl Round {
         let Some(record) = cache.get(record_key(group), decode) else {
             return stale("the cache has no earlier build of it");
         };
-        let products: Vec<&Path> = [group.output.as_path()].into_iter().chain(group.map.as_deref()).collect();
+        let products: Vec<&Path> =
+            [group.output.as_path()].into_iter().chain(group.map.as_deref()).collect();
         if let Some(reason) = record.staleness(&self.ingredients(group), &products) {
             return State::Stale { reason };
         }
@@ -189,8 +193,10 @@ impl Round {
         let Some(cache) = &self.cache else { return };
         let members = group.link.members.iter().enumerate();
         let members: FxHashMap<File, usize> = members.map(|(index, it)| (it.file, index)).collect();
-        let detach = |Location { file, position }| MemberPosition { member: members[&file], position };
-        let bytes = [products.module.as_bytes()].into_iter().chain(products.map.as_deref().map(Into::into));
+        let detach =
+            |Location { file, position }| MemberPosition { member: members[&file], position };
+        let bytes =
+            [products.module.as_bytes()].into_iter().chain(products.map.as_deref().map(Into::into));
         let record = Record {
             ingredients: self.ingredients(group),
             products: bytes.map(|bytes| Digest::of_bytes(&bytes)).collect(),

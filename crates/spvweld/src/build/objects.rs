@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use spvweld_binary::{Object, words_as_bytes};
-use spvweld_db::{Contents, Database, Position};
 use spvweld_db::link::LinkModule;
+use spvweld_db::{Contents, Database, Position};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_link::Form;
 
@@ -66,7 +66,10 @@ impl Objects {
 
 impl Round {
     fn object_keys(&self, group: &LinkGroup) -> impl Iterator<Item = Digest> {
-        group.members.iter().map(move |member| Digest::of(&(self.tool, self.contents[&member.file])))
+        group
+            .members
+            .iter()
+            .map(move |member| Digest::of(&(self.tool, self.contents[&member.file])))
     }
 
     /// A group that is up to date will need its objects after the next edit.
@@ -138,5 +141,8 @@ fn decode(payload: &[u8], contents: &Contents) -> Option<Compiled> {
         };
         Some(LinkModule { object, form, is_incomplete, distinctions })
     };
-    Some(Compiled { diagnostics, modules: modules.into_iter().map(restore).collect::<Option<_>>()? })
+    Some(Compiled {
+        diagnostics,
+        modules: modules.into_iter().map(restore).collect::<Option<_>>()?,
+    })
 }

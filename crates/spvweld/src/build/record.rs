@@ -74,7 +74,8 @@ impl Ingredients {
     }
 
     fn input_changes(&self, now: &Ingredients) -> Vec<String> {
-        let mut before: FxHashMap<_, _> = self.inputs.iter().map(|it| (&it.name, it.content)).collect();
+        let mut before: FxHashMap<_, _> =
+            self.inputs.iter().map(|it| (&it.name, it.content)).collect();
         let mut changes = Vec::new();
         for Input { name, content } in &now.inputs {
             match before.remove(name) {

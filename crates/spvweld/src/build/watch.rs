@@ -56,7 +56,11 @@ struct Interest {
 impl Interest {
     fn new(path: &Path) -> Interest {
         let manifest = Manifest::parse(&read_text(path).unwrap_or_default(), path);
-        let mut this = Interest { paths: FxHashSet::default(), patterns: Vec::new(), folders: BTreeMap::new() };
+        let mut this = Interest {
+            paths: FxHashSet::default(),
+            patterns: Vec::new(),
+            folders: BTreeMap::new(),
+        };
         for file in manifest.profiles.iter().map(PathBuf::as_path).chain([path]) {
             this.add_path(file);
         }
@@ -66,7 +70,8 @@ impl Interest {
                 this.add_path(&base);
                 let base = identity(&base);
                 if base.is_dir() {
-                    let mode = this.folders.entry(base.clone()).or_insert(RecursiveMode::NonRecursive);
+                    let mode =
+                        this.folders.entry(base.clone()).or_insert(RecursiveMode::NonRecursive);
                     if pattern.reaches_subfolders() {
                         *mode = RecursiveMode::Recursive;
                     }
@@ -135,9 +140,11 @@ impl Interest {
         let matches = |path: &PathBuf, (base, pattern): &(PathBuf, Pattern)| {
             let Ok(below) = path.strip_prefix(base) else { return false };
             // A folder that is moved in brings its files without an event for each.
-            pattern.matches_below_base(below) || (pattern.reaches_subfolders() && !is_hidden(below) && path.is_dir())
+            pattern.matches_below_base(below)
+                || (pattern.reaches_subfolders() && !is_hidden(below) && path.is_dir())
         };
-        let matters = |path| self.paths.contains(path) || self.patterns.iter().any(|it| matches(path, it));
+        let matters =
+            |path| self.paths.contains(path) || self.patterns.iter().any(|it| matches(path, it));
         event.need_rescan() || event.paths.iter().any(matters)
     }
 }

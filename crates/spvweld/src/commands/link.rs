@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 
-use crate::files::{INPUT_SUFFIXES, Ignored, Kind, Outputs, depfile, find_inputs, identity, is_stream};
+use crate::files::{
+    INPUT_SUFFIXES, Ignored, Kind, Outputs, depfile, find_inputs, identity, is_stream,
+};
 use crate::linking::{LinkGroup, LinkOptions, SideOutputs, link_groups};
 use crate::session::Session;
 
@@ -58,11 +60,14 @@ impl Link {
 
     fn refuse_overwriting(&self, inputs: &[PathBuf]) -> Result<()> {
         let mut seen = FxHashSet::default();
-        for path in self.written().filter(|path| is_stream(path) || path.is_file() || !path.exists()) {
+        for path in
+            self.written().filter(|path| is_stream(path) || path.is_file() || !path.exists())
+        {
             let (name, file) = (path.display(), identity(path));
             // Few inputs share the output's name, so few have to be resolved.
             let is_same = |input: &PathBuf| {
-                (input.file_name() == file.file_name() || input.is_symlink()) && identity(input) == file
+                (input.file_name() == file.file_name() || input.is_symlink())
+                    && identity(input) == file
             };
             ensure!(!inputs.iter().any(is_same), "the output `{name}` is also an input");
             ensure!(seen.insert(file), "the output `{name}` is written twice");

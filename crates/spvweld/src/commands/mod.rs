@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod completions;
+mod convert;
 mod init;
 mod link;
 pub(crate) mod opt;
@@ -30,6 +31,7 @@ pub(crate) enum Command {
     Check(check::Check),
     Link(link::Link),
     Build(build::Build),
+    Convert(convert::Convert),
     Init(init::Init),
     Opt(opt::Opt),
     Completions(completions::Completions),
@@ -42,6 +44,7 @@ impl Command {
             Command::Check(command) => command.run(session),
             Command::Link(command) => command.run(session),
             Command::Build(command) => command.run(session),
+            Command::Convert(command) => command.run(session),
             Command::Init(command) => command.run(session),
             Command::Opt(command) => command.run(session),
             Command::Completions(command) => command.run(session),

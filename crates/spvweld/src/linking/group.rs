@@ -37,9 +37,14 @@ pub(crate) struct Compiled {
 
 /// The target plays no part here: it judges the linked module, which may need less than its inputs.
 pub(crate) fn compile(db: &Database, file: File) -> Compiled {
-    let diagnostics = spvweld_db::check(db, file).into_iter();
-    let diagnostics = diagnostics.map(|found| found.map_places(|place| place.position)).collect();
-    Compiled { diagnostics, modules: link::objects(db, file) }
+    let found = spvweld_db::check(db, file).into_iter();
+    let mut diagnostics: Vec<_> = found.map(|it| it.map_places(|place| place.position)).collect();
+    let modules = link::objects(db, file);
+    if modules.is_empty() && !diagnostics.iter().any(Diagnostic::is_error) {
+        let message = "the file has no `spirv.module`, so there is nothing in it to link";
+        diagnostics.push(Diagnostic::new(codes::link::NO_MODULE, Position::Whole, message));
+    }
+    Compiled { diagnostics, modules }
 }
 
 impl LinkGroup {
@@ -55,7 +60,8 @@ impl LinkGroup {
         let mut diagnostics = Vec::new();
         let mut members = Vec::with_capacity(compiled.len());
         for (Member { file, name }, compiled) in self.members.iter().zip(compiled) {
-            let reported = compiled.diagnostics.iter().filter(|it| self.settings.reports_when_writing(it));
+            let reported =
+                compiled.diagnostics.iter().filter(|it| self.settings.reports(it, self.kind));
             let locate = |position| Location { file: *file, position };
             diagnostics.extend(reported.map(|found| found.clone().map_places(locate)));
             members.push(link::Member { file: *file, name, modules: &compiled.modules });
@@ -69,7 +75,8 @@ impl LinkGroup {
             wants_map: self.wants_map && are_sound,
         };
         let linked = phases.run("link", 1, || link.run(db));
-        let is_news = |found: &Diagnostic<Location>| are_sound || found.code != codes::link::RENAMED;
+        let is_news =
+            |found: &Diagnostic<Location>| are_sound || found.code != codes::link::RENAMED;
         diagnostics.extend(linked.diagnostics.into_iter().filter(is_news));
         Linked { diagnostics, products: linked.products }
     }
@@ -89,13 +96,19 @@ pub(crate) fn link_groups(session: &mut Session, groups: &[LinkGroup]) -> Vec<Op
     });
     // The process is about to end, which frees them sooner.
     std::mem::forget(compiled);
-    let (diagnostics, products): (Vec<_>, _) = linked.into_iter().map(|it| (it.diagnostics, it.products)).unzip();
+    let (diagnostics, products): (Vec<_>, _) =
+        linked.into_iter().map(|it| (it.diagnostics, it.products)).unzip();
     session.report.extend_unique(diagnostics.into_iter().flatten().collect());
     products
 }
 
 impl Products {
-    pub(crate) fn add_to<'a>(&'a self, outputs: &mut Outputs<'a>, module: &'a Path, map: Option<&'a Path>) {
+    pub(crate) fn add_to<'a>(
+        &'a self,
+        outputs: &mut Outputs<'a>,
+        module: &'a Path,
+        map: Option<&'a Path>,
+    ) {
         outputs.add(module, self.module.as_bytes());
         if let Some((path, map)) = map.zip(self.map.as_deref()) {
             outputs.add(path, map);

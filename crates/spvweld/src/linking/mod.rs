@@ -6,7 +6,7 @@ mod options;
 
 pub(crate) use group::{Compiled, LinkGroup, Member, compile, link_groups};
 pub(crate) use options::{LinkOptions, SideOutputs};
-use spvweld_db::link::{LinkOutput, self, LinkRequest, OutputKind, combine};
+use spvweld_db::link::{self, LinkOutput, LinkRequest, OutputKind, combine};
 use spvweld_db::{Database, Location};
 use spvweld_diagnostics::{Diagnostic, codes};
 

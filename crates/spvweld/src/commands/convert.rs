@@ -1,0 +1,60 @@
+//! `spvweld convert`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use spvweld_db::link::{LinkOutput, objects};
+use spvweld_db::{Contents, File};
+
+use crate::files::{Kind, Outputs};
+use crate::linking::{LinkGroup, LinkOptions, link_groups};
+use crate::session::Session;
+
+/// Turn text into a binary
+#[derive(clap::Args)]
+pub(crate) struct Convert {
+    /// A text file
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// Text if it ends in .mlir, a binary if in .spv, else of the other kind than the input
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// The kind of the output, whatever its name
+    #[arg(long, value_enum, value_name = "KIND")]
+    emit: Option<Kind>,
+}
+
+impl Convert {
+    pub(crate) fn run(self, session: &mut Session) -> Result<()> {
+        session.reserve_output(&self.output);
+        let Some(file) = session.load(std::slice::from_ref(&self.input)).pop() else {
+            return Ok(());
+        };
+        let is_binary = matches!(file.contents(&session.db), Contents::Binary(_));
+        let other_kind = if is_binary { Kind::Mlir } else { Kind::Spv };
+        let converted = match self.emit.or(Kind::of(&self.output)).unwrap_or(other_kind) {
+            Kind::Spv => to_binary(session, file),
+            Kind::Mlir if is_binary => bail!("`convert` does not write text"),
+            Kind::Mlir => bail!("the input is text already; `spvweld opt` prints it"),
+        };
+        let Some(converted) = converted else { return Ok(()) };
+        let mut outputs = Outputs::default();
+        outputs.add(&self.output, converted.as_bytes());
+        session.write(outputs)
+    }
+}
+
+/// A binary holds one module, so a file that has several is linked.
+fn to_binary(session: &mut Session, file: File) -> Option<LinkOutput> {
+    let (db, settings) = (&session.db, session.settings());
+    let found = session.phases.run("check", 1, || spvweld_db::check(db, file));
+    if let [module] = &session.phases.run("encode", 1, || objects(db, file))[..] {
+        session.report.extend(found.into_iter().filter(|it| settings.reports(it, Some(Kind::Spv))));
+        return Some(LinkOutput::Binary(module.object.words().to_vec()));
+    }
+    let options =
+        LinkOptions { create_library: true, allow_partial_linkage: true, ..LinkOptions::default() };
+    let group =
+        LinkGroup { kind: Some(Kind::Spv), ..LinkGroup::of_files(session, &[file], options) };
+    Some(link_groups(session, &[group]).pop()??.module)
+}
