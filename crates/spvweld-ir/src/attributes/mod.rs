@@ -3,6 +3,7 @@
 pub mod enums;
 pub mod floats;
 pub mod kernel_enums;
+mod known_to_mlir;
 pub mod records;
 pub mod text;
 
@@ -13,6 +14,7 @@ use spvweld_spec::{Capability, Extension, Version};
 use crate::types::Signedness;
 use crate::{Name, Type};
 pub use enums::EnumDef;
+pub use known_to_mlir::is_extension_in_mlir;
 pub use records::Record;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -114,6 +114,15 @@ impl Parser<'_> {
         let value = def
             .value(&self.text[span.range()])
             .ok_or_else(|| self.unknown_enumerant(span, def.noun, def.names()))?;
+        let written = &self.text[span.range()];
+        if let Some(name) = def.case(value).filter(|name| *name != written) {
+            let error = Diagnostic::new(
+                syntax::UNKNOWN_ENUMERANT,
+                span,
+                format!("MLIR has another name for the {} `{written}`", def.noun),
+            );
+            return Err(self.report(error.with_help(Some(format!("did you mean `{name}`?")))));
+        }
         self.mention(span, false, || Target::Enumerant(def, value));
         Ok(value)
     }

@@ -65,12 +65,12 @@ impl Printer<'_> {
         fmt::Write::write_fmt(&mut self.out, arguments).expect("a string takes any text");
     }
 
-    #[inline]
     /// Has the op written in the generic form, as its own syntax cannot say all of it.
     pub(crate) fn use_generic_form(&mut self) {
         self.needs_generic_form = true;
     }
 
+    #[inline]
     pub(crate) fn ty(&mut self, ty: Type) {
         self.text(ty.text());
     }
