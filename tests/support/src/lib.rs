@@ -4,6 +4,7 @@
 mod generator;
 mod invocation;
 mod lavapipe;
+mod mutation;
 mod peer;
 mod scratch;
 
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 pub use generator::Workload;
 pub use invocation::{Finding, Invocation, Outcome};
 pub use lavapipe::Dispatch;
+pub use mutation::{Mutation, Vocabulary};
 pub use peer::Peer;
 pub use scratch::Scratch;
 

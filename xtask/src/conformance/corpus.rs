@@ -23,6 +23,13 @@ pub(super) struct Part {
     pub(super) text: String,
 }
 
+impl Part {
+    /// The name of the file that it is in.
+    pub(super) fn file(&self) -> &str {
+        self.name.rsplit_once(':').map_or("", |(file, _)| file)
+    }
+}
+
 impl Corpus {
     pub(super) fn open(root: &Path) -> Result<Corpus> {
         let context = || format!("cannot open the folder `{}`", root.display());

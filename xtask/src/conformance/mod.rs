@@ -5,6 +5,7 @@
 //! and on an entry there that no longer disagrees.
 
 mod corpus;
+mod dialect;
 mod results;
 mod workload;
 
@@ -19,7 +20,15 @@ use self::corpus::Corpus;
 use self::results::{Listed, Results};
 use crate::cargo::{Profile, build_spvweld};
 
-const SUITES: &[Suite] = &[Suite { name: "workload", needs_shaders: false, run: workload::run }];
+const SUITES: &[Suite] = &[
+    Suite { name: "dialect-verdicts", needs_shaders: false, run: dialect::verdicts },
+    Suite { name: "dialect-mutations", needs_shaders: false, run: dialect::mutations },
+    Suite { name: "dialect-printing", needs_shaders: false, run: dialect::printing },
+    Suite { name: "dialect-serialization", needs_shaders: false, run: dialect::serialization },
+    Suite { name: "dialect-foreign", needs_shaders: false, run: dialect::foreign },
+    Suite { name: "dialect-saved-files", needs_shaders: false, run: dialect::saved_files },
+    Suite { name: "workload", needs_shaders: false, run: workload::run },
+];
 
 const DISAGREEMENTS: &str = "tests/conformance/disagreements.toml";
 
@@ -37,6 +46,12 @@ pub(crate) struct Options {
     /// Judge this program, not a fresh debug build
     #[arg(long, value_name = "FILE")]
     spvweld: Option<PathBuf>,
+    /// The seed of the mutations. The listed disagreements are those of the default
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many times each part is mutated in each way
+    #[arg(long, default_value_t = 2)]
+    rounds: usize,
 }
 
 struct Suite {
@@ -51,6 +66,8 @@ struct Context {
     program: PathBuf,
     corpus: Corpus,
     shaders: Option<Corpus>,
+    seed: u64,
+    rounds: usize,
 }
 
 impl Context {
@@ -77,6 +94,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         },
         corpus: Corpus::open(&options.corpus)?,
         shaders: options.shaders.as_deref().map(Corpus::open).transpose()?,
+        seed: options.seed,
+        rounds: options.rounds,
     };
     let mut failed = Vec::new();
     for suite in crate::select(SUITES, |suite| suite.name, &options.filters)? {

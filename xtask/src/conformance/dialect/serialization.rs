@@ -1,0 +1,59 @@
+//! MLIR deserializes our binary of a module to what it gets from its own.
+
+use anyhow::Result;
+use rayon::prelude::*;
+use test_support::Peer;
+
+use super::judges::ask_mlir;
+use super::{Context, Results, Verdict, parts, same_text, texts};
+
+pub(in crate::conformance) fn serialization(
+    context: &Context,
+    results: &mut Results,
+) -> Result<()> {
+    let parts = parts(context, &["llvm-22/Target/"])?;
+    let valid = parts.iter().zip(ask_mlir("", &texts(&parts))).filter(|(_, it)| it.accepts());
+    let valid: Vec<_> = valid.map(|(part, _)| part).collect();
+    let compared: Vec<_> = valid
+        .par_iter()
+        .filter_map(|part| Some((&part.name, compare(context, &part.text)?)))
+        .collect();
+    let same = compared.iter().map(|&(name, ref it)| (name.clone(), it.deserialized.clone()));
+    results.cases("modules that deserialize the same", 97.0, same.collect());
+    let validated = compared
+        .into_iter()
+        .filter_map(|(name, it)| Some((format!("{name} in spirv-val"), it.validated?)));
+    results.cases("binaries that are valid where MLIR's is", 100.0, validated.collect());
+    Ok(())
+}
+
+struct Comparison {
+    deserialized: Verdict,
+    /// Nothing if MLIR's own binary is not valid.
+    validated: Option<Verdict>,
+}
+
+/// Gives nothing if MLIR cannot take `text` to a binary and back.
+fn compare(context: &Context, text: &str) -> Option<Comparison> {
+    let theirs =
+        Peer::MLIR_TRANSLATE.pipe(&format!("{} --disable-symbolication", Peer::SERIALIZE), text);
+    let expected = theirs.succeeded().then(|| deserialize(&theirs.stdout).ok())??;
+    let scratch = context.scratch();
+    let converted = scratch.write("in.mlir", text).run("convert in.mlir -o out.spv --allow target");
+    let ours =
+        if converted.succeeded() { Ok(scratch.read("out.spv")) } else { Err(converted.stderr) };
+    let deserialized = ours.clone().and_then(|ours| same_text(&expected, &deserialize(&ours)?));
+    let validated = validate(&theirs.stdout).is_ok().then(|| validate(&ours?));
+    Some(Comparison { deserialized, validated })
+}
+
+fn deserialize(binary: &[u8]) -> Result<String, String> {
+    let outcome = Peer::MLIR_TRANSLATE
+        .pipe("--no-implicit-module --deserialize-spirv --disable-symbolication", binary);
+    if outcome.succeeded() { Ok(outcome.text()) } else { Err(outcome.stderr) }
+}
+
+fn validate(binary: &[u8]) -> Verdict {
+    let outcome = Peer::validate("", binary);
+    if outcome.succeeded() { Ok(()) } else { Err(outcome.stderr) }
+}
