@@ -70,8 +70,9 @@ fn around_crashes(texts: &[&str], run: Run<'_>) -> Vec<Opinion> {
 fn run_mlir(options: &str, texts: &[&str]) -> Option<Vec<Opinion>> {
     const ALWAYS: &str = "--allow-unregistered-dialect --split-input-file --mlir-disable-threading \
         --disable-symbolication --mlir-print-op-on-diagnostic=false";
-    let (mut input, mut first_lines) = (String::new(), Vec::new());
-    let mut line = 1;
+    // With a part before the first, every text has a marker of its own.
+    let (mut input, mut first_lines) = (String::from("module {}\n"), Vec::new());
+    let mut line = 2;
     for text in texts {
         let part = format!("{MARKER}{text}\n");
         first_lines.push(line);
