@@ -50,8 +50,8 @@ impl Parser<'_> {
     fn component(&mut self) -> Parsed<Type> {
         self.element_where("a type that SPIR-V has", |ty| match ty.kind() {
             TypeKind::Float(_) => true,
-            TypeKind::Vector { shape, element } => {
-                matches!(**shape, [Dimension::Fixed(2..=4)]) && element.is_spirv_scalar()
+            TypeKind::Vector { shape, .. } => {
+                matches!(**shape, [Dimension::Fixed(..=4) | Dimension::Scalable(..=4)])
             }
             _ => ty.is_spirv(),
         })

@@ -135,7 +135,15 @@ impl Parser<'_> {
             Some(ty) => ty,
             None => self.colon_type()?,
         };
-        let (Some((shape, element)), Some(count)) = (ty.as_shaped(), fixed_count(ty)) else {
+        let shaped = match *ty.kind() {
+            TypeKind::CooperativeMatrix { rows, columns, element, .. } => {
+                let shape = [rows, columns].map(|size| Dimension::Fixed(size.into()));
+                Type::new(TypeKind::Vector { shape: shape.into(), element })
+            }
+            _ => ty,
+        };
+        let (Some((shape, element)), Some(count)) = (shaped.as_shaped(), fixed_count(shaped))
+        else {
             return Err(self.fail(
                 syntax::LITERAL,
                 literal,

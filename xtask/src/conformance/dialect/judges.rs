@@ -71,12 +71,12 @@ fn run_mlir(options: &str, texts: &[&str]) -> Option<Vec<Opinion>> {
     const ALWAYS: &str = "--allow-unregistered-dialect --split-input-file --mlir-disable-threading \
         --disable-symbolication --mlir-print-op-on-diagnostic=false";
     // With a part before the first, every text has a marker of its own.
-    let (mut input, mut first_lines) = (String::from("module {}\n"), Vec::new());
+    let (mut input, mut markers) = (String::from("module {}\n"), Vec::new());
     let mut line = 2;
     for text in texts {
         let part = format!("{MARKER}{text}\n");
-        first_lines.push(line);
-        line += part.matches('\n').count();
+        markers.push(line);
+        line += part.matches('\n').count() as u32;
         input += &part;
     }
     let outcome = Peer::MLIR_OPT.pipe(&format!("{ALWAYS} {options}"), input);
@@ -88,18 +88,17 @@ fn run_mlir(options: &str, texts: &[&str]) -> Option<Vec<Opinion>> {
     };
     let mut opinions: Vec<_> = printed.split(MARKER).skip(1).map(opinion).collect();
     assert_eq!(opinions.len(), texts.len(), "mlir-opt prints one part for each text");
-    for (start, error) in outcome.stderr.lines().filter_map(mlir_error) {
-        opinions[first_lines.partition_point(|&first| first <= start) - 1].errors.push(error);
+    for Error { line, message } in outcome.stderr.lines().filter_map(mlir_error) {
+        let index = markers.partition_point(|&marker| marker < line).saturating_sub(1);
+        opinions[index].errors.push(Error { line: line - markers[index], message });
     }
     Some(opinions)
 }
 
-/// Reads `within split at <stdin>:40 offset :3:7: error: ...`. A part's lines count its marker.
-fn mlir_error(line: &str) -> Option<(usize, Error)> {
-    let (start, rest) = line.strip_prefix("within split at <stdin>:")?.split_once(" offset :")?;
-    let (place, message) = rest.split_once(": error: ")?;
-    let line: u32 = place.split(':').next()?.parse().ok()?;
-    Some((start.parse().ok()?, Error { line: line.saturating_sub(1), message: message.to_owned() }))
+/// Reads `<stdin>:3:7: error: ...`.
+fn mlir_error(line: &str) -> Option<Error> {
+    let (place, message) = line.strip_prefix("<stdin>:")?.split_once(": error: ")?;
+    Some(Error { line: place.split(':').next()?.parse().ok()?, message: message.to_owned() })
 }
 
 fn run_spvweld(context: &Context, texts: &[&str]) -> Option<Vec<Opinion>> {

@@ -91,6 +91,16 @@ fn print_constant(p: &mut Printer<'_>, op: OpRef<'_>) {
 /// Checks that `value` spells a constant of type `ty`.
 fn verify_value(op: OpRef<'_>, value: &Attribute, ty: Type) -> Verdict {
     match (value, value.ty()) {
+        (Attribute::Dense(elements), _)
+            if elements.bits.len() > 1
+                && matches!(ty.kind(), TypeKind::CooperativeMatrix { .. }) =>
+        {
+            Err(problem(
+                op,
+                ATTRIBUTE,
+                "a constant cooperative matrix has one value for all of its elements",
+            ))
+        }
         (Attribute::Scalar { .. } | Attribute::Dense(_) | Attribute::Opaque(_), Some(own))
             if own == ty =>
         {
