@@ -10,8 +10,7 @@ use spvweld_diagnostics::Span;
 use crate::SyntaxKind;
 use crate::lexer::{self, HOLE, Token, next_token};
 
-const FUNCTION_OPS: [&str; 5] =
-    ["spirv.func", "spv.func", "func.func", "gpu.func", "spirv.ARM.Graph"];
+const FUNCTION_OPS: [&str; 4] = ["spirv.func", "spv.func", "func.func", "gpu.func"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Items {

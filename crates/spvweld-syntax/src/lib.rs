@@ -7,9 +7,11 @@
 mod items;
 mod kind;
 pub mod lexer;
+mod parts;
 mod tree;
 
 pub use items::{Items, SkeletonMap, split_items};
 pub use kind::SyntaxKind;
 pub use lexer::Token;
+pub use parts::{PART_MARKER, split_parts};
 pub use tree::{Mlir, Node, SyntaxElement, SyntaxNode, SyntaxToken, build_tree};

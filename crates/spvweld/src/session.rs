@@ -149,8 +149,13 @@ impl Session {
 
     /// Checks `files` and reports what is found.
     pub(crate) fn check(&mut self, files: &[File]) {
-        let found = self.map("check", files, |db, &file| spvweld_db::check(db, file));
+        let found = self.diagnose(files);
         self.add_diagnostics(found.into_iter().flatten());
+    }
+
+    /// What is wrong with each of `files`.
+    pub(crate) fn diagnose(&self, files: &[File]) -> Vec<Vec<Diagnostic<Location>>> {
+        self.map("check", files, |db, &file| spvweld_db::check(db, file))
     }
 
     /// Reports those of `diagnostics` that `--allow` does not cover.

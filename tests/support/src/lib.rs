@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub use generator::Workload;
 pub use invocation::{Finding, Invocation, Outcome};
 pub use lavapipe::Dispatch;
-pub use mutation::{Mutation, Vocabulary};
+pub use mutation::{Mutation, Specimen, Vocabulary};
 pub use peer::Peer;
 pub use scratch::Scratch;
 

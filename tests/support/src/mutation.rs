@@ -32,6 +32,18 @@ pub struct Vocabulary {
     by_class: BTreeMap<Class, Vec<String>>,
 }
 
+/// A text and its tokens.
+pub struct Specimen<'a> {
+    text: &'a str,
+    tokens: Vec<(Class, Range<usize>)>,
+}
+
+impl Specimen<'_> {
+    pub fn new(text: &str) -> Specimen<'_> {
+        Specimen { text, tokens: tokens(text) }
+    }
+}
+
 pub struct Mutation {
     pub text: String,
     /// Where and what, as in ``3:7 `i32` to `f32` ``.
@@ -39,11 +51,12 @@ pub struct Mutation {
 }
 
 impl Vocabulary {
-    pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vocabulary {
+    pub fn of<'a>(specimens: impl IntoIterator<Item = &'a Specimen<'a>>) -> Vocabulary {
+        static RARE: LazyLock<Specimen<'_>> = LazyLock::new(|| Specimen::new(RARE_TOKENS));
         let mut distinct: BTreeMap<Class, BTreeSet<&str>> = BTreeMap::new();
-        for text in texts.into_iter().chain([RARE_TOKENS]) {
-            for (class, range) in tokens(text) {
-                distinct.entry(class).or_default().insert(&text[range]);
+        for Specimen { text, tokens } in specimens.into_iter().chain([&*RARE]) {
+            for (class, range) in tokens {
+                distinct.entry(*class).or_default().insert(&text[range.clone()]);
             }
         }
         let owned = |(class, set): (_, BTreeSet<&str>)| {
@@ -52,9 +65,8 @@ impl Vocabulary {
         Vocabulary { by_class: distinct.into_iter().map(owned).collect() }
     }
 
-    /// Deletes, doubles, moves, misspells or replaces one token of `text`.
-    pub fn mutate(&self, text: &str, random: &mut Rng) -> Mutation {
-        let tokens = tokens(text);
+    /// Deletes, doubles, moves, misspells or replaces one token.
+    pub fn mutate(&self, Specimen { text, tokens }: &Specimen<'_>, random: &mut Rng) -> Mutation {
         let index = random.usize(..tokens.len());
         let (class, mut range) = tokens[index].clone();
         let old = &text[range.clone()];
@@ -79,10 +91,14 @@ impl Vocabulary {
         replace(text, &[range], &new)
     }
 
-    /// Replaces a type, size or enumerant wherever `text` has it. The text stays consistent, so
+    /// Replaces a type, size or enumerant wherever it occurs. The text stays consistent, so
     /// it gets past the parser to the rules of the ops.
-    pub fn replace_throughout(&self, text: &str, random: &mut Rng) -> Option<Mutation> {
-        let mut tokens = tokens(text);
+    pub fn replace_throughout(
+        &self,
+        specimen: &Specimen<'_>,
+        random: &mut Rng,
+    ) -> Option<Mutation> {
+        let (text, mut tokens) = (specimen.text, specimen.tokens.clone());
         tokens.retain(|(class, _)| matches!(class, Class::Type | Class::Number | Class::Enumerant));
         let (class, chosen) = random.choice(&tokens)?;
         let ranges = tokens.iter().map(|(_, range)| range.clone());

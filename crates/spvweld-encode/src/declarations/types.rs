@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 use spvweld_binary::Id;
-use spvweld_ir::types::{Dimension, FloatKind, Signedness, StructType};
+use spvweld_ir::types::{Dimension, FloatKind, FunctionType, Signedness, StructType};
 use spvweld_ir::{Attribute, Type, TypeKind};
 use spvweld_spec::spirv::{Decoration, FPEncoding, Op, StorageClass};
 
@@ -107,7 +107,13 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
                 let operands = [self.ty(image)?];
                 self.plain_type(Op::TypeSampledImage, &operands)
             }
-            TypeKind::CooperativeMatrix { rows, columns, element, scope, usage } => {
+            TypeKind::CooperativeMatrix {
+                rows: rows @ 1..,
+                columns: columns @ 1..,
+                element,
+                scope,
+                usage,
+            } => {
                 let mut operands = vec![self.ty(element)?];
                 [scope, rows, columns, usage]
                     .into_iter()
@@ -119,6 +125,16 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
             }
             _ => Err(unencodable(format!("SPIR-V has no type `{ty}`"))),
         }
+    }
+
+    pub(crate) fn graph_type(&mut self, signature: &FunctionType) -> Encoded<Id> {
+        let mut operands = vec![signature.inputs.len() as u32];
+        for &ty in signature.inputs.iter().chain(&signature.results) {
+            operands.push(self.ty(ty)?);
+        }
+        self.once(Op::TypeGraphARM, 0, &operands, |this, id| {
+            this.declare(Op::TypeGraphARM, &[&[id], &operands])
+        })
     }
 
     fn plain_type(&mut self, op: Op, operands: &[u32]) -> Encoded<Id> {

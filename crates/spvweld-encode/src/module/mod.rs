@@ -2,6 +2,7 @@
 
 mod entry_points;
 mod functions;
+mod graphs;
 
 use rustc_hash::FxHashMap;
 use spvweld_binary::{Id, header};
@@ -100,6 +101,7 @@ pub fn assemble(source: Source<'_>, bodies: Bodies<'_>) -> Assembled {
             .attempt(symbol.place, |this| this.declarations.symbol(&symbol.name, None).map(drop));
     }
     assembler.functions(&functions, bodies);
+    assembler.graphs();
     source.module.children().for_each(|op| assembler.other_op(op));
     assembler.finish(symbols.into_iter().map(|(symbol, _)| symbol).collect())
 }
@@ -124,7 +126,8 @@ struct Item<'a> {
 
 impl<'a> Item<'a> {
     fn definition(self, source: Source<'a>, place: Place) -> Definition<'a, Place> {
-        match self.op.is(&spirv::FUNC) {
+        match self.op.is(&spirv::FUNC) || self.op.is(&spirv::ARM_GRAPH) && source.is_sound(self.op)
+        {
             true => Definition::Declared,
             false if source.is_sound(self.op) => Definition::Waiting(self.op, place),
             false => Definition::Failed,
@@ -172,7 +175,7 @@ impl Assembler<'_> {
     fn other_op(&mut self, op: OpRef<'_>) {
         self.attempt(Place::Skeleton(op.span), |this| match op.def {
             _ if !this.source.is_sound(op) => Err(Unencodable::Reported),
-            def if def.has_any(Traits::SYMBOL) => Ok(()),
+            def if def.has_any(Traits::SYMBOL) || def == &spirv::ARM_GRAPH_ENTRY_POINT => Ok(()),
             def if def == &spirv::ENTRY_POINT => this.entry_point(op),
             def if def == &spirv::EXECUTION_MODE => this.execution_mode(op),
             // No function can use a value from outside itself.

@@ -102,6 +102,7 @@ pub const ANY: Constraint = constraint("any type", |_| true);
 pub const SPIRV: Constraint =
     constraint("of a SPIR-V type", |ty| ty.is_spirv() || ty == Type::NONE);
 pub const BOOL: Constraint = constraint("an `i1`", is_bool).fixed(Type::I1);
+pub const I32: Constraint = constraint("an `i32`", |ty| ty == Type::I32).fixed(Type::I32);
 pub const INTEGER: Constraint = constraint("an integer", is_integer);
 pub const POINTER: Constraint = constraint("a pointer", |ty| ty.as_pointer().is_some());
 pub const FLOAT: Constraint = constraint("a float", is_float);

@@ -7,7 +7,7 @@ use crate::attributes::EnumDef;
 use crate::attributes::records::RecordDef;
 use crate::parser::{Parsed, Parser};
 use crate::printer::Printer;
-use crate::verifier::{SymbolUse, Verdict};
+use crate::verifier::{Need, SymbolUse, Verdict};
 use crate::{Attribute, NewOp, OpRef, Type};
 
 #[derive(Clone, Copy)]
@@ -24,6 +24,8 @@ pub struct Form {
     pub rule: Option<fn(OpRef<'_>) -> Verdict>,
     /// The symbols that the op needs, to be checked where they are known.
     pub uses: Option<ListUses>,
+    /// What the op needs of its module, to be checked there.
+    pub need: Option<fn(OpRef<'_>) -> Option<Need>>,
 }
 
 pub type ListUses = fn(OpRef<'_>, &mut dyn FnMut(SymbolUse));
@@ -52,6 +54,7 @@ impl Form {
             traits: Traits(0),
             rule: None,
             uses: None,
+            need: None,
         }
     }
 
@@ -97,6 +100,10 @@ impl Form {
 
     pub const fn uses(self, uses: ListUses) -> Form {
         Form { uses: Some(uses), ..self }
+    }
+
+    pub const fn need(self, need: fn(OpRef<'_>) -> Option<Need>) -> Form {
+        Form { need: Some(need), ..self }
     }
 
     /// Slots are numbered with the operands first, then the results.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spvweld_diagnostics::codes::{syntax, verify};
-use spvweld_diagnostics::{Diagnostic, Span, did_you_mean};
+use spvweld_diagnostics::{Diagnostic, Severity, Span, did_you_mean};
 use spvweld_spec::{Capability, Extension, Version};
 use spvweld_syntax::SyntaxKind;
 
@@ -84,6 +84,16 @@ impl Parser<'_> {
             }
             self.bump();
         }
+    }
+
+    /// In a target environment, MLIR complains of a wrong name and goes on as if it were `Unknown`.
+    fn enumerant_or_unknown(&mut self, def: &'static EnumDef) -> Parsed<u32> {
+        let (is_word, reported) = (self.at(SyntaxKind::Word), self.diagnostics.len());
+        self.bare_enum(def).or_else(|failed| {
+            let complaint = self.diagnostics.get_mut(reported).filter(|_| is_word).ok_or(failed)?;
+            complaint.severity = Severity::Warning;
+            def.value("Unknown").ok_or(failed)
+        })
     }
 
     /// `<Subgroup>`
@@ -184,9 +194,9 @@ impl Parser<'_> {
 
     fn field(&mut self, kind: &FieldKind) -> Parsed<Attribute> {
         match *kind {
-            FieldKind::Integer => self.word_number().map(Attribute::i32),
+            FieldKind::Integer => self.signed_word().map(Attribute::i32),
             FieldKind::Integers => {
-                let bits = self.list(SyntaxKind::LeftSquare, |p| p.word_number().map(u64::from))?;
+                let bits = self.list(SyntaxKind::LeftSquare, |p| p.signed_word().map(u64::from))?;
                 Ok(Attribute::DenseArray(Arc::new(Elements { ty: Type::I32, bits })))
             }
             FieldKind::Boolean if self.at_word("true") || self.at_word("false") => self.attribute(),
@@ -260,13 +270,13 @@ fn target_env(p: &mut Parser<'_>) -> Parsed<Attribute> {
     let (mut api, mut vendor, mut device_type, mut device_id) = (None, None, None, None);
     if p.eat_word("api") {
         p.expect(SyntaxKind::Equal)?;
-        api = Some(p.bare_enum(&enums::CLIENT_API)?);
+        api = Some(p.enumerant_or_unknown(&enums::CLIENT_API)?);
         p.expect(SyntaxKind::Comma)?;
     }
     if p.at(SyntaxKind::Word) {
-        vendor = Some(p.bare_enum(&enums::VENDOR)?);
+        vendor = Some(p.enumerant_or_unknown(&enums::VENDOR)?);
         if p.eat(SyntaxKind::Colon) {
-            device_type = Some(p.bare_enum(&enums::DEVICE_TYPE)?);
+            device_type = Some(p.enumerant_or_unknown(&enums::DEVICE_TYPE)?);
             if p.eat(SyntaxKind::Colon) {
                 device_id = Some(p.word_number()?);
             }

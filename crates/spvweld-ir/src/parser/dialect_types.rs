@@ -57,13 +57,13 @@ impl Parser<'_> {
         })
     }
 
-    /// `N` positive sizes, each followed by `x`.
-    fn sizes<const N: usize>(&mut self, what: &str) -> Parsed<[u32; N]> {
+    /// `N` sizes from `least` up, each followed by `x`.
+    fn sizes<const N: usize>(&mut self, least: u32, what: &str) -> Parsed<[u32; N]> {
         let start = self.token.span.start;
         let shape = self.dimensions(false)?;
         let sizes: Option<Vec<u32>> = shape
             .iter()
-            .map(|size| size.fixed()?.try_into().ok().filter(|&size| size > 0))
+            .map(|size| size.fixed()?.try_into().ok().filter(|&size| size >= least))
             .collect();
         let sizes = sizes.and_then(|sizes| sizes.try_into().ok());
         sizes.ok_or_else(|| {
@@ -152,7 +152,7 @@ fn pointer(p: &mut Parser<'_>) -> Parsed<TypeKind> {
 }
 
 fn array(p: &mut Parser<'_>) -> Parsed<TypeKind> {
-    let [count] = p.sizes("one positive length, as in `4 x f32`")?;
+    let [count] = p.sizes(1, "one positive length, as in `4 x f32`")?;
     Ok(TypeKind::Array { count, element: p.component()?, stride: p.stride()? })
 }
 
@@ -190,7 +190,7 @@ fn structure(p: &mut Parser<'_>) -> Parsed<TypeKind> {
 
 fn matrix(p: &mut Parser<'_>) -> Parsed<TypeKind> {
     let span = p.token.span;
-    let [columns] = p.sizes("the number of columns, as in `3 x vector<3xf32>`")?;
+    let [columns] = p.sizes(0, "the number of columns, as in `3 x vector<3xf32>`")?;
     if !(2..=4).contains(&columns) {
         return Err(p.fail(
             verify::TYPE,
@@ -225,7 +225,7 @@ fn sampled_image(p: &mut Parser<'_>) -> Parsed<TypeKind> {
 }
 
 fn cooperative_matrix(p: &mut Parser<'_>) -> Parsed<TypeKind> {
-    let [rows, columns] = p.sizes("the numbers of rows and columns, as in `8x16xf32`")?;
+    let [rows, columns] = p.sizes(0, "the numbers of rows and columns, as in `8x16xf32`")?;
     let element = p.component()?;
     let (scope, usage) =
         (p.comma_enum(&enums::SCOPE)?, p.comma_enum(&enums::COOPERATIVE_MATRIX_USE)?);

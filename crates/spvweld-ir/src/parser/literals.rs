@@ -32,6 +32,11 @@ impl Parser<'_> {
         self.bits(literal, Type::I32).map(|bits| bits as u32)
     }
 
+    /// An integer that fits 32 bits with its sign.
+    pub(super) fn signed_word(&mut self) -> Parsed<u32> {
+        self.scalar(Type::integer(32, Signedness::Signed)).map(|bits| bits as u32)
+    }
+
     /// `(0, 1)`
     pub(crate) fn number_pair(&mut self) -> Parsed<(u32, u32)> {
         self.enclosed(SyntaxKind::LeftParen, |p| {

@@ -10,6 +10,9 @@ use super::{Failed, Parsed, Parser, Target};
 use crate::ops::{self, FOREIGN, Syntax, builtin, func};
 use crate::{BlockId, Name, NewOp, OpDef, OpId, OpState, Type};
 
+/// The ops of the `func` dialect that have no row.
+const OPAQUE_FUNC_OPS: [&str; 2] = ["call_indirect", "constant"];
+
 /// What holds within one region.
 #[derive(Default)]
 pub(super) struct Context {
@@ -244,7 +247,9 @@ impl Parser<'_> {
     fn set_foreign_name(&mut self, op: &mut NewOp, name: &str, is_generic: bool) -> Parsed {
         op.extras_mut().foreign_name = Some(name.into());
         let is_mistake = match name.split_once('.') {
-            Some(("spirv", _)) => true,
+            Some(("spirv" | "builtin", _)) => true,
+            Some(("func", rest)) => !OPAQUE_FUNC_OPS.contains(&rest),
+            Some(("gpu", rest)) => closest(rest, ["module", "func", "return"]).is_some(),
             Some((dialect, rest)) => {
                 closest(dialect, ["spirv"]).is_some()
                     && ops::named(&format!("spirv.{rest}")).is_some()
@@ -252,7 +257,7 @@ impl Parser<'_> {
             None if is_generic => name.is_empty(),
             None => match self.context.default_dialect {
                 DefaultDialect::Builtin => true,
-                DefaultDialect::Func => !matches!(name, "call_indirect" | "constant"),
+                DefaultDialect::Func => !OPAQUE_FUNC_OPS.contains(&name),
                 DefaultDialect::Unknown => false,
             },
         };

@@ -7,6 +7,7 @@
 //! An op gets at most one error, and none if it is broken or rests on an unknown type.
 
 mod attributes;
+mod needs;
 mod row;
 mod scopes;
 mod structure;
@@ -14,6 +15,7 @@ mod structure;
 use spvweld_diagnostics::{Code, Diagnostic, Span};
 
 use crate::{Attributes, Body, Name, OpDef, OpId, OpRef, Type};
+pub use needs::Need;
 pub use scopes::{Place, check_scopes};
 
 /// What a body is the IR of.
@@ -41,6 +43,7 @@ pub enum Use {
     ForeignOp(Name),
     /// The function mentions this alias, which has to be defined before it.
     Alias(Name),
+    Need(Need),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,7 +94,7 @@ impl Use {
     pub fn span(&self, op: OpRef<'_>) -> Span {
         match self {
             Use::Symbol(symbol) => op.symbol_span(&symbol.name),
-            Use::ForeignOp(_) | Use::Alias(_) => op.span,
+            Use::ForeignOp(_) | Use::Alias(_) | Use::Need(_) => op.span,
         }
     }
 }

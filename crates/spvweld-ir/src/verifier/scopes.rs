@@ -151,6 +151,7 @@ impl<'a> Scopes<'a> {
             Use::ForeignOp(name) => op.parent_op().filter(|parent| parent.is(&spirv::MODULE)).map(|_| {
                 Diagnostic::new(STRUCTURE, place(), format!("a function of a `spirv.module` holds only SPIR-V ops, and `{name}` is none"))
             }),
+            Use::Need(need) => need.unmet(op).map(|message| Diagnostic::new(STRUCTURE, place(), message)),
             Use::Alias(name) => self.body.aliases.get(name).and_then(|alias| {
                 let is_late = matches!(op.state, OpState::Elided(function) if alias.functions_before > function as usize);
                 is_late.then(|| Diagnostic::new(UNDEFINED, place(), format!("the alias `{name}` is not defined before this use")))

@@ -162,6 +162,9 @@ impl Walk<'_> {
             if let Some(rule) = form.rule.filter(|_| is_known) {
                 rule(op)?;
             }
+            if let Some(need) = form.need.filter(|_| is_known).and_then(|need| need(op)) {
+                self.found.uses.push((op.id, Use::Need(need)));
+            }
             if let Some(uses) = form.uses {
                 uses(op, &mut |mut symbol| {
                     symbol.ty = symbol.ty.filter(|_| is_known);

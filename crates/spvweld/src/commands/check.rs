@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use spvweld_db::{Contents, File, Location, Position};
 
 use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs};
 use crate::linking::{LinkGroup, LinkOptions, link_groups};
@@ -20,6 +21,9 @@ pub(crate) struct Check {
     /// Also treat the files as one link group
     #[arg(long)]
     link: bool,
+    /// Check the parts between `// -----` lines as if each were a file
+    #[arg(long, conflicts_with = "link")]
+    split_input_file: bool,
     #[command(flatten)]
     link_options: LinkOptions,
 }
@@ -27,6 +31,7 @@ pub(crate) struct Check {
 impl Check {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
         let manifest = match &self.paths[..] {
+            _ if self.split_input_file => None,
             [] => manifest::find(),
             [path] if path.extension().is_some_and(|it| it == "toml") => Some(path.clone()),
             _ => None,
@@ -44,6 +49,8 @@ impl Check {
         let files = session.load(&paths);
         if self.link && files.len() == paths.len() {
             link_groups(session, &[LinkGroup::of_files(session, &files, self.link_options)]);
+        } else if self.split_input_file {
+            check_parts(session, &files);
         } else {
             session.check(&files);
         }
@@ -66,4 +73,41 @@ fn check_project(session: &mut Session, path: &Path) -> Result<()> {
     let groups = groups.map(|group| LinkGroup { kind: None, wants_map: false, ..group.link });
     link_groups(session, &groups.collect::<Vec<_>>());
     Ok(())
+}
+
+/// A part of a file, as a file of its own.
+struct Part {
+    file: File,
+    whole: File,
+    start: u32,
+}
+
+impl Part {
+    /// The parts that are not blank. A binary is one part.
+    fn all_of(session: &Session, whole: File) -> Vec<Part> {
+        let db = &session.db;
+        let Some(text) = whole.text(db) else { return vec![Part { file: whole, whole, start: 0 }] };
+        let spans = spvweld_syntax::split_parts(text).into_iter();
+        let part = |span: spvweld_diagnostics::Span| {
+            let file =
+                File::new(db, whole.path(db).to_owned(), Contents::Text(text[span.range()].into()));
+            Part { file, whole, start: span.start }
+        };
+        spans.filter(|span| !text[span.range()].trim().is_empty()).map(part).collect()
+    }
+
+    fn in_whole(&self, location: Location) -> Location {
+        match location.position {
+            Position::Text(span) => Location::text(self.whole, span.shifted(self.start)),
+            position => Location { file: self.whole, position },
+        }
+    }
+}
+
+fn check_parts(session: &mut Session, files: &[File]) {
+    let parts: Vec<_> = files.iter().flat_map(|&file| Part::all_of(session, file)).collect();
+    let found = session.diagnose(&parts.iter().map(|part| part.file).collect::<Vec<_>>());
+    for (part, found) in parts.iter().zip(found) {
+        session.add_diagnostics(found.into_iter().map(|it| it.map_places(|at| part.in_whole(at))));
+    }
 }

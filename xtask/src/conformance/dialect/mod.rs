@@ -5,7 +5,7 @@ mod serialization;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use test_support::{Mutation, Vocabulary};
+use test_support::{Mutation, Specimen, Vocabulary};
 
 use self::judges::{Opinion, ask_mlir, ask_spvweld};
 pub(super) use self::serialization::serialization;
@@ -65,20 +65,23 @@ pub(super) fn verdicts(context: &Context, results: &mut Results) -> Result<()> {
 
 /// The verdicts agree on valid parts with one token changed.
 pub(super) fn mutations(context: &Context, results: &mut Results) -> Result<()> {
-    let valid: Vec<_> = valid_parts(context, &FOLDERS)?.into_iter().map(|(part, _)| part).collect();
+    let valid = valid_parts(context, &FOLDERS)?;
+    let valid: Vec<_> =
+        valid.par_iter().map(|(part, _)| (part, Specimen::new(&part.text))).collect();
     let mut random = fastrand::Rng::with_seed(context.seed);
-    let everywhere = Vocabulary::of(texts(&valid));
+    let everywhere = Vocabulary::of(valid.iter().map(|(_, specimen)| specimen));
     let (mut single, mut throughout) = (Vec::new(), Vec::new());
-    for file in valid.chunk_by(|a, b| a.file() == b.file()) {
+    for file in valid.chunk_by(|a, b| a.0.file() == b.0.file()) {
         // The ops and enumerants of one file are alike, so they tell finer rules apart.
-        let nearby = Vocabulary::of(texts(file));
-        for part in file {
-            for vocabulary in [&nearby, &everywhere].repeat(context.rounds) {
-                single.push((part, vocabulary.mutate(&part.text, &mut random)));
+        let nearby = Vocabulary::of(file.iter().map(|(_, specimen)| specimen));
+        for &(part, ref specimen) in file {
+            for _ in 0..context.rounds {
+                single.extend(
+                    [&nearby, &everywhere].map(|it| (part, it.mutate(specimen, &mut random))),
+                );
+                throughout
+                    .extend(nearby.replace_throughout(specimen, &mut random).map(|it| (part, it)));
             }
-            let changes = (0..context.rounds)
-                .filter_map(|_| nearby.replace_throughout(&part.text, &mut random));
-            throughout.extend(changes.map(|change| (part, change)));
         }
     }
     results.cases("one token changed", 98.0, compare_mutations(context, &single));

@@ -1,6 +1,6 @@
 //! Conversions of numbers and pointers.
 
-use spvweld_spec::spirv::{AddressingModel, StorageClass};
+use spvweld_spec::spirv::StorageClass;
 
 use crate::ops::prelude::*;
 
@@ -21,8 +21,11 @@ const ANY_FLOATS: Constraint =
 const F32S: Constraint = constraint("an `f32` or a vector of them", |ty| {
     is_scalar_or_vector_of(ty, |it| it == Type::F32)
 });
-const INTEGER16S: Constraint = constraint("a 16-bit integer or a vector of them", |ty| {
-    is_scalar_or_vector_of(ty, |it| matches!(it.as_integer(), Some((16, _))))
+const I16S: Constraint = constraint("an `i16` or a vector of them", |ty| {
+    is_scalar_or_vector_of(ty, |it| it.as_integer() == Some((16, Signedness::Signless)))
+});
+const ADDRESS: Constraint = constraint("a signless integer", |ty| {
+    is_integer(ty) && matches!(ty.as_integer(), Some((_, Signedness::Signless)))
 });
 
 const FLOAT_TO_INTEGER: Form = cast!(ANY_FLOATS => ELEMENTWISE_INTEGERS);
@@ -42,16 +45,16 @@ ops! {
     U_CONVERT "spirv.UConvert" = RESIZE_INTEGER;
     F_CONVERT "spirv.FConvert" = cast!(ANY_FLOATS => ANY_FLOATS).with(Traits::SPECIALIZABLE).rule(verify_resize);
     BITCAST "spirv.Bitcast" = cast!(PLAIN_OR_POINTER => PLAIN_OR_POINTER).rule(verify_bitcast);
-    CONVERT_PTR_TO_U "spirv.ConvertPtrToU" = cast!(POINTER => INTEGER)
-        .rule(|op| verify_address(op, op.operand_type(0), op.result_type()));
-    CONVERT_U_TO_PTR "spirv.ConvertUToPtr" = cast!(INTEGER => POINTER)
-        .rule(|op| verify_address(op, op.result_type(), op.operand_type(0)));
+    CONVERT_PTR_TO_U "spirv.ConvertPtrToU" = cast!(POINTER => ADDRESS)
+        .need(|op| Some(Need::Address(op.operand_type(0))));
+    CONVERT_U_TO_PTR "spirv.ConvertUToPtr" = cast!(ADDRESS => POINTER)
+        .need(|op| Some(Need::Address(op.result_type())));
     PTR_CAST_TO_GENERIC "spirv.PtrCastToGeneric" = cast!(POINTER => POINTER)
         .rule(|op| verify_generic(op, op.result_type(), op.operand_type(0)));
     GENERIC_CAST_TO_PTR "spirv.GenericCastToPtr" = FROM_GENERIC;
     GENERIC_CAST_TO_PTR_EXPLICIT "spirv.GenericCastToPtrExplicit" = FROM_GENERIC;
-    INTEL_CONVERT_F_TO_BF16 "spirv.INTEL.ConvertFToBF16" = cast!(F32S => INTEGER16S);
-    INTEL_CONVERT_BF16_TO_F "spirv.INTEL.ConvertBF16ToF" = cast!(INTEGER16S => F32S);
+    INTEL_CONVERT_F_TO_BF16 "spirv.INTEL.ConvertFToBF16" = cast!(F32S => I16S);
+    INTEL_CONVERT_BF16_TO_F "spirv.INTEL.ConvertBF16ToF" = cast!(I16S => F32S);
     INTEL_ROUND_F_TO_TF32 "spirv.INTEL.RoundFToTF32" = cast!(F32S => F32S);
 }
 
@@ -100,39 +103,6 @@ fn verify_bitcast(op: OpRef<'_>) -> Verdict {
         "a bitcast keeps the size, but `{from}` has {from_bits} bits and `{to}` has {to_bits}"
     );
     Ok(())
-}
-
-/// A conversion between `pointer` and `integer`, in either direction.
-fn verify_address(op: OpRef<'_>, pointer: Type, integer: Type) -> Verdict {
-    ensure!(
-        matches!(integer.as_integer(), Some((_, Signedness::Signless))),
-        op,
-        TYPE,
-        "an address is a signless integer, found `{integer}`"
-    );
-    let module = op.ancestors().find(|it| it.is(&super::MODULE));
-    let Some(model) =
-        module.and_then(|it| AddressingModel::from_u32(it.enumerant("addressing_model")?))
-    else {
-        return Ok(());
-    };
-    ensure!(
-        has_address(model, pointer),
-        op,
-        TYPE,
-        "`{pointer}` has no address under the addressing model `{model:?}`"
-    );
-    Ok(())
-}
-
-fn has_address(model: AddressingModel, pointer: Type) -> bool {
-    match model {
-        AddressingModel::Logical => false,
-        AddressingModel::PhysicalStorageBuffer64 => {
-            matches!(pointer.as_pointer(), Some((_, StorageClass::PhysicalStorageBuffer)))
-        }
-        AddressingModel::Physical32 | AddressingModel::Physical64 => true,
-    }
 }
 
 /// A cast between the pointers `generic` and `specific`, in either direction.

@@ -1,5 +1,7 @@
 //! Calls, branches, returns and the structured constructs.
 
+use spvweld_diagnostics::codes::syntax::UNEXPECTED;
+
 use super::module::A_FUNCTION;
 use crate::ops::func::ANY_RETURN;
 use crate::ops::prelude::*;
@@ -123,7 +125,13 @@ fn parse_switch(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
     p.expect(SyntaxKind::Comma)?;
     let mut literals = Vec::new();
     p.enclosed(SyntaxKind::LeftSquare, |p| {
-        p.expect_word("default")?;
+        if !p.eat_word("default") {
+            return Err(p.fail(
+                UNEXPECTED,
+                p.token().span,
+                "the first case of a switch is `default`",
+            ));
+        }
         loop {
             p.expect(SyntaxKind::Colon)?;
             p.successor(op)?;

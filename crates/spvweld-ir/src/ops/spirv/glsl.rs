@@ -8,7 +8,9 @@ const NARROW_FLOATS: Constraint = constraint("an `f16` or `f32`, or a vector of 
 const INTEGER32S: Constraint = constraint("a 32-bit integer or a vector of them", |ty| {
     is_scalar_or_vector_of(ty, is_integer32)
 });
-const INTEGER32: Constraint = constraint("a 32-bit integer", is_integer32);
+const I32S: Constraint = constraint("an `i32` or a vector of them", |ty| {
+    is_scalar_or_vector_of(ty, |it| it == Type::I32)
+});
 const TWO_F32S: Constraint =
     constraint("a `vector<2xf32>`", |ty| ty.as_vector() == Some((2, Type::F32)));
 const FOUR_F32S: Constraint =
@@ -64,8 +66,8 @@ ops! {
     GL_S_ABS "spirv.GL.SAbs" = unary!(INTEGERS);
     GL_S_SIGN "spirv.GL.SSign" = unary!(INTEGERS);
     GL_FIND_I_LSB "spirv.GL.FindILsb" = unary!(INTEGERS);
-    GL_FIND_S_MSB "spirv.GL.FindSMsb" = unary!(INTEGER32S);
-    GL_FIND_U_MSB "spirv.GL.FindUMsb" = unary!(INTEGER32S);
+    GL_FIND_S_MSB "spirv.GL.FindSMsb" = unary!(I32S);
+    GL_FIND_U_MSB "spirv.GL.FindUMsb" = unary!(I32S);
     GL_POW "spirv.GL.Pow" = binary!(NARROW_FLOATS);
     GL_F_MAX "spirv.GL.FMax" = binary!(FLOATS);
     GL_F_MIN "spirv.GL.FMin" = binary!(FLOATS);
@@ -94,10 +96,10 @@ ops! {
         .format("attrs %significand : type(significand) , %exponent : type(exponent) -> type(result)")
         .rule(|op| verify_same_lanes(op, op.operand_type(0), op.operand_type(1)));
     GL_FREXP_STRUCT "spirv.GL.FrexpStruct" = mapping!(FLOATS => STRUCT).rule(verify_frexp);
-    GL_PACK_HALF_2X16 "spirv.GL.PackHalf2x16" = mapping!(TWO_F32S => INTEGER32);
-    GL_UNPACK_HALF_2X16 "spirv.GL.UnpackHalf2x16" = mapping!(INTEGER32 => TWO_F32S);
-    GL_PACK_SNORM_4X8 "spirv.GL.PackSnorm4x8" = mapping!(FOUR_F32S => INTEGER32);
-    GL_UNPACK_SNORM_4X8 "spirv.GL.UnpackSnorm4x8" = mapping!(INTEGER32 => FOUR_F32S);
+    GL_PACK_HALF_2X16 "spirv.GL.PackHalf2x16" = mapping!(TWO_F32S => I32);
+    GL_UNPACK_HALF_2X16 "spirv.GL.UnpackHalf2x16" = mapping!(I32 => TWO_F32S);
+    GL_PACK_SNORM_4X8 "spirv.GL.PackSnorm4x8" = mapping!(FOUR_F32S => I32);
+    GL_UNPACK_SNORM_4X8 "spirv.GL.UnpackSnorm4x8" = mapping!(I32 => FOUR_F32S);
 }
 
 fn parse_loose_ternary(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {

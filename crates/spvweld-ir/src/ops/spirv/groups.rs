@@ -3,7 +3,6 @@
 use spvweld_spec::spirv::{GroupOperation, Scope};
 
 use super::memory::{parse_pointer, print_pointer};
-use crate::ValueId;
 use crate::ops::prelude::*;
 
 const UNSIGNED: Constraint = constraint("a signless or unsigned integer", is_unsigned);
@@ -96,7 +95,7 @@ ops! {
     GROUP_NON_UNIFORM_LOGICAL_AND "spirv.GroupNonUniformLogicalAnd" = reduction!(BOOLS);
     GROUP_NON_UNIFORM_LOGICAL_OR "spirv.GroupNonUniformLogicalOr" = reduction!(BOOLS);
     GROUP_NON_UNIFORM_LOGICAL_XOR "spirv.GroupNonUniformLogicalXor" = reduction!(BOOLS);
-    GROUP_NON_UNIFORM_BROADCAST "spirv.GroupNonUniformBroadcast" = exchange!(SPIRV, INTEGER).rule(verify_broadcast);
+    GROUP_NON_UNIFORM_BROADCAST "spirv.GroupNonUniformBroadcast" = exchange!(SPIRV, INTEGER).need(broadcast_need);
     GROUP_NON_UNIFORM_SHUFFLE "spirv.GroupNonUniformShuffle" = exchange!(PLAIN, UNSIGNED);
     GROUP_NON_UNIFORM_SHUFFLE_XOR "spirv.GroupNonUniformShuffleXor" = exchange!(PLAIN, UNSIGNED);
     GROUP_NON_UNIFORM_SHUFFLE_UP "spirv.GroupNonUniformShuffleUp" = exchange!(PLAIN, UNSIGNED);
@@ -195,20 +194,9 @@ fn verify_local_id(op: OpRef<'_>) -> Verdict {
     Ok(())
 }
 
-fn verify_broadcast(op: OpRef<'_>) -> Verdict {
-    verify_scope(op)?;
-    let is_constant = |value: ValueId| {
-        op.body
-            .defining_op(value)
-            .is_some_and(|it| it.is(&super::CONSTANT) || it.is(&super::REFERENCE_OF))
-    };
-    ensure!(
-        is_constant(op.operands[1]),
-        op,
-        STRUCTURE,
-        "before SPIR-V 1.5, the invocation to broadcast from must be a constant"
-    );
-    Ok(())
+fn broadcast_need(op: OpRef<'_>) -> Option<Need> {
+    let is_constant = |it: OpRef<'_>| it.is(&super::CONSTANT) || it.is(&super::REFERENCE_OF);
+    (!op.body.may_be_defined_by(op.operands[1], is_constant)).then_some(Need::DynamicBroadcast)
 }
 
 /// A block is a scalar in memory, or one for each lane of a vector.

@@ -50,7 +50,7 @@ ops! {
         .rule(verify_transpose);
     KHR_COOPERATIVE_MATRIX_LENGTH "spirv.KHR.CooperativeMatrixLength" = Form::new()
         .attributes(slots![required("cooperative_matrix_type", COOPERATIVE_TYPE)])
-        .results(slots![one("result", constraint("a 32-bit integer", is_integer32).fixed(Type::I32))])
+        .results(slots![one("result", I32)])
         .format("attrs : #cooperative_matrix_type");
     KHR_COOPERATIVE_MATRIX_LOAD "spirv.KHR.CooperativeMatrixLoad" = TRANSFER
         .operands(slots![one("pointer", POINTER), one("stride", INTEGER)])
