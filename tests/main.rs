@@ -4,6 +4,7 @@
 //! runs those, and they fail if what they need is missing.
 
 mod examples;
+mod fmt;
 mod workload;
 
 use test_support::Scratch;

@@ -24,7 +24,7 @@ pub fn counterpart(def: &'static OpDef) -> Option<Counterpart> {
 }
 
 fn find(row: &str) -> Option<Counterpart> {
-    let name = row.strip_prefix("spirv.")?;
+    let name = row.strip_prefix("spirv.").or(row.strip_prefix("spv."))?;
     let core = |name: &str| {
         Some(Counterpart { instruction: grammar::instruction_named(name)?, set: None })
     };

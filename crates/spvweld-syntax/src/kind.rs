@@ -77,6 +77,8 @@ syntax_kinds! {
     AttributeValue "an attribute",
     Dictionary "an attribute dictionary",
     Location "a location",
+    /// The `<...>` of a foreign type or attribute, where even white space may matter.
+    Verbatim "foreign text",
     AliasDefinition "an alias",
     /// `{-# ... #-}`
     Metadata "file metadata",

@@ -27,6 +27,8 @@ const SUITES: &[Suite] = &[
     Suite { name: "dialect-serialization", needs_shaders: false, run: dialect::serialization },
     Suite { name: "dialect-foreign", needs_shaders: false, run: dialect::foreign },
     Suite { name: "dialect-saved-files", needs_shaders: false, run: dialect::saved_files },
+    Suite { name: "dialect-formatting", needs_shaders: false, run: dialect::formatting },
+    Suite { name: "dialect-upgrade", needs_shaders: false, run: dialect::upgrade },
     Suite { name: "workload", needs_shaders: false, run: workload::run },
 ];
 

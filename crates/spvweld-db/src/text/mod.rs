@@ -10,6 +10,7 @@
 //! item, or a [`Place`], so an edit leaves those of all other items valid.
 
 mod assembly;
+mod format;
 mod functions;
 mod split;
 #[cfg(test)]
@@ -22,6 +23,7 @@ pub use spvweld_ir::verifier::Place;
 
 use crate::{Database, Db, File, parallel_map};
 pub use assembly::{Encoding, Module, modules, object, outline, symbols};
+pub use format::{Formatted, format};
 pub use functions::{Verified, summaries, verify};
 pub use split::{Item, Items, Placed, Role, Skeleton, items, skeleton};
 pub use trees::{Parsed, parse};

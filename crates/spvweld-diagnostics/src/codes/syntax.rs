@@ -17,4 +17,8 @@ codes! {
     ENCODING = "syntax/encoding", Error;
     /// The binary is cut short, or has an instruction that does not follow the Khronos grammar.
     BINARY = "syntax/binary", Error;
+    /// `fmt --upgrade` left this in the 2021 spelling, which spvweld reads and MLIR 22 does not.
+    NO_UPGRADE = "syntax/no-upgrade", Warning;
+    /// `fmt --check` found that `fmt` would change the file.
+    UNFORMATTED = "syntax/unformatted", Error;
 }

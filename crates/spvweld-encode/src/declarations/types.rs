@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 use spvweld_binary::Id;
+use spvweld_ir::ops::retired::NO_USAGE;
 use spvweld_ir::types::{Dimension, FloatKind, FunctionType, Signedness, StructType};
 use spvweld_ir::{Attribute, Type, TypeKind};
 use spvweld_spec::spirv::{Decoration, FPEncoding, Op, StorageClass};
@@ -115,10 +116,14 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
                 usage,
             } => {
                 let mut operands = vec![self.ty(element)?];
-                [scope, rows, columns, usage]
+                let usage = Some(usage).filter(|&usage| usage != NO_USAGE);
+                [scope, rows, columns]
                     .into_iter()
+                    .chain(usage)
                     .try_for_each(|it| number(self, it).map(|id| operands.push(id)))?;
-                self.plain_type(Op::TypeCooperativeMatrixKHR, &operands)
+                let op =
+                    usage.map_or(Op::TypeCooperativeMatrixNV, |_| Op::TypeCooperativeMatrixKHR);
+                self.plain_type(op, &operands)
             }
             TypeKind::ArmTensor { ref shape, element } => {
                 self.tensor_type(shape.as_deref(), element)

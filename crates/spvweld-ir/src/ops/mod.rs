@@ -13,6 +13,7 @@ pub mod gpu;
 pub mod math;
 pub mod memref;
 pub(crate) mod prelude;
+pub mod retired;
 pub mod scf;
 mod shapes;
 mod signature;
@@ -55,6 +56,7 @@ pub fn all() -> impl Iterator<Item = &'static OpDef> {
         cf::ROWS,
         func::ROWS,
         gpu::ROWS,
+        retired::ROWS,
         math::ROWS,
         memref::ROWS,
         scf::ROWS,
@@ -86,7 +88,7 @@ impl OpDef {
 
     #[inline]
     pub fn is_spirv(&self) -> bool {
-        self.name.starts_with("spirv.")
+        self.name.starts_with("spirv.") || self.name.starts_with("spv.")
     }
 
     #[inline]

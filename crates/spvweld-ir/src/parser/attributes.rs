@@ -105,7 +105,8 @@ impl<'a> Parser<'a> {
 
     fn hash_attribute(&mut self, ty: Option<Type>) -> Parsed<Attribute> {
         let token = self.bump();
-        let name = &self.text_of(token)[1..];
+        let renamed = self.old_prefix(token);
+        let name = renamed.as_deref().unwrap_or(&self.text_of(token)[1..]);
         if let Some(attribute) = self.dialect_attribute(name, token.span)? {
             return Ok(attribute);
         }
@@ -143,6 +144,10 @@ impl<'a> Parser<'a> {
 
     /// Skips a balanced `<...>`. Inside other brackets, `<` and `>` may be comparisons.
     fn skip_angle_body(&mut self) -> Parsed {
+        self.node(SyntaxKind::Verbatim, Self::skip_balanced)
+    }
+
+    fn skip_balanced(&mut self) -> Parsed {
         use SyntaxKind::*;
         let mut open = vec![self.expect(LeftAngle)?];
         while let Some(&innermost) = open.last() {
@@ -188,6 +193,7 @@ impl<'a> Parser<'a> {
             _ => return Err(self.expected("the name of an attribute")),
         };
         let value = if self.eat(SyntaxKind::Equal) { self.attribute()? } else { Attribute::Unit };
+        let (name, value) = self.old_entry(token, name, value);
         Ok((name, value, token))
     }
 

@@ -125,7 +125,9 @@ impl Parser<'_> {
             .value(&self.text[span.range()])
             .ok_or_else(|| self.unknown_enumerant(span, def.noun, def.names()))?;
         let written = &self.text[span.range()];
-        if let Some(name) = def.case(value).filter(|name| *name != written) {
+        if let Some(name) = def.case(value).filter(|name| *name != written)
+            && !self.takes_old_enumerant(span, name)
+        {
             let error = Diagnostic::new(
                 syntax::UNKNOWN_ENUMERANT,
                 span,
@@ -262,6 +264,7 @@ fn vce(p: &mut Parser<'_>) -> Parsed<Attribute> {
 }
 
 fn target_env(p: &mut Parser<'_>) -> Parsed<Attribute> {
+    let is_old = p.text_of(p.token) == "#spv.vce";
     let vce = p.attribute_where("a `#spirv.vce`", |it| match it {
         Attribute::Vce(vce) => Some(Vce::clone(vce)),
         _ => None,
@@ -283,12 +286,15 @@ fn target_env(p: &mut Parser<'_>) -> Parsed<Attribute> {
         }
         p.expect(SyntaxKind::Comma)?;
     }
-    let limits = p.attribute_where("a `#spirv.resource_limits`", |it| match it {
-        Attribute::Record(limits) if limits.def == &records::RESOURCE_LIMITS => {
-            Some(limits.clone())
-        }
-        _ => None,
-    })?;
+    let limits = match p.at(SyntaxKind::LeftBrace) && is_old {
+        true => p.old_limits()?,
+        false => p.attribute_where("a `#spirv.resource_limits`", |it| match it {
+            Attribute::Record(limits) if limits.def == &records::RESOURCE_LIMITS => {
+                Some(limits.clone())
+            }
+            _ => None,
+        })?,
+    };
     Ok(Attribute::TargetEnv(Arc::new(TargetEnv {
         vce,
         api,

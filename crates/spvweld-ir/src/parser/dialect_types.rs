@@ -225,10 +225,15 @@ fn sampled_image(p: &mut Parser<'_>) -> Parsed<TypeKind> {
 }
 
 fn cooperative_matrix(p: &mut Parser<'_>) -> Parsed<TypeKind> {
+    cooperative_matrix_with(p, |p| p.comma_enum(&enums::COOPERATIVE_MATRIX_USE))
+}
+
+pub(super) fn cooperative_matrix_with(
+    p: &mut Parser<'_>,
+    usage: fn(&mut Parser<'_>) -> Parsed<u32>,
+) -> Parsed<TypeKind> {
     let [rows, columns] = p.sizes(0, "the numbers of rows and columns, as in `8x16xf32`")?;
-    let element = p.component()?;
-    let (scope, usage) =
-        (p.comma_enum(&enums::SCOPE)?, p.comma_enum(&enums::COOPERATIVE_MATRIX_USE)?);
+    let (element, scope, usage) = (p.component()?, p.comma_enum(&enums::SCOPE)?, usage(p)?);
     Ok(TypeKind::CooperativeMatrix { rows, columns, element, scope, usage })
 }
 

@@ -6,7 +6,7 @@ use spvweld_syntax::SyntaxKind;
 
 use super::{Parsed, Parser, ValueUse};
 use crate::ops::format::{Element, MAX_SLOTS};
-use crate::ops::{Arity, AttributeKind};
+use crate::ops::{Arity, AttributeKind, AttributeSlot};
 use crate::{Attribute, NewOp, Type};
 
 /// The values and types that the text has given so far. Operands wait here for their types.
@@ -134,6 +134,9 @@ impl Parser<'_> {
                     given.slots[op.def.form.operands.len()].types =
                         Run::new(start, given.types.len());
                 }
+                Element::Attribute(&AttributeSlot {
+                    name, kind: AttributeKind::Enum(def), ..
+                }) if self.is_old(op) => op.set(name, self.old_enum(def)?),
                 Element::Attribute(slot) => op.set(slot.name, self.attribute_of_kind(&slot.kind)?),
                 Element::QuotedEnum(name, def) => {
                     op.set(name, Attribute::Enum(def, self.quoted_enum(def)?))

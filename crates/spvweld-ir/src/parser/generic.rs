@@ -17,6 +17,7 @@ impl Parser<'_> {
     }
 
     pub(crate) fn generic_op_after_name(&mut self, op: &mut NewOp) -> Parsed {
+        let is_old = self.is_old(op);
         let uses = self.enclosed(SyntaxKind::LeftParen, Self::value_uses)?;
         if self.at(SyntaxKind::LeftSquare) {
             self.enclosed(SyntaxKind::LeftSquare, |p| {
@@ -35,7 +36,11 @@ impl Parser<'_> {
         if self.at(SyntaxKind::LeftParen) {
             self.enclosed(SyntaxKind::LeftParen, |p| p.separated(|p| p.region(op, &[]).map(drop)))?;
         }
+        let dictionary_start = self.token.span.start;
         self.optional_dictionary(op)?;
+        if is_old {
+            self.old_generic_dictionary(op, dictionary_start);
+        }
         self.expect(SyntaxKind::Colon)?;
         let type_span = self.token.span;
         let signature = self.function_type()?;

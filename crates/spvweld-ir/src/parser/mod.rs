@@ -11,6 +11,7 @@ mod dialect_attributes;
 mod dialect_types;
 mod format;
 mod generic;
+mod legacy;
 mod literals;
 mod locations;
 mod opaque;
@@ -25,6 +26,7 @@ use spvweld_syntax::{Node, Token};
 
 use crate::{BlockId, Body, Name, OpId, ValueRange};
 pub use aliases::{Alias, AliasValue, Aliases};
+pub use legacy::{Respelling, upgrade};
 pub use regions::Argument;
 pub use scopes::ValueUse;
 
@@ -58,6 +60,8 @@ pub struct Record {
     pub mentions: Vec<Mention>,
     /// The whole extent of each op.
     pub ops: Vec<(OpId, Span)>,
+    /// What is in the spelling of 2021.
+    pub respellings: Vec<Respelling>,
 }
 
 /// A name in the text, and what it names.
@@ -90,6 +94,7 @@ pub fn parse(text: &str, options: Options<'_>) -> Parse {
         body: Body::with_capacity(text.len() / 40),
         block: Body::ROOT,
         resume: 0,
+        old_op: None,
         context: operations::Context::default(),
         scopes: scopes::Scopes::with_capacity(text.len().min(1 << 14) / 40),
         expansion: aliases::Expansion::default(),
@@ -125,6 +130,8 @@ pub struct Parser<'a> {
     block: BlockId,
     /// Where recovery from an error in the current op starts: after its name or its last region.
     resume: u32,
+    /// Where the name of the last op in the spelling of 2021 starts.
+    old_op: Option<u32>,
     context: operations::Context,
     scopes: scopes::Scopes<'a>,
     expansion: aliases::Expansion,

@@ -5,6 +5,7 @@ use spvweld_diagnostics::codes::{syntax, verify};
 use spvweld_diagnostics::{Diagnostic, Span, closest, did_you_mean};
 use spvweld_syntax::{SyntaxKind, Token};
 
+use super::legacy::has_old_syntax;
 use super::regions::Labels;
 use super::{Failed, Parsed, Parser, Target};
 use crate::ops::{self, FOREIGN, Syntax, builtin, func};
@@ -18,6 +19,8 @@ const OPAQUE_FUNC_OPS: [&str; 2] = ["call_indirect", "constant"];
 pub(super) struct Context {
     /// The dialect of a name without one, which the op around decides.
     default_dialect: DefaultDialect,
+    /// Whether the op around is in the spelling of 2021.
+    pub is_in_old_op: bool,
     pub labels: Labels,
     /// Blocks whose label has an error.
     pub broken_blocks: Vec<BlockId>,
@@ -197,6 +200,7 @@ impl Parser<'_> {
                         op.result_types.resize(named_count(names), Type::UNKNOWN);
                         self.opaque_op(op)?;
                     }
+                    _ if self.is_old(op) && has_old_syntax(op.def) => self.old_syntax(op)?,
                     Syntax::Format(_) => self.formatted_op(op)?,
                     Syntax::Custom { parse, .. } => parse(self, op)?,
                 }
@@ -225,7 +229,8 @@ impl Parser<'_> {
     /// Finds the row of `name`. An op without one is foreign, unless it has to be a mistake.
     #[inline]
     pub(super) fn set_name(&mut self, op: &mut NewOp, name: &str, is_generic: bool) -> Parsed {
-        match ops::named(name).or_else(|| self.unqualified_op(name).filter(|_| !is_generic)) {
+        let def = ops::named(name).or_else(|| self.unqualified_op(name).filter(|_| !is_generic));
+        match def.or_else(|| self.old_op_named(name, op.span, is_generic)) {
             Some(def) => {
                 op.def = def;
                 Ok(())
@@ -247,14 +252,14 @@ impl Parser<'_> {
     fn set_foreign_name(&mut self, op: &mut NewOp, name: &str, is_generic: bool) -> Parsed {
         op.extras_mut().foreign_name = Some(name.into());
         let is_mistake = match name.split_once('.') {
-            Some(("spirv" | "builtin", _)) => true,
+            Some(("spirv" | "spv" | "builtin", _)) => true,
             Some(("func", rest)) => !OPAQUE_FUNC_OPS.contains(&rest),
             Some(("gpu", rest)) => closest(rest, ["module", "func", "return"]).is_some(),
             Some((dialect, rest)) => {
                 closest(dialect, ["spirv"]).is_some()
                     && ops::named(&format!("spirv.{rest}")).is_some()
             }
-            None if is_generic => name.is_empty(),
+            None if is_generic || self.context.is_in_old_op => name.is_empty(),
             None => match self.context.default_dialect {
                 DefaultDialect::Builtin => true,
                 DefaultDialect::Func => !OPAQUE_FUNC_OPS.contains(&name),

@@ -36,7 +36,9 @@ impl Parser<'_> {
             return Err(self.expected("`{`"));
         }
         let region = self.body.add_region();
-        let inner = self.context.inside(op);
+        let mut inner = self.context.inside(op);
+        inner.is_in_old_op =
+            self.is_old(op) || (self.context.is_in_old_op && !op.def.has_any(Traits::ISOLATED));
         let outer = (std::mem::replace(&mut self.context, inner), self.block);
         let is_isolated = op.def.has_any(Traits::ISOLATED);
         // Only a foreign op's own parser knows whether its region is isolated.

@@ -179,6 +179,9 @@ impl Parser<'_> {
         if let Some(mnemonic) = name.strip_prefix("!spirv.") {
             return self.spirv_type(mnemonic, token.span);
         }
+        if let Some(mnemonic) = name.strip_prefix("!spv.") {
+            return self.old_type(mnemonic, token);
+        }
         if name.contains('.') || self.at_angle_body() {
             return Ok(Type::new(TypeKind::Opaque(self.opaque_text(token)?.into())));
         }

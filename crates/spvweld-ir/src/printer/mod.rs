@@ -15,8 +15,7 @@ use names::Names;
 /// The text of a `body` that the verifier has passed.
 pub fn print(body: &Body) -> String {
     let out = String::with_capacity(body.op_count() * 48);
-    let mut printer =
-        Printer { body, out, indent: 0, names: Names::new(body), needs_generic_form: false };
+    let mut printer = Printer::new(body, out);
     for alias in body.aliases.iter().filter(|alias| alias.is_needed) {
         match &alias.value {
             AliasValue::Type(ty) => emit!(printer, "{} = {ty}\n", alias.name),
@@ -30,6 +29,23 @@ pub fn print(body: &Body) -> String {
         emit!(printer, "\n{}\n", section.replace('\r', ""));
     }
     printer.out
+}
+
+/// Writes single ops that have no regions or successors, for text that names their values.
+pub(crate) struct OpPrinter<'a>(Printer<'a>);
+
+impl<'a> OpPrinter<'a> {
+    pub(crate) fn new(body: &'a Body, names: impl Iterator<Item = (ValueId, crate::Name)>) -> Self {
+        let mut printer = Printer::new(body, String::new());
+        names.for_each(|(value, name)| printer.names.set(value, name));
+        OpPrinter(printer)
+    }
+
+    /// From the op's name up to its location.
+    pub(crate) fn op(&mut self, op: OpRef<'_>) -> String {
+        self.0.op(op);
+        std::mem::take(&mut self.0.out)
+    }
 }
 
 /// The items, with commas between.
@@ -55,7 +71,11 @@ pub struct Printer<'a> {
     needs_generic_form: bool,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    fn new(body: &'a Body, out: String) -> Self {
+        Printer { body, out, indent: 0, names: Names::new(body), needs_generic_form: false }
+    }
+
     #[inline]
     pub(crate) fn text(&mut self, text: &str) {
         self.out.push_str(text);

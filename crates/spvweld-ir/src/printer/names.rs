@@ -63,6 +63,10 @@ impl Names {
         }
     }
 
+    pub(super) fn set(&mut self, value: ValueId, name: Name) {
+        self.values[value.index()] = Label::Name(name);
+    }
+
     fn name_contents(&mut self, body: &Body, block: BlockId) {
         if body[body[block].parent].blocks[0] == block {
             self.name_blocks(body, body[block].parent);

@@ -6,6 +6,7 @@ use super::{
     Decoration, Dimension, FloatKind, ImageType, Member, Signedness, StructType, Type, TypeKind,
 };
 use crate::attributes::{enums, text::Untyped};
+use crate::ops::retired::NO_USAGE;
 use crate::printer::list;
 
 impl Display for Type {
@@ -72,6 +73,14 @@ impl Display for TypeKind {
             TypeKind::SampledImage(image) => write!(f, "!spirv.sampled_image<{}>", image.kind()),
             TypeKind::Matrix { columns, column } => {
                 write!(f, "!spirv.matrix<{columns} x {}>", column.kind())
+            }
+            TypeKind::CooperativeMatrix { rows, columns, element, scope, usage: NO_USAGE } => {
+                write!(
+                    f,
+                    "!spv.coopmatrix<{rows}x{columns}x{}, {}>",
+                    element.kind(),
+                    enums::SCOPE.spell(*scope)
+                )
             }
             TypeKind::CooperativeMatrix { rows, columns, element, scope, usage } => {
                 let (scope, usage) =

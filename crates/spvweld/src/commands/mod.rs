@@ -4,6 +4,7 @@ mod build;
 mod check;
 mod completions;
 mod convert;
+mod fmt;
 mod init;
 mod link;
 pub(crate) mod opt;
@@ -32,6 +33,7 @@ pub(crate) enum Command {
     Link(link::Link),
     Build(build::Build),
     Convert(convert::Convert),
+    Fmt(fmt::Fmt),
     Init(init::Init),
     Opt(opt::Opt),
     Completions(completions::Completions),
@@ -45,6 +47,7 @@ impl Command {
             Command::Link(command) => command.run(session),
             Command::Build(command) => command.run(session),
             Command::Convert(command) => command.run(session),
+            Command::Fmt(command) => command.run(session),
             Command::Init(command) => command.run(session),
             Command::Opt(command) => command.run(session),
             Command::Completions(command) => command.run(session),

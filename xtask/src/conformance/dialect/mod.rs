@@ -1,5 +1,6 @@
 //! spvweld reads, verifies, prints and serializes the dialect as MLIR 22 does.
 
+mod formatting;
 mod judges;
 mod serialization;
 
@@ -7,6 +8,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use test_support::{Mutation, Specimen, Vocabulary};
 
+pub(super) use self::formatting::{formatting, upgrade};
 use self::judges::{Opinion, ask_mlir, ask_spvweld};
 pub(super) use self::serialization::serialization;
 use super::Context;

@@ -1,0 +1,76 @@
+//! `spvweld fmt`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use spvweld_db::text::{Formatted, format};
+use spvweld_db::{Contents, Location};
+use spvweld_diagnostics::codes::syntax::UNFORMATTED;
+use spvweld_diagnostics::{Diagnostic, Span};
+
+use crate::files::{Ignored, Outputs, find_inputs, is_stream};
+use crate::session::Session;
+
+/// Format .mlir files in place, keeping their comments and names
+#[derive(clap::Args)]
+pub(crate) struct Fmt {
+    /// Files and folders; `-` formats standard input to standard output
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// Change nothing, and fail if a file is not formatted
+    #[arg(long)]
+    check: bool,
+    /// Also rewrite the 2021 `spv.` spelling to MLIR 22's
+    #[arg(long)]
+    upgrade: bool,
+}
+
+impl Fmt {
+    pub(crate) fn run(self, session: &mut Session) -> Result<()> {
+        let paths = find_inputs(&self.paths, &["mlir"], Ignored::Include)?;
+        session.load(&paths);
+        let loaded: Vec<_> =
+            paths.iter().filter_map(|path| Some((path, session.file(path)?))).collect();
+        let results = session.map("format", &loaded, |db, (_, file)| match file.contents(db) {
+            Contents::Text(text) => Some((text.clone(), format(text, self.upgrade))),
+            _ => None,
+        });
+        for (&(path, file), result) in loaded.iter().zip(results) {
+            let Some((old, Formatted { text, mut diagnostics })) = result else {
+                match file.contents(&session.db) {
+                    Contents::Binary(_) => session.add_trouble(anyhow::anyhow!(
+                        "`{}` is a binary, which has no formatting",
+                        path.display()
+                    )),
+                    _ => session.check(&[file]),
+                }
+                continue;
+            };
+            // Where an op ends is a guess after a syntax error, so such a file is left alone.
+            let is_readable = !diagnostics.iter().any(Diagnostic::is_error);
+            if is_readable && self.check {
+                diagnostics.extend(first_difference(&old, &text).map(|span| {
+                    Diagnostic::new(
+                        UNFORMATTED,
+                        span,
+                        "`spvweld fmt` would change the file from here",
+                    )
+                }));
+            } else if is_readable && (*old != text || is_stream(path)) {
+                session.reserve_output(path);
+                let mut outputs = Outputs::default();
+                outputs.add_source(path, text.as_bytes());
+                outputs.commit().unwrap_or_else(|error| session.add_trouble(error));
+            }
+            session.add_diagnostics(
+                diagnostics.into_iter().map(|it| it.map_places(|span| Location::text(file, span))),
+            );
+        }
+        Ok(())
+    }
+}
+
+fn first_difference(old: &str, new: &str) -> Option<Span> {
+    let same = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    (old != new).then(|| Span::at(old.floor_char_boundary(same) as u32))
+}
