@@ -1,21 +1,36 @@
 //! Everything that is wrong with one file.
 
 use spvweld_diagnostics::Diagnostic;
+use spvweld_spec::Target;
 
+use crate::requirements::{binary_diagnostics, text_diagnostics};
 use crate::{Contents, Database, File, Location, text};
+
+/// [`check_against`] no target in particular.
+pub fn check(db: &Database, file: File) -> Vec<Diagnostic<Location>> {
+    check_against(db, file, None)
+}
 
 /// The diagnostics of `file`, in the order of their places. It is not a query itself, so that it
 /// can spread the file's functions over the pool.
-pub fn check(db: &Database, file: File) -> Vec<Diagnostic<Location>> {
+pub fn check_against(
+    db: &Database,
+    file: File,
+    target: Option<&Target>,
+) -> Vec<Diagnostic<Location>> {
     match file.contents(db) {
         Contents::Undecodable(diagnostic) => {
             vec![Diagnostic::clone(diagnostic).map_places(|position| Location { file, position })]
         }
         Contents::Text(_) => {
             let mut found = text::diagnostics(db, file);
+            found.extend(text_diagnostics(db, file, target));
             found.sort_by_key(|diagnostic| diagnostic.place);
             found.into_iter().map(|it| it.map_places(|span| Location::text(file, span))).collect()
         }
-        Contents::Binary(_) => Vec::new(),
+        Contents::Binary(object) => {
+            let found = binary_diagnostics(object, target).into_iter();
+            found.map(|it| it.map_places(|position| Location { file, position })).collect()
+        }
     }
 }

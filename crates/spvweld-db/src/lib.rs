@@ -20,10 +20,14 @@ mod file;
 pub mod link;
 mod location;
 mod parallel;
+mod requirements;
 pub mod text;
+mod words;
 
-pub use check::check;
+pub use check::{check, check_against};
 pub use database::{Database, Db};
 pub use file::{Contents, File, line_index};
 pub use location::{Location, Position, SourceLine, WordPosition};
 pub use parallel::{parallel_map, start_workers};
+pub use requirements::{Requirements, apply_fixes, needs, requirements};
+pub use words::WordLocator;

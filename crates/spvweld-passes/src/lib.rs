@@ -5,8 +5,10 @@
 
 mod pass;
 pub mod rewrite;
+pub mod triples;
+mod update_vce;
 
 pub use pass::{OptionKind, Options, Outcome, Pass, PassOption, Step, run_pipeline};
 
 /// The passes of this crate.
-pub static PASSES: &[&Pass] = &[];
+pub static PASSES: &[&Pass] = &[&update_vce::PASS];

@@ -2,6 +2,7 @@
 
 use spvweld_diagnostics::{Diagnostic, did_you_mean};
 use spvweld_ir::{Body, verifier};
+use spvweld_spec::Target;
 
 pub struct Pass {
     /// mlir-opt's name for it, without dashes.
@@ -29,11 +30,15 @@ pub enum OptionKind {
 
 /// The options that were given to one pass, each already checked against its [`OptionKind`].
 #[derive(Clone, Debug, Default)]
-pub struct Options(Vec<(&'static str, String)>);
+pub struct Options {
+    values: Vec<(&'static str, String)>,
+    /// What `--target` names.
+    pub target: Option<Target>,
+}
 
 impl Options {
     pub fn text(&self, name: &str) -> Option<&str> {
-        self.0.iter().rfind(|(given, _)| *given == name).map(|(_, value)| value.as_str())
+        self.values.iter().rfind(|(given, _)| *given == name).map(|(_, value)| value.as_str())
     }
 
     pub fn switch(&self, name: &str) -> Option<bool> {
@@ -66,7 +71,10 @@ impl Pass {
         let written = written.trim();
         let inside = written.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
         let options = inside.unwrap_or(written).split_whitespace().map(|it| self.option(it));
-        Ok(Step { pass: self, options: Options(options.collect::<Result<_, _>>()?) })
+        Ok(Step {
+            pass: self,
+            options: Options { values: options.collect::<Result<_, _>>()?, target: None },
+        })
     }
 
     fn option(&self, written: &str) -> Result<(&'static str, String), String> {

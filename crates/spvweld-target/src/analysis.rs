@@ -19,6 +19,7 @@ pub struct Analysis<P = u32> {
     pub(crate) module: P,
     pub(crate) needs: Vec<(P, Need)>,
     pub(crate) faults: Vec<(P, Fault)>,
+    faults_of_types: Vec<Fault>,
 }
 
 impl Analysis {
@@ -32,6 +33,7 @@ impl Analysis {
             module: memory_model.offset,
             needs: Vec::new(),
             faults: Vec::new(),
+            faults_of_types: Vec::new(),
         };
         let scope = if input == Input::Text { Scope::Outline } else { Scope::Binary };
         let mut findings = Scanner::default().scan_object(object, scope);
@@ -43,37 +45,57 @@ impl Analysis {
 
 impl<P> Analysis<P> {
     /// Adds the findings of a function that entry points of these `stages` reach.
-    pub fn add(&mut self, findings: &Findings, stages: Stages, place_of: impl FnMut(u32) -> P) {
+    pub fn add<Q: Copy>(
+        &mut self,
+        findings: &Findings<Q>,
+        stages: Stages,
+        place_of: impl FnMut(Q) -> P,
+    ) {
         self.add_by(findings, |_| stages, place_of);
     }
 
-    fn add_by(
+    fn add_by<Q: Copy>(
         &mut self,
-        findings: &Findings,
-        stages_at: impl Fn(u32) -> Stages,
-        mut place_of: impl FnMut(u32) -> P,
+        findings: &Findings<Q>,
+        stages_at: impl Fn(Q) -> Stages,
+        mut place_of: impl FnMut(Q) -> P,
     ) {
-        let holds =
-            |offset, stages: Stages| stages == Stages::ALL || stages_at(offset).meets(stages);
-        for &Found { offset, stages, what: need } in &findings.needs {
-            if holds(offset, stages) && !self.needs.iter().any(|(_, known)| known.is_like(&need)) {
-                self.needs.push((place_of(offset), need));
+        let holds = |place, stages: Stages| stages == Stages::ALL || stages_at(place).meets(stages);
+        for &Found { place, stages, what: need } in &findings.needs {
+            if holds(place, stages) && !self.needs.iter().any(|(_, known)| known.is_like(&need)) {
+                self.needs.push((place_of(place), need));
             }
         }
         // Each function declares its own types, so a fault of a type may come many times.
-        let known = self.faults.len();
-        for &Found { offset, stages, what: fault } in &findings.faults {
-            let is_repeat = || self.faults[..known].iter().any(|(_, known)| *known == fault);
-            if holds(offset, stages) && !(fault.is_of_type() && is_repeat()) {
-                self.faults.push((place_of(offset), fault));
+
+        for &Found { place, stages, what: fault } in &findings.faults {
+            if !holds(place, stages) {
+                continue;
+            }
+            if !fault.is_of_type() || self.input == Input::Binary {
+                self.faults.push((place_of(place), fault));
+            } else if !self.faults_of_types.contains(&fault) {
+                self.faults_of_types.push(fault);
+                self.faults.push((place_of(place), fault));
             }
         }
+    }
+
+    /// The needs that hold for any shader, whatever its target.
+    pub fn needs(&self) -> impl Iterator<Item = (&P, &Need)> {
+        self.needs.iter().filter(|(_, need)| need.is_plain()).map(|(place, need)| (place, need))
+    }
+
+    /// Drops the broken rules, for a caller that is after the needs alone.
+    pub fn without_faults(self) -> Analysis<P> {
+        Analysis { faults: Vec::new(), ..self }
     }
 
     pub fn map_places<Q>(self, mut map: impl FnMut(P) -> Q) -> Analysis<Q> {
         Analysis {
             input: self.input,
             facts: self.facts,
+            faults_of_types: self.faults_of_types,
             module: map(self.module),
             needs: self.needs.into_iter().map(|(place, need)| (map(place), need)).collect(),
             faults: self.faults.into_iter().map(|(place, fault)| (map(place), fault)).collect(),

@@ -89,7 +89,7 @@ impl<'a, P: Copy> Solver<'a, P> {
         let is_lost = |it: &Live<'a, P>| {
             it.need.one_of.is_met_by(&with) && !it.need.one_of.is_met_by(&without)
         };
-        let names_it = |it: &Live<'a, P>| members(&it.need.one_of).any(|named| named == member);
+        let names_it = |it: &Live<'a, P>| it.need.one_of.members().any(|named| named == member);
         self.live(triple).filter(is_lost).min_by_key(|it| !names_it(it))
     }
 
@@ -132,13 +132,13 @@ impl<'a, P: Copy> Solver<'a, P> {
         match ways.first() {
             Some(best) => Some((ways.len(), *best)),
             None if need.strength <= Strength::OnceWhole => None,
-            None => Some((usize::MAX, members(&need.one_of).min_by_key(|it| cost(*it, triple))?)),
+            None => Some((usize::MAX, need.one_of.members().min_by_key(|it| cost(*it, triple))?)),
         }
     }
 
     /// The alternatives that the target has, the least first.
     pub(crate) fn ways(&self, one_of: &OneOf, triple: &Triple) -> Vec<Member> {
-        let mut ways: Vec<_> = members(one_of).filter(|it| self.is_usable(*it)).collect();
+        let mut ways: Vec<_> = one_of.members().filter(|it| self.is_usable(*it)).collect();
         let is_unregistered =
             |it| matches!(it, Member::Extension(it) if self.target.unregistered.contains(it));
         ways.sort_by_cached_key(|member| (is_unregistered(*member), cost(*member, triple)));
@@ -149,7 +149,7 @@ impl<'a, P: Copy> Solver<'a, P> {
     fn is_usable(&self, member: Member) -> bool {
         member.is_in(&self.target.supported)
             && need_of(member, self.target)
-                .is_none_or(|need| members(&need.one_of).any(|it| self.is_usable(it)))
+                .is_none_or(|need| need.one_of.members().any(|it| self.is_usable(it)))
     }
 
     /// `triple` with `member`, and with what that needs in turn.
@@ -186,28 +186,23 @@ pub(crate) fn with_implied(triple: &Triple) -> Triple {
     Triple { capabilities: triple.capabilities.closure(), ..*triple }
 }
 
-/// The alternatives that a triple can grow by.
-pub(crate) fn members(one_of: &OneOf) -> impl Iterator<Item = Member> + use<> {
-    let capabilities = one_of.capabilities.iter().copied().map(Member::Capability);
-    let extensions = one_of.extensions.iter().copied().map(Member::Extension);
-    capabilities.chain(extensions).chain(one_of.since.map(Member::Version))
-}
-
 /// How much adding `member` narrows the devices that take `triple`.
 fn cost(member: Member, triple: &Triple) -> u32 {
     const OTHER_KIND_OF_MODULE: u32 = 100;
     let vendor_cost = |name: &str| match name.split('_').nth(1) {
         Some("KHR") => 2,
         Some("EXT") => 3,
-        _ => 5,
+        _ => 7,
     };
     match member {
         Member::Capability(capability) => {
             let kinds = [spirv::Capability::Shader, spirv::Capability::Kernel];
             let kinds: CapabilitySet = kinds.into_iter().map(Capability::of).collect();
             let present = triple.capabilities.closure() & kinds;
-            let is_foreign =
-                !present.is_empty() && !((capability.closure() & kinds) - present).is_empty();
+            // `Vector16` implies `Kernel`, but MLIR has nothing else for long vectors in shaders.
+            let is_foreign = !present.is_empty()
+                && capability != spirv::Capability::Vector16.into()
+                && !((capability.closure() & kinds) - present).is_empty();
             let availability = capability.enumerant().availability;
             let own = match availability.version {
                 Some(version) => u32::from(version > triple.version),

@@ -4,7 +4,7 @@ use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Diagnostic, Severity};
 use spvweld_spec::{Target, Triple};
 
-use crate::deduce::{Live, Origin, Solver, members, need_of, with_implied};
+use crate::deduce::{Live, Origin, Solver, need_of, with_implied};
 use crate::{Analysis, Input, Member, Need, Problem, Strength};
 
 /// The triple that a module declares, and where each member of it is written.
@@ -65,7 +65,7 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
         let triple = self.declared.triple;
         let mut unmet: Vec<_> = self.solver.unmet(&triple).collect();
         let is_warning = |live: &Live<'a, P>| self.severity(&live.need) == Severity::Warning;
-        unmet.sort_by_key(|live| (is_warning(live), members(&live.need.one_of).count() > 1));
+        unmet.sort_by_key(|live| (is_warning(live), live.need.one_of.members().count() > 1));
         let mut mended = triple;
         for live in unmet {
             let is_mended = live.need.one_of.until.is_none()
@@ -78,7 +78,7 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
             }
             let problem = self.unmet_need(live, is_written);
             let ways = self.solver.ways(&live.need.one_of, &triple);
-            if let Some(best) = ways.first().copied().or(members(&live.need.one_of).next()) {
+            if let Some(best) = ways.first().copied().or(live.need.one_of.members().next()) {
                 mended = self.solver.add(mended, best);
             }
             self.problems.push(problem);

@@ -27,11 +27,12 @@ use spvweld_spec::{Capability, Extension, Target, Triple};
 pub use self::analysis::{Analysis, first_use};
 pub use self::deduce::Requirement;
 pub use self::judge::{Declared, check_support};
-pub use self::module::{CallGraph, check_module, missing_interface};
+pub use self::module::{CallGraph, check_module, interface_growth};
 pub use self::need::{Need, OneOf, Reason, Strength};
 pub use self::problem::{Input, Member, Problem, Remedy};
 pub use self::scan::{Findings, Scanner};
 pub use self::stages::Stages;
+pub use self::unneeded::uses_beyond_grammar;
 
 /// Everything that is wrong with a binary, in the order of its words.
 pub fn check_binary(object: &Object, target: &Target) -> Vec<Diagnostic<u32>> {

@@ -5,6 +5,7 @@ use std::fmt;
 use spvweld_spec::grammar::{self, Kind};
 use spvweld_spec::{Capability, Extension, Triple, Version};
 
+use crate::Member;
 use crate::condition::When;
 
 /// A static list of capabilities, by their names in the specification.
@@ -90,6 +91,13 @@ impl OneOf {
         OneOf { since: Some(version), ..self }
     }
 
+    /// The alternatives that a triple can grow by.
+    pub fn members(&self) -> impl Iterator<Item = Member> + use<> {
+        let capabilities = self.capabilities.iter().copied().map(Member::Capability);
+        let extensions = self.extensions.iter().copied().map(Member::Extension);
+        capabilities.chain(extensions).chain(self.since.map(Member::Version))
+    }
+
     /// The capabilities of `triple` must include those that they imply.
     pub(crate) fn is_met_by(&self, triple: &Triple) -> bool {
         self.capabilities.iter().any(|it| triple.capabilities.contains(*it))
@@ -118,6 +126,11 @@ impl Need {
 
     pub(crate) fn optional(self) -> Need {
         self.with_strength(Strength::Optional)
+    }
+
+    /// Whether it holds for any shader, whatever the target.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.strength >= Strength::Unenforced && self.when.holds_in(When::SHADER.and(When::LOGICAL))
     }
 
     /// Whether `other` adds nothing to this one but another reason.

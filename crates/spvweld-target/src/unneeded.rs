@@ -13,38 +13,50 @@ use crate::deduce::{Solver, with_implied};
 use crate::need::capabilities;
 use crate::{Analysis, Member, Strength};
 
-/// Capabilities that no token of the grammar names, but whose uses the scanner has rules for.
-const OF_RULES: &[Capability] = capabilities![
-    Float16,
-    Float16Buffer,
-    Float64,
-    Int8,
-    Int16,
-    Int64,
-    Int64Atomics,
-    Vector16,
-    StorageBuffer8BitAccess,
-    UniformAndStorageBuffer8BitAccess,
-    StoragePushConstant8,
-    StorageBuffer16BitAccess,
-    UniformAndStorageBuffer16BitAccess,
-    StoragePushConstant16,
-    StorageInputOutput16,
-    Image1D,
-    ImageBasic,
-    ImageBuffer,
-    ImageCubeArray,
-    ImageMSArray,
-    ImageRect,
-    SampledCubeArray,
-    StorageImageMultisample,
-    StorageImageReadWithoutFormat,
-    StorageImageWriteWithoutFormat,
-    DotProductInputAll,
-    DotProductInput4x8Bit,
-    DotProductInput4x8BitPacked,
-    RuntimeDescriptorArray,
-    VulkanMemoryModelDeviceScope
+/// Capabilities that no token of the grammar names, and the uses that the scanner has rules for.
+const OF_RULES: &[(&[Capability], &str)] = &[
+    (capabilities![Float16], "computing with `f16`"),
+    (capabilities![Float16Buffer], "pointers to `f16` in a kernel"),
+    (capabilities![Float64], "the type `f64`"),
+    (capabilities![Int8], "computing with `i8`"),
+    (capabilities![Int16], "computing with `i16`"),
+    (capabilities![Int64], "the type `i64`"),
+    (capabilities![Int64Atomics], "atomics on `i64`"),
+    (capabilities![Vector16], "vectors of 8 or 16 components"),
+    (
+        capabilities![StorageBuffer8BitAccess, StorageBuffer16BitAccess],
+        "data of its width in storage buffers",
+    ),
+    (
+        capabilities![UniformAndStorageBuffer8BitAccess, UniformAndStorageBuffer16BitAccess],
+        "data of its width in uniform buffers",
+    ),
+    (
+        capabilities![StoragePushConstant8, StoragePushConstant16],
+        "data of its width in push constants",
+    ),
+    (capabilities![StorageInputOutput16], "16-bit inputs and outputs"),
+    (
+        capabilities![
+            Image1D,
+            ImageBuffer,
+            ImageCubeArray,
+            ImageMSArray,
+            ImageRect,
+            StorageImageMultisample
+        ],
+        "storage images of its shape",
+    ),
+    (capabilities![ImageBasic], "images in a kernel"),
+    (capabilities![SampledCubeArray], "cube array images"),
+    (capabilities![StorageImageReadWithoutFormat], "reading images of unknown format"),
+    (capabilities![StorageImageWriteWithoutFormat], "writing images of unknown format"),
+    (
+        capabilities![DotProductInputAll, DotProductInput4x8Bit, DotProductInput4x8BitPacked],
+        "integer dot products of its kind of input",
+    ),
+    (capabilities![RuntimeDescriptorArray], "runtime arrays of descriptors"),
+    (capabilities![VulkanMemoryModelDeviceScope], "the scope `Device` in the Vulkan memory model"),
 ];
 
 /// Capabilities that tokens name, but that also allow things which the scanner cannot see.
@@ -76,8 +88,10 @@ static TRACKED: LazyLock<Triple> = LazyLock::new(|| {
     let instructions = grammar::instructions().iter().chain(sets).map(|it| &it.availability);
     let kinds = Kind::all().filter(|kind| *kind != Kind::Capability);
     let enumerants = kinds.flat_map(Kind::enumerants).map(|it| &it.availability);
-    let mut tracked =
-        Triple { capabilities: OF_RULES.iter().copied().collect(), ..Triple::default() };
+    let mut tracked = Triple {
+        capabilities: OF_RULES.iter().flat_map(|(it, _)| *it).copied().collect(),
+        ..Triple::default()
+    };
     for Availability { capabilities, extensions, .. } in instructions.chain(enumerants) {
         capabilities.iter().for_each(|it| tracked.capabilities.insert(*it));
         extensions.iter().for_each(|it| tracked.extensions.insert(*it));
@@ -87,6 +101,14 @@ static TRACKED: LazyLock<Triple> = LazyLock::new(|| {
     WITH_UNSEEN_USES.iter().for_each(|it| tracked.capabilities.remove(*it));
     tracked
 });
+
+/// What a capability is for, if no token of the grammar shows it.
+pub fn uses_beyond_grammar(capability: Capability) -> Option<&'static str> {
+    OF_RULES
+        .iter()
+        .find(|(capabilities, _)| capabilities.contains(&capability))
+        .map(|(_, uses)| *uses)
+}
 
 pub(crate) fn is_tracked(member: Member) -> bool {
     member.is_in(&TRACKED)

@@ -7,6 +7,7 @@ mod arguments;
 mod build;
 mod commands;
 mod files;
+mod fix;
 mod linking;
 mod manifest;
 mod phases;

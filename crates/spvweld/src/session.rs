@@ -155,7 +155,8 @@ impl Session {
 
     /// What is wrong with each of `files`.
     pub(crate) fn diagnose(&self, files: &[File]) -> Vec<Vec<Diagnostic<Location>>> {
-        self.map("check", files, |db, &file| spvweld_db::check(db, file))
+        let target = self.options.target.as_ref().map(|it| &it.target);
+        self.map("check", files, |db, &file| spvweld_db::check_against(db, file, target))
     }
 
     /// Reports those of `diagnostics` that `--allow` does not cover.

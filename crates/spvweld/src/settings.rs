@@ -35,6 +35,11 @@ impl Settings {
         !self.allows(found.code) || (leaves_a_gap && found.is_error())
     }
 
+    /// For the inputs of a link, which may need more than the target has, as `Linkage`.
+    pub(crate) fn for_members(self) -> Settings {
+        Settings { target: None, ..self }
+    }
+
     /// These settings, with what `base` adds to them.
     pub(crate) fn over(&self, base: &Settings) -> Settings {
         Settings {

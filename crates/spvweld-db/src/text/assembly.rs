@@ -100,11 +100,16 @@ fn encode<'db>(db: &'db dyn Db, module: Module<'db>, bodies: Bodies<'_>) -> Enco
     let file = module.file(db);
     let summaries = summaries(db, file);
     let summary = |function: u32| &*summaries[function as usize];
+    // The deduction reads the outline, which therefore goes without.
+    let deduction = matches!(bodies, Bodies::Code(_))
+        .then(|| crate::requirements::deduction(db, module))
+        .flatten();
     let source = Source {
         module: module.op(db),
         rejected: &skeleton(db, file).rejected,
         summary: &summary,
-        triple: None,
+        triple: deduction.as_ref().map(|it| &it.vce),
+        interface_growth: deduction.as_ref().map_or(&[], |it| &it.growth),
     };
     let mut assembled = assemble(source, bodies);
     let object = Object::from_words(assembled.words).inspect_err(|malformed| {

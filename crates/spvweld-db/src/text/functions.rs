@@ -1,5 +1,6 @@
 //! The work on one function.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use spvweld_diagnostics::{Diagnostic, Span};
@@ -7,9 +8,14 @@ use spvweld_encode::{Fragment, encode_function};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Summary, Use};
 use spvweld_ir::{Body, parser};
+use spvweld_target::{Findings, Scanner};
 
 use super::{Item, items};
 use crate::{Db, File};
+
+thread_local! {
+ static SCANNER: RefCell<Scanner> = RefCell::default();
+}
 
 /// All that batch work needs of a function. Spans are within the item.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -21,6 +27,8 @@ pub struct Verified {
     pub uses: Vec<Span>,
     /// Empty and incomplete unless this is a `spirv.func`.
     pub fragment: Fragment,
+    /// What its ops need and break.
+    pub findings: Findings<Span>,
     /// What has no binary form.
     pub unencodable: Vec<Diagnostic>,
 }
@@ -47,6 +55,12 @@ pub fn verify<'db>(db: &'db dyn Db, item: Item<'db>) -> Verified {
         verified.fragment = encoded.fragment;
         verified.fragment.is_complete &= verified.diagnostics.iter().all(|found| !found.is_error());
         verified.unencodable = encoded.diagnostics;
+        let findings = SCANNER.with_borrow_mut(|scanner| scanner.scan(&encoded.words));
+        verified.findings =
+            findings.map_places(|word| encoded.origins.at(word).unwrap_or(function.span));
+        if !verified.fragment.is_complete {
+            verified.findings.allow_gaps();
+        }
     }
     verified
 }

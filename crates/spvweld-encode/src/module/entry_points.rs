@@ -21,11 +21,16 @@ impl Assembler<'_> {
         let listed = op.attribute("interface").and_then(Attribute::as_array).unwrap_or_default();
         let interface: Vec<Id> =
             listed.iter().filter_map(|variable| self.declarations.id_of(variable).ok()).collect();
+        let growth = self.source.interface_growth;
+        let growth = growth
+            .binary_search_by_key(&id, |(function, _)| *function)
+            .map_or(&[][..], |index| &growth[index].1);
+        let added: Vec<Id> = growth.iter().copied().filter(|it| !interface.contains(it)).collect();
         let model = op.enumerant("execution_model").unwrap_or(0);
         self.entry_points.add(
             self.declarations.origin,
             Op::EntryPoint,
-            &[&[model, id], &string_words(name)?, &interface],
+            &[&[model, id], &string_words(name)?, &interface, &added],
         )?;
         if interface.len() == listed.len() { Ok(()) } else { Err(Unencodable::Reported) }
     }

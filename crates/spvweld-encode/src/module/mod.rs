@@ -29,6 +29,8 @@ pub struct Source<'a> {
     pub summary: &'a dyn Fn(u32) -> &'a Summary,
     /// What to declare in place of the module's own `requires`.
     pub triple: Option<&'a Vce>,
+    /// Functions, by rising id, with variables that their entry points list besides their own.
+    pub interface_growth: &'a [(Id, Vec<Id>)],
 }
 
 impl<'a> Source<'a> {
@@ -39,6 +41,7 @@ impl<'a> Source<'a> {
             rejected: &[],
             summary: &|_| unreachable!("a whole file has no elided function"),
             triple: None,
+            interface_growth: &[],
         }
     }
 }

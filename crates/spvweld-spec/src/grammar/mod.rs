@@ -2,6 +2,8 @@
 
 pub(crate) mod generated;
 
+use std::fmt;
+
 use generated::extended::SETS;
 use generated::instructions::CORE;
 pub use generated::instructions::Class;
@@ -36,6 +38,25 @@ impl Availability {
         matches!(self.version, Some(Version::V1_0))
             && self.last_version.is_none()
             && self.capabilities.is_empty()
+    }
+}
+
+/// As in `SPIR-V 1.3 or SPV_KHR_multiview; the capability MultiView`.
+impl fmt::Display for Availability {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let versions = self.version.map(|first| match self.last_version {
+            Some(last) => format!("SPIR-V {first} to {last}"),
+            None => format!("SPIR-V {first}"),
+        });
+        let origins = versions.into_iter().chain(self.extensions.iter().map(|it| it.to_string()));
+        let capabilities: Vec<_> = self.capabilities.iter().map(|it| it.name()).collect();
+        let capabilities = (!capabilities.is_empty())
+            .then(|| format!("the capability {}", capabilities.join(" or ")));
+        let origins = Some(origins.collect::<Vec<_>>().join(" or ")).filter(|it| !it.is_empty());
+        match origins.into_iter().chain(capabilities).collect::<Vec<_>>().join("; ").as_str() {
+            "" => f.write_str("only what its instruction does"),
+            parts => f.write_str(parts),
+        }
     }
 }
 

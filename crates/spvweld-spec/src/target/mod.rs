@@ -69,9 +69,9 @@ impl Target {
     }
 
     /// The target of a `spirv.target_env`: the closure of its triple.
-    pub fn from_target_env(triple: &Triple, limits: Limits) -> Target {
+    pub fn from_target_env(triple: &Triple, api: Api, limits: Limits) -> Target {
         let name = "spirv.target_env".to_owned();
-        Target { limits, ..Target::new(name, Api::Universal, triple.closure()) }
+        Target { limits, ..Target::new(name, api, triple.closure()) }
     }
 
     fn new(name: String, api: Api, supported: Triple) -> Target {
@@ -119,6 +119,17 @@ impl Target {
             features: with_api.features,
             limits: self.limits.and(other.limits),
         }
+    }
+}
+
+impl Api {
+    /// The first Vulkan that takes this version of SPIR-V.
+    pub fn vulkan_for(version: Version) -> Api {
+        let minor = [Version::V1_0, Version::V1_4, Version::V1_5]
+            .iter()
+            .filter(|last| version > **last)
+            .count();
+        Api::Vulkan { minor: minor as u8 }
     }
 }
 

@@ -14,13 +14,19 @@ use crate::{Problem, Remedy};
 /// How many of the calls that lead to a variable a diagnostic shows.
 const SHOWN_CALLS: usize = 8;
 
-/// The variables that `entry` must list in `version` and does not, in the order of their use.
-pub fn missing_interface(
-    graph: &CallGraph<'_>,
-    entry: &EntryPoint<'_>,
-    version: Version,
-) -> Vec<Id> {
-    missing(entry, &graph.reach(entry.function), version).map(|(variable, _)| variable.id).collect()
+/// For each function with an entry point that falls short, the variables to add so that it lists
+/// all that `version` wants listed and SPIR-V 1.3 does not.
+pub fn interface_growth(graph: &CallGraph<'_>, version: Version) -> Vec<(Id, Vec<Id>)> {
+    let growth = |entry: EntryPoint<'_>| {
+        let reach = graph.reach(entry.function);
+        let added = missing(&entry, &reach, version).filter(|(it, _)| !it.is_input_or_output());
+        let added: Vec<_> = added.map(|(variable, _)| variable.id).collect();
+        (!added.is_empty()).then_some((entry.function, added))
+    };
+    let entries = graph.object().entry_points().filter(|_| version >= Version::V1_4);
+    let mut growth: Vec<_> = entries.filter_map(growth).collect();
+    growth.sort();
+    growth
 }
 
 fn missing<'a>(

@@ -18,7 +18,7 @@ use spvweld_spec::spirv::{AddressingModel, Capability, Decoration, MemoryModel, 
 use spvweld_spec::{Api, Target, Triple, Version};
 
 pub use self::call_graph::CallGraph;
-pub use self::interface::missing_interface;
+pub use self::interface::interface_growth;
 use crate::deduce::with_implied;
 use crate::need::one_of;
 use crate::{Findings, Input, Need, OneOf, Problem, Stages, Strength};

@@ -6,8 +6,8 @@ use spvweld_spec::Version;
 use spvweld_spec::spirv::StorageClass::{self, *};
 use spvweld_spec::spirv::{MemoryAccess, Op};
 
+use super::Scan;
 use super::types::{NARROW_TYPES, Traits};
-use super::{Scan, Scope};
 use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, OneOf};
@@ -75,9 +75,6 @@ impl<'a> Scan<'a> {
     }
 
     pub(super) fn variable(&mut self) {
-        if self.scope == Scope::Fragment && !self.is_in_function {
-            return;
-        }
         let pointer = self.result_type();
         let Some(class) = storage_class(pointer) else { return };
         let pointee = self.traits.get(pointer.word(3));
@@ -331,7 +328,8 @@ impl<'a> Scan<'a> {
         for index in 4..self.at.words.len() {
             let Some(class) = storage_class(self.operand_type(index)) else { continue };
             let argument = self.definition(self.at.word(index));
-            let is_whole = matches!(argument.op(), Op::Variable | Op::FunctionParameter);
+            let is_whole = matches!(argument.op(), Op::Variable | Op::FunctionParameter)
+                || self.is_symbol(argument);
             let (is_broken, message) = match class {
                 StorageBuffer => {
                     self.variable_pointers(
@@ -387,11 +385,11 @@ impl<'a> Scan<'a> {
             }
             Some(Uniform) => {
                 let variable = self.root(self.at.word(1));
-                let is_block =
-                    self.traits.get(self.definition(variable.word(1)).word(3)).has(Traits::BLOCK);
+                let traits = self.traits.get(self.definition(variable.word(1)).word(3));
+                let is_whole = variable.is(Op::Variable) || self.is_symbol(variable);
                 let message = "in Vulkan, a uniform buffer is read-only";
                 self.forbid(
-                    variable.is(Op::Variable) && is_block,
+                    is_whole && !traits.has(Traits::BUFFER_BLOCK),
                     When::VULKAN,
                     codes::STORAGE_CLASS,
                     message,

@@ -21,16 +21,16 @@ use self::types::{Traits, TraitsTable};
 use crate::condition::When;
 use crate::{Need, Stages};
 
-/// What a run of instructions needs and breaks, at word offsets. Each need comes once.
+/// What a run of instructions needs and breaks, at word offsets at first. Each need comes once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Findings {
-    pub(crate) needs: Vec<Found<Need>>,
-    pub(crate) faults: Vec<Found<Fault>>,
+pub struct Findings<P = u32> {
+    pub(crate) needs: Vec<Found<Need, P>>,
+    pub(crate) faults: Vec<Found<Fault, P>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Found<T> {
-    pub(crate) offset: u32,
+pub(crate) struct Found<T, P> {
+    pub(crate) place: P,
     /// It holds only if an entry point of one of these reaches it, or else always.
     pub(crate) stages: Stages,
     pub(crate) what: T,
@@ -61,12 +61,13 @@ pub(crate) enum Scope {
     Binary,
     /// The bodies are stubs.
     Outline,
-    /// The global variables are copies of those in the outline.
+    /// Each symbol is an `OpUndef` of its type, and no struct has yet been made a block for being
+    /// the type of a variable.
     Fragment,
 }
 
 impl Scanner {
-    /// Scans a fragment: one function after the decorations, types, constants and symbols that it
+    /// Scans a fragment: one function after the decorations, types and constants that it
     /// uses. It needs no header.
     pub fn scan(&mut self, words: &[u32]) -> Findings {
         let mut definitions = std::mem::take(&mut self.definitions);
@@ -107,12 +108,33 @@ impl Scanner {
     }
 }
 
+impl<P> Findings<P> {
+    /// The needs that hold for any shader, whatever its stage and target.
+    pub fn needs(&self) -> impl Iterator<Item = (&P, &Need)> {
+        let needs = self.needs.iter().filter(|it| it.stages == Stages::ALL && it.what.is_plain());
+        needs.map(|it| (&it.place, &it.what))
+    }
+
+    /// Drops what may only be so because some of the function is missing.
+    pub fn allow_gaps(&mut self) {
+        self.faults.retain(|it| it.what.code != codes::CONTROL_FLOW);
+    }
+
+    pub fn map_places<Q>(self, map: impl Fn(P) -> Q) -> Findings<Q> {
+        fn map_all<T, P, Q>(all: Vec<Found<T, P>>, map: impl Fn(P) -> Q) -> Vec<Found<T, Q>> {
+            let map_one = |Found { place, stages, what }| Found { place: map(place), stages, what };
+            all.into_iter().map(map_one).collect()
+        }
+        Findings { needs: map_all(self.needs, &map), faults: map_all(self.faults, &map) }
+    }
+}
+
 impl Findings {
     pub(crate) fn add_need(&mut self, offset: u32, stages: Stages, need: Need) {
         // A need of some stages is kept for each function, as other stages may reach each.
-        let is_same = |it: &Found<Need>| it.stages == Stages::ALL && it.what.is_like(&need);
+        let is_same = |it: &Found<Need, u32>| it.stages == Stages::ALL && it.what.is_like(&need);
         if stages != Stages::ALL || !self.needs.iter().any(is_same) {
-            self.needs.push(Found { offset, stages, what: need });
+            self.needs.push(Found { place: offset, stages, what: need });
         }
     }
 }
@@ -183,7 +205,7 @@ impl<'a> Scan<'a> {
 
     fn add_fault(&mut self, when: When, code: Code, allowed: Stages, message: &'static str) {
         let what = Fault { code, when, message, instruction: self.at.name(), allowed };
-        self.findings.faults.push(Found { offset: self.at.offset, stages: allowed.others(), what });
+        self.findings.faults.push(Found { place: self.at.offset, stages: allowed.others(), what });
     }
 
     /// The definition of `id`, or an instruction of no meaning if it has none.
@@ -219,6 +241,13 @@ impl<'a> Scan<'a> {
 
     fn is_any_constant(&self, id: Id) -> bool {
         let name = self.definition(id).name();
-        name.starts_with("Constant") || name.starts_with("SpecConstant")
+        name.starts_with("Constant")
+            || name.starts_with("SpecConstant")
+            || self.is_symbol(self.definition(id))
+    }
+
+    /// Whether it stands in a fragment for a global variable or a specialization constant.
+    fn is_symbol(&self, definition: Instruction<'a>) -> bool {
+        self.scope == Scope::Fragment && definition.is(Op::Undef)
     }
 }

@@ -291,7 +291,9 @@ impl Scan<'_> {
                 "in Vulkan, a runtime array must be the last member of its struct",
             ),
             (
-                runtime_array.is_some() && !own.has(Traits::ANY_BLOCK),
+                runtime_array.is_some()
+                    && !own.has(Traits::ANY_BLOCK)
+                    && self.scope != super::Scope::Fragment,
                 When::VULKAN,
                 "in Vulkan, a struct with a runtime array must be a `Block`",
             ),

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use spvweld_db::{Contents, File, Location, Position};
 
 use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs};
+use crate::fix::fix;
 use crate::linking::{LinkGroup, LinkOptions, link_groups};
 use crate::manifest;
 use crate::project::{load_groups, load_manifest};
@@ -24,6 +25,9 @@ pub(crate) struct Check {
     /// Check the parts between `// -----` lines as if each were a file
     #[arg(long, conflicts_with = "link")]
     split_input_file: bool,
+    /// Mend `requires` and interface lists in place, then report what is left
+    #[arg(long)]
+    fix: bool,
     #[command(flatten)]
     link_options: LinkOptions,
 }
@@ -39,7 +43,7 @@ impl Check {
         let has_link_options = self.link_options != LinkOptions::default();
         if let Some(path) = manifest {
             ensure!(!has_link_options, "the options of a manifest's groups are keys in it");
-            return check_project(session, &path);
+            return check_project(session, &path, self.fix);
         }
         ensure!(self.link || !has_link_options, "the options of a link need `--link`");
         let paths = match self.paths.is_empty() {
@@ -47,6 +51,10 @@ impl Check {
             false => find_inputs(&self.paths, INPUT_SUFFIXES, Ignored::Include)?,
         };
         let files = session.load(&paths);
+        if self.fix {
+            let settings = session.settings();
+            fix(session, &paths, &if self.link { settings.for_members() } else { settings })?;
+        }
         if self.link && files.len() == paths.len() {
             link_groups(session, &[LinkGroup::of_files(session, &files, self.link_options)]);
         } else if self.split_input_file {
@@ -59,17 +67,25 @@ impl Check {
 }
 
 /// Checks each link group. Without any, the project is all that is in the manifest's folder.
-fn check_project(session: &mut Session, path: &Path) -> Result<()> {
+fn check_project(session: &mut Session, path: &Path, fixes: bool) -> Result<()> {
     let Some(manifest) = load_manifest(session, path) else { return Ok(()) };
     if manifest.groups.is_empty() {
         let Settings { target, allow } = session.settings().over(&manifest.settings);
         (session.options.target, session.options.allow) = (target, allow);
         let folder = Path::new(".").join(&manifest.folder);
-        let files = session.load(&find_inputs(&[folder], INPUT_SUFFIXES, Ignored::Skip)?);
+        let paths = find_inputs(&[folder], INPUT_SUFFIXES, Ignored::Skip)?;
+        let files = session.load(&paths);
+        if fixes {
+            fix(session, &paths, &session.settings())?;
+        }
         session.check(&files);
         return Ok(());
     }
     let groups = load_groups(session, &manifest, path).into_iter();
+    for group in manifest.groups.iter().filter(|_| fixes) {
+        let paths: Vec<_> = group.inputs.iter().map(|input| manifest.folder.join(input)).collect();
+        fix(session, &paths, &session.settings().over(&group.settings).for_members())?;
+    }
     let groups = groups.map(|group| LinkGroup { kind: None, wants_map: false, ..group.link });
     link_groups(session, &groups.collect::<Vec<_>>());
     Ok(())

@@ -47,7 +47,8 @@ impl Convert {
 /// A binary holds one module, so a file that has several is linked.
 fn to_binary(session: &mut Session, file: File) -> Option<LinkOutput> {
     let (db, settings) = (&session.db, session.settings());
-    let found = session.phases.run("check", 1, || spvweld_db::check(db, file));
+    let found =
+        session.phases.run("check", 1, || spvweld_db::check_against(db, file, settings.target()));
     if let [module] = &session.phases.run("encode", 1, || objects(db, file))[..] {
         session.report.extend(found.into_iter().filter(|it| settings.reports(it, Some(Kind::Spv))));
         return Some(LinkOutput::Binary(module.object.words().to_vec()));

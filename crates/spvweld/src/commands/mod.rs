@@ -4,10 +4,12 @@ mod build;
 mod check;
 mod completions;
 mod convert;
+mod explain;
 mod fmt;
 mod init;
 mod link;
 pub(crate) mod opt;
+mod requires;
 
 use anyhow::Result;
 
@@ -36,6 +38,8 @@ pub(crate) enum Command {
     Fmt(fmt::Fmt),
     Init(init::Init),
     Opt(opt::Opt),
+    Requires(requires::Requires),
+    Explain(explain::Explain),
     Completions(completions::Completions),
 }
 
@@ -50,6 +54,8 @@ impl Command {
             Command::Fmt(command) => command.run(session),
             Command::Init(command) => command.run(session),
             Command::Opt(command) => command.run(session),
+            Command::Requires(command) => command.run(session),
+            Command::Explain(command) => command.run(session),
             Command::Completions(command) => command.run(session),
         }
     }

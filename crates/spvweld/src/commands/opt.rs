@@ -63,7 +63,7 @@ impl Opt {
             session.phases.run("parse", 1, || parser::parse(&text, options));
         found.extend(session.phases.run("verify", 1, || verifier::verify_file(&body)));
         if !found.iter().any(Diagnostic::is_error) {
-            let steps = &self.pipeline.0;
+            let steps = &self.pipeline.for_target(session.settings().target());
             found.extend(session.phases.run("passes", 1, || run_pipeline(&mut body, steps)));
         }
         // `--allow` cannot make such a body fit for use.
@@ -79,6 +79,14 @@ impl Opt {
 
 /// The passes of the command line, in its order.
 struct Pipeline(Vec<Step>);
+
+impl Pipeline {
+    fn for_target(&self, target: Option<&spvweld_spec::Target>) -> Vec<Step> {
+        let mut steps = self.0.clone();
+        steps.iter_mut().for_each(|step| step.options.target = target.cloned());
+        steps
+    }
+}
 
 impl clap::Args for Pipeline {
     fn augment_args(command: clap::Command) -> clap::Command {

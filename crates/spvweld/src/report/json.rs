@@ -25,7 +25,7 @@ struct JsonRelated<'a> {
 }
 
 #[derive(Default, Serialize)]
-struct JsonPlace<'a> {
+pub(crate) struct JsonPlace<'a> {
     path: &'a str,
     line: Option<u32>,
     column: Option<u32>,
@@ -54,7 +54,7 @@ pub(super) fn render(db: &Database, found: &Diagnostic<Location>) -> String {
 }
 
 /// A whole file is given as its start, so that there is always a line or a word.
-fn place<'a>(db: &'a Database, location: &'a Location) -> JsonPlace<'a> {
+pub(crate) fn place<'a>(db: &'a Database, location: &'a Location) -> JsonPlace<'a> {
     let Place { path, within } = Place::new(db, location);
     let text = |start: LineColumn, end: LineColumn| JsonPlace {
         path,

@@ -11,6 +11,8 @@ use rustc_hash::FxHashSet;
 use spvweld_db::{Database, Location, parallel_map};
 use spvweld_diagnostics::{Diagnostic, Severity};
 
+pub(crate) use self::json::{JsonPlace, place as json_place};
+pub(crate) use self::place::Place;
 use crate::streams::{counted, print_note, write_stderr, write_stdout};
 
 /// How many diagnostics a worker renders at a time.

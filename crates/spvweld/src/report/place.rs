@@ -5,7 +5,7 @@ use std::fmt;
 use ::line_index::{LineIndex, WideEncoding};
 use spvweld_db::{Database, Location, Position, WordPosition, line_index};
 
-pub(super) struct Place<'a> {
+pub(crate) struct Place<'a> {
     pub(super) path: &'a str,
     pub(super) within: Within<'a>,
 }
@@ -24,7 +24,7 @@ pub(super) struct LineColumn {
 }
 
 impl<'a> Place<'a> {
-    pub(super) fn new(db: &'a Database, location: &'a Location) -> Place<'a> {
+    pub(crate) fn new(db: &'a Database, location: &'a Location) -> Place<'a> {
         let within = match &location.position {
             Position::Whole => Within::Whole,
             Position::Word(word) => Within::Binary(word),

@@ -1,0 +1,85 @@
+//! What files require, and whether they declare it and their target has it.
+//!
+//! A binary goes to the requirements rule as it is. A text module goes as its outline and the
+//! findings of its functions, so an edit scans one function again.
+
+mod fixes;
+mod of_text;
+
+use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_spec::{Target, Triple};
+use spvweld_target::{Analysis, CallGraph, Input, Need, Requirement, first_use};
+
+pub use self::fixes::apply_fixes;
+use self::of_text::TextModule;
+pub(crate) use self::of_text::{deduction, text_diagnostics};
+use crate::text::{self, modules};
+use crate::words::WordLocator;
+use crate::{Contents, Database, Db, File, Location, Position};
+
+/// The least that one module requires.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Requirements {
+    pub module: Location,
+    pub triple: Triple,
+    /// Why each member of the triple is there.
+    pub reasons: Vec<Requirement<Location>>,
+}
+
+/// The least triple of each module of `file`, chosen from what the target has where it can be.
+pub fn requirements(db: &Database, file: File, target: Option<&Target>) -> Vec<Requirements> {
+    if let Contents::Binary(object) = file.contents(db) {
+        let analysis = Analysis::new(&CallGraph::new(object), Input::Binary);
+        let target = target.cloned().unwrap_or_else(Target::universal);
+        let mut locator = WordLocator::new(object);
+        let position = |word| locator.position(first_use(object, word, Input::Binary));
+        return vec![summarize(&analysis, &target, Location::whole(file), position)];
+    }
+    text::verify_all(db, file);
+    let modules = modules(db, file).iter().filter_map(|&it| TextModule::new(db, it, target));
+    let summarize = |it: TextModule<'_>| {
+        summarize(&it.analysis, &it.target, Location::text(file, it.span()), Position::Text)
+    };
+    modules.map(summarize).collect()
+}
+
+fn summarize<P: Copy>(
+    analysis: &Analysis<P>,
+    target: &Target,
+    module: Location,
+    mut position: impl FnMut(P) -> Position,
+) -> Requirements {
+    let locate = |Requirement { member, need, place }| Requirement {
+        member,
+        need,
+        place: Location { file: module.file, position: position(place) },
+    };
+    let reasons = analysis.requirements(target).into_iter().map(locate).collect();
+    Requirements { triple: analysis.deduce(target), reasons, module }
+}
+
+/// Every need of a text module, met or not, at the first op that has it outside the module's
+/// functions and within each.
+pub fn needs<'db>(db: &'db dyn Db, module: text::Module<'db>) -> Vec<(Span, Need)> {
+    let file = module.file(db);
+    let outside = of_text::outline_analysis(db, module).iter().flat_map(|it| it.analysis.needs());
+    let mut needs: Vec<_> =
+        outside.map(|(place, need)| (text::locate(db, file, *place), *need)).collect();
+    for placed in module.functions(db) {
+        let within = text::verify(db, placed.item).findings.needs();
+        needs.extend(within.map(|(span, need)| (span.shifted(placed.span.start), *need)));
+    }
+    needs
+}
+
+pub(crate) fn binary_diagnostics(
+    object: &spvweld_binary::Object,
+    target: Option<&Target>,
+) -> Vec<Diagnostic<Position>> {
+    let found = match target {
+        Some(target) => spvweld_target::check_binary(object, target),
+        None => spvweld_target::check_binary(object, &Target::universal()),
+    };
+    let mut locator = WordLocator::new(object);
+    found.into_iter().map(|it| it.map_places(|word| locator.position(word))).collect()
+}

@@ -1,0 +1,181 @@
+//! The requirements rule and the whole-module rules on a text module.
+
+use spvweld_binary::Id;
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_encode::encode_function;
+use spvweld_ir::OpState;
+use spvweld_ir::attributes::Vce;
+use spvweld_ir::ops::spirv;
+use spvweld_passes::triples::{declared_triple, module_target, vce_of};
+use spvweld_spec::{Target, Triple};
+use spvweld_target::{
+    Analysis, CallGraph, Declared, Input, Problem, Scanner, Stages, check_module, interface_growth,
+};
+
+use super::fixes::Fixer;
+use crate::text::{Encoding, Module, Place, items, locate, modules, outline, skeleton, verify};
+use crate::{Db, File};
+
+/// What can be said of a module without its function items. Most edits leave it as it is.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct OutlineAnalysis {
+    pub(super) analysis: Analysis<Place>,
+    /// The number of each function item, and the stages that reach it.
+    functions: Vec<(u32, Stages)>,
+    is_complete: bool,
+}
+
+#[salsa::tracked]
+pub(super) fn outline_analysis<'db>(
+    db: &'db dyn Db,
+    module: Module<'db>,
+) -> Option<OutlineAnalysis> {
+    let (outline, skeleton) = (outline(db, module), skeleton(db, module.file(db)));
+    let graph = CallGraph::new(outline.object.as_ref()?);
+    let mut analysis =
+        Analysis::new(&graph, Input::Text).map_places(|word| place_at(db, module, outline, word));
+    let (mut functions, mut is_complete) = (Vec::new(), outline.is_complete);
+    for (id, symbol) in (1..).zip(&outline.symbols) {
+        let op = skeleton.body.op(symbol.op);
+        if let OpState::Elided(function) = op.state {
+            functions.push((function, graph.stages(id)));
+        } else if op.is(&spirv::FUNC) {
+            let encoded = encode_function(op, &skeleton.rejected);
+            let place = |word| Place::Skeleton(encoded.origins.at(word).unwrap_or(op.span));
+            analysis.add(&Scanner::default().scan(&encoded.words), graph.stages(id), place);
+            is_complete &= encoded.fragment.is_complete || op.blocks().next().is_none();
+        }
+    }
+    Some(OutlineAnalysis { analysis, functions, is_complete })
+}
+
+fn place_at(db: &dyn Db, module: Module<'_>, outline: &Encoding, word: u32) -> Place {
+    outline.origins.at(word).unwrap_or_else(|| Place::Skeleton(module.op(db).span))
+}
+
+/// What a module is judged by.
+#[salsa::interned(debug)]
+struct Standard<'db> {
+    triple: Triple,
+    target: Target,
+}
+
+#[salsa::tracked(returns(deref))]
+fn module_rules<'db>(
+    db: &'db dyn Db,
+    module: Module<'db>,
+    standard: Standard<'db>,
+) -> Vec<Problem<Place>> {
+    let outline = outline(db, module);
+    let Some(object) = &outline.object else { return Vec::new() };
+    let problems = check_module(
+        &CallGraph::new(object),
+        standard.triple(db),
+        standard.target(db),
+        Input::Text,
+    );
+    // What seems to be missing may only be broken, which has its own diagnostic.
+    let may_be_left_out =
+        [codes::EXECUTION_MODE, codes::WORKGROUP_SIZE, codes::DECORATION, codes::LOCATION];
+    let is_sure =
+        |it: &Problem| outline.is_complete || !may_be_left_out.contains(&it.diagnostic.code);
+    let locate = |Problem { diagnostic, remedies }: Problem| Problem {
+        diagnostic: diagnostic.map_places(|word| place_at(db, module, outline, word)),
+        remedies,
+    };
+    problems.into_iter().filter(is_sure).map(locate).collect()
+}
+
+/// A module with the findings of all its functions, at spans of the file.
+pub(super) struct TextModule<'db> {
+    db: &'db dyn Db,
+    module: Module<'db>,
+    pub(super) analysis: Analysis<Span>,
+    pub(super) target: Target,
+    /// Whether the rule has seen every op.
+    is_complete: bool,
+}
+
+impl<'db> TextModule<'db> {
+    pub(super) fn new(
+        db: &'db dyn Db,
+        module: Module<'db>,
+        given: Option<&Target>,
+    ) -> Option<TextModule<'db>> {
+        let (file, outline) = (module.file(db), outline_analysis(db, module).as_ref()?);
+        let mut analysis = outline.analysis.clone().map_places(|place| locate(db, file, place));
+        let (mut is_complete, functions) = (outline.is_complete, &items(db, file).functions);
+        for &(function, stages) in &outline.functions {
+            let placed = functions[function as usize];
+            let verified = verify(db, placed.item);
+            analysis.add(&verified.findings, stages, |span| span.shifted(placed.span.start));
+            is_complete &= verified.fragment.is_complete;
+        }
+        Some(TextModule {
+            db,
+            module,
+            analysis,
+            target: module_target(module.op(db), given),
+            is_complete,
+        })
+    }
+
+    /// Where the module's op is.
+    pub(super) fn span(&self) -> Span {
+        locate(self.db, self.module.file(self.db), Place::Skeleton(self.module.op(self.db).span))
+    }
+
+    fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> + use<'db> {
+        let (db, file) = (self.db, self.module.file(self.db));
+        let written = declared_triple(self.module.op(db));
+        let text = file.text(db).map_or("", |text| text);
+        let fixer = Fixer::new(text, self.span(), written, &outline(db, self.module).symbols);
+        let place_of = |member| fixer.span_of(member);
+        let declared = written.map(|triple| Declared { triple, place_of: &place_of });
+        let mut problems = self.analysis.check(declared.as_ref(), &self.target);
+        problems.retain(|it| self.is_complete || it.diagnostic.code != codes::UNNEEDED);
+
+        // Interfaces grow by themselves for a deduced version, so only a written one is held to.
+        let triple = written.unwrap_or_else(|| Triple {
+            version: Default::default(),
+            ..self.analysis.deduce(&self.target)
+        });
+        let standard = Standard::new(db, triple, &self.target);
+        problems.extend(module_rules(db, self.module, standard).iter().map(|problem| Problem {
+            diagnostic: problem.diagnostic.clone().map_places(|place| locate(db, file, place)),
+            remedies: problem.remedies.clone(),
+        }));
+        problems.into_iter().map(move |problem| fixer.with_fixes(problem))
+    }
+}
+
+/// The `target/*` diagnostics of a text file.
+pub(crate) fn text_diagnostics(
+    db: &dyn Db,
+    file: File,
+    target: Option<&Target>,
+) -> Vec<Diagnostic> {
+    let modules =
+        modules(db, file).iter().filter_map(|&module| TextModule::new(db, module, target));
+    modules.flat_map(|module| module.diagnostics()).collect()
+}
+
+/// What a module without `requires` is given when it is written as a binary.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Deduction {
+    pub(crate) vce: Vce,
+    /// The variables to add to the interfaces of each function's entry points.
+    pub(crate) growth: Vec<(Id, Vec<Id>)>,
+}
+
+/// It heeds the module's `spirv.target_env` and no other target, so that a file has one binary.
+pub(crate) fn deduction<'db>(db: &'db dyn Db, module: Module<'db>) -> Option<Deduction> {
+    if declared_triple(module.op(db)).is_some() {
+        return None;
+    }
+    let whole = TextModule::new(db, module, None)?;
+    let triple = whole.analysis.deduce(&whole.target);
+    let graph = CallGraph::new(outline(db, module).object.as_ref()?);
+    Some(Deduction { vce: vce_of(&triple), growth: interface_growth(&graph, triple.version) })
+}

@@ -1,0 +1,91 @@
+//! `--spirv-update-vce`: gives each module the least `requires` that its target can meet.
+//!
+//! Where that is SPIR-V 1.4 or later, interfaces grow to list what that version wants listed.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use spvweld_binary::Object;
+use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_encode::{Assembled, Bodies, Source, assemble, encode_function};
+use spvweld_ir::ops::spirv;
+use spvweld_ir::verifier::Place;
+use spvweld_ir::{Attribute, Body, Name, OpId, OpRef};
+use spvweld_spec::Triple;
+use spvweld_target::{Analysis, CallGraph, Input, Scanner, interface_growth};
+
+use crate::rewrite::find_ops;
+use crate::triples::{REQUIRES, module_target, vce_of};
+use crate::{Options, Outcome, Pass};
+
+pub(crate) static PASS: Pass = Pass {
+    flag: "spirv-update-vce",
+    summary: "Set each module's `requires` to the least version, capabilities and extensions",
+    options: &[],
+    run,
+};
+
+struct Update {
+    triple: Triple,
+    /// The variables to add to the interfaces of each function's entry points.
+    growth: FxHashMap<Name, Vec<Name>>,
+}
+
+fn run(body: &mut Body, options: &Options) -> Outcome {
+    let mut found = Vec::new();
+    for module in find_ops(body, &spirv::MODULE) {
+        match deduce(body.op(module), options) {
+            Ok(update) => apply(body, module, &update),
+            Err(errors) => found.extend(errors),
+        }
+    }
+    found
+}
+
+fn deduce(module: OpRef<'_>, options: &Options) -> Result<Update, Outcome> {
+    let Assembled { words, origins, symbols, .. } = assemble(Source::whole(module), Bodies::Stubs);
+    let span_at = |offset| match origins.at(offset) {
+        Some(Place::Skeleton(span)) => span,
+        _ => module.span,
+    };
+    let outline =
+        Object::from_words(words).map_err(|malformed| vec![malformed.map_places(span_at)])?;
+    let graph = CallGraph::new(&outline);
+    let mut analysis: Analysis<Span> = Analysis::new(&graph, Input::Text).map_places(span_at);
+    let mut scanner = Scanner::default();
+    for (id, symbol) in (1..).zip(&symbols) {
+        let function = module.body.op(symbol.op);
+        if function.is(&spirv::FUNC) {
+            let encoded = encode_function(function, &[]);
+            let span_at = |offset| encoded.origins.at(offset).unwrap_or(function.span);
+            analysis.add(&scanner.scan(&encoded.words), graph.stages(id), span_at);
+        }
+    }
+    let (analysis, target) =
+        (analysis.without_faults(), module_target(module, options.target.as_ref()));
+    let found = analysis.check(None, &target).into_iter().map(|problem| problem.diagnostic);
+    let errors: Vec<_> = found.filter(Diagnostic::is_error).collect();
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    let triple = analysis.deduce(&target);
+    let name = |id: u32| symbols[id as usize - 1].name.clone();
+    let growth = interface_growth(&graph, triple.version).into_iter();
+    let growth =
+        growth.map(|(function, ids)| (name(function), ids.into_iter().map(name).collect()));
+    Ok(Update { triple, growth: growth.collect() })
+}
+
+fn apply(body: &mut Body, module: OpId, update: &Update) {
+    body[module].attributes.set(REQUIRES, Attribute::Vce(Arc::new(vce_of(&update.triple))));
+    let grown = |entry: OpRef<'_>| {
+        let added = update.growth.get(entry.attribute("fn")?.as_symbol()?)?;
+        let listed = entry.attribute("interface")?.as_array()?;
+        let added = added.iter().cloned().map(Attribute::Symbol).filter(|it| !listed.contains(it));
+        Some((entry.id, Attribute::array(listed.iter().cloned().chain(added))))
+    };
+    let entries = body.op(module).children().filter(|op| op.is(&spirv::ENTRY_POINT));
+    for (entry, interface) in entries.filter_map(grown).collect::<Vec<_>>() {
+        body[entry].attributes.set("interface", interface);
+    }
+}

@@ -1,0 +1,208 @@
+//! `spvweld explain`
+
+use std::fmt::Write;
+
+use anyhow::{Result, anyhow};
+use spvweld_diagnostics::{Code, did_you_mean};
+use spvweld_encode::instructions::counterpart;
+use spvweld_ir::attributes::enums::CAPABILITY;
+use spvweld_ir::{OpDef, ops};
+use spvweld_spec::grammar::{self, Availability, ExtendedSet, Instruction, Kind, Quantifier};
+use spvweld_spec::{Capability, Extension, Target};
+
+use crate::session::Session;
+use crate::streams::{on_one_line, write_stdout};
+
+/// How many names of a long list are shown.
+const SHOWN: usize = 12;
+
+/// Describe a diagnostic code, a capability, an extension, an op or an enumerant
+#[derive(clap::Args)]
+pub(crate) struct Explain {
+    /// Such as target/unneeded, Float64, SPV_KHR_16bit_storage, spirv.IAdd or OpIAdd
+    name: String,
+}
+
+impl Explain {
+    pub(crate) fn run(self, session: &mut Session) -> Result<()> {
+        let (name, settings) = (self.name.as_str(), session.settings());
+        let mut page = Page { text: String::new(), target: settings.target() };
+        Code::all()
+            .filter(|code| code.name() == name || code.group() == name)
+            .for_each(|code| page.code(code));
+        CAPABILITY.value(name).and_then(Capability::from_value).inspect(|it| page.capability(*it));
+        Extension::named(name).inspect(|it| page.extension(*it));
+        page.enumerants(name);
+        if let Some(row) = name.strip_prefix("Op").and_then(grammar::instruction_named) {
+            page.heading(&format!("Op{}", row.name), "an instruction");
+            page.instruction(row);
+        }
+        let short = || ops::named(&format!("spirv.{name}")).filter(|_| page.text.is_empty());
+        ops::named(name).or_else(short).inspect(|def| page.op(def));
+        if page.text.is_empty() {
+            return Err(unknown(name));
+        }
+        write_stdout(page.text.as_bytes())
+    }
+}
+
+fn unknown(name: &str) -> anyhow::Error {
+    let instructions: Vec<_> =
+        grammar::instructions().iter().map(|row| format!("Op{}", row.name)).collect();
+    let names = Code::all()
+        .map(|it| -> &str { it.name() })
+        .chain(Extension::all().map(|it| -> &str { it.name() }))
+        .chain(Kind::all().flat_map(Kind::enumerants).map(|it| it.name))
+        .chain(ops::all().map(|def| def.name))
+        .chain(instructions.iter().map(String::as_str));
+    let hint = did_you_mean("", name, names).map(|hint| format!("; {hint}")).unwrap_or_default();
+    anyhow!(
+        "no diagnostic code, capability, extension or op is named `{}`{hint}",
+        on_one_line(name)
+    )
+}
+
+struct Page<'a> {
+    text: String,
+    target: Option<&'a Target>,
+}
+
+impl Page<'_> {
+    fn heading(&mut self, name: &str, what: &str) {
+        let gap = if self.text.is_empty() { "" } else { "\n" };
+        _ = writeln!(self.text, "{gap}{name}: {what}");
+    }
+
+    /// Leaves out a line without items.
+    fn line(&mut self, label: &str, items: impl IntoIterator<Item = impl ToString>) {
+        let items: Vec<_> = items.into_iter().map(|it| it.to_string()).collect();
+        let more = items
+            .len()
+            .checked_sub(SHOWN + 1)
+            .map(|_| format!(" and {} more", items.len() - SHOWN));
+        if !items.is_empty() {
+            let shown = items[..items.len().min(SHOWN)].join(", ");
+            _ = writeln!(self.text, "  {label:<12}{shown}{}", more.unwrap_or_default());
+        }
+    }
+
+    fn code(&mut self, code: Code) {
+        self.heading(code.name(), &format!("{:?}", code.severity()).to_lowercase());
+        _ = writeln!(self.text, "  {}", code.explanation());
+    }
+
+    fn capability(&mut self, capability: Capability) {
+        let row = capability.enumerant();
+        self.heading(row.name, &format!("a capability, number {}", row.value));
+        self.line("also named", row.aliases);
+        self.line("needs", [Availability { capabilities: &[], ..row.availability }]);
+        self.line("implies", capability.closure().iter().filter(|it| *it != capability));
+        self.line(
+            "implied by",
+            Capability::all().filter(|it| *it != capability && it.closure().contains(capability)),
+        );
+        self.line(
+            "enables",
+            spvweld_target::uses_beyond_grammar(capability)
+                .map(String::from)
+                .into_iter()
+                .chain(tokens(|it| it.capabilities.contains(&capability))),
+        );
+        self.targets(|target| {
+            let needs = Availability { capabilities: &[], ..row.availability };
+            target.has_capability(capability)
+                && (needs.version.is_some_and(|it| it <= target.version())
+                    && !target.only_with_extension.contains(capability)
+                    || needs.extensions.iter().any(|it| has_extension(target, *it)))
+        });
+    }
+
+    fn extension(&mut self, extension: Extension) {
+        self.heading(extension.name(), "an extension");
+        self.line("needs", [format!("SPIR-V {}", extension.least_version())]);
+        self.line("core since", extension.absorbed_in().map(|version| format!("SPIR-V {version}")));
+        let capabilities = Capability::all()
+            .filter(|it| it.enumerant().availability.extensions.contains(&extension));
+        self.line(
+            "enables",
+            capabilities
+                .map(|it| it.to_string())
+                .chain(tokens(|it| it.extensions.contains(&extension))),
+        );
+        self.targets(|target| has_extension(target, extension));
+    }
+
+    fn targets(&mut self, has: impl Fn(&Target) -> bool) {
+        let first_of = |api| {
+            Target::environment_names()
+                .filter(|name| name.starts_with(api))
+                .find(|name| Target::named(name).is_some_and(|it| has(&it)))
+        };
+        self.line("first in", ["spv", "vulkan", "opencl"].into_iter().filter_map(first_of));
+        let answer = |target| if has(target) { "has it" } else { "lacks it" };
+        self.line(
+            "the target",
+            self.target.map(|target| format!("`{}` {}", on_one_line(&target.name), answer(target))),
+        );
+    }
+
+    fn enumerants(&mut self, name: &str) {
+        for kind in Kind::all().filter(|kind| *kind != Kind::Capability) {
+            if let Some(row) = kind.enumerant_named(name) {
+                self.heading(
+                    row.name,
+                    &format!("an enumerant of {}, number {}", kind.name(), row.value),
+                );
+                self.line("needs", [row.availability]);
+            }
+        }
+    }
+
+    fn op(&mut self, def: &'static OpDef) {
+        self.heading(def.name, &format!("an op of the `{}` dialect", def.dialect()));
+        self.line("operands", def.form.operands.iter().map(|slot| slot.name));
+        self.line("attributes", def.form.attributes.iter().map(|slot| slot.name));
+        self.line("results", def.form.results.iter().map(|slot| slot.name));
+        if let Some(it) = counterpart(def) {
+            let name = it.instruction.name;
+            self.line(
+                "encoded as",
+                [it.set.map_or(format!("Op{name}"), |set| format!("{name} of {}", set.name))],
+            );
+            self.instruction(it.instruction);
+        }
+    }
+
+    fn instruction(&mut self, row: &Instruction) {
+        let operands = row.operands.iter().map(|operand| match operand.quantifier {
+            Quantifier::One => operand.kind.name().to_owned(),
+            Quantifier::Optional => format!("{}?", operand.kind.name()),
+            Quantifier::Any => format!("{}*", operand.kind.name()),
+        });
+        self.line("number", [row.opcode]);
+        self.line("words", operands);
+        self.line("needs", [row.availability]);
+    }
+}
+
+fn has_extension(target: &Target, extension: Extension) -> bool {
+    target.has_extension(extension)
+        && !target.unregistered.contains(extension)
+        && extension.least_version() <= target.version()
+}
+
+/// The instructions and enumerants whose availability passes `test`.
+fn tokens(test: impl Fn(&Availability) -> bool + Copy) -> impl Iterator<Item = String> {
+    let core = grammar::instructions().iter().filter(move |row| test(&row.availability));
+    let extended = ExtendedSet::all()
+        .iter()
+        .flat_map(ExtendedSet::instructions)
+        .filter(move |row| test(&row.availability));
+    let enumerants = Kind::all().filter(|kind| *kind != Kind::Capability).flat_map(move |kind| {
+        let rows = kind.enumerants().iter().filter(move |row| test(&row.availability));
+        rows.map(move |row| format!("{} {}", kind.name(), row.name))
+    });
+    core.map(|row| format!("Op{}", row.name))
+        .chain(extended.map(|row| row.name.to_owned()))
+        .chain(enumerants)
+}
