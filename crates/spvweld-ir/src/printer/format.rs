@@ -74,6 +74,10 @@ impl Printer<'_> {
             | Element::Keyword(text)
             | Element::Flag { word: text, .. } => self.text(text),
             Element::Operands(slot) => self.values(op.slot_values(slot)),
+            // A list of types cannot be empty.
+            Element::Types(slot) if op.slot_range(slot).is_empty() => {
+                self.needs_generic_form = true
+            }
             Element::Types(slot) => self.types_of(op.slot_values(slot)),
             Element::OperandTypes => self.types_of(op.operands.iter().copied()),
             Element::Signature => self.signature(op.operands.iter().copied(), op),
