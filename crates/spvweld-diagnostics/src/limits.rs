@@ -3,6 +3,10 @@
 /// How deep regions, types, attributes and brackets may nest.
 pub const MAX_NESTING: u32 = 256;
 
+/// How deep the types of a binary may nest for it to have a text, and its constructs for them to
+/// be regions. A type stands inside regions, so together they stay within [`MAX_NESTING`].
+pub const MAX_DECODED_NESTING: u32 = 120;
+
 /// The size of one input, which keeps every offset within 32 bits.
 pub const MAX_INPUT_BYTES: u64 = 2 << 30;
 

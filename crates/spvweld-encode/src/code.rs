@@ -146,10 +146,15 @@ impl<P> Default for Section<P> {
 impl<P: Copy + PartialEq> Section<P> {
     #[inline]
     pub(crate) fn add(&mut self, origin: P, op: Op, parts: &[&[u32]]) -> Encoded {
+        self.add_opcode(origin, op as u32, parts)
+    }
+
+    #[inline]
+    pub(crate) fn add_opcode(&mut self, origin: P, opcode: u32, parts: &[&[u32]]) -> Encoded {
         let length = parts.iter().map(|part| part.len()).sum();
         fits(length)?;
         self.mark(origin);
-        self.words.push(spvweld_binary::first_word(op as u32, length + 1));
+        self.words.push(spvweld_binary::first_word(opcode, length + 1));
         parts.iter().for_each(|part| self.words.extend_from_slice(part));
         Ok(())
     }

@@ -11,6 +11,7 @@ mod code;
 mod declarations;
 mod function;
 pub mod instructions;
+mod locations;
 mod module;
 
 use spvweld_diagnostics::Diagnostic;
@@ -19,7 +20,8 @@ use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
 pub use code::Origins;
 pub use declarations::decorations::{decoration_attribute, decoration_named};
 pub use function::{EncodedFunction, Fragment, encode_function};
-pub use module::{Assembled, Bodies, ENTRY_NAME, Source, Symbol, assemble};
+pub use module::{Assembled, Bodies, Source, Symbol, assemble};
+pub use spvweld_ir::extension::NAME as ENTRY_NAME;
 
 /// Why something could not be encoded.
 #[derive(Clone, Debug)]

@@ -7,6 +7,7 @@
 pub mod attributes;
 mod body;
 mod dominators;
+pub mod extension;
 mod op_ref;
 pub mod ops;
 pub mod parser;

@@ -21,6 +21,7 @@ macro_rules! codes {
     };
 }
 
+pub mod decode;
 pub mod link;
 pub mod manifest;
 pub mod pass;
@@ -41,7 +42,15 @@ struct CodeData {
 
 impl Code {
     pub fn all() -> impl Iterator<Item = Code> {
-        let groups = [syntax::ALL, verify::ALL, target::ALL, link::ALL, pass::ALL, manifest::ALL];
+        let groups = [
+            syntax::ALL,
+            verify::ALL,
+            target::ALL,
+            link::ALL,
+            pass::ALL,
+            decode::ALL,
+            manifest::ALL,
+        ];
         groups.into_iter().flatten().copied()
     }
 

@@ -1,18 +1,21 @@
 //! Decorations. In the dialect one is an attribute with its name in snake case, such as
 //! `non_writable` or `location = 1 : i32`, and the Khronos grammar tells what its value has to be.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvweld_binary::Id;
 use spvweld_diagnostics::closest;
+use spvweld_ir::extension::{self, Argument};
 use spvweld_ir::{Attribute, Attributes, OpDef, Type};
-use spvweld_spec::grammar::{Category, Kind, Operand, Quantifier};
+use spvweld_spec::grammar::{Category, Kind};
 use spvweld_spec::spirv::{Decoration, Op};
 
 use super::Declarations;
-use crate::code::{Word, string_words};
+use super::spelled::argument_words;
+use crate::code::Word;
 use crate::{Encoded, unencodable};
 
 #[derive(Clone, Copy)]
@@ -87,7 +90,7 @@ pub(crate) fn decoration_instructions(
     target: Decorated,
     decoration: u32,
     value: Option<&Attribute>,
-    id_of: &mut dyn FnMut(&Attribute) -> Encoded<Id>,
+    id_of: &mut dyn FnMut(Argument<'_>) -> Encoded<Id>,
 ) -> Encoded<Vec<(Op, Words)>> {
     let enumerant = Kind::Decoration
         .enumerant(decoration)
@@ -104,7 +107,11 @@ pub(crate) fn decoration_instructions(
             (if is_text { Op::DecorateString } else { Op::Decorate }, &[Word::Id(id)])
         }
         Decorated::Member(id, index) => (
-            if is_text { Op::MemberDecorateString } else { Op::MemberDecorate },
+            match takes(|kind| kind.category() == Category::Id) {
+                true => Op::MemberDecorateIdEXT,
+                false if is_text => Op::MemberDecorateString,
+                false => Op::MemberDecorate,
+            },
             &[Word::Id(id), Word::Literal(index)],
         ),
     };
@@ -116,63 +123,29 @@ pub(crate) fn decoration_instructions(
     let values = values.unwrap_or(std::slice::from_ref(value.unwrap_or(&Attribute::Unit)));
     let instruction = |value: &Attribute| {
         let mut words: Words = head.iter().copied().chain([Word::Literal(decoration)]).collect();
-        parameter_words(enumerant.name, enumerant.parameters, &parts(value), id_of, &mut words)?;
+        argument_words(enumerant.name, enumerant.parameters, &parts(value), id_of, &mut words)?;
         Ok((op, words))
     };
     values.iter().map(instruction).collect()
 }
 
-fn parts(value: &Attribute) -> SmallVec<[&Attribute; 4]> {
+fn parts(value: &Attribute) -> Cow<'_, [Attribute]> {
     match value {
-        Attribute::Unit => SmallVec::new(),
-        Attribute::Array(values) => values.iter().collect(),
-        Attribute::Record(record) => record.values.iter().flatten().collect(),
-        _ => smallvec::smallvec![value],
+        Attribute::Unit => Cow::Borrowed(&[]),
+        Attribute::Array(values) => Cow::Borrowed(values),
+        Attribute::Record(record) => record.values.iter().flatten().cloned().collect(),
+        _ => Cow::Borrowed(std::slice::from_ref(value)),
     }
 }
 
-/// The words of `values` as the `parameters` of the enumerant `name`.
-pub(crate) fn parameter_words(
-    name: &str,
-    parameters: &[Operand],
-    values: &[&Attribute],
-    id_of: &mut dyn FnMut(&Attribute) -> Encoded<Id>,
-    words: &mut Words,
-) -> Encoded {
-    let least = parameters.iter().filter(|it| it.quantifier == Quantifier::One).count();
-    let is_open = parameters.last().is_some_and(|it| it.quantifier == Quantifier::Any);
-    if values.len() < least || (values.len() > parameters.len() && !is_open) {
-        return Err(unencodable(format!(
-            "the number of values for `{name}` must be {least}, found {}",
-            values.len()
-        )));
-    }
-    for (index, &value) in values.iter().enumerate() {
-        let kind = parameters[index.min(parameters.len() - 1)].kind;
-        let is_enum = matches!(kind.category(), Category::ValueEnum | Category::BitEnum);
-        let literal = match value {
-            _ if kind.category() == Category::Id => {
-                words.push(Word::Id(id_of(value)?));
-                continue;
-            }
-            Attribute::String(text) if kind == Kind::LiteralString => {
-                words.extend(string_words(text)?.into_iter().map(Word::Literal));
-                continue;
-            }
-            _ if kind == Kind::LiteralString => None,
-            Attribute::String(case) if is_enum => kind.enumerant_named(case).map(|it| it.value),
-            Attribute::Enum(_, number) => Some(*number),
-            Attribute::Scalar { bits, .. } => u32::try_from(*bits).ok(),
-            _ => None,
-        };
-        let literal = literal.filter(|&number| {
-            kind.category() != Category::ValueEnum || kind.enumerant(number).is_some()
-        });
-        words.push(Word::Literal(literal.ok_or_else(|| {
-            unencodable(format!("`{name}` takes a `{}`, and `{value}` is none", kind.name()))
-        })?));
-    }
-    Ok(())
+/// The decorations of a parameter or a block argument, whose attributes all have a dialect.
+pub(crate) fn argument_decorations(
+    attributes: &Attributes,
+) -> impl Iterator<Item = (u32, Option<&Attribute>)> {
+    attributes.iter().filter_map(|(name, value)| match name.strip_prefix(extension::PREFIX) {
+        Some(name) => Some((decoration_named(name)?, Some(value))),
+        None => Some((value.as_enum().filter(|_| name == "spirv.decoration")?, None)),
+    })
 }
 
 impl<P: Copy + PartialEq> Declarations<'_, P> {
@@ -183,7 +156,7 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
         value: Option<&Attribute>,
     ) -> Encoded {
         for (op, words) in
-            decoration_instructions(target, decoration, value, &mut |value| self.id_of(value))?
+            decoration_instructions(target, decoration, value, &mut |it| self.argument_id(it))?
         {
             self.annotations.add(
                 self.origin,
@@ -219,6 +192,8 @@ impl super::Global {
             Attribute::Scalar { bits, ty } => Ok(Self::Scalar(ty, bits)),
             Attribute::Enum(_, number) => Ok(Self::Scalar(Type::I32, number.into())),
             Attribute::Type(ty) => Ok(Self::Type(ty)),
+            Attribute::String(ref text) => Ok(Self::String(text.clone())),
+            Attribute::Dense(ref elements) => Ok(Self::Constant(elements.ty, value.clone())),
             _ => Err(unencodable(format!("expected a number or a symbol, found `{value}`"))),
         }
     }

@@ -3,18 +3,20 @@
 
 pub(crate) mod constants;
 pub(crate) mod decorations;
+pub(crate) mod spelled;
 mod symbols;
 mod types;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::Id;
 use spvweld_diagnostics::Diagnostic;
-use spvweld_ir::{Attribute, Name, Type};
+use spvweld_ir::{Attribute, Attributes, Name, Type};
 use spvweld_spec::spirv::Op;
 
 use crate::code::{Section, Word, string_words};
+use crate::locations::SourceLine;
 use crate::{Encoded, Unencodable};
-pub(crate) use symbols::{Definition, Symbols};
+pub(crate) use symbols::{Definition, Entry, Symbols};
 
 /// Something that a function mentions and does not define, told without ids, so that it means the
 /// same in a fragment and in the module.
@@ -26,7 +28,7 @@ pub(crate) enum Global {
     /// A composite whose members are all this value.
     Replicated(Type, Attribute),
     Symbol(Name, Type),
-    Import(&'static str),
+    Import(Name),
     String(Name),
     /// Any other instruction with a result of this type. Its ids are those of earlier globals.
     Instruction(Op, Type, Box<[Word]>),
@@ -36,11 +38,25 @@ pub(crate) struct Declarations<'a, P> {
     next_id: Id,
     /// What is being encoded, which new declarations are put down to.
     pub origin: P,
+    /// Extensions that the triple has no name for.
+    pub features: Section<P>,
     pub imports: Section<P>,
+    pub entry_points: Section<P>,
+    pub execution_modes: Section<P>,
     pub strings: Section<P>,
+    pub sources: Section<P>,
     pub names: Section<P>,
+    pub processes: Section<P>,
     pub annotations: Section<P>,
     pub globals: Section<P>,
+    /// What has to follow the functions, because it mentions one.
+    pub trailing: Section<P>,
+    /// The ids of functions, and of what `trailing` defines.
+    pub late_ids: FxHashSet<Id>,
+    /// What the module says of the names of its types.
+    pub type_names: FxHashMap<Type, &'a Attributes>,
+    /// Whether a symbol with a name location is called by that, and not by its symbol name.
+    pub keeps_own_names: bool,
     pub symbols: Symbols<'a, P>,
     pub diagnostics: Vec<Diagnostic<P>>,
     /// Whether nothing has been left out.
@@ -62,6 +78,15 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
         Declarations {
             next_id: first_id,
             origin,
+            features: Section::default(),
+            entry_points: Section::default(),
+            execution_modes: Section::default(),
+            sources: Section::default(),
+            processes: Section::default(),
+            trailing: Section::default(),
+            late_ids: FxHashSet::default(),
+            type_names: FxHashMap::default(),
+            keeps_own_names: false,
             imports: Section::default(),
             strings: Section::default(),
             names: Section::default(),
@@ -114,6 +139,11 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
                 self.value(*op, *ty, &operands.iter().map(word).collect::<Vec<_>>())
             }
         }
+    }
+
+    /// The operands of an `OpLine`.
+    pub(crate) fn line_operands(&mut self, line: &SourceLine) -> Encoded<[u32; 3]> {
+        Ok([self.text(Op::String, &line.path)?, line.line, line.column])
     }
 
     /// An import or a string.

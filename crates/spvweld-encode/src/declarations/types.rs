@@ -4,13 +4,16 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 use spvweld_binary::Id;
+use spvweld_ir::extension::{GenericType, instruction_row};
 use spvweld_ir::ops::retired::NO_USAGE;
 use spvweld_ir::types::{Dimension, FloatKind, FunctionType, Signedness, StructType};
 use spvweld_ir::{Attribute, Type, TypeKind};
+use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{Decoration, FPEncoding, Op, StorageClass};
 
 use super::Declarations;
 use super::decorations::Decorated;
+use crate::code::string_words;
 use crate::{Encoded, Unencodable, unencodable};
 
 /// The state of declaring a struct that refers to itself.
@@ -21,7 +24,7 @@ pub(super) struct Recursion {
     announced: Vec<(Id, Type, StorageClass)>,
 }
 
-impl<P: Copy + PartialEq> Declarations<'_, P> {
+impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
     #[inline]
     pub(crate) fn ty(&mut self, ty: Type) -> Encoded<Id> {
         match self.types.get(&ty) {
@@ -33,7 +36,10 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
     fn new_type(&mut self, ty: Type) -> Encoded<Id> {
         let spelling = signless(ty);
         let id = if spelling == ty { self.declare_type(ty) } else { self.ty(spelling) };
-        self.types.insert(ty, id.as_ref().ok().copied());
+        let is_new = self.types.insert(ty, id.as_ref().ok().copied()).is_none();
+        if let (Ok(&id), true) = (id.as_ref(), is_new && spelling == ty) {
+            self.name_type(ty, id)?;
+        }
         if self.recursion.open_structs.is_empty() {
             while let Some((pointer, pointee, storage)) = self.recursion.announced.pop() {
                 let pointee = self.pointee(pointee, storage)?;
@@ -41,6 +47,59 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
             }
         }
         id
+    }
+
+    /// Takes note of the module's `spvweld.types`.
+    pub(crate) fn note_type_names(&mut self, entries: &'a [Attribute]) {
+        for entry in entries.iter().filter_map(Attribute::as_dictionary) {
+            if let Some(ty) = entry.get("type").and_then(Attribute::as_type) {
+                self.type_names.entry(signless(ty)).or_insert(entry);
+            }
+        }
+    }
+
+    /// A struct goes by its own name, unless the module gives another, or `unit` for none.
+    fn name_type(&mut self, ty: Type, id: Id) -> Encoded {
+        let entry = self.type_names.get(&ty).copied();
+        let name = match entry.and_then(|entry| entry.get("name")) {
+            Some(given) => given.as_string(),
+            None => ty.as_struct().and_then(|structure| structure.name.as_ref()),
+        };
+        name.iter().try_for_each(|name| self.name(id, name))?;
+        let members = entry.and_then(|entry| entry.get("members")?.as_array()).unwrap_or_default();
+        let count = ty.as_struct().map_or(0, |structure| structure.members.len() as u32);
+        for (index, name) in (0..count).zip(members) {
+            if let Some(name) = name.as_string() {
+                self.names.add(
+                    self.origin,
+                    Op::MemberName,
+                    &[&[id, index], &string_words(name)?],
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn generic_type(&mut self, ty: Type, generic: &GenericType) -> Encoded<Id> {
+        let element = generic.instruction.iter().find_map(Attribute::as_type);
+        let storage = generic_pointer_storage(generic);
+        let id = match (element, storage) {
+            (Some(pointee), Some(storage)) => self.pointer_type(ty, pointee, storage)?,
+            _ => {
+                let row = instruction_row(&generic.instruction).map_err(unencodable)?;
+                let operands = self.spelled_operands(row, &generic.instruction[1..])?;
+                let id = self.new_id();
+                self.globals.add_opcode(self.origin, row.opcode, &[&[id], &operands])?;
+                id
+            }
+        };
+        if !self.types.contains_key(&ty) {
+            let mut decorations = generic.decorations.iter();
+            decorations.try_for_each(|it| {
+                self.decorate(Decorated::Id(id), it.number, it.value.as_ref())
+            })?;
+        }
+        Ok(id)
     }
 
     /// The type of a result, of which there may be none.
@@ -128,6 +187,7 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
             TypeKind::ArmTensor { ref shape, element } => {
                 self.tensor_type(shape.as_deref(), element)
             }
+            TypeKind::Generic(ref generic) => self.generic_type(ty, generic),
             _ => Err(unencodable(format!("SPIR-V has no type `{ty}`"))),
         }
     }
@@ -196,9 +256,17 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
     fn pointee(&mut self, pointee: Type, storage: StorageClass) -> Encoded<Id> {
         use StorageClass::*;
         let id = self.ty(pointee)?;
-        if pointee.as_struct().is_some()
-            && matches!(storage, Uniform | StorageBuffer | PushConstant | PhysicalStorageBuffer)
-        {
+        // Only a block can end in an array of unknown length. Any other struct that has an
+        // address may be an element of an array, which a block may not.
+        let is_open = |it: &StructType| {
+            it.members
+                .last()
+                .is_some_and(|it| matches!(it.ty.kind(), TypeKind::RuntimeArray { .. }))
+        };
+        if pointee.as_struct().is_some_and(|structure| {
+            matches!(storage, Uniform | StorageBuffer | PushConstant)
+                || storage == PhysicalStorageBuffer && is_open(structure)
+        }) {
             self.pointed_structs.push((pointee, id));
         }
         Ok(id)
@@ -219,7 +287,6 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
             let nested = self.ty(member)?;
             self.nested_structs.insert(nested);
         }
-        structure.name.iter().try_for_each(|name| self.name(id, name))?;
         for (index, member) in (0..).zip(&structure.members) {
             if let Some(offset) = member.offset {
                 self.annotations.add(
@@ -267,12 +334,23 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
     }
 }
 
-fn innermost_element(mut ty: Type) -> Type {
-    while let TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element, .. } = *ty.kind()
-    {
-        ty = element;
+fn innermost_element(ty: Type) -> Type {
+    let element = |ty: &Type| match ty.kind() {
+        TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element, .. } => Some(*element),
+        // Of the generic types that can hold a struct, only a pointer starts with no type.
+        TypeKind::Generic(generic) => generic.instruction.get(1)?.as_type(),
+        _ => None,
+    };
+    std::iter::successors(Some(ty), element).last().unwrap_or(ty)
+}
+
+fn generic_pointer_storage(generic: &GenericType) -> Option<StorageClass> {
+    match &*generic.instruction {
+        [Attribute::String(name), Attribute::String(storage), _] if name == "TypePointer" => {
+            StorageClass::from_u32(Kind::StorageClass.enumerant_named(storage)?.value)
+        }
+        _ => None,
     }
-    ty
 }
 
 /// The one spelling of the types that share an encoding: unsigned and signless are both 0 there.

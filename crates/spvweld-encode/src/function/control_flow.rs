@@ -7,12 +7,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvweld_binary::Id;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{BlockId, Body, OpRef, Successor};
+use spvweld_ir::{Attribute, BlockId, Body, OpRef, Successor, extension};
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::Op;
 
 use super::Encoder;
 use super::operands::expect_parameters;
+use super::spelled::{is_variable, label_number};
 use crate::code::Word;
 use crate::declarations::constants::literal_words;
 use crate::declarations::decorations::Words;
@@ -24,6 +25,10 @@ pub(super) struct Flow {
     /// The label that instructions now go under.
     label: Id,
     edges: Vec<Edge>,
+    /// The label of each block that starts with a `Label` of the extension, by its number.
+    pub numbered_labels: FxHashMap<u32, Id>,
+    /// Whether the last instruction was a merge instruction of the extension.
+    pub follows_merge: bool,
 }
 
 #[derive(Default)]
@@ -55,7 +60,14 @@ type Blocks = SmallVec<[BlockId; 8]>;
 impl Encoder<'_> {
     pub(super) fn function_body(&mut self, function: OpRef<'_>) {
         let Some(entry) = function.blocks().next() else { return };
-        let order = self.order(function.body, entry, &[]);
+        let mut order = self.order(function.body, entry, &[]);
+        for block in function.blocks().skip(1) {
+            if let Some(number) = label_number(function.body, block) {
+                let label = self.label(block);
+                self.flow.numbered_labels.insert(number, label);
+                order.extend(self.order(function.body, block, &[]));
+            }
+        }
         self.count_edges(function.body, &order);
         let label = self.label(entry);
         self.open(label);
@@ -70,6 +82,8 @@ impl Encoder<'_> {
         for op in parent.children() {
             if op.is(&spirv::VARIABLE) {
                 self.attempt(op, Self::variable);
+            } else if op.def.is_extension() && is_variable(op) {
+                self.attempt(op, Self::spelled_instruction);
             } else if !op.regions().is_empty() {
                 self.hoist_variables(op);
             }
@@ -91,14 +105,10 @@ impl Encoder<'_> {
         let mut order = self.order(body, entry, named);
         order.extend_from_slice(&named[..named.len() - 1]);
         self.count_edges(body, &order);
-        if is_loop {
-            // The entry of a loop is only its branch to the header.
-            self.block_ops(body, entry, None);
-        } else {
-            let label = self.label(header);
-            self.code.with_ids(Op::Branch, &[label]);
-        }
-        for &block in &order[usize::from(is_loop)..] {
+        // Nothing branches to the first block, so it needs no label. That of a loop is only its
+        // branch to the header.
+        self.block_ops(body, entry, Some(&merge).filter(|_| !is_loop));
+        for &block in &order[1..] {
             self.block(body, block, Some(&merge).filter(|_| block == header));
         }
         self.start_block(body, merge_block);
@@ -126,9 +136,13 @@ impl Encoder<'_> {
             false => (Op::SelectionMerge, Kind::SelectionControl, "selection_control"),
         };
         let control = op.enumerant(attribute).unwrap_or(0);
-        expect_parameters(kind, control, 0)?;
-        let labels = named.iter().rev().map(|&block| Word::Id(self.label(block)));
-        Ok(Merge { op: instruction, words: labels.chain([Word::Literal(control)]).collect() })
+        let parameters = op.attribute(extension::LOOP_PARAMETERS).and_then(Attribute::as_array);
+        let parameters = parameters.into_iter().flatten().filter_map(Attribute::as_integer);
+        let mut words: Words = named.iter().rev().map(|&it| Word::Id(self.label(it))).collect();
+        words.push(Word::Literal(control));
+        words.extend(parameters.map(|parameter| Word::Literal(parameter as u32)));
+        expect_parameters(kind, control, words.len() - named.len() - 1)?;
+        Ok(Merge { op: instruction, words })
     }
 
     /// The blocks that `entry` reaches without passing those `held_back`, depth first, which
@@ -197,7 +211,7 @@ impl Encoder<'_> {
                 .collect();
             self.code.instruction(Op::Phi as u32, &words)
         });
-        match written {
+        match written.and_then(|()| self.annotate_arguments(body, block)) {
             Ok(()) => self.flow.blocks.entry(block).or_default().phis = Some(start),
             Err(why) => self.declarations.leave_out(why),
         }

@@ -3,6 +3,7 @@
 mod control_flow;
 mod operands;
 mod ops;
+mod spelled;
 
 use rustc_hash::FxHashMap;
 use spvweld_binary::Id;
@@ -12,6 +13,7 @@ use spvweld_spec::spirv::Op;
 
 use crate::code::{Code, Origins, Section};
 use crate::declarations::{Declarations, Global, Symbols};
+use crate::locations::{SourceLine, own_name};
 use crate::{Encoded, Unencodable};
 
 /// The blocks of a function as words, with ids of their own. Its parameters have the ids from 1.
@@ -20,6 +22,10 @@ use crate::{Encoded, Unencodable};
 pub struct Fragment {
     pub(crate) code: Code,
     pub(crate) annotations: Code,
+    pub(crate) names: Vec<(Id, Name)>,
+    /// What the location of the function itself says.
+    pub(crate) own_name: Option<Name>,
+    pub(crate) line: Option<SourceLine>,
     /// What the ids that it does not define stand for, each after those that it is made of.
     pub(crate) globals: Vec<(Id, Global)>,
     pub(crate) bound: Id,
@@ -48,6 +54,7 @@ pub fn encode_function(function: OpRef<'_>, rejected: &[OpId]) -> EncodedFunctio
         code: Code::with_capacity(size * 6 + 8),
         origins: Origins::default(),
         annotations: Code::default(),
+        names: Vec::new(),
         annotation_origins: Origins::default(),
         globals: Vec::with_capacity(size.min(32)),
         is_listed: Vec::new(),
@@ -69,6 +76,7 @@ struct Encoder<'a> {
     code: Code,
     origins: Origins<Span>,
     annotations: Code,
+    names: Vec<(Id, Name)>,
     annotation_origins: Origins<Span>,
     globals: Vec<(Id, Global)>,
     /// By id: whether `globals` has it.
@@ -131,7 +139,7 @@ impl Encoder<'_> {
     }
 
     fn finish(self, function: OpRef<'_>, head: &Section<Span>) -> EncodedFunction {
-        let Encoder { declarations, mut code, annotations, globals, .. } = self;
+        let Encoder { declarations, mut code, annotations, names, globals, .. } = self;
         let mut view = Section::default();
         view.words.reserve(declarations.globals.words.len() + code.len() + 64);
         for section in [&declarations.imports, &declarations.strings, &declarations.annotations] {
@@ -146,8 +154,16 @@ impl Encoder<'_> {
         let _ = view.add(function.span, Op::FunctionEnd, &[]);
         code.words.shrink_to_fit();
         let is_complete = declarations.is_complete && function.state == OpState::Whole;
-        let fragment =
-            Fragment { code, annotations, globals, bound: declarations.bound(), is_complete };
+        let fragment = Fragment {
+            code,
+            annotations,
+            names,
+            own_name: function.location().and_then(|it| own_name(it)).cloned(),
+            line: SourceLine::of(function),
+            globals,
+            bound: declarations.bound(),
+            is_complete,
+        };
         EncodedFunction {
             fragment,
             words: view.words,

@@ -1,9 +1,10 @@
 //! Encoding one op. Most are an instruction that the grammar describes; the rest are here.
 
 use spvweld_binary::Id;
-use spvweld_ir::attributes::Location;
+use spvweld_ir::extension::{self, Argument};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Name, OpRef, Type};
+use spvweld_spec::grammar;
 use spvweld_spec::spirv::{Op, StorageClass};
 
 use super::Encoder;
@@ -11,6 +12,7 @@ use crate::code::Word;
 use crate::declarations::Global;
 use crate::declarations::decorations::{Decorated, Words, decoration_instructions, decorations_of};
 use crate::instructions::{Counterpart, counterpart};
+use crate::locations::{SourceLine, own_name};
 use crate::{Encoded, Unencodable, unencodable};
 
 /// Whether the op only names something outside the function, and needs no other op first.
@@ -56,6 +58,11 @@ impl Encoder<'_> {
             // Variables are at the start of the function already.
             Some(Op::Variable) => return Ok(()),
             Some(Op::FunctionCall) => return self.call(op),
+            Some(Op::AccessChain) if op.attribute(extension::IN_BOUNDS).is_some() => {
+                let instruction = grammar::instruction(Op::InBoundsAccessChain as u32);
+                let instruction = instruction.ok_or(Unencodable::Reported)?;
+                return self.regular(op, Counterpart { instruction, set: None });
+            }
             _ => return self.regular(op, counterpart),
         };
         let id = self.global(global)?;
@@ -69,6 +76,7 @@ impl Encoder<'_> {
             "spirv.mlir.addressof" => self.symbol(op, "variable", op.result_type())?,
             "spirv.mlir.referenceof" => self.symbol(op, "spec_const", op.result_type())?,
             "spirv.SpecConstantOperation" => self.spec_constant_operation(op)?,
+            _ if op.def.is_extension() => return self.spelled_op(op),
             "spirv.mlir.selection" | "spirv.mlir.loop" => return self.construct(op),
             _ => return Err(unencodable(format!("`{}` has no binary form", op.name()))),
         };
@@ -119,7 +127,7 @@ impl Encoder<'_> {
         };
         if let Some(set) = set {
             words.extend([
-                Word::Id(self.global(Global::Import(set.name))?),
+                Word::Id(self.global(Global::Import(Name::new_static(set.name)))?),
                 Word::Literal(instruction.opcode),
             ]);
         }
@@ -133,7 +141,7 @@ impl Encoder<'_> {
 
     /// The result type, and a new id for the result.
     #[inline]
-    fn result_words(&mut self, op: OpRef<'_>) -> Encoded<Words> {
+    pub(super) fn result_words(&mut self, op: OpRef<'_>) -> Encoded<Words> {
         let ty = self.ty(op.result_types().next().unwrap_or(Type::NONE))?;
         let mut words = Words::new();
         words.push(Word::Id(ty));
@@ -143,11 +151,14 @@ impl Encoder<'_> {
 
     /// Writes the instruction of `op`. If the op has a result, `words` start with its type and id.
     #[inline]
-    fn instruction(&mut self, op: OpRef<'_>, opcode: u32, words: &[Word]) -> Encoded {
+    pub(super) fn instruction(&mut self, op: OpRef<'_>, opcode: u32, words: &[Word]) -> Encoded {
         self.start_instruction(op)?;
         self.code.instruction(opcode, words)?;
         if let Some(result) = op.results.get(0) {
             self.values.set(result, words[1].value());
+            if let Some(name) = op.location().and_then(|location| own_name(location)) {
+                self.names.push((words[1].value(), name.clone()));
+            }
         }
         if op.attributes.is_empty() {
             Ok(())
@@ -162,13 +173,23 @@ impl Encoder<'_> {
             let id = result.ok_or_else(|| {
                 unencodable(format!("`{}` has no result for a decoration to be on", op.name()))
             })?;
-            let mut id_of = |value: &Attribute| self.global(Global::of(value)?);
-            for (instruction, words) in
-                decoration_instructions(Decorated::Id(id), decoration, Some(value), &mut id_of)?
-            {
-                self.annotation_origins.mark(self.annotations.len(), op.span);
-                self.annotations.instruction(instruction as u32, &words)?;
-            }
+            self.add_decoration(id, decoration, Some(value))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_decoration(
+        &mut self,
+        id: Id,
+        decoration: u32,
+        value: Option<&Attribute>,
+    ) -> Encoded {
+        let mut id_of = |argument: Argument<'_>| self.global(Global::of_argument(argument)?);
+        for (instruction, words) in
+            decoration_instructions(Decorated::Id(id), decoration, value, &mut id_of)?
+        {
+            self.annotation_origins.mark(self.annotations.len(), self.declarations.origin);
+            self.annotations.instruction(instruction as u32, &words)?;
         }
         Ok(())
     }
@@ -177,14 +198,16 @@ impl Encoder<'_> {
     #[inline]
     pub(super) fn start_instruction(&mut self, op: OpRef<'_>) -> Encoded {
         self.origins.mark(self.code.len(), op.span);
-        match op.location().and_then(|location| source_line(location)) {
+        match SourceLine::of(op) {
+            // Nothing may come between a merge instruction and its branch.
+            _ if std::mem::take(&mut self.flow.follows_merge) => Ok(()),
             None if self.line.is_none() => Ok(()),
             None => {
                 self.line = None;
                 self.code.instruction(Op::NoLine as u32, &[])
             }
-            Some((path, line, column)) => {
-                let file = self.global(Global::String(path.clone()))?;
+            Some(SourceLine { path, line, column }) => {
+                let file = self.global(Global::String(path))?;
                 match self.line.replace([file, line, column]) == self.line {
                     true => Ok(()),
                     false => self.code.instruction(
@@ -194,15 +217,5 @@ impl Encoder<'_> {
                 }
             }
         }
-    }
-}
-
-fn source_line(location: &Location) -> Option<(&Name, u32, u32)> {
-    match location {
-        Location::Unknown => None,
-        Location::File { path, line, column, .. } => Some((path, *line, column.unwrap_or(0))),
-        Location::Named { child, .. } => source_line(child.as_ref()?),
-        Location::CallSite { callee, .. } => source_line(callee),
-        Location::Fused { parts, .. } => parts.iter().find_map(|part| source_line(part)),
     }
 }

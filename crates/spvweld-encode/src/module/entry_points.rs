@@ -1,23 +1,22 @@
 //! Entry points and their execution modes.
 
 use spvweld_binary::Id;
-use spvweld_ir::{Attribute, Name, OpRef};
+use spvweld_ir::extension::Argument;
+use spvweld_ir::{Attribute, Name, OpRef, extension};
 use spvweld_spec::grammar::{Category, Kind};
 use spvweld_spec::spirv::Op;
 
 use super::Assembler;
 use crate::code::string_words;
 use crate::declarations::Symbols;
-use crate::declarations::decorations::{Words, parameter_words};
+use crate::declarations::decorations::Words;
+use crate::declarations::spelled::argument_words;
 use crate::{Encoded, Unencodable, unencodable};
-
-/// The attribute of a `spirv.EntryPoint` that gives it a name other than its function's.
-pub const ENTRY_NAME: &str = "spvweld.name";
 
 impl Assembler<'_> {
     pub(super) fn entry_point(&mut self, op: OpRef<'_>) -> Encoded {
         let (function, id) = self.entry_function(op).map_err(|_| Unencodable::Reported)?;
-        let name = op.attribute(ENTRY_NAME).and_then(Attribute::as_string).unwrap_or(function);
+        let name = op.attribute(extension::NAME).and_then(Attribute::as_string).unwrap_or(function);
         let listed = op.attribute("interface").and_then(Attribute::as_array).unwrap_or_default();
         let interface: Vec<Id> =
             listed.iter().filter_map(|variable| self.declarations.id_of(variable).ok()).collect();
@@ -27,7 +26,7 @@ impl Assembler<'_> {
             .map_or(&[][..], |index| &growth[index].1);
         let added: Vec<Id> = growth.iter().copied().filter(|it| !interface.contains(it)).collect();
         let model = op.enumerant("execution_model").unwrap_or(0);
-        self.entry_points.add(
+        self.declarations.entry_points.add(
             self.declarations.origin,
             Op::EntryPoint,
             &[&[model, id], &string_words(name)?, &interface, &added],
@@ -41,25 +40,15 @@ impl Assembler<'_> {
             .enumerant("execution_mode")
             .and_then(|mode| Kind::ExecutionMode.enumerant(mode))
             .ok_or(Unencodable::Reported)?;
-        let values: Vec<_> = op
-            .attribute("values")
-            .and_then(Attribute::as_array)
-            .unwrap_or_default()
-            .iter()
-            .collect();
+        let values = op.attribute("values").and_then(Attribute::as_array).unwrap_or_default();
         let mut words = Words::new();
-        parameter_words(
-            mode.name,
-            mode.parameters,
-            &values,
-            &mut |value| self.declarations.id_of(value),
-            &mut words,
-        )?;
+        let id_of = &mut |argument: Argument<'_>| self.declarations.argument_id(argument);
+        argument_words(mode.name, mode.parameters, values, id_of, &mut words)?;
         let takes_ids =
             mode.parameters.iter().any(|parameter| parameter.kind.category() == Category::Id);
         let words: Vec<_> = words.iter().map(|word| word.value()).collect();
         let instruction = if takes_ids { Op::ExecutionModeId } else { Op::ExecutionMode };
-        self.execution_modes.add(
+        self.declarations.execution_modes.add(
             self.declarations.origin,
             instruction,
             &[&[function, mode.value], &words],

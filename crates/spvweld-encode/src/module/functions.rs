@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashSet;
 use spvweld_binary::Id;
-use spvweld_ir::verifier::{Place, Use};
-use spvweld_ir::{Attribute, Name, OpState, Type};
+use spvweld_ir::verifier::{Place, SymbolUse, Use};
+use spvweld_ir::{Attribute, Attributes, OpState, Type, extension};
 use spvweld_spec::spirv::Op;
 
 use super::{Assembler, Bodies, Item, Symbol};
 use crate::declarations::Definition;
-use crate::declarations::decorations::Decorated;
+use crate::declarations::decorations::{Decorated, argument_decorations};
 use crate::{Encoded, Fragment, Unencodable, encode_function};
 
 /// A function whose type has been declared.
@@ -55,33 +55,42 @@ impl<'a> Assembler<'a> {
         let id = self.declarations.symbol(&symbol.name, None)?;
         let (result_type, ty) =
             (self.declarations.result_type(&signature.results)?, self.declarations.ty(ty)?);
-        self.declarations.name(id, item.name)?;
         Ok(Head { item, place: symbol.place, id, result_type, ty, inputs: &signature.inputs })
     }
 
     fn function(&mut self, head: &Head<'a>, bodies: Bodies<'_>) -> Encoded {
         let Item { op, attributes, .. } = head.item;
         let control = attributes.get("function_control").and_then(Attribute::as_enum).unwrap_or(0);
+        let inline;
+        let fragment = match (bodies, op.state) {
+            (Bodies::Stubs, _) => None,
+            (Bodies::Code(fragment), OpState::Elided(function)) => Some(fragment(function)),
+            (Bodies::Code(_), _) => {
+                inline = encode_function(op, self.source.rejected);
+                let found = inline.diagnostics.iter().cloned();
+                self.declarations
+                    .diagnostics
+                    .extend(found.map(|it| it.map_places(Place::Skeleton)));
+                Some(&inline.fragment)
+            }
+        };
+        let own_name = fragment.and_then(|fragment| fragment.own_name.as_deref());
+        self.declarations.name(head.id, own_name.unwrap_or(head.item.name))?;
         self.declarations.decorate_all(head.id, op.def, attributes);
+        let line = fragment.and_then(|fragment| fragment.line.as_ref());
+        if let Some(line) = line {
+            let operands = self.declarations.line_operands(line)?;
+            self.functions.add(head.place, Op::Line, &[&operands])?;
+        }
         self.functions.add(
             head.place,
             Op::Function,
             &[&[head.result_type, head.id, control, head.ty]],
         )?;
-        let parameters = self.parameters(head);
-        let written = parameters.and_then(|parameters| match (bodies, op.state) {
+        let written = self.parameters(head).and_then(|parameters| match fragment {
             _ if !head.item.has_body() => Ok(()),
-            (Bodies::Stubs, _) => self.stub(head),
-            (Bodies::Code(fragment), OpState::Elided(function)) => {
-                self.copy(fragment(function), &parameters)
-            }
-            (Bodies::Code(_), _) => {
-                let encoded = encode_function(op, self.source.rejected);
-                self.declarations.diagnostics.extend(
-                    encoded.diagnostics.into_iter().map(|it| it.map_places(Place::Skeleton)),
-                );
-                self.copy(&encoded.fragment, &parameters)
-            }
+            None => self.stub(head),
+            Some(fragment) => self.copy(fragment, &parameters),
         });
         self.functions.add(head.place, Op::FunctionEnd, &[]).and(written)
     }
@@ -92,17 +101,21 @@ impl<'a> Assembler<'a> {
         let parameter = |(index, &ty): (usize, &Type)| {
             let (ty, id) = (self.declarations.ty(ty)?, self.declarations.new_id());
             self.functions.add(head.place, Op::FunctionParameter, &[&[ty, id]])?;
-            let decoration = dictionaries
-                .get(index)
-                .and_then(|it| it.as_dictionary()?.get("spirv.decoration")?.as_enum());
-            if let Some(decoration) = decoration {
-                self.attempt(head.place, |this| {
-                    this.declarations.decorate(Decorated::Id(id), decoration, None)
-                });
+            if let Some(attributes) = dictionaries.get(index).and_then(Attribute::as_dictionary) {
+                self.attempt(head.place, |this| this.annotate_parameter(id, attributes));
             }
             Ok(id)
         };
         head.inputs.iter().enumerate().map(parameter).collect()
+    }
+
+    fn annotate_parameter(&mut self, id: Id, attributes: &Attributes) -> Encoded {
+        if let Some(name) = attributes.get(extension::NAME).and_then(Attribute::as_string) {
+            self.declarations.name(id, name)?;
+        }
+        argument_decorations(attributes).try_for_each(|(decoration, value)| {
+            self.declarations.decorate(Decorated::Id(id), decoration, value)
+        })
     }
 
     fn copy(&mut self, fragment: &Fragment, parameters: &[Id]) -> Encoded {
@@ -131,6 +144,10 @@ impl<'a> Assembler<'a> {
             .annotations
             .copy_to(&mut annotations.words, |local| renumber(local, &mut self.declarations));
         self.declarations.annotations = annotations;
+        for (local, name) in &fragment.names {
+            let id = renumber(*local, &mut self.declarations);
+            self.declarations.name(id, name)?;
+        }
         Ok(())
     }
 
@@ -139,17 +156,18 @@ impl<'a> Assembler<'a> {
         let label = self.declarations.new_id();
         self.functions.add(head.place, Op::Label, &[&[label]])?;
         let mut mentioned = FxHashSet::default();
-        for (name, ty, place) in self.symbol_uses(head.item) {
-            let Some(symbol) =
-                self.declarations.symbol(&name, None).ok().filter(|&id| mentioned.insert(id))
-            else {
+        for (used, place) in self.symbol_uses(head.item) {
+            let Ok(symbol) = self.declarations.symbol(&used.name, None) else { continue };
+            let is_bare_mention = std::ptr::eq(used.kind, &extension::ops::ANY_SYMBOL);
+            if !mentioned.insert((symbol, is_bare_mention)) {
                 continue;
-            };
+            }
             let (op, ty) = match self.result_types.get(&symbol) {
+                _ if is_bare_mention => (Op::CopyObject, self.declarations.ty(Type::NONE).ok()),
                 Some(&result_type) => (Op::FunctionCall, Some(result_type)),
                 None => (
                     Op::CopyObject,
-                    ty.filter(|ty| ty.as_function().is_none())
+                    (used.ty.filter(|ty| ty.as_function().is_none()))
                         .and_then(|ty| self.declarations.ty(ty).ok()),
                 ),
             };
@@ -161,23 +179,20 @@ impl<'a> Assembler<'a> {
         self.functions.add(head.place, Op::Unreachable, &[])
     }
 
-    fn symbol_uses(&self, item: Item<'a>) -> Vec<(Name, Option<Type>, Place)> {
+    fn symbol_uses(&self, item: Item<'a>) -> Vec<(SymbolUse, Place)> {
         let mut found = Vec::new();
         if let OpState::Elided(function) = item.op.state {
             for (index, used) in (0..).zip(&(self.source.summary)(function).uses) {
                 if let Use::Symbol(used) = used {
-                    found.push((used.name.clone(), used.ty, Place::Use { function, index }));
+                    found.push((used.clone(), Place::Use { function, index }));
                 }
             }
         }
         for op in item.op.walk().skip(1).filter(|&op| self.source.is_sound(op)) {
             if let Some(uses) = op.def.form.uses {
                 uses(op, &mut |used| {
-                    found.push((
-                        used.name.clone(),
-                        used.ty,
-                        Place::Skeleton(op.symbol_span(&used.name)),
-                    ))
+                    let place = Place::Skeleton(op.symbol_span(&used.name));
+                    found.push((used, place));
                 });
             }
         }

@@ -11,13 +11,12 @@ use spvweld_diagnostics::limits::MAX_ID_BOUND;
 use spvweld_ir::attributes::Vce;
 use spvweld_ir::ops::{Traits, spirv};
 use spvweld_ir::verifier::{Place, Summary};
-use spvweld_ir::{Attribute, Attributes, Name, OpId, OpRef, OpState};
+use spvweld_ir::{Attribute, Attributes, Name, OpId, OpRef, OpState, extension};
 use spvweld_spec::spirv::Op;
 
 use crate::code::{Origins, Section, string_words};
-use crate::declarations::{Declarations, Definition, Symbols};
+use crate::declarations::{Declarations, Definition, Entry, Symbols};
 use crate::{Encoded, Fragment, Unencodable, unencodable};
-pub use entry_points::ENTRY_NAME;
 
 /// A `spirv.module`, in a whole file or in a skeleton.
 #[derive(Clone, Copy)]
@@ -84,19 +83,24 @@ pub struct Symbol {
 
 pub fn assemble(source: Source<'_>, bodies: Bodies<'_>) -> Assembled {
     let symbols = symbols(source);
-    let by_name = (1..)
-        .zip(&symbols)
-        .map(|(id, (symbol, item))| (item.name, (id, item.definition(source, symbol.place))));
+    let by_name = (1..).zip(&symbols).map(|(id, (symbol, item))| {
+        (
+            item.name,
+            Entry { id, op: item.op, place: symbol.place, definition: item.definition(source) },
+        )
+    });
     let table = Symbols::Module { by_name: by_name.collect(), depth: 0 };
     let origin = Place::Skeleton(source.module.span);
     let mut assembler = Assembler {
         source,
         declarations: Declarations::new(origin, symbols.len() as Id + 1, table),
-        entry_points: Section::default(),
-        execution_modes: Section::default(),
         functions: Section::default(),
         result_types: FxHashMap::default(),
     };
+    assembler.declarations.keeps_own_names = matches!(bodies, Bodies::Code(_));
+    let function_ids = (1..).zip(&symbols).filter(|(_, (_, item))| item.op.is(&spirv::FUNC));
+    assembler.declarations.late_ids.extend(function_ids.map(|(id, _)| id));
+    assembler.module_attributes();
     let (functions, others): (Vec<_>, Vec<_>) =
         symbols.iter().partition(|(_, item)| item.op.is(&spirv::FUNC));
     for (symbol, _) in others {
@@ -112,8 +116,6 @@ pub fn assemble(source: Source<'_>, bodies: Bodies<'_>) -> Assembled {
 struct Assembler<'a> {
     source: Source<'a>,
     declarations: Declarations<'a, Place>,
-    entry_points: Section<Place>,
-    execution_modes: Section<Place>,
     functions: Section<Place>,
     /// By the id of each function.
     result_types: FxHashMap<Id, Id>,
@@ -128,11 +130,11 @@ struct Item<'a> {
 }
 
 impl<'a> Item<'a> {
-    fn definition(self, source: Source<'a>, place: Place) -> Definition<'a, Place> {
+    fn definition(self, source: Source<'a>) -> Definition {
         match self.op.is(&spirv::FUNC) || self.op.is(&spirv::ARM_GRAPH) && source.is_sound(self.op)
         {
             true => Definition::Declared,
-            false if source.is_sound(self.op) => Definition::Waiting(self.op, place),
+            false if source.is_sound(self.op) => Definition::Waiting,
             false => Definition::Failed,
         }
     }
@@ -174,10 +176,24 @@ impl Assembler<'_> {
         }
     }
 
+    fn module_attributes(&mut self) {
+        let module = self.source.module;
+        let list = |name| module.attribute(name).and_then(Attribute::as_array).unwrap_or_default();
+        self.declarations.note_type_names(list(extension::TYPES));
+        for instruction in list(extension::DEBUG) {
+            self.attempt(Place::Skeleton(module.span), |this| {
+                this.declarations.declare_debug(instruction.as_array().unwrap_or_default())
+            });
+        }
+    }
+
     /// An op of the module that defines no symbol.
     fn other_op(&mut self, op: OpRef<'_>) {
         self.attempt(Place::Skeleton(op.span), |this| match op.def {
             _ if !this.source.is_sound(op) => Err(Unencodable::Reported),
+            def if def.is_extension() && op.symbol_name().is_none() => {
+                this.declarations.declare_spelled_op(op, None)
+            }
             def if def.has_any(Traits::SYMBOL) || def == &spirv::ARM_GRAPH_ENTRY_POINT => Ok(()),
             def if def == &spirv::ENTRY_POINT => this.entry_point(op),
             def if def == &spirv::EXECUTION_MODE => this.execution_mode(op),
@@ -205,15 +221,18 @@ impl Assembler<'_> {
             self.declarations.bound(),
         ));
         self.attempt(place, |this| this.preamble(triple, &mut out));
-        let Declarations { strings, names, annotations, globals, .. } = &self.declarations;
+        let declared = &self.declarations;
         for section in [
-            &self.entry_points,
-            &self.execution_modes,
-            strings,
-            names,
-            annotations,
-            globals,
+            &declared.entry_points,
+            &declared.execution_modes,
+            &declared.strings,
+            &declared.sources,
+            &declared.names,
+            &declared.processes,
+            &declared.annotations,
+            &declared.globals,
             &self.functions,
+            &declared.trailing,
         ] {
             out.append(section);
         }
@@ -230,6 +249,7 @@ impl Assembler<'_> {
             first_of_each(extensions)
                 .try_for_each(|it| out.add(place, Op::Extension, &[&string_words(it.name())?]))?;
         }
+        out.append(&self.declarations.features);
         out.append(&self.declarations.imports);
         out.add(
             place,

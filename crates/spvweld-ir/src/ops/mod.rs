@@ -41,7 +41,7 @@ pub struct OpDef {
 macro_rules! ops {
     ($($(#[$doc:meta])* $constant:ident $name:literal = $form:expr;)*) => {
         $($(#[$doc])* pub static $constant: $crate::OpDef = $crate::OpDef::new($name, $form);)*
-        pub(in $crate::ops) static ROWS: &[&$crate::OpDef] = &[$(&$constant),*];
+        pub(crate) static ROWS: &[&$crate::OpDef] = &[$(&$constant),*];
     };
 }
 pub(crate) use ops;
@@ -57,6 +57,7 @@ pub fn all() -> impl Iterator<Item = &'static OpDef> {
         func::ROWS,
         gpu::ROWS,
         retired::ROWS,
+        crate::extension::ops::ROWS,
         math::ROWS,
         memref::ROWS,
         scf::ROWS,
@@ -86,9 +87,15 @@ impl OpDef {
         self.name.split_once('.').map_or("", |(dialect, _)| dialect)
     }
 
+    /// Whether the op is of the SPIR-V dialect or of spvweld's extension of it.
     #[inline]
     pub fn is_spirv(&self) -> bool {
-        self.name.starts_with("spirv.") || self.name.starts_with("spv.")
+        self.name.starts_with("spirv.") || self.name.starts_with("spv.") || self.is_extension()
+    }
+
+    #[inline]
+    pub fn is_extension(&self) -> bool {
+        self.name.starts_with("spvweld.")
     }
 
     #[inline]

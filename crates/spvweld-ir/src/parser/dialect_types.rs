@@ -115,7 +115,7 @@ impl Parser<'_> {
         Ok(Member { ty, offset, decorations: decorations.into() })
     }
 
-    fn decorations(&mut self) -> Parsed<Vec<Decoration>> {
+    pub(crate) fn decorations(&mut self) -> Parsed<Vec<Decoration>> {
         let mut decorations = Vec::new();
         self.separated(|p| {
             let number = p.bare_enum(&enums::DECORATION)?;

@@ -252,7 +252,7 @@ impl Parser<'_> {
     fn set_foreign_name(&mut self, op: &mut NewOp, name: &str, is_generic: bool) -> Parsed {
         op.extras_mut().foreign_name = Some(name.into());
         let is_mistake = match name.split_once('.') {
-            Some(("spirv" | "spv" | "builtin", _)) => true,
+            Some(("spirv" | "spv" | "spvweld" | "builtin", _)) => true,
             Some(("func", rest)) => !OPAQUE_FUNC_OPS.contains(&rest),
             Some(("gpu", rest)) => closest(rest, ["module", "func", "return"]).is_some(),
             Some((dialect, rest)) => {

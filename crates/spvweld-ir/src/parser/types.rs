@@ -182,6 +182,11 @@ impl Parser<'_> {
         if let Some(mnemonic) = name.strip_prefix("!spv.") {
             return self.old_type(mnemonic, token);
         }
+        if name == "!spvweld.type" {
+            return self
+                .enclosed(SyntaxKind::LeftAngle, crate::extension::generic_type)
+                .map(Type::new);
+        }
         if name.contains('.') || self.at_angle_body() {
             return Ok(Type::new(TypeKind::Opaque(self.opaque_text(token)?.into())));
         }

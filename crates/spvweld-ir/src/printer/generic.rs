@@ -39,7 +39,7 @@ impl Printer<'_> {
     }
 
     /// `(input types) -> result types`
-    pub(super) fn signature(&mut self, inputs: impl Iterator<Item = ValueId>, op: OpRef<'_>) {
+    pub(crate) fn signature(&mut self, inputs: impl Iterator<Item = ValueId>, op: OpRef<'_>) {
         let inputs: Vec<_> = inputs.map(|value| self.body[value].ty).collect();
         let results: Vec<_> = op.result_types().collect();
         write_function_type(&mut self.out, &inputs, &results).expect("a string takes any text");

@@ -9,12 +9,17 @@ use std::fmt::{self, Display};
 use crate::attributes::text;
 use crate::ops::{Syntax, Traits};
 use crate::parser::AliasValue;
-use crate::{BlockId, Body, OpRef, Piece, RegionId, Successor, Type, ValueId};
+use crate::{BlockId, Body, OpId, OpRef, Piece, RegionId, Successor, Type, ValueId};
 use names::Names;
 
 /// The text of a `body` that the verifier has passed.
 pub fn print(body: &Body) -> String {
-    let out = String::with_capacity(body.op_count() * 48);
+    print_placed(body, String::new()).0
+}
+
+/// The same after what `out` holds, with where each op starts.
+pub fn print_placed(body: &Body, mut out: String) -> (String, Vec<(OpId, u32)>) {
+    out.reserve(body.op_count() * 48);
     let mut printer = Printer::new(body, out);
     for alias in body.aliases.iter().filter(|alias| alias.is_needed) {
         match &alias.value {
@@ -28,7 +33,7 @@ pub fn print(body: &Body) -> String {
     for section in &body.metadata {
         emit!(printer, "\n{}\n", section.replace('\r', ""));
     }
-    printer.out
+    (printer.out, printer.starts)
 }
 
 /// Writes single ops that have no regions or successors, for text that names their values.
@@ -66,6 +71,7 @@ pub(crate) use emit;
 pub struct Printer<'a> {
     body: &'a Body,
     out: String,
+    starts: Vec<(OpId, u32)>,
     indent: usize,
     names: Names,
     needs_generic_form: bool,
@@ -73,7 +79,14 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     fn new(body: &'a Body, out: String) -> Self {
-        Printer { body, out, indent: 0, names: Names::new(body), needs_generic_form: false }
+        Printer {
+            body,
+            out,
+            starts: Vec::new(),
+            indent: 0,
+            names: Names::new(body),
+            needs_generic_form: false,
+        }
     }
 
     #[inline]
@@ -226,6 +239,7 @@ impl<'a> Printer<'a> {
     fn ops(&mut self, block: BlockId) {
         for op in self.body.ops_in(block) {
             self.start_line();
+            self.starts.push((op.id, self.out.len() as u32));
             if !op.results.is_empty() {
                 self.values(op.results.iter());
                 self.text(" = ");

@@ -21,6 +21,7 @@ struct Interned {
     kind: TypeKind,
     has_foreign_part: bool,
     has_struct_reference: bool,
+    has_symbol: bool,
     text: OnceLock<String>,
 }
 
@@ -30,6 +31,7 @@ impl Interned {
             kind,
             has_foreign_part: false,
             has_struct_reference: false,
+            has_symbol: false,
             text: OnceLock::new(),
         }
     }
@@ -101,6 +103,11 @@ impl Type {
         self.0.has_foreign_part
     }
 
+    #[inline]
+    pub(crate) fn has_symbol(self) -> bool {
+        self.0.has_symbol
+    }
+
     /// Whether a struct in it refers to itself.
     pub fn is_recursive(self) -> bool {
         self.0.has_struct_reference
@@ -118,7 +125,9 @@ fn intern(kind: TypeKind) -> Type {
         interned.kind,
         TypeKind::Opaque(_) | TypeKind::MemRef { layout: Some(Attribute::Opaque(_)), .. }
     );
+    interned.has_symbol = crate::extension::mentions_symbol(&interned.kind);
     interned.kind.map_children(|child| {
+        interned.has_symbol |= child.has_symbol();
         interned.has_foreign_part |= child.has_foreign_part();
         interned.has_struct_reference |= child.is_recursive();
         child

@@ -76,6 +76,8 @@ pub enum TypeKind {
         shape: Option<Box<[Dimension]>>,
         element: Type,
     },
+    /// Any type of the Khronos grammar that the dialect cannot spell.
+    Generic(crate::extension::GenericType),
     /// A type of another dialect, as it was written.
     Opaque(Name),
 }
@@ -190,6 +192,11 @@ impl TypeKind {
             | Matrix { column: element, .. }
             | CooperativeMatrix { element, .. }
             | ArmTensor { element, .. } => apply(element),
+            Generic(it) => it.instruction.iter_mut().for_each(|argument| {
+                if let Attribute::Type(child) = argument {
+                    apply(child);
+                }
+            }),
             Tuple(elements) => elements.iter_mut().for_each(apply),
             Function(it) => it.inputs.iter_mut().chain(&mut it.results).for_each(apply),
             Struct(it) => it.members.iter_mut().for_each(|member| apply(&mut member.ty)),
@@ -365,7 +372,7 @@ impl Type {
     pub fn is_dialect_type(self) -> bool {
         use TypeKind::*;
         match self.kind() {
-            Pointer { .. } | Image(_) | SampledImage(_) | StructReference(_) => true,
+            Pointer { .. } | Image(_) | SampledImage(_) | StructReference(_) | Generic(_) => true,
             Vector { .. } => false,
             _ => self.is_composite(),
         }

@@ -94,6 +94,7 @@ impl Display for TypeKind {
             TypeKind::ArmTensor { shape, element } => {
                 write!(f, "!spirv.arm.tensor<{}>", shaped(shape.as_deref(), *element))
             }
+            TypeKind::Generic(generic) => crate::extension::spell_type(generic, f),
             TypeKind::Opaque(text) => f.write_str(text),
         }
     }

@@ -76,6 +76,12 @@ pub fn verify(body: &Body, unit: Unit) -> Verification {
     verification
 }
 
+/// Checks what one op can get wrong by itself: its row and the row's rule. No block need list it.
+pub fn verify_op(op: OpRef<'_>) -> Verdict {
+    let is_known = row::verify_row(op)?;
+    op.def.form.rule.filter(|_| is_known).map_or(Ok(()), |rule| rule(op))
+}
+
 /// Both steps, for a body that is a whole file.
 pub fn verify_file(body: &Body) -> Vec<Diagnostic> {
     let Verification { mut diagnostics, uses, .. } = verify(body, Unit::File);

@@ -4,6 +4,7 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::verify::{ATTRIBUTE, DOMINANCE, STRUCTURE, TYPE};
 
 use super::{Unit, Use, Verdict, Verification, attributes, ensure, problem, row};
+use crate::extension::use_symbols_of_types;
 use crate::ops::{Traits, spirv};
 use crate::printer::list;
 use crate::{BlockId, Body, Definition, Dominators, OpRef, OpState, RegionId, ValueId};
@@ -165,6 +166,7 @@ impl Walk<'_> {
             if let Some(need) = form.need.filter(|_| is_known).and_then(|need| need(op)) {
                 self.found.uses.push((op.id, Use::Need(need)));
             }
+            use_symbols_of_types(op, &mut |it| self.found.uses.push((op.id, Use::Symbol(it))));
             if let Some(uses) = form.uses {
                 uses(op, &mut |mut symbol| {
                     symbol.ty = symbol.ty.filter(|_| is_known);

@@ -18,5 +18,6 @@ pub use blocks::{
 pub use builder::Builder;
 pub use clone::Cloner;
 pub use find::{find_ops, module_block, target_env};
-pub use symbols::{SymbolTable, for_each_symbol, rename_symbols};
+pub use spvweld_ir::extension::{for_each_symbol, rename_symbols};
+pub use symbols::SymbolTable;
 pub use values::{UseCounts, ValueMap};

@@ -1,10 +1,8 @@
-//! The symbols of a module, and the attributes that mention them.
-
-use std::sync::Arc;
+//! The symbols of a module.
 
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
-use spvweld_ir::{Attribute, BlockId, Body, Name, OpId};
+use spvweld_ir::{BlockId, Body, Name, OpId};
 
 /// The symbols that the ops of one block define.
 #[derive(Default)]
@@ -37,34 +35,5 @@ impl SymbolTable {
             *suffix += 1;
         }
         name
-    }
-}
-
-/// Calls `visit` with each symbol that `attribute` mentions. Of `@a::@b` that is `a`.
-pub fn for_each_symbol<'a>(attribute: &'a Attribute, visit: &mut impl FnMut(&'a Name)) {
-    match attribute {
-        Attribute::Symbol(name) => visit(name),
-        Attribute::SymbolPath(path) => visit(&path[0]),
-        Attribute::Array(elements) => elements.iter().for_each(|it| for_each_symbol(it, visit)),
-        Attribute::Dictionary(entries) => {
-            entries.iter().for_each(|(_, it)| for_each_symbol(it, visit))
-        }
-        _ => {}
-    }
-}
-
-/// Renames those of the symbols that `attribute` mentions for which `rename` has a new name.
-pub fn rename_symbols(attribute: &mut Attribute, rename: &impl Fn(&Name) -> Option<Name>) {
-    let apply = |name: &mut Name| *name = rename(name).unwrap_or_else(|| name.clone());
-    match attribute {
-        Attribute::Symbol(name) => apply(name),
-        Attribute::SymbolPath(path) => apply(&mut Arc::make_mut(path)[0]),
-        Attribute::Array(elements) => {
-            Arc::make_mut(elements).iter_mut().for_each(|it| rename_symbols(it, rename))
-        }
-        Attribute::Dictionary(entries) => {
-            Arc::make_mut(entries).values_mut().for_each(|it| rename_symbols(it, rename))
-        }
-        _ => {}
     }
 }

@@ -54,7 +54,7 @@ ops! {
 
 pub(super) static ANY_SPEC_CONSTANT: SymbolKind = SymbolKind {
     description: "a specialization constant",
-    ops: &[&SPEC_CONSTANT, &SPEC_CONSTANT_COMPOSITE],
+    ops: &[&SPEC_CONSTANT, &SPEC_CONSTANT_COMPOSITE, &crate::extension::ops::GLOBAL],
 };
 
 static A_SCALAR_SPEC_CONSTANT: SymbolKind =

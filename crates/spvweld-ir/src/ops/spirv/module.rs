@@ -63,8 +63,10 @@ ops! {
 
 pub(super) static A_FUNCTION: SymbolKind =
     SymbolKind { description: "a `spirv.func`", ops: &[&FUNC] };
-pub(super) static A_GLOBAL: SymbolKind =
-    SymbolKind { description: "a `spirv.GlobalVariable`", ops: &[&GLOBAL_VARIABLE] };
+pub(super) static A_GLOBAL: SymbolKind = SymbolKind {
+    description: "a `spirv.GlobalVariable`",
+    ops: &[&GLOBAL_VARIABLE, &crate::extension::ops::GLOBAL],
+};
 
 /// The name and type that a function or variable with these attributes links by.
 pub fn linkage(attributes: &crate::Attributes) -> Option<(&crate::Name, LinkageType)> {
