@@ -163,7 +163,9 @@ pub(super) fn verify_returned(op: OpRef<'_>, function: Option<OpRef<'_>>) -> Ver
 pub(super) fn verify_return_from(op: OpRef<'_>, def: &'static crate::OpDef) -> Verdict {
     let parent = op.parent_op();
     let may_be = |parent: OpRef<'_>| {
-        parent.is(def) || parent.state == crate::OpState::Broken || parent.def.is_foreign()
+        parent.is(def)
+            || parent.state == crate::OpState::Broken
+            || parent.extras().is_some_and(|it| it.foreign_text.is_some())
     };
     ensure!(
         parent.is_some_and(may_be),

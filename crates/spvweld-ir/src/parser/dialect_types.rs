@@ -207,7 +207,7 @@ fn matrix(p: &mut Parser<'_>) -> Parsed<TypeKind> {
 }
 
 fn image(p: &mut Parser<'_>) -> Parsed<TypeKind> {
-    let element = p.inner_type()?;
+    let element = p.component()?;
     let mut fields = [0; 6];
     for (field, def) in fields.iter_mut().zip(enums::IMAGE_FIELDS) {
         *field = p.comma_enum(def)?;

@@ -5,7 +5,7 @@ use spvweld_diagnostics::codes::verify;
 use spvweld_syntax::SyntaxKind;
 
 use super::{Parsed, Parser};
-use crate::{Attribute, NewOp, Successor};
+use crate::{Attribute, NewOp, Successor, Type};
 
 impl Parser<'_> {
     pub(crate) fn generic_op(&mut self, op: &mut NewOp) -> Parsed {
@@ -90,7 +90,7 @@ impl Parser<'_> {
         }
         let [sizes, old_sizes, case_sizes] =
             SEGMENT_ATTRIBUTES.map(|name| match op.attributes.remove(name) {
-                Some(Attribute::DenseArray(sizes)) => {
+                Some(Attribute::DenseArray(sizes)) if sizes.ty == Type::I32 => {
                     Some(sizes.bits.iter().map(|&size| size as u32 as usize).collect())
                 }
                 _ => None,

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use spvweld_diagnostics::codes::{syntax, verify};
-use spvweld_diagnostics::{Diagnostic, Span, closest, did_you_mean};
+use spvweld_diagnostics::{Diagnostic, Severity, Span, closest, did_you_mean};
 use spvweld_syntax::{SyntaxKind, Token};
 
 use super::legacy::has_old_syntax;
@@ -274,6 +274,14 @@ impl Parser<'_> {
         let help = (self.diagnostics.len() < 100).then(|| did_you_mean("", name, names)).flatten();
         let error =
             Diagnostic::new(syntax::UNKNOWN_NAME, op.span, format!("there is no op `{name}`"));
+        // MLIR takes any name in the generic form, short of the dialects that it knows in full.
+        if is_generic
+            && !name.is_empty()
+            && !["builtin.", "func.", "gpu."].iter().any(|it| name.starts_with(it))
+        {
+            self.report(Diagnostic { severity: Severity::Warning, ..error.with_help(help) });
+            return Ok(());
+        }
         Err(self.report(error.with_help(help)))
     }
 

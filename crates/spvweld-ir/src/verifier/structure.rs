@@ -152,7 +152,7 @@ impl Walk<'_> {
         if !op.attributes.is_empty() {
             attributes::verify_dialect_attributes(op)?;
         }
-        if owner.is_some_and(|owner| owner.is(&spirv::FUNC)) && !op.def.is_spirv() {
+        if owner.is_some_and(|owner| owner.is(&spirv::FUNC)) && !is_of_spirv(op) {
             self.found.uses.push((op.id, Use::ForeignOp(op.name().into())));
         }
         if !op.def.is_foreign() {
@@ -239,6 +239,12 @@ impl Walk<'_> {
     }
 }
 
+/// Also an op without a row, if its name says so.
+#[inline]
+fn is_of_spirv(op: OpRef<'_>) -> bool {
+    op.def.is_spirv() || op.name().starts_with("spirv.")
+}
+
 fn dominators(body: &Body, region: RegionId, positions: &[usize]) -> Dominators {
     let blocks = &body[region].blocks;
     Dominators::new(blocks.len(), |position| {
@@ -282,7 +288,7 @@ fn verify_placement(
         );
     }
     ensure!(
-        !owner.is(&spirv::MODULE) || op.def.is_spirv(),
+        !owner.is(&spirv::MODULE) || is_of_spirv(op),
         op,
         STRUCTURE,
         "a `spirv.module` holds only SPIR-V ops, and `{}` is none",

@@ -200,7 +200,7 @@ fn image_operands(op: OpRef<'_>) -> ImageOperands {
 fn verify_access(op: OpRef<'_>, texel: Type) -> Verdict {
     let element = image(op).element;
     ensure!(
-        element == Type::NONE || element == texel.scalar(),
+        element == texel.scalar(),
         op,
         TYPE,
         "the image holds `{element}`, found a texel of `{texel}`"
