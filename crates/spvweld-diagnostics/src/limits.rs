@@ -18,3 +18,6 @@ pub const MAX_INSTRUCTION_WORDS: usize = 65_535;
 
 /// The parts of one type or attribute once its aliases are written out.
 pub const MAX_EXPANDED_PARTS: u32 = 1 << 20;
+
+/// The ops that `--inline` may add to one module, which is about as many as it can have ids.
+pub const MAX_INLINED_OPS: u32 = 1 << 22;

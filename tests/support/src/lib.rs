@@ -6,6 +6,7 @@ mod invocation;
 mod lavapipe;
 mod mutation;
 mod peer;
+mod programs;
 mod scratch;
 
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ pub use invocation::{Finding, Invocation, Outcome};
 pub use lavapipe::Dispatch;
 pub use mutation::{Mutation, Specimen, Vocabulary};
 pub use peer::Peer;
+pub use programs::Program;
 pub use scratch::Scratch;
 
 /// The root of the checkout.

@@ -10,6 +10,7 @@ mod form;
 pub(crate) mod format;
 pub mod func;
 pub mod gpu;
+pub mod llvm;
 pub mod math;
 pub mod memref;
 pub(crate) mod prelude;

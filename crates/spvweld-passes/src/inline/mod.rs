@@ -1,0 +1,121 @@
+//! `--inline`: replaces calls with the bodies of their callees.
+//!
+//! Functions are taken callees first, so a body is copied only once it is final, and the time is
+//! linear in the input and the output.
+
+mod callee;
+mod splice;
+
+use rustc_hash::FxHashSet;
+use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::pass::LIMIT;
+use spvweld_diagnostics::limits::MAX_INLINED_OPS;
+use spvweld_ir::ops::spirv;
+use spvweld_ir::{Attribute, BlockId, Body, Name, OpRef};
+use spvweld_spec::spirv::LinkageType;
+
+use crate::call_graph::CallGraph;
+use crate::canonicalize::{self, Canonicalizer};
+use crate::rewrite::{ValueMap, for_each_symbol, retain_ops};
+use crate::{OptionKind, Options, Outcome, Pass, PassOption};
+use callee::Callee;
+use splice::Splicer;
+
+pub(crate) static PASS: Pass = Pass {
+    flag: "inline",
+    summary: "Inline calls, and canonicalize each function",
+    options: &[
+        PassOption { name: "default-pipeline", kind: OptionKind::OneOf(&["canonicalize", ""]) },
+        PassOption { name: "inlining-threshold", kind: OptionKind::Number },
+        PassOption { name: "max-iterations", kind: OptionKind::Number },
+    ],
+    run,
+};
+
+fn run(body: &mut Body, options: &Options) -> Outcome {
+    let cleans_up = options.text("default-pipeline") != Some("");
+    let mut inliner = Inliner {
+        canonicalizer: cleans_up.then(Canonicalizer::default),
+        threshold: options.number("inlining-threshold"),
+        replaced: ValueMap::default(),
+    };
+    let (mut modules, mut seen) = (Vec::new(), FxHashSet::default());
+    for function in canonicalize::functions(body) {
+        inliner.canonicalizer.iter_mut().for_each(|it| it.function(body, function));
+        if body[function].is(&spirv::FUNC) && seen.insert(body[function].parent) {
+            modules.push(body[function].parent);
+        }
+    }
+    modules.into_iter().filter_map(|block| inliner.module(body, block).err()).map(|it| *it).collect()
+}
+
+struct Inliner {
+    canonicalizer: Option<Canonicalizer>,
+    /// The most that a callee's size may be, in percent of its caller's.
+    threshold: Option<u32>,
+    replaced: ValueMap,
+}
+
+impl Inliner {
+    fn module(&mut self, body: &mut Body, block: BlockId) -> Result<(), Box<Diagnostic>> {
+        let graph = CallGraph::of(body, block);
+        let called: FxHashSet<_> = graph.functions.iter().flat_map(|it| &it.callees).collect();
+        let mut callees: Vec<Option<Callee>> = vec![None; graph.functions.len()];
+        let mut budget = MAX_INLINED_OPS as usize;
+        for group in graph.bottom_up() {
+            for &number in group.iter().filter(|&&it| !graph.functions[it].callees.is_empty()) {
+                let caller = body.op(graph.functions[number].op);
+                let max_size = self.threshold.map(|it| it as usize * caller.walk().count() / 100);
+                let find = |name: &Name| {
+                    callees[graph.number(name)?].filter(|it| max_size.is_none_or(|max| it.size <= max))
+                };
+                let (caller, replaced) = (caller.id, &mut self.replaced);
+                let mut splicer = Splicer { body, replaced, find_callee: &find, budget };
+                splicer.function(caller).map_err(|call| {
+                    let message = format!("inlining adds more than {MAX_INLINED_OPS} ops to the module");
+                    let help = "give the larger functions the control `DontInline`".to_owned();
+                    Diagnostic::new(LIMIT, call, message).with_help(help)
+                })?;
+                if std::mem::replace(&mut budget, splicer.budget) != budget {
+                    self.canonicalizer.iter_mut().for_each(|it| it.function(body, caller));
+                }
+            }
+            if let [number] = *group
+                && called.contains(&number)
+                && !graph.functions[number].callees.contains(&number)
+            {
+                callees[number] = Callee::of(body.op(graph.functions[number].op));
+            }
+        }
+        remove_unused_private_functions(body, block);
+        Ok(())
+    }
+}
+
+fn remove_unused_private_functions(body: &mut Body, block: BlockId) {
+    if !body.ops_in(block).any(is_private_function) {
+        return;
+    }
+    let mut mentioned = FxHashSet::default();
+    for op in body.walk_from(&body[block].ops) {
+        // Opaque text could mention any symbol.
+        if op.extras().is_some_and(|extras| extras.foreign_text.is_some()) {
+            return;
+        }
+        for (_, attribute) in op.data().attributes.iter() {
+            for_each_symbol(attribute, &mut |name| _ = mentioned.insert(name.clone()));
+        }
+    }
+    retain_ops(body, block, |op| {
+        !is_private_function(op) || op.symbol_name().is_some_and(|name| mentioned.contains(name))
+    });
+}
+
+/// Whether nothing outside the module can reach `op`, a function.
+fn is_private_function(op: OpRef<'_>) -> bool {
+    op.is(&spirv::FUNC)
+        && op.attribute("sym_visibility").and_then(Attribute::as_string).is_some_and(|it| it == "private")
+        && op.attribute("spirv.entry_point_abi").is_none()
+        && spirv::linkage(&op.attributes).is_none_or(|(_, kind)| kind == LinkageType::Import)
+        && op.blocks().next().is_some()
+}

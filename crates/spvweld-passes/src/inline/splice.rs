@@ -1,0 +1,126 @@
+//! Copies callees into one function.
+
+use spvweld_diagnostics::Span;
+use spvweld_ir::ops::spirv;
+use spvweld_ir::{BlockId, Body, Name, OpId, RegionId};
+
+use super::callee::{Callee, Site};
+use crate::canonicalize::is_construct;
+use crate::rewrite::{Builder, Cloner, ValueMap, take_ops, terminator};
+
+pub(super) struct Splicer<'a> {
+    pub(super) body: &'a mut Body,
+    pub(super) replaced: &'a mut ValueMap,
+    pub(super) find_callee: &'a dyn Fn(&Name) -> Option<Callee>,
+    /// How many more ops may be copied.
+    pub(super) budget: usize,
+}
+
+/// The place of the call that the budget did not cover.
+type OverBudget = Span;
+
+impl Splicer<'_> {
+    pub(super) fn function(&mut self, function: OpId) -> Result<(), OverBudget> {
+        self.region_of(function, Site::default())?;
+        self.replaced.apply_within(self.body, function);
+        Ok(())
+    }
+
+    /// Lists the blocks of the region anew, each followed by those that inlining adds.
+    fn region_of(&mut self, owner: OpId, around: Site) -> Result<(), OverBudget> {
+        let region = self.body[owner].regions()[0];
+        let is_loop = self.body[owner].is(&spirv::LOOP);
+        let shared_continue_block = is_loop.then(|| self.shared_continue_block(region)).flatten();
+        for (index, block) in std::mem::take(&mut self.body[region].blocks).into_iter().enumerate() {
+            let is_plain_branch_target = index > 0 && !is_construct(&self.body[owner]);
+            let site = Site {
+                depth: around.depth,
+                may_repeat: around.may_repeat || is_loop || is_plain_branch_target,
+                is_selection_header: index == 0 && self.body[owner].is(&spirv::SELECTION),
+                is_shared_continue_block: shared_continue_block == Some(block),
+            };
+            self.body[region].blocks.push(block);
+            self.block(block, site)?;
+        }
+        Ok(())
+    }
+
+    fn shared_continue_block(&self, region: RegionId) -> Option<BlockId> {
+        let blocks = &self.body[region].blocks;
+        let continuing = *blocks.iter().nth_back(1)?;
+        let branches = blocks.iter().filter_map(|&block| terminator(self.body, block));
+        let edges = branches.flat_map(|branch| branch.data().successors());
+        (edges.filter(|edge| edge.block == continuing).count() > 1).then_some(continuing)
+    }
+
+    fn block(&mut self, mut block: BlockId, site: Site) -> Result<(), OverBudget> {
+        for id in take_ops(self.body, block) {
+            let op = self.body.op(id);
+            let span = op.span;
+            let name = op.is(&spirv::FUNCTION_CALL).then(|| op.attribute("callee")?.as_symbol());
+            if let Some(callee) = name.flatten().and_then(self.find_callee).filter(|it| it.fits(site)) {
+                self.budget = self.budget.checked_sub(callee.size).ok_or(span)?;
+                block = self.call(id, callee, block, site);
+                continue;
+            }
+            if is_construct(&op) {
+                self.region_of(id, Site { depth: site.depth + 1, ..site })?;
+            }
+            Builder::at_end(self.body, block, span).place(id);
+        }
+        Ok(())
+    }
+
+    /// Appends the body of `callee` to `block`, and returns the block in which the caller goes on.
+    fn call(&mut self, call: OpId, callee: Callee, block: BlockId, site: Site) -> BlockId {
+        let body = &mut *self.body;
+        let (region, originals) = (body[block].parent, body[callee.body].blocks.clone());
+        let first_copied = body[block].ops.len();
+        let mut copies = vec![block];
+        copies.extend(originals[1..].iter().map(|_| body.append_block(region)));
+        let (parameters, arguments) = (body[originals[0]].arguments.clone(), body[call].operands.clone());
+        let mut cloner = Cloner::within(body);
+        parameters.into_iter().zip(arguments).for_each(|(old, new)| cloner.map(old, new));
+        originals.iter().zip(&copies).for_each(|(&old, &new)| cloner.block_into(old, new));
+        let copied = cloner.finish();
+        let is_initialized = |&op: &OpId| body[op].is(&spirv::VARIABLE) && !body[op].operands.is_empty();
+        if site.may_repeat && copied.iter().any(is_initialized) {
+            store_initializers(body, block, first_copied);
+            copies[1..].iter().for_each(|&copy| store_initializers(body, copy, 0));
+        }
+
+        let result = body[call].results.get(0);
+        let after = if callee.has_one_block { block } else { body.append_block(region) };
+        let mut returned = result.filter(|_| after != block).map(|it| body.add_argument(after, body[it].ty));
+        for copy in copies {
+            let is_return = |op: &spvweld_ir::OpRef<'_>| op.is(&spirv::RETURN) || op.is(&spirv::RETURN_VALUE);
+            let Some(exit) = terminator(body, copy).filter(is_return) else { continue };
+            let (value, span) = (exit.operands.first().copied(), exit.span);
+            body[copy].ops.pop();
+            match callee.has_one_block {
+                true => returned = value,
+                false => _ = Builder::at_end(body, copy, span).branch(after, value),
+            }
+        }
+        result.zip(returned).inspect(|&(old, new)| self.replaced.replace(old, new));
+        after
+    }
+}
+
+/// A binary has its variables at the start of their function, where an initializer takes effect
+/// only once. So each from the op at `first` on becomes a store, which does so every time.
+fn store_initializers(body: &mut Body, block: BlockId, first: usize) {
+    for op in body[block].ops.split_off(first) {
+        for inner in body.op(op).blocks().collect::<Vec<_>>() {
+            store_initializers(body, inner, 0);
+        }
+        body[block].ops.push(op);
+        if body[op].is(&spirv::VARIABLE)
+            && let Some(initializer) = body[op].operands.pop()
+        {
+            let (variable, span) = (body.op(op).result(), body[op].span);
+            let mut builder = Builder::at_end(body, block, span);
+            builder.add(builder.op(&spirv::STORE).operands([variable, initializer]));
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Carries the new type of a pointer to all that is computed from it.
+//!
+//! A logical pointer cannot be cast, so the type has to follow it through access chains, branches
+//! and calls. It stops at a load or a store, where the value is copied member by member.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_ir::ops::spirv;
+use spvweld_ir::{Attribute, Body, NewOp, OpId, Type, ValueId};
+
+use crate::rewrite::{Builder, SymbolTable, ValueMap, blocks_within, module_block, take_ops};
+
+/// A composite with more parts than this is left to the verifier to report.
+const MAX_COPIED_PARTS: u32 = 1 << 16;
+
+/// The values of `module` in `changed` have been given types with a layout. Their users follow.
+pub(crate) fn follow_new_types(body: &mut Body, module: OpId, changed: Vec<ValueId>) {
+    if changed.is_empty() {
+        return;
+    }
+    let mut users: FxHashMap<ValueId, Vec<OpId>> = FxHashMap::default();
+    for op in body.op(module).walk() {
+        for pointer in op.uses().filter(|&value| body[value].ty.pointee().is_some()) {
+            users.entry(pointer).or_default().push(op.id);
+        }
+    }
+    let symbols = SymbolTable::of(body, module_block(body, module));
+    let mut flow = Flow { body, symbols, reached: changed.iter().copied().collect(), changed };
+    while let Some(pointer) = flow.changed.pop() {
+        users.get(&pointer).into_iter().flatten().for_each(|&user| flow.update(user, pointer));
+    }
+    convert_at_loads_and_stores(body, module);
+}
+
+struct Flow<'a> {
+    body: &'a mut Body,
+    symbols: SymbolTable,
+    /// A value changes once. If two types reach it, the verifier reports the second.
+    reached: FxHashSet<ValueId>,
+    changed: Vec<ValueId>,
+}
+
+impl Flow<'_> {
+    fn set(&mut self, value: ValueId, ty: Type) {
+        if self.body[value].ty != ty && self.reached.insert(value) {
+            self.body[value].ty = ty;
+            self.changed.push(value);
+        }
+    }
+
+    fn update(&mut self, user: OpId, pointer: ValueId) {
+        let (op, ty) = (self.body.op(user), self.body[pointer].ty);
+        let matching = |given: &[ValueId], takers: &[ValueId]| {
+            let pairs = given.iter().zip(takers);
+            pairs.filter(|&(&it, _)| it == pointer).map(|(_, &taker)| taker).collect::<Vec<_>>()
+        };
+        let chain = |skipped: usize| {
+            let (pointee, storage) = ty.as_pointer()?;
+            let index = |&value: &ValueId| self.body.constant_integer(value).unwrap_or(0) as u32;
+            let mut indices = op.operands[skipped..].iter().map(index);
+            Some(Type::pointer(indices.try_fold(pointee, Type::member)?, storage))
+        };
+        let result_type = match op.def {
+            def if def == &spirv::ACCESS_CHAIN => chain(1),
+            def if def == &spirv::PTR_ACCESS_CHAIN => chain(2),
+            def if def == &spirv::IN_BOUNDS_PTR_ACCESS_CHAIN => chain(2),
+            def if def == &spirv::SELECT => Some(ty),
+            def if def == &spirv::LOAD => ty.pointee().filter(|it| it.pointee().is_some()),
+            _ => None,
+        };
+        if let Some(result_type) = result_type {
+            return self.set(op.result(), result_type);
+        }
+        let callee = op.attribute("callee").and_then(|it| self.symbols.get(it.as_symbol()?));
+        let entry = callee.and_then(|callee| self.body.op(callee).blocks().next());
+        let takers = match (entry, op.parent_op()) {
+            (Some(entry), _) => matching(&op.operands, &self.body[entry].arguments),
+            (_, Some(construct)) if op.is(&spirv::MERGE) => {
+                matching(&op.operands, &construct.results.iter().collect::<Vec<_>>())
+            }
+            _ => (op.successors().iter())
+                .flat_map(|it| matching(&it.arguments, &self.body[it.block].arguments))
+                .collect(),
+        };
+        takers.into_iter().for_each(|taker| self.set(taker, ty));
+        if let (Some(callee), Some(entry)) = (callee, entry) {
+            let inputs = self.body[entry].arguments.iter().map(|&it| self.body[it].ty);
+            let ty = Type::function(inputs, self.body.op(user).result_types());
+            self.body[callee].attributes.set("function_type", Attribute::Type(ty));
+        }
+    }
+}
+
+fn convert_at_loads_and_stores(body: &mut Body, module: OpId) {
+    let mut replaced = ValueMap::default();
+    for block in blocks_within(body.op(module)) {
+        let ops = take_ops(body, block);
+        let mut builder = Builder::at_end(body, block, Default::default());
+        for id in ops {
+            let op = builder.body.op(id);
+            let pointee = op.operands.first().and_then(|&it| builder.type_of(it).pointee());
+            builder.span = op.span;
+            match pointee {
+                Some(pointee) if op.is(&spirv::LOAD) && op.result_type() != pointee => {
+                    let (old, wanted) = (op.result(), op.result_type());
+                    let load = builder.op(&spirv::LOAD).operands([op.operands[0]]).result(pointee);
+                    let loaded =
+                        builder.add_value(NewOp { attributes: op.attributes.clone(), ..load });
+                    let converted = convert(&mut builder, loaded, wanted, &mut { MAX_COPIED_PARTS });
+                    replaced.replace(old, converted);
+                    continue;
+                }
+                Some(pointee) if op.is(&spirv::STORE) => {
+                    let value = op.operands[1];
+                    let converted = convert(&mut builder, value, pointee, &mut { MAX_COPIED_PARTS });
+                    builder.body[id].operands[1] = converted;
+                }
+                _ => {}
+            }
+            builder.place(id);
+        }
+    }
+    replaced.apply_within(body, module);
+}
+
+/// `value` as a `wanted`, which differs from its type only in layout.
+fn convert(builder: &mut Builder<'_>, value: ValueId, wanted: Type, budget: &mut u32) -> ValueId {
+    let ty = builder.type_of(value);
+    if ty == wanted {
+        return value;
+    }
+    if ty.pointee().is_some() {
+        return builder.value(&spirv::BITCAST, &[value], wanted);
+    }
+    let Some(count) = ty.member_count().filter(|count| count <= budget) else { return value };
+    *budget -= count;
+    let member = |index: u32| {
+        let extract = builder.op(&spirv::COMPOSITE_EXTRACT).operands([value]);
+        let extract = extract.attribute("indices", Attribute::array([Attribute::i32(index)]));
+        let part = builder.add_value(extract.result(ty.member(index)?));
+        Some(convert(builder, part, wanted.member(index)?, budget))
+    };
+    match (0..count).map(member).collect::<Option<Vec<_>>>() {
+        Some(members) => builder.value(&spirv::COMPOSITE_CONSTRUCT, &members, wanted),
+        None => value,
+    }
+}

@@ -1,0 +1,120 @@
+//! Variables, loads, stores, atomics and the computing of pointers.
+
+use spvweld_ir::ops::llvm::{self, *};
+use spvweld_ir::ops::spirv;
+use spvweld_ir::{Attribute, NewOp, Type, ValueId};
+use spvweld_spec::spirv::MemoryAccess;
+
+use super::emit::keyword;
+use super::table::Rule;
+use super::{Lowered, Lowering, Source};
+
+fn pointee(l: &mut Lowering<'_>, pointer: Type) -> Lowered<Type> {
+    l.types.convert(pointer.pointee().ok_or("the type of its pointer is not known")?)
+}
+
+pub(super) fn variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+    let element = Attribute::Type(pointee(l, l.op(source).result_type())?);
+    let start = l.builder.body[l.builder.block].ops.len();
+    let count = l.i32(1);
+    let alloca = l.new_op(&ALLOCA, &[count]).attribute("elem_type", element);
+    let pointer = l.builder.add_value(alloca.result(source.ty));
+    // In a loop it would take more of the stack on every turn.
+    if l.loop_depth > 0 {
+        l.hoisted.extend(l.builder.body[l.builder.block].ops.drain(start..));
+    }
+    if let Some(&initializer) = source.operands.first() {
+        l.builder.add(l.new_op(&STORE, &[initializer, pointer]));
+    }
+    Ok(Some(pointer))
+}
+
+/// The names of the attributes that hold the flags and the alignment of an access.
+type Access = [&'static str; 2];
+const ONLY_ACCESS: Access = ["memory_access", "alignment"];
+const SOURCE_ACCESS: Access = ["source_memory_access", "source_alignment"];
+
+/// The other flags are about what other invocations see, and there are none.
+fn with_access(l: &Lowering<'_>, source: &Source, [flags, alignment]: Access, mut op: NewOp) -> NewOp {
+    let flags = MemoryAccess::from_bits_retain(l.op(source).enumerant(flags).unwrap_or(0));
+    for (flag, name) in [(MemoryAccess::VOLATILE, "volatile_"), (MemoryAccess::NONTEMPORAL, "nontemporal")] {
+        if flags.contains(flag) {
+            op.set(name, Attribute::Unit);
+        }
+    }
+    if let Some(bytes) = l.op(source).integer(alignment).filter(|&bytes| bytes > 0) {
+        op.set("alignment", Attribute::integer(bytes, Type::I64));
+    }
+    op
+}
+
+pub(super) fn load(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+    let load = with_access(l, source, ONLY_ACCESS, l.new_op(&LOAD, &source.operands));
+    Ok(l.finish(load, source.ty))
+}
+
+pub(super) fn store(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+    store_value(l, source, source.operands[1]);
+    Ok(None)
+}
+
+fn store_value(l: &mut Lowering<'_>, source: &Source, value: ValueId) {
+    let store = l.new_op(&STORE, &[value, source.operands[0]]);
+    l.builder.add(with_access(l, source, ONLY_ACCESS, store));
+}
+
+/// One set of flags holds for both sides.
+pub(super) fn copy(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+    let ty = pointee(l, l.op(source).operand_type(1))?;
+    let has_own = l.op(source).attribute(SOURCE_ACCESS[0]).is_some();
+    let load = l.new_op(&LOAD, &source.operands[1..]).result(ty);
+    let load = with_access(l, source, if has_own { SOURCE_ACCESS } else { ONLY_ACCESS }, load);
+    let value = l.builder.add_value(load);
+    store_value(l, source, value);
+    Ok(None)
+}
+
+/// LLVM's first index steps over whole pointees, and an index into a struct is a literal.
+pub(super) fn access_chain(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+    let base = l.op(source).operand_type(0);
+    let element = Attribute::Type(pointee(l, base)?);
+    let (first, rest) = match source.operands[1..] {
+        [] => return Ok(Some(source.operands[0])),
+        [step, ref rest @ ..] if source.def != &spirv::ACCESS_CHAIN => (step, rest),
+        [model, ..] => (l.number_like(model, 0.0), &source.operands[1..]),
+    };
+    let mut op = l.new_op(&GET_ELEMENT_PTR, &[source.operands[0], first]);
+    let (mut indices, mut ty) = (vec![DYNAMIC_INDEX], base.pointee());
+    for &index in rest {
+        let member = ty.and_then(Type::as_struct).and(l.builder.body.constant_integer(index));
+        indices.push(member.map_or(DYNAMIC_INDEX, |member| Attribute::i32(member as u32)));
+        op.operands.extend(member.is_none().then_some(index));
+        ty = ty.and_then(|ty| ty.member(member.unwrap_or(0) as u32));
+    }
+    let op = op.attribute("indices", Attribute::array(indices)).attribute("elem_type", element);
+    Ok(l.finish(op, source.ty))
+}
+
+/// A cast that keeps the bits. LLVM's pointers differ only in their address space.
+pub(super) fn reinterpret(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+    let (value, op) = (source.operands[0], l.op(source));
+    let is_pointer = [op.operand_type(0), op.result_type()].map(|ty| ty.pointee().is_some());
+    Ok(Some(match is_pointer {
+        [false, false] => return Rule::Direct(&BITCAST).apply(l, source),
+        [true, true] if l.type_of(value) == source.ty => value,
+        [true, true] => l.value(&ADDRSPACECAST, &[value], source.ty),
+        _ => return Err("only one of its types is a pointer".into()),
+    }))
+}
+
+/// Every atomic is sequentially consistent, which is at least what it asked for.
+pub(super) fn atomic_update(l: &mut Lowering<'_>, source: &Source, kind: &'static str) -> ValueId {
+    let value = source.operands.get(1).copied().unwrap_or_else(|| l.bits(1, source.ty));
+    let op = l.new_op(&ATOMIC_RMW, &[source.operands[0], value]).attribute("bin_op", keyword(kind));
+    l.builder.add_value(op.result(source.ty))
+}
+
+pub(super) fn compare_exchange(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+    let outcome = l.value(&CMPXCHG, &[x[0], x[2], x[1]], llvm::structure(&[ty, Type::I1], false));
+    l.member(outcome, &[0], ty)
+}

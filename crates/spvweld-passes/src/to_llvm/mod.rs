@@ -1,0 +1,229 @@
+//! `--convert-spirv-to-llvm`: SPIR-V ops to the LLVM dialect, for one invocation on a CPU.
+//!
+//! Each op is lowered alone, by its entry in [`table`]. The SPIR-V ops, their operands and their
+//! types stay as they are until the very end, so a lowering can look at all of the source. It uses
+//! source values freely in what it emits, and one last sweep puts their LLVM values in.
+
+mod bits;
+mod composites;
+mod control_flow;
+mod emit;
+mod math;
+mod memory;
+mod runtime;
+mod symbols;
+mod table;
+mod types;
+
+use smallvec::SmallVec;
+use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::pass::{NO_EFFECT, UNSUPPORTED};
+use spvweld_ir::ops::{Traits, builtin, spirv};
+use spvweld_ir::{
+    Attribute, BlockId, Body, Definition, OpDef, OpId, OpRef, RegionId, Type, ValueId,
+};
+
+use crate::fold::{Folded, fold};
+use crate::rewrite::{Builder, ValueMap, module_block, take_ops};
+use crate::{OptionKind, Options, Outcome, Pass, PassOption};
+use symbols::Module;
+use types::Types;
+
+pub(crate) static PASS: Pass = Pass {
+    flag: "convert-spirv-to-llvm",
+    summary: "Convert SPIR-V ops to the LLVM dialect",
+    options: &[PassOption {
+        name: "client-api",
+        kind: OptionKind::OneOf(&["Unknown", "Metal", "OpenCL", "Vulkan", "WebGPU"]),
+    }],
+    run,
+};
+
+fn run(body: &mut Body, options: &Options) -> Outcome {
+    let client = options.text("client-api").unwrap_or("Unknown");
+    let mut lowering = Lowering {
+        builder: Builder::at_end(body, Body::ROOT, Default::default()),
+        types: Types::new(client == "OpenCL"),
+        replaced: ValueMap::default(),
+        arguments: Vec::new(),
+        module: Module::default(),
+        source: None,
+        loop_depth: 0,
+        hoisted: Vec::new(),
+        found: Vec::new(),
+    };
+    if !matches!(client, "Unknown" | "OpenCL") {
+        let message = format!("`{client}` has no address spaces of its own, so all are 0");
+        lowering.found.push(Diagnostic::new(NO_EFFECT, Default::default(), message));
+    }
+    lowering.module_contents(Body::ROOT, None);
+    let Lowering { mut types, mut replaced, arguments, found, .. } = lowering;
+    replaced.apply(body);
+    for argument in arguments {
+        body[argument].ty = types.convert(body[argument].ty).unwrap_or(Type::UNKNOWN);
+    }
+    found
+}
+
+/// An `Err` says why there is no lowering.
+type Lowered<T = ()> = Result<T, String>;
+
+struct Lowering<'a> {
+    builder: Builder<'a>,
+    types: Types,
+    replaced: ValueMap,
+    /// The block arguments that are to get LLVM types.
+    arguments: Vec<ValueId>,
+    module: Module,
+    /// The op that is being lowered.
+    source: Option<OpId>,
+    loop_depth: u32,
+    /// The ops that are to go to the start of the function.
+    hoisted: Vec<OpId>,
+    found: Outcome,
+}
+
+/// A SPIR-V op with at most one result, all of whose types convert.
+struct Source {
+    id: OpId,
+    def: &'static OpDef,
+    operands: SmallVec<[ValueId; 4]>,
+    /// The LLVM type of its result, or [`Type::NONE`].
+    ty: Type,
+}
+
+impl Lowering<'_> {
+    fn op(&self, source: &Source) -> OpRef<'_> {
+        self.builder.body.op(source.id)
+    }
+
+    fn attribute(&self, source: &Source, name: &str) -> Lowered<Attribute> {
+        self.op(source).attribute(name).cloned().ok_or_else(|| format!("it has no `{name}`"))
+    }
+
+    /// The type that `value` has in the source.
+    fn source_type(&self, value: ValueId) -> Type {
+        self.builder.type_of(value)
+    }
+
+    /// The same, also for the cast that [`Lowering::operand`] put in its place.
+    fn original_type(&self, value: ValueId) -> Type {
+        let cast = self.builder.body.defining_op(value).filter(|op| op.is(&builtin::CAST));
+        let ty = self.source_type(value);
+        cast.filter(|_| !ty.is_spirv()).map_or(ty, |cast| cast.operand_type(0))
+    }
+
+    /// The LLVM type of `value`, which is known to have one.
+    fn type_of(&mut self, value: ValueId) -> Type {
+        self.types.convert(self.source_type(value)).unwrap_or(Type::UNKNOWN)
+    }
+
+    /// Lowers the blocks of `from`, and has `to` list them and those that they grow into.
+    fn region(&mut self, from: RegionId, to: RegionId) {
+        let outside = self.builder.block;
+        for block in std::mem::take(&mut self.builder.body[from].blocks) {
+            self.open(block, to);
+            self.ops_of(block);
+        }
+        self.builder.block = outside;
+    }
+
+    /// Makes `block` the last of `region`, and the place for new ops.
+    fn open(&mut self, block: BlockId, region: RegionId) {
+        let body = &mut *self.builder.body;
+        if body.owner(block).is_some_and(|owner| owner.def.is_spirv()) {
+            self.arguments.extend(&body[block].arguments);
+        }
+        body[block].parent = region;
+        body[region].blocks.push(block);
+        self.builder.block = block;
+    }
+
+    fn ops_of(&mut self, block: BlockId) {
+        for id in take_ops(self.builder.body, block) {
+            self.builder.span = self.builder.body[id].span;
+            self.source = Some(id);
+            if !self.builder.body[id].def.is_spirv() {
+                self.keep(id);
+            } else if let Err(reason) = self.lower(id) {
+                let op = &self.builder.body[id];
+                let message = format!("`{}` cannot be converted to LLVM: {reason}", op.name());
+                self.found.push(Diagnostic::new(UNSUPPORTED, op.span, message));
+            }
+        }
+    }
+
+    fn lower(&mut self, id: OpId) -> Lowered {
+        let def = self.builder.body[id].def;
+        if def == &spirv::SELECTION || def == &spirv::LOOP {
+            return self.construct(id);
+        }
+        let rule = table::rule(def).ok_or("it has no counterpart on a CPU")?;
+        let result = self.builder.body[id].results.get(0);
+        let ty = result.map_or(Ok(Type::NONE), |it| self.types.convert(self.source_type(it)))?;
+        let value = match fold(self.builder.body, id) {
+            Some(Folded::Value(value)) => Some(self.operand(value)?),
+            Some(Folded::Constant(value)) => {
+                Some(self.constant(&value, self.builder.body.op(id).result_type())?)
+            }
+            None => {
+                let mut operands = self.builder.body[id].operands.clone();
+                for operand in &mut operands {
+                    *operand = self.operand(*operand)?;
+                }
+                rule.apply(self, &Source { id, def, operands, ty })?
+            }
+        };
+        if let Some((old, new)) = result.zip(value) {
+            self.replace(old, new);
+        }
+        Ok(())
+    }
+
+    fn replace(&mut self, old: ValueId, new: ValueId) {
+        self.replaced.replace(old, new);
+        let names = &mut self.builder.body.value_names;
+        if let Some(name) = names.remove(&old) {
+            names.entry(new).or_insert(name);
+        }
+    }
+
+    /// `value` for an LLVM op to use. One from another dialect keeps its type, and is cast.
+    #[inline]
+    fn operand(&mut self, value: ValueId) -> Lowered<ValueId> {
+        let ty = self.types.convert(self.source_type(value))?;
+        Ok(match ty == self.source_type(value) || self.is_lowered(value) {
+            true => value,
+            false => self.builder.value(&builtin::CAST, &[value], ty),
+        })
+    }
+
+    fn is_lowered(&self, value: ValueId) -> bool {
+        let body = &*self.builder.body;
+        match body[value].definition {
+            Definition::Result(op) => body[op].def.is_spirv(),
+            Definition::Argument(block) => body
+                .owner(block)
+                .is_some_and(|owner| matches!(owner.def.dialect(), "spirv" | "llvm")),
+            Definition::Missing => false,
+        }
+    }
+
+    /// An op of another dialect stays, with its types. What is inside it is lowered.
+    fn keep(&mut self, id: OpId) {
+        let mut uses: Vec<_> = self.builder.body[id].uses().collect();
+        for value in &mut uses {
+            let ty = self.source_type(*value);
+            if self.is_lowered(*value) && self.type_of(*value) != ty {
+                *value = self.builder.value(&builtin::CAST, &[*value], ty);
+            }
+        }
+        self.builder.body[id].uses_mut().zip(uses).for_each(|(old, new)| *old = new);
+        self.builder.place(id);
+        let op = self.builder.body.op(id);
+        if op.def.has_any(Traits::SYMBOL_TABLE) {
+            return self.module_contents(module_block(op.body, id), op.symbol_name().cloned());
+        }
+        op.regions().to_vec().into_iter().for_each(|region| self.function_body(region, region));
+    }
+}

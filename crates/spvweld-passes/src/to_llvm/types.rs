@@ -1,0 +1,135 @@
+//! The LLVM type of each SPIR-V type.
+//!
+//! A host may share memory with the code, so a type with offsets or strides converts only if LLVM
+//! lays it out the same way.
+
+use rustc_hash::FxHashMap;
+use spvweld_ir::ops::llvm;
+use spvweld_ir::types::{Member, Signedness, StructType};
+use spvweld_ir::{Type, TypeKind};
+use spvweld_spec::spirv::{Decoration, StorageClass};
+
+use super::Lowered;
+use crate::layout::matrix_in;
+
+pub(super) struct Types {
+    /// Whether storage classes are OpenCL's address spaces. If not, there is only one.
+    is_opencl: bool,
+    known: FxHashMap<Type, Converted>,
+}
+
+#[derive(Clone, Copy)]
+struct Converted {
+    ty: Type,
+    /// With the padding that it has in an array.
+    size: u64,
+    alignment: u64,
+}
+
+impl Types {
+    pub(super) fn new(is_opencl: bool) -> Types {
+        Types { is_opencl, known: FxHashMap::default() }
+    }
+
+    pub(super) fn address_space(&self, storage: StorageClass) -> u32 {
+        match storage {
+            _ if !self.is_opencl => 0,
+            StorageClass::Input | StorageClass::CrossWorkgroup => 1,
+            StorageClass::UniformConstant => 2,
+            StorageClass::Workgroup => 3,
+            StorageClass::Generic => 4,
+            // `DeviceOnlyINTEL` and `HostOnlyINTEL`, whose names differ between releases.
+            _ if storage as u32 == 5936 => 5,
+            _ if storage as u32 == 5937 => 6,
+            _ => 0,
+        }
+    }
+
+    /// A type that is already LLVM's stays as it is.
+    #[inline]
+    pub(super) fn convert(&mut self, ty: Type) -> Lowered<Type> {
+        match ty.kind() {
+            TypeKind::Float(_)
+            | TypeKind::Integer { signedness: Signedness::Signless, .. }
+            | TypeKind::Opaque(_)
+            | TypeKind::Unknown => Ok(ty),
+            _ => Ok(self.with_layout(ty)?.ty),
+        }
+    }
+
+    fn with_layout(&mut self, ty: Type) -> Lowered<Converted> {
+        if let Some(&known) = self.known.get(&ty) {
+            return Ok(known);
+        }
+        let natural = |ty, size| Converted { ty, size, alignment: size };
+        let converted = match *ty.kind() {
+            TypeKind::Integer { width, .. } => {
+                natural(Type::integer(width, Signedness::Signless), width.div_ceil(8).into())
+            }
+            TypeKind::Float(kind) => natural(ty, kind.width().div_ceil(8).into()),
+            TypeKind::Vector { element, .. } if let Some((lanes, _)) = ty.as_vector() => {
+                let element = self.with_layout(element)?;
+                natural(ty.with_scalar(element.ty), (element.size * u64::from(lanes)).next_power_of_two())
+            }
+            TypeKind::Pointer { storage, .. } => natural(llvm::pointer(self.address_space(storage)), 8),
+            TypeKind::Array { count, element, stride } => self.array(ty, count, element, stride)?,
+            TypeKind::RuntimeArray { element, stride } => self.array(ty, 0, element, stride)?,
+            TypeKind::Matrix { columns, column } => self.array(ty, columns, column, 0)?,
+            TypeKind::Struct(ref structure) => self.structure(ty, structure)?,
+            _ => return Err(format!("LLVM has no type for `{ty}`")),
+        };
+        self.known.insert(ty, converted);
+        Ok(converted)
+    }
+
+    fn array(&mut self, whole: Type, count: u32, element: Type, stride: u32) -> Lowered<Converted> {
+        let Converted { ty, size, alignment } = self.with_layout(element)?;
+        if stride != 0 && u64::from(stride) != size {
+            return Err(format!("`{whole}` would have a stride of {size} in LLVM"));
+        }
+        Ok(Converted { ty: llvm::array(count, ty), size: size.saturating_mul(count.into()), alignment })
+    }
+
+    /// One without offsets is packed.
+    fn structure(&mut self, whole: Type, structure: &StructType) -> Lowered<Converted> {
+        let is_packed = structure.members.iter().all(|member| member.offset.is_none());
+        let (mut members, mut end, mut alignment) = (Vec::new(), 0u64, 1);
+        let round_up = |bytes: u64, to| bytes.checked_next_multiple_of(to).unwrap_or(u64::MAX);
+        for (index, member) in structure.members.iter().enumerate() {
+            let part = self.with_layout(member.ty)?;
+            self.check_decorations(member)?;
+            if !is_packed {
+                end = round_up(end, part.alignment);
+                alignment = alignment.max(part.alignment);
+            }
+            if member.offset.is_some_and(|offset| u64::from(offset) != end) {
+                return Err(format!("member {index} of `{whole}` would be at offset {end} in LLVM"));
+            }
+            end = end.saturating_add(part.size);
+            members.push(part.ty);
+        }
+        let ty = llvm::structure(&members, is_packed);
+        Ok(Converted { ty, size: round_up(end, alignment), alignment })
+    }
+
+    /// Only what says how memory may be accessed can be dropped, or what LLVM does anyway.
+    fn check_decorations(&mut self, member: &Member) -> Lowered {
+        use Decoration::*;
+        for decoration in &member.decorations {
+            let value = decoration.value.as_ref().and_then(|it| it.as_integer());
+            let is_dropped = match Decoration::from_u32(decoration.number) {
+                Some(NonWritable | NonReadable | Restrict | Aliased | Coherent | ColMajor) => true,
+                Some(MatrixStride) => match matrix_in(member.ty).and_then(|it| it.member(0)) {
+                    Some(column) => value == Some(self.with_layout(column)?.size as i64),
+                    None => false,
+                },
+                _ => false,
+            };
+            if !is_dropped {
+                let name = spvweld_ir::attributes::enums::DECORATION.spell(decoration.number);
+                return Err(format!("a member of an LLVM struct cannot have this `{name}`"));
+            }
+        }
+        Ok(())
+    }
+}
