@@ -252,7 +252,10 @@ static RULES: LazyLock<RowMap<Rule>> = LazyLock::new(|| {
         &F_ADD, &F_MUL, &F_ORD_EQUAL, &F_ORD_NOT_EQUAL, &F_UNORD_EQUAL, &F_UNORD_NOT_EQUAL, &ORDERED,
         &UNORDERED, &I_ADD_CARRY, &S_MUL_EXTENDED, &U_MUL_EXTENDED, &S_DOT, &U_DOT,
     ];
-    folding.into_iter().chain(only_commuting.map(|def| (def, commutative(rule(|_| None))))).collect()
+    folding
+        .into_iter()
+        .chain(only_commuting.map(|def| (def, commutative(rule(|_| None)))))
+        .collect()
 });
 
 fn fold_and(op: OpRef<'_>) -> Option<Folded> {

@@ -16,7 +16,9 @@ mod update_vce;
 mod rows;
 mod to_llvm;
 
-pub use pass::{OptionKind, Options, Outcome, Pass, PassOption, Step, run_pipeline};
+pub use pass::{
+    OptionKind, Options, Outcome, Pass, PassOption, Step, parse_pipeline, run_pipeline,
+};
 
 /// The passes of this crate.
 pub static PASSES: &[&Pass] = &[&abi::PASS, &layout::PASS, &update_vce::PASS, &inline::PASS, &canonicalize::PASS, &to_llvm::PASS];

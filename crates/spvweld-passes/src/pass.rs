@@ -81,20 +81,51 @@ impl Pass {
         let (name, value) = written.split_once('=').unwrap_or((written, ""));
         let value = value.trim_matches(['\'', '"']);
         let Some(option) = self.options.iter().find(|option| option.name == name) else {
-            let hint = did_you_mean("", name, self.options.iter().map(|option| option.name));
-            let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+            let hint = hint(name, self.options.iter().map(|option| option.name));
             return Err(format!("`{}` has no option `{name}`{hint}", self.flag));
         };
         let expected = match option.kind {
             OptionKind::Switch if parse_switch(value).is_none() => "`true` or `false`".into(),
             OptionKind::Number if value.parse::<u32>().is_err() => "a number".into(),
             OptionKind::OneOf(cases) if !cases.contains(&value) => {
-                format!("one of {}", cases.join(", "))
+                format!("one of `{}`", cases.join("`, `"))
             }
             _ => return Ok((option.name, value.to_owned())),
         };
         Err(format!("`{name}` is {expected}, not `{value}`"))
     }
+}
+
+/// Reads mlir-opt's `builtin.module(a, spirv.module(b{option=value}))`, with passes from `passes`.
+/// Each pass finds its own modules, so the names of the ops around it are passed over.
+pub fn parse_pipeline(mut text: &str, passes: &[&'static Pass]) -> Result<Vec<Step>, String> {
+    let (mut steps, mut depth) = (Vec::new(), 0usize);
+    let unbalanced = || "its brackets do not match".to_owned();
+    while !text.is_empty() {
+        let (name, rest) = text.split_at(text.find([',', '(', ')', '{']).unwrap_or(text.len()));
+        let options_end = match rest.starts_with('{') {
+            true => rest.find('}').ok_or_else(unbalanced)? + 1,
+            false => 0,
+        };
+        let (name, (options, rest)) = (name.trim(), rest.split_at(options_end));
+        if rest.starts_with('(') {
+            depth += 1;
+        } else if !name.is_empty() {
+            let pass = passes.iter().find(|pass| pass.flag == name).ok_or_else(|| {
+                format!("there is no pass `{name}`{}", hint(name, passes.iter().map(|it| it.flag)))
+            })?;
+            steps.push(pass.with_options(options)?);
+        }
+        if rest.starts_with(')') {
+            depth = depth.checked_sub(1).ok_or_else(unbalanced)?;
+        }
+        text = rest.strip_prefix([',', '(', ')']).unwrap_or(rest);
+    }
+    if depth == 0 { Ok(steps) } else { Err(unbalanced()) }
+}
+
+fn hint<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    did_you_mean("", name, known).map(|hint| format!("; {hint}")).unwrap_or_default()
 }
 
 /// Runs `steps` on a verified `body`, and verifies what each leaves, so that the next can trust

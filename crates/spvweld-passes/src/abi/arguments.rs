@@ -96,7 +96,8 @@ impl Maker<'_> {
             ));
         };
         let mut variables = Vec::new();
-        for (index, (ty, binding)) in bound(op, LISTS[0], &signature.inputs)?.into_iter().enumerate()
+        for (index, (ty, binding)) in
+            bound(op, LISTS[0], &signature.inputs)?.into_iter().enumerate()
         {
             let ty = self.variable_type(ty, binding).map_err(|reason| {
                 format!("argument {} cannot become a variable: {reason}", index + 1)
@@ -148,15 +149,19 @@ impl Maker<'_> {
         let (Some(signature), Some(name), Some(1)) =
             (signature, op.symbol_name().cloned(), op.integer("entry_point"))
         else {
-            return Err(format!("only a graph with `entry_point = true` can have a `{VARIABLE_ABI}`"));
+            return Err(format!(
+                "only a graph with `entry_point = true` can have a `{VARIABLE_ABI}`"
+            ));
         };
         let arguments = bound(op, LISTS[0], &signature.inputs)?;
         let results = bound(op, LISTS[1], &signature.results)?;
         let mut interface = Vec::new();
         for (role, entries) in [("arg", arguments), ("res", results)] {
             for (index, (ty, binding)) in entries.into_iter().enumerate() {
-                let ty = Type::pointer(ty, binding.storage.unwrap_or(StorageClass::UniformConstant));
-                interface.push(Attribute::Symbol(self.add_variable(graph, role, index, ty, binding)));
+                let ty =
+                    Type::pointer(ty, binding.storage.unwrap_or(StorageClass::UniformConstant));
+                interface
+                    .push(Attribute::Symbol(self.add_variable(graph, role, index, ty, binding)));
             }
         }
         let attributes = &mut self.builder.body[graph].attributes;
@@ -171,7 +176,14 @@ impl Maker<'_> {
         Ok(())
     }
 
-    fn add_variable(&mut self, owner: OpId, role: &str, index: usize, ty: Type, at: Binding) -> Name {
+    fn add_variable(
+        &mut self,
+        owner: OpId,
+        role: &str,
+        index: usize,
+        ty: Type,
+        at: Binding,
+    ) -> Name {
         let owner = self.builder.body.op(owner).symbol_name().map_or("", Name::as_str);
         let name = self.symbols.fresh_name(&format!("{owner}_{role}_{index}"));
         let variable = (self.builder.op(&spirv::GLOBAL_VARIABLE))
@@ -197,5 +209,6 @@ fn without_bindings(list: Attribute) -> Option<Attribute> {
         list.as_array()?.iter().filter_map(Attribute::as_dictionary).cloned().collect();
     entries.iter_mut().for_each(|entry| _ = entry.remove(VARIABLE_ABI));
     let is_needed = entries.iter().any(|entry| !entry.is_empty());
-    is_needed.then(|| Attribute::array(entries.into_iter().map(Arc::new).map(Attribute::Dictionary)))
+    is_needed
+        .then(|| Attribute::array(entries.into_iter().map(Arc::new).map(Attribute::Dictionary)))
 }

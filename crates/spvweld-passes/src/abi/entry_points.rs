@@ -45,7 +45,8 @@ pub(super) fn add_entry_points(body: &mut Body, module: OpId, target: &Vce) -> O
         .collect();
     let first_span = body[kernels.first()?.0].span;
     let Some(model) = execution_model(target) else {
-        let message = "the target has neither `Shader` nor `Kernel`, so this has no execution model";
+        let message =
+            "the target has neither `Shader` nor `Kernel`, so this has no execution model";
         return Some(Diagnostic::new(TARGET_ENV, first_span, message));
     };
     let capabilities = target.capabilities.iter().copied().collect::<CapabilitySet>().closure();
@@ -68,7 +69,10 @@ pub(super) fn add_entry_points(body: &mut Body, module: OpId, target: &Vce) -> O
         let mut builder = Builder::at_end(body, block, span);
         if !existing.contains(&name) {
             let entry_point = (builder.op(&spirv::ENTRY_POINT))
-                .attribute("execution_model", Attribute::Enum(&enums::EXECUTION_MODEL, model as u32))
+                .attribute(
+                    "execution_model",
+                    Attribute::Enum(&enums::EXECUTION_MODEL, model as u32),
+                )
                 .attribute("fn", Attribute::Symbol(name.clone()));
             builder.add(entry_point.attribute("interface", interface));
         }
@@ -87,11 +91,13 @@ fn execution_model(target: &Vce) -> Option<ExecutionModel> {
 }
 
 fn add_modes(builder: &mut Builder<'_>, kernel: OpId, name: &Name, capabilities: &CapabilitySet) {
-    let Some(Attribute::Record(abi)) = builder.body[kernel].attributes.remove(ENTRY_POINT_ABI) else {
+    let Some(Attribute::Record(abi)) = builder.body[kernel].attributes.remove(ENTRY_POINT_ABI)
+    else {
         return;
     };
     let mut abi = Arc::unwrap_or_clone(abi);
-    for field in MODE_FIELDS.iter().filter(|it| it.needs.is_none_or(|it| capabilities.contains(it))) {
+    for field in MODE_FIELDS.iter().filter(|it| it.needs.is_none_or(|it| capabilities.contains(it)))
+    {
         let values = match abi.def.position(field.name).and_then(|index| abi.values[index].take()) {
             Some(Attribute::DenseArray(sizes)) => {
                 Attribute::array(sizes.bits.iter().map(|&size| Attribute::i32(size as u32)))
@@ -101,7 +107,10 @@ fn add_modes(builder: &mut Builder<'_>, kernel: OpId, name: &Name, capabilities:
         };
         let mode = (builder.op(&spirv::EXECUTION_MODE))
             .attribute("fn", Attribute::Symbol(name.clone()))
-            .attribute("execution_mode", Attribute::Enum(&enums::EXECUTION_MODE, field.mode as u32));
+            .attribute(
+                "execution_mode",
+                Attribute::Enum(&enums::EXECUTION_MODE, field.mode as u32),
+            );
         builder.add(mode.attribute("values", values));
     }
     if abi.values.iter().any(Option::is_some) {

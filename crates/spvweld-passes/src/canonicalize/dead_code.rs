@@ -24,7 +24,8 @@ pub(super) fn remove_unreachable_blocks(body: &mut Body, owner: OpId) {
             pending.extend(successors.iter().map(|successor| successor.block));
         }
     }
-    let needed = usize::from(is_construct(&body[owner])) + usize::from(body[owner].is(&spirv::LOOP));
+    let needed =
+        usize::from(is_construct(&body[owner])) + usize::from(body[owner].is(&spirv::LOOP));
     if blocks.iter().rev().take(needed).all(|block| reached.contains(block)) {
         body[region].blocks.retain(|block| reached.contains(block));
     }

@@ -46,7 +46,11 @@ fn run(body: &mut Body, options: &Options) -> Outcome {
             modules.push(body[function].parent);
         }
     }
-    modules.into_iter().filter_map(|block| inliner.module(body, block).err()).map(|it| *it).collect()
+    modules
+        .into_iter()
+        .filter_map(|block| inliner.module(body, block).err())
+        .map(|it| *it)
+        .collect()
 }
 
 struct Inliner {
@@ -67,12 +71,14 @@ impl Inliner {
                 let caller = body.op(graph.functions[number].op);
                 let max_size = self.threshold.map(|it| it as usize * caller.walk().count() / 100);
                 let find = |name: &Name| {
-                    callees[graph.number(name)?].filter(|it| max_size.is_none_or(|max| it.size <= max))
+                    callees[graph.number(name)?]
+                        .filter(|it| max_size.is_none_or(|max| it.size <= max))
                 };
                 let (caller, replaced) = (caller.id, &mut self.replaced);
                 let mut splicer = Splicer { body, replaced, find_callee: &find, budget };
                 splicer.function(caller).map_err(|call| {
-                    let message = format!("inlining adds more than {MAX_INLINED_OPS} ops to the module");
+                    let message =
+                        format!("inlining adds more than {MAX_INLINED_OPS} ops to the module");
                     let help = "give the larger functions the control `DontInline`".to_owned();
                     Diagnostic::new(LIMIT, call, message).with_help(help)
                 })?;
@@ -114,7 +120,10 @@ fn remove_unused_private_functions(body: &mut Body, block: BlockId) {
 /// Whether nothing outside the module can reach `op`, a function.
 fn is_private_function(op: OpRef<'_>) -> bool {
     op.is(&spirv::FUNC)
-        && op.attribute("sym_visibility").and_then(Attribute::as_string).is_some_and(|it| it == "private")
+        && op
+            .attribute("sym_visibility")
+            .and_then(Attribute::as_string)
+            .is_some_and(|it| it == "private")
         && op.attribute("spirv.entry_point_abi").is_none()
         && spirv::linkage(&op.attributes).is_none_or(|(_, kind)| kind == LinkageType::Import)
         && op.blocks().next().is_some()

@@ -31,7 +31,8 @@ impl Splicer<'_> {
         let region = self.body[owner].regions()[0];
         let is_loop = self.body[owner].is(&spirv::LOOP);
         let shared_continue_block = is_loop.then(|| self.shared_continue_block(region)).flatten();
-        for (index, block) in std::mem::take(&mut self.body[region].blocks).into_iter().enumerate() {
+        for (index, block) in std::mem::take(&mut self.body[region].blocks).into_iter().enumerate()
+        {
             let is_plain_branch_target = index > 0 && !is_construct(&self.body[owner]);
             let site = Site {
                 depth: around.depth,
@@ -58,7 +59,9 @@ impl Splicer<'_> {
             let op = self.body.op(id);
             let span = op.span;
             let name = op.is(&spirv::FUNCTION_CALL).then(|| op.attribute("callee")?.as_symbol());
-            if let Some(callee) = name.flatten().and_then(self.find_callee).filter(|it| it.fits(site)) {
+            if let Some(callee) =
+                name.flatten().and_then(self.find_callee).filter(|it| it.fits(site))
+            {
                 self.budget = self.budget.checked_sub(callee.size).ok_or(span)?;
                 block = self.call(id, callee, block, site);
                 continue;
@@ -78,12 +81,14 @@ impl Splicer<'_> {
         let first_copied = body[block].ops.len();
         let mut copies = vec![block];
         copies.extend(originals[1..].iter().map(|_| body.append_block(region)));
-        let (parameters, arguments) = (body[originals[0]].arguments.clone(), body[call].operands.clone());
+        let (parameters, arguments) =
+            (body[originals[0]].arguments.clone(), body[call].operands.clone());
         let mut cloner = Cloner::within(body);
         parameters.into_iter().zip(arguments).for_each(|(old, new)| cloner.map(old, new));
         originals.iter().zip(&copies).for_each(|(&old, &new)| cloner.block_into(old, new));
         let copied = cloner.finish();
-        let is_initialized = |&op: &OpId| body[op].is(&spirv::VARIABLE) && !body[op].operands.is_empty();
+        let is_initialized =
+            |&op: &OpId| body[op].is(&spirv::VARIABLE) && !body[op].operands.is_empty();
         if site.may_repeat && copied.iter().any(is_initialized) {
             store_initializers(body, block, first_copied);
             copies[1..].iter().for_each(|&copy| store_initializers(body, copy, 0));
@@ -91,9 +96,11 @@ impl Splicer<'_> {
 
         let result = body[call].results.get(0);
         let after = if callee.has_one_block { block } else { body.append_block(region) };
-        let mut returned = result.filter(|_| after != block).map(|it| body.add_argument(after, body[it].ty));
+        let mut returned =
+            result.filter(|_| after != block).map(|it| body.add_argument(after, body[it].ty));
         for copy in copies {
-            let is_return = |op: &spvweld_ir::OpRef<'_>| op.is(&spirv::RETURN) || op.is(&spirv::RETURN_VALUE);
+            let is_return =
+                |op: &spvweld_ir::OpRef<'_>| op.is(&spirv::RETURN) || op.is(&spirv::RETURN_VALUE);
             let Some(exit) = terminator(body, copy).filter(is_return) else { continue };
             let (value, span) = (exit.operands.first().copied(), exit.span);
             body[copy].ops.pop();

@@ -51,7 +51,9 @@ fn decorate_module(body: &mut Body, module: OpId, layout: &mut VulkanLayout) -> 
     }
     let addresses = body.op(module).walk().filter(|op| op.is(&spirv::ADDRESS_OF));
     let addresses: Vec<_> = addresses
-        .filter_map(|op| Some((op.result(), *new_types.get(op.attribute("variable")?.as_symbol()?)?)))
+        .filter_map(|op| {
+            Some((op.result(), *new_types.get(op.attribute("variable")?.as_symbol()?)?))
+        })
         .collect();
     addresses.iter().for_each(|&(address, ty)| body[address].ty = ty);
     follow_new_types(body, module, addresses.into_iter().map(|(address, _)| address).collect());

@@ -105,13 +105,15 @@ fn convert_at_loads_and_stores(body: &mut Body, module: OpId) {
                     let load = builder.op(&spirv::LOAD).operands([op.operands[0]]).result(pointee);
                     let loaded =
                         builder.add_value(NewOp { attributes: op.attributes.clone(), ..load });
-                    let converted = convert(&mut builder, loaded, wanted, &mut { MAX_COPIED_PARTS });
+                    let converted =
+                        convert(&mut builder, loaded, wanted, &mut { MAX_COPIED_PARTS });
                     replaced.replace(old, converted);
                     continue;
                 }
                 Some(pointee) if op.is(&spirv::STORE) => {
                     let value = op.operands[1];
-                    let converted = convert(&mut builder, value, pointee, &mut { MAX_COPIED_PARTS });
+                    let converted =
+                        convert(&mut builder, value, pointee, &mut { MAX_COPIED_PARTS });
                     builder.body[id].operands[1] = converted;
                 }
                 _ => {}

@@ -166,7 +166,8 @@ pub(crate) fn matrix_in(ty: Type) -> Option<Type> {
 
 /// How many vectors of which type `matrix` is stored as.
 fn major_vectors(matrix: Type, decorations: &[Decoration]) -> (u32, Type) {
-    let (columns, column) = (matrix.member_count().unwrap_or(1), matrix.member(0).unwrap_or(matrix));
+    let (columns, column) =
+        (matrix.member_count().unwrap_or(1), matrix.member(0).unwrap_or(matrix));
     match (find(decorations, spirv::Decoration::RowMajor), column.as_vector()) {
         (Some(_), Some((rows, element))) => (rows, Type::vector(columns, element)),
         _ => (columns, column),

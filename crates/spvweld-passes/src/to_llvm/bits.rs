@@ -20,7 +20,8 @@ pub(super) fn absolute(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId 
 
 /// LLVM wants the amount as wide as the value. An amount that is in range survives any resizing.
 pub(super) fn shift(l: &mut Lowering<'_>, x: &[ValueId], ty: Type, def: &'static OpDef) -> ValueId {
-    let is_unsigned = matches!(l.source_type(x[1]).scalar().as_integer(), Some((_, Signedness::Unsigned)));
+    let is_unsigned =
+        matches!(l.source_type(x[1]).scalar().as_integer(), Some((_, Signedness::Unsigned)));
     let amount = l.resize(x[1], width(ty), if is_unsigned { &ZEXT } else { &SEXT });
     l.apply(def, &[x[0], amount])
 }
@@ -76,7 +77,8 @@ pub(super) fn insert_field(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> Val
     let kept = l.apply(&AND, &[base, outside]);
     let mut moved = l.apply(&SHL, &[insert, field.offset]);
     let known = constant_lanes(l.builder.body, insert).zip(field.known_count);
-    let fits = |(lanes, count): (&[u64], u64)| lanes.iter().all(|it| it.unbounded_shr(count as u32) == 0);
+    let fits =
+        |(lanes, count): (&[u64], u64)| lanes.iter().all(|it| it.unbounded_shr(count as u32) == 0);
     if !known.is_some_and(fits) {
         moved = l.apply(&AND, &[moved, inside]);
     }
@@ -124,7 +126,12 @@ fn with_overflow(l: &mut Lowering<'_>, low: ValueId, [a, b]: [ValueId; 2], pair:
     l.composite(pair, &[low, high])
 }
 
-pub(super) fn multiply_extended(l: &mut Lowering<'_>, x: &[ValueId], ty: Type, extend: &'static OpDef) -> ValueId {
+pub(super) fn multiply_extended(
+    l: &mut Lowering<'_>,
+    x: &[ValueId],
+    ty: Type,
+    extend: &'static OpDef,
+) -> ValueId {
     let bits = width(l.source_type(x[0]));
     let wide = [x[0], x[1]].map(|factor| l.resize(factor, 2 * bits, extend));
     let product = l.apply(&MUL, &wide);
@@ -137,7 +144,12 @@ pub(super) fn multiply_extended(l: &mut Lowering<'_>, x: &[ValueId], ty: Type, e
 }
 
 /// A scalar factor holds four bytes. A third operand is added with saturation.
-pub(super) fn dot(l: &mut Lowering<'_>, x: &[ValueId], ty: Type, extend: [&'static OpDef; 2]) -> ValueId {
+pub(super) fn dot(
+    l: &mut Lowering<'_>,
+    x: &[ValueId],
+    ty: Type,
+    extend: [&'static OpDef; 2],
+) -> ValueId {
     let factors = [0, 1].map(|index| {
         let lanes = match l.source_type(x[index]).as_vector() {
             Some(_) => x[index],

@@ -63,7 +63,12 @@ impl Lowering<'_> {
     }
 
     /// A `ty` that has `part` wherever it has a `part_type`.
-    pub(super) fn replicate(&mut self, part: ValueId, part_type: Type, ty: Type) -> Lowered<ValueId> {
+    pub(super) fn replicate(
+        &mut self,
+        part: ValueId,
+        part_type: Type,
+        ty: Type,
+    ) -> Lowered<ValueId> {
         let converted = self.types.convert(ty)?;
         if converted == self.types.convert(part_type)? {
             return Ok(part);
@@ -100,7 +105,8 @@ fn numbers(l: &Lowering<'_>, source: &Source, name: &str) -> Vec<u32> {
 }
 
 fn path(l: &mut Lowering<'_>, source: &Source, composite: usize) -> Lowered<Path> {
-    let (mut members, mut ty) = (numbers(l, source, "indices"), l.op(source).operand_type(composite));
+    let (mut members, mut ty) =
+        (numbers(l, source, "indices"), l.op(source).operand_type(composite));
     let mut lane = None;
     for &index in &members {
         match ty.as_vector() {
@@ -160,7 +166,11 @@ fn columns(l: &mut Lowering<'_>, matrix: ValueId) -> Vec<ValueId> {
     (0..ty.member_count().unwrap_or(0)).map(|index| l.member(matrix, &[index], column)).collect()
 }
 
-pub(super) fn matrix_times_vector(l: &mut Lowering<'_>, matrix: ValueId, vector: ValueId) -> ValueId {
+pub(super) fn matrix_times_vector(
+    l: &mut Lowering<'_>,
+    matrix: ValueId,
+    vector: ValueId,
+) -> ValueId {
     let mut sum = None;
     for (index, column) in (0..).zip(columns(l, matrix)) {
         let factor = l.lane(vector, index);

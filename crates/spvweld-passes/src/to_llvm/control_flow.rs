@@ -6,8 +6,13 @@ use spvweld_ir::{NewOp, OpDef, OpId, OpRef, RegionId, ValueId};
 use super::{Lowered, Lowering, Source};
 use crate::rewrite::terminator;
 
-pub(super) fn branch(l: &mut Lowering<'_>, source: &Source, def: &'static OpDef) -> Lowered<Option<ValueId>> {
-    let mut op = NewOp { attributes: l.op(source).attributes.clone(), ..l.new_op(def, &source.operands) };
+pub(super) fn branch(
+    l: &mut Lowering<'_>,
+    source: &Source,
+    def: &'static OpDef,
+) -> Lowered<Option<ValueId>> {
+    let mut op =
+        NewOp { attributes: l.op(source).attributes.clone(), ..l.new_op(def, &source.operands) };
     let mut successors = l.op(source).successors().to_vec();
     for argument in successors.iter_mut().flat_map(|successor| &mut successor.arguments) {
         *argument = l.operand(*argument)?;
@@ -27,7 +32,9 @@ pub(super) fn wrapped_op(l: &mut Lowering<'_>, source: &Source) -> Lowered<Optio
 /// Whether a construct is empty, or only branches to its end.
 fn does_nothing(construct: OpRef<'_>) -> bool {
     let is_idle = |op: OpRef<'_>| op.is(&spirv::MERGE) || !op.successors().is_empty();
-    construct.results.is_empty() && construct.blocks().count() <= 2 && construct.children().all(is_idle)
+    construct.results.is_empty()
+        && construct.blocks().count() <= 2
+        && construct.children().all(is_idle)
 }
 
 impl Lowering<'_> {
@@ -66,7 +73,8 @@ impl Lowering<'_> {
         let after = self.builder.append_block();
         let given = terminator(self.builder.body, merge).map(|it| it.operands.clone());
         self.builder.body[merge].ops.clear();
-        let given: Lowered<Vec<_>> = given.into_iter().flatten().map(|it| self.operand(it)).collect();
+        let given: Lowered<Vec<_>> =
+            given.into_iter().flatten().map(|it| self.operand(it)).collect();
         self.builder.add(self.new_op(&llvm::BR, &[]).successor(after, given?));
         self.builder.block = after;
         for result in results.iter() {

@@ -29,7 +29,8 @@ pub(super) fn keyword(word: &'static str) -> Attribute {
 impl Lowering<'_> {
     pub(super) fn new_op(&self, def: &'static OpDef, operands: &[ValueId]) -> NewOp {
         let mut op = self.builder.op(def).operands(operands.iter().copied());
-        if let Some(location) = self.source.and_then(|source| self.builder.body[source].location()) {
+        if let Some(location) = self.source.and_then(|source| self.builder.body[source].location())
+        {
             op.extras_mut().location = Some(location.clone());
         }
         op
@@ -53,7 +54,12 @@ impl Lowering<'_> {
     }
 
     /// The same, with `right` for each lane of the second operand.
-    pub(super) fn apply_number(&mut self, def: &'static OpDef, left: ValueId, right: f64) -> ValueId {
+    pub(super) fn apply_number(
+        &mut self,
+        def: &'static OpDef,
+        left: ValueId,
+        right: f64,
+    ) -> ValueId {
         let right = self.number_like(left, right);
         self.apply(def, &[left, right])
     }
@@ -79,19 +85,34 @@ impl Lowering<'_> {
     }
 
     /// An `icmp` or an `fcmp`, as the operands need.
-    pub(super) fn compare(&mut self, predicate: &'static str, left: ValueId, right: ValueId) -> ValueId {
+    pub(super) fn compare(
+        &mut self,
+        predicate: &'static str,
+        left: ValueId,
+        right: ValueId,
+    ) -> ValueId {
         let ty = self.type_of(left);
         let def = if ty.scalar().as_float().is_some() { &FCMP } else { &ICMP };
         let op = self.new_op(def, &[left, right]).attribute("predicate", keyword(predicate));
         self.builder.add_value(op.result(ty.with_scalar(Type::I1)))
     }
 
-    pub(super) fn compare_number(&mut self, predicate: &'static str, left: ValueId, right: f64) -> ValueId {
+    pub(super) fn compare_number(
+        &mut self,
+        predicate: &'static str,
+        left: ValueId,
+        right: f64,
+    ) -> ValueId {
         let right = self.number_like(left, right);
         self.compare(predicate, left, right)
     }
 
-    pub(super) fn select(&mut self, condition: ValueId, if_true: ValueId, if_false: ValueId) -> ValueId {
+    pub(super) fn select(
+        &mut self,
+        condition: ValueId,
+        if_true: ValueId,
+        if_false: ValueId,
+    ) -> ValueId {
         let ty = self.type_of(if_true);
         self.value(&SELECT, &[condition, if_true, if_false], ty)
     }
@@ -150,12 +171,23 @@ impl Lowering<'_> {
         self.at_position(&EXTRACT_VALUE, &[aggregate], position, ty)
     }
 
-    pub(super) fn with_member(&mut self, aggregate: ValueId, position: &[u32], part: ValueId) -> ValueId {
+    pub(super) fn with_member(
+        &mut self,
+        aggregate: ValueId,
+        position: &[u32],
+        part: ValueId,
+    ) -> ValueId {
         let ty = self.type_of(aggregate);
         self.at_position(&INSERT_VALUE, &[part, aggregate], position, ty)
     }
 
-    fn at_position(&mut self, def: &'static OpDef, operands: &[ValueId], position: &[u32], ty: Type) -> ValueId {
+    fn at_position(
+        &mut self,
+        def: &'static OpDef,
+        operands: &[ValueId],
+        position: &[u32],
+        ty: Type,
+    ) -> ValueId {
         let position = position.iter().map(|&index| Attribute::integer(index.into(), Type::I64));
         let op = self.new_op(def, operands).attribute("position", Attribute::array(position));
         self.builder.add_value(op.result(ty))
@@ -167,6 +199,8 @@ impl Lowering<'_> {
             return self.by_lanes(ty, |_, index| members[index as usize]);
         }
         let start = self.value(&POISON, &[], ty);
-        (0..).zip(members).fold(start, |so_far, (index, &it)| self.with_member(so_far, &[index], it))
+        (0..)
+            .zip(members)
+            .fold(start, |so_far, (index, &it)| self.with_member(so_far, &[index], it))
     }
 }

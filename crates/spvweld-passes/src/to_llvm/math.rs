@@ -24,7 +24,8 @@ pub(super) fn modulo(l: &mut Lowering<'_>, x: &[ValueId], kind: Arithmetic) -> V
     let (remainder, zero) = (l.apply(kind.remainder, x), l.number_like(x[0], 0.0));
     let signs = [remainder, x[1]].map(|value| l.compare(kind.less, value, zero));
     let conditions = [l.apply(&XOR, &signs), l.compare(kind.unequal, remainder, zero)];
-    let (has_wrong_sign, mended) = (l.apply(&AND, &conditions), l.apply(kind.add, &[remainder, x[1]]));
+    let (has_wrong_sign, mended) =
+        (l.apply(&AND, &conditions), l.apply(kind.add, &[remainder, x[1]]));
     l.select(has_wrong_sign, mended, remainder)
 }
 
@@ -44,18 +45,32 @@ pub(super) fn convert_float(l: &mut Lowering<'_>, source: &Source) -> Lowered<Op
     }
 }
 
-pub(super) fn compare_with_infinity(l: &mut Lowering<'_>, predicate: &'static str, value: ValueId) -> ValueId {
+pub(super) fn compare_with_infinity(
+    l: &mut Lowering<'_>,
+    predicate: &'static str,
+    value: ValueId,
+) -> ValueId {
     let magnitude = l.apply(&FABS, &[value]);
     l.compare_number(predicate, magnitude, f64::INFINITY)
 }
 
-pub(super) fn clamp(l: &mut Lowering<'_>, x: &[ValueId], max: &'static OpDef, min: &'static OpDef) -> ValueId {
+pub(super) fn clamp(
+    l: &mut Lowering<'_>,
+    x: &[ValueId],
+    max: &'static OpDef,
+    min: &'static OpDef,
+) -> ValueId {
     let raised = l.apply(max, &x[..2]);
     l.apply(min, &[raised, x[2]])
 }
 
 /// `value`, clamped to -1 and 1.
-pub(super) fn within_one(l: &mut Lowering<'_>, value: ValueId, max: &'static OpDef, min: &'static OpDef) -> ValueId {
+pub(super) fn within_one(
+    l: &mut Lowering<'_>,
+    value: ValueId,
+    max: &'static OpDef,
+    min: &'static OpDef,
+) -> ValueId {
     let [low, high] = [-1.0, 1.0].map(|bound| l.number_like(value, bound));
     clamp(l, &[value, low, high], max, min)
 }
@@ -118,7 +133,8 @@ pub(super) fn cross(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let lanes = super::emit::lane_count(ty);
     l.by_lanes(ty, |l, index| {
         let terms = [[1, 2], [2, 1]].map(|[left, right]| {
-            let factors = [l.lane(x[0], (index + left) % lanes), l.lane(x[1], (index + right) % lanes)];
+            let factors =
+                [l.lane(x[0], (index + left) % lanes), l.lane(x[1], (index + right) % lanes)];
             l.apply(&FMUL, &factors)
         });
         l.apply(&FSUB, &terms)

@@ -35,9 +35,16 @@ const ONLY_ACCESS: Access = ["memory_access", "alignment"];
 const SOURCE_ACCESS: Access = ["source_memory_access", "source_alignment"];
 
 /// The other flags are about what other invocations see, and there are none.
-fn with_access(l: &Lowering<'_>, source: &Source, [flags, alignment]: Access, mut op: NewOp) -> NewOp {
+fn with_access(
+    l: &Lowering<'_>,
+    source: &Source,
+    [flags, alignment]: Access,
+    mut op: NewOp,
+) -> NewOp {
     let flags = MemoryAccess::from_bits_retain(l.op(source).enumerant(flags).unwrap_or(0));
-    for (flag, name) in [(MemoryAccess::VOLATILE, "volatile_"), (MemoryAccess::NONTEMPORAL, "nontemporal")] {
+    for (flag, name) in
+        [(MemoryAccess::VOLATILE, "volatile_"), (MemoryAccess::NONTEMPORAL, "nontemporal")]
+    {
         if flags.contains(flag) {
             op.set(name, Attribute::Unit);
         }

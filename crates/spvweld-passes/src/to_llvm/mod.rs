@@ -20,7 +20,7 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::pass::{NO_EFFECT, UNSUPPORTED};
 use spvweld_ir::ops::{Traits, builtin, spirv};
 use spvweld_ir::{
-    Attribute, BlockId, Body, Definition, OpDef, OpId, OpRef, RegionId, Type, ValueId,
+    Attribute, BlockId, Body, Definition, NewOp, OpDef, OpId, OpRef, RegionId, Type, ValueId,
 };
 
 use crate::fold::{Folded, fold};
@@ -41,6 +41,7 @@ pub(crate) static PASS: Pass = Pass {
 
 fn run(body: &mut Body, options: &Options) -> Outcome {
     let client = options.text("client-api").unwrap_or("Unknown");
+    wrap_lone_module(body);
     let mut lowering = Lowering {
         builder: Builder::at_end(body, Body::ROOT, Default::default()),
         types: Types::new(client == "OpenCL"),
@@ -63,6 +64,19 @@ fn run(body: &mut Body, options: &Options) -> Outcome {
         body[argument].ty = types.convert(body[argument].ty).unwrap_or(Type::UNKNOWN);
     }
     found
+}
+
+/// A file that is one `module` is that module, whereas any other is the contents of one. So a lone
+/// `spirv.module` needs a wrapper to stay as deep as it was.
+fn wrap_lone_module(body: &mut Body) {
+    let [module] = *body[Body::ROOT].ops else { return };
+    if body[module].is(&spirv::MODULE) {
+        let (region, span) = (body.add_region(), body[module].span);
+        let block = body.append_block(region);
+        body[Body::ROOT].ops.clear();
+        body.append_op(Body::ROOT, NewOp::new(&builtin::MODULE, span).region(region));
+        Builder::at_end(body, block, span).place(module);
+    }
 }
 
 /// An `Err` says why there is no lowering.

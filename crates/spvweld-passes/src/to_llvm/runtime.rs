@@ -9,7 +9,13 @@ use super::emit::{keyword, width};
 use super::{Lowered, Lowering, Source};
 
 /// Calls `name`, which the module gets a declaration of. Both have `attributes`.
-fn call(l: &mut Lowering<'_>, name: Name, arguments: &[ValueId], ty: Type, attributes: Attributes) -> Option<ValueId> {
+fn call(
+    l: &mut Lowering<'_>,
+    name: Name,
+    arguments: &[ValueId],
+    ty: Type,
+    attributes: Attributes,
+) -> Option<ValueId> {
     if l.module.symbols.get(&name).is_none() {
         let inputs: Vec<_> = arguments.iter().map(|&argument| l.type_of(argument)).collect();
         let signature = Type::function(inputs, Some(ty).filter(|&ty| ty != Type::NONE));

@@ -58,7 +58,8 @@ impl Lowering<'_> {
         let module = variable.parent_op().filter(|it| it.is(&spirv::MODULE));
         match (module, variable.integer("descriptor_set"), variable.integer("binding")) {
             (Some(_), Some(set), Some(binding)) => {
-                let prefix = self.module.name.as_ref().map(|it| format!("{it}_")).unwrap_or_default();
+                let prefix =
+                    self.module.name.as_ref().map(|it| format!("{it}_")).unwrap_or_default();
                 format_smolstr!("{prefix}{name}_descriptor_set{set}_binding{binding}")
             }
             _ => name,
@@ -66,7 +67,10 @@ impl Lowering<'_> {
     }
 
     /// A region that returns what `build` gives.
-    fn initializer(&mut self, build: impl FnOnce(&mut Self) -> Lowered<ValueId>) -> Lowered<RegionId> {
+    fn initializer(
+        &mut self,
+        build: impl FnOnce(&mut Self) -> Lowered<ValueId>,
+    ) -> Lowered<RegionId> {
         let region = self.builder.body.add_region();
         let block = self.builder.body.append_block(region);
         let outside = std::mem::replace(&mut self.builder.block, block);
@@ -75,7 +79,13 @@ impl Lowering<'_> {
         built.map(|_| region)
     }
 
-    fn new_global(&self, ty: Type, linkage: &'static str, address_space: u32, region: RegionId) -> NewOp {
+    fn new_global(
+        &self,
+        ty: Type,
+        linkage: &'static str,
+        address_space: u32,
+        region: RegionId,
+    ) -> NewOp {
         (self.new_op(&llvm::GLOBAL, &[]).region(region))
             .attribute("global_type", Attribute::Type(ty))
             .attribute("linkage", keyword(linkage))
@@ -97,7 +107,8 @@ impl Lowering<'_> {
             return Err(format!("`{reference}` is too large to write out"));
         }
         let (id, ty) = (op.id, op.symbol_type().ok_or("its constant has no type")?);
-        let parts = ["default_value", "constituent", "constituents"].map(|it| op.attribute(it).cloned());
+        let parts =
+            ["default_value", "constituent", "constituents"].map(|it| op.attribute(it).cloned());
         let value = match parts {
             [Some(value), ..] => self.constant(&value, ty)?,
             [_, Some(member), _] => {
@@ -132,7 +143,8 @@ pub(super) fn function(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<
     let signature = op.symbol_type().and_then(Type::as_function).ok_or("it has no signature")?;
     let control = FunctionControl::from_bits_retain(op.enumerant("function_control").unwrap_or(0));
     let (from, to) = (op.regions()[0], l.builder.body.add_region());
-    let mut convert = |types: &[Type]| types.iter().map(|&ty| l.types.convert(ty)).collect::<Lowered<Vec<_>>>();
+    let mut convert =
+        |types: &[Type]| types.iter().map(|&ty| l.types.convert(ty)).collect::<Lowered<Vec<_>>>();
     let ty = Type::function(convert(&signature.inputs)?, convert(&signature.results)?);
     let mut function = (l.new_op(&llvm::FUNC, &[]).region(to))
         .attribute("sym_name", l.attribute(source, "sym_name")?)
@@ -160,7 +172,9 @@ pub(super) fn global_variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<
     let initializer = op.attribute("initializer").cloned();
     let ty = l.types.convert(pointee)?;
     let region = match initializer {
-        Some(constant) => l.initializer(|l| l.default_value(&constant, &mut Default::default(), 0))?,
+        Some(constant) => {
+            l.initializer(|l| l.default_value(&constant, &mut Default::default(), 0))?
+        }
         None => l.builder.body.add_region(),
     };
     // The host provides the rest.

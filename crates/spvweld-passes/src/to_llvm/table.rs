@@ -6,7 +6,9 @@ use spvweld_ir::ops::llvm;
 use spvweld_ir::ops::spirv::*;
 use spvweld_ir::{NewOp, OpDef, Type, ValueId};
 
-use super::{Lowered, Lowering, Source, bits, composites, control_flow, math, memory, runtime, symbols};
+use super::{
+    Lowered, Lowering, Source, bits, composites, control_flow, math, memory, runtime, symbols,
+};
 use crate::rows::RowMap;
 
 #[derive(Clone, Copy)]

@@ -69,9 +69,14 @@ impl Types {
             TypeKind::Float(kind) => natural(ty, kind.width().div_ceil(8).into()),
             TypeKind::Vector { element, .. } if let Some((lanes, _)) = ty.as_vector() => {
                 let element = self.with_layout(element)?;
-                natural(ty.with_scalar(element.ty), (element.size * u64::from(lanes)).next_power_of_two())
+                natural(
+                    ty.with_scalar(element.ty),
+                    (element.size * u64::from(lanes)).next_power_of_two(),
+                )
             }
-            TypeKind::Pointer { storage, .. } => natural(llvm::pointer(self.address_space(storage)), 8),
+            TypeKind::Pointer { storage, .. } => {
+                natural(llvm::pointer(self.address_space(storage)), 8)
+            }
             TypeKind::Array { count, element, stride } => self.array(ty, count, element, stride)?,
             TypeKind::RuntimeArray { element, stride } => self.array(ty, 0, element, stride)?,
             TypeKind::Matrix { columns, column } => self.array(ty, columns, column, 0)?,
@@ -87,7 +92,11 @@ impl Types {
         if stride != 0 && u64::from(stride) != size {
             return Err(format!("`{whole}` would have a stride of {size} in LLVM"));
         }
-        Ok(Converted { ty: llvm::array(count, ty), size: size.saturating_mul(count.into()), alignment })
+        Ok(Converted {
+            ty: llvm::array(count, ty),
+            size: size.saturating_mul(count.into()),
+            alignment,
+        })
     }
 
     /// One without offsets is packed.
@@ -103,7 +112,9 @@ impl Types {
                 alignment = alignment.max(part.alignment);
             }
             if member.offset.is_some_and(|offset| u64::from(offset) != end) {
-                return Err(format!("member {index} of `{whole}` would be at offset {end} in LLVM"));
+                return Err(format!(
+                    "member {index} of `{whole}` would be at offset {end} in LLVM"
+                ));
             }
             end = end.saturating_add(part.size);
             members.push(part.ty);

@@ -45,7 +45,7 @@ impl Convert {
 }
 
 /// A binary holds one module, so a file that has several is linked.
-fn to_binary(session: &mut Session, file: File) -> Option<LinkOutput> {
+pub(super) fn to_binary(session: &mut Session, file: File) -> Option<LinkOutput> {
     let (db, settings) = (&session.db, session.settings());
     let found =
         session.phases.run("check", 1, || spvweld_db::check_against(db, file, settings.target()));

@@ -6,12 +6,17 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches};
 use spvweld_db::{Contents, File, Location};
-use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_ir::{Body, parser, printer, verifier};
-use spvweld_passes::{Pass, Step, run_pipeline};
+use spvweld_passes::{Pass, Step, parse_pipeline, run_pipeline};
+use spvweld_syntax::{PART_MARKER, split_parts};
 
-use crate::files::Outputs;
+use super::convert::to_binary;
+use crate::files::{Kind, Outputs, is_stream};
 use crate::session::Session;
+use crate::streams::write_stdout;
+
+const PIPELINE: &str = "pass-pipeline";
 
 /// Run passes on MLIR text, in the order given. With none, verify it and print it
 #[derive(clap::Args)]
@@ -22,6 +27,12 @@ pub(crate) struct Opt {
     /// Where the result goes: a binary if it ends in .spv, or else text
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
+    /// The kind of the output, whatever its name
+    #[arg(long, value_enum, value_name = "KIND")]
+    emit: Option<Kind>,
+    /// Treat the parts between `// -----` lines as if each were a file
+    #[arg(long)]
+    split_input_file: bool,
     /// Has no effect: ops of other dialects are always kept
     #[arg(long, hide = true)]
     allow_unregistered_dialect: bool,
@@ -37,17 +48,6 @@ impl Opt {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
         session.reserve_output(&self.output);
         let Some(file) = session.load_one(&self.input) else { return Ok(()) };
-        let Some(body) = self.transform(session, file)? else { return Ok(()) };
-        let text = session.phases.run("print", 1, || printer::print(&body));
-        // The process is about to end, which frees it sooner.
-        std::mem::forget(body);
-        let mut outputs = Outputs::default();
-        outputs.add(&self.output, text.as_bytes());
-        session.write(outputs)
-    }
-
-    /// The IR after the passes, unless there are errors.
-    fn transform(&self, session: &mut Session, file: File) -> Result<Option<Body>> {
         let text = match file.contents(&session.db) {
             Contents::Text(text) => text.clone(),
             Contents::Binary(_) => {
@@ -55,25 +55,63 @@ impl Opt {
             }
             Contents::Undecodable(_) => {
                 session.check(&[file]);
-                return Ok(None);
+                return Ok(());
             }
         };
+        let kind = self.emit.or(Kind::of(&self.output)).unwrap_or(Kind::Mlir);
+        let result = match self.split_input_file {
+            true if kind == Kind::Spv => bail!("`--split-input-file` needs an output that is text"),
+            true => {
+                let parts = split_parts(&text).into_iter();
+                let results = parts.map(|part| self.transform(session, file, &text, part));
+                results.collect::<Vec<_>>().join(&format!("{PART_MARKER}\n"))
+            }
+            false => self.transform(session, file, &text, (0..text.len()).into()),
+        };
+        if self.split_input_file && is_stream(&self.output) {
+            // The parts are independent, so one that failed does not hide the others.
+            return write_stdout(result.as_bytes());
+        }
+        let binary = (kind == Kind::Spv && !session.has_failed()).then(|| {
+            // What is wrong with the result is shown in its text, which has no file.
+            let name = format!("{} (after the passes)", file.path(&session.db));
+            let printed = File::new(&session.db, name, Contents::from_text(&result));
+            to_binary(session, if self.pipeline.0.is_empty() { file } else { printed })
+        });
+        let mut outputs = Outputs::default();
+        match &binary {
+            None => outputs.add(&self.output, result.as_bytes()),
+            Some(Some(binary)) => outputs.add(&self.output, binary.as_bytes()),
+            Some(None) => {}
+        }
+        session.write(outputs)
+    }
+
+    /// A `part` of `text` after the passes. It is empty if errors were reported.
+    fn transform(&self, session: &mut Session, file: File, text: &str, part: Span) -> String {
         let options = parser::Options { keep_names: true, ..Default::default() };
         let parser::Parse { mut body, diagnostics: mut found, .. } =
-            session.phases.run("parse", 1, || parser::parse(&text, options));
+            session.phases.run("parse", 1, || parser::parse(&text[part.range()], options));
         found.extend(session.phases.run("verify", 1, || verifier::verify_file(&body)));
         if !found.iter().any(Diagnostic::is_error) {
             let steps = &self.pipeline.for_target(session.settings().target());
             found.extend(session.phases.run("passes", 1, || run_pipeline(&mut body, steps)));
         }
-        // `--allow` cannot make such a body fit for use.
-        let is_whole = !found.iter().any(Diagnostic::is_error);
-        let found = found.into_iter().map(|it| it.map_places(|span| Location::text(file, span)));
-        match is_whole {
-            true => session.add_diagnostics(found),
-            false => session.report.extend(found),
+        let has_errors = found.iter().any(Diagnostic::is_error);
+        let locate = |span: Span| Location::text(file, span.shifted(part.start));
+        let found = found.into_iter().map(|it| it.map_places(locate));
+        if has_errors {
+            // `--allow` cannot make such a body fit for use.
+            session.report.extend(found);
+            return String::new();
         }
-        Ok(is_whole.then_some(body))
+        session.add_diagnostics(found);
+        let result = session.phases.run("print", 1, || printer::print(&body));
+        if !self.split_input_file {
+            // The process is about to end, which frees it sooner.
+            std::mem::forget(body);
+        }
+        result
     }
 }
 
@@ -90,7 +128,14 @@ impl Pipeline {
 
 impl clap::Args for Pipeline {
     fn augment_args(command: clap::Command) -> clap::Command {
-        command.args(passes().map(|pass| {
+        let pipeline = Arg::new(PIPELINE)
+            .long(PIPELINE)
+            .help("Passes as one text, such as `builtin.module(inline,canonicalize)`")
+            .help_heading("Passes")
+            .action(ArgAction::Append)
+            .value_name("PIPELINE")
+            .value_parser(|text: &str| parse_pipeline(text, &passes().collect::<Vec<_>>()));
+        command.arg(pipeline).args(passes().map(|pass| {
             Arg::new(pass.flag)
                 .long(pass.flag)
                 .help(pass.summary)
@@ -100,7 +145,7 @@ impl clap::Args for Pipeline {
                 .num_args(0..=1)
                 .require_equals(true)
                 .default_missing_value("")
-                .value_parser(|options: &str| pass.with_options(options))
+                .value_parser(|options: &str| pass.with_options(options).map(|step| vec![step]))
         }))
     }
 
@@ -111,12 +156,12 @@ impl clap::Args for Pipeline {
 
 impl clap::FromArgMatches for Pipeline {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Pipeline, clap::Error> {
-        let given = |pass: &Pass| {
-            Some(matches.indices_of(pass.flag)?.zip(matches.get_many::<Step>(pass.flag)?))
-        };
-        let mut steps: Vec<_> = passes().filter_map(given).flatten().collect();
+        let given =
+            |flag| Some(matches.indices_of(flag)?.zip(matches.get_many::<Vec<Step>>(flag)?));
+        let flags = passes().map(|pass| pass.flag).chain([PIPELINE]);
+        let mut steps: Vec<_> = flags.filter_map(given).flatten().collect();
         steps.sort_by_key(|&(index, _)| index);
-        Ok(Pipeline(steps.into_iter().map(|(_, step)| step.clone()).collect()))
+        Ok(Pipeline(steps.into_iter().flat_map(|(_, steps)| steps.clone()).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -127,7 +172,7 @@ impl clap::FromArgMatches for Pipeline {
 
 /// mlir-opt takes its flags with one dash too. Gives those of `opt` the two that clap needs.
 pub(crate) fn double_the_dashes(arguments: &mut [OsString]) {
-    let others = ["allow-unregistered-dialect"];
+    let others = ["allow-unregistered-dialect", "split-input-file", PIPELINE];
     let is_flag = |name: &str| others.contains(&name) || passes().any(|pass| pass.flag == name);
     let of_opt = arguments.iter_mut().skip_while(|it| *it != "opt").take_while(|it| *it != "--");
     for argument in of_opt {
