@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches};
 use spvweld_db::{Contents, File, Location};
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_ir::{Body, parser, printer, verifier};
+use spvweld_ir::{parser, printer, verifier};
 use spvweld_passes::{Pass, Step, parse_pipeline, run_pipeline};
 use spvweld_syntax::{PART_MARKER, split_parts};
 
