@@ -11,14 +11,21 @@ mod inline;
 pub mod layout;
 mod pass;
 pub mod rewrite;
-pub mod triples;
-mod update_vce;
 mod rows;
 mod to_llvm;
+pub mod triples;
+mod update_vce;
 
 pub use pass::{
     OptionKind, Options, Outcome, Pass, PassOption, Step, parse_pipeline, run_pipeline,
 };
 
 /// The passes of this crate.
-pub static PASSES: &[&Pass] = &[&abi::PASS, &layout::PASS, &update_vce::PASS, &inline::PASS, &canonicalize::PASS, &to_llvm::PASS];
+pub static PASSES: &[&Pass] = &[
+    &abi::PASS,
+    &layout::PASS,
+    &update_vce::PASS,
+    &inline::PASS,
+    &canonicalize::PASS,
+    &to_llvm::PASS,
+];

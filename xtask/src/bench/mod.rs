@@ -2,6 +2,7 @@
 
 mod batch;
 mod measure;
+mod passes;
 mod relink;
 
 use std::cell::OnceCell;
@@ -18,6 +19,7 @@ const JOBS: &[Job] = &[
     Job { name: "text-link", run: batch::text_link },
     Job { name: "binary-link", run: batch::binary_link },
     Job { name: "relink", run: relink::run },
+    Job { name: "passes", run: passes::run },
 ];
 
 #[derive(clap::Args)]

@@ -6,7 +6,8 @@ use test_support::{Peer, Workload};
 use super::{Bench, Contender};
 
 const TARGET: &str = "attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader], []>, #spirv.resource_limits<>>} {\n";
-const ABI: &str = "attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [8, 1, 1]>} {";
+const ABI: &str =
+    "attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [8, 1, 1]>} {";
 const LAID_OUT: &str = "(!spirv.rtarray<f32, stride=4> [0]), Block";
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
@@ -17,7 +18,8 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         // mlir-opt converts no runtime array that has a stride.
         ("--convert-spirv-to-llvm", without_layout),
     ];
-    let larger = Workload { functions: 4 * Workload::LARGE_MODULE.functions, ..Workload::LARGE_MODULE };
+    let larger =
+        Workload { functions: 4 * Workload::LARGE_MODULE.functions, ..Workload::LARGE_MODULE };
     for (flag, prepare) in passes {
         let text = prepare(Workload::LARGE_MODULE.text(0));
         println!("  {flag}, {} lines", text.lines().count());
@@ -39,7 +41,8 @@ fn without_layout(text: String) -> String {
 
 /// The kernel's entry point and execution mode, as a compiler's attributes.
 fn with_abi_attributes(text: String) -> String {
-    let is_replaced = |line: &str| line.contains("spirv.EntryPoint") || line.contains("spirv.ExecutionMode");
+    let is_replaced =
+        |line: &str| line.contains("spirv.EntryPoint") || line.contains("spirv.ExecutionMode");
     let text: String = text.split_inclusive('\n').filter(|line| !is_replaced(line)).collect();
     text.replacen("{\n", TARGET, 1).replace("() \"None\" {", &format!("() \"None\" {ABI}"))
 }

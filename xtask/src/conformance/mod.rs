@@ -6,6 +6,7 @@
 
 mod corpus;
 mod dialect;
+mod passes;
 mod results;
 mod workload;
 
@@ -29,6 +30,8 @@ const SUITES: &[Suite] = &[
     Suite { name: "dialect-saved-files", needs_shaders: false, run: dialect::saved_files },
     Suite { name: "dialect-formatting", needs_shaders: false, run: dialect::formatting },
     Suite { name: "dialect-upgrade", needs_shaders: false, run: dialect::upgrade },
+    Suite { name: "passes-against-mlir", needs_shaders: false, run: passes::against_mlir },
+    Suite { name: "passes-when-run", needs_shaders: false, run: passes::when_run },
     Suite { name: "workload", needs_shaders: false, run: workload::run },
 ];
 

@@ -62,7 +62,8 @@ fn succeeded(outcome: Outcome) -> Result<Outcome, String> {
 }
 
 pub(super) fn when_run(context: &Context, results: &mut Results) -> Result<()> {
-    let mut programs: Vec<_> = (0..SEEDS).map(|seed| (format!("seed {seed}"), Program::generate(seed))).collect();
+    let mut programs: Vec<_> =
+        (0..SEEDS).map(|seed| (format!("seed {seed}"), Program::generate(seed))).collect();
     programs.push(("each step".into(), Program::of_each_step()));
     let (lowered, inlined): (Vec<_>, Vec<_>) = (programs.par_iter())
         .map(|(name, program)| {
@@ -104,7 +105,11 @@ fn on_cpu(context: &Context, program: &Program) -> Returned {
     program.run_on_cpu(&succeeded(lowered)?.text())
 }
 
-fn same_results(expected: &Returned, actual: Returned, agree: impl Fn(u32, u32) -> bool) -> Verdict {
+fn same_results(
+    expected: &Returned,
+    actual: Returned,
+    agree: impl Fn(u32, u32) -> bool,
+) -> Verdict {
     for (number, (expected, actual)) in expected.as_ref()?.iter().zip(actual?).enumerate() {
         if !expected.iter().zip(&actual).all(|(&a, &b)| agree(a, b)) {
             return Err(format!("@f{number} returns\n{actual:x?}, and not\n{expected:x?}"));

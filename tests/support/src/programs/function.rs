@@ -29,7 +29,15 @@ impl Function {
             random.i16(..)
         );
         let (values, may_return_early) = (vec!["%b".into(), "%a".into()], random.u8(..4) == 0);
-        Function { random, text, next_number: 0, values, callees: number, calls_left: 2, may_return_early }
+        Function {
+            random,
+            text,
+            next_number: 0,
+            values,
+            callees: number,
+            calls_left: 2,
+            may_return_early,
+        }
     }
 
     pub(super) fn finish(mut self) -> String {
@@ -64,7 +72,8 @@ impl Function {
     /// Adds a step as `steps.rs` writes them. Its `%r` becomes the newest value.
     pub(super) fn step(&mut self, step: &str) {
         let number = self.number();
-        let step = ABBREVIATIONS.iter().fold(step.to_owned(), |it, [short, long]| it.replace(short, long));
+        let step =
+            ABBREVIATIONS.iter().fold(step.to_owned(), |it, [short, long]| it.replace(short, long));
         let (mut text, mut rest) = (String::new(), &step[..]);
         let inputs = [self.newest(), self.earlier(), self.earlier()];
         while let Some(start) = rest.find(['%', '#', '$']) {
@@ -141,7 +150,9 @@ impl Function {
     fn switch(&mut self, depth: u32) {
         self.step("%r = SRem $a, #3 : i32");
         let selector = self.values.pop().expect("the result of the step");
-        self.lines(&format!("mlir.selection {{; Switch {selector} : i32, [default: ^merge, 1: ^one, 2: ^two]"));
+        self.lines(&format!(
+            "mlir.selection {{; Switch {selector} : i32, [default: ^merge, 1: ^one, 2: ^two]"
+        ));
         ["^one:", "^two:"].into_iter().for_each(|label| self.arm(label, depth, false));
         self.merge();
     }

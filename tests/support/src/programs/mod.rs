@@ -12,8 +12,23 @@ use crate::{Dispatch, Peer};
 
 /// Each function is called with each of these and the next.
 const INPUTS: [u32; 17] = [
-    0, 0, 1, u32::MAX, 0x8000_0000, 0x7fff_ffff, 2, 48, 0xdead_beef, 16, 0x1234_5677, 0xffff_ffe3,
-    0x0badf00d, 0x8765_4322, 999_999_999, 0xc0ff_ee33, 0x3141_5926,
+    0,
+    0,
+    1,
+    u32::MAX,
+    0x8000_0000,
+    0x7fff_ffff,
+    2,
+    48,
+    0xdead_beef,
+    16,
+    0x1234_5677,
+    0xffff_ffe3,
+    0x0badf00d,
+    0x8765_4322,
+    999_999_999,
+    0xc0ff_ee33,
+    0x3141_5926,
 ];
 const CALLS: usize = INPUTS.len() - 1;
 
@@ -134,7 +149,8 @@ impl Program {
                  llvm.call @printf(%format, %r{call}) vararg(!llvm.func<i32 (ptr, ...)>) : (!llvm.ptr, i32) -> i32\n"
             );
         }
-        let outcome = Peer::MLIR_RUNNER.pipe("-e main --entry-point-result=void", text + "llvm.return }");
+        let outcome =
+            Peer::MLIR_RUNNER.pipe("-e main --entry-point-result=void", text + "llvm.return }");
         let results: Vec<u32> = outcome.text().lines().flat_map(str::parse).collect();
         match outcome.succeeded() && results.len() == self.functions.len() * CALLS {
             true => Ok(results.chunks(CALLS).map(<[u32]>::to_vec).collect()),
