@@ -14,6 +14,7 @@
 //! assert!(check(&db, file).iter().all(|found| found.code.group() != "syntax"));
 //! ```
 
+mod binary_text;
 mod check;
 mod database;
 mod file;
@@ -24,6 +25,7 @@ mod requirements;
 pub mod text;
 mod words;
 
+pub use binary_text::{BinaryText, binary_text};
 pub use check::{check, check_against};
 pub use database::{Database, Db};
 pub use file::{Contents, File, line_index};

@@ -10,10 +10,10 @@ use crate::files::{Kind, Outputs};
 use crate::linking::{LinkGroup, LinkOptions, link_groups};
 use crate::session::Session;
 
-/// Turn text into a binary
+/// Turn text into a binary, or a binary into text
 #[derive(clap::Args)]
 pub(crate) struct Convert {
-    /// A text file
+    /// A text file or a binary
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// Text if it ends in .mlir, a binary if in .spv, else of the other kind than the input
@@ -34,7 +34,11 @@ impl Convert {
         let other_kind = if is_binary { Kind::Mlir } else { Kind::Spv };
         let converted = match self.emit.or(Kind::of(&self.output)).unwrap_or(other_kind) {
             Kind::Spv => to_binary(session, file),
-            Kind::Mlir if is_binary => bail!("`convert` does not write text"),
+            Kind::Mlir if is_binary => to_text(session, file).map(LinkOutput::Text),
+            Kind::Mlir if matches!(file.contents(&session.db), Contents::Undecodable(_)) => {
+                session.check(&[file]);
+                None
+            }
             Kind::Mlir => bail!("the input is text already; `spvweld opt` prints it"),
         };
         let Some(converted) = converted else { return Ok(()) };
@@ -42,6 +46,18 @@ impl Convert {
         outputs.add(&self.output, converted.as_bytes());
         session.write(outputs)
     }
+}
+
+/// The text of a binary.
+pub(super) fn to_text(session: &mut Session, file: File) -> Option<String> {
+    let db = &session.db;
+    let decoded = session.phases.run("decode", 1, || spvweld_db::binary_text(db, file))?;
+    match decoded.text {
+        Some(_) => session.add_diagnostics(decoded.diagnostics),
+        // `--allow` cannot make up for a text.
+        None => session.report.extend(decoded.diagnostics),
+    }
+    Some(decoded.text?.text)
 }
 
 /// A binary holds one module, so a file that has several is linked.

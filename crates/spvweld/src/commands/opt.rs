@@ -11,14 +11,14 @@ use spvweld_ir::{parser, printer, verifier};
 use spvweld_passes::{Pass, Step, parse_pipeline, run_pipeline};
 use spvweld_syntax::{PART_MARKER, split_parts};
 
-use super::convert::to_binary;
+use super::convert::{to_binary, to_text};
 use crate::files::{Kind, Outputs, is_stream};
 use crate::session::Session;
 use crate::streams::write_stdout;
 
 const PIPELINE: &str = "pass-pipeline";
 
-/// Run passes on MLIR text, in the order given. With none, verify it and print it
+/// Run passes on MLIR text or a binary, in the order given. With none, verify it and print it
 #[derive(clap::Args)]
 pub(crate) struct Opt {
     /// The file to read
@@ -47,11 +47,15 @@ fn passes() -> impl Iterator<Item = &'static Pass> {
 impl Opt {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
         session.reserve_output(&self.output);
-        let Some(file) = session.load_one(&self.input) else { return Ok(()) };
+        let Some(mut file) = session.load_one(&self.input) else { return Ok(()) };
         let text = match file.contents(&session.db) {
             Contents::Text(text) => text.clone(),
             Contents::Binary(_) => {
-                bail!("`opt` reads text; `spvweld convert` makes it of a binary")
+                let Some(text) = to_text(session, file) else { return Ok(()) };
+                // What a pass finds is shown in that text, which has no file.
+                let name = format!("{} (as text)", file.path(&session.db));
+                file = File::new(&session.db, name, Contents::from_text(&text));
+                text.into()
             }
             Contents::Undecodable(_) => {
                 session.check(&[file]);

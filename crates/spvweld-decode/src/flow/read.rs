@@ -1,0 +1,210 @@
+//! The graph of a function as the binary has it, less the code that nothing reaches.
+
+use rustc_hash::FxHashMap;
+use spvweld_binary::{Function, Id, Instruction, Instructions, Object};
+use spvweld_ir::extension::ops::is_exit;
+use spvweld_spec::spirv::Op;
+
+use super::{Edge, End, Graph, Merge, Node, NodeId, Parameter, Source};
+use crate::notes::{Loss, Notes};
+use crate::{Decoding, no_text_form};
+
+/// `positions` is scratch space, which gets the node of each label.
+pub(super) fn read(
+    object: &Object,
+    function: &Function,
+    notes: &mut Notes,
+    positions: &mut [u32],
+) -> Decoding<Graph> {
+    let mut reader = Reader { object, positions, nodes: Vec::new(), phis: Vec::new() };
+    reader.blocks(function)?;
+    reader.edges()?;
+    let is_reached = reader.reached();
+    reader.arguments(&is_reached)?;
+    reader.clear_unreached(&is_reached, notes);
+    Ok(Graph { nodes: reader.nodes, constructs: Vec::new(), bound: object.bound() })
+}
+
+struct Reader<'a> {
+    object: &'a Object,
+    positions: &'a mut [u32],
+    nodes: Vec<Node>,
+    phis: Vec<(NodeId, Instruction<'a>)>,
+}
+
+impl<'a> Reader<'a> {
+    /// Until the edges are made, a merge instruction is only known by its offset.
+    fn blocks(&mut self, function: &Function) -> Decoding {
+        let mut open: Option<Node> = None;
+        for instruction in self.object.body(function) {
+            let op = instruction.op();
+            let Some(node) = &mut open else {
+                match op {
+                    Op::Label => {
+                        self.positions[instruction.word(1) as usize] = self.nodes.len() as u32;
+                        let code = instruction.offset..instruction.offset;
+                        open = Some(Node { code, ..Node::new(End::Unreachable, []) });
+                    }
+                    Op::Line | Op::NoLine | Op::Function | Op::FunctionEnd => {}
+                    Op::FunctionParameter if self.nodes.is_empty() => {}
+                    _ => return Err(no_text_form(instruction, "is in no block")),
+                }
+                continue;
+            };
+            match op {
+                Op::Phi => {
+                    let (ty, id) = (Some(instruction.word(1)), instruction.word(2));
+                    node.parameters.push(Parameter { id, ty, is_phi: true });
+                    self.phis.push((self.nodes.len(), instruction));
+                }
+                Op::SelectionMerge | Op::LoopMerge => {
+                    node.merge =
+                        Some(Merge { offset: instruction.offset, merge: 0, continuing: None })
+                }
+                Op::Label | Op::FunctionEnd => {
+                    return Err(no_text_form(
+                        instruction,
+                        "follows a block that has no terminator",
+                    ));
+                }
+                _ if matches!(op, Op::Branch | Op::BranchConditional | Op::Switch)
+                    || is_exit(op) =>
+                {
+                    node.code.end = instruction.offset;
+                    node.end = End::Instruction(instruction.offset);
+                    self.nodes.extend(open.take());
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The node of the label `id`.
+    fn node(&self, user: Instruction<'_>, id: Id) -> Decoding<NodeId> {
+        let node = self.positions[id as usize] as usize;
+        match self.nodes.get(node).map(|it| it.code.start) == self.object.definitions().offset(id) {
+            true => Ok(node),
+            false => {
+                Err(no_text_form(user, format_args!("takes %{id} as a block, which it is not")))
+            }
+        }
+    }
+
+    fn target(&self, user: Instruction<'_>, id: Id) -> Decoding<NodeId> {
+        match self.node(user, id)? {
+            0 => Err(no_text_form(user, "leads to the first block of its function")),
+            node => Ok(node),
+        }
+    }
+
+    fn edges(&mut self) -> Decoding {
+        for index in 0..self.nodes.len() {
+            let terminator = self.object.instruction(self.nodes[index].code.end);
+            let first_label = match terminator.op() {
+                Op::Branch => 1,
+                Op::BranchConditional | Op::Switch => 2,
+                _ => terminator.words.len() as u32,
+            };
+            let labels = (terminator.offset + first_label..terminator.end())
+                .filter(|&it| self.object.is_id(it));
+            let targets =
+                labels.map(|offset| self.target(terminator, self.object.words()[offset as usize]));
+            self.nodes[index].edges =
+                targets.map(|to| to.map(Edge::to)).collect::<Decoding<_>>()?;
+            if terminator.is(Op::Branch) {
+                self.nodes[index].end = End::Jump(Some(terminator.offset));
+            }
+            if let Some(Merge { offset, .. }) = self.nodes[index].merge {
+                self.nodes[index].merge =
+                    Some(self.merge(self.object.instruction(offset), terminator)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn merge(&self, instruction: Instruction<'_>, terminator: Instruction<'_>) -> Decoding<Merge> {
+        let is_loop = instruction.is(Op::LoopMerge);
+        if !terminator.is(Op::BranchConditional)
+            && !terminator.is(if is_loop { Op::Branch } else { Op::Switch })
+        {
+            return Err(no_text_form(
+                instruction,
+                format_args!("cannot come before `Op{}`", terminator.name()),
+            ));
+        }
+        let continuing =
+            is_loop.then(|| self.target(instruction, instruction.word(2))).transpose()?;
+        Ok(Merge {
+            offset: instruction.offset,
+            merge: self.target(instruction, instruction.word(1))?,
+            continuing,
+        })
+    }
+
+    fn reached(&self) -> Vec<bool> {
+        let mut is_reached = vec![false; self.nodes.len()];
+        let mut pending = vec![0];
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[node], true) {
+                pending.extend(self.nodes[node].edges.iter().map(|edge| edge.to));
+            }
+        }
+        is_reached
+    }
+
+    /// Moves what each phi takes from a block to that block's edge.
+    fn arguments(&mut self, is_reached: &[bool]) -> Decoding {
+        let Some(&(first_node, first_phi)) = self.phis.first() else { return Ok(()) };
+        if first_node == 0 {
+            return Err(no_text_form(first_phi, "is in the first block of its function"));
+        }
+        let mut by_edge: FxHashMap<[NodeId; 2], Vec<Source>> = FxHashMap::default();
+        for of_block in self.phis.chunk_by(|a, b| a.0 == b.0) {
+            for (position, &(to, phi)) in of_block.iter().enumerate() {
+                for &[value, parent] in phi.words_from(3).as_chunks().0 {
+                    let arguments = by_edge.entry([self.node(phi, parent)?, to]).or_default();
+                    if arguments.len() == position {
+                        arguments.push(Source::Id(value));
+                    }
+                }
+            }
+        }
+        for from in (0..self.nodes.len()).filter(|&node| is_reached[node]) {
+            for index in 0..self.nodes[from].edges.len() {
+                let to = self.nodes[from].edges[index].to;
+                let arguments = by_edge.get(&[from, to]).cloned().unwrap_or_default();
+                if let Some(lacking) = self.nodes[to].parameters.get(arguments.len()) {
+                    let phi = self.object.definition(lacking.id).expect("a phi");
+                    return Err(no_text_form(
+                        phi,
+                        "has no value for one of the blocks that lead to it",
+                    ));
+                }
+                self.nodes[from].edges[index].arguments = arguments;
+            }
+        }
+        Ok(())
+    }
+
+    /// Of a block that nothing reaches, only its part in a construct is left: a merge block ends
+    /// at once, and a continue target goes straight back to the header.
+    fn clear_unreached(&mut self, is_reached: &[bool], notes: &mut Notes) {
+        for (node, _) in
+            self.nodes.iter_mut().zip(is_reached).filter(|(_, is_reached)| !**is_reached)
+        {
+            let mut code = Instructions::within(self.object.words(), node.code.clone());
+            if code.any(|it| !matches!(it.op(), Op::Label | Op::Line | Op::NoLine)) {
+                notes.lost(Loss::Block, node.code.start);
+            }
+            *node = Node::new(End::Unreachable, []);
+        }
+        for header in 0..self.nodes.len() {
+            let continuing = self.nodes[header].merge.and_then(|merge| merge.continuing);
+            if let Some(continuing) = continuing.filter(|&node| !is_reached[node]) {
+                let arguments = vec![Source::Undefined; self.nodes[header].parameters.len()];
+                self.nodes[continuing] = Node::jump(Edge { to: header, arguments });
+            }
+        }
+    }
+}

@@ -1,0 +1,319 @@
+//! The value of each id within a function.
+//!
+//! A function of the dialect has its own op for each constant and variable that it uses from
+//! outside. Those are made at the first use, and stand in a prologue at the start.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::{ToSmolStr, format_smolstr};
+use spvweld_binary::{Id, Instruction};
+use spvweld_diagnostics::Span;
+use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
+use spvweld_ir::attributes::integer_value;
+use spvweld_ir::ops::{Traits, spirv};
+use spvweld_ir::verifier::verify_op;
+use spvweld_ir::{Attribute, BlockId, Body, Name, NewOp, OpDef, OpId, OpRef, Type, ValueId};
+use spvweld_spec::spirv::Op;
+
+use crate::flow::Scratch;
+use crate::module::Decoder;
+use crate::module::annotations::location;
+use crate::module::constants::{MAX_NULL_PARTS, zero_value};
+use crate::names::identifier;
+use crate::{Decoding, no_text_form, span_of};
+
+pub(crate) struct Values {
+    by_id: Vec<Option<ValueId>>,
+    /// The ids from outside that the function has a value for.
+    outer_ids: Vec<Id>,
+    /// Those values, by what they are, since a binary may have several ids for one.
+    shared: FxHashMap<Shared, ValueId>,
+    nulls: FxHashMap<Type, Option<ValueId>>,
+    /// How many constants are waiting for their parts.
+    depth: u32,
+    /// The first block of the function.
+    pub(super) entry: BlockId,
+    pub(super) prologue: Prologue,
+    pub(super) scratch: Scratch,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Shared {
+    def: &'static OpDef,
+    ty: Type,
+    attribute: Option<Attribute>,
+}
+
+/// In the order of the text, which is also what the text's own binary gives.
+#[derive(Default)]
+pub(super) struct Prologue {
+    constants: Vec<OpId>,
+    operations: Vec<OpId>,
+    pub variables: Vec<OpId>,
+    /// Composites that are no constants in the dialect, and stores of those into variables.
+    pub code: Vec<OpId>,
+    /// Whether an op was tried and given up, so that some of these may have no use.
+    pub has_leftovers: bool,
+}
+
+impl Values {
+    pub(crate) fn new(bound: Id) -> Values {
+        Values {
+            by_id: vec![None; bound as usize],
+            outer_ids: Vec::new(),
+            shared: FxHashMap::default(),
+            nulls: FxHashMap::default(),
+            depth: 0,
+            entry: Body::ROOT,
+            prologue: Prologue::default(),
+            scratch: Scratch::new(bound),
+        }
+    }
+
+    pub(super) fn start_function(&mut self, entry: BlockId, bound: Id) {
+        self.outer_ids.drain(..).for_each(|id| self.by_id[id as usize] = None);
+        self.by_id.resize(bound as usize, None);
+        (self.shared, self.nulls, self.entry) = (FxHashMap::default(), FxHashMap::default(), entry);
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: Id) -> Option<ValueId> {
+        self.by_id[id as usize]
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, id: Id, value: ValueId) {
+        self.by_id[id as usize] = Some(value);
+    }
+}
+
+impl<'a> Decoder<'a> {
+    /// Whether `id` has a value in the dialect, which a type, a string or a function has not.
+    #[inline]
+    pub(super) fn is_value(&self, id: Id) -> bool {
+        self.values.get(id).is_some()
+            || !self.definition(id).is(Op::Function)
+                && self.object.type_of(id).is_some_and(|ty| !ty.is(Op::TypeVoid))
+    }
+
+    #[inline]
+    pub(super) fn value(&mut self, id: Id) -> Decoding<ValueId> {
+        self.values.get(id).map_or_else(|| self.outer_value(id), Ok)
+    }
+
+    fn outer_value(&mut self, id: Id) -> Decoding<ValueId> {
+        let definition = self.definition(id);
+        let is_local = self.object.function_index_at(definition.offset).is_some();
+        let Some(ty) = definition.result_type().filter(|_| !is_local || definition.is(Op::Undef))
+        else {
+            return Err(no_text_form(definition, "is used where it does not give a value"));
+        };
+        let ty = self.ty(ty)?;
+        let plain = match definition.op() {
+            Op::Undef => Some(self.undefined(ty)),
+            Op::Variable if ty.as_pointer().is_some() => {
+                let name = self.symbol(definition, id)?;
+                Some(self.shared(&spirv::ADDRESS_OF, ty, Some(Attribute::Symbol(name))))
+            }
+            _ => match self.literal(id)? {
+                Some(literal) => Some(self.constant(ty, literal)),
+                None if self.is_decorated(id) => None,
+                None => self.computed_constant(definition, ty)?,
+            },
+        };
+        let value = match plain {
+            Some(value) => value,
+            None => {
+                let name = self.symbol(definition, id)?;
+                self.shared(&spirv::REFERENCE_OF, ty, Some(Attribute::Symbol(name)))
+            }
+        };
+        self.values.set(id, value);
+        self.values.outer_ids.push(id);
+        Ok(value)
+    }
+
+    pub(super) fn constant(&mut self, ty: Type, value: Attribute) -> ValueId {
+        self.shared(&spirv::CONSTANT, ty, Some(value))
+    }
+
+    pub(super) fn undefined(&mut self, ty: Type) -> ValueId {
+        self.shared(&spirv::UNDEF, ty, None)
+    }
+
+    /// An op with no operands, and with at most the one attribute of its row.
+    fn shared(&mut self, def: &'static OpDef, ty: Type, attribute: Option<Attribute>) -> ValueId {
+        let Values { shared, prologue, entry, .. } = &mut self.values;
+        *shared.entry(Shared { def, ty, attribute }).or_insert_with_key(|key| {
+            let mut op = NewOp::new(def, Span::default()).result(ty);
+            key.attribute.iter().for_each(|it| op.set(def.form.attributes[0].name, it.clone()));
+            let op = self.body.add_op(*entry, op);
+            prologue.constants.push(op);
+            let value = self.body.op(op).result();
+            self.body.value_names.insert(value, shared_name(key.attribute.as_ref()));
+            value
+        })
+    }
+
+    /// Plain ops for a constant that is made of others.
+    fn computed_constant(
+        &mut self,
+        definition: Instruction<'a>,
+        ty: Type,
+    ) -> Decoding<Option<ValueId>> {
+        let is_earlier = |id| self.definition(id).offset < definition.offset;
+        if self.values.depth > MAX_DECODED_NESTING
+            || !self.object.used_ids(definition).all(is_earlier)
+        {
+            return Ok(None);
+        }
+        self.values.depth += 1;
+        let value = match definition.op() {
+            Op::ConstantNull => self.null(ty),
+            Op::SpecConstantOp => self.spec_constant_operation(definition, ty)?,
+            Op::ConstantComposite
+                if definition.words_from(3).iter().all(|&id| self.is_value(id)) =>
+            {
+                let parts = definition.words_from(3).iter().map(|&id| self.value(id));
+                let parts = parts.collect::<Decoding<Vec<_>>>()?;
+                self.construct_value(ty, parts)
+            }
+            Op::ConstantCompositeReplicateEXT => {
+                self.literal(definition.word(3))?.and_then(|value| {
+                    let op =
+                        NewOp::new(&spirv::EXT_CONSTANT_COMPOSITE_REPLICATE, span_of(definition));
+                    let op =
+                        self.verified(self.values.entry, op.attribute("value", value).result(ty))?;
+                    self.values.prologue.operations.push(op);
+                    Some(self.body.op(op).result())
+                })
+            }
+            _ => None,
+        };
+        self.values.depth -= 1;
+        Ok(value)
+    }
+
+    fn null(&mut self, ty: Type) -> Option<ValueId> {
+        if let Some(zero) = zero_value(ty) {
+            return Some(self.constant(ty, zero));
+        } else if let Some(&known) = self.values.nulls.get(&ty) {
+            return known;
+        }
+        let is_cooperative = matches!(ty.kind(), spvweld_ir::TypeKind::CooperativeMatrix { .. });
+        let count = ty
+            .member_count()
+            .or(is_cooperative.then_some(1))
+            .filter(|&count| count <= MAX_NULL_PARTS);
+        let parts =
+            count.and_then(|count| (0..count).map(|index| self.null(ty.member(index)?)).collect());
+        self.values.prologue.has_leftovers |= parts.is_none();
+        let value = parts.and_then(|parts| self.construct_value(ty, parts));
+        *self.values.nulls.entry(ty).or_insert(value)
+    }
+
+    fn construct_value(&mut self, ty: Type, parts: Vec<ValueId>) -> Option<ValueId> {
+        let op =
+            NewOp::new(&spirv::COMPOSITE_CONSTRUCT, Span::default()).operands(parts).result(ty);
+        let op = self.verified(self.values.entry, op)?;
+        self.values.prologue.code.push(op);
+        Some(self.body.op(op).result())
+    }
+
+    fn spec_constant_operation(
+        &mut self,
+        definition: Instruction<'a>,
+        ty: Type,
+    ) -> Decoding<Option<ValueId>> {
+        let def = super::regular::core_row(definition.word(3))
+            .filter(|def| def.has_any(Traits::SPECIALIZABLE));
+        let Some(def) = def else { return Ok(None) };
+        let operands = self.operands(definition)?;
+        let region = self.body.add_region();
+        let block = self.body.append_block(region);
+        let wrapped = self.fill_row(def, definition, &operands[1..])?;
+        let Some(wrapped) = wrapped.and_then(|op| self.verified(block, op.result(ty))) else {
+            return Ok(None);
+        };
+        let (span, result) = (span_of(definition), self.body.op(wrapped).result());
+        self.body[block].ops.push(wrapped);
+        self.body.append_op(block, NewOp::new(&spirv::YIELD, span).operands([result]));
+        let op = NewOp::new(&spirv::SPEC_CONSTANT_OPERATION, span).region(region).result(ty);
+        let Some(op) = self.verified(self.values.entry, op) else { return Ok(None) };
+        self.values.prologue.operations.push(op);
+        let value = self.body.op(op).result();
+        let name = self.take_value_name(definition.word(2), value);
+        self.body[op].extras_mut().location = location(name, None);
+        Ok(Some(value))
+    }
+
+    /// Adds `op` for `block`, which does not list it yet, if it keeps the rules of its row.
+    #[inline]
+    pub(super) fn verified(&mut self, block: BlockId, op: NewOp) -> Option<OpId> {
+        let op = self.body.add_op(block, op);
+        let is_sound = verify_op(self.body.op(op)).is_ok();
+        self.values.prologue.has_leftovers |= !is_sound;
+        is_sound.then_some(op)
+    }
+
+    /// Calls `value` by the name of `id`, if that has one.
+    pub(super) fn take_value_name(&mut self, id: Id, value: ValueId) -> Option<Name> {
+        self.take_name(id)
+            .inspect(|name| _ = self.body.value_names.insert(value, identifier(name, ".")))
+    }
+
+    /// Puts the prologue in its place, now that the `function` has all its other ops.
+    pub(super) fn finish_prologue(&mut self, function: OpId) {
+        let Prologue { mut constants, mut operations, variables, mut code, has_leftovers } =
+            std::mem::take(&mut self.values.prologue);
+        let body = &self.body;
+        if has_leftovers {
+            let roots = [&[function], &variables[..]].concat();
+            let mut used: FxHashSet<_> =
+                body.walk_from(&roots).flat_map(|op| op.data().uses()).collect();
+            for ops in [&mut code, &mut operations, &mut constants] {
+                // An op comes after those that it uses.
+                ops.reverse();
+                ops.retain(|&op| {
+                    let is_used = body[op].results.iter().all(|result| used.contains(&result));
+                    used.extend(
+                        body.op(op).walk().flat_map(|op| op.data().uses()).filter(|_| is_used),
+                    );
+                    is_used
+                });
+                ops.reverse();
+            }
+        }
+        constants.sort_by_cached_key(|&op| order_of(body.op(op)));
+        let prologue = [constants, operations, variables, code].into_iter().flatten();
+        self.body[self.values.entry].ops.splice(0..0, prologue);
+    }
+}
+
+/// Symbols come first, then constants by type and value.
+fn order_of(op: OpRef<'_>) -> impl Ord + use<> {
+    let (bits, text) = match op.data().attributes.iter().next().map(|(_, value)| value) {
+        Some(Attribute::Symbol(name)) => return (0, "", 0, name.clone()),
+        Some(&Attribute::Scalar { bits, .. }) => (bits, Name::default()),
+        Some(composite) => (0, composite.to_smolstr()),
+        None => return (2, op.result_type().text(), 0, Name::default()),
+    };
+    (1, op.result_type().text(), bits, text)
+}
+
+/// A name that tells what the value is: `%position`, `%c4_i32`, `%c0.5`, `%true`.
+fn shared_name(attribute: Option<&Attribute>) -> Name {
+    const LONGEST_FLOAT: usize = 9;
+    match attribute {
+        None => Name::new_static("undef"),
+        Some(Attribute::Symbol(name)) => identifier(name, "."),
+        Some(&Attribute::Scalar { bits, ty }) if ty == Type::I1 => (bits != 0).to_smolstr(),
+        Some(&Attribute::Scalar { bits, ty }) if ty.as_integer().is_some() => {
+            format_smolstr!("c{}_{ty}", integer_value(bits, ty))
+        }
+        Some(&Attribute::Scalar { bits, ty }) if ty == Type::F32 => {
+            let name = format_smolstr!("c{:?}", f32::from_bits(bits as u32));
+            if name.len() <= LONGEST_FLOAT { name } else { Name::new_static("cst") }
+        }
+        Some(_) => Name::new_static("cst"),
+    }
+}

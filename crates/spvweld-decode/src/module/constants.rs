@@ -1,0 +1,137 @@
+//! The values of ordinary constants, as attributes.
+
+use spvweld_binary::{Id, Instruction};
+use spvweld_diagnostics::limits::MAX_EXPANDED_PARTS;
+use spvweld_ir::attributes::mask;
+use spvweld_ir::types::Dimension;
+use spvweld_ir::{Attribute, Type, TypeKind};
+use spvweld_spec::spirv::Op;
+
+use super::Decoder;
+use crate::Decoding;
+
+/// The most parts that an `OpConstantNull`, which takes three words, is written out with.
+pub(crate) const MAX_NULL_PARTS: u32 = 4096;
+
+#[derive(Clone)]
+pub(super) struct Literal {
+    value: Attribute,
+    /// How many scalars it has.
+    parts: u32,
+}
+
+impl Decoder<'_> {
+    /// What a `spirv.Constant` has for `id`, if one can stand for it.
+    pub(crate) fn literal(&mut self, id: Id) -> Decoding<Option<Attribute>> {
+        Ok(self.measured_literal(id)?.map(|literal| literal.value))
+    }
+
+    /// The value of an ordinary integer constant that is not negative and fits a word.
+    pub(crate) fn small_integer(&self, id: Id) -> Option<u32> {
+        let (constant, ty) = (self.definition(id), self.object.type_of(id)?);
+        match constant.words_from(3) {
+            _ if !ty.is(Op::TypeInt) => None,
+            [] if constant.is(Op::ConstantNull) => Some(0),
+            &[value] | &[value, 0] if constant.is(Op::Constant) => {
+                (ty.word(3) == 0 || value as i32 >= 0).then_some(value)
+            }
+            _ => None,
+        }
+    }
+
+    fn measured_literal(&mut self, id: Id) -> Decoding<Option<Literal>> {
+        let instruction = self.definition(id);
+        match instruction.op() {
+            Op::Constant | Op::ConstantTrue | Op::ConstantFalse => {
+                Ok(self.scalar(instruction)?.map(|value| Literal { value, parts: 1 }))
+            }
+            Op::ConstantNull => Ok(zero(self.ty(instruction.word(1))?)),
+            Op::ConstantComposite => {
+                if let Some(known) = self.constants.get(&id) {
+                    return Ok(known.clone());
+                }
+                let literal = self.composite(instruction)?;
+                Ok(self.constants.entry(id).or_insert(literal).clone())
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The value of a scalar constant, or the default of a specialization constant.
+    pub(super) fn scalar(&mut self, instruction: Instruction<'_>) -> Decoding<Option<Attribute>> {
+        let ty = self.ty(instruction.word(1))?;
+        let bits = match (instruction.op(), ty.width(), instruction.words_from(3)) {
+            (Op::ConstantTrue | Op::SpecConstantTrue, Some(1), _) => 1,
+            (Op::ConstantFalse | Op::SpecConstantFalse, Some(1), _) => 0,
+            (Op::Constant | Op::SpecConstant, Some(2..=32), &[word]) => u64::from(word) & mask(ty),
+            (Op::Constant | Op::SpecConstant, Some(64), &[low, high]) => {
+                u64::from(high) << 32 | u64::from(low)
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Attribute::Scalar { bits, ty }))
+    }
+
+    fn composite(&mut self, instruction: Instruction<'_>) -> Decoding<Option<Literal>> {
+        let (ty, constituents) = (self.ty(instruction.word(1))?, instruction.words_from(3));
+        let Some(element) =
+            element_of(ty).filter(|_| ty.member_count() == Some(constituents.len() as u32))
+        else {
+            return Ok(None);
+        };
+        let (mut values, mut parts) = (Vec::with_capacity(constituents.len()), 0);
+        for &constituent in constituents {
+            // Each step goes into the type, so the depth is no more than the type's.
+            let has_element_type = match self.definition(constituent).result_type() {
+                Some(id) => self.ty(id)? == element,
+                None => false,
+            };
+            let literal = if has_element_type { self.measured_literal(constituent)? } else { None };
+            match literal.filter(|literal| parts + literal.parts < MAX_EXPANDED_PARTS / 2) {
+                Some(literal) => {
+                    parts += literal.parts;
+                    values.push(literal.value);
+                }
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(Literal { value: gathered(ty, element, values), parts }))
+    }
+}
+
+/// The element of a vector or array, the composites that `spirv.Constant` has.
+fn element_of(ty: Type) -> Option<Type> {
+    match *ty.kind() {
+        TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => Some(element),
+        _ => None,
+    }
+}
+
+fn gathered(ty: Type, element: Type, values: Vec<Attribute>) -> Attribute {
+    let bits = |value: &Attribute| {
+        if let Attribute::Scalar { bits, .. } = *value { Some(bits) } else { None }
+    };
+    let Some(bits) = values.iter().map(bits).collect::<Option<Vec<_>>>() else {
+        return Attribute::array(values);
+    };
+    let tensor = || {
+        let shape = Some([Dimension::Fixed(values.len() as u64)].into());
+        Type::new(TypeKind::Tensor { shape, element, encoding: None })
+    };
+    Attribute::dense(if ty.as_vector().is_some() { ty } else { tensor() }, bits)
+}
+
+/// What a `spirv.Constant` has for the null of `ty`, if one can stand for it.
+pub(crate) fn zero_value(ty: Type) -> Option<Attribute> {
+    zero(ty).map(|literal| literal.value)
+}
+
+fn zero(ty: Type) -> Option<Literal> {
+    if ty.is_spirv_scalar() {
+        return Some(Literal { value: Attribute::Scalar { bits: 0, ty }, parts: 1 });
+    }
+    let (element, count) = (element_of(ty)?, ty.member_count()?);
+    let member = zero(element)?;
+    let parts = member.parts.checked_mul(count).filter(|&parts| parts <= MAX_NULL_PARTS)?;
+    Some(Literal { value: gathered(ty, element, vec![member.value; count as usize]), parts })
+}

@@ -1,0 +1,64 @@
+//! Entry points and their execution modes.
+
+use spvweld_binary::{Instruction, Section};
+use spvweld_ir::attributes::enums;
+use spvweld_ir::ops::spirv;
+use spvweld_ir::{Attribute, NewOp, OpId, Type, extension};
+use spvweld_spec::spirv::Op;
+
+use super::Decoder;
+use crate::{Decoding, span_of};
+
+impl Decoder<'_> {
+    pub(super) fn entry_points(&mut self) -> Decoding<Vec<OpId>> {
+        let object = self.object;
+        let mut ops = Vec::new();
+        for instruction in
+            object.section(Section::EntryPoints).chain(object.section(Section::ExecutionModes))
+        {
+            let plain = match instruction.op() {
+                Op::EntryPoint => Some(self.entry_point(instruction)?),
+                Op::ExecutionMode | Op::ExecutionModeId => self.execution_mode(instruction)?,
+                _ => None,
+            };
+            let op = plain.map_or_else(|| self.spelled_global(instruction), Ok)?;
+            ops.push(self.body.add_op(self.block, op));
+        }
+        Ok(ops)
+    }
+
+    fn entry_point(&mut self, instruction: Instruction<'_>) -> Decoding<NewOp> {
+        let model = self.enumerant(instruction, &enums::EXECUTION_MODEL, instruction.word(1));
+        let function = self.symbol(instruction, instruction.word(2))?;
+        let listed = instruction.words_from(instruction.string_end(3).unwrap_or(usize::MAX));
+        let interface =
+            listed.iter().map(|&id| self.symbol(instruction, id).map(Attribute::Symbol));
+        let mut op = NewOp::new(&spirv::ENTRY_POINT, span_of(instruction))
+            .attribute("interface", Attribute::Array(interface.collect::<Decoding<_>>()?))
+            .attribute("execution_model", model);
+        let name = self.string(instruction, 3);
+        if name != function {
+            op.set(extension::NAME, Attribute::String(name));
+        }
+        Ok(op.attribute("fn", Attribute::Symbol(function)))
+    }
+
+    /// The dialect has numbers where a mode takes ids, which will do for ordinary constants.
+    fn execution_mode(&mut self, instruction: Instruction<'_>) -> Decoding<Option<NewOp>> {
+        let mut values = Vec::new();
+        for (offset, &word) in (instruction.offset + 3..).zip(instruction.words_from(3)) {
+            let value = match self.object.is_id(offset) {
+                true => self.literal(word)?.filter(|it| it.ty() == Some(Type::I32)),
+                false => Some(Attribute::i32(word)),
+            };
+            let Some(value) = value else { return Ok(None) };
+            values.push(value);
+        }
+        let mode = self.enumerant(instruction, &enums::EXECUTION_MODE, instruction.word(2));
+        let op = NewOp::new(&spirv::EXECUTION_MODE, span_of(instruction))
+            .attribute("fn", Attribute::Symbol(self.symbol(instruction, instruction.word(1))?))
+            .attribute("execution_mode", mode)
+            .attribute("values", Attribute::array(values));
+        Ok(Some(op))
+    }
+}

@@ -1,0 +1,378 @@
+//! Types. Each is decoded when it is first needed, as the dialect's own if that says all of it.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::{Decoration, Id, Instruction, Object, Section};
+use spvweld_diagnostics::limits::{MAX_DECODED_NESTING, MAX_EXPANDED_PARTS};
+use spvweld_ir::attributes::enums;
+use spvweld_ir::extension::GenericType;
+use spvweld_ir::types::{Dimension, ImageType, Member, Signedness, StructType};
+use spvweld_ir::{Attribute, Attributes, Name, Type, TypeKind};
+use spvweld_spec::spirv::{self, Dim, FPEncoding, Op, StorageClass};
+
+use super::Decoder;
+use crate::names::{Namespace, identifier};
+use crate::{Decoding, no_text_form};
+
+pub(super) struct Types {
+    known: Vec<Option<Known>>,
+    /// Whether a struct may refer to itself, which it can only do by a name.
+    may_recurse: bool,
+    /// The structs that are being decoded, outermost first.
+    open_structs: Vec<Id>,
+    /// How many types are being decoded.
+    depth: u32,
+    /// Of the parts so far of the innermost of those.
+    size: Size,
+    struct_names: FxHashMap<Id, Option<Name>>,
+    namespace: Namespace,
+    named: FxHashSet<Type>,
+    /// Types that have been met inside a recursive struct, and have to stand alone to be named.
+    spelled_in_part: Vec<Id>,
+    /// The entries of `spvweld.types`.
+    names: Vec<Attribute>,
+}
+
+#[derive(Clone, Copy)]
+struct Known {
+    ty: Type,
+    size: Size,
+}
+
+/// A binary shares the parts of its types, and text writes them out.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    parts: u32,
+    height: u32,
+}
+
+impl Types {
+    pub(super) fn of(object: &Object) -> Types {
+        Types {
+            known: vec![None; object.bound() as usize],
+            may_recurse: object.section(Section::Globals).any(|it| it.is(Op::TypeForwardPointer)),
+            open_structs: Vec::new(),
+            depth: 0,
+            size: Size::default(),
+            struct_names: FxHashMap::default(),
+            namespace: Namespace::default(),
+            named: FxHashSet::default(),
+            spelled_in_part: Vec::new(),
+            names: Vec::new(),
+        }
+    }
+}
+
+pub(super) fn is_type(instruction: Instruction<'_>) -> bool {
+    instruction.result_index() == Some(1) && instruction.name().starts_with("Type")
+}
+
+/// Whether one of the dialect's pointers or arrays may hold this type.
+fn is_component(ty: Type) -> bool {
+    ty.is_spirv() && ty.as_vector().is_none_or(|(lanes, _)| lanes <= 4)
+}
+
+impl Decoder<'_> {
+    #[inline]
+    pub(crate) fn ty(&mut self, id: Id) -> Decoding<Type> {
+        match self.types.known[id as usize] {
+            Some(known) if self.types.depth == 0 => Ok(known.ty),
+            _ => self.nested_type(id),
+        }
+    }
+
+    fn nested_type(&mut self, id: Id) -> Decoding<Type> {
+        let instruction = self.definition(id);
+        // A recursive type is spelled in another way inside each struct that it leads back to.
+        let stands_alone =
+            |this: &Self, ty: Type| !ty.is_recursive() || this.types.open_structs.is_empty();
+        let known = match self.types.known[id as usize] {
+            Some(known) if stands_alone(self, known.ty) => known,
+            _ => {
+                let known = self.measured_type(instruction)?;
+                if stands_alone(self, known.ty) {
+                    self.types.known[id as usize] = Some(known);
+                }
+                known
+            }
+        };
+        if self.types.depth > 0 {
+            let size = &mut self.types.size;
+            *size = Size {
+                parts: size.parts + known.size.parts,
+                height: size.height.max(known.size.height),
+            };
+            if size.parts >= MAX_EXPANDED_PARTS / 2 {
+                return Err(no_text_form(
+                    instruction,
+                    "makes a type that is too large to write out",
+                ));
+            }
+        }
+        Ok(known.ty)
+    }
+
+    fn measured_type(&mut self, instruction: Instruction<'_>) -> Decoding<Known> {
+        let too_deep = || {
+            no_text_form(
+                instruction,
+                format_args!("nests more than {MAX_DECODED_NESTING} levels deep"),
+            )
+        };
+        if !is_type(instruction) {
+            return Err(no_text_form(instruction, "is used as a type"));
+        } else if self.types.depth > MAX_DECODED_NESTING {
+            return Err(too_deep());
+        }
+        let outer = std::mem::take(&mut self.types.size);
+        self.types.depth += 1;
+        let ty = self.new_type(instruction)?;
+        self.types.depth -= 1;
+        let inner = std::mem::replace(&mut self.types.size, outer);
+        // An argument of a generic type is a level of its own.
+        let levels = if matches!(ty.kind(), TypeKind::Generic(_)) { 2 } else { 1 };
+        let size = Size { parts: inner.parts + 1, height: inner.height + levels };
+        if size.height > MAX_DECODED_NESTING { Err(too_deep()) } else { Ok(Known { ty, size }) }
+    }
+
+    fn new_type(&mut self, instruction: Instruction<'_>) -> Decoding<Type> {
+        let id = instruction.word(1);
+        let decorations = self.take_decorations(id);
+        let stride = match *decorations {
+            [] => Some(0),
+            [only] if only.is(spirv::Decoration::ArrayStride) => {
+                Some(only.value()).filter(|&it| it > 0)
+            }
+            _ => None,
+        };
+        let kind = match (instruction.op(), stride) {
+            (Op::TypeStruct, _) => Some(self.structure(instruction, &decorations)?),
+            (Op::TypeArray | Op::TypeRuntimeArray, Some(stride)) => {
+                self.array(instruction, stride)?
+            }
+            (_, Some(0)) => self.undecorated_type(instruction)?,
+            _ => None,
+        };
+        let ty = Type::new(kind.map_or_else(|| self.generic_type(instruction, &decorations), Ok)?);
+        self.note_names(id, ty);
+        Ok(ty)
+    }
+
+    fn generic_type(
+        &mut self,
+        instruction: Instruction<'_>,
+        decorations: &[Decoration<'_>],
+    ) -> Decoding<TypeKind> {
+        self.notes.extended(instruction.offset, format_args!("this `Op{}`", instruction.name()));
+        let decorations =
+            decorations.iter().map(|&it| self.type_decoration(it)).collect::<Decoding<_>>()?;
+        Ok(TypeKind::Generic(GenericType {
+            instruction: self.spell(instruction)?.into(),
+            decorations,
+        }))
+    }
+
+    fn undecorated_type(&mut self, instruction: Instruction<'_>) -> Decoding<Option<TypeKind>> {
+        let existing = |ty: Type| Some(ty.kind().clone());
+        Ok(match (instruction.op(), instruction.words_from(2)) {
+            (Op::TypeVoid, _) => Some(TypeKind::None),
+            (Op::TypeBool, _) => existing(Type::I1),
+            (Op::TypeInt, &[width @ (8 | 16 | 32 | 64), is_signed]) => {
+                let signedness =
+                    if is_signed == 0 { Signedness::Signless } else { Signedness::Signed };
+                Some(TypeKind::Integer { width, signedness })
+            }
+            (Op::TypeFloat, [16]) => existing(Type::F16),
+            (Op::TypeFloat, [32]) => existing(Type::F32),
+            (Op::TypeFloat, [64]) => existing(Type::F64),
+            (Op::TypeFloat, &[16, encoding]) if encoding == FPEncoding::BFloat16KHR as u32 => {
+                existing(Type::BF16)
+            }
+            (Op::TypeVector, &[element, lanes]) => Some(Type::vector(lanes, self.ty(element)?))
+                .filter(|it| it.is_spirv_vector())
+                .and_then(existing),
+            (Op::TypeMatrix, &[column, columns @ 2..=4]) => {
+                let column = self.ty(column)?;
+                let fits = is_component(column)
+                    && column.as_vector().is_some_and(|(_, it)| it.as_float().is_some());
+                fits.then_some(TypeKind::Matrix { columns, column })
+            }
+            (Op::TypePointer, &[storage, pointee]) => {
+                let pointee = self.ty(pointee)?;
+                self.enumerant(instruction, &enums::STORAGE_CLASS, storage);
+                let storage = StorageClass::from_u32(storage).filter(|_| is_component(pointee));
+                storage.map(|storage| TypeKind::Pointer { pointee, storage })
+            }
+            (Op::TypeFunction, &[result, ref inputs @ ..]) => {
+                let result = Some(self.ty(result)?).filter(|&it| it != Type::NONE);
+                let inputs = inputs.iter().map(|&it| self.ty(it)).collect::<Decoding<Vec<_>>>()?;
+                existing(Type::function(inputs, result))
+            }
+            (Op::TypeImage, _) => self.image(instruction)?,
+            (Op::TypeSampledImage, &[image]) => {
+                const UNSAMPLED: [u32; 2] = [Dim::DimBuffer as u32, Dim::DimSubpassData as u32];
+                let image = self.ty(image)?;
+                let fits =
+                    matches!(image.kind(), TypeKind::Image(it) if !UNSAMPLED.contains(&it.dim));
+                fits.then_some(TypeKind::SampledImage(image))
+            }
+            (Op::TypeCooperativeMatrixKHR, _) => self.cooperative_matrix(instruction)?,
+            (Op::TypeTensorARM, _) => self.tensor(instruction)?,
+            _ => None,
+        })
+    }
+
+    fn image(&mut self, instruction: Instruction<'_>) -> Decoding<Option<TypeKind>> {
+        let &[dim, depth, arrayed, multisampled, sampled, format] = instruction.words_from(3)
+        else {
+            return Ok(None);
+        };
+        let mut fields = enums::IMAGE_FIELDS.iter().zip(instruction.words_from(3));
+        let is_known =
+            fields.all(|(field, &value)| field.case(value).is_some() && field.is_in_mlir(value));
+        let element = self.ty(instruction.word(2))?;
+        let image = ImageType { element, dim, depth, arrayed, multisampled, sampled, format };
+        Ok(is_known.then_some(TypeKind::Image(image)))
+    }
+
+    fn array(&mut self, instruction: Instruction<'_>, stride: u32) -> Decoding<Option<TypeKind>> {
+        let count = match instruction.is(Op::TypeArray) {
+            true => match self.small_integer(instruction.word(3)) {
+                None | Some(0) => return Ok(None),
+                count => count,
+            },
+            false => None,
+        };
+        let element = self.ty(instruction.word(2))?;
+        Ok(is_component(element).then_some(match count {
+            Some(count) => TypeKind::Array { count, element, stride },
+            None => TypeKind::RuntimeArray { element, stride },
+        }))
+    }
+
+    fn cooperative_matrix(&mut self, instruction: Instruction<'_>) -> Decoding<Option<TypeKind>> {
+        let element = self.ty(instruction.word(2))?;
+        let [Some(scope), Some(rows @ 1..), Some(columns @ 1..), Some(usage @ 0..=2)] =
+            [3, 4, 5, 6].map(|index| self.small_integer(instruction.word(index)))
+        else {
+            return Ok(None);
+        };
+        let fits = element.is_spirv_scalar() && enums::SCOPE.case(scope).is_some();
+        Ok(fits.then_some(TypeKind::CooperativeMatrix { rows, columns, element, scope, usage }))
+    }
+
+    fn tensor(&mut self, instruction: Instruction<'_>) -> Decoding<Option<TypeKind>> {
+        const MAX_RANK: u32 = 64;
+        let element = self.ty(instruction.word(2))?;
+        let size =
+            |&id| Some(Dimension::Fixed(self.small_integer(id).filter(|&it| it > 0)?.into()));
+        let shape = match *instruction.words_from(3) {
+            [] => Some(None),
+            [rank] => (self.small_integer(rank).filter(|rank| (1..=MAX_RANK).contains(rank)))
+                .map(|rank| Some(vec![Dimension::Dynamic; rank as usize].into())),
+            [_, shape, ..] => Some(self.definition(shape))
+                .filter(|it| it.is(Op::ConstantComposite) && it.words.len() > 3)
+                .and_then(|it| it.words_from(3).iter().map(size).collect::<Option<_>>())
+                .map(Some),
+        };
+        Ok(shape
+            .filter(|_| element.is_spirv_scalar())
+            .map(|shape| TypeKind::ArmTensor { shape, element }))
+    }
+
+    fn structure(
+        &mut self,
+        instruction: Instruction<'_>,
+        decorations: &[Decoration<'_>],
+    ) -> Decoding<TypeKind> {
+        let id = instruction.word(1);
+        let name = self.struct_name(id);
+        if let Some(name) = name.clone().filter(|_| self.types.open_structs.contains(&id)) {
+            return Ok(TypeKind::StructReference(name));
+        }
+        self.types.open_structs.push(id);
+        let member_types = instruction.words_from(2).iter().map(|&member| self.ty(member));
+        let member = |ty| Member { ty, offset: None, decorations: Box::default() };
+        let mut members = member_types.map(|ty| ty.map(member)).collect::<Decoding<Box<[_]>>>()?;
+        self.types.open_structs.pop();
+        let is_offset =
+            |it: &Decoration<'_>| it.member.is_some() && it.is(spirv::Decoration::Offset);
+        // The dialect's own notation is for when each member has one.
+        let offsets = decorations.iter().filter(|it| is_offset(it));
+        let has_offsets = offsets.map(|it| it.member).eq((0..members.len() as u32).map(Some));
+        let mut own = Box::default();
+        for alike in decorations.chunk_by(|a, b| a.member == b.member) {
+            let others = alike.iter().filter(|it| !(has_offsets && is_offset(it)));
+            let others = others.map(|&it| self.type_decoration(it)).collect::<Decoding<_>>()?;
+            match alike[0].member.map(|index| members.get_mut(index as usize)) {
+                None => own = others,
+                Some(Some(member)) => {
+                    member.offset =
+                        alike.iter().find(|it| has_offsets && is_offset(it)).map(|it| it.value());
+                    member.decorations = others;
+                }
+                Some(None) => {
+                    return Err(no_text_form(
+                        alike[0].instruction,
+                        "is on a member that the struct lacks",
+                    ));
+                }
+            }
+        }
+        Ok(TypeKind::Struct(StructType { name, members, decorations: own }))
+    }
+
+    /// A struct has a name if something tells it from others with the same members.
+    fn struct_name(&mut self, id: Id) -> Option<Name> {
+        if let Some(known) = self.types.struct_names.get(&id) {
+            return known.clone();
+        }
+        let needs_name = self.types.may_recurse || self.object.names(id).next().is_some();
+        let name = needs_name.then(|| {
+            let own = self.object.name(id).filter(|name| !name.is_empty());
+            self.types.namespace.claim(&identifier(own.as_deref().unwrap_or("struct"), "."))
+        });
+        self.types.struct_names.entry(id).or_insert(name).clone()
+    }
+
+    /// Adds to `spvweld.types` the names that the type does not hold itself.
+    fn note_names(&mut self, id: Id, ty: Type) {
+        let structure = ty.as_struct();
+        let own_name = structure.and_then(|it| it.name.as_ref());
+        let is_part_of_cycle = ty.is_recursive() && !self.types.open_structs.is_empty();
+        if is_part_of_cycle {
+            self.types.spelled_in_part.push(id);
+            return;
+        }
+        if !self.is_annotated(id) && own_name.is_none() || !self.types.named.insert(ty) {
+            return;
+        }
+        let mut entry = Attributes::default();
+        let name = self.take_name(id);
+        if name.as_ref() != own_name {
+            entry.set("name", name.map_or(Attribute::Unit, Attribute::String));
+        }
+        let mut members = vec![Attribute::Unit; structure.map_or(0, |it| it.members.len())];
+        for name in self.object.names(id) {
+            if let Some(member) = name.member.and_then(|index| members.get_mut(index as usize)) {
+                *member = Attribute::String(self.string(name.instruction, 3));
+            }
+        }
+        if members.iter().any(|member| *member != Attribute::Unit) {
+            entry.set("members", Attribute::array(members));
+        }
+        if !entry.is_empty() {
+            entry.set("type", Attribute::Type(ty));
+            self.types.names.push(Attribute::Dictionary(Arc::new(entry)));
+        }
+    }
+
+    /// The entries of `spvweld.types`.
+    pub(super) fn type_names(&mut self) -> Decoding<Vec<Attribute>> {
+        while let Some(id) = self.types.spelled_in_part.pop() {
+            self.ty(id)?;
+        }
+        Ok(std::mem::take(&mut self.types.names))
+    }
+}
