@@ -48,7 +48,7 @@ pub(crate) enum Role {
     Other,
     /// The like of `Other`, after the first function.
     Trailing,
-    /// A decoration group. Its decorations are written out on their targets instead.
+    /// An `OpDecorationGroup`.
     Group,
 }
 
@@ -94,6 +94,13 @@ impl Unit<'_> {
 
     pub(crate) fn functions(&self) -> impl Iterator<Item = (Node, &Function)> {
         (self.nodes.start + self.first_function..).map(Node).zip(self.object.functions())
+    }
+
+    /// Whether `id` is defined inside a function.
+    pub(crate) fn is_local(&self, id: Id) -> bool {
+        let index =
+            self.object.definitions().offset(id).and_then(|it| self.object.function_index_at(it));
+        index.is_some_and(|index| self.object.functions()[index].id != id)
     }
 
     pub(crate) fn is_rewritten(&self) -> bool {
@@ -171,8 +178,10 @@ impl<'a> Graph<'a> {
         has_names.then(|| self.unit(node).object.names_within(range.clone())).into_iter().flatten()
     }
 
+    /// Its name as a symbol of text, or else its `OpName`.
     pub(crate) fn name(&self, node: Node) -> Option<Cow<'_, str>> {
-        self.names(node).find(|name| name.member.is_none()).map(Name::text)
+        let of_symbol = self.unit(node).input.symbol_name(self[node].id).map(Cow::from);
+        of_symbol.or_else(|| self.names(node).find(|name| name.member.is_none()).map(Name::text))
     }
 
     pub(crate) fn decorations(&self, node: Node) -> impl Iterator<Item = Decoration<'_>> + Clone {

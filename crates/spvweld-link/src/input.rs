@@ -1,5 +1,6 @@
 //! What a link is given.
 
+use serde::{Deserialize, Serialize};
 use spvweld_binary::{Id, Object};
 use spvweld_spec::{Target, Version};
 
@@ -13,18 +14,32 @@ pub struct Input<'a> {
     /// Whether symbols may be missing because the text has errors. No import is then reported
     /// as unresolved, since it may be one of them.
     pub is_incomplete: bool,
-    /// For text, a hash of what each symbol says that has no binary form, by id from 1.
+    /// For text, the symbols whose `OpName` is not their name, by rising id. Such an `OpName`
+    /// never changes.
+    pub symbol_names: &'a [SymbolName],
+    /// For text output, a hash of what each symbol says that has no binary form, by id from 1.
     /// Functions whose hashes differ never fold. A missing hash is zero.
     pub distinctions: &'a [u64],
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SymbolName {
+    pub id: Id,
+    pub name: String,
+}
+
 impl<'a> Input<'a> {
     pub fn new(name: &'a str, object: &'a Object, form: Form) -> Input<'a> {
-        Input { name, object, form, is_incomplete: false, distinctions: &[] }
+        Input { name, object, form, is_incomplete: false, symbol_names: &[], distinctions: &[] }
     }
 
     pub(crate) fn is_text(&self) -> bool {
         self.form != Form::Binary
+    }
+
+    pub(crate) fn symbol_name(&self, id: Id) -> Option<&'a str> {
+        let index = self.symbol_names.binary_search_by_key(&id, |it| it.id).ok()?;
+        Some(&self.symbol_names[index].name)
     }
 
     pub(crate) fn distinction(&self, id: Id) -> u64 {

@@ -20,10 +20,11 @@ mod resolve;
 mod rewrite;
 mod structure;
 mod threads;
+mod verify;
 
-pub use input::{EntryNames, Form, Input, Options, Place};
+pub use input::{EntryNames, Form, Input, Options, Place, SymbolName};
 pub use plan::{Fate, Plan, PlannedEntryPoint, Symbol, SymbolId, SymbolKind, Triple};
-pub use resolve::{Resolution, resolve};
+pub use resolve::{Numbering, Resolution, resolve};
 pub use threads::Threads;
 
 pub type Diagnostic = spvweld_diagnostics::Diagnostic<Place>;

@@ -58,6 +58,17 @@ pub fn deduce(object: &Object, target: &Target) -> Triple {
     Analysis::new(&CallGraph::new(object), Input::Binary).deduce(target)
 }
 
+/// What a binary declares, less all that would be reported as unneeded.
+pub fn without_unneeded(object: &Object) -> Triple {
+    let (graph, target) = (CallGraph::new(object), Target::universal());
+    let analysis = Analysis::new(&graph, Input::Binary);
+    let mut triple = declared_triple(object);
+    while let Some(&(_, rest)) = analysis.unneeded(&triple, &target).first() {
+        triple = rest;
+    }
+    triple
+}
+
 /// What a binary declares, without the extensions that the grammar does not have.
 pub fn declared_triple(object: &Object) -> Triple {
     let capabilities = object.section(Section::Capabilities);

@@ -4,6 +4,7 @@
 //! below its floor, on a disagreement that `tests/conformance/disagreements.toml` does not list,
 //! and on an entry there that no longer disagrees.
 
+mod bundles;
 mod corpus;
 mod dialect;
 mod passes;
@@ -33,6 +34,8 @@ const SUITES: &[Suite] = &[
     Suite { name: "passes-against-mlir", needs_shaders: false, run: passes::against_mlir },
     Suite { name: "passes-when-run", needs_shaders: false, run: passes::when_run },
     Suite { name: "workload", needs_shaders: false, run: workload::run },
+    Suite { name: "link-shaders", needs_shaders: true, run: bundles::shaders },
+    Suite { name: "link-kernels", needs_shaders: false, run: bundles::kernels },
 ];
 
 const DISAGREEMENTS: &str = "tests/conformance/disagreements.toml";

@@ -4,19 +4,26 @@
 use std::borrow::Cow;
 
 use spvweld_binary::{Id, words_as_bytes};
+use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
 use spvweld_diagnostics::{Code, Diagnostic};
-use spvweld_link::{Fate, Options, Plan, SymbolId, SymbolKind, Threads};
+use spvweld_link::{Fate, Form, Options, Place, Plan, SymbolId, SymbolKind, Threads};
+use spvweld_link_text::Module;
 use spvweld_spec::Target;
 use spvweld_spec::grammar::Kind;
 
 use super::modules::{Inputs, Member};
-use crate::{Database, Location};
+use super::text_output;
+use crate::{Database, Location, parallel_map};
 
 pub struct LinkRequest<'a> {
     pub options: Options,
     pub target: Option<&'a Target>,
     /// `None` to learn only what the link would do.
     pub output: Option<OutputKind>,
+    /// Whether to check the linked module, which is of use only if the inputs have no errors.
+    pub checks_output: bool,
+    /// Whether to check it even where sound inputs cannot give an unsound output.
+    pub verify_ids: bool,
     /// Whether to fill [`Combined::symbols`] and [`Combined::entry_points`].
     pub wants_symbols: bool,
     /// Whether to give each symbol's location, and a `link/renamed` for each rename.
@@ -88,24 +95,81 @@ pub struct LinkedEntryPoint {
 }
 
 pub fn combine(db: &Database, members: &[Member<'_>], request: &LinkRequest<'_>) -> Combined {
-    let inputs = Inputs::of(members);
-    let options = request.options.for_target(request.target);
+    let mut inputs = Inputs::of(members);
+    let is_text = request.output == Some(OutputKind::Text);
+    let bodies = if is_text { text_output::parse_members(db, members) } else { Vec::new() };
+    let modules =
+        if is_text { text_output::text_modules(db, &inputs, &bodies) } else { Vec::new() };
+    let distinctions = parallel_map(db, &modules, |_, it| it.as_ref().map(Module::distinctions));
+    for (input, distinctions) in inputs.inputs.iter_mut().zip(&distinctions) {
+        input.distinctions = distinctions.as_deref().unwrap_or_default();
+    }
+    let mut options = request.options.for_target(request.target);
+    // What a symbol that could not be encoded uses is unknown, so nothing is known to be unused.
+    options.strip_unused &= !(is_text && inputs.inputs.iter().any(|it| it.is_incomplete));
     let plan = spvweld_link::resolve(&inputs.inputs, &options, Threads::Pool).plan();
-    let mut found = plan.diagnostics().to_vec();
+
+    let mut found = Findings { request, all: Vec::new() };
+    found.extend(plan.diagnostics().iter().cloned());
     if request.wants_locations {
         found.extend(plan.rename_notes());
     }
-    found.retain(|it| !(request.allows)(it.code));
     let mut combined = Combined { rename_count: plan.rename_count(), ..Combined::default() };
-    if !found.iter().any(Diagnostic::is_error) {
-        combined.output = request.output.map(|_| LinkOutput::Binary(plan.emit()));
+    if !found.has_errors() && !inputs.inputs.is_empty() {
+        let words = checked_binary(&plan, &inputs, &mut found);
+        combined.output = match request.output.filter(|_| !found.has_errors()) {
+            Some(OutputKind::Binary) => words.map(LinkOutput::Binary),
+            Some(OutputKind::Text) => {
+                let text = text_output::print(&plan, &inputs, modules);
+                text.map_err(|error| found.all.push(*error)).ok().map(LinkOutput::Text)
+            }
+            None => None,
+        };
     }
-    combined.diagnostics = found.into_iter().map(|it| inputs.locate(db, it)).collect();
+    combined.diagnostics = found.all.into_iter().map(|it| inputs.locate(db, it)).collect();
     if request.wants_symbols {
         combined.symbols = symbols(db, &inputs, &plan, request.wants_locations);
         combined.entry_points = entry_points(&inputs, &plan);
     }
     combined
+}
+
+struct Findings<'a> {
+    request: &'a LinkRequest<'a>,
+    all: Vec<spvweld_link::Diagnostic>,
+}
+
+impl Findings<'_> {
+    fn extend(&mut self, found: impl IntoIterator<Item = spvweld_link::Diagnostic>) {
+        self.all.extend(found.into_iter().filter(|it| !(self.request.allows)(it.code)));
+    }
+
+    fn has_errors(&self) -> bool {
+        self.all.iter().any(Diagnostic::is_error)
+    }
+}
+
+/// Emits the binary if it is wanted or has to be checked, and if every input could be encoded.
+fn checked_binary(
+    plan: &Plan<'_>,
+    inputs: &Inputs<'_>,
+    found: &mut Findings<'_>,
+) -> Option<Vec<u32>> {
+    let request = found.request;
+    let wants_binary = request.output == Some(OutputKind::Binary);
+    if let Some(input) = inputs.inputs.iter().position(|it| it.form == Form::Outline) {
+        let (place, message) =
+            (Place { input, word: 0 }, "a part of this module has no binary form");
+        found.all.extend(wants_binary.then(|| Diagnostic::new(NO_BINARY_FORM, place, message)));
+        return None;
+    }
+    let may_be_wrong = request.target.is_some() || request.verify_ids || plan.joins_code();
+    if !(request.checks_output && may_be_wrong) {
+        return wants_binary.then(|| plan.emit());
+    }
+    let output = plan.emit_object().map_err(|error| found.all.push(*error)).ok()?;
+    found.extend(plan.verify(&output, request.target));
+    Some(output.into_words())
 }
 
 fn origin(inputs: &Inputs<'_>, SymbolId { input, id }: SymbolId) -> Origin {

@@ -3,6 +3,7 @@
 mod combine;
 mod modules;
 mod resolve;
+mod text_output;
 
 pub use combine::{
     Combined, LinkOutput, LinkRequest, LinkedEntryPoint, LinkedSymbol, Origin, OutputKind, combine,

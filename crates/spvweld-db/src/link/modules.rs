@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use spvweld_binary::Object;
+use spvweld_binary::{Object, Writer, header};
 use spvweld_diagnostics::Diagnostic;
-use spvweld_link::{Form, Input, Place};
+use spvweld_link::{Form, Input, Place, SymbolName};
+use spvweld_spec::Version;
+use spvweld_spec::spirv::Op;
 
-use crate::{Contents, Database, Db, File, Location, Position};
+use crate::text::{self, Encoding};
+use crate::{Contents, Database, Db, File, Location, WordLocator};
 
 /// One module of a file. It is a plain value, so it may also come from a cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,8 +18,8 @@ pub struct LinkModule {
     pub form: Form,
     /// See [`Input::is_incomplete`].
     pub is_incomplete: bool,
-    /// See [`Input::distinctions`].
-    pub distinctions: Vec<u64>,
+    /// See [`Input::symbol_names`].
+    pub symbol_names: Vec<SymbolName>,
 }
 
 /// A file of a link group.
@@ -28,23 +31,67 @@ pub struct Member<'a> {
     pub modules: &'a [LinkModule],
 }
 
-/// The whole modules of a file.
+/// The whole modules of a file. One that cannot be encoded in full comes as its outline.
 pub fn objects(db: &Database, file: File) -> Vec<LinkModule> {
-    outlines(db, file).clone()
+    if file.text(db).is_none() {
+        return outlines(db, file).to_vec();
+    }
+    text::verify_all(db, file);
+    let whole = |&module: &text::Module<'_>| {
+        let encoding = text::object(db, module);
+        match encoding.object.clone().filter(|_| encoding.is_complete) {
+            Some(object) => LinkModule {
+                symbol_names: symbol_names(encoding, &object),
+                object,
+                form: Form::Text,
+                is_incomplete: has_broken_skeleton(db, file),
+            },
+            None => outline(db, module),
+        }
+    };
+    text::modules(db, file).iter().map(whole).collect()
 }
 
 /// The modules of a file without their bodies. Most edits leave them as they were.
-#[salsa::tracked]
+#[salsa::tracked(returns(deref))]
 pub fn outlines(db: &dyn Db, file: File) -> Vec<LinkModule> {
     match file.contents(db) {
         Contents::Binary(object) => vec![LinkModule {
             object: object.clone(),
             form: Form::Binary,
             is_incomplete: false,
-            distinctions: Vec::new(),
+            symbol_names: Vec::new(),
         }],
-        Contents::Text(_) | Contents::Undecodable(_) => Vec::new(),
+        Contents::Text(_) => text::modules(db, file).iter().map(|&it| outline(db, it)).collect(),
+        Contents::Undecodable(_) => Vec::new(),
     }
+}
+
+fn outline(db: &dyn Db, module: text::Module<'_>) -> LinkModule {
+    let encoding = text::outline(db, module);
+    let empty = || {
+        let models = ["addressing_model", "memory_model"].map(|name| module.op(db).enumerant(name));
+        let mut words = header(Version::V1_0, 1).to_vec();
+        words.instruction(Op::MemoryModel, &models.map(Option::unwrap_or_default));
+        Arc::new(Object::from_words(words).expect("a memory model alone is a module"))
+    };
+    LinkModule {
+        object: encoding.object.clone().unwrap_or_else(empty),
+        form: Form::Outline,
+        is_incomplete: !encoding.is_complete || has_broken_skeleton(db, module.file(db)),
+        symbol_names: Vec::new(),
+    }
+}
+
+fn has_broken_skeleton(db: &dyn Db, file: File) -> bool {
+    text::skeleton(db, file).diagnostics.iter().any(Diagnostic::is_error)
+}
+
+fn symbol_names(encoding: &Encoding, object: &Object) -> Vec<SymbolName> {
+    let symbols = (1..).zip(&encoding.symbols);
+    let differing =
+        symbols.filter(|(id, symbol)| object.name(*id).is_none_or(|name| name != *symbol.name));
+    differing.map(|(id, symbol)| SymbolName { id, name: symbol.name.to_string() }).collect()
 }
 
 /// The modules of a group, as one list.
@@ -73,7 +120,7 @@ impl<'a> Inputs<'a> {
                 all.sources.push(Source { file: member.file, member: index, module });
                 all.inputs.push(Input {
                     is_incomplete: it.is_incomplete || lacks_modules,
-                    distinctions: &it.distinctions,
+                    symbol_names: &it.symbol_names,
                     ..Input::new(member.name, &it.object, it.form)
                 });
             }
@@ -81,8 +128,23 @@ impl<'a> Inputs<'a> {
         all
     }
 
-    pub(super) fn location(&self, _db: &dyn Db, place: Place) -> Location {
-        Location { file: self.sources[place.input].file, position: Position::word(place.word) }
+    pub(super) fn location(&self, db: &dyn Db, place: Place) -> Location {
+        let (input, Source { file, module, .. }) =
+            (&self.inputs[place.input], self.sources[place.input]);
+        let encoding = match input.form {
+            Form::Binary => {
+                return Location {
+                    file,
+                    position: WordLocator::new(input.object).position(place.word),
+                };
+            }
+            Form::Text => text::object(db, text::modules(db, file)[module]),
+            Form::Outline => text::outline(db, text::modules(db, file)[module]),
+        };
+        match encoding.origins.at(place.word) {
+            Some(origin) => Location::text(file, text::locate(db, file, origin)),
+            None => Location::whole(file),
+        }
     }
 
     pub(super) fn locate(&self, db: &dyn Db, found: Diagnostic<Place>) -> Diagnostic<Location> {

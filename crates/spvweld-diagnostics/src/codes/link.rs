@@ -46,6 +46,8 @@ codes! {
     /// A specializable WorkgroupSize constant would set the size of other inputs' kernels too,
     /// and the target lacks LocalSizeId, which states it for one kernel.
     WORKGROUP_SIZE = "link/workgroup-size", Error;
+    /// The linked module has a binary form but no text form, or none that could be found.
+    NO_TEXT_FORM = "link/no-text-form", Error;
     /// The linked module would pass one of the specification's universal limits.
     LIMIT = "link/limit", Error;
 }

@@ -1,6 +1,6 @@
 //! The names and decorations of what one input keeps.
 
-use spvweld_binary::{Decoration, Id, Instruction, Writer};
+use spvweld_binary::{Decoration, Id, Instruction, Section, Writer};
 use spvweld_spec::spirv::{self, Op};
 
 use super::Source;
@@ -28,15 +28,46 @@ impl Annotations {
                 for name in object.names_within(locals.clone()) {
                     all.name(name.instruction, source.ids[name.target as usize]);
                 }
-                object.decorations_within(locals).for_each(|it| all.decorate(source, it));
+                let is_direct = |it: &Decoration<'_>| it.instruction.word(1) == it.target;
+                object
+                    .decorations_within(locals)
+                    .filter(is_direct)
+                    .for_each(|it| all.decorate(source, it));
             }
+        }
+        if source.unit.nodes().any(|node| plan.is_kept[node] && graph[node].role == Role::Group) {
+            all.groups_of_locals(source);
         }
         all
     }
 
+    /// Module-level ids may merge, so their groups are written out. Local ids keep theirs: old
+    /// producers put decorations on them that validators accept only through a group.
+    fn groups_of_locals(&mut self, source: &Source<'_>) {
+        let (unit, words) = (source.unit, &mut self.decorations);
+        let is_group = |id| unit.object.definition(id).is_some_and(|it| it.is(Op::DecorationGroup));
+        let is_kept = |id: Id| source.ids[id as usize] != 0;
+        let annotations = unit.object.section(Section::Annotations);
+        for instruction in annotations.filter(|it| is_group(it.word(1)) && is_kept(it.word(1))) {
+            match instruction.op() {
+                Op::GroupMemberDecorate => {}
+                Op::GroupDecorate => {
+                    let targets = instruction.words_from(2).iter().copied();
+                    let targets = targets.filter(|&id| unit.is_local(id) && is_kept(id));
+                    let ids = [instruction.word(1)].into_iter().chain(targets);
+                    let ids: Vec<Id> = ids.map(|id| source.ids[id as usize]).collect();
+                    words.instruction(Op::GroupDecorate, &ids);
+                }
+                _ => source.append(instruction.range(), words),
+            }
+        }
+    }
+
     fn names_of(&mut self, plan: &Plan<'_>, node: Node) {
         let id = plan.ids[node];
-        if let Some(rename) = plan.renames.get(&node) {
+        let graph = &plan.resolution.graph;
+        let is_symbol_name = || graph.unit(node).input.symbol_name(graph[node].id).is_none();
+        if let Some(rename) = plan.renames.get(&node).filter(|_| is_symbol_name()) {
             let start = self.names.begin(Op::Name);
             self.names.push(id);
             self.names.string(&rename.name);
@@ -45,7 +76,7 @@ impl Annotations {
             return;
         }
         let named = plan.names_from.get(&node).copied().unwrap_or(node);
-        plan.resolution.graph.names(named).for_each(|name| self.name(name.instruction, id));
+        graph.names(named).for_each(|name| self.name(name.instruction, id));
     }
 
     fn name(&mut self, instruction: Instruction<'_>, target: Id) {

@@ -5,12 +5,13 @@ mod dedupe;
 mod fold;
 mod names;
 mod order;
+mod origin;
 mod report;
 mod strip;
 mod triple;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_binary::Id;
+use spvweld_binary::{Id, Object};
 use spvweld_diagnostics::{codes, limits};
 use spvweld_spec::Version;
 use spvweld_spec::spirv::StorageClass;
@@ -18,6 +19,7 @@ use spvweld_spec::spirv::StorageClass;
 pub(crate) use self::casts::Cast;
 use self::names::Rename;
 pub(crate) use self::order::Global;
+pub(crate) use self::origin::Origins;
 pub use self::report::{Fate, PlannedEntryPoint, Symbol, SymbolId, SymbolKind};
 pub use self::triple::Triple;
 use crate::graph::{Node, NodeMap, Role};
@@ -71,6 +73,9 @@ impl<'a> Resolution<'a> {
         };
         plan.assign_ids();
         plan.check_limits();
+        if plan.resolution.options.strip_unused {
+            plan.drop_unneeded_declarations();
+        }
         plan
     }
 
@@ -110,11 +115,16 @@ impl Plan<'_> {
         self.resolution.models.memory
     }
 
-    /// Whether the code of an input changes in more than its ids: for a higher version, for a
-    /// workgroup size, or by casts.
-    pub fn rewrites(&self, input: usize) -> bool {
+    /// What an input becomes for the sake of a higher version or of its workgroup size, if that
+    /// changes it. Its ids are as they were.
+    pub fn rewritten(&self, input: usize) -> Option<&Object> {
         let unit = &self.resolution.graph.units[input];
-        unit.is_rewritten() || unit.functions().any(|(node, _)| self.casts.contains_key(&node))
+        unit.is_rewritten().then_some(&unit.object)
+    }
+
+    /// Whether the output has casts for mismatched pointers.
+    pub fn has_casts(&self) -> bool {
+        !self.casts.is_empty()
     }
 
     pub(crate) fn casts_in(&self, function: Node) -> &[Cast] {

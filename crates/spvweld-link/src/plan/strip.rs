@@ -9,14 +9,25 @@ use crate::graph::{Node, NodeMap, Role};
 impl Resolution<'_> {
     pub(super) fn kept_nodes(&self) -> NodeMap<bool> {
         let graph = &self.graph;
-        if !self.options.strip_unused {
-            return graph
-                .map(|node| self.replacements.survives(node) && graph[node].role != Role::Group);
+        let is_kept = |node| self.replacements.survives(node) && graph[node].role != Role::Group;
+        let mut is_kept = graph.map(|node| !self.options.strip_unused && is_kept(node));
+        self.groups_of_locals().for_each(|group| is_kept[group] = true);
+        if self.options.strip_unused {
+            self.keep(self.roots(), &mut is_kept);
+            self.keep(self.debug_info_of(&is_kept), &mut is_kept);
         }
-        let mut is_kept = graph.map(|_| false);
-        self.keep(self.roots(), &mut is_kept);
-        self.keep(self.debug_info_of(&is_kept), &mut is_kept);
         is_kept
+    }
+
+    /// The decoration groups that are applied inside functions. No other is written.
+    fn groups_of_locals(&self) -> impl Iterator<Item = Node> {
+        self.graph.units.iter().flat_map(|unit| {
+            let uses =
+                unit.object.section(Section::Annotations).filter(|it| it.is(Op::GroupDecorate));
+            let uses = uses.filter(|it| it.words_from(2).iter().any(|&id| unit.is_local(id)));
+            uses.map(|it| unit.node(it.word(1)))
+                .filter(|&node| self.graph[node].role == Role::Group)
+        })
     }
 
     fn roots(&self) -> Vec<Node> {

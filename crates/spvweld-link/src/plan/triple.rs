@@ -1,13 +1,13 @@
 //! The version, capabilities and extensions of the output.
 
 use rustc_hash::FxHashSet;
-use spvweld_spec::Version;
-use spvweld_spec::spirv::{Capability, LinkageType};
+use spvweld_spec::spirv::{self, LinkageType};
+use spvweld_spec::{Capability, Extension, Version};
 
-use crate::Resolution;
 use crate::graph::{Node, NodeMap};
+use crate::{Diagnostic, Form, Plan, Resolution};
 
-const LINKAGE: u32 = Capability::Linkage as u32;
+const LINKAGE: u32 = spirv::Capability::Linkage as u32;
 const LINK_ONCE_EXTENSION: &str = "SPV_KHR_linkonce_odr";
 
 /// Each list is in the order in which the inputs first declare its members. Extensions are
@@ -44,5 +44,28 @@ impl Resolution<'_> {
             capabilities: capabilities.collect(),
             extensions: extensions.map(String::from).collect(),
         }
+    }
+}
+
+impl Plan<'_> {
+    /// Drops the capabilities and extensions that the requirements rule knows nothing left needs.
+    pub(super) fn drop_unneeded_declarations(&mut self) {
+        let lacks_code =
+            self.resolution.graph.units.iter().any(|it| it.input.form == Form::Outline);
+        if lacks_code || self.diagnostics().iter().any(Diagnostic::is_error) {
+            return;
+        }
+        let Ok(output) = self.emit_object() else { return };
+        let needed = spvweld_target::without_unneeded(&output);
+        let Triple { capabilities, extensions, .. } = &mut self.triple;
+        let is_needed = |it: Capability| needed.capabilities.contains(it);
+        capabilities
+            .retain(|&it| it == LINKAGE || Capability::from_value(it).is_some_and(is_needed));
+        // A dropped capability may have implied one that is needed.
+        let implied = needed.capabilities.iter().map(Capability::value);
+        let implied: Vec<u32> = implied.filter(|it| !capabilities.contains(it)).collect();
+        capabilities.extend(implied);
+        extensions
+            .retain(|name| Extension::named(name).is_none_or(|it| needed.extensions.contains(it)));
     }
 }

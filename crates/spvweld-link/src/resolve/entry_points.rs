@@ -54,12 +54,12 @@ pub(super) fn collect(graph: &Graph<'_>) -> Vec<EntryPoint> {
 
 /// Hands out `name_1`, `name_2` and so on, with one count for each name.
 #[derive(Default)]
-pub(crate) struct Numbering {
+pub struct Numbering {
     last_numbers: FxHashMap<String, u32>,
 }
 
 impl Numbering {
-    pub(crate) fn next(&mut self, name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    pub fn next(&mut self, name: &str, is_taken: impl Fn(&str) -> bool) -> String {
         let number = self.last_numbers.entry(name.to_owned()).or_default();
         loop {
             *number += 1;

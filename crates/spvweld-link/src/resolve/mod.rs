@@ -11,7 +11,8 @@ mod models;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::cycles::{CallWalk, Step};
-pub(crate) use self::entry_points::{EntryPoint, Numbering};
+pub(crate) use self::entry_points::EntryPoint;
+pub use self::entry_points::Numbering;
 pub(crate) use self::models::Models;
 use crate::graph::{Graph, Node, NodeMap};
 use crate::structure::Meetings;
@@ -109,6 +110,10 @@ impl Replacements {
     pub(crate) fn replace(&mut self, node: Node, survivor: Node, cause: Cause) {
         self.alias(node, survivor);
         self.causes.insert(node, cause);
+    }
+
+    pub(crate) fn has_linked(&self) -> bool {
+        self.causes.values().any(|&cause| cause == Cause::Linked)
     }
 
     pub(crate) fn cause(&self, node: Node) -> Cause {

@@ -108,7 +108,7 @@ struct ModuleHeader {
     bytes: Option<usize>,
     form: Form,
     is_incomplete: bool,
-    distinctions: Vec<u64>,
+    symbol_names: Vec<spvweld_link::SymbolName>,
 }
 
 fn encode(compiled: &Compiled, contents: &Contents) -> Vec<u8> {
@@ -117,7 +117,7 @@ fn encode(compiled: &Compiled, contents: &Contents) -> Vec<u8> {
         bytes: is_stored.then(|| size_of_val(module.object.words())),
         form: module.form,
         is_incomplete: module.is_incomplete,
-        distinctions: module.distinctions.clone(),
+        symbol_names: module.symbol_names.clone(),
     };
     let modules = compiled.modules.iter().map(describe).collect();
     let header = Header { diagnostics: compiled.diagnostics.clone(), modules };
@@ -133,13 +133,13 @@ fn decode(payload: &[u8], contents: &Contents) -> Option<Compiled> {
     let (header, rest) = payload.split_at(memchr::memchr(b'\n', payload)? + 1);
     let Header { diagnostics, modules } = serde_json::from_slice(header).ok()?;
     let mut rest = rest;
-    let restore = |ModuleHeader { bytes, form, is_incomplete, distinctions }| {
+    let restore = |ModuleHeader { bytes, form, is_incomplete, symbol_names }| {
         let object = match (bytes, contents) {
             (Some(length), _) => Object::from_bytes(rest.split_off(..length)?).ok()?.into(),
             (None, Contents::Binary(object)) => object.clone(),
             (None, _) => return None,
         };
-        Some(LinkModule { object, form, is_incomplete, distinctions })
+        Some(LinkModule { object, form, is_incomplete, symbol_names })
     };
     Some(Compiled {
         diagnostics,

@@ -73,6 +73,7 @@ impl LinkGroup {
             settings: &self.settings,
             kind: self.kind.filter(|_| are_sound),
             wants_map: self.wants_map && are_sound,
+            are_inputs_sound: are_sound,
         };
         let linked = phases.run("link", 1, || link.run(db));
         let is_news =

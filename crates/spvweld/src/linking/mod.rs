@@ -21,6 +21,7 @@ pub(crate) struct Link<'a> {
     /// `None` to only check the link.
     pub(crate) kind: Option<Kind>,
     pub(crate) wants_map: bool,
+    pub(crate) are_inputs_sound: bool,
 }
 
 pub(crate) struct Linked {
@@ -44,6 +45,8 @@ impl Link<'_> {
                 Kind::Spv => OutputKind::Binary,
                 Kind::Mlir => OutputKind::Text,
             }),
+            checks_output: self.are_inputs_sound,
+            verify_ids: self.options.verify_ids,
             wants_symbols: self.wants_map,
             wants_locations: false,
             allows: &|code| self.settings.allows(code),

@@ -1,0 +1,113 @@
+//! The linker's text emitter: it applies a [`Plan`] to the IR of the inputs.
+//!
+//! It keeps what the inputs say, in their order, and changes only what the plan decides and what
+//! MLIR needs of one file: distinct names for symbols and structs, and variables before their uses.
+
+mod header;
+mod module;
+mod names;
+mod order;
+mod types;
+
+use rustc_hash::FxHashMap;
+use spvweld_ir::extension::NAME;
+use spvweld_ir::ops::spirv;
+use spvweld_ir::{Attribute, Body, Name, OpId};
+use spvweld_link::{Plan, PlannedEntryPoint};
+use spvweld_passes::rewrite::Cloner;
+
+pub use crate::module::Module;
+use crate::names::Names;
+use crate::order::Item;
+use crate::types::Retyping;
+
+/// One alias that two inputs define differently, and that text of another dialect mentions.
+#[derive(Debug)]
+pub struct AliasClash {
+    pub name: Name,
+    pub inputs: [usize; 2],
+}
+
+/// A file with the linked module. `modules` are the plan's inputs, of which there is at least one.
+///
+/// Types that are one in a binary may differ in text, as `i32` and `ui32` do. Where symbols of
+/// such types merge, the result does not verify.
+pub fn combine(plan: &Plan<'_>, modules: &[Module<'_>]) -> Result<Body, AliasClash> {
+    let symbols = plan.symbols();
+    let names = Names::new(modules, &symbols);
+    let entry_points = plan.entry_points();
+    let mut combiner = Combiner {
+        body: Body::with_capacity(modules.iter().map(|it| it.op.walk().count()).sum()),
+        retypings: types::retypings(modules, &symbols, &names),
+        entry_points: match_entry_points(modules, &entry_points),
+        names: &names,
+    };
+    header::merge_file_level(modules, &mut combiner.body)?;
+    let block = header::add_module(plan, modules, &mut combiner.retypings, &mut combiner.body);
+    for item in order::items(modules, &names, &combiner.entry_points) {
+        let mut cloner = Cloner::between(modules[item.input].op.body, &mut combiner.body);
+        let copy = cloner.op(item.op, block);
+        for op in cloner.finish() {
+            combiner.retypings[item.input].apply(&mut combiner.body, op);
+        }
+        combiner.update_definition(item, copy);
+    }
+    Ok(combiner.body)
+}
+
+type EntryPoints<'a> = FxHashMap<Item, &'a PlannedEntryPoint>;
+
+/// The plan has each input's entry points in their order, less any that could not be encoded.
+fn match_entry_points<'a>(
+    modules: &[Module<'_>],
+    planned: &'a [PlannedEntryPoint],
+) -> EntryPoints<'a> {
+    let mut planned = planned.iter().peekable();
+    let mut matched = EntryPoints::default();
+    for (input, module) in modules.iter().enumerate() {
+        for op in module.op.children().filter(|op| op.is(&spirv::ENTRY_POINT)) {
+            let function =
+                op.attribute("fn").and_then(Attribute::as_symbol).and_then(|it| module.id(it));
+            let is_it = |it: &&PlannedEntryPoint| {
+                it.function.input == input && Some(it.function.id) == function
+            };
+            matched.extend(planned.next_if(is_it).map(|entry| (Item { input, op: op.id }, entry)));
+        }
+    }
+    matched
+}
+
+struct Combiner<'a> {
+    body: Body,
+    names: &'a Names,
+    retypings: Vec<Retyping<'a>>,
+    entry_points: EntryPoints<'a>,
+}
+
+impl Combiner<'_> {
+    fn update_definition(&mut self, item: Item, copy: OpId) {
+        let symbol =
+            self.body.op(copy).symbol_name().and_then(|name| self.names.get(item.input, name));
+        let attributes = &mut self.body[copy].attributes;
+        if let Some(symbol) = symbol {
+            attributes.set("sym_name", Attribute::String(symbol.name.clone()));
+            if symbol.drops_linkage {
+                attributes.remove("linkage_attributes");
+            }
+        }
+        let Some(entry) = self.entry_points.get(&item) else { return };
+        let interface = entry.interface.iter().filter_map(|&id| self.names.of_id(id));
+        attributes.set(
+            "interface",
+            Attribute::array(interface.map(|it| Attribute::Symbol(it.name.clone()))),
+        );
+        match attributes
+            .get("fn")
+            .and_then(Attribute::as_symbol)
+            .is_some_and(|it| *it == entry.final_name)
+        {
+            true => attributes.remove(NAME),
+            false => attributes.set(NAME, Attribute::String(entry.final_name.as_str().into())),
+        };
+    }
+}

@@ -1,0 +1,57 @@
+//! One input, as IR.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use rustc_hash::FxHashMap;
+use spvweld_binary::Id;
+use spvweld_ir::ops::Traits;
+use spvweld_ir::{Name, OpRef};
+
+/// A verified `spirv.module`, with the id that the plan knows each of its symbols by.
+pub struct Module<'a> {
+    pub(crate) op: OpRef<'a>,
+    ids: FxHashMap<Name, Id>,
+    /// Whether it was decoded, so that its symbols' names are not the plan's.
+    pub(crate) is_decoded: bool,
+}
+
+impl<'a> Module<'a> {
+    /// The encoder numbers symbols in text order.
+    pub fn from_text(op: OpRef<'a>) -> Module<'a> {
+        let mut module = Module { op, ids: FxHashMap::default(), is_decoded: false };
+        module.ids = module.symbols().map(|(name, _)| name.clone()).zip(1..).collect();
+        module
+    }
+
+    pub fn decoded(op: OpRef<'a>, ids: impl IntoIterator<Item = (Name, Id)>) -> Module<'a> {
+        Module { op, ids: ids.into_iter().collect(), is_decoded: true }
+    }
+
+    /// The `distinctions` of an input from text. They hash all attributes but symbols' names, all
+    /// types and all locations, which covers whatever the encoder leaves out. They are good only
+    /// within this process.
+    pub fn distinctions(&self) -> Vec<u64> {
+        let distinction = |(_, symbol): (_, OpRef<'_>)| {
+            let mut hasher = DefaultHasher::new();
+            for op in symbol.walk() {
+                let attributes = op.attributes.iter().filter(|(name, _)| *name != "sym_name");
+                attributes
+                    .filter(|(_, value)| value.as_symbol().is_none())
+                    .for_each(|it| it.hash(&mut hasher));
+                op.result_types().for_each(|ty| ty.hash(&mut hasher));
+                op.location().hash(&mut hasher);
+            }
+            hasher.finish()
+        };
+        self.symbols().map(distinction).collect()
+    }
+
+    pub(crate) fn id(&self, name: &str) -> Option<Id> {
+        self.ids.get(name).copied()
+    }
+
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = (&'a Name, OpRef<'a>)> + use<'a> {
+        let definitions = self.op.children().filter(|op| op.def.has_any(Traits::SYMBOL));
+        definitions.filter_map(|op| Some((op.symbol_name()?, op)))
+    }
+}

@@ -1,0 +1,77 @@
+//! What becomes of each symbol of the IR. The plan names those from text; the rest, which come
+//! from binaries or could not be encoded, take the first free name.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_ir::Name;
+use spvweld_link::{Fate, Numbering, Symbol, SymbolId};
+
+use crate::Module;
+use crate::order::Item;
+
+#[derive(Clone)]
+pub(crate) struct Outcome {
+    /// The name that its uses get.
+    pub(crate) name: Name,
+    /// The definition that stands for it, unless it is stripped.
+    pub(crate) definition: Option<Item>,
+    pub(crate) drops_linkage: bool,
+}
+
+pub(crate) struct Names {
+    /// For each input, by the name that the symbol has there.
+    by_name: Vec<FxHashMap<Name, Outcome>>,
+    own_names: FxHashMap<SymbolId, Name>,
+}
+
+impl Names {
+    pub(crate) fn new(modules: &[Module<'_>], symbols: &[Symbol]) -> Names {
+        let planned: FxHashMap<SymbolId, &Symbol> = symbols.iter().map(|it| (it.id, it)).collect();
+        let is_named_by_plan =
+            |it: &&Symbol| it.id == it.survivor && !modules[it.id.input].is_decoded;
+        let names =
+            symbols.iter().filter(is_named_by_plan).filter_map(|it| it.final_name.as_deref());
+        let mut taken: FxHashSet<Name> = names.map(Name::new).collect();
+        let mut numbering = Numbering::default();
+        let mut all = Names { by_name: Vec::new(), own_names: FxHashMap::default() };
+        for (input, module) in modules.iter().enumerate() {
+            let mut outcomes = FxHashMap::default();
+            for (own_name, op) in module.symbols() {
+                let symbol = module
+                    .id(own_name)
+                    .and_then(|id| planned.get(&SymbolId { input, id }).copied());
+                all.own_names.extend(symbol.map(|it| (it.id, own_name.clone())));
+                let is_kept = symbol.is_none_or(|it| matches!(it.fate, Fate::Kept | Fate::Renamed));
+                let name =
+                    match symbol.filter(is_named_by_plan).and_then(|it| it.final_name.as_deref()) {
+                        Some(name) => Name::new(name),
+                        None if !is_kept || taken.insert(own_name.clone()) => own_name.clone(),
+                        None => Name::new(numbering.next(own_name, |it| taken.contains(it))),
+                    };
+                taken.extend(is_kept.then(|| name.clone()));
+                let definition = is_kept.then_some(Item { input, op: op.id });
+                let drops_linkage = symbol.is_some_and(|it| !it.keeps_linkage);
+                outcomes.insert(own_name.clone(), Outcome { name, definition, drops_linkage });
+            }
+            all.by_name.push(outcomes);
+        }
+        for symbol in symbols.iter().filter(|it| it.id != it.survivor) {
+            let survivor = all.of_id(symbol.survivor).cloned();
+            if let Some((own_name, outcome)) = all.own_names.get(&symbol.id).zip(survivor) {
+                all.by_name[symbol.id.input].insert(own_name.clone(), outcome);
+            }
+        }
+        all
+    }
+
+    pub(crate) fn get(&self, input: usize, name: &str) -> Option<&Outcome> {
+        self.by_name[input].get(name)
+    }
+
+    pub(crate) fn final_name(&self, input: usize, name: &str) -> Option<Name> {
+        Some(self.get(input, name)?.name.clone())
+    }
+
+    pub(crate) fn of_id(&self, id: SymbolId) -> Option<&Outcome> {
+        self.get(id.input, self.own_names.get(&id)?)
+    }
+}

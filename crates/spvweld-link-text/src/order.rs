@@ -1,0 +1,62 @@
+//! The order of the linked module's ops. It is the inputs' order, except that a variable or
+//! constant moves up to before an earlier input's use of it, which mlir-translate insists on.
+
+use rustc_hash::FxHashSet;
+use spvweld_ir::OpId;
+use spvweld_ir::ops::spirv;
+use spvweld_passes::rewrite::for_each_symbol;
+
+use crate::names::Names;
+use crate::{EntryPoints, Module};
+
+/// An op directly in an input's module.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Item {
+    pub(crate) input: usize,
+    pub(crate) op: OpId,
+}
+
+enum Visit {
+    Enter(Item),
+    Leave(Item),
+}
+
+pub(crate) fn items(
+    modules: &[Module<'_>],
+    names: &Names,
+    entry_points: &EntryPoints<'_>,
+) -> Vec<Item> {
+    let op_of = |item: Item| modules[item.input].op.body.op(item.op);
+    let uses_of = |item: Item| {
+        let mut used = Vec::new();
+        for (_, attribute) in op_of(item).walk().flat_map(|op| op.data().attributes.iter()) {
+            for_each_symbol(attribute, &mut |name| used.extend(names.get(item.input, name)));
+        }
+        let interface = entry_points.get(&item).into_iter().flat_map(|entry| &entry.interface);
+        used.extend(interface.filter_map(|&id| names.of_id(id)));
+        used.into_iter().filter_map(|outcome| outcome.definition)
+    };
+    let (mut order, mut seen, mut stack) = (Vec::new(), FxHashSet::default(), Vec::new());
+    for (input, module) in modules.iter().enumerate() {
+        for op in module.op.children() {
+            let (item, symbol) =
+                (Item { input, op: op.id }, op.symbol_name().and_then(|it| names.get(input, it)));
+            if symbol.is_none_or(|outcome| outcome.definition == Some(item)) {
+                stack.push(Visit::Enter(item));
+            }
+            while let Some(visit) = stack.pop() {
+                match visit {
+                    Visit::Leave(item) => order.push(item),
+                    Visit::Enter(item) if seen.insert(item) => {
+                        stack.push(Visit::Leave(item));
+                        let moves_up =
+                            |used: &Item| used.input > input && !op_of(*used).is(&spirv::FUNC);
+                        stack.extend(uses_of(item).filter(moves_up).rev().map(Visit::Enter));
+                    }
+                    Visit::Enter(_) => {}
+                }
+            }
+        }
+    }
+    order
+}

@@ -1,0 +1,70 @@
+//! From an instruction of the output back to the input that it came from.
+
+use spvweld_binary::{Id, Instruction, Object, Section};
+use spvweld_spec::spirv::Op;
+
+use super::Plan;
+use crate::Place;
+use crate::graph::Node;
+
+/// Places what is found in a plan's output.
+pub(crate) struct Origins<'a> {
+    plan: &'a Plan<'a>,
+    output: &'a Object,
+    /// The node of each module-level id of the output, from 1.
+    nodes: Vec<Node>,
+}
+
+impl<'a> Origins<'a> {
+    pub(crate) fn new(plan: &'a Plan<'a>, output: &'a Object) -> Origins<'a> {
+        let graph = &plan.resolution.graph;
+        let nodes = graph.nodes().filter(|&node| plan.is_kept[node] && graph[node].id != 0);
+        Origins { plan, output, nodes: nodes.collect() }
+    }
+
+    /// The origin of the word at `offset`, or failing that the first input as a whole.
+    pub(crate) fn place(&self, offset: u32) -> Place {
+        self.find(offset).unwrap_or(Place { input: 0, word: 0 })
+    }
+
+    fn find(&self, offset: u32) -> Option<Place> {
+        let (graph, output) = (&self.plan.resolution.graph, self.output);
+        if let Some(index) = output.function_index_at(offset) {
+            let function = &output.functions()[index];
+            let node = self.node(function.id)?;
+            let place = graph.place(node);
+            let is_copy = !graph.unit(node).is_rewritten() && self.plan.casts_in(node).is_empty();
+            let word = if is_copy { place.word + offset - function.offset } else { place.word };
+            return Some(Place { word, ..place });
+        }
+        if offset < output.instructions().offset() {
+            let input =
+                graph.units.iter().position(|it| it.input.object.version() == output.version())?;
+            return Some(Place { input, word: offset });
+        }
+        let instruction = Instruction::at(output.words(), offset)?;
+        if instruction.is(Op::EntryPoint) {
+            let index = output.entry_points().position(|entry| entry.offset == offset)?;
+            return Some(self.plan.resolution.entry_points.get(index)?.place);
+        }
+        match instruction.result_id().or_else(|| output.used_ids(instruction).next()) {
+            Some(id) => match self.node(id) {
+                Some(node) => Some(graph.place(node)),
+                None => self.find(output.definitions().offset(id)?),
+            },
+            None => self.first_like(instruction),
+        }
+    }
+
+    fn node(&self, id: Id) -> Option<Node> {
+        self.nodes.get(id as usize - 1).copied()
+    }
+
+    fn first_like(&self, declaration: Instruction<'_>) -> Option<Place> {
+        self.plan.resolution.graph.units.iter().enumerate().find_map(|(input, unit)| {
+            let sections = [Section::Capabilities, Section::Extensions, Section::MemoryModel];
+            let mut all = sections.into_iter().flat_map(|it| unit.input.object.section(it));
+            Some(Place { input, word: all.find(|it| it.words == declaration.words)?.offset })
+        })
+    }
+}
