@@ -131,6 +131,7 @@ enums! {
     EXECUTION_MODE "spirv.execution_mode" "execution mode" = khronos(Kind::ExecutionMode).spelling(&[("DerivativeGroupQuadsNV", 5289), ("DerivativeGroupLinearNV", 5290)]);
     EXECUTION_MODEL "spirv.execution_model" "execution model" = khronos(Kind::ExecutionModel);
     FAST_MATH_MODE "spirv.fastmath_mode" "fast math mode" = khronos(Kind::FPFastMathMode).spelling(&[("AllowContractFastINTEL", 65536), ("AllowReassocINTEL", 131072)]);
+    FP_ENCODING "spirv.f_p_encoding" "float encoding" = values(&[("BFloat16KHR", 0)]);
     FP_ROUNDING_MODE "spirv.fp_rounding_mode" "rounding mode" = khronos(Kind::FPRoundingMode);
     FUNCTION_CONTROL "spirv.function_control" "function control" = khronos(Kind::FunctionControl).spelling(&[("OptNoneINTEL", 65536)]);
     GROUP_OPERATION "spirv.group_operation" "group operation" = khronos(Kind::GroupOperation).spelling(&[("PartitionedReduceNV", 6), ("PartitionedInclusiveScanNV", 7), ("PartitionedExclusiveScanNV", 8)]);

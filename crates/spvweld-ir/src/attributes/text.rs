@@ -131,8 +131,8 @@ fn scalars(bits: &[u64], ty: Type) -> impl Display {
 }
 
 fn write_dense(f: &mut Formatter<'_>, elements: &Elements) -> fmt::Result {
-    let (shape, element) =
-        elements.ty.as_shaped().unwrap_or((&[], elements.ty.member(0).unwrap_or(elements.ty)));
+    let ty = elements.ty.with_plain_shape();
+    let (shape, element) = ty.as_shaped().unwrap_or((&[], ty));
     match &*elements.bits {
         [] => f.write_str("dense<>"),
         &[splat] => write!(f, "dense<{}>", scalar(splat, element)),

@@ -35,7 +35,7 @@ fn print_module(p: &mut Printer<'_>, op: OpRef<'_>) {
 fn verify_module(op: OpRef<'_>) -> Verdict {
     for (name, _) in op.attributes.iter() {
         ensure!(
-            name.contains('.') || name.starts_with("sym_"),
+            name.contains('.') || op.def.form.attributes.iter().any(|slot| slot.name == name),
             op,
             ATTRIBUTE,
             "`{name}` needs a dialect's prefix to be on a module"

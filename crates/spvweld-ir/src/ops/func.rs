@@ -28,7 +28,7 @@ pub(super) const ANY_RETURN: Form = Form::new()
     .format("attrs { %values : type(values) }")
     .with(Traits::TERMINATOR);
 
-const VISIBILITIES: [&str; 3] = ["public", "private", "nested"];
+pub(crate) const VISIBILITIES: [&str; 3] = ["public", "private", "nested"];
 
 fn parse_func(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
     if let Some(visibility) = VISIBILITIES.into_iter().find(|word| p.eat_word(word)) {
@@ -52,13 +52,6 @@ fn visibility(op: OpRef<'_>) -> Option<&str> {
 
 fn verify_func(op: OpRef<'_>) -> Verdict {
     let visibility = visibility(op).unwrap_or("public");
-    ensure!(
-        VISIBILITIES.contains(&visibility),
-        op,
-        ATTRIBUTE,
-        "the visibility is one of {}, not `{visibility}`",
-        list(VISIBILITIES)
-    );
     ensure!(
         visibility != "public" || op.blocks().next().is_some(),
         op,

@@ -76,7 +76,14 @@ pub(super) fn typed_entry(p: &mut Parser<'_>) -> Parsed<(Type, Attributes)> {
 /// The body if there is one. A declaration has a region with no block.
 pub(super) fn parse_body(p: &mut Parser<'_>, op: &mut NewOp, arguments: &[Argument]) -> Parsed {
     if p.at(SyntaxKind::LeftBrace) {
-        return p.region(op, arguments).map(drop);
+        let start = p.token().span;
+        let region = p.region(op, arguments)?;
+        return match p.body[region].blocks.is_empty() && op.def == &super::func::FUNC {
+            true => {
+                Err(p.fail(STRUCTURE, start, "a body cannot be empty; a declaration has no braces"))
+            }
+            false => Ok(()),
+        };
     }
     op.extras_mut().regions.push(p.body.add_region());
     Ok(())

@@ -32,6 +32,15 @@ impl Parser<'_> {
         name: &str,
         span: Span,
     ) -> Parsed<Option<Attribute>> {
+        if name == "spirv" && self.at_angle_body() {
+            return self.enclosed(SyntaxKind::LeftAngle, |p| {
+                let mnemonic = p.expect(SyntaxKind::Word)?;
+                p.dialect_attribute(&format!("spirv.{}", p.text_of(mnemonic)), mnemonic.span)
+            });
+        }
+        if name.starts_with("spirv.") {
+            self.refuse_space_before_angle()?;
+        }
         if let Some(def) = enums::ALL.iter().find(|def| def.name == name) {
             return Ok(Some(Attribute::Enum(def, self.angled_enum(def)?)));
         }
@@ -74,16 +83,20 @@ impl Parser<'_> {
     pub(crate) fn bare_enum(&mut self, def: &'static EnumDef) -> Parsed<u32> {
         let mut value = 0;
         loop {
-            if !self.at(SyntaxKind::Word) {
-                return Err(self.expected(&format!("the name of a {}", def.noun)));
-            }
-            let token = self.bump();
-            value |= self.enumerant(def, token.span)?;
+            value |= self.one_enumerant(def)?;
             if !(def.cases.are_flags && self.text_of(self.token) == def.cases.separator) {
                 return Ok(value);
             }
             self.bump();
         }
+    }
+
+    pub(crate) fn one_enumerant(&mut self, def: &'static EnumDef) -> Parsed<u32> {
+        if !self.at(SyntaxKind::Word) {
+            return Err(self.expected(&format!("the name of the {}", def.noun)));
+        }
+        let token = self.bump();
+        self.enumerant(def, token.span)
     }
 
     /// In a target environment, MLIR complains of a wrong name and goes on as if it were `Unknown`.
@@ -98,7 +111,9 @@ impl Parser<'_> {
 
     /// `<Subgroup>`
     pub(crate) fn angled_enum(&mut self, def: &'static EnumDef) -> Parsed<u32> {
-        self.enclosed(SyntaxKind::LeftAngle, |p| p.bare_enum(def))
+        self.enclosed(SyntaxKind::LeftAngle, |p| {
+            if p.at(SyntaxKind::String) { p.quoted_enum(def) } else { p.bare_enum(def) }
+        })
     }
 
     /// `"Function"`, or `"Inline|Pure"`.
@@ -114,7 +129,16 @@ impl Parser<'_> {
         let (mut value, mut start) = (0, inside.start as usize);
         for part in self.text[inside.range()].split('|') {
             let name_start = start + part.len() - part.trim_start().len();
-            value |= self.enumerant(def, (name_start..name_start + part.trim().len()).into())?;
+            let name = (name_start..name_start + part.trim().len()).into();
+            let flag = self.enumerant(def, name)?;
+            if flag == 0 && name != inside {
+                return Err(self.fail(
+                    syntax::UNKNOWN_ENUMERANT,
+                    name,
+                    "`None` can only stand alone",
+                ));
+            }
+            value |= flag;
             start += part.len() + 1;
         }
         Ok(value)
@@ -196,7 +220,7 @@ impl Parser<'_> {
 
     fn field(&mut self, kind: &FieldKind) -> Parsed<Attribute> {
         match *kind {
-            FieldKind::Integer => self.word_number().map(Attribute::i32),
+            FieldKind::Integer => self.signed_word().map(Attribute::i32),
             FieldKind::Integers => {
                 let bits = self.list(SyntaxKind::LeftSquare, |p| p.signed_word().map(u64::from))?;
                 Ok(Attribute::DenseArray(Arc::new(Elements { ty: Type::I32, bits })))

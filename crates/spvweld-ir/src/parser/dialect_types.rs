@@ -36,14 +36,19 @@ impl Parser<'_> {
             );
             return Err(self.report(error.with_help(help)));
         };
-        if self.at(SyntaxKind::LeftAngle) && !self.at_angle_body() {
-            return Err(self.fail(
+        self.refuse_space_before_angle()?;
+        self.enclosed(SyntaxKind::LeftAngle, body).map(Type::new)
+    }
+
+    pub(super) fn refuse_space_before_angle(&mut self) -> Parsed {
+        match self.at(SyntaxKind::LeftAngle) && !self.at_angle_body() {
+            true => Err(self.fail(
                 syntax::UNEXPECTED,
                 self.token.span,
-                "no space can come before the `<` of a type",
-            ));
+                "no space can come between a name and its `<`",
+            )),
+            false => Ok(()),
         }
-        self.enclosed(SyntaxKind::LeftAngle, body).map(Type::new)
     }
 
     /// A type that a SPIR-V type can be made of.

@@ -58,7 +58,8 @@ impl Parser<'_> {
         let text = &self.text[self.span_from(start).range()];
         let default = if literal.token.kind == SyntaxKind::Float { Type::F64 } else { Type::I64 };
         let ty = self.optional_type(ty)?.unwrap_or(default);
-        if is_exotic(ty) {
+        let has_point = literal.token.kind == SyntaxKind::Float;
+        if is_exotic(ty) && (has_point == ty.as_float().is_some() || text.starts_with("0x")) {
             return Ok(Attribute::opaque(text, Some(ty)));
         }
         Ok(Attribute::Scalar { bits: self.bits(literal, ty)?, ty })
@@ -140,13 +141,7 @@ impl Parser<'_> {
             Some(ty) => ty,
             None => self.colon_type()?,
         };
-        let shaped = match *ty.kind() {
-            TypeKind::CooperativeMatrix { rows, columns, element, .. } => {
-                let shape = [rows, columns].map(|size| Dimension::Fixed(size.into()));
-                Type::new(TypeKind::Vector { shape: shape.into(), element })
-            }
-            _ => ty,
-        };
+        let shaped = ty.with_plain_shape();
         let (Some((shape, element)), Some(count)) = (shaped.as_shaped(), fixed_count(shaped))
         else {
             return Err(self.fail(

@@ -83,14 +83,37 @@ impl Parser<'_> {
     /// `{-# ... #-}`, which holds resources that no SPIR-V op can use.
     fn metadata(&mut self) -> Parsed {
         let open = self.bump();
-        while !self.eat(SyntaxKind::MetadataEnd) {
-            if matches!(self.token.kind, SyntaxKind::End | SyntaxKind::BadString) {
-                return Err(self.expected("`#-}`"));
-            }
-            self.bump();
+        if !self.at(SyntaxKind::MetadataEnd) {
+            self.separated(|p| {
+                if !(p.eat_word("dialect_resources") || p.eat_word("external_resources")) {
+                    return Err(p.expected("`dialect_resources` or `external_resources`"));
+                }
+                p.expect(SyntaxKind::Colon)?;
+                p.resources(|p| p.resources(Self::resource))
+            })?;
         }
+        self.expect(SyntaxKind::MetadataEnd)?;
         self.body.metadata.push(self.text[self.span_from(open.span.start).range()].into());
         Ok(())
+    }
+
+    fn resource(&mut self) -> Parsed {
+        match self.eat(SyntaxKind::String) || self.eat_word("true") || self.eat_word("false") {
+            true => Ok(()),
+            false => Err(self.expected("a string or a boolean")),
+        }
+    }
+
+    /// `{name: value, ...}`
+    fn resources(&mut self, value: impl Fn(&mut Self) -> Parsed) -> Parsed {
+        let entry = |p: &mut Self| {
+            if !p.eat(SyntaxKind::String) {
+                p.expect(SyntaxKind::Word)?;
+            }
+            p.expect(SyntaxKind::Colon)?;
+            value(p)
+        };
+        self.list(SyntaxKind::LeftBrace, entry).map(drop)
     }
 
     /// Reads one op into the current block, or at least one token.

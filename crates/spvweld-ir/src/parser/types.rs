@@ -187,6 +187,12 @@ impl Parser<'_> {
                 .enclosed(SyntaxKind::LeftAngle, crate::extension::generic_type)
                 .map(Type::new);
         }
+        if name == "!spirv" && self.at_angle_body() {
+            return self.enclosed(SyntaxKind::LeftAngle, |p| {
+                let mnemonic = p.expect(SyntaxKind::Word)?;
+                p.spirv_type(p.text_of(mnemonic), mnemonic.span)
+            });
+        }
         if name.contains('.') || self.at_angle_body() {
             return Ok(Type::new(TypeKind::Opaque(self.opaque_text(token)?.into())));
         }

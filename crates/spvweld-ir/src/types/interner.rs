@@ -21,6 +21,7 @@ struct Interned {
     kind: TypeKind,
     has_foreign_part: bool,
     has_struct_reference: bool,
+    has_named_struct: bool,
     has_symbol: bool,
     text: OnceLock<String>,
 }
@@ -31,6 +32,7 @@ impl Interned {
             kind,
             has_foreign_part: false,
             has_struct_reference: false,
+            has_named_struct: false,
             has_symbol: false,
             text: OnceLock::new(),
         }
@@ -108,6 +110,11 @@ impl Type {
         self.0.has_symbol
     }
 
+    #[inline]
+    pub(crate) fn has_named_struct(self) -> bool {
+        self.0.has_named_struct
+    }
+
     /// Whether a struct in it refers to itself.
     pub fn is_recursive(self) -> bool {
         self.0.has_struct_reference
@@ -126,7 +133,9 @@ fn intern(kind: TypeKind) -> Type {
         TypeKind::Opaque(_) | TypeKind::MemRef { layout: Some(Attribute::Opaque(_)), .. }
     );
     interned.has_symbol = crate::extension::mentions_symbol(&interned.kind);
+    interned.has_named_struct = matches!(&interned.kind, TypeKind::Struct(it) if it.name.is_some());
     interned.kind.map_children(|child| {
+        interned.has_named_struct |= child.has_named_struct();
         interned.has_symbol |= child.has_symbol();
         interned.has_foreign_part |= child.has_foreign_part();
         interned.has_struct_reference |= child.is_recursive();

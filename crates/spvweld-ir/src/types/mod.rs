@@ -227,6 +227,15 @@ impl Type {
         Type::new(TypeKind::Function(FunctionType { inputs, results }))
     }
 
+    /// A cooperative matrix as a vector of its rows and columns, for `dense` elements to fill.
+    pub(crate) fn with_plain_shape(self) -> Type {
+        let TypeKind::CooperativeMatrix { rows, columns, element, .. } = *self.kind() else {
+            return self;
+        };
+        let shape = [rows, columns].map(|size| Dimension::Fixed(size.into()));
+        Type::new(TypeKind::Vector { shape: shape.into(), element })
+    }
+
     /// `scalar`, as a vector of the same shape if this is a vector.
     pub fn with_scalar(self, scalar: Type) -> Type {
         match self.kind() {

@@ -4,6 +4,8 @@ use spvweld_diagnostics::codes::verify::ATTRIBUTE;
 
 use super::{Verdict, ensure, problem};
 use crate::attributes::{enums, records};
+use crate::ops::func::VISIBILITIES;
+use crate::printer::list;
 use crate::{Attribute, OpRef, Type};
 
 pub(super) fn verify_dialect_attributes(op: OpRef<'_>) -> Verdict {
@@ -23,6 +25,18 @@ pub(super) fn verify_dialect_attributes(op: OpRef<'_>) -> Verdict {
         };
         ensure!(fits, op, ATTRIBUTE, "`{name}` must be a `#{name}`, found `{value}`");
     }
+    Ok(())
+}
+
+pub(super) fn verify_visibility(op: OpRef<'_>) -> Verdict {
+    let Some(visibility) = op.attribute("sym_visibility") else { return Ok(()) };
+    ensure!(
+        visibility.as_string().is_some_and(|it| VISIBILITIES.contains(&&**it)),
+        op,
+        ATTRIBUTE,
+        "the visibility is one of {}, not `{visibility}`",
+        list(VISIBILITIES)
+    );
     Ok(())
 }
 

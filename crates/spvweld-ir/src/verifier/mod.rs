@@ -7,6 +7,7 @@
 //! An op gets at most one error, and none if it is broken or rests on an unknown type.
 
 mod attributes;
+mod named_structs;
 mod needs;
 mod row;
 mod scopes;
@@ -44,6 +45,8 @@ pub enum Use {
     /// The function mentions this alias, which has to be defined before it.
     Alias(Name),
     Need(Need),
+    /// A type with a struct in it whose name no other struct of the file may have.
+    NamedStruct(Type),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -100,7 +103,7 @@ impl Use {
     pub fn span(&self, op: OpRef<'_>) -> Span {
         match self {
             Use::Symbol(symbol) => op.symbol_span(&symbol.name),
-            Use::ForeignOp(_) | Use::Alias(_) | Use::Need(_) => op.span,
+            Use::ForeignOp(_) | Use::Alias(_) | Use::Need(_) | Use::NamedStruct(_) => op.span,
         }
     }
 }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use spvweld_diagnostics::codes::verify::{REDEFINED, STRUCTURE, SYMBOL, UNDEFINED};
 use spvweld_diagnostics::{Diagnostic, Span, did_you_mean};
 
+use super::named_structs::NamedStructs;
 use super::{Summary, SymbolUse, Use};
 use crate::attributes::text::symbol;
 use crate::ops::{self, Traits, spirv};
@@ -33,8 +34,13 @@ pub fn check_scopes(
     uses: &[(OpId, Use)],
     functions: &[&Summary],
 ) -> Vec<Diagnostic<Place>> {
-    let mut scopes =
-        Scopes { body, functions, tables: FxHashMap::default(), diagnostics: Vec::new() };
+    let mut scopes = Scopes {
+        body,
+        functions,
+        tables: FxHashMap::default(),
+        structs: NamedStructs::default(),
+        diagnostics: Vec::new(),
+    };
     scopes.add_table(Body::ROOT, true);
     let mut elided = Vec::new();
     for op in body.walk() {
@@ -64,6 +70,7 @@ struct Scopes<'a> {
     body: &'a Body,
     functions: &'a [&'a Summary],
     tables: FxHashMap<BlockId, Table<'a>>,
+    structs: NamedStructs,
     diagnostics: Vec<Diagnostic<Place>>,
 }
 
@@ -151,6 +158,7 @@ impl<'a> Scopes<'a> {
             Use::ForeignOp(name) => op.parent_op().filter(|parent| parent.is(&spirv::MODULE)).map(|_| {
                 Diagnostic::new(STRUCTURE, place(), format!("a function of a `spirv.module` holds only SPIR-V ops, and `{name}` is none"))
             }),
+            Use::NamedStruct(ty) => self.structs.add(*ty, place()),
             Use::Need(need) => need.unmet(op).map(|message| Diagnostic::new(STRUCTURE, place(), message)),
             Use::Alias(name) => self.body.aliases.get(name).and_then(|alias| {
                 let is_late = matches!(op.state, OpState::Elided(function) if alias.functions_before > function as usize);

@@ -1,5 +1,6 @@
 //! The walk over a body: where each op may stand, how blocks end, and dominance.
 
+use rustc_hash::FxHashSet;
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::verify::{ATTRIBUTE, DOMINANCE, STRUCTURE, TYPE};
 
@@ -7,7 +8,7 @@ use super::{Unit, Use, Verdict, Verification, attributes, ensure, problem, row};
 use crate::extension::use_symbols_of_types;
 use crate::ops::{Traits, spirv};
 use crate::printer::list;
-use crate::{BlockId, Body, Definition, Dominators, OpRef, OpState, RegionId, ValueId};
+use crate::{BlockId, Body, Definition, Dominators, OpRef, OpState, RegionId, Type, ValueId};
 
 pub(super) fn verify_tree(body: &Body, unit: Unit) -> Verification {
     let mut walk = Walk {
@@ -16,6 +17,7 @@ pub(super) fn verify_tree(body: &Body, unit: Unit) -> Verification {
         block_positions: vec![0; body.block_count()],
         region_depths: vec![usize::MAX; body.region_count()],
         open: Vec::new(),
+        named_structs: FxHashSet::default(),
         found: Verification::default(),
     };
     let surroundings =
@@ -32,6 +34,8 @@ struct Walk<'a> {
     /// By region: its place in `open`, while it is there.
     region_depths: Vec<usize>,
     open: Vec<OpenRegion>,
+    /// The types that already have a [`Use::NamedStruct`].
+    named_structs: FxHashSet<Type>,
     found: Verification,
 }
 
@@ -135,7 +139,17 @@ impl Walk<'_> {
             };
             extras.regions.iter().for_each(|&region| self.region(region, Some(op), inside));
         }
-        op.results.iter().for_each(|value| self.is_defined[value.index()] = true);
+        for value in op.results.iter() {
+            self.is_defined[value.index()] = true;
+            self.note_type(op, self.body[value].ty);
+        }
+    }
+
+    #[inline]
+    fn note_type(&mut self, op: OpRef<'_>, ty: Type) {
+        if ty.has_named_struct() && self.named_structs.insert(ty) {
+            self.found.uses.push((op.id, Use::NamedStruct(ty)));
+        }
     }
 
     fn check_op(
@@ -151,6 +165,10 @@ impl Walk<'_> {
         }
         if !op.attributes.is_empty() {
             attributes::verify_dialect_attributes(op)?;
+            if op.def.has_any(Traits::SYMBOL) {
+                attributes::verify_visibility(op)?;
+                op.symbol_type().inspect(|&ty| self.note_type(op, ty));
+            }
         }
         if owner.is_some_and(|owner| owner.is(&spirv::FUNC)) && !is_of_spirv(op) {
             self.found.uses.push((op.id, Use::ForeignOp(op.name().into())));
@@ -262,8 +280,10 @@ fn verify_placement(
 ) -> Verdict {
     let name = || op.data().name();
     if op.def.has_any(Traits::TERMINATOR) || !op.successors().is_empty() {
+        // What is broken after it may be a mere part of it.
+        let last = op.body.ops_in(op.parent).rfind(|it| it.state != OpState::Broken);
         ensure!(
-            op.body[op.parent].ops.last() == Some(&op.id),
+            last.is_some_and(|last| last.id == op.id),
             op,
             STRUCTURE,
             "`{}` ends a block, so no op can follow it there",

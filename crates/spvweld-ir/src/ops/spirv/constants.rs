@@ -90,7 +90,11 @@ fn print_constant(p: &mut Printer<'_>, op: OpRef<'_>) {
 
 /// Checks that `value` spells a constant of type `ty`.
 fn verify_value(op: OpRef<'_>, value: &Attribute, ty: Type) -> Verdict {
-    match (value, value.ty()) {
+    let is_elements = |text: &str| {
+        text.starts_with("sparse") || text.starts_with("dense") && !text.starts_with("dense_")
+    };
+    let is_number = !matches!(value, Attribute::Opaque(it) if !is_elements(&it.text));
+    match (value, value.ty().filter(|_| is_number)) {
         (Attribute::Dense(elements), _)
             if elements.bits.len() > 1
                 && matches!(ty.kind(), TypeKind::CooperativeMatrix { .. }) =>

@@ -207,7 +207,7 @@ fn control(def: &crate::OpDef) -> (&'static str, &'static enums::EnumDef) {
 fn parse_construct(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
     let (name, flags) = control(op.def);
     let value = if p.eat_word("control") {
-        p.enclosed(SyntaxKind::LeftParen, |p| p.bare_enum(flags))?
+        p.enclosed(SyntaxKind::LeftParen, |p| p.one_enumerant(flags))?
     } else {
         0
     };
@@ -220,8 +220,9 @@ fn parse_construct(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
 
 fn print_construct(p: &mut Printer<'_>, op: OpRef<'_>) {
     let (name, flags) = control(op.def);
-    if !p.has_only(op, &[name]) {
-        return;
+    // The op's own syntax has room for one flag.
+    if !p.has_only(op, &[name]) || op.enumerant(name).is_some_and(|value| value.count_ones() > 1) {
+        return p.use_generic_form();
     }
     op.enumerant(name)
         .filter(|&value| value != 0)
