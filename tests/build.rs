@@ -12,7 +12,8 @@ use test_support::{Scratch, Workload, files_below};
 
 use crate::scratch;
 
-const WORKLOAD: Workload = Workload { seed: 1, modules: 3, functions: 6, lines: 12, private_variables: 2 };
+const WORKLOAD: Workload =
+    Workload { seed: 1, modules: 3, functions: 6, lines: 12, private_variables: 2 };
 const CACHE: &str = ".spvweld-cache";
 
 /// Two groups that share `common.mlir`.
@@ -46,14 +47,23 @@ fn copy_of(project: &Scratch) -> Scratch {
 /// Compares a build that uses the cache with one that does not, from the same files.
 #[track_caller]
 fn assert_same_as_cold(project: &Scratch, history: &[&str]) {
-    let outputs = |it: &Scratch| ["all.spv", "all.json", "common.spv"].map(|name| fs::read(it.path("out").join(name)).ok());
+    let outputs = |it: &Scratch| {
+        ["all.spv", "all.json", "common.spv"].map(|name| fs::read(it.path("out").join(name)).ok())
+    };
     let cold = copy_of(project);
     let expected = cold.run("build --no-cache --format json");
     assert!(matches!(expected.code, Some(0 | 1)), "{expected:?} after {history:?}");
     for run in ["first", "second"] {
         let found = project.run("build --format json");
-        assert_eq!((found.code, found.text()), (expected.code, expected.text()), "{run} run after {history:?}");
-        assert!(outputs(project) == outputs(&cold), "the {run} run's outputs differ after {history:?}");
+        assert_eq!(
+            (found.code, found.text()),
+            (expected.code, expected.text()),
+            "{run} run after {history:?}"
+        );
+        assert!(
+            outputs(project) == outputs(&cold),
+            "the {run} run's outputs differ after {history:?}"
+        );
     }
 }
 
@@ -68,7 +78,12 @@ const CHANGES: [Change; 13] = [
         let path = project.path("common.mlir");
         let old = path.metadata().unwrap();
         fs::write(&path, WORKLOAD.edited_text(0, random.usize(..))).unwrap();
-        fs::File::options().write(true).open(&path).unwrap().set_modified(old.modified().unwrap()).unwrap();
+        fs::File::options()
+            .write(true)
+            .open(&path)
+            .unwrap()
+            .set_modified(old.modified().unwrap())
+            .unwrap();
         assert_eq!(path.metadata().unwrap().len(), old.len());
     }),
     ("error, then mended", |project, _| {
@@ -96,17 +111,35 @@ const CHANGES: [Change; 13] = [
         convert.stdin(WORKLOAD.text(module)).run().success();
     }),
     ("remove", |project, random| {
-        let others = files_below(&project.path("kernels"), "").into_iter().filter(|it| !it.ends_with("a.mlir"));
-        random.choice(others.collect::<Vec<_>>()).into_iter().for_each(|it| fs::remove_file(it).unwrap());
+        let others = files_below(&project.path("kernels"), "")
+            .into_iter()
+            .filter(|it| !it.ends_with("a.mlir"));
+        random
+            .choice(others.collect::<Vec<_>>())
+            .into_iter()
+            .for_each(|it| fs::remove_file(it).unwrap());
     }),
     ("rename", |project, random| {
-        let last = files_below(&project.path("kernels"), "").into_iter().rfind(|it| !it.ends_with("a.mlir"));
-        let name = project.path(format!("kernels/{}{}", random.choice(['0', 'z']).unwrap(), random.u32(..)));
+        let last = files_below(&project.path("kernels"), "")
+            .into_iter()
+            .rfind(|it| !it.ends_with("a.mlir"));
+        let name = project.path(format!(
+            "kernels/{}{}",
+            random.choice(['0', 'z']).unwrap(),
+            random.u32(..)
+        ));
         last.into_iter().for_each(|it| fs::rename(it, &name).unwrap());
     }),
     ("options and target", |project, random| {
-        let top_level = ["", "target = 'vulkan1.2'", "target = 'vulkan1.0'", "allow = ['link/renamed']"];
-        let options = ["", "no-fold = true", "mlir-names = true", "entry-names = 'qualify'", "allow = ['target']"];
+        let top_level =
+            ["", "target = 'vulkan1.2'", "target = 'vulkan1.0'", "allow = ['link/renamed']"];
+        let options = [
+            "",
+            "no-fold = true",
+            "mlir-names = true",
+            "entry-names = 'qualify'",
+            "allow = ['target']",
+        ];
         let text = manifest(random.choice(top_level).unwrap(), random.choice(options).unwrap());
         project.write("spvweld.toml", text);
     }),
@@ -181,7 +214,10 @@ fn an_unchanged_output_is_not_rewritten() {
     project.write("common.mlir", format!("// A comment.\n{}", WORKLOAD.text(0)));
     project.run("build --explain").success().says("linked: out/all.spv");
     project.run("build --no-cache").success();
-    assert_eq!(project.path("out/all.spv").metadata().unwrap().modified().unwrap(), std::time::UNIX_EPOCH);
+    assert_eq!(
+        project.path("out/all.spv").metadata().unwrap().modified().unwrap(),
+        std::time::UNIX_EPOCH
+    );
 }
 
 #[test]
@@ -198,7 +234,10 @@ fn an_error_in_a_shared_input_is_reported_once() {
     let project = project();
     project.write("common.mlir", WORKLOAD.text(0).replacen("spirv.GL.Cos", "spirv.GL.Cso", 1));
     for command in ["build --format json", "check --format json"] {
-        assert_eq!(project.run(command).exits(1).findings().iter().filter(|it| it.is_error()).count(), 1);
+        assert_eq!(
+            project.run(command).exits(1).findings().iter().filter(|it| it.is_error()).count(),
+            1
+        );
     }
 }
 
@@ -244,12 +283,18 @@ fn killed_and_simultaneous_builds_leave_nothing_wrong() {
     let whole_build = started.elapsed();
     for round in 0..KILLS {
         let old = project.read("out/all.spv");
-        project.write("kernels/a.mlir", format!("// {round}\n{}", WORKLOAD.edited_text(1, round as usize + 1)));
+        project.write(
+            "kernels/a.mlir",
+            format!("// {round}\n{}", WORKLOAD.edited_text(1, round as usize + 1)),
+        );
         let new = linked(&project);
         let doomed = Running::start(&project, "build", Stdio::null());
         std::thread::sleep(whole_build * round / KILLS);
         drop(doomed);
-        assert!([&old, &new].contains(&&project.read("out/all.spv")), "a partial output in round {round}");
+        assert!(
+            [&old, &new].contains(&&project.read("out/all.spv")),
+            "a partial output in round {round}"
+        );
 
         let mut rivals = [(); 2].map(|()| Running::start(&project, "build", Stdio::null()));
         for rival in &mut rivals {
@@ -274,7 +319,9 @@ impl Watch {
         let mut running = Running::start(project, "build --watch", Stdio::piped());
         let stderr = BufReader::new(running.0.stderr.take().unwrap());
         let (sender, lines) = channel();
-        std::thread::spawn(move || stderr.lines().map_while(Result::ok).try_for_each(|it| sender.send(it)));
+        std::thread::spawn(move || {
+            stderr.lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+        });
         Watch { _running: running, lines }
     }
 
@@ -282,7 +329,8 @@ impl Watch {
     #[track_caller]
     fn wait_for(&self, verdict: &str, holds: impl Fn() -> bool) {
         loop {
-            let line = self.lines.recv_timeout(Duration::from_secs(30)).expect("another round ends");
+            let line =
+                self.lines.recv_timeout(Duration::from_secs(30)).expect("another round ends");
             if line.starts_with(&format!("watching: {verdict}")) && holds() {
                 return;
             }

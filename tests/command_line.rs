@@ -47,7 +47,8 @@ fn wrong_usage_and_io_trouble_exit_with_2() {
 fn broken_inputs_all_get_their_errors_and_the_old_output_stays() {
     let scratch = with_modules();
     let sound = Workload::small(1).text(2);
-    let line_of = |text: &str| sound.lines().position(|line| line.contains(text)).unwrap() as u32 + 1;
+    let line_of =
+        |text: &str| sound.lines().position(|line| line.contains(text)).unwrap() as u32 + 1;
     let edits = [
         ("typo.mlir", "spirv.GL.Cos", "spirv.GL.Cso"),
         ("type.mlir", "%b : f32", "%b : i32"),
@@ -58,14 +59,27 @@ fn broken_inputs_all_get_their_errors_and_the_old_output_stays() {
     }
     scratch.write("brace.mlir", sound.trim_end().trim_end_matches('}')).write("empty.mlir", "");
     scratch.write("out.spv", "old");
-    let link = "link typo.mlir type.mlir symbol.mlir brace.mlir empty.mlir -o out.spv --format json";
+    let link =
+        "link typo.mlir type.mlir symbol.mlir brace.mlir empty.mlir -o out.spv --format json";
     let findings = scratch.run(link).exits(1).findings();
-    let first_error = |name| findings.iter().find(|it| it.path == name && it.is_error()).expect(name);
+    let first_error =
+        |name| findings.iter().find(|it| it.path == name && it.is_error()).expect(name);
     for (name, from, _) in edits {
         assert_eq!(first_error(name).line, Some(line_of(from)), "{name}");
     }
-    assert!(first_error("brace.mlir").column.is_some() && first_error("empty.mlir").column.is_some());
-    assert_eq!(scratch.run(&format!("{link} missing.mlir")).exits(2).findings().iter().filter(|it| it.path == "typo.mlir").count(), 1);
+    assert!(
+        first_error("brace.mlir").column.is_some() && first_error("empty.mlir").column.is_some()
+    );
+    assert_eq!(
+        scratch
+            .run(&format!("{link} missing.mlir"))
+            .exits(2)
+            .findings()
+            .iter()
+            .filter(|it| it.path == "typo.mlir")
+            .count(),
+        1
+    );
     scratch.run("link typo.mlir -o out.spv --allow syntax,verify").exits(1).says("typo.mlir:");
     assert_eq!(scratch.read_text("out.spv"), "old");
 }
@@ -78,7 +92,11 @@ fn files_as_people_save_them_link_to_the_same_bytes() {
     scratch.write("arguments", windows("mes noyaux/é 1.mlir \n\nb.mlir\n-o\nout é.spv"));
     scratch.run("link @arguments").success();
     assert_eq!(scratch.read("out é.spv"), linked(&scratch));
-    scratch.write("arguments", "a.mlir\n-o out.spv").run("link @arguments").exits(2).says("arguments:2");
+    scratch
+        .write("arguments", "a.mlir\n-o out.spv")
+        .run("link @arguments")
+        .exits(2)
+        .says("arguments:2");
 }
 
 #[test]
@@ -87,13 +105,21 @@ fn streams_folders_and_threads_change_no_byte() {
     let expected = linked(&scratch);
     let piped = scratch.spvweld("link - b.mlir -o - --format sarif").stdin(scratch.read("a.mlir"));
     assert_eq!(piped.run().success().says("\"runs\"").stdout, expected);
-    for arguments in ["link . -o -", "link a.mlir b.mlir -o - -j 1", "-j 7 link a.mlir b.mlir -o -"] {
+    for arguments in ["link . -o -", "link a.mlir b.mlir -o - -j 1", "-j 7 link a.mlir b.mlir -o -"]
+    {
         assert_eq!(scratch.run(arguments).success().stdout, expected);
     }
     scratch.write("both.txt", scratch.read_text("a.mlir") + &scratch.read_text("b.mlir"));
-    assert_eq!(scratch.run("link both.txt -o - --timings").success().says("total").stdout, expected);
+    assert_eq!(
+        scratch.run("link both.txt -o - --timings").success().says("total").stdout,
+        expected
+    );
     assert_eq!(scratch.run("convert both.txt -o -").success().stdout, expected);
-    scratch.write("none.mlir", "module {}").run("convert none.mlir -o -").exits(1).says("link/no-module");
+    scratch
+        .write("none.mlir", "module {}")
+        .run("convert none.mlir -o -")
+        .exits(1)
+        .says("link/no-module");
 }
 
 #[test]
@@ -108,7 +134,9 @@ fn only_the_default_folder_leaves_out_what_git_ignores() {
 fn a_closed_pipe_is_not_an_error() {
     let scratch = with_modules();
     scratch.write("bad.mlir", [0xff]);
-    for (arguments, code) in [("opt a.mlir", 0), ("check bad.mlir", 1), ("check bad.mlir --format json", 1)] {
+    for (arguments, code) in
+        [("opt a.mlir", 0), ("check bad.mlir", 1), ("check bad.mlir --format json", 1)]
+    {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = scratch.spvweld(arguments).command();
@@ -140,8 +168,14 @@ fn a_write_that_fails_half_way_loses_nothing() {
     let scratch = with_modules();
     scratch.write("out.spv", "old");
     // A limit on the size of files stands in for a full disk.
-    let limited = Invocation::new("sh").args(["-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "sh"]);
-    scratch.spvweld(&format!("{LINK} -o out.spv")).under(limited).run().exits(2).says("cannot write `out.spv`");
+    let limited =
+        Invocation::new("sh").args(["-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "sh"]);
+    scratch
+        .spvweld(&format!("{LINK} -o out.spv"))
+        .under(limited)
+        .run()
+        .exits(2)
+        .says("cannot write `out.spv`");
     scratch.run(&format!("{LINK} -o out.spv --map missing/map.json")).exits(2);
     assert_eq!(scratch.read_text("out.spv"), "old");
     assert_eq!(scratch.root().read_dir().unwrap().count(), 3, "a temporary file is left");
@@ -157,8 +191,16 @@ fn make_and_ninja_read_awkward_names_from_a_depfile() {
     for (program, file, rules) in [("ninja", "build.ninja", ninja), ("make", "Makefile", make)] {
         let scratch = scratch();
         scratch.write(file, rules).write("inputs", names.join("\n"));
-        let set_time = |name, time| fs::File::open(scratch.path(name)).unwrap().set_modified(time).unwrap();
-        let links = || Invocation::new(program).in_folder(scratch.root()).run().success().text().contains("@inputs");
+        let set_time =
+            |name, time| fs::File::open(scratch.path(name)).unwrap().set_modified(time).unwrap();
+        let links = || {
+            Invocation::new(program)
+                .in_folder(scratch.root())
+                .run()
+                .success()
+                .text()
+                .contains("@inputs")
+        };
         for (module, name) in names.into_iter().enumerate() {
             scratch.write(name, Workload::small(1).text(module));
         }

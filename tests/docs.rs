@@ -35,7 +35,13 @@ fn every_command_in_the_docs_works() {
             let shell = Invocation::new("sh").args(["-c", &script, SPVWELD]);
             let outcome = shell.in_folder(scratch.root()).run();
             let expected = i32::from(line.ends_with("# exits 1"));
-            assert_eq!(outcome.code, Some(expected), "{}: {line}\n{}", page.display(), outcome.stderr);
+            assert_eq!(
+                outcome.code,
+                Some(expected),
+                "{}: {line}\n{}",
+                page.display(),
+                outcome.stderr
+            );
             count += 1;
         }
     }

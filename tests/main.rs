@@ -3,8 +3,13 @@
 //! A test that needs a peer, a driver or an editor is `#[ignore = "needs ..."]`. `cargo xtask ci`
 //! runs those, and they fail if what they need is missing.
 
+mod build;
+mod command_line;
+mod docs;
 mod examples;
 mod fmt;
+mod manifest;
+mod report;
 mod workload;
 
 use test_support::Scratch;

@@ -16,7 +16,8 @@ fn with_modules(names: &[&str]) -> Scratch {
 #[track_caller]
 fn assert_mistakes(manifest: &str, expected: Expect) {
     let project = with_modules(&["a.mlir", "b.mlir"]);
-    let findings = project.write("spvweld.toml", manifest).run("build --format json").exits(1).findings();
+    let findings =
+        project.write("spvweld.toml", manifest).run("build --format json").exits(1).findings();
     let lines = findings.iter().map(|it| {
         let help = it.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
         format!("{}:{} {}: {}{help}\n", it.path, it.line.unwrap(), it.code, it.message)
@@ -63,10 +64,14 @@ fn outputs_may_not_collide_however_they_are_spelled() {
 
 #[test]
 fn inputs_come_in_the_order_written_and_each_glob_sorted() {
-    let names = ["z [1].mlir", "k/b.mlir", "k/a.mlir", "k/deep/c.mlir", "k/.hidden.mlir", "more/d.mlir"];
+    let names =
+        ["z [1].mlir", "k/b.mlir", "k/a.mlir", "k/deep/c.mlir", "k/.hidden.mlir", "more/d.mlir"];
     let project = with_modules(&names);
     let inputs = "['z [1].mlir', 'k/*.mlir', './k/**/*.mlir', 'more']";
-    project.write("spvweld.toml", format!("[[link]]\noutput = 'o.spv'\ndepfile = 'o.d'\ninputs = {inputs}"));
+    project.write(
+        "spvweld.toml",
+        format!("[[link]]\noutput = 'o.spv'\ndepfile = 'o.d'\ninputs = {inputs}"),
+    );
     project.run("build").success();
     expect![[r#""#]].assert_eq(&project.read_text("o.d"));
 }
@@ -77,7 +82,11 @@ fn a_manifest_saved_on_windows_builds_the_same() {
     let manifest = "[[link]]\noutput = 'o.spv'\ninputs = ['mes noyaux/*.mlir']\nno-fold = true\n";
     project.write("spvweld.toml", manifest).run("build").success();
     let windows = format!("\u{feff}{}", manifest.replace('\n', "\r\n"));
-    project.write("spvweld.toml", windows).run("build --explain").success().says("up to date: o.spv");
+    project
+        .write("spvweld.toml", windows)
+        .run("build --explain")
+        .success()
+        .says("up to date: o.spv");
 }
 
 #[test]
@@ -85,7 +94,11 @@ fn a_group_has_its_own_target_and_the_command_line_wins() {
     let project = with_modules(&["a.mlir"]);
     let manifest = "target = 'vulkan1.1'\n[[link]]\noutput = 'o.spv'\ninputs = ['a.mlir']\n";
     project.write("spvweld.toml", manifest).run("check").success();
-    project.write("spvweld.toml", format!("{manifest}target = 'vulkan1.0'")).run("check").exits(1).says("vulkan1.0");
+    project
+        .write("spvweld.toml", format!("{manifest}target = 'vulkan1.0'"))
+        .run("check")
+        .exits(1)
+        .says("vulkan1.0");
     project.run("check --target vulkan1.2").success();
     assert!(!project.path("o.spv").exists() && !project.path(".spvweld-cache").exists());
 }
@@ -96,7 +109,10 @@ fn init_writes_a_manifest_that_builds_and_never_replaces_one() {
     project.run("build").exits(2).says("spvweld init");
     project.run("init --target vulkan1.2").success();
     project.run("build").success();
-    assert_eq!(project.read("out/kernels.spv"), project.spvweld("link -o - a.mlir").arg("sub [dir]").run().stdout);
+    assert_eq!(
+        project.read("out/kernels.spv"),
+        project.spvweld("link -o - a.mlir").arg("sub [dir]").run().stdout
+    );
     project.write("spvweld.toml", "# mine").run("init").exits(2).says("exists already");
     assert_eq!(project.read_text("spvweld.toml"), "# mine");
 }

@@ -62,7 +62,10 @@ fn a_path_cannot_start_a_workflow_command() {
     let outcome = check.args([name, "missing\n::error::forged"]).run().exits(2);
     let log = outcome.text() + &outcome.stderr;
     let lines: Vec<&str> = log.split_terminator(['\n', '\r']).collect();
-    assert!(matches!(lines[..], [ours, trouble] if ours.starts_with("::error title=") && trouble.starts_with("error: ")), "{log}");
+    assert!(
+        matches!(lines[..], [ours, trouble] if ours.starts_with("::error title=") && trouble.starts_with("error: ")),
+        "{log}"
+    );
 }
 
 #[test]
@@ -71,7 +74,12 @@ fn sarif_validates_against_its_schema() {
     let schema = std::env::var_os("SARIF_SCHEMA").expect("SARIF_SCHEMA names the schema's file");
     let scratch = with_mistakes();
     let clean = scratch.run("check a.mlir --format sarif").success().text();
-    let clash = scratch.spvweld("link a.mlir -o x.spv --format sarif").arg(scratch.path("a.mlir")).run().exits(1).text();
+    let clash = scratch
+        .spvweld("link a.mlir -o x.spv --format sarif")
+        .arg(scratch.path("a.mlir"))
+        .run()
+        .exits(1)
+        .text();
     for log in report(&scratch, "sarif").into_iter().chain([clean, clash]) {
         Invocation::new("jsonschema").arg(&schema).stdin(log).run().success();
     }
