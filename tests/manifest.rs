@@ -41,8 +41,22 @@ fn every_mistake_names_its_key_and_line() {
         allow = ['link/renmaed']
         [[link]]
         inputs = []";
-    assert_mistakes(manifest, expect![[r#""#]]);
-    assert_mistakes("[[link]]\noutput = x.spv", expect![[r#""#]]);
+    assert_mistakes(manifest, expect![[r#"
+        spvweld.toml:1 manifest/unknown-key: unknown key `targte` at the top level (did you mean `target`?)
+        spvweld.toml:5 manifest/no-match: `kernels/*.mlir` in `inputs` matches no file (paths are relative to the folder of the manifest)
+        spvweld.toml:5 manifest/invalid: `inputs` takes a string, not this integer
+        spvweld.toml:5 manifest/invalid: in `inputs`: error parsing glob '[': unclosed character class; missing ']'
+        spvweld.toml:6 manifest/unknown-key: unknown key `strip-unsued` in a `[[link]]` group (did you mean `strip-unused`?)
+        spvweld.toml:7 manifest/invalid: `no-fold` takes `true` or `false`, not this string
+        spvweld.toml:8 manifest/invalid: `entry-names` is one of `keep`, `qualify`, `number`, not `rename`
+        spvweld.toml:9 manifest/invalid: in `target`: no target is named `vulkan1.9`; did you mean `vulkan1.0`?
+        spvweld.toml:10 manifest/invalid: in `allow`: no diagnostic code or group is named `link/renmaed`; did you mean `link/renamed`?
+        spvweld.toml:11 manifest/invalid: this group has no `output`
+        spvweld.toml:12 manifest/invalid: `inputs` is empty
+    "#]]);
+    assert_mistakes("[[link]]\noutput = x.spv", expect![[r#"
+        spvweld.toml:2 manifest/invalid: this is not TOML: string values must be quoted, expected literal string
+    "#]]);
 }
 
 #[test]
@@ -59,7 +73,12 @@ fn outputs_may_not_collide_however_they_are_spelled() {
         [[link]]
         output = 'not-there-yet.mlir'
         inputs = ['*.mlir']";
-    assert_mistakes(manifest, expect![[r#""#]]);
+    assert_mistakes(manifest, expect![[r#"
+        spvweld.toml:4 manifest/output-is-input: the output `spvweld.toml` is also an input
+        spvweld.toml:6 manifest/duplicate-output: the output `./out/../out/x.spv` is written twice
+        spvweld.toml:8 manifest/output-is-input: the output `out/../a.mlir` is also an input (write it to a folder that `inputs` does not reach)
+        spvweld.toml:10 manifest/output-is-input: the output `not-there-yet.mlir` is also an input (write it to a folder that `inputs` does not reach)
+    "#]]);
 }
 
 #[test]

@@ -29,18 +29,52 @@ fn report(scratch: &Scratch, format: &str) -> [String; 2] {
 #[test]
 fn human() {
     let scratch = with_mistakes();
-    expect![[r#""#]].assert_eq(&report(&scratch, "human").concat());
+    expect![[r#"
+        error[manifest/duplicate-output]: the output `é😀.spv` is written twice
+         --> spvweld.toml:1:62
+          |
+        1 | link = [{ output = 'é😀.spv', inputs = 'a.mlir' }, { output = 'é😀.spv', inputs = 'a.mlir' }]
+          |                                                               ^^^^^^^^^
+          |
+        note: it is also written here
+         --> spvweld.toml:1:20
+          |
+        1 | link = [{ output = 'é😀.spv', inputs = 'a.mlir' }, { output = 'é😀.spv', inputs = 'a.mlir' }]
+          |                    ---------
+
+        error[manifest/unknown-key]: unknown key `50%\n::warning::{x} [y](z)` at the top level
+         --> spvweld.toml:2:1
+          |
+        2 | "50%\n::warning::{x} [y](z)" = 1
+          | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+          |
+          = help: the keys here are `target`, `allow`, `link`
+
+        spvweld: 2 errors
+        error[syntax/binary]: the binary is cut short: 9 bytes are not whole words
+        --> cut, 1%.spv, word 2
+
+        spvweld: 1 error
+    "#]].assert_eq(&report(&scratch, "human").concat());
     scratch.spvweld("build").env("CLICOLOR_FORCE", "1").env("NO_COLOR", "").run().says("\x1b[");
 }
 
 #[test]
 fn json() {
-    expect![[r#""#]].assert_eq(&report(&with_mistakes(), "json").concat());
+    expect![[r#"
+        {"path":"spvweld.toml","line":1,"column":62,"end_line":1,"end_column":70,"word":null,"severity":"error","code":"manifest/duplicate-output","message":"the output `é😀.spv` is written twice","help":null,"related":[{"path":"spvweld.toml","line":1,"column":20,"end_line":1,"end_column":28,"word":null,"message":"it is also written here"}]}
+        {"path":"spvweld.toml","line":2,"column":1,"end_line":2,"end_column":29,"word":null,"severity":"error","code":"manifest/unknown-key","message":"unknown key `50%\n::warning::{x} [y](z)` at the top level","help":"the keys here are `target`, `allow`, `link`","related":[]}
+        {"path":"cut, 1%.spv","line":null,"column":null,"end_line":null,"end_column":null,"word":2,"severity":"error","code":"syntax/binary","message":"the binary is cut short: 9 bytes are not whole words","help":null,"related":[]}
+    "#]].assert_eq(&report(&with_mistakes(), "json").concat());
 }
 
 #[test]
 fn github() {
-    expect![[r#""#]].assert_eq(&report(&with_mistakes(), "github").concat());
+    expect![[r#"
+        ::error title=manifest/duplicate-output,file=spvweld.toml,line=1,endLine=1,col=62,endColumn=70::spvweld.toml:1:62: the output `é😀.spv` is written twice%0Aspvweld.toml:1:20: it is also written here
+        ::error title=manifest/unknown-key,file=spvweld.toml,line=2,endLine=2,col=1,endColumn=29::spvweld.toml:2:1: unknown key `50%25%0A::warning::{x} [y](z)` at the top level%0Ahelp: the keys here are `target`, `allow`, `link`
+        ::error title=syntax/binary,file=cut%2C 1%25.spv::cut, 1%25.spv, word 2: the binary is cut short: 9 bytes are not whole words
+    "#]].assert_eq(&report(&with_mistakes(), "github").concat());
 }
 
 #[test]
@@ -50,7 +84,11 @@ fn sarif() {
         let results = log["runs"][0]["results"].as_array().unwrap().iter();
         results.map(|result| format!("{result}\n")).collect::<String>()
     });
-    expect![[r#""#]].assert_eq(&results.concat());
+    expect![[r#"
+        {"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"spvweld.toml"},"region":{"endColumn":70,"endLine":1,"startColumn":62,"startLine":1}}}],"message":{"text":"the output `é😀.spv` is written twice"},"relatedLocations":[{"id":0,"message":{"text":"it is also written here"},"physicalLocation":{"artifactLocation":{"uri":"spvweld.toml"},"region":{"endColumn":28,"endLine":1,"startColumn":20,"startLine":1}}}],"ruleId":"manifest/duplicate-output"}
+        {"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"spvweld.toml"},"region":{"endColumn":29,"endLine":2,"startColumn":1,"startLine":2}}}],"message":{"text":"unknown key `50%\n::warning::{{x}} \\[y\\](z)` at the top level\nhelp: the keys here are `target`, `allow`, `link`"},"relatedLocations":[],"ruleId":"manifest/unknown-key"}
+        {"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"cut%2C%201%25.spv"},"region":{"byteLength":4,"byteOffset":8}}}],"message":{"text":"the binary is cut short: 9 bytes are not whole words"},"relatedLocations":[],"ruleId":"syntax/binary"}
+    "#]].assert_eq(&results.concat());
 }
 
 #[test]
