@@ -202,7 +202,28 @@ fn only_what_changed_is_made_again() {
     fs::remove_file(project.path("out/common.spv")).unwrap();
     build(&project, "rename", "");
     build(&project, "target", "--target vulkan1.2");
-    expect![[r#""#]].assert_eq(&log);
+    expect![[r#"
+        # cold
+        compiled: common.mlir: its content is not in the cache
+        compiled: kernels/a.mlir: its content is not in the cache
+        compiled: kernels/b.mlir: its content is not in the cache
+        linked: out/all.spv: the cache has no earlier build of it
+        linked: out/common.spv: the cache has no earlier build of it
+        # elsewhere
+        up to date: out/all.spv
+        up to date: out/common.spv
+        # edit
+        compiled: kernels/a.mlir: its content is not in the cache
+        linked: out/all.spv: kernels/a.mlir changed
+        up to date: out/common.spv
+        # rename
+        linked: out/all.spv: kernels/c.mlir was added; kernels/b.mlir was removed
+        linked: out/common.spv: out/common.spv is missing
+        # target
+        linked: out/all.spv: the target changed (the result is the same, and was left alone)
+        linked: out/common.spv: the target changed (the result is the same, and was left alone)
+    "#]]
+    .assert_eq(&log);
 }
 
 #[test]

@@ -41,7 +41,9 @@ fn every_mistake_names_its_key_and_line() {
         allow = ['link/renmaed']
         [[link]]
         inputs = []";
-    assert_mistakes(manifest, expect![[r#"
+    assert_mistakes(
+        manifest,
+        expect![[r#"
         spvweld.toml:1 manifest/unknown-key: unknown key `targte` at the top level (did you mean `target`?)
         spvweld.toml:5 manifest/no-match: `kernels/*.mlir` in `inputs` matches no file (paths are relative to the folder of the manifest)
         spvweld.toml:5 manifest/invalid: `inputs` takes a string, not this integer
@@ -53,10 +55,14 @@ fn every_mistake_names_its_key_and_line() {
         spvweld.toml:10 manifest/invalid: in `allow`: no diagnostic code or group is named `link/renmaed`; did you mean `link/renamed`?
         spvweld.toml:11 manifest/invalid: this group has no `output`
         spvweld.toml:12 manifest/invalid: `inputs` is empty
-    "#]]);
-    assert_mistakes("[[link]]\noutput = x.spv", expect![[r#"
+    "#]],
+    );
+    assert_mistakes(
+        "[[link]]\noutput = x.spv",
+        expect![[r#"
         spvweld.toml:2 manifest/invalid: this is not TOML: string values must be quoted, expected literal string
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -73,12 +79,15 @@ fn outputs_may_not_collide_however_they_are_spelled() {
         [[link]]
         output = 'not-there-yet.mlir'
         inputs = ['*.mlir']";
-    assert_mistakes(manifest, expect![[r#"
+    assert_mistakes(
+        manifest,
+        expect![[r#"
         spvweld.toml:4 manifest/output-is-input: the output `spvweld.toml` is also an input
         spvweld.toml:6 manifest/duplicate-output: the output `./out/../out/x.spv` is written twice
         spvweld.toml:8 manifest/output-is-input: the output `out/../a.mlir` is also an input (write it to a folder that `inputs` does not reach)
         spvweld.toml:10 manifest/output-is-input: the output `not-there-yet.mlir` is also an input (write it to a folder that `inputs` does not reach)
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -92,7 +101,16 @@ fn inputs_come_in_the_order_written_and_each_glob_sorted() {
         format!("[[link]]\noutput = 'o.spv'\ndepfile = 'o.d'\ninputs = {inputs}"),
     );
     project.run("build").success();
-    expect![[r#""#]].assert_eq(&project.read_text("o.d"));
+    expect![[r#"
+        o.spv: \
+          z\ [1].mlir \
+          k/a.mlir \
+          k/b.mlir \
+          k/deep/c.mlir \
+          more/d.mlir \
+          spvweld.toml
+    "#]]
+    .assert_eq(&project.read_text("o.d"));
 }
 
 #[test]
