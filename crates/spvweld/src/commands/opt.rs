@@ -41,7 +41,7 @@ pub(crate) struct Opt {
 }
 
 fn passes() -> impl Iterator<Item = &'static Pass> {
-    [spvweld_passes::PASSES].into_iter().flatten().copied()
+    [spvweld_lower::PASSES, spvweld_passes::PASSES].into_iter().flatten().copied()
 }
 
 impl Opt {

@@ -1,0 +1,114 @@
+//! Conversions between number types.
+
+use spvweld_ir::attributes::kernel_enums::Rounding;
+use spvweld_ir::ops::arith::*;
+use spvweld_spec::spirv::FPRoundingMode;
+
+use crate::dialects::prelude::*;
+
+pub(in crate::dialects) static RULES: Rules = &[
+    (&EXTSI, |l, op| resize(l, op, Sign::Signed)),
+    (&EXTUI, |l, op| resize(l, op, Sign::Unsigned)),
+    (&TRUNCI, |l, op| resize(l, op, Sign::Either)),
+    (&INDEX_CAST, |l, op| resize(l, op, Sign::Signed)),
+    (&INDEX_CASTUI, |l, op| resize(l, op, Sign::Unsigned)),
+    (&SITOFP, |l, op| to_float(l, op, &spirv::CONVERT_S_TO_F, Sign::Signed)),
+    (&UITOFP, |l, op| to_float(l, op, &spirv::CONVERT_U_TO_F, Sign::Unsigned)),
+    (&FPTOSI, |l, op| to_integer(l, op, &spirv::CONVERT_F_TO_S)),
+    (&FPTOUI, |l, op| to_integer(l, op, &spirv::CONVERT_F_TO_U)),
+    (&EXTF, extend_float),
+    (&TRUNCF, truncate_float),
+    (&BITCAST, bitcast),
+];
+
+struct Cast {
+    from: Number,
+    to: Number,
+    value: ValueId,
+}
+
+impl Cast {
+    fn of(l: &mut Lowering<'_>, op: OpId) -> Lowered<Cast> {
+        let view = if l.op(op).is(&BITCAST) {
+            crate::types::TypeConverter::bits
+        } else {
+            crate::types::TypeConverter::number
+        };
+        let from = view(&l.types, l.op(op).operand_type(0))?;
+        Ok(Cast { from, to: view(&l.types, l.op(op).result_type())?, value: l.operand(op, 0)? })
+    }
+}
+
+fn resize(l: &mut Lowering<'_>, op: OpId, sign: Sign) -> Lowered {
+    let Cast { from, to, value } = Cast::of(l, op)?;
+    let result = l.resize(from, to, value, sign);
+    l.give(op, &[result])
+}
+
+fn to_float(l: &mut Lowering<'_>, op: OpId, def: &'static OpDef, sign: Sign) -> Lowered {
+    let Cast { from, to, value } = Cast::of(l, op)?;
+    let result = if from.is_bool() {
+        let [no, yes] =
+            [0.0, if sign == Sign::Signed { -1.0 } else { 1.0 }].map(|it| l.float(to.ty, it));
+        l.select(value, yes, no)
+    } else {
+        let extended = l.extend(from, value, sign);
+        let converted = l.convert_to(def, extended, to.ty);
+        l.round(to, converted)?
+    };
+    l.give(op, &[result])
+}
+
+fn to_integer(l: &mut Lowering<'_>, op: OpId, def: &'static OpDef) -> Lowered {
+    let Cast { to, value, .. } = Cast::of(l, op)?;
+    let converted = l.convert_to(def, value, if to.is_bool() { Type::I32 } else { to.ty });
+    let result = l.truncate(to, converted);
+    l.give(op, &[result])
+}
+
+fn extend_float(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    let Cast { to, value, .. } = Cast::of(l, op)?;
+    let result = l.convert_to(&spirv::F_CONVERT, value, to.ty);
+    l.give(op, &[result])
+}
+
+fn truncate_float(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    let Cast { to, value, .. } = Cast::of(l, op)?;
+    let mode = match l.op(op).attribute("roundingmode").and_then(Rounding::of) {
+        Some(Rounding::NearestAway) => refuse!("SPIR-V cannot round ties away from zero"),
+        Some(Rounding::NearestEven) if to.is_widened() => None,
+        Some(_) if to.is_widened() => {
+            refuse!("an emulated `{}` rounds only to the nearest", to.source)
+        }
+        Some(Rounding::NearestEven) => Some(FPRoundingMode::RTE),
+        Some(Rounding::Downward) => Some(FPRoundingMode::RTN),
+        Some(Rounding::Upward) => Some(FPRoundingMode::RTP),
+        Some(Rounding::TowardZero) => Some(FPRoundingMode::RTZ),
+        None => None,
+    };
+    let converted = match mode {
+        Some(mode) => {
+            let new = l.out.op(&spirv::F_CONVERT).operands([value]).result(to.ty);
+            l.out.add_value(with_enum(
+                new,
+                "fp_rounding_mode",
+                &enums::FP_ROUNDING_MODE,
+                mode as u32,
+            ))
+        }
+        None => l.convert_to(&spirv::F_CONVERT, value, to.ty),
+    };
+    let result = l.round(to, converted)?;
+    l.give(op, &[result])
+}
+
+fn bitcast(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    let Cast { from, to, value } = Cast::of(l, op)?;
+    let result = if from.source != to.source && (from.is_widened() || to.is_widened()) {
+        let word = l.to_word(from, value)?;
+        l.of_word(to, word)?
+    } else {
+        l.convert_to(&spirv::BITCAST, value, to.ty)
+    };
+    l.give(op, &[result])
+}

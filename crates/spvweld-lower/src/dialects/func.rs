@@ -1,0 +1,126 @@
+//! Functions, calls and returns.
+//!
+//! A widened integer leaves a function sign-extended, and may come in with any high bits.
+
+use spvweld_ir::ops::func;
+use spvweld_ir::types::{Member, StructType};
+use spvweld_ir::{Attributes, NewOp};
+use spvweld_passes::rewrite::take_region;
+
+use super::prelude::*;
+
+pub(super) static RULES: Rules =
+    &[(&func::FUNC, lower_function), (&func::CALL, lower_call), (&func::RETURN, lower_return)];
+
+pub(super) fn struct_of(members: &[Type]) -> Type {
+    let members = members.iter().map(|&ty| Member { ty, offset: None, decorations: Box::new([]) });
+    Type::new(TypeKind::Struct(StructType { members: members.collect(), ..StructType::default() }))
+}
+
+/// The one type that a SPIR-V function with these `results` returns, if any.
+fn returned_type(l: &Lowering<'_>, results: impl Iterator<Item = Type>) -> Lowered<Option<Type>> {
+    let results: Vec<_> = results.map(|ty| l.types.convert(ty)).collect::<Lowered<_>>()?;
+    match *results {
+        [] | [_] => Ok(results.first().copied()),
+        _ if l.is_for_kernels() => Ok(Some(struct_of(&results))),
+        _ => refuse!("a SPIR-V function returns at most one value"),
+    }
+}
+
+pub(super) fn input_types(l: &Lowering<'_>, function: OpId) -> &'static [Type] {
+    &l.op(function).symbol_type().and_then(Type::as_function).expect("a function's type").inputs
+}
+
+/// A `spirv.func` like `function`, with these `inputs` and as yet no region.
+pub(super) fn declare(l: &Lowering<'_>, function: OpId, inputs: &[Type]) -> Lowered<NewOp> {
+    let signature = l.op(function).symbol_type().and_then(Type::as_function);
+    let results = &signature.expect("a function's type").results;
+    let ty = Type::function(inputs.iter().copied(), returned_type(l, results.iter().copied())?);
+    let mut new = NewOp { attributes: l.op(function).attributes.clone(), ..l.out.op(&spirv::FUNC) };
+    if results.len() > 1 {
+        new.attributes.remove("res_attrs");
+    }
+    const DONT_INLINE: u32 = spvweld_spec::spirv::FunctionControl::DONT_INLINE.bits();
+    let control = if new.attributes.remove("no_inline").is_some() { DONT_INLINE } else { 0 };
+    new.set("function_type", Attribute::Type(ty));
+    Ok(with_enum(new, "function_control", &enums::FUNCTION_CONTROL, control))
+}
+
+/// Emits `new` with the blocks of `function`, which are still to be lowered.
+pub(super) fn adopt_body(l: &mut Lowering<'_>, function: OpId, new: NewOp) -> OpId {
+    let region = l.op(function).regions()[0];
+    let region = take_region(l.out.body, region);
+    let new = l.out.add(new.region(region));
+    let entry = l.op(new).blocks().next();
+    for (entry, (index, &ty)) in
+        entry.into_iter().cycle().zip(input_types(l, new).iter().enumerate())
+    {
+        l.retype_argument(entry, index, ty);
+    }
+    new
+}
+
+pub(super) fn converted_inputs(l: &Lowering<'_>, function: OpId) -> Lowered<Vec<Type>> {
+    input_types(l, function).iter().map(|&ty| l.types.convert(ty)).collect()
+}
+
+fn lower_function(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    let is_import = |attributes: &Attributes| spirv::linkage(attributes).is_some();
+    if l.is_for_kernels() && l.op(op).blocks().next().is_none() && !is_import(&l.op(op).attributes)
+    {
+        refuse!("it has no body, and no `linkage_attributes` to import it by");
+    }
+    let new = declare(l, op, &converted_inputs(l, op)?)?;
+    let new = adopt_body(l, op, new);
+    l.lower_inside(new);
+    Ok(())
+}
+
+fn outgoing_operands(l: &mut Lowering<'_>, op: OpId) -> Lowered<Values> {
+    let mut values = l.operands_from(op, 0)?;
+    for (index, value) in values.iter_mut().enumerate() {
+        let ty = l.op(op).operand_type(index);
+        if ty != l.type_of(*value) && ty.scalar().as_integer().is_some_and(|(width, _)| width > 1) {
+            let is_unsigned = matches!(
+                ty.scalar().as_integer(),
+                Some((_, spvweld_ir::types::Signedness::Unsigned))
+            );
+            *value = l.extend(
+                l.types.number(ty)?,
+                *value,
+                if is_unsigned { Sign::Unsigned } else { Sign::Signed },
+            );
+        }
+    }
+    Ok(values)
+}
+
+fn lower_call(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    let returned = returned_type(l, l.op(op).result_types())?;
+    let callee = l.op(op).attribute("callee").expect("a call's callee").clone();
+    let mut call = l.out.op(&spirv::FUNCTION_CALL).operands(outgoing_operands(l, op)?);
+    call.result_types.extend(returned);
+    let call = l.out.add(call.attribute("callee", callee));
+    let mut values: Values = l.op(call).results.iter().collect();
+    if let count @ 2.. = l.op(op).results.len() as u32 {
+        values = (0..count).map(|index| l.extract(values[0], index)).collect();
+    }
+    l.give(op, &values)
+}
+
+pub(super) fn lower_return(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    let is_in_spirv = l.op(op).parent_op().is_some_and(|parent| parent.is(&spirv::FUNC));
+    if l.op(op).operands.is_empty() {
+        l.out.add(l.out.op(&spirv::RETURN));
+    } else if is_in_spirv {
+        let returned = returned_type(l, l.op(op).operand_types())?;
+        let value = match (&*outgoing_operands(l, op)?, returned) {
+            (values @ [_, _, ..], Some(ty)) => l.out.value(&spirv::COMPOSITE_CONSTRUCT, values, ty),
+            (values, _) => values[0],
+        };
+        l.out.add(l.out.op(&spirv::RETURN_VALUE).operands([value]));
+    } else {
+        l.keep(op);
+    }
+    Ok(())
+}

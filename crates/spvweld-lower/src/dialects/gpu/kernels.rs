@@ -1,0 +1,137 @@
+//! A `gpu.func`: its interface, and the buffers that it declares.
+
+use std::sync::Arc;
+
+use spvweld_ir::attributes::{Record, records};
+use spvweld_ir::ops::gpu;
+use spvweld_ir::{Attributes, OpRef};
+use spvweld_passes::rewrite::take_ops;
+use spvweld_spec::spirv::StorageClass;
+
+use crate::dialects::prelude::*;
+use crate::dialects::{func, memref};
+use crate::types::Cell;
+
+const ENTRY_POINT_ABI: &str = "spirv.entry_point_abi";
+const INTERFACE_VAR_ABI: &str = "spirv.interface_var_abi";
+const OF_THE_SOURCE: [&str; 6] = [
+    "gpu.kernel",
+    "known_block_size",
+    "known_cluster_size",
+    "known_grid_size",
+    "private_attrib_attrs",
+    "workgroup_attrib_attrs",
+];
+
+/// The workgroup size that a function is compiled for, if it names one.
+pub(super) fn workgroup_size(function: OpRef<'_>) -> Option<[u64; 3]> {
+    let declared =
+        function.attribute(ENTRY_POINT_ABI).and_then(|abi| abi.as_record()?.get("workgroup_size"));
+    match declared.or(function.attribute("known_block_size"))? {
+        Attribute::DenseArray(sizes) => {
+            Some([0, 1, 2].map(|axis| sizes.bits.get(axis).copied().unwrap_or(1)))
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    let is_kernel = l.op(op).attribute("gpu.kernel").is_some();
+    let has_bindings = is_kernel && !l.environment().is_opencl();
+    let mut inputs = func::converted_inputs(l, op)?;
+    let scalars = if has_bindings { scalar_cells(l, op)? } else { Vec::new() };
+    scalars.iter().for_each(|&(index, cell)| inputs[index] = cell.stored);
+    let mut new = func::declare(l, op, &inputs)?;
+    if is_kernel {
+        new.set(ENTRY_POINT_ABI, entry_point_abi(l, op)?);
+    }
+    if has_bindings && !inputs.is_empty() {
+        new.set("arg_attrs", bindings(l.op(op), &inputs)?);
+    }
+    OF_THE_SOURCE.into_iter().for_each(|name| _ = new.attributes.remove(name));
+    let buffers = buffer_types(l, op)?;
+
+    let entry = l.op(op).blocks().next().expect("a `gpu.func` has a body");
+    let arguments = l.body()[entry].arguments.clone();
+    let new = func::adopt_body(l, op, new);
+    l.out.body[entry].arguments.truncate(inputs.len());
+    let (outer, ops) = (l.out.block, take_ops(l.out.body, entry));
+    l.enter(entry);
+    for (index, cell) in scalars {
+        let value = memref::decode(l, cell, l.body()[entry].arguments[index])?;
+        l.define(arguments[index], value);
+    }
+    for (&buffer, ty) in arguments[inputs.len()..].iter().zip(buffers) {
+        let pointer = memref::allocate(l, ty);
+        l.define(buffer, pointer);
+    }
+    l.out.body[entry].ops.extend(ops);
+    l.enter(outer);
+    l.lower_inside(new);
+    Ok(())
+}
+
+/// Each scalar argument comes in a buffer of its own, where it lies as an element of a memref does.
+fn scalar_cells(l: &Lowering<'_>, kernel: OpId) -> Lowered<Vec<(usize, Cell)>> {
+    let mut cells = Vec::new();
+    for (index, &ty) in func::input_types(l, kernel).iter().enumerate() {
+        let converted = l.types.convert(ty)?;
+        if converted.is_spirv_scalar() {
+            cells.push((index, l.types.cell(ty, StorageClass::StorageBuffer)?));
+        } else if converted.as_pointer().is_none() {
+            refuse!("a Vulkan kernel takes memrefs and scalars, and `{ty}` is neither");
+        }
+    }
+    Ok(cells)
+}
+
+fn entry_point_abi(l: &Lowering<'_>, kernel: OpId) -> Lowered<Attribute> {
+    let kernel = l.op(kernel);
+    let written = kernel.attribute(ENTRY_POINT_ABI).and_then(Attribute::as_record);
+    let known_size = kernel.attribute("known_block_size");
+    if written.is_none() && known_size.is_none() && !l.environment().is_opencl() {
+        refuse!(
+            "it needs a workgroup size, as in `attributes {{{ENTRY_POINT_ABI} = \
+             #spirv.entry_point_abi<workgroup_size = [64, 1, 1]>}}`"
+        );
+    }
+    let mut abi = written.cloned().unwrap_or_else(|| Record::new(&records::ENTRY_POINT_ABI, []));
+    let size = &mut abi.values[abi.def.position("workgroup_size").expect("a field of the record")];
+    *size = size.take().or(known_size.cloned());
+    Ok(Attribute::Record(Arc::new(abi)))
+}
+
+/// The attributes of the arguments, where argument N is binding N of set 0 unless they all say.
+fn bindings(kernel: OpRef<'_>, inputs: &[Type]) -> Lowered<Attribute> {
+    let written = kernel.attribute("arg_attrs").and_then(Attribute::as_array).unwrap_or_default();
+    let of = |index: usize| written.get(index).and_then(Attribute::as_dictionary);
+    let is_bound = |index: usize| of(index).is_some_and(|it| it.get(INTERFACE_VAR_ABI).is_some());
+    if (0..inputs.len()).any(is_bound) {
+        return match (0..inputs.len()).find(|&index| !is_bound(index)) {
+            Some(index) => refuse!(
+                "some arguments have a `{INTERFACE_VAR_ABI}`, but argument {index} has none"
+            ),
+            None => Ok(Attribute::array(written.iter().cloned())),
+        };
+    }
+    Ok(Attribute::array(inputs.iter().enumerate().map(|(index, ty)| {
+        let storage = ty.is_spirv_scalar().then_some(StorageClass::StorageBuffer as u32);
+        let mut attributes: Attributes = of(index).cloned().unwrap_or_default();
+        attributes.set(
+            INTERFACE_VAR_ABI,
+            Attribute::InterfaceVarAbi { set: 0, binding: index as u32, storage },
+        );
+        Attribute::Dictionary(Arc::new(attributes))
+    })))
+}
+
+/// The types of the variables for the workgroup buffers, then for the private ones.
+fn buffer_types(l: &Lowering<'_>, function: OpId) -> Lowered<Vec<Type>> {
+    let (shared, private) = gpu::buffers(l.op(function));
+    let shared = shared.iter().map(|&buffer| (buffer, StorageClass::Workgroup));
+    let private = private.iter().map(|&buffer| (buffer, StorageClass::Function));
+    shared
+        .chain(private)
+        .map(|(buffer, class)| memref::variable_type(l, l.type_of(buffer), class))
+        .collect()
+}

@@ -1,0 +1,46 @@
+//! The rules, a module for each source dialect.
+
+mod arith;
+mod cf;
+mod func;
+mod gpu;
+mod math;
+mod memref;
+mod scf;
+
+use spvweld_ir::{OpDef, OpId};
+
+use crate::lowering::Lowering;
+use crate::refusal::Lowered;
+pub(crate) use gpu::lower_gpu_modules;
+
+/// Lowers one op at the end of the current block. If it refuses, what it emitted is dropped.
+pub(crate) type Rule = fn(&mut Lowering<'_>, OpId) -> Lowered;
+type Rules = &'static [(&'static OpDef, Rule)];
+
+pub(crate) struct Dialect {
+    pub(crate) name: &'static str,
+    pub(crate) rules: &'static [Rules],
+}
+
+pub(crate) static ARITH: Dialect =
+    Dialect { name: "arith", rules: &[arith::RULES, arith::CAST_RULES] };
+pub(crate) static CF: Dialect = Dialect { name: "cf", rules: &[cf::RULES] };
+pub(crate) static FUNC: Dialect = Dialect { name: "func", rules: &[func::RULES] };
+pub(crate) static GPU: Dialect = Dialect { name: "gpu", rules: &[gpu::RULES] };
+pub(crate) static MATH: Dialect = Dialect { name: "math", rules: &[math::RULES] };
+pub(crate) static MEMREF: Dialect = Dialect { name: "memref", rules: &[memref::RULES] };
+pub(crate) static SCF: Dialect = Dialect { name: "scf", rules: &[scf::RULES] };
+
+/// What every rule is written with.
+mod prelude {
+    pub(super) use spvweld_ir::attributes::enums;
+    pub(super) use spvweld_ir::ops::spirv;
+    pub(super) use spvweld_ir::{Attribute, OpDef, OpId, Type, TypeKind, ValueId};
+    pub(super) use spvweld_spec::spirv::Capability;
+
+    pub(super) use super::Rules;
+    pub(super) use crate::lowering::{Library, Lowering, Sign, Test, Values, with_enum};
+    pub(super) use crate::refusal::{Lowered, refuse};
+    pub(super) use crate::types::{Number, scalar_width};
+}

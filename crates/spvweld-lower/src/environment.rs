@@ -1,0 +1,108 @@
+//! What the target has, as the checker sees it.
+
+use std::fmt::Display;
+
+use spvweld_encode::instructions::counterpart;
+use spvweld_ir::{OpDef, OpRef};
+use spvweld_passes::rewrite::target_env;
+use spvweld_passes::triples::module_target;
+use spvweld_spec::grammar::Availability;
+use spvweld_spec::spirv::Capability;
+use spvweld_spec::{Api, Extension, Limits, Target, Triple};
+
+use crate::refusal::{Lowered, lacks};
+
+/// The subgroup size that a `spirv.target_env` has if it names none.
+const DEFAULT_SUBGROUP_SIZE: i64 = 32;
+
+#[derive(Clone)]
+pub(crate) struct Environment {
+    pub(crate) target: Target,
+    pub(crate) subgroup_size: i64,
+}
+
+/// The two kinds of SPIR-V, each with its own math library and its own way to address memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Client {
+    Vulkan,
+    OpenCl,
+}
+
+impl Environment {
+    /// What holds at the top of a file: the `given` target, or else the least one for shaders.
+    pub(crate) fn outermost(given: Option<&Target>) -> Environment {
+        let least = || {
+            let capabilities = [Capability::Shader.into()].into_iter().collect();
+            let triple = Triple { capabilities, ..Triple::default() };
+            Target::from_target_env(&triple, Api::Universal, Limits::default())
+        };
+        let target = given.cloned().unwrap_or_else(least);
+        Environment { target, subgroup_size: DEFAULT_SUBGROUP_SIZE }
+    }
+
+    /// What holds inside `module`, if a `spirv.target_env` has a say there.
+    pub(crate) fn of(module: OpRef<'_>, given: Option<&Target>) -> Option<Environment> {
+        let size = target_env(module)?.limits.get("subgroup_size").and_then(|it| it.as_integer());
+        let subgroup_size = size.unwrap_or(DEFAULT_SUBGROUP_SIZE);
+        Some(Environment { target: module_target(module, given), subgroup_size })
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, capability: Capability) -> bool {
+        self.target.has_capability(capability)
+    }
+
+    pub(crate) fn has_extension(&self, extension: Extension) -> bool {
+        self.target.has_extension(extension)
+    }
+
+    /// A target that has both kinds, as a bare version of SPIR-V does, gets shaders.
+    pub(crate) fn is_opencl(&self) -> bool {
+        self.has(Capability::Kernel) && !self.has(Capability::Shader)
+    }
+
+    pub(crate) fn client(&self) -> Lowered<Client> {
+        if self.is_opencl() {
+            return Ok(Client::OpenCl);
+        }
+        self.require_one_of("it", &[Capability::Shader, Capability::Kernel])
+            .map(|()| Client::Vulkan)
+    }
+
+    pub(crate) fn require(&self, subject: impl Display, capability: Capability) -> Lowered {
+        self.require_one_of(subject, &[capability])
+    }
+
+    pub(crate) fn require_one_of(
+        &self,
+        subject: impl Display,
+        capabilities: &[impl Into<spvweld_spec::Capability> + Copy],
+    ) -> Lowered {
+        if capabilities.is_empty() || capabilities.iter().any(|&it| self.target.has_capability(it))
+        {
+            return Ok(());
+        }
+        let names: Vec<_> = capabilities.iter().map(|&it| format!("`{}`", it.into())).collect();
+        Err(lacks(subject, format_args!("the capability {}", names.join(" or "))))
+    }
+
+    pub(crate) fn require_available(&self, subject: impl Display, needs: &Availability) -> Lowered {
+        self.require_one_of(&subject, needs.capabilities)?;
+        let is_extended = needs.extensions.iter().any(|&it| self.has_extension(it));
+        match needs.version {
+            Some(version) if version > self.target.version() && !is_extended => {
+                Err(lacks(subject, format_args!("SPIR-V {version}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks what the Khronos grammar asks for the instruction of the row `def`.
+    pub(crate) fn require_op(&self, def: &'static OpDef) -> Lowered {
+        let Some(counterpart) = counterpart(def) else { return Ok(()) };
+        self.require_available(
+            format_args!("`{}`", def.name),
+            &counterpart.instruction.availability,
+        )
+    }
+}

@@ -1,0 +1,94 @@
+//! Builds selections and loops. Values leave them through function variables.
+
+use spvweld_ir::attributes::enums;
+use spvweld_ir::ops::spirv;
+use spvweld_ir::{BlockId, NewOp, Type, ValueId};
+
+use super::{Lowering, Values, with_enum};
+use crate::refusal::Lowered;
+
+/// What a loop's header decides.
+pub(crate) struct Test {
+    pub(crate) goes_on: ValueId,
+    /// What the body gets if the loop goes on, and what the loop gives if it does not.
+    pub(crate) values: Values,
+}
+
+impl Lowering<'_> {
+    /// Emits a selection. `arm` is called with 0, then with 1 if there are two `arms`, and gives a
+    /// value of each of the `results`.
+    pub(crate) fn choose(
+        &mut self,
+        condition: ValueId,
+        arms: usize,
+        results: &[Type],
+        mut arm: impl FnMut(&mut Self, usize) -> Lowered<Values>,
+    ) -> Lowered<Values> {
+        let op = self.out.op(&spirv::SELECTION);
+        let op = with_enum(op, "selection_control", &enums::SELECTION_CONTROL, 0);
+        self.construct(op, arms + 2, results, |this, blocks, variables| {
+            let branch = this.out.op(&spirv::BRANCH_CONDITIONAL).operands([condition]);
+            this.out.add(branch.successor(blocks[1], []).successor(blocks[2], []));
+            for index in 0..arms {
+                this.enter(blocks[index + 1]);
+                let values = arm(this, index)?;
+                this.store_all(variables, &values);
+                this.out.branch(blocks[arms + 1], []);
+            }
+            Ok(())
+        })
+    }
+
+    /// Emits a loop that carries values from `initial` on. The first values of its `test` are the
+    /// `results`, and `step` makes the next carried values of all of them.
+    pub(crate) fn repeat(
+        &mut self,
+        initial: &[ValueId],
+        results: &[Type],
+        test: impl FnOnce(&mut Self, &[ValueId]) -> Lowered<Test>,
+        step: impl FnOnce(&mut Self, &[ValueId]) -> Lowered<Values>,
+    ) -> Lowered<Values> {
+        let op = with_enum(self.out.op(&spirv::LOOP), "loop_control", &enums::LOOP_CONTROL, 0);
+        self.construct(op, 4, results, |this, blocks, variables| {
+            let [header, body, merge] = [1, 2, 3].map(|index| blocks[index]);
+            this.out.branch(header, initial.iter().copied());
+            this.enter(header);
+            let argument =
+                |&value: &ValueId| this.out.body.add_argument(header, this.type_of(value));
+            let carried: Values = initial.iter().map(argument).collect();
+            let Test { goes_on, values } = test(this, &carried)?;
+            // Here and not in the body, so that a loop that never goes round has results too.
+            this.store_all(variables, &values);
+            let branch = this.out.op(&spirv::BRANCH_CONDITIONAL).operands([goes_on]);
+            this.out.add(branch.successor(body, []).successor(merge, []));
+            this.enter(body);
+            let next = step(this, &values)?;
+            this.out.branch(header, next);
+            Ok(())
+        })
+    }
+
+    /// Emits `op` with a region of `block_count` blocks, of which `fill` fills all but the last.
+    fn construct(
+        &mut self,
+        op: NewOp,
+        block_count: usize,
+        results: &[Type],
+        fill: impl FnOnce(&mut Self, &[BlockId], &[ValueId]) -> Lowered,
+    ) -> Lowered<Values> {
+        let variables: Values = results.iter().map(|&ty| self.variable(ty)).collect();
+        let (outer, region) = (self.out.block, self.out.body.add_region());
+        let blocks: Vec<_> = (0..block_count).map(|_| self.out.body.append_block(region)).collect();
+        self.out.add(op.region(region));
+        self.enter(blocks[0]);
+        fill(self, &blocks, &variables)?;
+        self.enter(blocks[block_count - 1]);
+        self.out.add(self.out.op(&spirv::MERGE));
+        self.enter(outer);
+        Ok(variables.iter().map(|&variable| self.load(variable)).collect())
+    }
+
+    fn store_all(&mut self, variables: &[ValueId], values: &[ValueId]) {
+        variables.iter().zip(values).for_each(|(&variable, &value)| self.store(variable, value));
+    }
+}

@@ -1,0 +1,119 @@
+//! The flags, with mlir-opt's names and options.
+
+use spvweld_ir::{Body, Type};
+use spvweld_passes::{OptionKind, Options, Outcome, Pass, PassOption};
+
+use crate::dialects::{self, ARITH, CF, Dialect, FUNC, GPU, MATH, MEMREF, SCF};
+use crate::lowering::{Conversion, Coverage, Lowering};
+use crate::spaces;
+use crate::types::TypeOptions;
+
+const NARROW: PassOption =
+    PassOption { name: "emulate-lt-32-bit-scalar-types", kind: OptionKind::Switch };
+const FLOATS: PassOption =
+    PassOption { name: "emulate-unsupported-float-types", kind: OptionKind::Switch };
+const INDEX: PassOption = PassOption { name: "use-64bit-index", kind: OptionKind::Switch };
+const BOOL_BITS: PassOption =
+    PassOption { name: "bool-num-bits", kind: OptionKind::OneOf(&["8", "16", "32"]) };
+const CLIENT: PassOption =
+    PassOption { name: "client-api", kind: OptionKind::OneOf(&["vulkan", "opencl"]) };
+const TYPE_OPTIONS: &[PassOption] = &[NARROW, FLOATS, INDEX, BOOL_BITS];
+
+pub static PASSES: &[&Pass] = &[
+    &Pass {
+        flag: "convert-gpu-to-spirv",
+        summary: "Lower each gpu.module to a spirv.module beside it",
+        options: TYPE_OPTIONS,
+        run: |body, options| {
+            let all = &[&GPU, &FUNC, &ARITH, &MATH, &MEMREF, &SCF, &CF];
+            dialects::lower_gpu_modules(body, &conversion(all, Coverage::Kernels, options))
+        },
+    },
+    &Pass {
+        flag: "convert-arith-to-spirv",
+        summary: "Lower every arith op",
+        options: TYPE_OPTIONS,
+        run: |body, options| in_place(body, &[&ARITH], Coverage::Every, options),
+    },
+    &Pass {
+        flag: "convert-func-to-spirv",
+        summary: "Lower functions, calls and returns",
+        options: TYPE_OPTIONS,
+        run: |body, options| in_place(body, &[&FUNC], Coverage::Partial, options),
+    },
+    &Pass {
+        flag: "convert-math-to-spirv",
+        summary: "Lower math ops",
+        options: TYPE_OPTIONS,
+        run: |body, options| in_place(body, &[&MATH], Coverage::Partial, options),
+    },
+    &Pass {
+        flag: "convert-memref-to-spirv",
+        summary: "Lower memref ops whose memory space is a storage class",
+        options: TYPE_OPTIONS,
+        run: |body, options| in_place(body, &[&MEMREF], Coverage::Partial, options),
+    },
+    &Pass {
+        flag: "convert-scf-to-spirv",
+        summary: "Lower scf.for, scf.if and scf.while, with the func, arith and memref ops",
+        options: TYPE_OPTIONS,
+        run: |body, options| {
+            in_place(body, &[&SCF, &FUNC, &ARITH, &MEMREF], Coverage::Partial, options)
+        },
+    },
+    &Pass {
+        flag: "convert-cf-to-spirv",
+        summary: "Lower cf.br and cf.cond_br",
+        options: TYPE_OPTIONS,
+        run: |body, options| in_place(body, &[&CF], Coverage::Partial, options),
+    },
+    &Pass {
+        flag: "map-memref-spirv-storage-class",
+        summary: "Turn the memory spaces of memrefs into storage classes",
+        options: &[CLIENT],
+        run: |body, options| {
+            spaces::map_all(
+                body,
+                options.text(CLIENT.name) == Some("opencl"),
+                options.target.as_ref(),
+            )
+        },
+    },
+    &Pass {
+        flag: "reconcile-unrealized-casts",
+        summary: "Remove the conversion casts that undo each other or have no use",
+        options: &[],
+        run: |body, _| {
+            crate::lowering::reconcile_casts(body);
+            Outcome::new()
+        },
+    },
+];
+
+fn conversion<'a>(
+    dialects: &'a [&'static Dialect],
+    coverage: Coverage,
+    options: &'a Options,
+) -> Conversion<'a> {
+    let types = TypeOptions {
+        index: if options.switch(INDEX.name) == Some(true) { Type::I64 } else { Type::I32 },
+        widens: options.switch(NARROW.name).unwrap_or(true),
+        keeps_float_bits: options.switch(FLOATS.name).unwrap_or(true),
+        bool_bits: options.number(BOOL_BITS.name).unwrap_or(8),
+        is_for_kernels: coverage == Coverage::Kernels,
+    };
+    Conversion { dialects, coverage, types, given_target: options.target.as_ref() }
+}
+
+fn in_place(
+    body: &mut Body,
+    dialects: &[&'static Dialect],
+    coverage: Coverage,
+    options: &Options,
+) -> Outcome {
+    let conversion = conversion(dialects, coverage, options);
+    let mut lowering = Lowering::new(body, &conversion);
+    lowering.lower_module_block(Body::ROOT);
+    let roots = lowering.body()[Body::ROOT].ops.clone();
+    lowering.finish(&roots)
+}
