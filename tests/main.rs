@@ -5,6 +5,7 @@
 
 mod build;
 mod command_line;
+mod dialect;
 mod docs;
 mod examples;
 mod fmt;

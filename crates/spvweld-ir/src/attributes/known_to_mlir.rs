@@ -87,3 +87,37 @@ fn has_case(kind: Kind, value: u32) -> bool {
         _ => true,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use test_support::Peer;
+
+    use super::*;
+    use crate::attributes::enums;
+
+    #[test]
+    #[ignore = "needs mlir-opt-22"]
+    fn mlir_reads_exactly_these() {
+        let of_the_dialect = enums::ALL.iter().filter(|def| def.name.starts_with("spirv."));
+        let enumerants = of_the_dialect.flat_map(|def| {
+            def.names().map(|name| {
+                (
+                    format!("#{}<{name}>", def.name),
+                    def.value(name).is_some_and(|it| def.is_in_mlir(it)),
+                )
+            })
+        });
+        let extensions =
+            Extension::all().map(|it| (format!("#spirv.ext<{it}>"), is_extension_in_mlir(it)));
+        let cases: Vec<_> = enumerants.chain(extensions).collect();
+        let parts: Vec<_> = cases
+            .iter()
+            .map(|(text, _)| format!("module attributes {{a.b = {text}}} {{}}\n"))
+            .collect();
+        let printed = Peer::MLIR_OPT.pipe("--split-input-file", parts.join("// -----\n")).text();
+        let wrong: Vec<_> =
+            cases.iter().filter(|(text, is_known)| printed.contains(text) != *is_known).collect();
+        assert!(wrong.is_empty(), "{wrong:?}");
+        assert!(EXTENSIONS.split(' ').all(|name| Extension::named(name).is_some()));
+    }
+}

@@ -75,7 +75,10 @@ pub(super) fn typed_entry(p: &mut Parser<'_>) -> Parsed<(Type, Attributes)> {
 
 /// The body if there is one. A declaration has a region with no block.
 pub(super) fn parse_body(p: &mut Parser<'_>, op: &mut NewOp, arguments: &[Argument]) -> Parsed {
-    if p.at(SyntaxKind::LeftBrace) {
+    // A declaration that says it is one is never taken for a body that lost its brace.
+    let is_declared =
+        ["sym_visibility", "linkage_attributes"].iter().any(|it| op.attributes.get(it).is_some());
+    if p.at(SyntaxKind::LeftBrace) || !is_declared && p.at_unopened_region(op) {
         let start = p.token().span;
         let region = p.region(op, arguments)?;
         return match p.body[region].blocks.is_empty() && op.def == &super::func::FUNC {

@@ -11,6 +11,7 @@ mod dialect_attributes;
 mod dialect_types;
 mod format;
 mod generic;
+mod indentation;
 mod legacy;
 mod literals;
 mod locations;
@@ -84,6 +85,17 @@ pub enum Target {
 }
 
 pub fn parse(text: &str, options: Options<'_>) -> Parse {
+    let by_braces = read(text, options, false);
+    if !by_braces.has_unclosed_region {
+        return by_braces.finish();
+    }
+    // The end of the text is where a `}` is missed, but seldom where it belongs.
+    let by_indentation = read(text, options, true);
+    let is_better = by_indentation.diagnostics.len() <= by_braces.diagnostics.len();
+    if is_better { by_indentation.finish() } else { by_braces.finish() }
+}
+
+fn read<'a>(text: &'a str, options: Options<'a>, follows_indentation: bool) -> Parser<'a> {
     let mut parser = Parser {
         text,
         options,
@@ -91,6 +103,8 @@ pub fn parse(text: &str, options: Options<'_>) -> Parse {
         previous_end: 0,
         depth: 0,
         is_abandoned: false,
+        follows_indentation,
+        has_unclosed_region: false,
         body: Body::with_capacity(text.len() / 40),
         block: Body::ROOT,
         resume: 0,
@@ -106,9 +120,15 @@ pub fn parse(text: &str, options: Options<'_>) -> Parse {
         record: Record::default(),
     };
     parser.top_level();
-    let Parser { body, mut diagnostics, latest_alias, record, .. } = parser;
-    diagnostics.sort_by_key(|diagnostic| diagnostic.place.start);
-    Parse { body, diagnostics, latest_alias, record }
+    parser
+}
+
+impl Parser<'_> {
+    fn finish(self) -> Parse {
+        let Parser { body, mut diagnostics, latest_alias, record, .. } = self;
+        diagnostics.sort_by_key(|diagnostic| diagnostic.place.start);
+        Parse { body, diagnostics, latest_alias, record }
+    }
 }
 
 /// The error has been reported, and the op that it is in cannot be read further.
@@ -125,6 +145,9 @@ pub struct Parser<'a> {
     depth: u32,
     /// A limit was passed, so the rest of the text is not read and nothing more is reported.
     is_abandoned: bool,
+    /// A region also ends where the indentation says so, with an error.
+    follows_indentation: bool,
+    has_unclosed_region: bool,
     pub(crate) body: Body,
     /// The block that ops are being added to.
     block: BlockId,

@@ -232,7 +232,7 @@ impl Parser<'_> {
     }
 
     /// Whether an op, a label or an alias begins at `token`, the first of its line.
-    fn starts_item(&self, token: Token) -> bool {
+    pub(super) fn starts_item(&self, token: Token) -> bool {
         use SyntaxKind::*;
         let next = self.after(token);
         match token.kind {
@@ -267,7 +267,7 @@ impl Parser<'_> {
     }
 
     /// The token after `%a, %b:2 =`.
-    fn name_after_results(&self, first: Token) -> Option<Token> {
+    pub(super) fn name_after_results(&self, first: Token) -> Option<Token> {
         use SyntaxKind::*;
         // The look-ahead is bounded, or a long list of operands would take quadratic time.
         let tokens = std::iter::successors(Some(first), |&token| Some(self.after(token))).take(256);

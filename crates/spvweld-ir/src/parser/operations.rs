@@ -150,7 +150,16 @@ impl Parser<'_> {
             }
             _ => Ok(None),
         };
+        if state == OpState::Whole && !self.is_first_on_line() && !self.may_follow_op() {
+            self.expected("the end of the op");
+            state = OpState::Broken;
+        }
+        if read.is_err() {
+            // Without their `=`, these may as well be the operands of an op that lost its name.
+            names.retain(|it| !self.is_defined(self.text_of(it.name)));
+        }
         if state == OpState::Broken {
+            self.forget_broken_signature(&mut op);
             self.recover(&mut op, start);
             op.result_types.clear();
             op.result_types.resize(named_count(&names), Type::UNKNOWN);
@@ -171,6 +180,38 @@ impl Parser<'_> {
             first += count;
         }
         id
+    }
+
+    /// Whether the current token can come after a whole op. If not, the op is more likely broken
+    /// than followed by one that is.
+    #[cold]
+    fn may_follow_op(&self) -> bool {
+        use SyntaxKind::*;
+        match self.token.kind {
+            RightBrace | End | MetadataStart | BlockName => true,
+            ValueName => {
+                self.name_after_results(self.token).is_some()
+                    || self.after(self.token).kind == Comma
+            }
+            Word => {
+                let name = self.text_of(self.token);
+                self.context.default_dialect == DefaultDialect::Unknown
+                    || name.contains('.')
+                    || OPAQUE_FUNC_OPS.contains(&name)
+                    || self.unqualified_op(name).is_some()
+            }
+            _ => self.starts_item(self.token),
+        }
+    }
+
+    /// With an error before the body, what was read of the signature may be only half of it.
+    #[cold]
+    fn forget_broken_signature(&self, op: &mut NewOp) {
+        let regions = op.extras.as_ref().map_or(&[][..], |extras| &extras.regions);
+        if regions.iter().all(|&region| self.body[region].blocks.is_empty()) {
+            op.attributes.remove("function_type");
+            op.extras.iter_mut().for_each(|extras| extras.regions.clear());
+        }
     }
 
     #[inline]
@@ -278,10 +319,8 @@ impl Parser<'_> {
             Some(("spirv" | "spv" | "spvweld" | "builtin", _)) => true,
             Some(("func", rest)) => !OPAQUE_FUNC_OPS.contains(&rest),
             Some(("gpu", rest)) => closest(rest, ["module", "func", "return"]).is_some(),
-            Some((dialect, rest)) => {
-                closest(dialect, ["spirv"]).is_some()
-                    && ops::named(&format!("spirv.{rest}")).is_some()
-            }
+            Some((dialect, rest)) => closest(dialect, ["spirv", "func"])
+                .is_some_and(|meant| ops::named(&format!("{meant}.{rest}")).is_some()),
             None if is_generic || self.context.is_in_old_op => name.is_empty(),
             None => match self.context.default_dialect {
                 DefaultDialect::Builtin => true,

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spvweld_diagnostics::codes::{syntax, verify};
+use spvweld_diagnostics::limits::MAX_NESTING;
 use spvweld_diagnostics::{Diagnostic, Span, did_you_mean};
 use spvweld_syntax::{SyntaxKind, Token};
 
@@ -33,8 +34,12 @@ impl Parser<'_> {
     /// Reads `{ ... }` as the next region of `op`.
     pub(crate) fn region(&mut self, op: &mut NewOp, arguments: &[Argument]) -> Parsed<RegionId> {
         if !self.at(SyntaxKind::LeftBrace) {
-            return Err(self.expected("`{`"));
+            let failed = self.expected("`{`");
+            if !self.at_unopened_region(op) {
+                return Err(failed);
+            }
         }
+        let indent = self.follows_indentation.then(|| self.indent_at(op.span.start));
         let region = self.body.add_region();
         let mut inner = self.context.inside(op);
         inner.is_in_old_op =
@@ -45,7 +50,8 @@ impl Parser<'_> {
         let is_opaque = op.extras.as_ref().is_some_and(|extras| extras.foreign_text.is_some());
         let scope =
             self.open_scope((is_isolated || is_opaque).then_some(op.span.start), is_isolated);
-        let result = self.node(SyntaxKind::Region, |p| p.nested(|p| p.blocks(region, arguments)));
+        let result =
+            self.node(SyntaxKind::Region, |p| p.nested(|p| p.blocks(region, arguments, indent)));
         self.close_scope(scope);
         self.report_undefined_blocks();
         (self.context, self.block) = outer;
@@ -54,13 +60,23 @@ impl Parser<'_> {
         result.map(|()| region)
     }
 
-    fn blocks(&mut self, region: RegionId, arguments: &[Argument]) -> Parsed {
-        let open = self.bump();
+    /// With the `indent` of its op, the region also ends at a line that is no longer within that.
+    fn blocks(
+        &mut self,
+        region: RegionId,
+        arguments: &[Argument],
+        indent: Option<usize>,
+    ) -> Parsed {
+        let open = if self.at(SyntaxKind::LeftBrace) {
+            self.bump().span
+        } else {
+            Span::at(self.previous_end)
+        };
         if !arguments.is_empty()
             || !matches!(self.token.kind, SyntaxKind::RightBrace | SyntaxKind::BlockName)
         {
             self.block = self.body.append_block(region);
-            self.body[self.block].span = open.span;
+            self.body[self.block].span = open;
             arguments.iter().for_each(|&argument| self.define_argument(argument));
         }
         if !arguments.is_empty() && self.at(SyntaxKind::BlockName) {
@@ -70,8 +86,12 @@ impl Parser<'_> {
         }
         loop {
             match self.token.kind {
+                SyntaxKind::End => return Err(self.unclosed_region(open, "before this ends")),
+                _ if indent.is_some_and(|own| self.has_left_region(own)) => {
+                    self.unclosed_region(open, "after this, to go by the indentation");
+                    return Ok(());
+                }
                 SyntaxKind::RightBrace => return self.expect(SyntaxKind::RightBrace).map(drop),
-                SyntaxKind::End => return Err(self.unclosed_region(open.span)),
                 SyntaxKind::BlockName => {
                     self.node(SyntaxKind::BlockHeader, |p| p.block_header(region))
                 }
@@ -81,11 +101,16 @@ impl Parser<'_> {
     }
 
     /// All the regions around are unclosed too, which would be no news.
-    fn unclosed_region(&mut self, open: Span) -> super::Failed {
+    fn unclosed_region(&mut self, open: Span, place: &str) -> super::Failed {
         let end = Span::at(self.previous_end);
-        let error = Diagnostic::new(syntax::UNCLOSED, end, "expected `}` before this ends");
-        let is_reported =
-            self.diagnostics.iter().rev().any(|it| it.code == syntax::UNCLOSED && it.place == end);
+        let error = Diagnostic::new(syntax::UNCLOSED, end, format!("expected `}}` {place}"));
+        let is_reported = self
+            .diagnostics
+            .iter()
+            .rev()
+            .take(MAX_NESTING as usize)
+            .any(|it| it.code == syntax::UNCLOSED && it.place == end);
+        self.has_unclosed_region = true;
         if is_reported {
             super::Failed
         } else {

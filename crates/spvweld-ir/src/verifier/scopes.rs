@@ -100,7 +100,9 @@ impl<'a> Scopes<'a> {
             let Some(name) = attributes.get("sym_name").and_then(Attribute::as_string) else {
                 let is_opaque = op.state == OpState::Whole
                     && op.extras().is_some_and(|extras| extras.foreign_text.is_some());
-                table.is_complete &= !is_opaque && !matches!(op.state, OpState::Elided(_));
+                let lost_its_name = op.state == OpState::Broken && op.def.has_any(Traits::SYMBOL);
+                table.is_complete &=
+                    !is_opaque && !lost_its_name && !matches!(op.state, OpState::Elided(_));
                 continue;
             };
             let place = match op.state {

@@ -213,7 +213,7 @@ fn verify_access(op: OpRef<'_>, texel: Type) -> Verdict {
     let mut expected = 0;
     for (flag, count, is_allowed) in [
         (ImageOperands::BIAS, 1, is_implicit),
-        (ImageOperands::LOD, 1, is_explicit || op.is(&IMAGE_FETCH)),
+        (ImageOperands::LOD, 1, is_explicit),
         (ImageOperands::GRAD, 2, is_explicit),
     ] {
         if flags.contains(flag) {
@@ -250,11 +250,7 @@ fn verify_access(op: OpRef<'_>, texel: Type) -> Verdict {
 }
 
 fn verify_level(op: OpRef<'_>, name: &str, level: Type) -> Verdict {
-    let (fits, description) = match op.is(&IMAGE_FETCH) {
-        true => (level.as_integer().is_some(), "an integer"),
-        false => (level.as_float().is_some(), "a float"),
-    };
-    ensure!(fits, op, TYPE, "`{name}` of `{}` must be {description}, found `{level}`", op.name());
+    ensure!(level.as_float().is_some(), op, TYPE, "`{name}` must be a float, found `{level}`");
     verify_dim(op, name, has_levels)
 }
 
