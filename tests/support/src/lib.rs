@@ -2,11 +2,14 @@
 //! them. A missing tool or a broken scratch folder is a panic, which fails the test or the task.
 
 mod generator;
+mod glsl;
 mod invocation;
 mod lavapipe;
 mod mutation;
 mod peer;
 mod programs;
+mod reflection;
+mod round_trip;
 mod scratch;
 
 use std::path::{Path, PathBuf};
@@ -17,6 +20,8 @@ pub use lavapipe::Dispatch;
 pub use mutation::{Mutation, Specimen, Vocabulary};
 pub use peer::Peer;
 pub use programs::Program;
+pub use glsl::BranchingShader;
+pub use round_trip::RoundTrip;
 pub use scratch::Scratch;
 
 /// The root of the checkout.

@@ -6,6 +6,7 @@
 
 mod bundles;
 mod corpus;
+mod decode;
 mod dialect;
 mod passes;
 mod results;
@@ -23,6 +24,9 @@ use self::results::{Listed, Results};
 use crate::cargo::{Profile, build_spvweld};
 
 const SUITES: &[Suite] = &[
+    Suite { name: "decode-kernels", needs_shaders: false, run: decode::kernels },
+    Suite { name: "decode-shaders", needs_shaders: true, run: decode::shaders },
+    Suite { name: "decode-when-run", needs_shaders: false, run: decode::when_run },
     Suite { name: "dialect-verdicts", needs_shaders: false, run: dialect::verdicts },
     Suite { name: "dialect-mutations", needs_shaders: false, run: dialect::mutations },
     Suite { name: "dialect-printing", needs_shaders: false, run: dialect::printing },
