@@ -14,15 +14,18 @@ mod names;
 mod notes;
 mod text;
 
-use spvweld_binary::{Instruction, Malformed, Object};
+use rustc_hash::FxHashMap;
+use spvweld_binary::{Id, Instruction, Malformed, Object};
 use spvweld_diagnostics::{Diagnostic, Span, codes};
-use spvweld_ir::Body;
+use spvweld_ir::{Body, Name};
 
 pub use text::Text;
 
 pub struct Decoded {
     /// One `spirv.module`. The span of an op is in words, those of the instruction it came from.
     pub body: Body,
+    /// The name of each symbol, by its id.
+    pub symbols: FxHashMap<Id, Name>,
     /// What is extended or left out, at word offsets.
     pub notes: Vec<Diagnostic<u32>>,
 }

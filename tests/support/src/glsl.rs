@@ -16,7 +16,8 @@ pub struct BranchingShader {
 
 impl BranchingShader {
     pub fn new(seed: u64) -> BranchingShader {
-        let mut writer = Writer { random: Rng::with_seed(seed), out: String::new(), function: 0, loops: 0 };
+        let mut writer =
+            Writer { random: Rng::with_seed(seed), out: String::new(), function: 0, loops: 0 };
         writer.line(format_args!("#version 450\nlayout(local_size_x = {INVOCATIONS}) in;"));
         writer.line(format_args!("layout(binding = 0) buffer Data {{ uint v[]; }};"));
         for function in 0..FUNCTIONS {
@@ -26,7 +27,9 @@ impl BranchingShader {
             writer.line(format_args!("return h + a + b + t[h & 3];\n}}"));
         }
         let last = FUNCTIONS - 1;
-        writer.line(format_args!("void main() {{ uint i = gl_LocalInvocationIndex; v[i] = f{last}(v[i]) ^ f0(i); }}"));
+        writer.line(format_args!(
+            "void main() {{ uint i = gl_LocalInvocationIndex; v[i] = f{last}(v[i]) ^ f0(i); }}"
+        ));
         BranchingShader { source: writer.out }
     }
 
@@ -42,7 +45,12 @@ impl Peer {
     #[track_caller]
     pub fn compile_glsl(options: &str, source: &str) -> Vec<u8> {
         let output = tempfile::NamedTempFile::new().expect("a temporary file");
-        Peer::GLSLANG.with(&format!("-V --stdin {options} -o")).arg(output.path()).stdin(source).run().success();
+        Peer::GLSLANG
+            .with(&format!("-V --stdin {options} -o"))
+            .arg(output.path())
+            .stdin(source)
+            .run()
+            .success();
         std::fs::read(output.path()).expect("glslang has written its output")
     }
 }
@@ -132,7 +140,10 @@ impl Writer {
         self.line(format_args!("int {i} = 0;"));
         match self.random.u32(..4) {
             0 => self.block(format_args!("for (; {i} < 3; {i}++)"), place),
-            1 => self.block(format_args!("for (; {i} < 3; {i} += ({condition}) ? (a++ > 0 ? 2 : 1) : 1)"), place),
+            1 => self.block(
+                format_args!("for (; {i} < 3; {i} += ({condition}) ? (a++ > 0 ? 2 : 1) : 1)"),
+                place,
+            ),
             2 => {
                 self.block(format_args!("do"), place);
                 self.line(format_args!("while (++{i} < 3 && ({condition}));"));

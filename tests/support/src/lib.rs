@@ -15,12 +15,12 @@ mod scratch;
 use std::path::{Path, PathBuf};
 
 pub use generator::Workload;
+pub use glsl::BranchingShader;
 pub use invocation::{Finding, Invocation, Outcome};
 pub use lavapipe::Dispatch;
 pub use mutation::{Mutation, Specimen, Vocabulary};
 pub use peer::Peer;
 pub use programs::Program;
-pub use glsl::BranchingShader;
 pub use round_trip::RoundTrip;
 pub use scratch::Scratch;
 

@@ -22,7 +22,7 @@ const DEPTH: usize = 8;
 
 /// One line for each entry point, execution mode, global variable and decorated constant. A line
 /// has the whole type, with its layout and the names of its structs and members.
-pub fn reflect(binary: &[u8]) -> BTreeSet<String> {
+pub(crate) fn reflect(binary: &[u8]) -> BTreeSet<String> {
     let words: Vec<u32> = binary.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).collect();
     let module = Module::read(&words);
     let mut lines = BTreeSet::new();
@@ -30,16 +30,21 @@ pub fn reflect(binary: &[u8]) -> BTreeSet<String> {
         lines.extend(match (opcode, operands) {
             (ENTRY_POINT, [model, _, rest @ ..]) => {
                 let (name, interface) = string(rest);
-                let interface: Vec<_> = interface.iter().map(|&id| module.describe(id, DEPTH)).collect();
+                let interface: Vec<_> =
+                    interface.iter().map(|&id| module.describe(id, DEPTH)).collect();
                 Some(format!("entry point {model} {name} {interface:?}"))
             }
-            (EXECUTION_MODE, [function, rest @ ..]) => Some(format!("mode {:?} {rest:?}", module.entry_names(*function))),
+            (EXECUTION_MODE, [function, rest @ ..]) => {
+                Some(format!("mode {:?} {rest:?}", module.entry_names(*function)))
+            }
             (EXECUTION_MODE_ID, [function, mode, ids @ ..]) => {
                 let values: Vec<_> = ids.iter().map(|&id| module.describe(id, DEPTH)).collect();
                 Some(format!("mode {:?} {mode} {values:?}", module.entry_names(*function)))
             }
             (VARIABLE, [_, id, ..]) => Some(module.describe(*id, DEPTH)),
-            (41..=52, [_, id, ..]) if module.annotations.contains_key(id) => Some(module.describe(*id, DEPTH)),
+            (41..=52, [_, id, ..]) if module.annotations.contains_key(id) => {
+                Some(module.describe(*id, DEPTH))
+            }
             _ => None,
         });
     }
@@ -75,15 +80,22 @@ impl<'a> Module<'a> {
             }
             (GROUP_DECORATE, [group, targets @ ..]) => {
                 let shared = self.annotations.get(group).cloned().unwrap_or_default();
-                targets.iter().for_each(|id| self.annotations.entry(*id).or_default().extend(shared.clone()));
+                targets
+                    .iter()
+                    .for_each(|id| self.annotations.entry(*id).or_default().extend(shared.clone()));
             }
-            (19..=38, [id, ..]) | (41..=52 | VARIABLE, [_, id, ..]) => _ = self.definitions.insert(*id, (opcode, operands)),
+            (19..=38, [id, ..]) | (41..=52 | VARIABLE, [_, id, ..]) => {
+                _ = self.definitions.insert(*id, (opcode, operands))
+            }
             _ => {}
         }
     }
 
     fn entry_names(&self, function: u32) -> BTreeSet<String> {
-        let entry_points = self.instructions.iter().filter(|(opcode, it)| *opcode == ENTRY_POINT && it[1] == function);
+        let entry_points = self
+            .instructions
+            .iter()
+            .filter(|(opcode, it)| *opcode == ENTRY_POINT && it[1] == function);
         entry_points.map(|(_, operands)| string(&operands[2..]).0).collect()
     }
 
@@ -91,10 +103,14 @@ impl<'a> Module<'a> {
         let Some(&(opcode, operands)) = self.definitions.get(&id).filter(|_| depth > 0) else {
             return "?".into();
         };
-        let inner = |ids: &[u32]| ids.iter().map(|&id| self.describe(id, depth - 1)).collect::<Vec<_>>().join(" ");
+        let inner = |ids: &[u32]| {
+            ids.iter().map(|&id| self.describe(id, depth - 1)).collect::<Vec<_>>().join(" ")
+        };
         let parts = match (opcode, &operands[1..]) {
             (TYPE_POINTER, [storage, pointee]) => format!("{storage} {}", inner(&[*pointee])),
-            (TYPE_STRUCT, members) => format!("{:?} {}", self.struct_names.get(&id), inner(members)),
+            (TYPE_STRUCT, members) => {
+                format!("{:?} {}", self.struct_names.get(&id), inner(members))
+            }
             (TYPE_ARRAY, [element, length]) => match self.definitions.get(length) {
                 Some((CONSTANT, value)) => format!("{} {}", inner(&[*element]), value[2]),
                 _ => inner(&[*element, *length]),
@@ -112,6 +128,7 @@ impl<'a> Module<'a> {
 
 /// The string that `words` start with, and the words after it.
 fn string(words: &[u32]) -> (String, &[u32]) {
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&it| it != 0).collect();
+    let bytes: Vec<u8> =
+        words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&it| it != 0).collect();
     (String::from_utf8_lossy(&bytes).into(), &words[bytes.len() / 4 + 1..])
 }

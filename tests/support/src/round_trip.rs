@@ -19,7 +19,9 @@ impl RoundTrip {
     /// Converts `original` there and back with the program `spvweld`. The result has to look the
     /// same to a host, and a second round trip has to give the same text.
     pub fn of(spvweld: &Path, original: &[u8]) -> Verdict<RoundTrip> {
-        let convert = |step: &str, input: &[u8]| passed(step, Invocation::new(spvweld).words("convert - -o -").stdin(input).run());
+        let convert = |step: &str, input: &[u8]| {
+            passed(step, Invocation::new(spvweld).words("convert - -o -").stdin(input).run())
+        };
         let first = convert("to text", original)?;
         let binary = convert("back to a binary", &first.stdout)?.stdout;
         let (before, after) = (reflect(original), reflect(&binary));

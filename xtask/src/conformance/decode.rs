@@ -17,7 +17,9 @@ struct Specimen {
 
 pub(super) fn shaders(context: &Context, results: &mut Results) -> Result<()> {
     let files = context.shaders.as_ref().expect("the suite needs shaders").files("", ".spv")?;
-    let read = files.into_iter().map(|file| Ok(Specimen { binary: std::fs::read(&file.path)?, name: file.name }));
+    let read = files
+        .into_iter()
+        .map(|file| Ok(Specimen { binary: std::fs::read(&file.path)?, name: file.name }));
     judge(context, results, &read.collect::<Result<Vec<_>>>()?, 99.0);
     Ok(())
 }
@@ -44,32 +46,54 @@ struct Fate {
 fn judge(context: &Context, results: &mut Results, specimens: &[Specimen], floor: f64) {
     let fate = |Specimen { name, binary }: &Specimen| {
         let options = [VULKAN, ""].into_iter().find(|it| Peer::validate(it, binary).succeeded())?;
-        let peer = Peer::MLIR_TRANSLATE.pipe("--no-implicit-module --deserialize-spirv -o /dev/null", binary);
+        let peer = Peer::MLIR_TRANSLATE
+            .pipe("--no-implicit-module --deserialize-spirv -o /dev/null", binary);
         let trip = RoundTrip::validated(&context.program, binary, options);
         Some(Fate { name: name.clone(), trip, is_read_by_peer: peer.succeeded() })
     };
     let fates: Vec<_> = specimens.par_iter().filter_map(fate).collect();
     println!("  {} of {} binaries are valid", fates.len(), specimens.len());
-    let trips = fates.iter().map(|it| (it.name.clone(), it.trip.as_ref().map(drop).map_err(String::clone)));
+    let trips =
+        fates.iter().map(|it| (it.name.clone(), it.trip.as_ref().map(drop).map_err(String::clone)));
     results.cases("valid, the same to a host, and stable", floor, trips.collect());
-    let plain = |fate: &Fate| Some((format!("{} in mlir-opt", fate.name), fate.trip.as_ref().ok().filter(|it| it.is_plain)?.read_by_mlir()));
-    let readings: Vec<_> = fates.par_iter().map(|fate| (fate.is_read_by_peer, plain(fate))).collect();
+    let plain = |fate: &Fate| {
+        Some((
+            format!("{} in mlir-opt", fate.name),
+            fate.trip.as_ref().ok().filter(|it| it.is_plain)?.read_by_mlir(),
+        ))
+    };
+    let readings: Vec<_> =
+        fates.par_iter().map(|fate| (fate.is_read_by_peer, plain(fate))).collect();
     let of_peer = || readings.iter().filter(|(is_read_by_peer, _)| *is_read_by_peer);
     let accepted = of_peer().filter(|(_, reading)| matches!(reading, Some((_, Ok(()))))).count();
-    results.figure("mlir-opt accepts our text of what mlir-translate reads", accepted, of_peer().count(), 97.0);
+    results.figure(
+        "mlir-opt accepts our text of what mlir-translate reads",
+        accepted,
+        of_peer().count(),
+        97.0,
+    );
     let readings = readings.into_iter().filter_map(|(_, reading)| reading);
-    results.cases("mlir-opt accepts the text that has no note against it", 100.0, readings.collect());
+    results.cases(
+        "mlir-opt accepts the text that has no note against it",
+        100.0,
+        readings.collect(),
+    );
 }
 
 /// Generated shaders, as glslang and each of these runs of spirv-opt leave them.
 pub(super) fn when_run(context: &Context, results: &mut Results) -> Result<()> {
-    const OPTIMIZATIONS: [&str; 3] = ["", "-O", "--ssa-rewrite --eliminate-dead-code-aggressive --merge-blocks"];
+    const OPTIMIZATIONS: [&str; 3] =
+        ["", "-O", "--ssa-rewrite --eliminate-dead-code-aggressive --merge-blocks"];
     let seeds = (0..context.rounds as u64 * 4).map(|round| context.seed * 1_000_000 + round);
     let verdicts = |seed: u64| {
         let debug_info = ["", "-g", "", "-gVS"][seed as usize % 4];
-        let compiled = Peer::compile_glsl(&format!("-S comp {debug_info}"), &BranchingShader::new(seed).source);
+        let compiled = Peer::compile_glsl(
+            &format!("-S comp {debug_info}"),
+            &BranchingShader::new(seed).source,
+        );
         OPTIMIZATIONS.map(|passes| {
-            let binary = Peer::SPIRV_OPT.pipe(&format!("{passes} - -o -"), &compiled).success().stdout;
+            let binary =
+                Peer::SPIRV_OPT.pipe(&format!("{passes} - -o -"), &compiled).success().stdout;
             (format!("seed {seed} {debug_info} {passes}"), same_results(context, &binary))
         })
     };

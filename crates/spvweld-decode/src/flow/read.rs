@@ -47,6 +47,8 @@ impl<'a> Reader<'a> {
                     }
                     Op::Line | Op::NoLine | Op::Function | Op::FunctionEnd => {}
                     Op::FunctionParameter if self.nodes.is_empty() => {}
+                    // A scope or a line ends with its block, so there it says nothing.
+                    Op::ExtInst if self.is_debug_position(instruction) => {}
                     _ => return Err(no_text_form(instruction, "is in no block")),
                 }
                 continue;
@@ -78,6 +80,12 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(())
+    }
+
+    fn is_debug_position(&self, instruction: Instruction<'_>) -> bool {
+        let set = self.object.definitions().extended_set(self.object.words(), instruction.word(3));
+        let name = set.and_then(|set| set.instruction(instruction.word(4))).map(|row| row.name);
+        matches!(name, Some("DebugScope" | "DebugNoScope" | "DebugLine" | "DebugNoLine"))
     }
 
     /// The node of the label `id`.

@@ -6,7 +6,8 @@ use spvweld_binary::{Id, Instruction, is_non_semantic};
 use spvweld_ir::attributes::{Location, enums};
 use spvweld_ir::extension::ops::{EXIT, OP, is_exit};
 use spvweld_ir::ops::{Traits, spirv};
-use spvweld_ir::{Attribute, BlockId, NewOp, OpDef, Type, extension};
+use spvweld_ir::verifier::{Need, verify_op};
+use spvweld_ir::{Attribute, BlockId, NewOp, OpDef, OpRef, Type, extension};
 use spvweld_spec::spirv::{Op, StorageClass};
 
 use super::holds_physical_pointer;
@@ -29,6 +30,13 @@ impl Cursor {
             op.extras_mut().location = Some(line.clone());
         }
     }
+}
+
+/// MLIR allows a broadcast from any invocation only by a `spirv.target_env`, which a binary lacks.
+#[inline]
+fn is_sound(op: OpRef<'_>) -> bool {
+    verify_op(op).is_ok()
+        && op.def.form.need.is_none_or(|need| need(op) != Some(Need::DynamicBroadcast))
 }
 
 impl<'a> Decoder<'a> {
@@ -187,7 +195,7 @@ impl<'a> Decoder<'a> {
             }
         }
         let op = self.body.add_op(cursor.block, op);
-        if spvweld_ir::verifier::verify_op(self.body.op(op)).is_err() {
+        if !is_sound(self.body.op(op)) {
             self.values.prologue.has_leftovers = true;
             return Ok(self.unify_signedness(cursor.block, op));
         }

@@ -81,7 +81,7 @@ impl<'a> Decoder<'a> {
         self.items.sort_by_key(|&op| self.body[op].span.start);
         self.items.append(&mut last_items);
         self.body[self.block].ops = self.items;
-        Ok(Decoded { body: self.body, notes: self.notes.finish() })
+        Ok(Decoded { body: self.body, symbols: self.symbols.names, notes: self.notes.finish() })
     }
 
     /// The instruction that defines an id which the object mentions.

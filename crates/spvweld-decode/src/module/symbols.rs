@@ -23,7 +23,7 @@ use crate::{Decoding, no_text_form, span_of};
 
 #[derive(Default)]
 pub(super) struct Symbols {
-    names: FxHashMap<Id, Name>,
+    pub names: FxHashMap<Id, Name>,
     namespace: Namespace,
     /// Those that have a name and no op yet, and instructions without a result, by offset.
     pending: VecDeque<u32>,

@@ -233,7 +233,7 @@ impl Decoder<'_> {
             fields.all(|(field, &value)| field.case(value).is_some() && field.is_in_mlir(value));
         let element = self.ty(instruction.word(2))?;
         let image = ImageType { element, dim, depth, arrayed, multisampled, sampled, format };
-        Ok(is_known.then_some(TypeKind::Image(image)))
+        Ok((is_known && element != Type::NONE).then_some(TypeKind::Image(image)))
     }
 
     fn array(&mut self, instruction: Instruction<'_>, stride: u32) -> Decoding<Option<TypeKind>> {

@@ -167,6 +167,16 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
         Ok(())
     }
 
+    /// Declares the ids that a decoration takes, which have to come before what it is on. What is
+    /// wrong with it is reported when it is applied.
+    pub(super) fn declare_parameters(&mut self, decoration: u32, value: Option<&Attribute>) {
+        let parameters = Kind::Decoration.enumerant(decoration).map_or(&[][..], |it| it.parameters);
+        if parameters.iter().any(|parameter| parameter.kind.category() == Category::Id) {
+            let id_of = &mut |argument: Argument<'_>| self.argument_id(argument);
+            let _ = decoration_instructions(Decorated::Id(0), decoration, value, id_of);
+        }
+    }
+
     /// Decorates a symbol by its attributes. One that is wrong leaves the others in place.
     pub(crate) fn decorate_all(&mut self, id: Id, def: &'static OpDef, attributes: &Attributes) {
         for found in decorations_of(def, attributes) {

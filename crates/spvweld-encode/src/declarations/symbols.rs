@@ -9,6 +9,7 @@ use spvweld_ir::{Attribute, Name, OpRef, Type, extension};
 use spvweld_spec::spirv::Op;
 
 use super::Declarations;
+use super::decorations::decorations_of;
 use crate::locations::{SourceLine, own_name};
 use crate::{Encoded, Unencodable, unencodable};
 
@@ -77,6 +78,9 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
     fn define(&mut self, name: &str, id: Id, op: OpRef<'a>, origin: P) -> Encoded<Id> {
         self.set_definition(name, Definition::Started, 1);
         let user = std::mem::replace(&mut self.origin, origin);
+        for (decoration, value) in decorations_of(op.def, &op.attributes).flatten() {
+            self.declare_parameters(decoration, Some(value));
+        }
         let location = op.location().map(|location| &**location);
         let own_name = location.and_then(own_name).filter(|_| self.keeps_own_names);
         let declared = self

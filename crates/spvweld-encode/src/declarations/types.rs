@@ -83,6 +83,10 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
     fn generic_type(&mut self, ty: Type, generic: &GenericType) -> Encoded<Id> {
         let element = generic.instruction.iter().find_map(Attribute::as_type);
         let storage = generic_pointer_storage(generic);
+        generic
+            .decorations
+            .iter()
+            .for_each(|it| self.declare_parameters(it.number, it.value.as_ref()));
         let id = match (element, storage) {
             (Some(pointee), Some(storage)) => self.pointer_type(ty, pointee, storage)?,
             _ => {
@@ -282,6 +286,8 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
             || (0..structure.members.len() as u32).filter_map(|index| ty.member(index));
         let members: Encoded<Vec<Id>> = member_types().map(|member| self.ty(member)).collect();
         self.recursion.open_structs.truncate(depth);
+        let decorations = structure.members.iter().flat_map(|member| &member.decorations);
+        decorations.for_each(|it| self.declare_parameters(it.number, it.value.as_ref()));
         let id = self.plain_type(Op::TypeStruct, &members?)?;
         for member in member_types().map(innermost_element).filter(|it| it.as_struct().is_some()) {
             let nested = self.ty(member)?;
