@@ -89,9 +89,7 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
                     *bits.ok_or_else(|| unencodable("the value has too few elements"))?,
                 );
             }
-            (TypeKind::CooperativeMatrix { .. } | TypeKind::ArmTensor { .. }, _)
-                if elements.bits == [0] =>
-            {
+            (TypeKind::ArmTensor { .. }, _) if elements.bits == [0] => {
                 return self.value(Op::ConstantNull, ty, &[]);
             }
             (TypeKind::CooperativeMatrix { .. }, Some(element)) if is_splat => (1, element),
@@ -131,6 +129,11 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
     pub(super) fn replicated(&mut self, ty: Type, value: &Attribute) -> Encoded<Id> {
         let member = ty.member(0).ok_or_else(|| unencodable(format!("`{ty}` has no members")))?;
         let id = match value {
+            Attribute::Scalar { bits: 0, .. }
+                if matches!(ty.kind(), TypeKind::ArmTensor { .. }) =>
+            {
+                return self.value(Op::ConstantNull, ty, &[]);
+            }
             Attribute::Scalar { .. } | Attribute::Dense(_)
                 if value.ty() != Some(member) && member.is_composite() =>
             {

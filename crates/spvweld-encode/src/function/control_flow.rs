@@ -105,8 +105,13 @@ impl Encoder<'_> {
         let mut order = self.order(body, entry, named);
         order.extend_from_slice(&named[..named.len() - 1]);
         self.count_edges(body, &order);
-        // Nothing branches to the first block, so it needs no label. That of a loop is only its
-        // branch to the header.
+        // The first block of a loop is only its branch to the header, and needs no label. That of
+        // a selection gets one, as MLIR's deserializer may crash on a header that starts a function.
+        if !is_loop {
+            let label = self.label(entry);
+            self.code.with_ids(Op::Branch, &[label]);
+            self.open(label);
+        }
         self.block_ops(body, entry, Some(&merge).filter(|_| !is_loop));
         for &block in &order[1..] {
             self.block(body, block, Some(&merge).filter(|_| block == header));
