@@ -151,5 +151,7 @@ fn init_writes_a_manifest_that_builds_and_never_replaces_one() {
         project.spvweld("link -o - a.mlir").arg("sub [dir]").run().stdout
     );
     project.write("spvweld.toml", "# mine").run("init").exits(2).says("exists already");
+    project.run("build").exits(1).says("no `[[link]]` group");
+    project.run("check").success();
     assert_eq!(project.read_text("spvweld.toml"), "# mine");
 }

@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_db::{Database, File, Location, parallel_map};
-use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::{Diagnostic, codes};
 
 use self::cache::Cache;
 use self::digest::Digest;
@@ -29,9 +29,12 @@ use crate::project::{ProjectGroup, load_groups};
 use crate::session::Session;
 use crate::streams::print_note;
 
-/// The bytes of this program, since any change to it may change what it makes of an input.
-static TOOL: LazyLock<Option<Digest>> =
-    LazyLock::new(|| Digest::of_file(&std::env::current_exe().ok()?));
+/// Tells this build of the program from every other, any of which may compile differently. The
+/// linker's build id is a hash of the program that costs nothing to read.
+static TOOL: LazyLock<Option<Digest>> = LazyLock::new(|| {
+    let build_id = buildid::build_id().map(Digest::of_bytes);
+    build_id.or_else(|| Digest::of_file(&std::env::current_exe().ok()?))
+});
 
 pub(crate) struct CacheSettings {
     pub(crate) folder: PathBuf,
@@ -68,14 +71,17 @@ struct Made {
 
 impl Builder {
     pub(crate) fn new(cache_settings: Option<CacheSettings>, explains: bool) -> Builder {
-        if cache_settings.is_some() {
-            // The program is read while the inputs are.
-            std::thread::spawn(|| LazyLock::force(&TOOL));
-        }
         Builder { cache_settings, explains, objects: Objects::default() }
     }
 
     pub(crate) fn build(&mut self, session: &mut Session, manifest: &Manifest, path: &Path) {
+        if manifest.groups.is_empty() {
+            let message = "there is nothing to build, since the manifest has no `[[link]]` group";
+            let found =
+                |file| Diagnostic::new(codes::manifest::INVALID, Location::whole(file), message);
+            session.report.extend(session.file(path).map(found));
+            return;
+        }
         let groups = load_groups(session, manifest, path);
         let round = self.start_round(session, &groups);
         let states = session.phases.run("compare", 1, || {
