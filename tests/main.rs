@@ -11,6 +11,7 @@ mod examples;
 mod fmt;
 mod manifest;
 mod report;
+mod lsp;
 mod workload;
 
 use test_support::Scratch;

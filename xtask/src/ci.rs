@@ -31,6 +31,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         step("codegen", xtask.clone().words("codegen --check")),
         step("examples", xtask.clone().arg("check")),
         step("tests with peers", cargo("test --workspace --tests -- --ignored")),
+        step("VS Code extension", xtask.clone().arg("extension")),
         step("conformance", xtask.words("conformance --corpus").arg(&options.corpus)),
     ];
     let mut summary = String::new();

@@ -1,4 +1,5 @@
 //! Builds the release archive for this machine: the program, its completions and its manual.
+//! Beside it goes the VS Code extension, with the program inside.
 
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs;
@@ -41,5 +42,8 @@ pub(crate) fn run() -> Result<()> {
     let archive = format!("{name}.tar.gz");
     run_visibly(&Invocation::new("tar").args(["-czf", &archive, &name]).in_folder(&dist))?;
     println!("{}", dist.join(archive).display());
+    let extension = dist.join(format!("{name}.vsix"));
+    crate::extension::package(&program, &extension)?;
+    println!("{}", extension.display());
     Ok(())
 }

@@ -6,6 +6,7 @@ mod ci;
 mod codegen;
 mod conformance;
 mod dist;
+mod extension;
 mod install;
 
 use std::ffi::OsString;
@@ -31,7 +32,9 @@ enum Command {
     Bench(bench::Options),
     /// Run all that CI runs
     Ci(ci::Options),
-    /// Build the release archive in target/dist
+    /// Lint the VS Code extension, and test it in code-server
+    Extension,
+    /// Build the release archive and the VS Code extension in target/dist
     Dist,
     /// Install from git and from the packaged crates, and link the examples with each
     InstallTest(install::Options),
@@ -44,6 +47,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Command::Conformance(options) => conformance::run(&options)?,
         Command::Bench(options) => bench::run(&options)?,
         Command::Ci(options) => ci::run(&options)?,
+        Command::Extension => extension::test()?,
         Command::Dist => dist::run()?,
         Command::InstallTest(options) => install::run(&options)?,
     }

@@ -28,3 +28,9 @@ pub fn binary_text(db: &dyn Db, file: File) -> Option<BinaryText> {
     let diagnostics = found.into_iter().map(|it| it.map_places(&mut locate)).collect();
     Some(BinaryText { text, diagnostics })
 }
+
+/// The same, kept until the file changes.
+#[salsa::tracked(no_eq, returns(as_ref))]
+pub fn kept_binary_text(db: &dyn Db, file: File) -> Option<BinaryText> {
+    binary_text(db, file)
+}

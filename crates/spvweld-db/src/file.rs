@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ::line_index::LineIndex;
-use salsa::Setter;
+use salsa::{Durability, Setter};
 use spvweld_binary::{Object, is_binary};
 use spvweld_diagnostics::limits::MAX_INPUT_BYTES;
 use spvweld_diagnostics::{Diagnostic, codes};
@@ -31,9 +31,26 @@ impl File {
     pub fn update(self, db: &mut Database, contents: Contents) -> bool {
         let differs = *self.contents(db) != contents;
         if differs {
-            self.set_contents(db).to(contents);
+            self.edit(db, contents);
         }
         differs
+    }
+
+    /// Sets the contents, as those of a file that will change again.
+    pub fn edit(self, db: &mut Database, contents: Contents) {
+        self.set_contents(db).with_durability(Durability::LOW).to(contents);
+    }
+
+    /// A file that is expected to stay as it is. While other files are edited, nothing that was
+    /// computed from it alone is even looked at again. Its first change ends that.
+    pub fn at_rest(db: &Database, path: String, contents: Contents) -> File {
+        File::builder(path, contents).durability(Durability::HIGH).new(db)
+    }
+
+    pub fn rename(self, db: &mut Database, path: String) {
+        if self.path(db) != path {
+            self.set_path(db).to(path);
+        }
     }
 }
 

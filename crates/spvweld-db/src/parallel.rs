@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::Database;
 
 /// Room for the recursion of the parser and printer at the limit of nesting.
-const WORKER_STACK_BYTES: usize = 16 << 20;
+pub const WORKER_STACK_BYTES: usize = 16 << 20;
 
 /// Sizes the process's pool to `count` threads (0: one for each core), of which the calling
 /// thread is one, so a count of 1 starts none. Only a call before any parallel work has an effect.

@@ -4,6 +4,7 @@
 //! Each op has a syntax of its own, so the parser lives with the op table in `spvweld-ir`. It
 //! reports the extent of each node, and [`build_tree`] lays those over the tokens.
 
+mod difference;
 mod format;
 mod items;
 mod kind;
@@ -11,6 +12,7 @@ pub mod lexer;
 mod parts;
 mod tree;
 
+pub use difference::Difference;
 pub use format::format;
 pub use items::{Items, SkeletonMap, split_items};
 pub use kind::SyntaxKind;

@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
-use spvweld_db::Location;
-use spvweld_diagnostics::codes;
 
-use crate::files::Kind;
+use crate::files::{Kind, portable};
 use crate::linking::{LinkGroup, Member};
 use crate::manifest::{self, Manifest};
 use crate::session::Session;
@@ -39,12 +37,8 @@ pub(crate) fn load_manifest(session: &mut Session, path: &Path) -> Option<Manife
         return None;
     };
     let mut manifest = Manifest::parse(text, path);
-    let diagnostics = std::mem::take(&mut manifest.diagnostics).into_iter();
-    let diagnostics = diagnostics.map(|it| it.map_places(|span| Location::text(file, span)));
-    // A glob may be allowed to match nothing. No other mistake leaves a sound build.
     let settings = session.settings().over(&manifest.settings);
-    let is_allowed = |code| code == codes::manifest::NO_MATCH && settings.allows(code);
-    session.report.extend(diagnostics.filter(|it| !is_allowed(it.code)));
+    session.report.extend(manifest.take_diagnostics(file, &settings));
     (!session.has_failed()).then_some(manifest)
 }
 
@@ -83,8 +77,4 @@ pub(crate) fn load_groups(
         })
     };
     manifest.groups.iter().filter_map(load_group).collect()
-}
-
-fn portable(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -1,6 +1,7 @@
 //! What the tests and `cargo xtask` share. It uses none of spvweld's crates, so that it can judge
 //! them. A missing tool or a broken scratch folder is a panic, which fails the test or the task.
 
+mod editor;
 mod generator;
 mod glsl;
 mod invocation;
@@ -14,6 +15,7 @@ mod scratch;
 
 use std::path::{Path, PathBuf};
 
+pub use editor::{Editor, Shown};
 pub use generator::Workload;
 pub use glsl::BranchingShader;
 pub use invocation::{Finding, Invocation, Outcome};

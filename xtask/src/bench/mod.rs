@@ -1,6 +1,7 @@
 //! Times a release build of spvweld beside its peers, in one run on one machine.
 
 mod batch;
+mod keystroke;
 mod measure;
 mod passes;
 mod relink;
@@ -20,6 +21,9 @@ const JOBS: &[Job] = &[
     Job { name: "binary-link", run: batch::binary_link },
     Job { name: "relink", run: relink::run },
     Job { name: "passes", run: passes::run },
+    Job { name: "keystroke", run: keystroke::latency },
+    Job { name: "editor-memory", run: keystroke::memory },
+    Job { name: "editor-requests", run: keystroke::requests },
 ];
 
 #[derive(clap::Args)]

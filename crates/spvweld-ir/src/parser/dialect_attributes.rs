@@ -7,7 +7,7 @@ use spvweld_diagnostics::{Diagnostic, Severity, Span, did_you_mean};
 use spvweld_spec::{Capability, Extension, Version};
 use spvweld_syntax::SyntaxKind;
 
-use super::{Failed, Parsed, Parser, Target};
+use super::{ExpectedNames, Failed, Parsed, Parser, Target};
 use crate::attributes::records::{self, FieldKind, RecordDef};
 use crate::attributes::{Elements, EnumDef, Record, TargetEnv, Vce, enums, kernel_enums};
 use crate::{Attribute, Type};
@@ -24,6 +24,13 @@ const IRREGULAR: [(&str, ParseBody); 5] = [
         Ok(Attribute::opaque(format!("#spirv.version<v1.{}>", p.version()?.minor), None))
     }),
 ];
+
+/// The names of the dialect's attributes, without their `#`.
+pub fn attribute_names() -> impl Iterator<Item = &'static str> {
+    let known =
+        enums::ALL.iter().map(|def| def.name).chain(records::ALL.iter().map(|def| def.name));
+    known.chain(IRREGULAR.iter().map(|&(name, _)| name))
+}
 
 impl Parser<'_> {
     /// Reads the rest of the attribute `name`, unless it is foreign or an alias.
@@ -53,9 +60,7 @@ impl Parser<'_> {
         if !name.starts_with("spirv.") {
             return self.kernel_enum(name);
         }
-        let known =
-            enums::ALL.iter().map(|def| def.name).chain(records::ALL.iter().map(|def| def.name));
-        let help = did_you_mean("#", name, known.chain(IRREGULAR.iter().map(|&(name, _)| name)));
+        let help = did_you_mean("#", name, attribute_names());
         Err(self.report(
             Diagnostic::new(syntax::UNKNOWN_NAME, span, format!("there is no attribute `#{name}`"))
                 .with_help(help),
@@ -172,6 +177,10 @@ impl Parser<'_> {
     ) -> Failed {
         let name = &self.text[span.range()];
         let names: Vec<_> = names.collect();
+        if self.options.record {
+            let names = names.iter().map(|&name| name.into()).collect();
+            self.record.expected_names.push(ExpectedNames { span, noun: noun.into(), names });
+        }
         let all =
             || (names.len() <= 8).then(|| format!("it is one of {}", crate::printer::list(&names)));
         let help = did_you_mean("", name, names.iter().copied()).or_else(all);

@@ -25,10 +25,15 @@ const TYPES: [(&str, ParseBody); 9] = [
     ("arm.tensor", arm_tensor),
 ];
 
+/// What may follow `!spirv.`.
+pub fn type_names() -> impl Iterator<Item = &'static str> {
+    TYPES.iter().map(|&(name, _)| name)
+}
+
 impl Parser<'_> {
     pub(super) fn spirv_type(&mut self, name: &str, span: Span) -> Parsed<Type> {
         let Some(&(_, body)) = TYPES.iter().find(|(known, _)| *known == name) else {
-            let help = did_you_mean("!spirv.", name, TYPES.iter().map(|&(name, _)| name));
+            let help = did_you_mean("!spirv.", name, type_names());
             let error = Diagnostic::new(
                 syntax::UNKNOWN_NAME,
                 span,

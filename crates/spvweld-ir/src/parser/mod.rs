@@ -27,6 +27,8 @@ use spvweld_syntax::{Node, Token};
 
 use crate::{BlockId, Body, Name, OpId, ValueRange};
 pub use aliases::{Alias, AliasValue, Aliases};
+pub use dialect_attributes::attribute_names;
+pub use dialect_types::type_names;
 pub use legacy::{Respelling, upgrade};
 pub use regions::Argument;
 pub use scopes::ValueUse;
@@ -63,6 +65,15 @@ pub struct Record {
     pub ops: Vec<(OpId, Span)>,
     /// What is in the spelling of 2021.
     pub respellings: Vec<Respelling>,
+    pub expected_names: Vec<ExpectedNames>,
+}
+
+/// What could have stood in the place of an unknown enumerant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ExpectedNames {
+    pub span: Span,
+    pub noun: Name,
+    pub names: Vec<Name>,
 }
 
 /// A name in the text, and what it names.

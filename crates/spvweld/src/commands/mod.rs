@@ -8,6 +8,7 @@ mod explain;
 mod fmt;
 mod init;
 mod link;
+mod lsp;
 pub(crate) mod opt;
 mod requires;
 
@@ -40,6 +41,7 @@ pub(crate) enum Command {
     Opt(opt::Opt),
     Requires(requires::Requires),
     Explain(explain::Explain),
+    Lsp(lsp::Lsp),
     Completions(completions::Completions),
 }
 
@@ -56,6 +58,7 @@ impl Command {
             Command::Opt(command) => command.run(session),
             Command::Requires(command) => command.run(session),
             Command::Explain(command) => command.run(session),
+            Command::Lsp(command) => command.run(session),
             Command::Completions(command) => command.run(session),
         }
     }

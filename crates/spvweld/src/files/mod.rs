@@ -38,6 +38,11 @@ pub(crate) fn display(path: &Path) -> String {
     if is_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
+/// A relative path as it is written on every system.
+pub(crate) fn portable(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// One spelling for all the paths that lead to a file, whether it exists yet or not.
 pub(crate) fn identity(path: &Path) -> PathBuf {
     let path = Path::new(".").join(path);

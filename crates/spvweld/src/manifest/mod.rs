@@ -9,7 +9,8 @@ mod pattern;
 
 use std::path::{Path, PathBuf};
 
-use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_db::{File, Location};
+use spvweld_diagnostics::{Diagnostic, Span, codes};
 
 pub(crate) use self::pattern::Pattern;
 use crate::linking::{LinkOptions, SideOutputs};
@@ -57,6 +58,18 @@ impl Manifest {
         manifest.diagnostics.extend(collisions::find(&manifest, path));
         manifest.diagnostics.sort_by_key(|diagnostic| diagnostic.place);
         manifest
+    }
+
+    /// The mistakes to report, as places in `file`.
+    pub(crate) fn take_diagnostics(
+        &mut self,
+        file: File,
+        settings: &Settings,
+    ) -> Vec<Diagnostic<Location>> {
+        // A glob may be allowed to match nothing. No other mistake leaves a sound build.
+        let is_allowed = |code| code == codes::manifest::NO_MATCH && settings.allows(code);
+        let reported = self.diagnostics.drain(..).filter(|it| !is_allowed(it.code));
+        reported.map(|it| it.map_places(|span| Location::text(file, span))).collect()
     }
 }
 

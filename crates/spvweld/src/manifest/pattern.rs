@@ -13,7 +13,7 @@ const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 /// What the name of a folder stands for.
 const ALL_INPUTS: &str = "**/*.{mlir,spv}";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Pattern {
     pub(super) span: Span,
     /// The part before the first wildcard, which is a folder, or else the file.
@@ -21,7 +21,7 @@ pub(crate) struct Pattern {
     rest: Option<Rest>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Rest {
     matcher: GlobMatcher,
     /// How far below the base a match can be, unless that has no end.

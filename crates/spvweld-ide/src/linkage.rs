@@ -1,0 +1,99 @@
+//! The symbols of several files that are one, because they link by one name.
+
+use rustc_hash::FxHashSet;
+use spvweld_db::{Contents, Db, File, Location, Position};
+use spvweld_diagnostics::Span;
+use spvweld_ir::Name;
+use spvweld_ir::ops::spirv;
+use spvweld_spec::spirv::{Decoration, LinkageType};
+
+use crate::Groups;
+use crate::symbols::{Symbol, Symbols};
+
+/// A symbol of a text file that is imported or exported.
+#[derive(Clone, Copy)]
+pub(crate) struct Party<'a> {
+    pub(crate) symbol: Symbol<'a>,
+    pub(crate) linkage_name: &'a Name,
+    pub(crate) is_import: bool,
+    /// Where the linkage name is written.
+    pub(crate) string: Span,
+}
+
+impl<'a> Party<'a> {
+    pub(crate) fn of(symbol: Symbol<'a>) -> Option<Party<'a>> {
+        let (linkage_name, ty) = spirv::linkage(symbol.attributes)?;
+        let string = symbol.string_of("linkage_name", linkage_name)?;
+        Some(Party { symbol, linkage_name, is_import: ty == LinkageType::Import, string })
+    }
+}
+
+/// The same in a binary.
+pub(crate) struct BinaryParty {
+    pub(crate) location: Location,
+    pub(crate) is_import: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Linked<'a> {
+    pub(crate) texts: Vec<Party<'a>>,
+    pub(crate) binaries: Vec<BinaryParty>,
+    /// Every file that one of them is linked with.
+    pub(crate) files: Vec<File>,
+}
+
+impl<'a> Linked<'a> {
+    /// All that link by `name`, starting from `file`. A party that is in a second group brings in
+    /// that group too.
+    pub(crate) fn find(db: &'a dyn Db, groups: &Groups, file: File, name: &str) -> Linked<'a> {
+        let mut linked = Linked { files: vec![file], ..Linked::default() };
+        let mut seen = FxHashSet::from_iter([file]);
+        let mut unreached: Vec<&Vec<File>> = groups.iter().collect();
+        let mut next = 0;
+        while let Some(&file) = linked.files.get(next) {
+            next += 1;
+            if linked.add_parties(db, file, name) {
+                let reached = unreached.extract_if(.., |group| group.contains(&file));
+                linked.files.extend(reached.flatten().filter(|file| seen.insert(**file)));
+            }
+        }
+        linked
+    }
+
+    /// Says whether `file` has any.
+    pub(crate) fn add_parties(&mut self, db: &'a dyn Db, file: File, name: &str) -> bool {
+        let before = self.texts.len() + self.binaries.len();
+        match file.contents(db) {
+            Contents::Binary(object) => {
+                let decorated = object
+                    .decorations_within(0..object.bound())
+                    .filter(|it| it.is(Decoration::LinkageAttributes));
+                let linkages =
+                    decorated.filter_map(|it| Some((it.target, object.linkage(it.target)?)));
+                for (id, linkage) in linkages.filter(|(_, it)| it.name == name) {
+                    let word = object.definition(id).map(|it| Position::word(it.offset));
+                    let location = Location { file, position: word.unwrap_or(Position::Whole) };
+                    self.binaries.push(BinaryParty {
+                        location,
+                        is_import: linkage.kind == LinkageType::Import,
+                    });
+                }
+            }
+            Contents::Text(text) if text.contains("linkage_name") => {
+                let symbols = Symbols::of(db, file).into_iter().flat_map(|symbols| symbols.all);
+                let has_name =
+                    |it: &Symbol| spirv::linkage(it.attributes).is_some_and(|(it, _)| it == name);
+                self.texts.extend(symbols.filter(has_name).filter_map(Party::of));
+            }
+            _ => {}
+        }
+        self.texts.len() + self.binaries.len() > before
+    }
+}
+
+/// The files that `file` is linked with, and itself.
+pub(crate) fn neighbours(groups: &Groups, file: File) -> impl Iterator<Item = File> {
+    let mut seen = FxHashSet::default();
+    let members = groups.iter().filter(move |group| group.contains(&file)).flatten().copied();
+    std::iter::once(file).chain(members).filter(move |&file| seen.insert(file))
+}

@@ -1,0 +1,168 @@
+//! A text file as its parts: each function, and the skeleton around them.
+//!
+//! The spans of a [`Part`] count from its own start. Everything that leaves this crate has gone
+//! through [`Part::to_file`].
+
+use spvweld_db::text::{self, Items, Parsed, Placed};
+use spvweld_db::{Db, File};
+use spvweld_diagnostics::Span;
+use spvweld_ir::parser::{self, Options, Parse};
+use spvweld_ir::{Attributes, OpId, OpRef};
+use spvweld_syntax::lexer::next_token;
+use spvweld_syntax::{SyntaxKind, Token};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub(crate) db: &'a dyn Db,
+    pub(crate) file: File,
+    pub(crate) text: &'a str,
+    items: &'a Items<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'a> {
+    pub(crate) source: Source<'a>,
+    /// The number of the function, unless this is the skeleton.
+    pub(crate) function: Option<usize>,
+    pub(crate) text: &'a str,
+    pub(crate) parse: &'a Parsed,
+}
+
+impl<'a> Source<'a> {
+    /// Nothing, for a file that is not text.
+    pub(crate) fn new(db: &'a dyn Db, file: File) -> Option<Source<'a>> {
+        Some(Source { db, file, text: file.text(db)?, items: text::items(db, file) })
+    }
+
+    pub(crate) fn functions(self) -> &'a [Placed<'a>] {
+        &self.items.functions
+    }
+
+    pub(crate) fn function_attributes(self, function: usize) -> &'a Attributes {
+        &text::summaries(self.db, self.file)[function].attributes
+    }
+
+    pub(crate) fn skeleton(self) -> Part<'a> {
+        self.part(None, self.items.skeleton)
+    }
+
+    fn function(self, function: usize) -> Part<'a> {
+        self.part(Some(function), self.functions()[function].item)
+    }
+
+    fn part(self, function: Option<usize>, item: text::Item<'a>) -> Part<'a> {
+        Part { source: self, function, text: item.text(self.db), parse: text::parse(self.db, item) }
+    }
+
+    pub(crate) fn part_at(self, offset: u32) -> Part<'a> {
+        let functions = self.functions();
+        let before = functions.partition_point(|it| it.span.start <= offset).checked_sub(1);
+        match before.filter(|&function| functions[function].span.touches(offset)) {
+            Some(function) => self.function(function),
+            None => self.skeleton(),
+        }
+    }
+
+    /// The skeleton, and the functions that `is_wanted`. The others are not parsed.
+    pub(crate) fn parts_where(
+        self,
+        is_wanted: impl Fn(Span) -> bool,
+    ) -> impl Iterator<Item = Part<'a>> {
+        let functions = self.functions().iter().enumerate();
+        let functions = functions.filter(move |(_, placed)| is_wanted(placed.span));
+        std::iter::once(self.skeleton())
+            .chain(functions.map(move |(index, _)| self.function(index)))
+    }
+
+    /// The parts that may mention `name`. A quoted name may be spelled with escapes.
+    pub(crate) fn parts_mentioning(self, name: &str) -> impl Iterator<Item = Part<'a>> {
+        let finder = memchr::memmem::Finder::new(name).into_owned();
+        self.parts_where(move |span| {
+            let text = self.text[span.range()].as_bytes();
+            finder.find(text).is_some() || text.contains(&b'\\')
+        })
+    }
+}
+
+impl<'a> Part<'a> {
+    pub(crate) fn to_file(self, span: Span) -> Span {
+        match self.function {
+            Some(function) => span.shifted(self.source.functions()[function].span.start),
+            None => self.source.items.map.to_file(span),
+        }
+    }
+
+    /// Nothing for the blank lines and comments before a function, which are in no part.
+    pub(crate) fn own_offset(self, file_offset: u32) -> Option<u32> {
+        match self.function {
+            Some(function) => file_offset.checked_sub(self.source.functions()[function].span.start),
+            None => self.source.items.map.to_skeleton(file_offset),
+        }
+    }
+
+    /// What the parser would make of this part with `text` in the place of `spans`, which are in
+    /// order. The database does not see it.
+    pub(crate) fn parse_edited(self, spans: &[Span], text: &str) -> Parse {
+        let mut edited = String::with_capacity(self.text.len());
+        let mut end = 0;
+        for span in spans {
+            edited.extend([&self.text[end..span.start as usize], text]);
+            end = span.end as usize;
+        }
+        edited.push_str(&self.text[end..]);
+        let options = Options { record: true, ..Options::default() };
+        if self.function.is_some() {
+            let file_aliases = Some(&self.source.skeleton().parse.body.aliases);
+            return parser::parse(&edited, Options { file_aliases, ..options });
+        }
+        let holes = tokens_in(&edited, Span::new(0, edited.len() as u32));
+        let holes = holes.filter(|token| token.kind == SyntaxKind::Hole);
+        let holes: Vec<u32> = holes.map(|token| token.span.start).collect();
+        parser::parse(&edited, Options { holes: &holes, ..options })
+    }
+
+    /// The innermost op whose text touches `offset`, and that text.
+    pub(crate) fn op_at(self, offset: u32) -> Option<(OpRef<'a>, Span)> {
+        // An op is recorded when it ends, so those inside it come first.
+        let ops = &self.parse.record.ops;
+        let mut later = ops[ops.partition_point(|(_, span)| span.end < offset)..].iter();
+        let &(op, span) = later.find(|(_, span)| span.start <= offset)?;
+        Some((self.parse.body.op(op), span))
+    }
+
+    /// The whole text of `op`.
+    pub(crate) fn extent(self, op: OpId) -> Span {
+        let ops = &self.parse.record.ops;
+        let found = ops.binary_search_by_key(&op, |&(op, _)| op);
+        found.map_or(self.parse.body[op].span, |index| ops[index].1)
+    }
+}
+
+/// The tokens that start within `span`, less trivia.
+pub(crate) fn tokens_in(text: &str, span: Span) -> impl Iterator<Item = Token> {
+    let first = next_token(text, span.start);
+    std::iter::successors(Some(first), move |token| Some(next_token(text, token.span.end)))
+        .take_while(move |token| token.kind != SyntaxKind::End && token.span.start < span.end)
+}
+
+/// The tokens of the line that `offset` is on, trivia too. No token but white space spans lines.
+pub(crate) fn tokens_of_line(text: &str, offset: u32) -> impl Iterator<Item = Token> {
+    let (before, after) = text.as_bytes().split_at(offset as usize);
+    let start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+    let end = before.len() + memchr::memchr(b'\n', after).unwrap_or(after.len());
+    spvweld_syntax::lexer::tokens(&text[start..end])
+        .map(move |token| Token { span: token.span.shifted(start as u32), ..token })
+}
+
+/// The name or string that a cursor at `offset` is on or just behind.
+pub(crate) fn name_at(text: &str, offset: u32) -> Option<Token> {
+    use SyntaxKind::*;
+    let is_name = |token: &Token| {
+        matches!(
+            token.kind,
+            Word | ValueName | BlockName | SymbolName | HashName | BangName | String
+        )
+    };
+    let tokens = tokens_of_line(text, offset).take_while(|token| token.span.start <= offset);
+    tokens.filter(|token| token.span.touches(offset)).filter(is_name).last()
+}

@@ -1,0 +1,96 @@
+//! From the database's values to the protocol's.
+
+use std::collections::HashMap;
+
+use lsp_types as lsp;
+use spvweld_db::{Db, File, Location, Position, kept_binary_text};
+use spvweld_diagnostics::{Diagnostic, Edit, Severity, codes};
+
+use super::snapshot::Snapshot;
+
+impl Snapshot {
+    /// A place in a binary is in its text if that is open, and else at its start.
+    pub(super) fn range(&self, location: &Location) -> lsp::Range {
+        // Long lists are made of these, and an edit must not have to wait for one.
+        self.db.unwind_if_revision_cancelled();
+        match (&location.position, self.workspace.view_of(location.file)) {
+            (Position::Text(span), _) => self.lines(location.file).range(*span),
+            (Position::Word(at), Some(view)) => self.line_of_word(location.file, at.word, view),
+            _ => lsp::Range::default(),
+        }
+    }
+
+    fn line_of_word(&self, binary: File, word: u32, view: File) -> lsp::Range {
+        let decoded = kept_binary_text(&self.db, binary).and_then(|it| it.text.as_ref());
+        let lines = self.lines(view);
+        let start = decoded.map_or(0, |text| text.offset_of(word)) as usize;
+        let line = lines.text.get(start..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+        lines.range((start + line.len() - line.trim_start().len()..start + line.len()).into())
+    }
+
+    pub(super) fn location(&self, location: &Location) -> lsp::Location {
+        let file = self.workspace.view_of(location.file).unwrap_or(location.file);
+        lsp::Location::new(self.workspace.documents[&file].uri.clone(), self.range(location))
+    }
+
+    pub(super) fn diagnostic(&self, found: &Diagnostic<Location>) -> lsp::Diagnostic {
+        let mut message = placed_message(&found.message, &found.place);
+        if let Some(help) = &found.help {
+            message += &format!("\nhelp: {help}");
+        }
+        let related = found.related.iter().map(|related| lsp::DiagnosticRelatedInformation {
+            location: self.location(&related.place),
+            message: placed_message(&related.message, &related.place),
+        });
+        lsp::Diagnostic {
+            range: self.range(&found.place),
+            severity: Some(match found.severity {
+                Severity::Error => lsp::DiagnosticSeverity::ERROR,
+                Severity::Warning => lsp::DiagnosticSeverity::WARNING,
+                Severity::Info => lsp::DiagnosticSeverity::INFORMATION,
+            }),
+            code: Some(lsp::NumberOrString::String(found.code.name().into())),
+            source: Some("spvweld".into()),
+            message,
+            related_information: (!found.related.is_empty()).then(|| related.collect()),
+            tags: (found.code == codes::target::UNNEEDED)
+                .then(|| vec![lsp::DiagnosticTag::UNNECESSARY]),
+            ..Default::default()
+        }
+    }
+
+    pub(super) fn workspace_edit(&self, edits: &[Edit<Location>]) -> lsp::WorkspaceEdit {
+        let mut by_file: HashMap<File, Vec<lsp::TextEdit>> = HashMap::new();
+        for edit in edits {
+            let converted = lsp::TextEdit::new(self.range(&edit.place), edit.text.clone());
+            by_file.entry(edit.place.file).or_default().push(converted);
+        }
+        let by_file =
+            by_file.into_iter().map(|(file, edits)| (&self.workspace.documents[&file], edits));
+        if !self.workspace.client.takes_versioned_edits {
+            return lsp::WorkspaceEdit::new(
+                by_file.map(|(it, edits)| (it.uri.clone(), edits)).collect(),
+            );
+        }
+        let versioned = by_file.map(|(document, edits)| lsp::TextDocumentEdit {
+            text_document: lsp::OptionalVersionedTextDocumentIdentifier {
+                uri: document.uri.clone(),
+                version: document.version(),
+            },
+            edits: edits.into_iter().map(lsp::OneOf::Left).collect(),
+        });
+        let mut versioned: Vec<_> = versioned.collect();
+        versioned.sort_by(|a, b| a.text_document.uri.cmp(&b.text_document.uri));
+        lsp::WorkspaceEdit {
+            document_changes: Some(lsp::DocumentChanges::Edits(versioned)),
+            ..Default::default()
+        }
+    }
+}
+
+/// What a range cannot say of a place in a binary goes into the message.
+fn placed_message(message: &str, place: &Location) -> String {
+    let Position::Word(at) = &place.position else { return message.to_owned() };
+    let function = at.function.as_ref().map(|name| format!(", in function `{name}`"));
+    format!("{message} (word {}{})", at.word, function.unwrap_or_default())
+}

@@ -1,0 +1,260 @@
+//! The main thread: takes one event at a time, and hands out snapshots.
+
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use crossbeam::channel::{Receiver, Sender, unbounded};
+use lsp_server::{ErrorCode, Message, Request};
+use lsp_types::notification::{Exit, Notification as _};
+use lsp_types::request::{Initialize, Request as _, Shutdown};
+use lsp_types::{InitializeParams, Url};
+use spvweld_db::{Database, Db};
+
+use super::capabilities::{Client, announcement};
+use super::contain::{Interruption, contain};
+use super::extensions::Configuration;
+use super::publisher::{Pass, Publisher};
+use super::requests::{Pending, Requests};
+use super::snapshot::{Plans, Snapshot};
+use super::transport::{self, Incoming, error};
+use super::workspace::Workspace;
+use crate::settings::Settings;
+
+/// What is too slow for a keystroke starts after this much quiet.
+const QUIET_TIME: Duration = Duration::from_millis(150);
+/// A save is several events, which get this long to arrive.
+const SAVE_TIME: Duration = Duration::from_millis(15);
+
+pub(super) enum Event {
+    Incoming(Incoming),
+    EndOfInput,
+    /// These files, or some that are not named, have changed.
+    Disk(Vec<std::path::PathBuf>),
+    /// A change interrupted this request.
+    Retry(Pending),
+}
+
+pub(super) struct Server {
+    db: Database,
+    pub(super) workspace: Arc<Workspace>,
+    plans: Arc<Plans>,
+    pub(super) requests: Requests,
+    publisher: Publisher,
+    events: Sender<Event>,
+    watch: Option<notify::RecommendedWatcher>,
+    is_unchecked: bool,
+    settle_at: Option<Instant>,
+    reload_at: Option<Instant>,
+    is_shut_down: bool,
+}
+
+/// Serves on standard input and output until the client says `exit` or goes away.
+pub(crate) fn serve(overrides: Settings) -> Result<()> {
+    let (sender, events) = unbounded();
+    let reader = sender.clone();
+    std::thread::spawn(move || {
+        let mut input = io::stdin().lock();
+        while let Ok(Some(incoming)) = transport::read(&mut input) {
+            let _ = reader.send(Event::Incoming(incoming));
+        }
+        let _ = reader.send(Event::EndOfInput);
+    });
+    let Some((request, params)) = await_initialize(&events) else { return Ok(()) };
+    let mut server = Server::new(sender, overrides, &params)?;
+    transport::respond(&request.id, announcement(server.workspace.client));
+    server.configure(&Configuration::from_json(&params.initialization_options.unwrap_or_default()));
+    let outcome = server.run(&events);
+    // Freeing the database would only keep the client waiting.
+    std::mem::forget(server);
+    outcome
+}
+
+fn await_initialize(events: &Receiver<Event>) -> Option<(Request, InitializeParams)> {
+    loop {
+        let Event::Incoming(incoming) = events.recv().ok()? else { return None };
+        let (id, failure) = match incoming {
+            Incoming::Message(Message::Request(request))
+                if request.method == Initialize::METHOD =>
+            {
+                match serde_json::from_value(request.params.clone()) {
+                    Ok(params) => return Some((request, params)),
+                    Err(reason) => (Some(request.id), error(ErrorCode::InvalidParams, reason)),
+                }
+            }
+            Incoming::Message(Message::Request(request)) => (
+                Some(request.id),
+                error(ErrorCode::ServerNotInitialized, "`initialize` comes first"),
+            ),
+            Incoming::Message(Message::Notification(it)) if it.method == Exit::METHOD => {
+                return None;
+            }
+            Incoming::Message(_) => continue,
+            Incoming::Malformed(id, failure) => (id, failure),
+        };
+        transport::respond_with_error(id.as_ref(), failure);
+    }
+}
+
+impl Server {
+    fn new(
+        events: Sender<Event>,
+        overrides: Settings,
+        params: &InitializeParams,
+    ) -> Result<Server> {
+        let options = params.initialization_options.clone().unwrap_or_default();
+        #[expect(deprecated, reason = "some clients send only this")]
+        let roots: Vec<&Url> = match &params.workspace_folders {
+            Some(folders) if !folders.is_empty() => {
+                folders.iter().map(|folder| &folder.uri).collect()
+            }
+            _ => params.root_uri.iter().collect(),
+        };
+        let mut workspace = Workspace::default();
+        workspace.client = Client::new(&params.capabilities, &Configuration::from_json(&options));
+        workspace.roots = roots.iter().filter_map(|uri| uri.to_file_path().ok()).collect();
+        workspace.overrides = overrides;
+        Ok(Server {
+            db: Database::default(),
+            workspace: Arc::new(workspace),
+            plans: Arc::default(),
+            publisher: Publisher::start()?,
+            requests: Requests::start(events.clone())?,
+            events,
+            watch: None,
+            is_unchecked: false,
+            settle_at: None,
+            reload_at: None,
+            is_shut_down: false,
+        })
+    }
+
+    fn run(&mut self, events: &Receiver<Event>) -> Result<()> {
+        loop {
+            // A burst of edits is checked once.
+            if events.is_empty() {
+                self.contained(Server::do_what_is_due);
+            }
+            let event = match self.settle_at.into_iter().chain(self.reload_at).min() {
+                Some(deadline) => events.recv_deadline(deadline).ok(),
+                None => events.recv().ok(),
+            };
+            match event {
+                Some(Event::EndOfInput) => return Ok(()),
+                Some(Event::Incoming(Incoming::Message(Message::Notification(it))))
+                    if it.method == Exit::METHOD =>
+                {
+                    ensure!(self.is_shut_down, "the client said `exit` without `shutdown`");
+                    return Ok(());
+                }
+                Some(event) => self.contained(|server| server.handle(event)),
+                None => {}
+            }
+        }
+    }
+
+    fn contained(&mut self, work: impl FnOnce(&mut Server)) {
+        if let Err(Interruption::Panic(message)) = contain(|| work(self)) {
+            transport::show_error(message);
+        }
+    }
+
+    fn handle(&mut self, event: Event) {
+        match event {
+            Event::Incoming(Incoming::Malformed(id, failure)) => {
+                transport::respond_with_error(id.as_ref(), failure)
+            }
+            Event::Incoming(Incoming::Message(Message::Request(request))) => {
+                self.on_request(request)
+            }
+            Event::Incoming(Incoming::Message(Message::Notification(it))) => {
+                self.on_notification(it)
+            }
+            Event::Incoming(Incoming::Message(Message::Response(_))) | Event::EndOfInput => {}
+            Event::Retry(pending) => self.dispatch(pending),
+            Event::Disk(paths) => {
+                self.change(|workspace, _| {
+                    paths.iter().for_each(|path| workspace.mark_changed(path))
+                });
+                self.reload_at.get_or_insert(Instant::now() + SAVE_TIME);
+            }
+        }
+    }
+
+    fn on_request(&mut self, request: Request) {
+        if self.is_shut_down {
+            let failure = error(ErrorCode::InvalidRequest, "the server has been shut down");
+            transport::respond_with_error(Some(&request.id), failure);
+        } else if request.method == Shutdown::METHOD {
+            self.is_shut_down = true;
+            self.dispatch_waiting();
+            self.requests.finish();
+            transport::respond(&request.id, ());
+        } else {
+            self.dispatch(Pending::new(request, &self.workspace));
+        }
+    }
+
+    fn dispatch(&mut self, pending: Pending) {
+        let snapshot = self.snapshot();
+        if self.settle_at.is_some() && pending.is_slow(&snapshot) {
+            self.requests.waiting.push(pending);
+        } else {
+            self.requests.dispatch(pending, snapshot);
+        }
+    }
+
+    fn dispatch_waiting(&mut self) {
+        for pending in std::mem::take(&mut self.requests.waiting) {
+            self.requests.dispatch(pending, self.snapshot());
+        }
+    }
+
+    fn do_what_is_due(&mut self) {
+        let now = Instant::now();
+        if self.reload_at.is_some_and(|time| time <= now) {
+            self.reload();
+        }
+        if std::mem::take(&mut self.is_unchecked) {
+            self.publisher.run(Pass::Keystroke, self.snapshot());
+        } else if self.settle_at.take_if(|time| *time <= now).is_some() {
+            self.publisher.run(Pass::Settled, self.snapshot());
+            self.dispatch_waiting();
+        }
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        Snapshot {
+            workspace: Arc::clone(&self.workspace),
+            plans: Arc::clone(&self.plans),
+            db: self.db.clone(),
+        }
+    }
+
+    /// The one way to change anything. It first stops all work on the old state.
+    pub(super) fn change<T>(
+        &mut self,
+        change: impl FnOnce(&mut Workspace, &mut Database) -> T,
+    ) -> T {
+        self.db.trigger_cancellation();
+        self.is_unchecked = true;
+        self.settle_at = Some(Instant::now() + QUIET_TIME);
+        change(Arc::make_mut(&mut self.workspace), &mut self.db)
+    }
+
+    /// Reads the manifests and what they name again.
+    pub(super) fn reload(&mut self) {
+        self.reload_at = None;
+        let events = self.events.clone();
+        let mut started = None;
+        self.change(|workspace, db| {
+            let on_change = move |paths| drop(events.send(Event::Disk(paths)));
+            workspace.load_projects(db, |interest| started = Some(interest.watch(on_change)));
+        });
+        match started.transpose() {
+            Ok(watch) => self.watch = watch,
+            Err(error) => eprintln!("spvweld: changes on the disk will be missed: {error}"),
+        }
+    }
+}

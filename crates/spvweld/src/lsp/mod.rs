@@ -1,0 +1,30 @@
+//! The language server: a thin layer over the queries that the command line uses.
+//!
+//! | thread | does |
+//! | --- | --- |
+//! | reader | splits standard input into messages (`transport`) |
+//! | main | applies edits and changes on the disk (`main_loop`, `workspace`) |
+//! | diagnostics | checks after each change, and publishes (`publisher`) |
+//! | workers | answer requests (`requests`, `handlers`) |
+//!
+//! Only the main thread changes anything. The others work on a `Snapshot`, and a change first
+//! cancels them and waits until they have dropped it. So what is sent while a snapshot is held
+//! is never out of date.
+
+mod capabilities;
+mod contain;
+mod convert;
+mod drift;
+mod extensions;
+mod handlers;
+mod main_loop;
+mod notifications;
+mod positions;
+mod projects;
+mod publisher;
+mod requests;
+mod snapshot;
+mod transport;
+mod workspace;
+
+pub(crate) use main_loop::serve;

@@ -1,0 +1,186 @@
+//! The manifests that the editor's folders and documents are under, and their link groups.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_db::{Database, File, Location};
+use spvweld_diagnostics::Diagnostic;
+use spvweld_spec::{Extension, Target, spirv};
+
+use super::workspace::Workspace;
+use crate::files::portable;
+use crate::interest::Interest;
+use crate::linking::LinkOptions;
+use crate::manifest::{self, Manifest};
+use crate::settings::Settings;
+
+#[derive(Clone, Default)]
+pub(super) struct Projects {
+    pub(super) manifests: Vec<Project>,
+    pub(super) groups: Vec<Group>,
+    /// The files of each of `groups`.
+    pub(super) members: Vec<Vec<File>>,
+    /// The other way round.
+    memberships: FxHashMap<File, Vec<usize>>,
+    /// The workspace's revision when these were loaded.
+    pub(super) revision: u64,
+}
+
+#[derive(Clone)]
+pub(super) struct Project {
+    pub(super) file: File,
+    folder: PathBuf,
+    settings: Settings,
+    pub(super) diagnostics: Vec<Diagnostic<Location>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Group {
+    /// The output, as the manifest names it.
+    pub(super) name: String,
+    pub(super) options: LinkOptions,
+    pub(super) settings: Settings,
+}
+
+impl Group {
+    /// The target judges the linked module, which takes a whole link. So that an error shows at
+    /// once, each input is held to it too, in all that the link cannot take away.
+    pub(super) fn target_of_inputs(&self) -> Option<Target> {
+        let mut target = self.settings.target().filter(|_| !self.options.strip_unused)?.clone();
+        target.supported.capabilities.insert(spirv::Capability::Linkage);
+        target.supported.extensions.insert(const { Extension::of("SPV_KHR_linkonce_odr") });
+        Some(target)
+    }
+}
+
+impl Projects {
+    /// The indices of the groups that `file` is an input of.
+    pub(super) fn groups_of(&self, file: File) -> &[usize] {
+        self.memberships.get(&file).map_or(&[], |groups| groups)
+    }
+
+    fn add_group(&mut self, group: Group, mut files: Vec<File>) {
+        let index = self.groups.len();
+        // Two names may lead to one file.
+        files.retain(|&file| {
+            let groups = self.memberships.entry(file).or_default();
+            groups.last() != Some(&index) && {
+                groups.push(index);
+                true
+            }
+        });
+        self.groups.push(group);
+        self.members.push(files);
+    }
+}
+
+impl Workspace {
+    /// The nearest manifest above the document.
+    pub(super) fn project_of(&self, file: File) -> Option<&Project> {
+        let path = self.documents.get(&file)?.path.as_ref()?;
+        let above = self.projects.manifests.iter().filter(|it| path.starts_with(&it.folder));
+        above.max_by_key(|project| project.folder.as_os_str().len())
+    }
+
+    /// What `file` is checked with: the settings of each of its groups, or else its folder's.
+    pub(super) fn settings_of(&self, file: File) -> Vec<Settings> {
+        match (self.projects.groups_of(file), self.project_of(file)) {
+            ([], Some(project)) => vec![project.settings.clone()],
+            ([], None) => vec![self.settle(&Settings::default())],
+            (groups, _) => {
+                groups.iter().map(|&it| self.projects.groups[it].settings.clone()).collect()
+            }
+        }
+    }
+
+    fn settle(&self, of_manifest: &Settings) -> Settings {
+        self.overrides.over(&of_manifest.over(&self.defaults))
+    }
+
+    /// Finds and reads the manifests and their inputs again. `watch` is told where changes matter
+    /// before any input is read, so that none falls in between.
+    pub(super) fn load_projects(&mut self, db: &mut Database, watch: impl FnOnce(Interest)) {
+        let mut interest = Interest::default();
+        let mut projects = Projects::default();
+        let mut groups = Vec::new();
+        for path in self.find_manifests(&mut interest) {
+            let file = self.load(db, &path);
+            let mut manifest = Manifest::parse(file.text(db).map_or("", |text| text), &path);
+            interest.add_manifest(&manifest);
+            let settings = self.settle(&manifest.settings);
+            let diagnostics = manifest.take_diagnostics(file, &settings);
+            groups
+                .extend(manifest.groups.into_iter().map(|group| (manifest.folder.clone(), group)));
+            projects.manifests.push(Project {
+                file,
+                folder: manifest.folder,
+                settings,
+                diagnostics,
+            });
+        }
+        let binaries =
+            self.documents.values().filter(|it| it.version().is_some()).filter_map(|it| it.binary);
+        let binaries: Vec<PathBuf> =
+            binaries.filter_map(|it| self.documents[&it].path.clone()).collect();
+        binaries.iter().for_each(|path| interest.add_path(path));
+        watch(interest);
+
+        let mut wanted: FxHashSet<File> = binaries.iter().map(|path| self.load(db, path)).collect();
+        for (folder, group) in groups {
+            let mut load = |input: &PathBuf| {
+                let file = self.load(db, &folder.join(input));
+                // Messages about a link name its inputs as the manifest does.
+                if wanted.insert(file) {
+                    file.rename(db, portable(input));
+                }
+                file
+            };
+            let files = group.inputs.iter().map(&mut load).collect();
+            let settings = self.settle(&group.settings);
+            projects.add_group(
+                Group { name: portable(&group.output), options: group.options, settings },
+                files,
+            );
+        }
+        wanted.extend(projects.manifests.iter().map(|project| project.file));
+        self.keep_only(db, &wanted);
+        self.revision += 1;
+        self.projects = Projects { revision: self.revision, ..projects };
+    }
+
+    /// The nearest manifest of each root and of each open document. The places where one is
+    /// missing are of interest too.
+    fn find_manifests(&self, interest: &mut Interest) -> BTreeSet<PathBuf> {
+        let open = self.documents.values().filter(|document| document.version().is_some());
+        let open = open.filter_map(|it| {
+            it.binary.map_or(it, |binary| &self.documents[&binary]).path.as_deref()
+        });
+        let open: Vec<&Path> = open.collect();
+        let starts = open
+            .iter()
+            .filter_map(|path| path.parent())
+            .chain(self.roots.iter().map(PathBuf::as_path));
+        let mut found = BTreeSet::new();
+        for start in starts {
+            for folder in start.ancestors() {
+                let path = folder.join(manifest::FILE_NAME);
+                let exists = path.is_file() || open.contains(&path.as_path());
+                if exists
+                    || folder == start
+                    || self.roots.iter().any(|root| folder.starts_with(root))
+                {
+                    interest.add_path(&path);
+                }
+                if exists {
+                    found.insert(path);
+                    break;
+                }
+            }
+        }
+        // One manifest may be reached by two names.
+        let mut identities = FxHashSet::default();
+        found.retain(|path| identities.insert(crate::files::identity(path)));
+        found
+    }
+}

@@ -1,0 +1,263 @@
+//! The files that the server knows: those that are open, and those that a manifest names.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use ::line_index::LineIndex;
+use lsp_types::{TextDocumentContentChangeEvent, Url};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_db::{Contents, Database, File, Position, line_index};
+use spvweld_diagnostics::{Diagnostic, codes};
+
+use super::capabilities::Client;
+use super::extensions::binary_of_view;
+use super::positions::Lines;
+use super::projects::Projects;
+use crate::files::{identity, read_contents};
+use crate::manifest;
+use crate::settings::Settings;
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+#[derive(Clone, Default)]
+pub(super) struct Workspace {
+    pub(super) client: Client,
+    /// The folders that the editor has open.
+    pub(super) roots: Vec<PathBuf>,
+    /// From the command line. They count over the manifest's, as they do for `check`.
+    pub(super) overrides: Settings,
+    /// From the editor. They count where no manifest says otherwise.
+    pub(super) defaults: Settings,
+    pub(super) projects: Projects,
+    pub(super) documents: FxHashMap<File, Document>,
+    /// The database never lets go of a file, so one that comes back gets its old handle.
+    handles: FxHashMap<Identity, File>,
+    open: FxHashMap<Url, File>,
+    views: FxHashMap<File, File>,
+    /// Counts the changes to contents and projects.
+    pub(super) revision: u64,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Identity {
+    OnDisk(PathBuf),
+    InEditor(Url),
+}
+
+#[derive(Clone)]
+pub(super) struct Document {
+    /// As the client spells it, once it has opened the file.
+    pub(super) uri: Url,
+    pub(super) path: Option<PathBuf>,
+    pub(super) source: Source,
+    /// For the text of a binary, that binary.
+    pub(super) binary: Option<File>,
+    /// The workspace's revision when the document last changed.
+    pub(super) revision: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    Editor {
+        version: i32,
+        has_mark: bool,
+    },
+    /// With what the file looked like when it was read.
+    Disk(Option<(SystemTime, u64)>),
+}
+
+impl Document {
+    pub(super) fn version(&self) -> Option<i32> {
+        match self.source {
+            Source::Editor { version, .. } => Some(version),
+            Source::Disk(_) => None,
+        }
+    }
+
+    pub(super) fn is_manifest(&self) -> bool {
+        self.path.as_ref().is_some_and(|path| path.ends_with(manifest::FILE_NAME))
+    }
+}
+
+impl Workspace {
+    pub(super) fn open_file(&self, uri: &Url) -> Option<File> {
+        self.open.get(uri).copied()
+    }
+
+    pub(super) fn file(&self, uri: &Url) -> Option<File> {
+        let on_disk =
+            || self.handles.get(&Identity::OnDisk(identity(&uri.to_file_path().ok()?))).copied();
+        self.open_file(uri).or_else(on_disk).filter(|file| self.documents.contains_key(file))
+    }
+
+    /// The file whose diagnostics a document shows: for the text of a binary, that binary.
+    pub(super) fn subject_of(&self, file: File) -> File {
+        self.documents[&file].binary.unwrap_or(file)
+    }
+
+    /// The open document that is the text of `binary`.
+    pub(super) fn view_of(&self, binary: File) -> Option<File> {
+        self.views.get(&binary).copied()
+    }
+
+    pub(super) fn lines<'a>(&self, db: &'a Database, file: File) -> Lines<'a> {
+        let source = self.documents.get(&file).map(|document| document.source);
+        Lines {
+            text: file.text(db).map_or("", |text| text),
+            index: line_index(db, file),
+            encoding: self.client.encoding,
+            has_mark: matches!(source, Some(Source::Editor { has_mark: true, .. })),
+        }
+    }
+
+    /// Says whether the projects may have changed.
+    pub(super) fn open(&mut self, db: &mut Database, uri: Url, version: i32, text: &str) -> bool {
+        let known = self.file(&uri);
+        let path = (uri.scheme() == "file").then(|| uri.to_file_path().ok()).flatten();
+        // A file may be open under a second name, and each buffer has a text of its own.
+        let is_second_name = known.is_some_and(|it| self.documents[&it].version().is_some());
+        let identity = match &path {
+            Some(path) if !is_second_name => Identity::OnDisk(identity(path)),
+            _ => Identity::InEditor(uri.clone()),
+        };
+        let name = path.as_deref().map_or_else(|| uri.path().to_owned(), crate::files::display);
+        let file = self.open_file(&uri).unwrap_or_else(|| {
+            *self
+                .handles
+                .entry(identity)
+                .or_insert_with(|| File::new(db, name, Contents::from_text("")))
+        });
+        let binary = binary_of_view(&uri).map(|path| self.load(db, &path));
+        let source = Source::Editor { version, has_mark: text.starts_with(BYTE_ORDER_MARK) };
+        self.open.insert(uri.clone(), file);
+        self.views.extend(binary.map(|binary| (binary, file)));
+        self.set(file, Document { uri, path, source, binary, revision: 0 });
+        file.edit(db, Contents::from_text(text));
+        known.is_none() || self.documents[&file].is_manifest()
+    }
+
+    pub(super) fn edit(
+        &mut self,
+        db: &mut Database,
+        file: File,
+        version: i32,
+        changes: &[TextDocumentContentChangeEvent],
+    ) {
+        let (text, has_mark) = apply(self.lines(db, file), changes);
+        let document = self.documents[&file].clone();
+        self.set(file, Document { source: Source::Editor { version, has_mark }, ..document });
+        file.edit(
+            db,
+            Contents::too_large(text.len() as u64).unwrap_or_else(|| Contents::Text(text.into())),
+        );
+    }
+
+    pub(super) fn close(&mut self, uri: &Url) {
+        if let Some(document) = self.open.remove(uri).and_then(|it| self.documents.get_mut(&it)) {
+            document.source = Source::Disk(None);
+            document.binary.and_then(|binary| self.views.remove(&binary));
+        }
+    }
+
+    /// The file at `path`, read again if it is not open and has changed.
+    pub(super) fn load(&mut self, db: &mut Database, path: &Path) -> File {
+        let identity = Identity::OnDisk(identity(path));
+        let stamp = path.metadata().and_then(|it| Ok((it.modified()?, it.len()))).ok();
+        let mut uri = None;
+        let file = match self.handles.get(&identity) {
+            None => File::at_rest(db, crate::files::display(path), contents_of(path)),
+            Some(&file) => {
+                let known = self.documents.get(&file);
+                if known.is_some_and(|it| {
+                    it.version().is_some() || stamp.is_some() && it.source == Source::Disk(stamp)
+                }) {
+                    return file;
+                }
+                uri = known.map(|known| known.uri.clone());
+                file.update(db, contents_of(path));
+                file
+            }
+        };
+        self.handles.insert(identity, file);
+        let (uri, path) = (uri.unwrap_or_else(|| uri_of(path)), Some(path.to_owned()));
+        self.set(
+            file,
+            Document { uri, path, source: Source::Disk(stamp), binary: None, revision: 0 },
+        );
+        file
+    }
+
+    /// Has the next [`Workspace::load`] of `path` read it, whatever its time and size say.
+    pub(super) fn mark_changed(&mut self, path: &Path) {
+        let file = self.handles.get(&Identity::OnDisk(identity(path)));
+        if let Some(Source::Disk(stamp)) =
+            file.and_then(|it| self.documents.get_mut(it)).map(|it| &mut it.source)
+        {
+            *stamp = None;
+        }
+    }
+
+    /// Lets go of the files that are neither open nor `wanted`.
+    pub(super) fn keep_only(&mut self, db: &mut Database, wanted: &FxHashSet<File>) {
+        let unwanted =
+            self.documents.extract_if(|file, it| it.version().is_none() && !wanted.contains(file));
+        for (file, _) in unwanted {
+            file.update(db, Contents::from_text(""));
+        }
+    }
+
+    fn set(&mut self, file: File, document: Document) {
+        self.revision += 1;
+        self.documents.insert(file, Document { revision: self.revision, ..document });
+    }
+}
+
+/// The text after `changes`, and whether the client's has a byte-order mark.
+fn apply(before: Lines<'_>, changes: &[TextDocumentContentChangeEvent]) -> (String, bool) {
+    let added: usize = changes.iter().map(|change| change.text.len()).sum();
+    let mut text = String::with_capacity(before.text.len() + added);
+    text.push_str(before.text);
+    let mut has_mark = before.has_mark;
+    // Each range counts in the text that the change before it left. Editors send several from the
+    // bottom up, so the index mostly still holds for the lines above.
+    let (mut index, mut valid_lines) = (Cow::Borrowed(before.index), u32::MAX);
+    for change in changes {
+        let Some(range) = change.range else {
+            has_mark = change.text.starts_with(BYTE_ORDER_MARK);
+            text = change.text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&change.text).to_owned();
+            valid_lines = 0;
+            continue;
+        };
+        if range.start.line.max(range.end.line) >= valid_lines {
+            index = Cow::Owned(LineIndex::new(&text));
+        }
+        let lines = Lines { text: &text, index: &index, has_mark, ..before };
+        let span = lines.span(range);
+        valid_lines = lines.position(span.start).line;
+        let mut inserted = change.text.as_str();
+        if range.start == lsp_types::Position::new(0, 0) && (!has_mark || range.end != range.start)
+        {
+            has_mark = inserted.starts_with(BYTE_ORDER_MARK);
+            inserted = inserted.strip_prefix(BYTE_ORDER_MARK).unwrap_or(inserted);
+        }
+        text.replace_range(span.range(), inserted);
+    }
+    (text, has_mark)
+}
+
+/// A file that cannot be read has that as its one error.
+pub(super) fn contents_of(path: &Path) -> Contents {
+    read_contents(path).unwrap_or_else(|error| {
+        let message = format!("{error:#}");
+        Contents::Undecodable(
+            Diagnostic::new(codes::syntax::ENCODING, Position::Whole, message).into(),
+        )
+    })
+}
+
+fn uri_of(path: &Path) -> Url {
+    let uri = Url::from_file_path(path).expect("every path here comes from a URI");
+    // Parsing drops the `..` of an input that lies above its manifest.
+    Url::parse(uri.as_str()).unwrap_or(uri)
+}
