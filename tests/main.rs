@@ -10,6 +10,7 @@ mod docs;
 mod examples;
 mod fmt;
 mod manifest;
+mod opt;
 mod report;
 mod lsp;
 mod workload;

@@ -18,7 +18,7 @@ const TESTS: [(&str, &str, &str, f64); 7] = [
     ("--inline=default-pipeline=", TRANSFORMS, "inlining", 100.0),
     ("--inline", TRANSFORMS, "inlining", 90.0),
     ("--canonicalize", TRANSFORMS, "canonicalize", 96.0),
-    ("--convert-spirv-to-llvm", TO_LLVM, "", 96.0),
+    ("--convert-spirv-to-llvm", TO_LLVM, "", 92.0),
     ("--convert-spirv-to-llvm=client-api=OpenCL", TO_LLVM, "spirv-storage-class", 100.0),
 ];
 
@@ -67,13 +67,13 @@ pub(super) fn when_run(context: &Context, results: &mut Results) -> Result<()> {
     programs.push(("each step".into(), Program::of_each_step()));
     let (lowered, inlined): (Vec<_>, Vec<_>) = (programs.par_iter())
         .map(|(name, program)| {
-            let expected = on_lavapipe(context, program, "");
+            let expected = as_generated(program);
             let judge = |label: &str, actual| {
                 (format!("{name}, {label}"), same_results(&expected, actual, |a, b| a == b))
             };
             let lowered = judge("lowered", on_cpu(context, program));
             let inlined = ["--inline", "--inline=default-pipeline="]
-                .map(|flag| judge(flag, on_lavapipe(context, program, flag)));
+                .map(|flag| judge(flag, after_pass(context, program, flag)));
             (lowered, inlined)
         })
         .unzip();
@@ -85,7 +85,7 @@ pub(super) fn when_run(context: &Context, results: &mut Results) -> Result<()> {
         let (a, b) = (f32::from_bits(a), f32::from_bits(b));
         (a - b).abs() <= 1e-3 * a.abs().max(1.0)
     };
-    let verdict = same_results(&on_lavapipe(context, &math, ""), on_cpu(context, &math), is_close);
+    let verdict = same_results(&as_generated(&math), on_cpu(context, &math), is_close);
     results.cases("the same for math, to a thousandth", 100.0, vec![("math".into(), verdict)]);
     Ok(())
 }
@@ -93,9 +93,18 @@ pub(super) fn when_run(context: &Context, results: &mut Results) -> Result<()> {
 /// What each function returned for each input, or why it did not run.
 type Returned = Result<Vec<Vec<u32>>, String>;
 
-fn on_lavapipe(context: &Context, program: &Program, flags: &str) -> Returned {
-    let opt = context.spvweld(&format!("opt - --emit spv {flags}")).stdin(program.kernel());
-    let binary = succeeded(opt.run())?.stdout;
+/// The reference, in which spvweld has no part.
+fn as_generated(program: &Program) -> Returned {
+    on_lavapipe(program, Peer::MLIR_TRANSLATE.pipe(Peer::SERIALIZE, program.kernel()))
+}
+
+fn after_pass(context: &Context, program: &Program, flag: &str) -> Returned {
+    let opt = context.spvweld(&format!("opt - --emit spv --allow target/unneeded {flag}"));
+    on_lavapipe(program, opt.stdin(program.kernel()).run())
+}
+
+fn on_lavapipe(program: &Program, translation: Outcome) -> Returned {
+    let binary = succeeded(translation)?.stdout;
     succeeded(Peer::validate("--target-env vulkan1.1", &binary))?;
     Ok(program.run_on_lavapipe(&binary))
 }

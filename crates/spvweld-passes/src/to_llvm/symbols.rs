@@ -156,8 +156,11 @@ pub(super) fn function(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<
         function.set("always_inline", Attribute::Unit);
     }
     if control.intersects(FunctionControl::PURE | FunctionControl::CONST) {
-        let effect = if control.contains(FunctionControl::CONST) { "readnone" } else { "readonly" };
-        function.set("passthrough", Attribute::array([keyword(effect)]));
+        let effect = if control.contains(FunctionControl::CONST) { "none" } else { "read" };
+        let kinds = ["other", "argMem", "inaccessibleMem", "errnoMem", "targetMem0", "targetMem1"];
+        let effects = kinds.map(|kind| format!("{kind} = {effect}")).join(", ");
+        let effects = Attribute::opaque(format!("#llvm.memory_effects<{effects}>"), None);
+        function.set("memory_effects", effects);
     }
     l.builder.add(function);
     l.function_body(from, to);

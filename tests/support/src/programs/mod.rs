@@ -129,11 +129,16 @@ impl Program {
         results.chunks(CALLS).map(<[u32]>::to_vec).collect()
     }
 
-    /// The same, given [`Program::library`] in the LLVM dialect. An `Err` is the runner's complaint.
-    pub fn run_on_cpu(&self, lowered: &str) -> Result<Vec<Vec<u32>>, String> {
-        // The runner takes no nested module, so the two around the functions go.
+    /// A lowered module without the two `module`s around it, since mlir-runner takes no nested one.
+    pub fn unwrapped(lowered: &str) -> String {
         let lines: Vec<_> = lowered.lines().collect();
-        let mut text = lines[2..lines.len() - 2].join("\n");
+        lines[2..lines.len() - 2].join("\n")
+    }
+
+    /// What each function returns, given [`Program::library`] in the LLVM dialect. An `Err` is the
+    /// runner's complaint.
+    pub fn run_on_cpu(&self, lowered: &str) -> Result<Vec<Vec<u32>>, String> {
+        let mut text = Program::unwrapped(lowered);
         text += "
             llvm.mlir.global private constant @format(\"%u\\0A\\00\")
             llvm.func @printf(!llvm.ptr, ...) -> i32

@@ -1,0 +1,308 @@
+//! `spvweld opt` and its passes. `cargo xtask conformance passes` compares them with mlir-opt.
+
+use expect_test::{Expect, expect};
+use test_support::{Dispatch, Outcome, Peer, Program, project_root};
+
+const TO_BINARY: &str = "--spirv-lower-abi-attrs --spirv-update-vce";
+const LAYOUT: &str = "--decorate-spirv-composite-type-layout";
+const PLAIN_INLINE: &str = "--inline=default-pipeline=";
+const TO_LLVM: &str = "--convert-spirv-to-llvm";
+
+fn opt(flags: &str, text: &str) -> Outcome {
+    crate::scratch().spvweld(&format!("opt {flags}")).stdin(text).run()
+}
+
+fn module(contents: &str) -> String {
+    format!("spirv.module Logical GLSL450 {{\n{contents}\n}}")
+}
+
+fn example() -> String {
+    std::fs::read_to_string(project_root().join("examples/passes/scale.mlir")).unwrap()
+}
+
+#[track_caller]
+fn check(flags: &str, contents: &str, expected: Expect) {
+    expected.assert_eq(&opt(flags, &module(contents)).success().text());
+}
+
+/// The line and the code of each finding of a run that fails.
+#[track_caller]
+fn errors(flags: &str, text: &str) -> Vec<String> {
+    let scratch = crate::scratch();
+    let outcome =
+        scratch.write("a.mlir", text).run(&format!("opt a.mlir -o b.mlir --format json {flags}"));
+    assert!(!scratch.path("b.mlir").exists());
+    let findings = outcome.exits(1).findings();
+    findings.iter().map(|it| format!("{} {}", it.line.unwrap(), it.code)).collect()
+}
+
+#[test]
+fn passes_run_in_order_however_they_are_spelled() {
+    let expected = opt(&format!("{TO_BINARY} --inline {TO_LLVM}"), &example()).success().text();
+    assert!(expected.contains("llvm.func @scale()") && !expected.contains("llvm.call"));
+    for flags in [
+        "-spirv-lower-abi-attrs -inline=default-pipeline=canonicalize -convert-spirv-to-llvm",
+        "--pass-pipeline=builtin.module(spirv.module(spirv-lower-abi-attrs,inline{max-iterations=4}),convert-spirv-to-llvm)",
+    ] {
+        assert_eq!(opt(flags, &example()).success().text(), expected);
+    }
+    let reversed = opt(&format!("{TO_LLVM} --inline {TO_BINARY}"), &example()).success().text();
+    assert!(reversed.contains("llvm.func @scale(%data") && reversed.contains("llvm.call"));
+}
+
+#[test]
+fn wrong_usage_names_what_was_meant() {
+    opt("--inline=default-pipelin=", "").exits(2).says("`default-pipeline`");
+    opt("--convert-spirv-to-llvm=client-api=CUDA", "").exits(2).says("`OpenCL`");
+    opt("--pass-pipeline=builtin.module(inlin)", "").exits(2).says("`inline`");
+    opt("--pass-pipeline=builtin.module(inline", "").exits(2).says("brackets");
+}
+
+#[test]
+fn it_fails_on_verify_errors_and_leaves_target_ones() {
+    let wrong = module("spirv.func @f() -> i32 \"None\" {\nspirv.Return\n}");
+    assert_eq!(errors("--inline --allow verify", &wrong), ["3 verify/type"]);
+    let short = "spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader, Linkage], []> {
+        spirv.func @f(%a: f64) \"None\" { spirv.Return } }";
+    opt("", short).success();
+    opt("--emit spv", short).exits(1).says("Float64");
+}
+
+#[test]
+fn the_parts_of_a_split_file_are_independent() {
+    let outcome = opt(
+        "--split-input-file",
+        "module @a {}\n// -----\n\nspirv.Nothing\n// -----\nmodule @a {}",
+    );
+    let expected = "module @a {\n}\n// -----\n// -----\nmodule @a {\n}\n";
+    assert_eq!(outcome.exits(1).says("<stdin>:4:1").text(), expected);
+}
+
+#[test]
+fn the_interface_has_what_callees_use() {
+    let entry_point = |text: &str| {
+        let lowered = opt("--spirv-lower-abi-attrs", text).success().text();
+        lowered.lines().find(|line| line.contains("EntryPoint")).unwrap().trim().to_owned()
+    };
+    assert_eq!(entry_point(&example()), "spirv.EntryPoint \"GLCompute\" @scale, @index");
+    assert_eq!(
+        entry_point(&example().replace("v1.3", "v1.4").replace("@index", "@scale_arg_1")),
+        "spirv.EntryPoint \"GLCompute\" @scale, @scale_arg_0, @scale_arg_1_0, @scale_arg_1"
+    );
+}
+
+#[test]
+fn incomplete_abi_attributes_are_errors() {
+    let errors_after = |old, new| errors("--spirv-lower-abi-attrs", &example().replace(old, new));
+    assert_eq!(errors_after("(0, 1), StorageBuffer", "(0, 1)"), ["11 pass/abi"]);
+    assert_eq!(errors_after("i32 {spirv.interface_var_abi", "i32 {other.abi"), ["11 pass/abi"]);
+    assert_eq!(errors_after("{spirv.entry_point_abi", "{other.abi"), ["11 pass/abi"]);
+    assert_eq!(errors_after("[Shader]", "[Int8]"), ["11 pass/target-env"]);
+    assert_eq!(errors_after("  spirv.target_env", "other.env"), ["2 pass/target-env"]);
+}
+
+#[test]
+#[ignore = "needs spirv-val and lavapipe"]
+fn a_compilers_kernel_becomes_a_binary_that_runs() {
+    let binary = opt(&format!("{TO_BINARY} --emit spv"), &example()).success().stdout;
+    Peer::validate("--target-env vulkan1.1", &binary).success();
+    let buffers = Dispatch::new(&binary, "scale").run(&[vec![1, 2, 3, 4], vec![5]]);
+    assert_eq!(buffers[0], [5, 10, 15, 20]);
+}
+
+/// Copies `@in`'s array to `@out`'s, through a call.
+const COPY: &str = r#"
+    !Pair = !spirv.array<2 x vector<3xi32>>
+    !Block = !spirv.ptr<!spirv.struct<(i32, !Pair, !spirv.matrix<2 x vector<3xf32>>, f32), Block>, StorageBuffer>
+    spirv.module Logical GLSL450 requires #spirv.vce<v1.3, [Shader, VariablePointersStorageBuffer], []> {
+    spirv.GlobalVariable @in bind(0, 0) : !Block
+    spirv.GlobalVariable @out bind(0, 1) : !Block
+    spirv.func @put(%block: !Block, %pair: !Pair) "None" {
+      %one = spirv.Constant 1 : i32
+      %to = spirv.AccessChain %block[%one] : !Block, i32 -> !spirv.ptr<!Pair, StorageBuffer>
+      spirv.Store "StorageBuffer" %to, %pair : !Pair
+      spirv.Return
+    }
+    spirv.func @main() "None" {
+      %one = spirv.Constant 1 : i32
+      %in = spirv.mlir.addressof @in : !Block
+      %out = spirv.mlir.addressof @out : !Block
+      %from = spirv.AccessChain %in[%one] : !Block, i32 -> !spirv.ptr<!Pair, StorageBuffer>
+      %pair = spirv.Load "StorageBuffer" %from : !Pair
+      spirv.FunctionCall @put(%out, %pair) : (!Block, !Pair) -> ()
+      spirv.Return
+    }
+    spirv.EntryPoint "GLCompute" @main
+    spirv.ExecutionMode @main "LocalSize", 1, 1, 1
+    }"#;
+
+#[test]
+fn the_layout_is_vulkans_also_for_three_lanes_and_matrices() {
+    let laid_out = opt(LAYOUT, COPY).success().text();
+    expect![[""]].assert_eq(laid_out.lines().nth(1).unwrap());
+    let recursive = "!spirv.struct<S, (!spirv.ptr<!spirv.struct<S>, StorageBuffer>)>";
+    let huge = "!spirv.struct<(!spirv.array<4000000000 x f64>, i32)>";
+    for ty in [recursive, huge, "!spirv.struct<(!spirv.rtarray<i32>, i32)>"] {
+        let variable = format!("spirv.GlobalVariable @v : !spirv.ptr<{ty}, StorageBuffer>");
+        assert_eq!(errors(LAYOUT, &module(&variable)), ["2 pass/layout"]);
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-val and lavapipe"]
+fn a_new_layout_reaches_loads_stores_and_callees() {
+    let binary = opt(&format!("{LAYOUT} --emit spv"), COPY).success().stdout;
+    Peer::validate("--target-env vulkan1.1", &binary).success();
+    let buffers = Dispatch::new(&binary, "main").run(&[(0..24).collect(), vec![0; 24]]);
+    assert_eq!(buffers[1][..12], [0, 0, 0, 0, 4, 5, 6, 0, 8, 9, 10, 0]);
+}
+
+#[test]
+fn what_must_stay_a_call_stays_one() {
+    let functions = r#"
+        spirv.func @kept(%c: i1) "DontInline" { spirv.Return }
+        spirv.func @ping(%c: i1) "Inline" { spirv.FunctionCall @pong(%c) : (i1) -> () spirv.Return }
+        spirv.func @pong(%c: i1) "Inline" { spirv.FunctionCall @ping(%c) : (i1) -> () spirv.Return }
+        spirv.func @early(%c: i1) "Inline" {
+          spirv.mlir.selection { spirv.BranchConditional %c, ^out, ^end ^out: spirv.Return ^end: spirv.mlir.merge }
+          spirv.Return
+        }
+        spirv.func @blocks(%c: i1) "None" { spirv.Branch ^next ^next: spirv.Return }"#;
+    let in_header = "spirv.mlir.selection { CALL spirv.BranchConditional %c, ^end, ^end ^end: spirv.mlir.merge }";
+    let in_continue =
+        "spirv.mlir.loop { spirv.Branch ^head ^head: spirv.BranchConditional %c, ^body, ^end
+        ^body: spirv.BranchConditional %c, ^more, ^next ^more: spirv.Branch ^next
+        ^next: CALL spirv.Branch ^head ^end: spirv.mlir.merge }";
+    let stays = |callee: &str, site: &str| {
+        let site = site.replace("CALL", &format!("spirv.FunctionCall @{callee}(%c) : (i1) -> ()"));
+        let text =
+            format!("{functions} spirv.func @main(%c: i1) \"None\" {{ {site} spirv.Return }}");
+        let inlined = opt("--inline", &module(&text)).success().text();
+        inlined.split_once("@main").unwrap().1.contains("FunctionCall")
+    };
+    assert!(["kept", "ping", "early"].iter().all(|callee| stays(callee, "CALL")));
+    assert!(!stays("blocks", "CALL") && stays("blocks", in_header) && stays("blocks", in_continue));
+}
+
+const COUNTER_IN_A_LOOP: &str = r#"
+    spirv.func @counter() "None" attributes {sym_visibility = "private"} {
+      %zero = spirv.Constant 0 : i32
+      %count = spirv.Variable init(%zero) : !spirv.ptr<i32, Function>
+      spirv.Return
+    }
+    spirv.func @main(%more: i1) "None" {
+      spirv.mlir.loop {
+        spirv.Branch ^header
+      ^header:
+        spirv.BranchConditional %more, ^body, ^merge
+      ^body:
+        spirv.FunctionCall @counter() : () -> ()
+        spirv.Branch ^header
+      ^merge:
+        spirv.mlir.merge
+      }
+      spirv.Return
+    }"#;
+
+#[test]
+fn a_variable_that_is_inlined_into_a_loop_is_initialized_each_time() {
+    check(PLAIN_INLINE, COUNTER_IN_A_LOOP, expect![[""]]);
+}
+
+#[test]
+fn a_variable_in_a_loop_is_allocated_once() {
+    check(&format!("{PLAIN_INLINE} {TO_LLVM}"), COUNTER_IN_A_LOOP, expect![[""]]);
+}
+
+#[test]
+fn a_long_chain_of_calls_needs_no_deep_stack() {
+    let link = |n: usize| {
+        format!(
+            "spirv.func @f{n}() \"None\" {{ spirv.FunctionCall @f{}() : () -> () spirv.Return }}\n",
+            n + 1
+        )
+    };
+    let chain: String = (0..20_000).map(link).collect();
+    let text = module(&format!("{chain} spirv.func @f20000() \"None\" {{ spirv.Return }}"));
+    assert!(!opt("--inline", &text).success().text().contains("FunctionCall"));
+}
+
+#[test]
+fn an_extraction_is_not_folded_past_an_insertion_into_its_part() {
+    let function = r#"
+        spirv.func @f(%old: vector<2xi32>, %new: i32) -> vector<2xi32> "None" {
+          %array = spirv.CompositeConstruct %old : (vector<2xi32>) -> !spirv.array<1 x vector<2xi32>>
+          %changed = spirv.CompositeInsert %new, %array[0 : i32, 1 : i32] : i32 into !spirv.array<1 x vector<2xi32>>
+          %part = spirv.CompositeExtract %changed[0 : i32] : !spirv.array<1 x vector<2xi32>>
+          spirv.ReturnValue %part : vector<2xi32>
+        }"#;
+    assert!(
+        opt("--canonicalize", &module(function)).success().text().contains("ReturnValue %part")
+    );
+}
+
+#[test]
+fn each_op_without_a_lowering_is_an_error_at_that_op() {
+    let contents = r#"spirv.func @f() "None" {
+          spirv.EmitVertex
+          spirv.Kill
+        }
+        spirv.GlobalVariable @v : !spirv.ptr<!spirv.struct<(vector<3xf32> [0], f32 [12])>, StorageBuffer>"#;
+    let expected = ["3 pass/unsupported", "4 pass/unsupported", "6 pass/unsupported"];
+    assert_eq!(errors(TO_LLVM, &module(contents)), expected);
+}
+
+#[test]
+fn values_are_cast_where_other_dialects_meet_lowered_ops() {
+    let text = "func.func @f(%a: si32) -> si32 {\n %b = spirv.Not %a : si32\n return %b : si32\n}";
+    expect![[""]].assert_eq(&opt(TO_LLVM, text).success().text());
+}
+
+#[test]
+fn lowered_text_is_read_again_unchanged() {
+    for program in [Program::generate(0), Program::of_each_step(), Program::of_rounded_math()] {
+        let lowered = opt(TO_LLVM, &program.kernel()).success().text();
+        let again = opt("", &lowered).success().text();
+        assert_eq!(again.lines().count(), lowered.lines().count());
+        crate::scratch().spvweld("check -").stdin(lowered).run().success();
+    }
+}
+
+/// What the generated programs lack, since no Vulkan driver is needed to judge it.
+#[test]
+#[ignore = "needs mlir-runner"]
+fn specialization_atomics_and_results_of_constructs_run() {
+    let contents = r#"
+        spirv.SpecConstant @three spec_id(0) = 3 : i32
+        spirv.SpecConstantComposite @pair (@three, @three) : vector<2xi32>
+        spirv.GlobalVariable @state initializer(@three) : !spirv.ptr<i32, Private>
+        spirv.GlobalVariable @shared : !spirv.ptr<i32, Workgroup>
+        spirv.func @main() -> i32 "None" {
+          %state = spirv.mlir.addressof @state : !spirv.ptr<i32, Private>
+          %shared = spirv.mlir.addressof @shared : !spirv.ptr<i32, Workgroup>
+          spirv.CopyMemory "Workgroup" %shared, "Private" %state : i32
+          spirv.MemoryBarrier <Workgroup>, <WorkgroupMemory|AcquireRelease>
+          %pair = spirv.mlir.referenceof @pair : vector<2xi32>
+          %three = spirv.CompositeExtract %pair[1 : i32] : vector<2xi32>
+          %hundred = spirv.Constant 100 : i32
+          %big = spirv.SpecConstantOperation wraps "spirv.IMul"(%hundred, %hundred) : (i32, i32) -> i32
+          %was3 = spirv.AtomicIAdd <Workgroup> <None> %shared, %three : !spirv.ptr<i32, Workgroup>
+          %was6 = spirv.AtomicIIncrement <Workgroup> <None> %shared : !spirv.ptr<i32, Workgroup>
+          %seven = spirv.AtomicOr <Workgroup> <None> %shared, %was6 : !spirv.ptr<i32, Workgroup>
+          %was7 = spirv.AtomicCompareExchange <Workgroup> <None> <None> %shared, %big, %seven : !spirv.ptr<i32, Workgroup>
+          %less = spirv.SLessThan %was3, %was7 : i32
+          %chosen = spirv.mlir.selection control(Flatten) -> i32 {
+            spirv.BranchConditional %less [3, 1], ^then, ^merge(%hundred : i32)
+          ^then:
+            %now = spirv.Load "Workgroup" %shared : i32
+            spirv.Branch ^merge(%now : i32)
+          ^merge(%value: i32):
+            spirv.mlir.merge %value : i32
+          }
+          %sum = spirv.IAdd %chosen, %was7 : i32
+          spirv.ReturnValue %sum : i32
+        }"#;
+    let flat = Program::unwrapped(&opt(TO_LLVM, &module(contents)).success().text());
+    let run = Peer::MLIR_RUNNER.pipe("-e main --entry-point-result=i32", flat);
+    assert_eq!(run.success().text().trim(), "10007");
+}
