@@ -139,7 +139,7 @@ const COPY: &str = r#"
 #[test]
 fn the_layout_is_vulkans_also_for_three_lanes_and_matrices() {
     let laid_out = opt(LAYOUT, COPY).success().text();
-    expect![[""]].assert_eq(laid_out.lines().nth(1).unwrap());
+    expect!["  spirv.GlobalVariable @in bind(0, 0) : !spirv.ptr<!spirv.struct<(i32 [0], !spirv.array<2 x vector<3xi32>, stride=16> [16], !spirv.matrix<2 x vector<3xf32>> [48, ColMajor, MatrixStride=16], f32 [80]), Block>, StorageBuffer>"].assert_eq(laid_out.lines().nth(1).unwrap());
     let recursive = "!spirv.struct<S, (!spirv.ptr<!spirv.struct<S>, StorageBuffer>)>";
     let huge = "!spirv.struct<(!spirv.array<4000000000 x f64>, i32)>";
     for ty in [recursive, huge, "!spirv.struct<(!spirv.rtarray<i32>, i32)>"] {
@@ -206,12 +206,58 @@ const COUNTER_IN_A_LOOP: &str = r#"
 
 #[test]
 fn a_variable_that_is_inlined_into_a_loop_is_initialized_each_time() {
-    check(PLAIN_INLINE, COUNTER_IN_A_LOOP, expect![[""]]);
+    check(
+        PLAIN_INLINE,
+        COUNTER_IN_A_LOOP,
+        expect![[r#"
+        spirv.module Logical GLSL450 {
+          spirv.func @main(%more: i1) "None" {
+            spirv.mlir.loop {
+              spirv.Branch ^header
+            ^header:
+              spirv.BranchConditional %more, ^body, ^merge
+            ^body:
+              %zero = spirv.Constant 0 : i32
+              %count = spirv.Variable : !spirv.ptr<i32, Function>
+              spirv.Store "Function" %count, %zero : i32
+              spirv.Branch ^header
+            ^merge:
+              spirv.mlir.merge
+            }
+            spirv.Return
+          }
+        }
+    "#]],
+    );
 }
 
 #[test]
 fn a_variable_in_a_loop_is_allocated_once() {
-    check(&format!("{PLAIN_INLINE} {TO_LLVM}"), COUNTER_IN_A_LOOP, expect![[""]]);
+    check(
+        &format!("{PLAIN_INLINE} {TO_LLVM}"),
+        COUNTER_IN_A_LOOP,
+        expect![[r#"
+        module {
+          module {
+            llvm.func @main(%more: i1) {
+              %0 = llvm.mlir.constant(1 : i32) : i32
+              %count = llvm.alloca %0 x i32 : (i32) -> !llvm.ptr
+              llvm.br ^header
+            ^header:
+              llvm.cond_br %more, ^body, ^merge
+            ^body:
+              %zero = llvm.mlir.constant(0 : i32) : i32
+              llvm.store %zero, %count : i32, !llvm.ptr
+              llvm.br ^header
+            ^merge:
+              llvm.br ^bb4
+            ^bb4:
+              llvm.return
+            }
+          }
+        }
+    "#]],
+    );
 }
 
 #[test]
@@ -255,7 +301,16 @@ fn each_op_without_a_lowering_is_an_error_at_that_op() {
 #[test]
 fn values_are_cast_where_other_dialects_meet_lowered_ops() {
     let text = "func.func @f(%a: si32) -> si32 {\n %b = spirv.Not %a : si32\n return %b : si32\n}";
-    expect![[""]].assert_eq(&opt(TO_LLVM, text).success().text());
+    expect![[r#"
+        func.func @f(%a: si32) -> si32 {
+          %0 = builtin.unrealized_conversion_cast %a : si32 to i32
+          %1 = llvm.mlir.constant(-1 : i32) : i32
+          %b = llvm.xor %0, %1 : i32
+          %2 = builtin.unrealized_conversion_cast %b : i32 to si32
+          func.return %2 : si32
+        }
+    "#]]
+    .assert_eq(&opt(TO_LLVM, text).success().text());
 }
 
 #[test]
@@ -268,7 +323,7 @@ fn lowered_text_is_read_again_unchanged() {
     }
 }
 
-/// What the generated programs lack, since no Vulkan driver is needed to judge it.
+/// What the generated programs lack, as lavapipe cannot judge it.
 #[test]
 #[ignore = "needs mlir-runner"]
 fn specialization_atomics_and_results_of_constructs_run() {
@@ -299,10 +354,12 @@ fn specialization_atomics_and_results_of_constructs_run() {
           ^merge(%value: i32):
             spirv.mlir.merge %value : i32
           }
-          %sum = spirv.IAdd %chosen, %was7 : i32
+          %minus7 = spirv.SNegate %was7 : i32
+          %two = spirv.SMod %minus7, %three : i32
+          %sum = spirv.IAdd %chosen, %two : i32
           spirv.ReturnValue %sum : i32
         }"#;
     let flat = Program::unwrapped(&opt(TO_LLVM, &module(contents)).success().text());
     let run = Peer::MLIR_RUNNER.pipe("-e main --entry-point-result=i32", flat);
-    assert_eq!(run.success().text().trim(), "10007");
+    assert_eq!(run.success().text().trim(), "10002");
 }

@@ -148,7 +148,7 @@ impl Function {
     }
 
     fn switch(&mut self, depth: u32) {
-        self.step("%r = SRem $a, #3 : i32");
+        self.step("%r = UMod $a, #3 : i32");
         let selector = self.values.pop().expect("the result of the step");
         self.lines(&format!(
             "mlir.selection {{; Switch {selector} : i32, [default: ^merge, 1: ^one, 2: ^two]"

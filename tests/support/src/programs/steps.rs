@@ -1,5 +1,5 @@
 //! Short runs of ops, each from the `i32`s `$a`, `$b` and `$c` to the `i32` `%r`, that are defined
-//! for every input.
+//! for every input. In Vulkan that rules out a signed remainder of a negative number.
 //!
 //! Ops are apart by `;` and lack their `spirv.`. `#5` and `#0.5` are an `i32` and an `f32`
 //! constant, `I2` and `F3` are vectors of those, and `M32` is three columns of `F2`.
@@ -11,12 +11,12 @@ pub(super) const EXACT: &[&str] = &[
     "%o = BitwiseOr $b, #1 : i32; %r = IMul $a, %o : i32",
     "%n = Not $a : i32; %m = SNegate $b : i32; %r = BitwiseXor %n, %m : i32",
     "%k = IMul #7, #-3 : i32; %z = ISub $b, $b : i32; %s = IAdd %z, $a : i32; %r = IAdd %k, %s : i32",
-    "%q = SMod #-7, #3 : i32; %s = ShiftRightArithmetic #-64, %q : i32, i32; %r = ISub $a, %s : i32",
+    "%q = SMod #17, #3 : i32; %s = ShiftRightArithmetic #-64, %q : i32, i32; %r = ISub $a, %s : i32",
     "%d = BitwiseOr $b, #1 : i32; %q = UDiv $a, %d : i32; %m = UMod $a, %d : i32; %r = IAdd %q, %m : i32",
     "%m = UMod $a, #24 : i32; %n = UMod %m, #8 : i32; %r = IAdd %n, $b : i32",
     "%h = ShiftRightArithmetic $a, #1 : i32, i32; %e = ShiftRightArithmetic $b, #20 : i32, i32; \
-     %d = BitwiseOr %e, #1 : i32; %q = SDiv %h, %d : i32; %m = SRem %h, %d : i32; \
-     %n = SMod %h, %d : i32; %s = IAdd %q, %m : i32; %r = BitwiseXor %s, %n : i32",
+     %d = BitwiseOr %e, #1 : i32; %q = SDiv %h, %d : i32; %p = GL.SAbs %h : i32; %o = GL.SAbs %d : i32; \
+     %m = SRem %p, %o : i32; %n = SMod %p, #1000 : i32; %s = IAdd %q, %m : i32; %r = BitwiseXor %s, %n : i32",
     "%n = BitwiseAnd $b, #31 : i32; %s = ShiftLeftLogical $a, %n : i32, i32; %r = BitwiseXor %s, $c : i32",
     "%n = BitwiseAnd $b, #31 : i32; %m = UConvert %n : i32 to i8; %r = ShiftRightArithmetic $a, %m : i32, i8",
     "%n = BitwiseAnd $b, #31 : i32; %m = UConvert %n : i32 to i64; %r = ShiftRightLogical $a, %m : i32, i64",
@@ -103,7 +103,7 @@ pub(super) const ROUNDED: &[&str] = &[
     "%f = GL.FClamp %x, %u, %p : f32",
     "%f = GL.Fma %x, %y, %z : f32",
     "%f = GL.FMix %x : f32, %y : f32, %u : f32 -> f32",
-    "%n = SRem $b, #5 : i32; %f = GL.Ldexp %x : f32, %n : i32 -> f32",
+    "%m = UMod $b, #9 : i32; %n = ISub %m, #4 : i32; %f = GL.Ldexp %x : f32, %n : i32 -> f32",
     "%s = GL.FrexpStruct %p : f32 -> !spirv.struct<(f32, i32)>; %m = CompositeExtract %s[0 : i32] : !spirv.struct<(f32, i32)>; \
      %e = CompositeExtract %s[1 : i32] : !spirv.struct<(f32, i32)>; %g = ConvertSToF %e : i32 to f32; %f = FAdd %m, %g : f32",
     "%f = GL.Length %v : F3 -> f32",
