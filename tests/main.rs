@@ -13,6 +13,7 @@ mod manifest;
 mod opt;
 mod report;
 mod lsp;
+mod target;
 mod workload;
 
 use test_support::Scratch;

@@ -54,7 +54,8 @@ impl<P: Copy> Analysis<P> {
         let triple = solver.least(Triple::default());
         let requirement = |member| {
             let live = solver.first_lost(&triple, member)?;
-            Some(Requirement { member, need: live.need, place: solver.code_place(&triple, live)? })
+            let Origin::Code(&place) = solver.root(&triple, live).from else { return None };
+            Some(Requirement { member, need: live.need, place })
         };
         Member::all(&triple).filter_map(requirement).collect()
     }
@@ -93,14 +94,10 @@ impl<'a, P: Copy> Solver<'a, P> {
         self.live(triple).filter(is_lost).min_by_key(|it| !names_it(it))
     }
 
-    /// The place in the code that a need goes back to.
-    pub(crate) fn code_place(&self, triple: &Triple, live: Live<'a, P>) -> Option<P> {
-        match live.from {
-            Origin::Code(place) => Some(*place),
-            Origin::Declaration(member) => {
-                self.code_place(triple, self.first_lost(triple, member)?)
-            }
-        }
+    /// The need of the code that a need goes back to, if there is one.
+    pub(crate) fn root(&self, triple: &Triple, live: Live<'a, P>) -> Live<'a, P> {
+        let Origin::Declaration(member) = live.from else { return live };
+        self.first_lost(triple, member).map_or(live, |cause| self.root(triple, cause))
     }
 
     /// The least triple that has all of `base`.

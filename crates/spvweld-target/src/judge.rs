@@ -5,6 +5,7 @@ use spvweld_diagnostics::{Diagnostic, Severity};
 use spvweld_spec::{Target, Triple};
 
 use crate::deduce::{Live, Origin, Solver, need_of, with_implied};
+use crate::unneeded::is_tracked;
 use crate::{Analysis, Input, Member, Need, Problem, Strength};
 
 /// The triple that a module declares, and where each member of it is written.
@@ -25,13 +26,19 @@ impl<P: Copy + PartialEq> Analysis<P> {
         let deduced = declared.is_none().then(deduced);
         let Some(judged) = declared.or(deduced.as_ref()) else { return Vec::new() };
 
-        let mut judge = Judge { solver, declared: judged, problems: Vec::new() };
-        let mended = judge.unmet_needs(declared.is_some());
         let needless = match declared {
             Some(_) => self.unneeded(&judged.triple, target),
             None => Vec::new(),
         };
-        judge.declarations(&needless, declared.is_some());
+        let mut judge = Judge {
+            solver,
+            declared: judged,
+            is_written: declared.is_some(),
+            needless,
+            problems: Vec::new(),
+        };
+        let mended = judge.unmet_needs();
+        judge.declarations();
         let mut problems = judge.problems;
         let facts = self.facts.with(&mended.capabilities.closure(), target);
         let faults = self.faults.iter().filter(|(_, fault)| fault.when.holds_in(facts));
@@ -55,13 +62,17 @@ pub fn check_support(triple: &Triple, target: &Target) -> Vec<(Member, String)> 
 struct Judge<'a, P> {
     solver: Solver<'a, P>,
     declared: &'a Declared<'a, P>,
+    /// Whether the triple is the module's own, and not a deduced one.
+    is_written: bool,
+    /// The members that nothing needs, each with the triple that is left without it.
+    needless: Vec<(Member, Triple)>,
     problems: Vec<Problem<P>>,
 }
 
 impl<'a, P: Copy + PartialEq> Judge<'a, P> {
     /// Reports each unmet need unless mending an earlier one mends it too. Gives the triple with
     /// all of them mended.
-    fn unmet_needs(&mut self, is_written: bool) -> Triple {
+    fn unmet_needs(&mut self) -> Triple {
         let triple = self.declared.triple;
         let mut unmet: Vec<_> = self.solver.unmet(&triple).collect();
         let is_warning = |live: &Live<'a, P>| self.severity(&live.need) == Severity::Warning;
@@ -76,7 +87,7 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
             if is_mended || is_moot {
                 continue;
             }
-            let problem = self.unmet_need(live, is_written);
+            let problem = self.unmet_need(live);
             let ways = self.solver.ways(&live.need.one_of, &triple);
             if let Some(best) = ways.first().copied().or(live.need.one_of.members().next()) {
                 mended = self.solver.add(mended, best);
@@ -86,6 +97,10 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
         mended
     }
 
+    fn without_needless(&self, member: Member) -> Option<Triple> {
+        self.needless.iter().find(|(it, _)| *it == member).map(|(_, rest)| *rest)
+    }
+
     fn severity(&self, need: &Need) -> Severity {
         match (need.strength, self.solver.analysis.input) {
             (Strength::Unenforced, Input::Binary) => Severity::Warning,
@@ -93,13 +108,13 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
         }
     }
 
-    fn unmet_need(&self, live: Live<'a, P>, is_written: bool) -> Problem<P> {
+    fn unmet_need(&self, live: Live<'a, P>) -> Problem<P> {
         let (triple, target, one_of) =
             (&self.declared.triple, self.solver.target, live.need.one_of);
         let ways = self.solver.ways(&one_of, triple);
         let (code, ending) = match ways.first() {
             _ if one_of.until.is_some() => {
-                let verb = if is_written { "is" } else { "needs" };
+                let verb = if self.is_written { "is" } else { "needs" };
                 (codes::REMOVED, format!(", but the module {verb} {}", triple.version))
             }
             None => (codes::UNSUPPORTED, format!(", which `{}` lacks", target.name)),
@@ -111,34 +126,36 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
         };
         let diagnostic = Diagnostic::new(code, self.place(live), sentence(&live.need) + &ending);
         let problem = Diagnostic { severity: self.severity(&live.need), ..diagnostic }.into();
-        let changes = ways.into_iter().map(|way| self.solver.add(*triple, way));
+        let dropped = match live.from {
+            Origin::Declaration(member) => self.without_needless(member),
+            Origin::Code(_) => None,
+        };
+        let changes =
+            dropped.into_iter().chain(ways.into_iter().map(|way| self.solver.add(*triple, way)));
         let earlier = one_of.until.map(|version| Triple { version, ..*triple });
         let unmet = || self.solver.unmet(triple).count();
-        let earlier = earlier.filter(|it| is_written && self.solver.unmet(it).count() < unmet());
+        let earlier =
+            earlier.filter(|it| self.is_written && self.solver.unmet(it).count() < unmet());
         changes
             .chain(earlier)
             .fold(problem, |problem: Problem<P>, new| problem.with_change(triple, new))
     }
 
     fn place(&self, live: Live<'a, P>) -> P {
-        let in_code = self.solver.code_place(&self.declared.triple, live);
-        match live.from {
+        match self.solver.root(&self.declared.triple, live).from {
             Origin::Code(place) => *place,
-            Origin::Declaration(member) => {
-                in_code.unwrap_or_else(|| (self.declared.place_of)(member))
-            }
+            Origin::Declaration(member) => (self.declared.place_of)(member),
         }
     }
 
-    /// Reports the members that the target lacks, and those that nothing needs. `needless` has the
-    /// triple that would be left without each of the latter.
-    fn declarations(&mut self, needless: &[(Member, Triple)], is_written: bool) {
+    /// Reports the members that the target lacks, and those that nothing needs.
+    fn declarations(&mut self) {
         let (triple, target) = (&self.declared.triple, self.solver.target);
         for member in Member::all(triple) {
-            let without = needless.iter().find(|(it, _)| *it == member).map(|(_, rest)| *rest);
+            let without = self.without_needless(member);
             let place = || (self.declared.place_of)(member);
             let problem: Problem<P> = if !member.is_in(&target.supported) {
-                match self.unsupported(member, is_written) {
+                match self.unsupported(member) {
                     Some(problem) => problem,
                     None => continue,
                 }
@@ -155,49 +172,48 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
         }
     }
 
-    fn unsupported(&self, member: Member, is_written: bool) -> Option<Problem<P>> {
+    /// Reports a member that the target lacks: at the code if that cannot do without it.
+    fn unsupported(&self, member: Member) -> Option<Problem<P>> {
         let (triple, target) = (&self.declared.triple, self.solver.target);
-        let declaration = (self.declared.place_of)(member);
-        let at_declaration =
-            || Diagnostic::new(codes::UNSUPPORTED, declaration, lacks(target, member));
         let without = match member {
             Member::Version(_) => Triple { version: target.version(), ..*triple },
             _ => member.taken_from(*triple),
         };
         let implied = with_implied(triple);
-        let lost: Vec<_> =
-            self.solver.unmet(&without).filter(|it| it.need.one_of.is_met_by(&implied)).collect();
-        let Some(&live) =
-            lost.iter().find(|it| self.solver.ways(&it.need.one_of, &without).is_empty())
-        else {
-            // The target has another way to meet every need that this member meets.
-            let mut other = without;
-            for live in lost {
-                if !live.need.one_of.is_met_by(&with_implied(&other)) {
-                    other = self.solver.add(other, self.solver.ways(&live.need.one_of, &other)[0]);
-                }
+        let mut other = without;
+        for live in self.solver.unmet(&without).filter(|it| it.need.one_of.is_met_by(&implied)) {
+            match self.solver.ways(&live.need.one_of, &other).first() {
+                None => return self.needed_and_lacking(member, live),
+                Some(_) if live.need.one_of.is_met_by(&with_implied(&other)) => {}
+                Some(way) => other = self.solver.add(other, *way),
             }
-            let is_tracked = crate::unneeded::is_tracked(member) && is_written;
-            let problem = Problem::from(at_declaration());
-            return Some(
-                if is_tracked && other != without
-                    || matches!(member, Member::Version(_)) && is_written
-                {
-                    problem.with_change(triple, other)
-                } else {
-                    problem
-                },
-            );
-        };
+        }
+        let place = (self.declared.place_of)(member);
+        let problem =
+            Problem::from(Diagnostic::new(codes::UNSUPPORTED, place, lacks(target, member)));
+        let is_replaced = other != without || matches!(member, Member::Version(_));
+        Some(if is_replaced && self.is_written && is_tracked(member) {
+            problem.with_change(triple, other)
+        } else {
+            problem
+        })
+    }
+
+    fn needed_and_lacking(&self, member: Member, live: Live<'a, P>) -> Option<Problem<P>> {
+        let target = self.solver.target;
+        // One error is enough for a capability and the extension that it needs.
         if matches!(live.from, Origin::Declaration(it) if !it.is_in(&target.supported)) {
             return None;
         }
-        let message = format!("{}, which `{}` lacks", sentence(&live.need), target.name);
-        let mut diagnostic = Diagnostic::new(codes::UNSUPPORTED, self.place(live), message);
-        if is_written && diagnostic.place != declaration {
-            diagnostic = diagnostic.with_related(declaration, "declared here");
-        }
-        Some(diagnostic.into())
+        let subject = self.solver.root(&self.declared.triple, live).need.reason;
+        let message =
+            format!("{subject} needs {}, which `{}` lacks", live.need.one_of, target.name);
+        let diagnostic = Diagnostic::new(codes::UNSUPPORTED, self.place(live), message);
+        let declaration = (self.declared.place_of)(member);
+        Some(Problem::from(match self.is_written && diagnostic.place != declaration {
+            true => diagnostic.with_related(declaration, "declared here"),
+            false => diagnostic,
+        }))
     }
 }
 

@@ -111,7 +111,7 @@ pub fn uses_beyond_grammar(capability: Capability) -> Option<&'static str> {
 }
 
 pub(crate) fn is_tracked(member: Member) -> bool {
-    member.is_in(&TRACKED)
+    matches!(member, Member::Version(_)) || member.is_in(&TRACKED)
 }
 
 fn extensions_of(capabilities: impl Iterator<Item = Capability>) -> ExtensionSet {

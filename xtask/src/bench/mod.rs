@@ -5,6 +5,7 @@ mod keystroke;
 mod measure;
 mod passes;
 mod relink;
+mod shaders;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ use crate::cargo::{Profile, build_spvweld};
 
 const JOBS: &[Job] = &[
     Job { name: "check", run: batch::check },
+    Job { name: "shader-check", run: shaders::check },
     Job { name: "text-link", run: batch::text_link },
     Job { name: "binary-link", run: batch::binary_link },
     Job { name: "relink", run: relink::run },

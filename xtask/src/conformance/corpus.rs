@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use test_support::files_below;
+use rayon::prelude::*;
+use test_support::{Peer, files_below};
 
 pub(super) struct Corpus {
     root: PathBuf,
@@ -13,6 +14,11 @@ pub(super) struct CorpusFile {
     /// The path below the corpus, which names the case among the disagreements.
     pub(super) name: String,
     pub(super) path: PathBuf,
+}
+
+pub(super) struct Binary {
+    pub(super) name: String,
+    pub(super) bytes: Vec<u8>,
 }
 
 /// What lies between two `// -----` lines of an MLIR file.
@@ -45,6 +51,24 @@ impl Corpus {
         }
         ensure!(!files.is_empty(), "`{}` has no {prefix}*{suffix}", self.root.display());
         Ok(files)
+    }
+
+    /// All its `.spv` files.
+    pub(super) fn binaries(&self) -> Result<Vec<Binary>> {
+        let read =
+            |file: CorpusFile| Ok(Binary { bytes: std::fs::read(file.path)?, name: file.name });
+        self.files("", ".spv")?.into_iter().map(read).collect()
+    }
+
+    /// The OpenCL kernels, each assembled for the version that it names.
+    pub(super) fn kernels(&self) -> Result<Vec<Binary>> {
+        let assemble = |file: CorpusFile| {
+            let text = std::fs::read_to_string(file.path)?;
+            let version = text.lines().find_map(|line| line.strip_prefix("; Version: "));
+            let options = format!("--target-env spv{} - -o -", version.unwrap_or("1.0"));
+            Ok(Binary { name: file.name, bytes: Peer::SPIRV_AS.pipe(&options, &text).stdout })
+        };
+        self.files("opencl-cts/", ".spvasm64")?.into_par_iter().map(assemble).collect()
     }
 
     /// The parts of the `.mlir` files whose names start with `prefix`, less those with no code.

@@ -10,6 +10,7 @@ mod decode;
 mod dialect;
 mod passes;
 mod results;
+mod target;
 mod workload;
 
 use std::collections::BTreeMap;
@@ -37,6 +38,11 @@ const SUITES: &[Suite] = &[
     Suite { name: "dialect-upgrade", needs_shaders: false, run: dialect::upgrade },
     Suite { name: "passes-against-mlir", needs_shaders: false, run: passes::against_mlir },
     Suite { name: "passes-when-run", needs_shaders: false, run: passes::when_run },
+    Suite { name: "target-availability", needs_shaders: false, run: target::availability },
+    Suite { name: "target-deduction", needs_shaders: false, run: target::deduction },
+    Suite { name: "target-kernels", needs_shaders: false, run: target::kernels },
+    Suite { name: "target-promise", needs_shaders: false, run: target::promise },
+    Suite { name: "target-shaders", needs_shaders: true, run: target::shaders },
     Suite { name: "workload", needs_shaders: false, run: workload::run },
     Suite { name: "link-shaders", needs_shaders: true, run: bundles::shaders },
     Suite { name: "link-kernels", needs_shaders: false, run: bundles::kernels },

@@ -10,8 +10,8 @@ use spvweld_ir::attributes::enums::CAPABILITY;
 use spvweld_passes::triples::{REQUIRES, vce_of};
 use spvweld_spec::{Capability, Extension, Triple};
 use spvweld_syntax::SyntaxKind::{
-    Comma, Comment, End, HashName, LeftBrace, LeftParen, LeftSquare, RightBrace, RightSquare,
-    SymbolName, Whitespace, Word,
+    Comma, End, HashName, LeftBrace, LeftParen, LeftSquare, RightBrace, RightSquare, SymbolName,
+    Word,
 };
 use spvweld_syntax::Token;
 use spvweld_syntax::lexer::next_token;
@@ -34,8 +34,8 @@ enum Written {
 }
 
 struct List {
-    /// Between the brackets.
-    inside: Span,
+    /// With the brackets.
+    span: Span,
     members: Vec<(Option<Member>, Span)>,
 }
 
@@ -45,7 +45,6 @@ fn tokens_from(text: &str, offset: u32) -> impl Iterator<Item = Token> {
         Some(next_token(text, last.span.end))
     });
     all.take_while(|token| token.kind != End)
-        .filter(|token| !matches!(token.kind, Whitespace | Comment))
 }
 
 /// The tokens from `offset` on that are not within the regions of the op that it is in.
@@ -129,13 +128,13 @@ impl<'a> Fixer<'a> {
         tokens: &mut impl Iterator<Item = Token>,
         member: impl Fn(&str) -> Option<Member>,
     ) -> Option<List> {
-        let start = tokens.find(|token| token.kind == LeftSquare)?.span.end;
+        let start = tokens.find(|token| token.kind == LeftSquare)?.span.start;
         let mut members = Vec::new();
         loop {
             let token = tokens.next()?;
             match token.kind {
                 RightSquare => {
-                    return Some(List { inside: Span::new(start, token.span.start), members });
+                    return Some(List { span: Span::new(start, token.span.end), members });
                 }
                 Comma => {}
                 _ => members.push((member(token.text(self.text)), token.span)),
@@ -169,40 +168,40 @@ impl<'a> Fixer<'a> {
         Some(edits)
     }
 
-    /// One edit of all that is between the brackets, so that two fixes of a list always overlap
-    /// and cannot both be applied to the same text.
+    /// One edit of the whole list, so that two fixes of it always overlap and cannot both be
+    /// applied to the same text.
     fn edit_list(
         &self,
         list: &List,
         new: &Triple,
         added: impl Iterator<Item = String>,
     ) -> Option<Edit> {
-        let is_kept = |member: Option<Member>| member.is_none_or(|it| it.is_in(new));
-        let mut left = list.members.iter().filter(|(member, _)| is_kept(*member)).count();
-        let (has_any, mut added) = (left > 0, added.collect::<Vec<_>>().join(", "));
-        let (mut text, mut members) = (String::new(), list.members.iter());
-        let (mut offset, mut drops_comma, mut drops_space) = (list.inside.start, false, false);
-        while offset < list.inside.end {
-            let token = next_token(self.text, offset);
-            offset = token.span.end;
-            let is_dropped = match token.kind {
-                Comment => false,
-                Whitespace => drops_space,
-                Comma => drops_comma,
-                _ => !is_kept(members.next()?.0),
-            };
-            drops_space = is_dropped;
-            text.push_str(if is_dropped { "" } else { token.text(self.text) });
-            if !matches!(token.kind, Comment | Whitespace | Comma) {
-                left -= usize::from(!is_dropped);
-                drops_comma = is_dropped || left == 0;
-                if !is_dropped && left == 0 && !added.is_empty() {
-                    text = format!("{text}, {}", std::mem::take(&mut added));
+        let slice = |start: u32, end: u32| &self.text[start as usize..end as usize];
+        let first = list.members.first().map_or(list.span.end - 1, |(_, span)| span.start);
+        let (mut text, mut separator) = (slice(list.span.start, first).to_owned(), "");
+        // The comments that follow dropped members, and all that follows the last member.
+        let mut rest = String::new();
+        for (index, (member, span)) in list.members.iter().enumerate() {
+            let next = list.members.get(index + 1).map(|(_, next)| next.start);
+            let gap = slice(span.end, next.unwrap_or(list.span.end - 1));
+            let unused = match member.is_none_or(|it| it.is_in(new)) {
+                true => {
+                    text.extend([separator, slice(span.start, span.end)]);
+                    separator = if next.is_some() { gap } else { ", " };
+                    if next.is_some() { "" } else { gap }
                 }
+                false => gap,
+            };
+            if next.is_none() || unused.contains("//") {
+                rest += unused.trim_start_matches(',');
             }
         }
-        let text = if has_any { text } else { added + &text };
-        (text != self.text[list.inside.range()]).then_some(Edit { place: list.inside, text })
+        for name in added {
+            text.extend([std::mem::replace(&mut separator, ", "), &name]);
+        }
+        let unused = if separator.contains("//") { separator.trim_start_matches(',') } else { "" };
+        text.extend([unused, &rest, "]"]);
+        (text != self.text[list.span.range()]).then_some(Edit { place: list.span, text })
     }
 
     fn add_to_interface(&self, entry: Span, name: &str) -> Option<Edit> {
