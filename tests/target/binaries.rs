@@ -113,8 +113,8 @@ fn a_misshapen_binary_gets_one_error() {
             it.0.insert(it.index(Op::Return) + 1, it.0[it.index(Op::Store)].clone())
         }),
         ("before its definition", |it| {
-            let chain = it.0.remove(it.index(Op::AccessChain));
-            it.0.insert(it.0.len() - 2, chain);
+            let chain = it.index(Op::AccessChain);
+            it.0[chain][4] = it.0[chain][2];
         }),
         ("as a type", |it| {
             let (load, constant) = (it.index(Op::Load), it.index(Op::Constant));

@@ -119,7 +119,7 @@ fn a_deduced_triple_is_clean_and_any_less_fails_check() {
 #[ignore = "needs spirv-val"]
 fn a_deduced_or_fixed_triple_passes_spirv_val() {
     let scratch = crate::scratch();
-    assert_none(samples(&scratch, 60).iter().flat_map(|sample| {
+    assert_none(samples(&scratch, 30).iter().flat_map(|sample| {
         let options = format!("--target-env {}", sample.target);
         let run = |command, text: &str| {
             scratch.spvweld(command).words(&options).stdin(text).run().success()

@@ -2,6 +2,7 @@
 
 use spvweld_ir::attributes::{TargetEnv, Vce, enums};
 use spvweld_ir::{Attribute, OpRef};
+use spvweld_spec::spirv::Capability;
 use spvweld_spec::{Api, Limits, Target, Triple};
 
 use crate::rewrite::target_env;
@@ -59,5 +60,14 @@ fn target_of(environment: &TargetEnv) -> Target {
         Some("OpenCL") => Api::OpenCl,
         _ => Api::Universal,
     };
-    Target::from_target_env(&triple_of(&environment.vce), api, limits)
+    let mut triple = triple_of(&environment.vce);
+    // To MLIR, whose attribute this is, a device with these has the others too.
+    for (listed, implied) in
+        [(Capability::GraphARM, Capability::TensorsARM), (Capability::TensorsARM, Capability::Int8)]
+    {
+        if triple.capabilities.contains(listed) {
+            triple.capabilities.insert(implied);
+        }
+    }
+    Target::from_target_env(&triple, api, limits)
 }

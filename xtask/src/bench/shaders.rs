@@ -13,7 +13,7 @@ pub(super) fn check(bench: &Bench) -> Result<()> {
         println!("  not run: it needs --shaders");
         return Ok(());
     };
-    let validate = |path: &std::path::Path| bench.peer(Peer::SPIRV_VAL, TARGET).arg(path);
+    let validate = |path: &std::path::Path| Peer::SPIRV_VAL.with(TARGET).arg(path);
     let mut shaders = files_below(&folder.canonicalize()?, ".spv");
     // Both get only what is valid, so that neither stops early at an error.
     shaders =

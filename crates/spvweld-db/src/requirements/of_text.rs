@@ -1,5 +1,6 @@
 //! The requirements rule and the whole-module rules on a text module.
 
+use rustc_hash::FxHashSet;
 use spvweld_binary::Id;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Diagnostic, Span};
@@ -10,7 +11,8 @@ use spvweld_ir::ops::spirv;
 use spvweld_passes::triples::{declared_triple, module_target, vce_of};
 use spvweld_spec::{Target, Triple};
 use spvweld_target::{
-    Analysis, CallGraph, Declared, Input, Problem, Scanner, Stages, check_module, interface_growth,
+    Analysis, CallGraph, Declared, Input, Problem, Remedy, Scanner, Stages, check_module,
+    interface_growth,
 };
 
 use super::fixes::Fixer;
@@ -58,6 +60,8 @@ fn place_at(db: &dyn Db, module: Module<'_>, outline: &Encoding, word: u32) -> P
 #[salsa::interned(debug)]
 struct Standard<'db> {
     triple: Triple,
+    /// Interfaces grow by themselves for a deduced version.
+    is_deduced: bool,
     target: Target,
 }
 
@@ -69,12 +73,15 @@ fn module_rules<'db>(
 ) -> Vec<Problem<Place>> {
     let outline = outline(db, module);
     let Some(object) = &outline.object else { return Vec::new() };
-    let problems = check_module(
-        &CallGraph::new(object),
-        standard.triple(db),
-        standard.target(db),
-        Input::Text,
-    );
+    let (graph, triple) = (CallGraph::new(object), standard.triple(db));
+    let mut problems = check_module(&graph, triple, standard.target(db), Input::Text);
+    if *standard.is_deduced(db) {
+        let growth = interface_growth(&graph, triple.version).into_iter();
+        let grown: FxHashSet<Id> = growth.flat_map(|(_, variables)| variables).collect();
+        problems.retain(
+            |it| !matches!(it.remedies[..], [Remedy::AddToInterface(id)] if grown.contains(&id)),
+        );
+    }
     // What seems to be missing may only be broken, which has its own diagnostic.
     let may_be_left_out =
         [codes::EXECUTION_MODE, codes::WORKGROUP_SIZE, codes::DECORATION, codes::LOCATION];
@@ -136,12 +143,8 @@ impl<'db> TextModule<'db> {
         let mut problems = self.analysis.check(declared.as_ref(), &self.target);
         problems.retain(|it| self.is_complete || it.diagnostic.code != codes::UNNEEDED);
 
-        // Interfaces grow by themselves for a deduced version, so only a written one is held to.
-        let triple = written.unwrap_or_else(|| Triple {
-            version: Default::default(),
-            ..self.analysis.deduce(&self.target)
-        });
-        let standard = Standard::new(db, triple, &self.target);
+        let triple = written.unwrap_or_else(|| self.analysis.deduce(&self.target));
+        let standard = Standard::new(db, triple, written.is_none(), &self.target);
         problems.extend(module_rules(db, self.module, standard).iter().map(|problem| Problem {
             diagnostic: problem.diagnostic.clone().map_places(|place| locate(db, file, place)),
             remedies: problem.remedies.clone(),

@@ -44,6 +44,8 @@ impl<'a> Rules<'a> {
             {
                 format!("does not go with `{rival:?}`")
             } else if let Some(fault) = match member {
+                // spirv-val does not look at what a group is applied to, and OpenCL's own tests rely on that.
+                _ if decoration.instruction.word(1) != decoration.target => None,
                 Some(member) => member_fault(kind, target, member),
                 None => self
                     .target_fault(kind, target)
@@ -131,6 +133,7 @@ impl<'a> Rules<'a> {
                 (false, "cannot be on a builtin in Vulkan")
             }
             Location | Component => (!is_unlocated, "is only for inputs and outputs in Vulkan"),
+            DescriptorSet if self.is_decorated(id, Binding) => return None,
             Binding | DescriptorSet => {
                 (is_descriptor, "is only for buffers, images and samplers in Vulkan")
             }

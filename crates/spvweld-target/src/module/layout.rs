@@ -7,6 +7,7 @@ use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::spirv::{Capability, Decoration, Op, StorageClass};
 
 use super::{Rules, Variable, innermost, is_array, part};
+use crate::Input;
 
 /// The alignments of the Vulkan specification's "Offset and Stride Assignment".
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -160,6 +161,7 @@ fn matrix_shape(
 /// Checks structs under one set of rules, and stops at the first fault of each block.
 struct Checker<'a> {
     sizes: Sizes<'a>,
+    input: Input,
     is_relaxed: bool,
     /// Structs by rule and by where they start within 16 bytes.
     checked: FxHashSet<(Id, Alignment, u64)>,
@@ -236,6 +238,10 @@ impl<'a> Checker<'a> {
                 return Err("has a matrix that is neither `RowMajor` nor `ColMajor`".to_owned());
             }
             Op::TypeMatrix => ("a matrix", member.matrix_stride),
+            // spirv-val asks for this stride only in Vulkan, so there are binaries without it.
+            Op::TypeRuntimeArray if rule == Alignment::Any && self.input == Input::Binary => {
+                return self.contents(inner, member, rule, start);
+            }
             _ if is_array(of) => ("an array", array_stride(self.sizes.object, of)),
             _ => return Ok(()),
         };
@@ -265,8 +271,12 @@ impl<'a> Rules<'a> {
         }
         let object = self.object;
         let is_relaxed = self.target.features.relaxed_block_layout;
-        let mut checker =
-            Checker { sizes: Sizes::new(object), is_relaxed, checked: FxHashSet::default() };
+        let mut checker = Checker {
+            sizes: Sizes::new(object),
+            input: self.input,
+            is_relaxed,
+            checked: FxHashSet::default(),
+        };
         for variable in Variable::all(object) {
             if let (Some(class), Some(pointee)) = (variable.class, variable.pointee) {
                 self.block(

@@ -7,7 +7,7 @@ use spvweld_spec::spirv::StorageClass::{self, *};
 use spvweld_spec::spirv::{MemoryAccess, Op};
 
 use super::Scan;
-use super::types::{NARROW_TYPES, Traits};
+use super::types::{NARROW_TYPES, Traits, pointer_traits};
 use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, OneOf};
@@ -50,12 +50,7 @@ impl<'a> Scan<'a> {
         let pointee = self.traits.get(self.at.word(3));
         // Only the variable shows whether a pointer into `Uniform` is into a storage buffer.
         self.narrow_storage(if class == Uniform { StorageBuffer } else { class }, pointee);
-        match class {
-            StorageBuffer => Traits::BUFFER_POINTER,
-            Workgroup => Traits::WORKGROUP_POINTER,
-            PhysicalStorageBuffer => Traits::PHYSICAL_POINTER,
-            _ => Traits::FIXED_POINTER,
-        }
+        pointer_traits(Some(class))
     }
 
     /// spirv-val lets the capability for arithmetic stand in for these, but a device may have the
@@ -508,7 +503,8 @@ impl<'a> Scan<'a> {
 
     /// An instruction that reads the address in its first operand.
     pub(super) fn address_use(&mut self, op: Op) {
-        let traits = self.traits.get(self.operand_type(3).word(1));
+        let first_operand = self.at.result_index().unwrap_or(0) + 1;
+        let traits = self.traits.get(self.operand_type(first_operand).word(1));
         if matches!(op, Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff) {
             return self.variable_pointers(traits, "comparing pointers");
         }

@@ -32,9 +32,13 @@ impl Scan<'_> {
             | Op::Switch => self.control_flow(op),
             Op::Select => self.select(),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.pointer_arithmetic(),
-            Op::Bitcast | Op::ConvertPtrToU | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
-                self.address_use(op)
-            }
+            Op::Bitcast
+            | Op::ConvertPtrToU
+            | Op::PtrEqual
+            | Op::PtrNotEqual
+            | Op::PtrDiff
+            | Op::SubgroupBlockReadINTEL
+            | Op::SubgroupBlockWriteINTEL => self.address_use(op),
             Op::CopyMemory => self.copy_memory(),
             Op::UDiv | Op::UMod | Op::ConvertFToU | Op::UConvert => {
                 let scalar = self.scalar(self.result_type());
@@ -68,7 +72,7 @@ impl Scan<'_> {
             Op::EmitVertex | Op::EndPrimitive | Op::EmitStreamVertex | Op::EndStreamPrimitive => {
                 self.only_in(Stages::GEOMETRY)
             }
-            Op::EmitMeshTasksEXT => self.only_in(Stages::TASK_EXT),
+            Op::EmitMeshTasksEXT => self.emit_mesh_tasks(),
             Op::SetMeshOutputsEXT => self.only_in(Stages::MESH_EXT),
             Op::TraceRayKHR => self.only_in(TRACES_RAYS),
             Op::ExecuteCallableKHR => self.only_in(TRACES_RAYS.or(Stages::CALLABLE)),
@@ -90,6 +94,18 @@ impl Scan<'_> {
 
     pub(super) fn derivative(&mut self) {
         self.only_in(Stages::FRAGMENT.or(Stages::WORKGROUPS));
+    }
+
+    fn emit_mesh_tasks(&mut self) {
+        self.only_in(Stages::TASK_EXT);
+        let payload = self.at.words.get(4).map(|&id| self.definition(id));
+        let is_other = payload.is_some_and(|it| !it.is(Op::Variable) && !self.is_symbol(it));
+        self.forbid(
+            is_other,
+            When::ALWAYS,
+            codes::OPERAND,
+            "the payload of {op} must be a global variable",
+        );
     }
 
     fn select(&mut self) {

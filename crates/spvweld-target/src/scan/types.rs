@@ -313,14 +313,12 @@ impl Scan<'_> {
     }
 
     fn forward_pointer(&mut self) {
-        let is_physical = self.at.word(2) == StorageClass::PhysicalStorageBuffer as u32;
+        let class = StorageClass::from_u32(self.at.word(2));
+        let is_physical = class == Some(StorageClass::PhysicalStorageBuffer);
         let message =
             "in Vulkan, a struct can point to itself only through `PhysicalStorageBuffer`";
         self.forbid(!is_physical, When::VULKAN, codes::TYPE, message);
-        self.traits.add(
-            self.at.word(1),
-            if is_physical { Traits::PHYSICAL_POINTER } else { Traits::NONE },
-        );
+        self.traits.add(self.at.word(1), pointer_traits(class));
     }
 
     fn cooperative_matrix_type(&mut self) -> Traits {
@@ -407,6 +405,15 @@ impl Scan<'_> {
             );
         let message = "{op} does not take `bf16` or 8-bit floats: convert them first";
         self.forbid(computes, When::ALWAYS, codes::OPERAND, message);
+    }
+}
+
+pub(super) fn pointer_traits(class: Option<StorageClass>) -> Traits {
+    match class {
+        Some(StorageClass::StorageBuffer) => Traits::BUFFER_POINTER,
+        Some(StorageClass::Workgroup) => Traits::WORKGROUP_POINTER,
+        Some(StorageClass::PhysicalStorageBuffer) => Traits::PHYSICAL_POINTER,
+        _ => Traits::FIXED_POINTER,
     }
 }
 

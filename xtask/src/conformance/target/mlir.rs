@@ -70,14 +70,14 @@ pub(in crate::conformance) fn deduction(context: &Context, results: &mut Results
             verdict,
         ));
     }
-    results.cases("modules deduced as MLIR deduces them", 50.0, verdicts);
+    results.cases("modules deduced as MLIR deduces them", 80.0, verdicts);
     Ok(())
 }
 
 pub(in crate::conformance) fn availability(context: &Context, results: &mut Results) -> Result<()> {
     let functions = TestFunction::all(&read(context, "IR/availability")?);
     let verdicts = functions.iter().map(|it| (it.name.clone(), compare_availability(context, it)));
-    results.cases("ops with the availability that MLIR gives them", 75.0, verdicts.collect());
+    results.cases("ops with the availability that MLIR gives them", 95.0, verdicts.collect());
     Ok(())
 }
 

@@ -32,9 +32,11 @@ pub(in crate::conformance) fn promise(context: &Context, results: &mut Results) 
         }
     }
     for part in context.corpus.parts("llvm-22/Target/SPIRV")? {
-        if part.text.matches("\nspirv.module").count()
-            + usize::from(part.text.starts_with("spirv.module"))
-            == 1
+        // This one has a `spirv.target_env` without `Linkage`, so it is not whole.
+        if !part.text.contains("spirv.target_env")
+            && part.text.matches("\nspirv.module").count()
+                + usize::from(part.text.starts_with("spirv.module"))
+                == 1
         {
             modules.push(Module { text: without_requires(&part.text), name: part.name });
         }
