@@ -9,10 +9,10 @@ mod dialect;
 mod docs;
 mod examples;
 mod fmt;
+mod lsp;
 mod manifest;
 mod opt;
 mod report;
-mod lsp;
 mod target;
 mod workload;
 

@@ -228,7 +228,10 @@ impl<'a> Scan<'a> {
     fn scalar(&self, of: Instruction<'a>) -> Instruction<'a> {
         let column = if of.is(Op::TypeMatrix) { self.definition(of.word(2)) } else { of };
         match column.op() {
-            Op::TypeVector | Op::TypeCooperativeMatrixKHR => self.definition(column.word(2)),
+            Op::TypeVector
+            | Op::TypeVectorIdEXT
+            | Op::TypeCooperativeMatrixKHR
+            | Op::TypeCooperativeMatrixNV => self.definition(column.word(2)),
             _ => column,
         }
     }
