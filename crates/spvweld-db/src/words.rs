@@ -1,63 +1,67 @@
 //! Says where in a binary's functions, and in the source that they came from, a word is.
 
-use spvweld_binary::{Instruction, Instructions, Object};
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+use spvweld_binary::{Id, Instruction, Object};
 use spvweld_spec::spirv::Op;
 
 use crate::{Position, SourceLine, WordPosition};
 
-/// Turns word offsets into positions. It is quickest when they come in rising order.
+/// Turns word offsets into positions. It reads the module when it is first asked.
 pub struct WordLocator<'a> {
     object: &'a Object,
-    /// The next instruction to read for line information.
-    cursor: u32,
-    /// The `OpLine` or `DebugLine` in force at the cursor.
-    line: Option<Instruction<'a>>,
+    index: Option<Index<'a>>,
+}
+
+struct Index<'a> {
+    /// From each offset on, the `OpLine` or `DebugLine` that is in force.
+    lines: Vec<(u32, Option<Instruction<'a>>)>,
+    entry_names: FxHashMap<Id, Cow<'a, str>>,
 }
 
 impl<'a> WordLocator<'a> {
     pub fn new(object: &'a Object) -> WordLocator<'a> {
-        WordLocator { object, cursor: u32::MAX, line: None }
+        WordLocator { object, index: None }
     }
 
     pub fn position(&mut self, word: u32) -> Position {
         let object = self.object;
-        let function = object.function_index_at(word).map(|index| &object.functions()[index]);
-        let start = function.map_or(object.instructions().offset(), |it| it.range.start);
-        let name = function.map(|it| match object.name(it.id).filter(|name| !name.is_empty()) {
-            Some(name) => name.into_owned(),
-            None => match object.entry_points().find(|entry| entry.function == it.id) {
-                Some(entry) => entry.name.into_owned(),
-                None => format!("%{}", it.id),
-            },
+        let index = self.index.take().unwrap_or_else(|| self.read());
+        let function = object.function_index_at(word).map(|index| object.functions()[index].id);
+        let function = function.map(|id| {
+            let name = object.name(id).filter(|name| !name.is_empty());
+            name.or_else(|| index.entry_names.get(&id).cloned())
+                .map_or_else(|| format!("%{id}"), Cow::into_owned)
         });
-        let source = self.line_at(start, word).and_then(|line| self.source_line(line));
-        Position::Word(Box::new(WordPosition { word, function: name, source }))
+        let before = &index.lines[..index.lines.partition_point(|(start, _)| *start <= word)];
+        let source = before.last().and_then(|(_, line)| self.source_line((*line)?));
+        self.index = Some(index);
+        Position::Word(Box::new(WordPosition { word, function, source }))
     }
 
-    fn line_at(&mut self, start: u32, word: u32) -> Option<Instruction<'a>> {
-        if !(start..=word).contains(&self.cursor) {
-            (self.cursor, self.line) = (start, None);
-        }
-        let mut before = Instructions::within(self.object.words(), self.cursor..word);
-        for instruction in &mut before {
-            match (instruction.op(), self.debug_instruction(instruction)) {
-                (Op::Line, _) | (_, Some("DebugLine")) => self.line = Some(instruction),
+    fn read(&self) -> Index<'a> {
+        let mut lines = Vec::new();
+        for instruction in self.object.instructions() {
+            let line = match (instruction.op(), self.debug_instruction(instruction)) {
+                (Op::Line, _) | (_, Some("DebugLine")) => Some(instruction),
                 // A line holds to the end of its block.
                 (
-                    Op::NoLine
-                    | Op::Branch
-                    | Op::BranchConditional
-                    | Op::Switch
-                    | Op::Return
-                    | Op::ReturnValue,
+                    Op::NoLine | Op::Branch | Op::BranchConditional | Op::Switch | Op::FunctionEnd,
                     _,
                 )
-                | (_, Some("DebugNoLine")) => self.line = None,
-                _ => {}
-            }
+                | (Op::Return | Op::ReturnValue, _)
+                | (_, Some("DebugNoLine"))
+                    if !lines.is_empty() =>
+                {
+                    None
+                }
+                _ => continue,
+            };
+            lines.push((instruction.end(), line));
         }
-        self.cursor = before.offset();
-        self.line
+        let entry_names = self.object.entry_points().map(|it| (it.function, it.name)).collect();
+        Index { lines, entry_names }
     }
 
     fn debug_instruction(&self, instruction: Instruction<'a>) -> Option<&'static str> {

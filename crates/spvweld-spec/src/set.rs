@@ -22,20 +22,24 @@ pub trait Member: Copy {
 }
 
 impl Member for Capability {
+    #[inline]
     fn row(self) -> usize {
         self.0.into()
     }
 
+    #[inline]
     fn from_row(row: usize) -> Self {
         Capability(row as u16)
     }
 }
 
 impl Member for Extension {
+    #[inline]
     fn row(self) -> usize {
         self.0.into()
     }
 
+    #[inline]
     fn from_row(row: usize) -> Self {
         Extension(row as u16)
     }

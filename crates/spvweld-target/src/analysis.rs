@@ -61,7 +61,9 @@ impl<P> Analysis<P> {
         mut place_of: impl FnMut(Q) -> P,
     ) {
         let holds = |place, stages: Stages| stages == Stages::ALL || stages_at(place).meets(stages);
-        for &Found { place, stages, what: need } in &findings.needs {
+        for &Found { place, stages, what: need } in
+            findings.needs.iter().chain(&findings.needs_of_stages)
+        {
             if holds(place, stages) && !self.needs.iter().any(|(_, known)| known.is_like(&need)) {
                 self.needs.push((place_of(place), need));
             }

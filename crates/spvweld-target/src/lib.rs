@@ -34,6 +34,9 @@ pub use self::scan::{Findings, Scanner};
 pub use self::stages::Stages;
 pub use self::unneeded::uses_beyond_grammar;
 
+/// Each costs a pass over the module. Needs come first, and no module has more.
+const MAX_MOVED_TO_USE: usize = 256;
+
 /// Everything that is wrong with a binary, in the order of its words.
 pub fn check_binary(object: &Object, target: &Target) -> Vec<Diagnostic<u32>> {
     let mut diagnostics = form::check(object);
@@ -43,7 +46,7 @@ pub fn check_binary(object: &Object, target: &Target) -> Vec<Diagnostic<u32>> {
         let declared = Declared { triple, place_of: &|member| declaration_offset(object, member) };
         let analysis = Analysis::new(&graph, Input::Binary);
         let mut problems = analysis.check(Some(&declared), target);
-        for problem in &mut problems {
+        for problem in problems.iter_mut().take(MAX_MOVED_TO_USE) {
             problem.diagnostic.place = first_use(object, problem.diagnostic.place, Input::Binary);
         }
         problems.extend(check_module(&graph, &triple, target, Input::Binary));

@@ -219,6 +219,7 @@ impl ExtendedSet {
         self.table.rows
     }
 
+    #[inline]
     pub fn instruction(&self, number: u32) -> Option<&'static Instruction> {
         find_numbered(self.table.rows, number, |row| row.opcode)
     }
@@ -254,8 +255,10 @@ impl InstructionTable {
 
 #[inline]
 fn find_numbered<T>(rows: &[T], number: u32, number_of: impl Fn(&T) -> u32) -> Option<&T> {
-    // Most tables count up from zero before their first gap.
-    let direct = rows.get(number as usize).filter(|row| number_of(row) == number);
+    // Most tables count up without a gap for a good while.
+    let direct = rows
+        .get(number.wrapping_sub(number_of(rows.first()?)) as usize)
+        .filter(|row| number_of(row) == number);
     direct.or_else(|| rows.binary_search_by_key(&number, &number_of).ok().map(|row| &rows[row]))
 }
 

@@ -30,37 +30,26 @@ impl<'a> Rules<'a> {
             if std::mem::replace(&mut current, decoration.target) != decoration.target {
                 on_target = FxHashSet::default();
             }
-            let member = decoration.member;
-            let is_single = matches!(kind, ArrayStride | MatrixStride | Offset);
-            let rival = EXCLUSIVE
-                .iter()
-                .find_map(|&(a, b)| if a == kind { Some(b) } else { (b == kind).then_some(a) });
-            let fault = if (is_single || rival.is_some())
-                && !on_target.insert((member, kind))
-                && is_single
-            {
-                "is given twice".to_owned()
-            } else if let Some(rival) = rival.filter(|rival| on_target.contains(&(member, *rival)))
-            {
-                format!("does not go with `{rival:?}`")
-            } else if let Some(fault) = match member {
-                // spirv-val does not look at what a group is applied to, and OpenCL's own tests rely on that.
-                _ if decoration.instruction.word(1) != decoration.target => None,
-                Some(member) => member_fault(kind, target, member),
-                None => self
-                    .target_fault(kind, target)
-                    .or_else(|| self.vulkan_fault(kind, decoration.target)),
-            } {
-                fault.to_owned()
-            } else {
-                continue;
-            };
-            let name = enumerant_name(Kind::Decoration, decoration.kind());
-            self.report(
-                codes::DECORATION,
-                target.offset,
-                format!("the decoration `{name}` {fault}"),
-            );
+            let fault = clash(&mut on_target, decoration.member, kind).or_else(|| {
+                let fault = match decoration.member {
+                    // spirv-val does not look at what a group is applied to, and OpenCL's own
+                    // tests rely on that.
+                    _ if decoration.instruction.word(1) != decoration.target => None,
+                    Some(member) => member_fault(kind, target, member),
+                    None => self
+                        .target_fault(kind, target)
+                        .or_else(|| self.vulkan_fault(kind, decoration.target)),
+                };
+                fault.map(String::from)
+            });
+            if let Some(fault) = fault {
+                let name = enumerant_name(Kind::Decoration, decoration.kind());
+                self.report(
+                    codes::DECORATION,
+                    target.offset,
+                    format!("the decoration `{name}` {fault}"),
+                );
+            }
         }
     }
 
@@ -148,6 +137,21 @@ impl<'a> Rules<'a> {
         };
         (!is_allowed).then_some(fault)
     }
+}
+
+/// Adds a decoration to those of one target, and says if it does not go with them.
+fn clash(
+    seen: &mut FxHashSet<(Option<u32>, Decoration)>,
+    member: Option<u32>,
+    kind: Decoration,
+) -> Option<String> {
+    if matches!(kind, ArrayStride | MatrixStride | Offset) {
+        return (!seen.insert((member, kind))).then(|| "is given twice".to_owned());
+    }
+    let &(first, second) = EXCLUSIVE.iter().find(|pair| pair.0 == kind || pair.1 == kind)?;
+    let rival = if kind == first { second } else { first };
+    seen.insert((member, kind));
+    seen.contains(&(member, rival)).then(|| format!("does not go with `{rival:?}`"))
 }
 
 fn member_fault(kind: Decoration, target: Instruction<'_>, member: u32) -> Option<&'static str> {

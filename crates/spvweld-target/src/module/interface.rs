@@ -13,6 +13,8 @@ use crate::{Problem, Remedy};
 
 /// How many of the calls that lead to a variable a diagnostic shows.
 const SHOWN_CALLS: usize = 8;
+/// For how many of an entry point's missing variables the use is searched for.
+const SHOWN_USES: usize = 64;
 
 /// For each function with an entry point that falls short, the variables to add so that it lists
 /// all that `version` wants listed and SPIR-V 1.3 does not.
@@ -56,7 +58,7 @@ impl<'a> Rules<'a> {
                 format!("{} in this interface {fault}", self.name(id)),
             );
         }
-        for (variable, user) in missing(entry, reach, self.triple.version) {
+        for (index, (variable, user)) in missing(entry, reach, self.triple.version).enumerate() {
             let (name, function) = (self.name(variable.id), self.name(entry.function));
             let route = if user == entry.function {
                 String::new()
@@ -73,8 +75,10 @@ impl<'a> Rules<'a> {
                     format!("{} is called here", self.name(call.callee)),
                 );
             }
-            diagnostic = diagnostic
-                .with_related(self.use_offset(user, variable), format!("{name} is used here"));
+            if index < SHOWN_USES {
+                diagnostic = diagnostic
+                    .with_related(self.use_offset(user, variable), format!("{name} is used here"));
+            }
             let rule = if variable.is_input_or_output() {
                 ""
             } else {

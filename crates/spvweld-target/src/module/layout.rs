@@ -206,7 +206,7 @@ impl<'a> Checker<'a> {
         if offset % alignment != 0 {
             return Err(format!("is at offset {offset}, which is not a multiple of {alignment}"));
         }
-        if is_relaxed && absolute % 16 != 0 && absolute % 16 + size > 16 {
+        if is_relaxed && !absolute.is_multiple_of(16) && absolute % 16 + size > 16 {
             return Err(format!("is a vector at offset {offset}, across a boundary of 16 bytes"));
         }
         if offset < free_from {

@@ -50,7 +50,7 @@ pub fn check_module(
 /// Adds the needs that only the whole module shows.
 pub(crate) fn add_needs(graph: &CallGraph<'_>, findings: &mut Findings) {
     let object = graph.object();
-    let mut add = |offset, need| findings.add_need(offset, Stages::ALL, need);
+    let mut add = |offset, need| findings.add_need(offset, need);
     let has_graph = object
         .section(Section::Trailing)
         .chain(object.section(Section::Globals))

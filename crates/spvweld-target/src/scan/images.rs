@@ -188,6 +188,14 @@ impl Scan<'_> {
                 )),
                 4,
             ),
+            Op::ImageGather | Op::ImageSparseGather
+                if self.at.word(6) & (ImageOperands::BIAS | ImageOperands::LOD).bits() != 0 =>
+            {
+                return self.need(Need::new(
+                    one_of!(ImageGatherBiasLodAMD),
+                    "a gather with a bias or a level of detail",
+                ));
+            }
             Op::ImageFetch | Op::ImageSparseFetch => (None, 5),
             _ => {
                 let is_dref = name.contains("Dref") && image.dim == Some(Dim::Dim3D);

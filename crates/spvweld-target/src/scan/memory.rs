@@ -1,43 +1,20 @@
-//! Pointers, variables, and the instructions that go through them.
+//! Pointer types and variables: what each storage class may hold.
 
 use spvweld_binary::Instruction;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
+use spvweld_spec::spirv::Op;
 use spvweld_spec::spirv::StorageClass::{self, *};
-use spvweld_spec::spirv::{MemoryAccess, Op};
 
 use super::Scan;
-use super::types::{NARROW_TYPES, Traits, pointer_traits};
+use super::types::{Traits, pointer_traits};
 use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, OneOf};
 
-const SIXTEEN_BITS: Traits = Traits::INT16.or(Traits::FLOAT16).or(Traits::BFLOAT16);
-const EIGHT_BITS: Traits = Traits::INT8.or(Traits::FLOAT8);
-
 /// The storage class of a pointer type.
 pub(super) fn storage_class(pointer: Instruction<'_>) -> Option<StorageClass> {
     StorageClass::from_u32(pointer.word(2)).filter(|_| pointer.is(Op::TypePointer))
-}
-
-/// What lets the memory of `class` hold 8-bit elements, and what 16-bit ones.
-fn storage_capabilities(class: StorageClass, pointee: Traits) -> [Option<OneOf>; 2] {
-    match class {
-        Uniform if !pointee.has(Traits::BUFFER_BLOCK) => [
-            Some(one_of!(UniformAndStorageBuffer8BitAccess)),
-            Some(one_of!(UniformAndStorageBuffer16BitAccess)),
-        ],
-        Uniform | StorageBuffer | PhysicalStorageBuffer => {
-            [Some(one_of!(StorageBuffer8BitAccess)), Some(one_of!(StorageBuffer16BitAccess))]
-        }
-        PushConstant => [Some(one_of!(StoragePushConstant8)), Some(one_of!(StoragePushConstant16))],
-        Input | Output => [None, Some(one_of!(StorageInputOutput16))],
-        Workgroup if pointee.has(Traits::BLOCK) => [
-            Some(one_of!(WorkgroupMemoryExplicitLayout8BitAccessKHR)),
-            Some(one_of!(WorkgroupMemoryExplicitLayout16BitAccessKHR)),
-        ],
-        _ => [None, None],
-    }
 }
 
 impl<'a> Scan<'a> {
@@ -51,22 +28,6 @@ impl<'a> Scan<'a> {
         // Only the variable shows whether a pointer into `Uniform` is into a storage buffer.
         self.narrow_storage(if class == Uniform { StorageBuffer } else { class }, pointee);
         pointer_traits(Some(class))
-    }
-
-    /// spirv-val lets the capability for arithmetic stand in for these, but a device may have the
-    /// one without the other.
-    fn narrow_storage(&mut self, class: StorageClass, pointee: Traits) {
-        let widths = [
-            (EIGHT_BITS, "8-bit data in this storage class"),
-            (SIXTEEN_BITS, "16-bit data in this storage class"),
-        ];
-        for ((traits, phrase), one_of) in
-            widths.into_iter().zip(storage_capabilities(class, pointee))
-        {
-            if let Some(one_of) = one_of.filter(|_| pointee.has(traits)) {
-                self.need(Need::new(one_of, phrase).when(When::SHADER).unenforced());
-            }
-        }
     }
 
     pub(super) fn variable(&mut self) {
@@ -94,45 +55,6 @@ impl<'a> Scan<'a> {
         ];
         for (is_broken, message) in rules {
             self.forbid(is_broken, When::ALWAYS, codes::STORAGE_CLASS, message);
-        }
-    }
-
-    /// The part of [`Scan::narrow_storage`] that spirv-val enforces.
-    fn narrow_variable(&mut self, class: StorageClass, pointee: Traits) {
-        for (index, narrow) in
-            NARROW_TYPES.iter().enumerate().filter(|(_, it)| pointee.has(it.traits))
-        {
-            let with_arithmetic = match (class, index) {
-                (Uniform, _) if !pointee.has(Traits::BUFFER_BLOCK) => [
-                    one_of!(UniformAndStorageBuffer8BitAccess, Int8),
-                    one_of!(UniformAndStorageBuffer16BitAccess, Int16),
-                    one_of!(UniformAndStorageBuffer16BitAccess, Float16),
-                ][index],
-                (Uniform | StorageBuffer, _) => [
-                    one_of!(StorageBuffer8BitAccess, Int8),
-                    one_of!(StorageBuffer16BitAccess, Int16),
-                    one_of!(StorageBuffer16BitAccess, Float16),
-                ][index],
-                (PushConstant, _) => [
-                    one_of!(StoragePushConstant8, Int8),
-                    one_of!(StoragePushConstant16, Int16),
-                    one_of!(StoragePushConstant16, Float16),
-                ][index],
-                (Workgroup, _) if pointee.has(Traits::BLOCK) => [
-                    one_of!(WorkgroupMemoryExplicitLayout8BitAccessKHR, Int8),
-                    one_of!(WorkgroupMemoryExplicitLayout16BitAccessKHR, Int16),
-                    one_of!(WorkgroupMemoryExplicitLayout16BitAccessKHR, Float16),
-                ][index],
-                (Input | Output, 1) => one_of!(StorageInputOutput16, Int16),
-                (Input | Output, 2) => one_of!(StorageInputOutput16, Float16),
-                _ => narrow.arithmetic,
-            };
-            let phrase = [
-                "a variable with `i8` in it",
-                "a variable with `i16` in it",
-                "a variable with `f16` in it",
-            ][index];
-            self.need(Need::new(with_arithmetic, phrase).when(When::SHADER));
         }
     }
 
@@ -256,273 +178,6 @@ impl<'a> Scan<'a> {
         ];
         for (is_broken, when, message) in rules {
             self.forbid(is_broken, when, codes::STORAGE_CLASS, message);
-        }
-    }
-
-    /// Notes that a pointer with these traits is chosen at run time.
-    pub(super) fn variable_pointers(&mut self, traits: Traits, phrase: &'static str) {
-        if traits.has(Traits::BUFFER_POINTER) {
-            self.need(
-                Need::new(one_of!(VariablePointersStorageBuffer), phrase).when(When::LOGICAL),
-            );
-        }
-        if traits.has(Traits::WORKGROUP_POINTER) {
-            self.need(Need::new(one_of!(VariablePointers), phrase).when(When::LOGICAL));
-        }
-        let message =
-            "with logical addressing, {op} takes only pointers to `StorageBuffer` or `Workgroup`";
-        self.forbid(
-            traits.has(Traits::FIXED_POINTER),
-            When::LOGICAL,
-            codes::STORAGE_CLASS,
-            message,
-        );
-    }
-
-    /// An instruction whose result is or holds a logical pointer, an image or a sampler.
-    pub(super) fn notable_result(&mut self, op: Op, traits: Traits) {
-        match op {
-            Op::Select | Op::Phi if traits.has(Traits::OPAQUE) => {
-                if matches!(
-                    self.result_type().op(),
-                    Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage
-                ) {
-                    let need = Need::new(
-                        one_of!(BindlessTextureNV),
-                        "choosing an image or sampler at run time",
-                    );
-                    self.need(need.when(When::SHADER));
-                }
-            }
-            Op::Select | Op::Phi => {
-                self.variable_pointers(traits, "choosing a pointer at run time")
-            }
-            Op::FunctionCall => self.variable_pointers(traits, "a call that returns a pointer"),
-            Op::ConstantNull => self.variable_pointers(traits, "a null pointer"),
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
-                self.variable_pointers(traits, "pointer arithmetic")
-            }
-            Op::Bitcast
-            | Op::ConvertUToPtr
-            | Op::CompositeConstruct
-            | Op::CompositeExtract
-            | Op::CompositeInsert => {
-                let message = "with logical addressing, {op} cannot make a pointer";
-                self.forbid(
-                    traits.has(Traits::LOGICAL_POINTER),
-                    When::LOGICAL,
-                    codes::OPERAND,
-                    message,
-                );
-            }
-            _ => {}
-        }
-    }
-
-    pub(super) fn call(&mut self) {
-        for index in 4..self.at.words.len() {
-            let Some(class) = storage_class(self.operand_type(index)) else { continue };
-            let argument = self.definition(self.at.word(index));
-            let is_whole = matches!(argument.op(), Op::Variable | Op::FunctionParameter)
-                || self.is_symbol(argument);
-            let (is_broken, message) = match class {
-                StorageBuffer => {
-                    self.variable_pointers(
-                        Traits::BUFFER_POINTER,
-                        "passing a `StorageBuffer` pointer",
-                    );
-                    continue;
-                }
-                Workgroup if !is_whole => {
-                    self.variable_pointers(
-                        Traits::WORKGROUP_POINTER,
-                        "passing a pointer into a `Workgroup` variable",
-                    );
-                    continue;
-                }
-                UniformConstant
-                | Workgroup
-                | PhysicalStorageBuffer
-                | TileImageEXT
-                | TileAttachmentQCOM => continue,
-                Function | Private | AtomicCounter => (
-                    !is_whole,
-                    "with logical addressing, a call can pass a pointer to a whole variable but not into one",
-                ),
-                _ => (
-                    true,
-                    "with logical addressing, a call cannot pass a pointer of this storage class",
-                ),
-            };
-            self.forbid(is_broken, When::LOGICAL, codes::STORAGE_CLASS, message);
-        }
-    }
-
-    #[inline]
-    pub(super) fn load(&mut self) {
-        if self.traits.get(self.at.word(1)).has(Traits::RUNTIME_ARRAY) {
-            self.forbid(true, When::ALWAYS, codes::OPERAND, "a runtime array cannot be loaded");
-        }
-        self.access(3, 4, MemoryAccess::MAKE_POINTER_AVAILABLE);
-    }
-
-    #[inline]
-    pub(super) fn store(&mut self) {
-        let pointer = self.operand_type(1);
-        match storage_class(pointer) {
-            Some(UniformConstant | Input | PushConstant | ShaderRecordBufferKHR) => {
-                self.forbid(
-                    true,
-                    When::ALWAYS,
-                    codes::STORAGE_CLASS,
-                    "this storage class is read-only",
-                );
-            }
-            Some(Uniform) => {
-                let variable = self.root(self.at.word(1));
-                let traits = self.traits.get(self.definition(variable.word(1)).word(3));
-                let is_whole = variable.is(Op::Variable) || self.is_symbol(variable);
-                let message = "in Vulkan, a uniform buffer is read-only";
-                self.forbid(
-                    is_whole && !traits.has(Traits::BUFFER_BLOCK),
-                    When::VULKAN,
-                    codes::STORAGE_CLASS,
-                    message,
-                );
-            }
-            _ => {}
-        }
-        let is_opaque = self.traits.get(pointer.word(3)).has(Traits::OPAQUE);
-        self.forbid(
-            is_opaque,
-            When::VULKAN,
-            codes::OPERAND,
-            "in Vulkan, an image or sampler cannot be stored",
-        );
-        self.access(1, 3, MemoryAccess::MAKE_POINTER_VISIBLE);
-    }
-
-    /// The start of the access chains that lead to `id`, as far as a few steps go.
-    fn root(&self, id: u32) -> Instruction<'a> {
-        let mut pointer = self.definition(id);
-        for _ in 0..spvweld_diagnostics::limits::MAX_NESTING {
-            if !matches!(pointer.op(), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) {
-                break;
-            }
-            pointer = self.definition(pointer.word(3));
-        }
-        pointer
-    }
-
-    #[inline]
-    fn access(&mut self, pointer_index: usize, mask_index: usize, forbidden: MemoryAccess) {
-        self.clip_or_cull(pointer_index);
-        if self.at.word(mask_index) != 0 || self.traits.seen().has(Traits::PHYSICAL_POINTER) {
-            self.access_mask(self.operand_type(pointer_index), mask_index, forbidden);
-        }
-    }
-
-    fn access_mask(&mut self, pointer: Instruction<'a>, index: usize, forbidden: MemoryAccess) {
-        let mask = MemoryAccess::from_bits_retain(self.at.word(index));
-        let Some(class) = storage_class(pointer) else { return };
-        let alignment = mask.contains(MemoryAccess::ALIGNED).then(|| self.at.word(index + 1));
-        let sizes = [
-            (Traits::SCALAR_OF_64_BITS.or(Traits::PHYSICAL_POINTER), 8),
-            (Traits::SCALAR_OF_32_BITS, 4),
-            (Traits::SCALAR_OF_16_BITS, 2),
-        ];
-        let widest = sizes.iter().find(|(traits, _)| self.traits.get(pointer.word(3)).has(*traits));
-        let is_shared = matches!(
-            class,
-            Uniform
-                | Workgroup
-                | CrossWorkgroup
-                | Generic
-                | Image
-                | StorageBuffer
-                | PhysicalStorageBuffer
-        );
-        let is_non_private = mask.contains(MemoryAccess::NON_PRIVATE_POINTER);
-        let rules = [
-            (
-                class == PhysicalStorageBuffer && alignment < Some(widest.map_or(1, |it| it.1)),
-                "an access to `PhysicalStorageBuffer` must be `Aligned`, at least to its widest scalar",
-            ),
-            (
-                alignment.is_some_and(|it| !it.is_power_of_two()),
-                "an alignment must be a power of two",
-            ),
-            (
-                mask.intersects(forbidden),
-                "only a store can make a pointer available, and only a load can make it visible",
-            ),
-            (
-                mask.intersects(
-                    MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE,
-                ) && !is_non_private,
-                "making a pointer available or visible needs `NonPrivatePointer` too",
-            ),
-            (
-                is_non_private && !is_shared,
-                "`NonPrivatePointer` is only for memory that invocations share",
-            ),
-        ];
-        for (is_broken, message) in rules {
-            self.forbid(is_broken, When::ALWAYS, codes::OPERAND, message);
-        }
-    }
-
-    /// The use of these builtins needs their capability, although declaring them does not. Only
-    /// variables count here, and not members of a block.
-    #[inline]
-    pub(super) fn clip_or_cull(&mut self, pointer_index: usize) {
-        let traits = self.traits.get(self.at.word(pointer_index));
-        if traits.has(Traits::CLIP_DISTANCE) {
-            self.need(
-                Need::new(one_of!(ClipDistance), "using the builtin `ClipDistance`").unenforced(),
-            );
-        }
-        if traits.has(Traits::CULL_DISTANCE) {
-            self.need(
-                Need::new(one_of!(CullDistance), "using the builtin `CullDistance`").unenforced(),
-            );
-        }
-    }
-
-    pub(super) fn pointer_arithmetic(&mut self) {
-        let class = storage_class(self.operand_type(3));
-        let has_stride = self
-            .definition(self.at.word(3))
-            .result_type()
-            .is_some_and(|id| self.traits.get(id).has(Traits::LAID_OUT));
-        let is_laid_out =
-            matches!(class, Some(Uniform | StorageBuffer | PhysicalStorageBuffer | PushConstant));
-        let message = "in a shader, {op} needs a base whose pointer type has an `ArrayStride`";
-        self.forbid(is_laid_out && !has_stride, When::SHADER, codes::LAYOUT, message);
-    }
-
-    /// An instruction that reads the address in its first operand.
-    pub(super) fn address_use(&mut self, op: Op) {
-        let first_operand = self.at.result_index().unwrap_or(0) + 1;
-        let traits = self.traits.get(self.operand_type(first_operand).word(1));
-        if matches!(op, Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff) {
-            return self.variable_pointers(traits, "comparing pointers");
-        }
-        let makes_pointer = self.traits.get(self.at.word(1)).has(Traits::LOGICAL_POINTER);
-        let message = "with logical addressing, {op} cannot take a pointer";
-        self.forbid(
-            traits.has(Traits::LOGICAL_POINTER) && !makes_pointer,
-            When::LOGICAL,
-            codes::OPERAND,
-            message,
-        );
-        let is_vector =
-            self.result_type().is(Op::TypeVector) || self.operand_type(3).is(Op::TypeVector);
-        let has_pointer =
-            self.result_type().is(Op::TypePointer) || self.operand_type(3).is(Op::TypePointer);
-        if op == Op::Bitcast && is_vector && has_pointer {
-            let one_of = one_of!(; "SPV_KHR_physical_storage_buffer").or_since(Version::V1_5);
-            self.need(Need::new(one_of, "a cast between a pointer and a vector"));
         }
     }
 }

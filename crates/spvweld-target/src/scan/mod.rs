@@ -3,9 +3,11 @@
 //! [`tokens`] takes what the grammar says; the other modules have the rules that depend on types
 //! and values. None of them trusts the words to be well typed.
 
+mod accesses;
 mod control_flow;
 mod images;
 mod memory;
+mod narrow;
 mod operations;
 mod synchronization;
 mod tokens;
@@ -25,6 +27,8 @@ use crate::{Need, Stages};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Findings<P = u32> {
     pub(crate) needs: Vec<Found<Need, P>>,
+    /// These may come many times, since other stages may reach each function.
+    pub(crate) needs_of_stages: Vec<Found<Need, P>>,
     pub(crate) faults: Vec<Found<Fault, P>>,
 }
 
@@ -111,7 +115,7 @@ impl Scanner {
 impl<P> Findings<P> {
     /// The needs that hold for any shader, whatever its stage and target.
     pub fn needs(&self) -> impl Iterator<Item = (&P, &Need)> {
-        let needs = self.needs.iter().filter(|it| it.stages == Stages::ALL && it.what.is_plain());
+        let needs = self.needs.iter().filter(|it| it.what.is_plain());
         needs.map(|it| (&it.place, &it.what))
     }
 
@@ -125,16 +129,18 @@ impl<P> Findings<P> {
             let map_one = |Found { place, stages, what }| Found { place: map(place), stages, what };
             all.into_iter().map(map_one).collect()
         }
-        Findings { needs: map_all(self.needs, &map), faults: map_all(self.faults, &map) }
+        Findings {
+            needs: map_all(self.needs, &map),
+            needs_of_stages: map_all(self.needs_of_stages, &map),
+            faults: map_all(self.faults, &map),
+        }
     }
 }
 
 impl Findings {
-    pub(crate) fn add_need(&mut self, offset: u32, stages: Stages, need: Need) {
-        // A need of some stages is kept for each function, as other stages may reach each.
-        let is_same = |it: &Found<Need, u32>| it.stages == Stages::ALL && it.what.is_like(&need);
-        if stages != Stages::ALL || !self.needs.iter().any(is_same) {
-            self.needs.push(Found { place: offset, stages, what: need });
+    pub(crate) fn add_need(&mut self, offset: u32, need: Need) {
+        if !self.needs.iter().any(|it| it.what.is_like(&need)) {
+            self.needs.push(Found { place: offset, stages: Stages::ALL, what: need });
         }
     }
 }
@@ -187,7 +193,7 @@ impl<'a> Scan<'a> {
     }
 
     fn need(&mut self, need: Need) {
-        self.findings.add_need(self.at.offset, Stages::ALL, need);
+        self.findings.add_need(self.at.offset, need);
     }
 
     /// Notes a fault if `is_broken`.

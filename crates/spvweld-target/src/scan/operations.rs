@@ -2,13 +2,13 @@
 
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
-use spvweld_spec::grammar::Class;
-use spvweld_spec::spirv::{GroupOperation, Op};
+use spvweld_spec::grammar::{Class, Kind};
+use spvweld_spec::spirv::{GlslStd450Op, GroupOperation, Op};
 
 use super::Scan;
 use crate::condition::When;
 use crate::need::one_of;
-use crate::{Need, OneOf, Stages};
+use crate::{Need, OneOf, Stages, Strength};
 
 const TRACES_RAYS: Stages = Stages::RAY_GENERATION.or(Stages::CLOSEST_HIT).or(Stages::MISS);
 
@@ -39,6 +39,8 @@ impl Scan<'_> {
             | Op::PtrDiff
             | Op::SubgroupBlockReadINTEL
             | Op::SubgroupBlockWriteINTEL => self.address_use(op),
+            Op::CooperativeMatrixLoadKHR => self.matrix_layout(4),
+            Op::CooperativeMatrixStoreKHR => self.matrix_layout(3),
             Op::CopyMemory => self.copy_memory(),
             Op::UDiv | Op::UMod | Op::ConvertFToU | Op::UConvert => {
                 let scalar = self.scalar(self.result_type());
@@ -181,35 +183,38 @@ impl Scan<'_> {
         }
     }
 
-    pub(super) fn glsl_instruction(&mut self, name: &str) {
-        let width = self.scalar(self.result_type()).word(2);
-        match name {
-            "Radians" | "Degrees" | "Sin" | "Cos" | "Tan" | "Asin" | "Acos" | "Atan" | "Sinh"
-            | "Cosh" | "Tanh" | "Asinh" | "Acosh" | "Atanh" | "Exp" | "Exp2" | "Log" | "Log2"
-            | "Atan2" | "Pow" => {
-                self.forbid(
-                    width == 64,
-                    When::ALWAYS,
-                    codes::OPERAND,
-                    "this GLSL instruction takes only 16- and 32-bit floats",
-                );
-            }
-            "FindUMsb" | "FindSMsb" => {
-                self.forbid(
-                    width != 32,
-                    When::ALWAYS,
-                    codes::OPERAND,
-                    "this GLSL instruction takes only 32-bit integers",
-                );
-            }
-            "InterpolateAtCentroid" | "InterpolateAtSample" | "InterpolateAtOffset" => {
-                self.restrict(
-                    When::ALWAYS,
-                    Stages::FRAGMENT,
-                    "interpolating an input is only for {stages}",
-                );
-            }
-            _ => {}
+    pub(super) fn glsl_instruction(&mut self, number: u32) {
+        let is_among = |first: GlslStd450Op, last: GlslStd450Op| {
+            (first as u32..=last as u32).contains(&number)
+        };
+        if is_among(GlslStd450Op::Radians, GlslStd450Op::Log2) {
+            let is_wide = self.scalar(self.result_type()).word(2) == 64;
+            self.forbid(
+                is_wide,
+                When::ALWAYS,
+                codes::OPERAND,
+                "this GLSL instruction takes only 16- and 32-bit floats",
+            );
+        } else if is_among(GlslStd450Op::FindSMsb, GlslStd450Op::FindUMsb) {
+            let is_other = self.scalar(self.result_type()).word(2) != 32;
+            self.forbid(
+                is_other,
+                When::ALWAYS,
+                codes::OPERAND,
+                "this GLSL instruction takes only 32-bit integers",
+            );
+        } else if is_among(GlslStd450Op::InterpolateAtCentroid, GlslStd450Op::InterpolateAtOffset) {
+            self.restrict(
+                When::ALWAYS,
+                Stages::FRAGMENT,
+                "interpolating an input is only for {stages}",
+            );
+        }
+    }
+
+    fn matrix_layout(&mut self, index: usize) {
+        if let Some(layout) = self.constant(self.at.word(index)) {
+            self.constant_enumerant(Kind::CooperativeMatrixLayout, layout, Strength::Required);
         }
     }
 }

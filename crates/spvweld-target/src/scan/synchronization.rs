@@ -6,7 +6,7 @@ use spvweld_spec::grammar::{self, Class, Kind};
 use spvweld_spec::spirv::{MemorySemantics as Semantics, Op, Scope, StorageClass};
 
 use super::memory::storage_class;
-use super::{Scan, tokens};
+use super::{Found, Scan, tokens};
 use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, OneOf, Stages, Strength};
@@ -211,7 +211,8 @@ impl Scan<'_> {
 
     pub(super) fn control_barrier(&mut self) {
         let need = Need::new(OneOf::since(Version::V1_3), "`OpControlBarrier` in this stage");
-        self.findings.add_need(self.at.offset, WITH_WORKGROUPS.or(Stages::KERNEL).others(), need);
+        let stages = WITH_WORKGROUPS.or(Stages::KERNEL).others();
+        self.findings.needs_of_stages.push(Found { place: self.at.offset, stages, what: need });
     }
 
     pub(super) fn atomic(&mut self, op: Op) {

@@ -198,7 +198,7 @@ impl Scan<'_> {
             self.need(Need::new(one_of, Reason::Extended(row.name)).with_strength(strength));
         }
         match set.name {
-            "GLSL.std.450" => self.glsl_instruction(row.name),
+            "GLSL.std.450" => self.glsl_instruction(row.opcode),
             "OpenCL.std" if row.name.contains("_half") => {
                 self.need(
                     Need::new(one_of!(Float16Buffer, Float16), Reason::Extended(row.name))

@@ -1,14 +1,13 @@
 //! What types need, and what each type contains, for the rules on the values that have it.
 
-use spvweld_binary::{Id, walk_ids};
+use spvweld_binary::Id;
 use spvweld_diagnostics::codes::target as codes;
-use spvweld_spec::grammar::{self, Class};
 use spvweld_spec::spirv::{BuiltIn, Decoration, Op, Scope, StorageClass};
 
 use super::Scan;
+use crate::Need;
 use crate::condition::When;
 use crate::need::one_of;
-use crate::{Need, OneOf};
 
 /// What a type is or contains, not counting what its pointers point to.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -90,31 +89,6 @@ impl TraitsTable {
     }
 }
 
-/// A type that a shader may load, store and convert without the capability for computing with it.
-pub(super) struct NarrowType {
-    pub(super) traits: Traits,
-    pub(super) arithmetic: OneOf,
-    use_phrase: &'static str,
-}
-
-pub(super) const NARROW_TYPES: [NarrowType; 3] = [
-    NarrowType {
-        traits: Traits::INT8,
-        arithmetic: one_of!(Int8),
-        use_phrase: "computing with `i8`",
-    },
-    NarrowType {
-        traits: Traits::INT16,
-        arithmetic: one_of!(Int16),
-        use_phrase: "computing with `i16`",
-    },
-    NarrowType {
-        traits: Traits::FLOAT16,
-        arithmetic: one_of!(Float16),
-        use_phrase: "computing with `f16`",
-    },
-];
-
 impl Scan<'_> {
     pub(super) fn declaration(&mut self, op: Op) {
         let at = self.at;
@@ -138,6 +112,15 @@ impl Scan<'_> {
             Op::TypeArray | Op::TypeRuntimeArray => self.array_type(),
             Op::TypeStruct => self.struct_type(),
             Op::TypePointer => self.pointer_type(),
+            Op::TypeUntypedPointerKHR => {
+                return self.need(
+                    Need::new(
+                        one_of!(VariablePointers, VariablePointersStorageBuffer),
+                        "an untyped pointer",
+                    )
+                    .optional(),
+                );
+            }
             Op::TypeForwardPointer => return self.forward_pointer(),
             Op::TypeImage => self.image_type(),
             Op::TypeSampledImage => self.sampled_image_type(),
@@ -340,71 +323,6 @@ impl Scan<'_> {
         let message = "in Vulkan, the scope of a cooperative matrix is `Workgroup` or `Subgroup`";
         self.forbid(is_other, When::VULKAN, codes::TYPE, message);
         traits.or(Traits::COOPERATIVE_MATRIX)
-    }
-
-    /// Notes any use of a narrow value other than moving it and changing its width.
-    pub(super) fn narrow_values(&mut self, op: Op) {
-        let result = self.at.result_type().map_or(Traits::NONE, |id| self.traits.get(id));
-        let mut operands = Traits::NONE;
-        let first_operand = self.at.result_index().unwrap_or(0) + 1;
-        let _ = walk_ids(self.words, self.definitions, self.at, |index| {
-            if index >= first_operand {
-                operands = operands.or(self.traits.get(self.operand_type(index).word(1)));
-            }
-        });
-        let class = grammar::instruction(self.at.opcode()).map(|row| row.class);
-        self.exotic_floats(op, class, result.or(operands));
-        let is_aggregate = matches!(self.result_type().op(), Op::TypeStruct | Op::TypeArray);
-        let is_enforced = match op {
-            Op::Store | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert => false,
-            Op::Load if !is_aggregate => false,
-            Op::Load | Op::Undef => true,
-            _ if operands.has(Traits::NARROW) => true,
-            _ => matches!(
-                class,
-                Some(Class::ConstantCreation | Class::Conversion | Class::Composite)
-            ),
-        };
-        let is_move = matches!(
-            op,
-            Op::Load | Op::Store | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert
-        );
-        for narrow in NARROW_TYPES.iter().filter(|it| result.or(operands).has(it.traits)) {
-            let need = Need::new(narrow.arithmetic, narrow.use_phrase);
-            if is_enforced {
-                self.need(need.when(When::SHADER));
-            }
-            self.need(if is_move { need.when(When::KERNEL) } else { need }.unenforced());
-        }
-    }
-
-    fn exotic_floats(&mut self, op: Op, class: Option<Class>, traits: Traits) {
-        if !traits.has(Traits::EXOTIC_FLOAT) {
-            return;
-        }
-        if op == Op::Dot && traits.has(Traits::BFLOAT16) {
-            return self.need(Need::new(one_of!(BFloat16DotProductKHR), "a dot product of `bf16`"));
-        }
-        let computes = matches!(
-            op,
-            Op::FAdd
-                | Op::FSub
-                | Op::FMul
-                | Op::FDiv
-                | Op::FRem
-                | Op::FMod
-                | Op::FNegate
-                | Op::GroupNonUniformFAdd
-                | Op::GroupNonUniformFMul
-                | Op::GroupNonUniformFMin
-                | Op::GroupNonUniformFMax
-        ) || op != Op::Select
-            && matches!(
-                class,
-                Some(Class::RelationalAndLogical | Class::Derivative | Class::Atomic)
-            );
-        let message = "{op} does not take `bf16` or 8-bit floats: convert them first";
-        self.forbid(computes, When::ALWAYS, codes::OPERAND, message);
     }
 }
 
