@@ -57,6 +57,8 @@ fn a_clash_names_the_other_file_even_beside_other_errors() {
     let clash = shown.iter().find(|it| it.code == "link/entry-point-clash").unwrap();
     assert!(clash.message.contains("reduce.mlir"), "{}", clash.message);
     assert_eq!(clash.json["relatedInformation"][0]["location"]["uri"], editor.uri("reduce.mlir"));
+    // The functions without an error still fold.
+    assert!(!shown.iter().any(|it| it.message.contains("@read_input")), "{shown:#?}");
     fix(&mut editor, "scan.mlir", "link/entry-point-clash", "@reduce_1");
     assert_eq!(errors(&editor.diagnostics("scan.mlir")), ["syntax/unexpected"]);
 }
@@ -93,6 +95,12 @@ fn in_a_large_group_notes_come_later_and_then_move_with_the_text() {
     editor.replace("b.mlir", "@kernel_1", "@kernel_0");
     assert_eq!(errors(&editor.diagnostics("b.mlir")), ["link/entry-point-clash"]);
     assert!(hints(&mut editor, "b.mlir").contains(&"→ @state0_1".to_owned()));
+    // With an error in the file, its conflicts are found once the typing stops.
+    editor.replace("b.mlir", "spirv.Return\n", "spirv.Retur\n");
+    editor.replace("b.mlir", "@kernel_0", "@kernel_1");
+    editor.diagnostics_once("b.mlir", |shown| errors(shown) == ["syntax/unknown-name"]);
+    editor.replace("b.mlir", "@kernel_1", "@kernel_0");
+    editor.diagnostics_once("b.mlir", has("link/entry-point-clash"));
 }
 
 #[test]

@@ -60,7 +60,7 @@ step("a clashing entry point names the other file", async () => {
   await goBehind("scan.mlir", '"GLCompute" @sc');
   await code.page.keyboard.press("Control+F2");
   await code.shows(".statusbar", "3 selections");
-  await code.page.keyboard.type("@reduce");
+  await code.page.keyboard.type("reduce");
   await code.page.keyboard.press("Escape");
   await code.shows(PROBLEM, /entry point.*reduce\.mlir/);
   await errorCountIs(1);

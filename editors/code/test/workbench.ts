@@ -15,6 +15,7 @@ const SETTINGS = {
   "editor.minimap.enabled": false,
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
+  "editor.stickyScroll.enabled": false,
   "files.autoSave": "off",
   "git.enabled": false,
   "telemetry.telemetryLevel": "off",
@@ -55,6 +56,9 @@ export class Workbench {
       stdio: ["ignore", "pipe", "inherit"],
     });
     this.server = server;
+    for (const signal of ["SIGINT", "SIGTERM"]) {
+      process.once(signal, () => void this.stop());
+    }
     for await (const line of createInterface(server.stdout)) {
       this.address = /listening on (http:\S+)/.exec(line)?.[1] ?? "";
       if (this.address) break;

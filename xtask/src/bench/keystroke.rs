@@ -11,6 +11,10 @@ use super::{Bench, Measurement};
 const ALONE: &str = "alone/large.mlir";
 const GROUPED: &str = "grouped/large.mlir";
 
+/// An edit after this changes one function, and one after the second also the module's outline.
+const OPERAND: &str = "spirv.FAdd %";
+const CALLEE: &str = "spirv.FunctionCall @";
+
 /// The pause between two keys of a fast typist. It lets the processor's caches cool, as in use.
 const KEY_INTERVAL: Duration = Duration::from_millis(60);
 const MEMORY_EDITS: usize = 10_000;
@@ -18,12 +22,16 @@ const MEMORY_EDITS: usize = 10_000;
 pub(super) fn latency(bench: &Bench) -> Result<()> {
     write_inputs(bench);
     let server = bench.scratch.spvweld("lsp");
-    let alone = Typist::new(bench, &server, ALONE).measure("spvweld lsp", 100)?;
     let peer = Peer::MLIR_LSP_SERVER.with("--log=error");
-    alone.print_ratio_to(&Typist::new(bench, &peer, ALONE).measure("mlir-lsp-server", 20)?);
-    let grouped =
-        Typist::new(bench, &server, GROUPED).measure("spvweld lsp, in a group of 200", 100)?;
-    println!("  => {:.2} times the time alone", grouped.time.div_duration_f64(alone.time));
+    let peer = Typist::new(bench, &peer, ALONE, OPERAND).measure("mlir-lsp-server", 20)?;
+    for (what, place) in [("an operand", OPERAND), ("a callee", CALLEE)] {
+        let label = format!("spvweld lsp, typing in {what}");
+        let alone = Typist::new(bench, &server, ALONE, place).measure(&label, 100)?;
+        alone.print_ratio_to(&peer);
+        let grouped = Typist::new(bench, &server, GROUPED, place)
+            .measure("the same in a group of 200", 100)?;
+        println!("  => {:.2} times the time alone", grouped.time.div_duration_f64(alone.time));
+    }
     Ok(())
 }
 
@@ -31,7 +39,7 @@ pub(super) fn latency(bench: &Bench) -> Result<()> {
 pub(super) fn memory(bench: &Bench) -> Result<()> {
     write_inputs(bench);
     for name in [ALONE, GROUPED] {
-        let mut typist = Typist::new(bench, &bench.scratch.spvweld("lsp"), name);
+        let mut typist = Typist::new(bench, &bench.scratch.spvweld("lsp"), name, OPERAND);
         let mut sizes = Vec::new();
         for edit in 0..MEMORY_EDITS {
             typist.type_error(edit)?;
@@ -51,7 +59,7 @@ pub(super) fn memory(bench: &Bench) -> Result<()> {
 /// Each request right after a keystroke.
 pub(super) fn requests(bench: &Bench) -> Result<()> {
     write_inputs(bench);
-    let mut typist = Typist::new(bench, &bench.scratch.spvweld("lsp"), GROUPED);
+    let mut typist = Typist::new(bench, &bench.scratch.spvweld("lsp"), GROUPED, OPERAND);
     let screen = json!({ "start": { "line": 28_000, "character": 0 }, "end": { "line": 28_060, "character": 0 } });
     let context = json!({ "includeDeclaration": true, "diagnostics": [] });
     let options = json!({ "tabSize": 2, "insertSpaces": true });
@@ -87,7 +95,7 @@ fn write_inputs(bench: &Bench) {
     bench.scratch.write(ALONE, &text).write(GROUPED, &text).write("grouped/spvweld.toml", manifest);
 }
 
-/// Types into the name of an operand in the middle of the file.
+/// Types into a name in the middle of the file.
 struct Typist {
     editor: Editor,
     name: &'static str,
@@ -97,7 +105,7 @@ struct Typist {
 }
 
 impl Typist {
-    fn new(bench: &Bench, server: &Invocation, name: &'static str) -> Typist {
+    fn new(bench: &Bench, server: &Invocation, name: &'static str, place: &str) -> Typist {
         let mut editor = Editor::start(server, bench.scratch.root(), json!({}));
         editor.open(name);
         let errors: Vec<_> =
@@ -105,10 +113,10 @@ impl Typist {
         assert!(errors.is_empty(), "{errors:?}");
         // Whatever a server does in the background after opening a file is not typing.
         std::thread::sleep(Duration::from_secs(2));
-        let (text, operand) = (editor.text(name), "spirv.FAdd %");
+        let text = editor.text(name);
         let middle = text.len() / 2;
         let offset =
-            middle + text[middle..].find(operand).expect("the workload adds") + operand.len();
+            middle + text[middle..].find(place).expect("the workload has it") + place.len();
         Typist { editor, name, offset, typed: String::new() }
     }
 

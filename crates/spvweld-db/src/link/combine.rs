@@ -53,13 +53,13 @@ impl LinkOutput {
     }
 }
 
-#[derive(Debug, Default)]
-pub struct Combined {
+#[derive(Debug)]
+pub struct Combined<P = Location> {
     /// What was asked for, unless there is an error.
     pub output: Option<LinkOutput>,
-    pub diagnostics: Vec<Diagnostic<Location>>,
+    pub diagnostics: Vec<Diagnostic<P>>,
     pub rename_count: usize,
-    pub symbols: Vec<LinkedSymbol>,
+    pub symbols: Vec<LinkedSymbol<P>>,
     pub entry_points: Vec<LinkedEntryPoint>,
 }
 
@@ -74,9 +74,9 @@ pub struct Origin {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LinkedSymbol {
+pub struct LinkedSymbol<P = Location> {
     pub origin: Origin,
-    pub location: Option<Location>,
+    pub location: Option<P>,
     pub kind: SymbolKind,
     pub name: Option<String>,
     pub fate: Fate,
@@ -104,8 +104,24 @@ pub fn combine(db: &Database, members: &[Member<'_>], request: &LinkRequest<'_>)
     for (input, distinctions) in inputs.inputs.iter_mut().zip(&distinctions) {
         input.distinctions = distinctions.as_deref().unwrap_or_default();
     }
+    link(&inputs, modules, request).locate_in(db, &inputs)
+}
+
+/// The part of a link that needs no database, for a caller that must not hold on to one for that
+/// long. It writes no text.
+pub fn combine_unplaced(members: &[Member<'_>], request: &LinkRequest<'_>) -> Combined<Place> {
+    let output = request.output.filter(|&kind| kind == OutputKind::Binary);
+    link(&Inputs::of(members), Vec::new(), &LinkRequest { output, ..*request })
+}
+
+fn link(
+    inputs: &Inputs<'_>,
+    modules: Vec<Option<Module<'_>>>,
+    request: &LinkRequest<'_>,
+) -> Combined<Place> {
     let mut options = request.options.for_target(request.target);
     // What a symbol that could not be encoded uses is unknown, so nothing is known to be unused.
+    let is_text = request.output == Some(OutputKind::Text);
     options.strip_unused &= !(is_text && inputs.inputs.iter().any(|it| it.is_incomplete));
     let plan = spvweld_link::resolve(&inputs.inputs, &options, Threads::Pool).plan();
 
@@ -114,24 +130,57 @@ pub fn combine(db: &Database, members: &[Member<'_>], request: &LinkRequest<'_>)
     if request.wants_locations {
         found.extend(plan.rename_notes());
     }
-    let mut combined = Combined { rename_count: plan.rename_count(), ..Combined::default() };
+    let mut output = None;
     if !found.has_errors() && !inputs.inputs.is_empty() {
-        let words = checked_binary(&plan, &inputs, &mut found);
-        combined.output = match request.output.filter(|_| !found.has_errors()) {
+        let words = checked_binary(&plan, inputs, &mut found);
+        output = match request.output.filter(|_| !found.has_errors()) {
             Some(OutputKind::Binary) => words.map(LinkOutput::Binary),
             Some(OutputKind::Text) => {
-                let text = text_output::print(&plan, &inputs, modules);
+                let text = text_output::print(&plan, inputs, modules);
                 text.map_err(|error| found.all.push(*error)).ok().map(LinkOutput::Text)
             }
             None => None,
         };
     }
-    combined.diagnostics = found.all.into_iter().map(|it| inputs.locate(db, it)).collect();
-    if request.wants_symbols {
-        combined.symbols = symbols(db, &inputs, &plan, request.wants_locations);
-        combined.entry_points = entry_points(&inputs, &plan);
+    let (symbols, entry_points) = match request.wants_symbols {
+        true => (symbols(inputs, &plan, request.wants_locations), entry_points(inputs, &plan)),
+        false => Default::default(),
+    };
+    Combined {
+        output,
+        diagnostics: found.all,
+        rename_count: plan.rename_count(),
+        symbols,
+        entry_points,
     }
-    combined
+}
+
+impl Combined<Place> {
+    /// `members` are those that were linked, and their files have not changed since.
+    pub fn locate(self, db: &Database, members: &[Member<'_>]) -> Combined {
+        self.locate_in(db, &Inputs::of(members))
+    }
+
+    fn locate_in(self, db: &Database, inputs: &Inputs<'_>) -> Combined {
+        let Combined { output, diagnostics, rename_count, symbols, entry_points } = self;
+        let locate = |symbol: LinkedSymbol<Place>| {
+            let LinkedSymbol {
+                origin,
+                location,
+                kind,
+                name,
+                fate,
+                replaced_by,
+                final_name,
+                final_id,
+            } = symbol;
+            let location = location.map(|place| inputs.location(db, place));
+            LinkedSymbol { origin, location, kind, name, fate, replaced_by, final_name, final_id }
+        };
+        let diagnostics = diagnostics.into_iter().map(|it| inputs.locate(db, it)).collect();
+        let symbols = symbols.into_iter().map(locate).collect();
+        Combined { output, diagnostics, rename_count, symbols, entry_points }
+    }
 }
 
 struct Findings<'a> {
@@ -176,10 +225,10 @@ fn origin(inputs: &Inputs<'_>, SymbolId { input, id }: SymbolId) -> Origin {
     Origin { member: inputs.sources[input].member, module: inputs.sources[input].module, id }
 }
 
-fn symbols(db: &Database, inputs: &Inputs<'_>, plan: &Plan<'_>, locate: bool) -> Vec<LinkedSymbol> {
+fn symbols(inputs: &Inputs<'_>, plan: &Plan<'_>, locate: bool) -> Vec<LinkedSymbol<Place>> {
     let linked = plan.symbols().into_iter().map(|symbol| LinkedSymbol {
         origin: origin(inputs, symbol.id),
-        location: locate.then(|| inputs.location(db, symbol.place)),
+        location: locate.then_some(symbol.place),
         kind: symbol.kind,
         name: symbol.name,
         fate: symbol.fate,

@@ -7,6 +7,7 @@ mod text_output;
 
 pub use combine::{
     Combined, LinkOutput, LinkRequest, LinkedEntryPoint, LinkedSymbol, Origin, OutputKind, combine,
+    combine_unplaced,
 };
-pub use modules::{LinkModule, Member, objects, outlines};
+pub use modules::{LinkModule, Member, objects, objects_so_far, outlines};
 pub use resolve::{LinkGroup, resolve};

@@ -33,18 +33,29 @@ pub struct Member<'a> {
 
 /// The whole modules of a file. One that cannot be encoded in full comes as its outline.
 pub fn objects(db: &Database, file: File) -> Vec<LinkModule> {
+    objects_where(db, file, |encoding| encoding.is_complete)
+}
+
+/// The same with stubs for the broken functions alone, so that the others still fold. It tells
+/// what a link will do, and is not fit to be written.
+pub fn objects_so_far(db: &Database, file: File) -> Vec<LinkModule> {
+    objects_where(db, file, |_| true)
+}
+
+fn objects_where(db: &Database, file: File, is_usable: fn(&Encoding) -> bool) -> Vec<LinkModule> {
     if file.text(db).is_none() {
         return outlines(db, file).to_vec();
     }
     text::verify_all(db, file);
     let whole = |&module: &text::Module<'_>| {
         let encoding = text::object(db, module);
-        match encoding.object.clone().filter(|_| encoding.is_complete) {
+        match encoding.object.clone().filter(|_| is_usable(encoding)) {
             Some(object) => LinkModule {
                 symbol_names: symbol_names(encoding, &object),
                 object,
                 form: Form::Text,
-                is_incomplete: has_broken_skeleton(db, file),
+                is_incomplete: has_broken_skeleton(db, file)
+                    || !encoding.is_complete && outline(db, module).is_incomplete,
             },
             None => outline(db, module),
         }

@@ -90,6 +90,8 @@ impl<'a> Assembler<'a> {
         let written = self.parameters(head).and_then(|parameters| match fragment {
             _ if !head.item.has_body() => Ok(()),
             None => self.stub(head),
+            // An editor still asks what a link would make of the rest.
+            Some(it) if !it.is_complete => self.stub(head).and(Err(Unencodable::Reported)),
             Some(fragment) => self.copy(fragment, &parameters),
         });
         self.functions.add(head.place, Op::FunctionEnd, &[]).and(written)
@@ -119,9 +121,6 @@ impl<'a> Assembler<'a> {
     }
 
     fn copy(&mut self, fragment: &Fragment, parameters: &[Id]) -> Encoded {
-        if !fragment.is_complete {
-            return Err(Unencodable::Reported);
-        }
         let mut ids = vec![0; (fragment.bound as usize).max(parameters.len() + 1)];
         ids[1..=parameters.len()].copy_from_slice(parameters);
         for (local, global) in &fragment.globals {

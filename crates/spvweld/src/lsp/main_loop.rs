@@ -15,9 +15,10 @@ use spvweld_db::{Database, Db};
 use super::capabilities::{Client, announcement};
 use super::contain::{Interruption, contain};
 use super::extensions::Configuration;
+use super::plans::Plans;
 use super::publisher::{Pass, Publisher};
 use super::requests::{Pending, Requests};
-use super::snapshot::{Plans, Snapshot};
+use super::snapshot::Snapshot;
 use super::transport::{self, Incoming, error};
 use super::workspace::Workspace;
 use crate::settings::Settings;
@@ -118,7 +119,7 @@ impl Server {
         Ok(Server {
             db: Database::default(),
             workspace: Arc::new(workspace),
-            plans: Arc::default(),
+            plans: Arc::new(Plans::start()?),
             publisher: Publisher::start()?,
             requests: Requests::start(events.clone())?,
             events,

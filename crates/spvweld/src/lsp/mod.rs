@@ -5,6 +5,7 @@
 //! | reader | splits standard input into messages (`transport`) |
 //! | main | applies edits and changes on the disk (`main_loop`, `workspace`) |
 //! | diagnostics | checks after each change, and publishes (`publisher`) |
+//! | linker | makes the whole links of large groups (`plans`) |
 //! | workers | answer requests (`requests`, `handlers`) |
 //!
 //! Only the main thread changes anything. The others work on a `Snapshot`, and a change first
@@ -14,11 +15,12 @@
 mod capabilities;
 mod contain;
 mod convert;
-mod drift;
 mod extensions;
 mod handlers;
+mod link_findings;
 mod main_loop;
 mod notifications;
+mod plans;
 mod positions;
 mod projects;
 mod publisher;

@@ -37,10 +37,17 @@ pub(super) struct Project {
 
 #[derive(Clone)]
 pub(super) struct Group {
-    /// The output, as the manifest names it.
-    pub(super) name: String,
+    pub(super) key: GroupKey,
     pub(super) options: LinkOptions,
     pub(super) settings: Settings,
+}
+
+/// What tells a group from the others, also after its manifest was edited.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct GroupKey {
+    manifest: File,
+    /// As the manifest names it.
+    pub(super) output: String,
 }
 
 impl Group {
@@ -110,8 +117,9 @@ impl Workspace {
             interest.add_manifest(&manifest);
             let settings = self.settle(&manifest.settings);
             let diagnostics = manifest.take_diagnostics(file, &settings);
-            groups
-                .extend(manifest.groups.into_iter().map(|group| (manifest.folder.clone(), group)));
+            groups.extend(
+                manifest.groups.into_iter().map(|group| (file, manifest.folder.clone(), group)),
+            );
             projects.manifests.push(Project {
                 file,
                 folder: manifest.folder,
@@ -127,7 +135,7 @@ impl Workspace {
         watch(interest);
 
         let mut wanted: FxHashSet<File> = binaries.iter().map(|path| self.load(db, path)).collect();
-        for (folder, group) in groups {
+        for (manifest, folder, group) in groups {
             let mut load = |input: &PathBuf| {
                 let file = self.load(db, &folder.join(input));
                 // Messages about a link name its inputs as the manifest does.
@@ -139,7 +147,11 @@ impl Workspace {
             let files = group.inputs.iter().map(&mut load).collect();
             let settings = self.settle(&group.settings);
             projects.add_group(
-                Group { name: portable(&group.output), options: group.options, settings },
+                Group {
+                    key: GroupKey { manifest, output: portable(&group.output) },
+                    options: group.options,
+                    settings,
+                },
                 files,
             );
         }

@@ -1,10 +1,10 @@
 //! The thread that checks after each change and publishes diagnostics.
 //!
-//! A keystroke waits for the edited file and for the conflicts of its groups. Folds and final
-//! names take a whole link, so in a large group they wait until the typing stops. Until then the
-//! last notes move with the text, so that they do not flicker.
+//! A small group is linked in full at each keystroke. In a large one a keystroke waits only for
+//! the conflicts, and not even for those while the edited file has errors of its own. The rest
+//! follows when the typing stops.
 
-use std::sync::Arc;
+use std::cmp::Reverse;
 
 use anyhow::Result;
 use crossbeam::channel::{Sender, bounded, unbounded};
@@ -12,15 +12,13 @@ use lsp_types::notification::PublishDiagnostics;
 use lsp_types::request::{InlayHintRefreshRequest, Request};
 use lsp_types::{PublishDiagnosticsParams, Url};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_db::{Db, File, WORKER_STACK_BYTES, link, parallel_map};
-use spvweld_diagnostics::Severity;
+use spvweld_db::{Db, File, Location, WORKER_STACK_BYTES, link, parallel_map};
+use spvweld_diagnostics::Diagnostic;
 
 use super::contain::{Interruption, contain};
-use super::drift::Drift;
+use super::link_findings::LinkFindings;
 use super::snapshot::{Diagnostics, Snapshot, without_repeats};
 use super::{extensions, transport};
-
-type Diagnostic = spvweld_diagnostics::Diagnostic<spvweld_db::Location>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pass {
@@ -60,29 +58,19 @@ impl Publisher {
 #[derive(Default)]
 struct State {
     published: FxHashMap<File, Published>,
-    /// The notes of the last whole links, by file.
-    notes: FxHashMap<File, Diagnostics>,
-    /// The texts that the places of `notes` count in.
-    noted_texts: FxHashMap<File, Arc<str>>,
+    links: LinkFindings,
+    /// The files whose findings from a link may differ from what is published.
+    outdated: FxHashSet<File>,
     panics: FxHashSet<String>,
     refreshes: i32,
 }
 
-/// What the client has for a file, and what that was made from.
+/// What the client has for a file.
 struct Published {
     uri: Url,
     version: Option<i32>,
     diagnostics: Vec<lsp_types::Diagnostic>,
     revision: u64,
-    conflicts: Diagnostics,
-}
-
-/// What the links say, by file.
-#[derive(Default)]
-struct Findings {
-    conflicts: FxHashMap<File, Diagnostics>,
-    /// The files that have a group whose whole link is put off.
-    unplanned: FxHashSet<File>,
 }
 
 impl State {
@@ -90,77 +78,90 @@ impl State {
         let (db, workspace) = (&snapshot.db, &snapshot.workspace);
         db.unwind_if_revision_cancelled();
         self.clear_what_is_gone(snapshot);
-        let revision =
-            |file: &File| workspace.documents[file].revision.max(workspace.projects.revision);
-        let is_changed =
-            |file: &File| self.published.get(file).is_none_or(|it| it.revision != revision(file));
-        let (mut changed, others): (Vec<File>, Vec<File>) =
-            workspace.documents.keys().copied().partition(is_changed);
-        changed.sort_by_key(|file| {
-            (
-                workspace.documents[file].version().is_none(),
-                u64::MAX - workspace.documents[file].revision,
-            )
-        });
+        let changed = self.changed_files(snapshot);
+        self.links.follow(snapshot, &changed);
         if changed.len() > 1 {
-            // Resolving a group is one query, which would read its files one after the other.
+            // Resolving a group is one query, which would read its files one after the other. A
+            // panic here comes again below, where it is reported.
             let _ =
                 contain(|| parallel_map(db, &changed, |db, &file| _ = link::outlines(db, file)));
         }
-        let findings = self.link(pass, snapshot, &changed);
-        let conflicts = |file: &File| {
-            findings.conflicts.get(&workspace.subject_of(*file)).map_or(&[][..], |found| found)
+        let own = |state: &mut State, file| {
+            state.unless_it_panics(snapshot, || snapshot.own_diagnostics(file))
         };
-        for file in changed {
-            self.publish(snapshot, file, conflicts(&file), revision(&file));
+        let mut edited = changed.first().map(|&file| (file, own(self, file)));
+        let is_broken = |(_, found): &&(File, Diagnostics)| {
+            changed.len() == 1 && found.iter().any(Diagnostic::is_error)
+        };
+        self.link(
+            pass,
+            snapshot,
+            &changed,
+            edited.as_ref().filter(is_broken).map(|(file, _)| *file),
+        );
+
+        let mut files = changed;
+        let is_unchanged = |file: &&File| {
+            self.published.get(file).is_some_and(|it| it.revision == workspace.revision_of(**file))
+        };
+        files.extend(
+            self.outdated
+                .iter()
+                .filter(|file| workspace.documents.contains_key(file))
+                .filter(is_unchanged),
+        );
+        files.extend(files.clone().into_iter().filter_map(|file| workspace.view_of(file)));
+        let subjects: FxHashSet<File> =
+            files.iter().map(|&file| workspace.subject_of(file)).collect();
+        let linked = self.links.by_file(snapshot, |file| subjects.contains(&file));
+        for file in files {
+            let own = edited.take().map_or_else(|| own(self, file), |(_, found)| found);
+            self.publish(
+                snapshot,
+                file,
+                own,
+                linked.get(&workspace.subject_of(file)).map_or(&[], |it| it),
+            );
         }
-        for file in others {
-            let is_put_off = pass == Pass::Keystroke && findings.unplanned.contains(&file);
-            if !is_put_off || self.published[&file].conflicts != conflicts(&file) {
-                self.publish(snapshot, file, conflicts(&file), revision(&file));
-            }
-        }
+        self.outdated.clear();
         if pass == Pass::Settled {
             self.announce_settled(snapshot);
         }
     }
 
-    /// Gives the conflicts, and brings the notes up to date.
-    fn link(&mut self, pass: Pass, snapshot: &Snapshot, changed: &[File]) -> Findings {
-        let mut findings = Findings::default();
-        let mut notes = Vec::new();
-        for (group, files) in snapshot.members().iter().enumerate() {
-            let is_planned = pass == Pass::Settled || !snapshot.is_large(group);
-            let found = self.unless_it_panics(snapshot, || match is_planned {
-                true => snapshot.plan(group).combined.diagnostics.clone(),
-                false => snapshot.conflicts(group),
-            });
-            for it in found {
-                match it.severity {
-                    Severity::Info => notes.push(it),
-                    _ => findings.conflicts.entry(it.place.file).or_default().push(it),
-                }
-            }
-            findings.unplanned.extend(files.iter().filter(|_| !is_planned));
-        }
-        self.notes.retain(|file, _| findings.unplanned.contains(file));
-        self.noted_texts.retain(|file, _| snapshot.workspace.documents.contains_key(file));
-        for &file in changed {
-            self.move_notes(snapshot, file);
-        }
-        for note in notes.into_iter().filter(|note| !findings.unplanned.contains(&note.place.file))
-        {
-            self.notes.entry(note.place.file).or_default().push(note);
-        }
-        findings
+    /// Those that are open come first, and of those the one that was edited last.
+    fn changed_files(&self, snapshot: &Snapshot) -> Vec<File> {
+        let workspace = &snapshot.workspace;
+        let is_changed = |file: &File| {
+            self.published.get(file).is_none_or(|it| it.revision != workspace.revision_of(*file))
+        };
+        let mut changed: Vec<File> =
+            workspace.documents.keys().copied().filter(is_changed).collect();
+        let documents = &workspace.documents;
+        changed.sort_by_key(|file| {
+            Reverse((documents[file].version().is_some(), documents[file].revision))
+        });
+        changed
     }
 
-    fn move_notes(&mut self, snapshot: &Snapshot, file: File) {
-        let Some(text) = file.text(&snapshot.db) else { return };
-        let Some(old) = self.noted_texts.insert(file, Arc::clone(text)) else { return };
-        if !Arc::ptr_eq(&old, text) && !self.notes.is_empty() {
-            let drift = Drift::between(file, &old, text);
-            self.notes.values_mut().for_each(|notes| notes.retain_mut(|note| drift.apply(note)));
+    /// Brings the findings of each group as far up to date as the pass has time for.
+    fn link(&mut self, pass: Pass, snapshot: &Snapshot, changed: &[File], broken: Option<File>) {
+        let projects = &snapshot.workspace.projects;
+        let touched: FxHashSet<usize> =
+            changed.iter().flat_map(|&file| projects.groups_of(file)).copied().collect();
+        for (index, group) in projects.groups.iter().enumerate() {
+            if pass == Pass::Keystroke && !touched.contains(&index) {
+                continue;
+            }
+            if pass == Pass::Settled || !snapshot.is_large(index) {
+                let found =
+                    self.unless_it_panics(snapshot, || snapshot.plan(index).diagnostics.clone());
+                self.links.set_all(&group.key, found);
+                self.outdated.extend(&projects.members[index]);
+            } else if broken.is_none() {
+                let found = self.unless_it_panics(snapshot, || snapshot.conflicts(index));
+                self.outdated.extend(self.links.set_conflicts(&group.key, found));
+            }
         }
     }
 
@@ -168,25 +169,13 @@ impl State {
         &mut self,
         snapshot: &Snapshot,
         file: File,
-        conflicts: &[Diagnostic],
-        revision: u64,
+        mut found: Diagnostics,
+        linked: &[Diagnostic<Location>],
     ) {
         let document = &snapshot.workspace.documents[&file];
-        let mut found = self.unless_it_panics(snapshot, || snapshot.own_diagnostics(file));
         // A link judges its output by the target again, and would say the same in other words.
         let own_codes: FxHashSet<_> = found.iter().map(|it| it.code).collect();
-        found.extend(conflicts.iter().filter(|it| !own_codes.contains(&it.code)).cloned());
-        let is_known = |note: &&Diagnostic| {
-            note.related.iter().all(|it| snapshot.workspace.documents.contains_key(&it.place.file))
-        };
-        found.extend(
-            self.notes
-                .get(&snapshot.workspace.subject_of(file))
-                .into_iter()
-                .flatten()
-                .filter(is_known)
-                .cloned(),
-        );
+        found.extend(linked.iter().filter(|it| !own_codes.contains(&it.code)).cloned());
         // While the text of a binary is open, that has them.
         found.retain(|_| snapshot.workspace.view_of(file).is_none());
         let diagnostics = without_repeats(found).iter().map(|it| snapshot.diagnostic(it)).collect();
@@ -203,10 +192,8 @@ impl State {
             transport::notify::<PublishDiagnostics>(&params);
         }
         let PublishDiagnosticsParams { uri, diagnostics, version } = params;
-        self.published.insert(
-            file,
-            Published { uri, version, diagnostics, revision, conflicts: conflicts.to_vec() },
-        );
+        let revision = snapshot.workspace.revision_of(file);
+        self.published.insert(file, Published { uri, version, diagnostics, revision });
     }
 
     /// Also what now goes by another spelling of its URI.

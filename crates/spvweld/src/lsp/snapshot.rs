@@ -1,22 +1,20 @@
 //! The state of the server at one moment, for a thread other than the main one.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use lsp_types::{TextDocumentPositionParams, Url};
-use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_db::link::{self, Combined, LinkGroup, LinkRequest, Member, OutputKind};
-use spvweld_db::{Contents, Database, File, Location, parallel_map};
+use rustc_hash::FxHashSet;
+use spvweld_db::link::{self, LinkGroup};
+use spvweld_db::{Database, File, Location};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_ide::Cursor;
 use spvweld_spec::Target;
 
+use super::plans::Plans;
 use super::positions::Lines;
 use super::workspace::Workspace;
 use crate::settings::Settings;
-
-/// A group up to this size is linked in full within a keystroke.
-const SMALL_GROUP_BYTES: usize = 128 << 10;
 
 pub(super) type Diagnostics = Vec<Diagnostic<Location>>;
 
@@ -27,22 +25,6 @@ pub(super) struct Snapshot {
     pub(super) workspace: Arc<Workspace>,
     pub(super) plans: Arc<Plans>,
     pub(super) db: Database,
-}
-
-/// What the last whole link of each group found. A whole link is no query, so it is kept here.
-#[derive(Default)]
-pub(super) struct Plans(Mutex<FxHashMap<usize, Arc<Plan>>>);
-
-pub(super) struct Plan {
-    /// The latest revision among the projects and the group's files.
-    revision: u64,
-    pub(super) combined: Combined,
-}
-
-impl Plans {
-    fn lock(&self) -> MutexGuard<'_, FxHashMap<usize, Arc<Plan>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Snapshot {
@@ -104,62 +86,6 @@ impl Snapshot {
             link::resolve(&self.db, LinkGroup::new(&self.db, &self.members()[index], options));
         found.retain(|it| !group.settings.allows(it.code));
         found
-    }
-
-    pub(super) fn is_large(&self, group: usize) -> bool {
-        let mut total = 0;
-        self.members()[group].iter().any(|file| {
-            total += match file.contents(&self.db) {
-                Contents::Text(text) => text.len(),
-                Contents::Binary(object) => size_of_val(object.words()),
-                Contents::Undecodable(_) => 0,
-            };
-            total > SMALL_GROUP_BYTES
-        })
-    }
-
-    /// The fate of each symbol of a group, and all of its diagnostics.
-    pub(super) fn plan(&self, group: usize) -> Arc<Plan> {
-        self.ready_plan(group).unwrap_or_else(|| {
-            let plan = Arc::new(Plan {
-                revision: self.revision_of(group),
-                combined: self.combine(group, None),
-            });
-            self.plans.lock().insert(group, Arc::clone(&plan));
-            plan
-        })
-    }
-
-    /// The plan, if it takes no link to have it.
-    pub(super) fn ready_plan(&self, group: usize) -> Option<Arc<Plan>> {
-        let plan = self.plans.lock().get(&group).cloned()?;
-        (plan.revision == self.revision_of(group)).then_some(plan)
-    }
-
-    fn revision_of(&self, group: usize) -> u64 {
-        let revisions =
-            self.members()[group].iter().map(|file| self.workspace.documents[file].revision);
-        revisions.fold(self.workspace.projects.revision, u64::max)
-    }
-
-    pub(super) fn combine(&self, index: usize, output: Option<OutputKind>) -> Combined {
-        let (db, group, files) =
-            (&self.db, &self.workspace.projects.groups[index], &self.members()[index]);
-        let modules = parallel_map(db, files, |db, &file| link::objects(db, file));
-        let members = files.iter().zip(&modules);
-        let members: Vec<_> =
-            members.map(|(&file, modules)| Member { file, name: file.path(db), modules }).collect();
-        let request = LinkRequest {
-            options: (&group.options).into(),
-            target: group.settings.target(),
-            output,
-            checks_output: true,
-            verify_ids: false,
-            wants_symbols: output.is_none(),
-            wants_locations: output.is_none(),
-            allows: &|code| group.settings.allows(code),
-        };
-        link::combine(db, &members, &request)
     }
 }
 

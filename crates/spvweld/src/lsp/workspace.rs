@@ -91,6 +91,11 @@ impl Workspace {
         self.open_file(uri).or_else(on_disk).filter(|file| self.documents.contains_key(file))
     }
 
+    /// When the document, or what it is checked with, last changed.
+    pub(super) fn revision_of(&self, file: File) -> u64 {
+        self.documents[&file].revision.max(self.projects.revision)
+    }
+
     /// The file whose diagnostics a document shows: for the text of a binary, that binary.
     pub(super) fn subject_of(&self, file: File) -> File {
         self.documents[&file].binary.unwrap_or(file)

@@ -75,8 +75,8 @@ fn fate_notes(snapshot: &Snapshot, file: File) -> Vec<FateNote> {
         ide::fate_notes(
             &snapshot.db,
             file,
-            &projects.groups[group].name,
-            &snapshot.plan(group).combined,
+            &projects.groups[group].key.output,
+            &snapshot.plan(group),
         )
     };
     let mut notes: Vec<_> = projects.groups_of(file).iter().flat_map(of_group).collect();

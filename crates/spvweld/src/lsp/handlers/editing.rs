@@ -79,8 +79,8 @@ fn diagnostics_of(snapshot: &Snapshot, file: File) -> Diagnostics {
         } else {
             Some(snapshot.plan(group))
         };
-        let linked = plan
-            .map_or_else(|| snapshot.conflicts(group), |plan| plan.combined.diagnostics.clone());
+        let linked =
+            plan.map_or_else(|| snapshot.conflicts(group), |plan| plan.diagnostics.clone());
         found.extend(linked.into_iter().filter(|it| it.place.file == file));
     }
     without_repeats(found)

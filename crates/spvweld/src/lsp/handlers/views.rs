@@ -1,7 +1,7 @@
 //! The server's own requests: a document's status, and the texts that the editor shows read-only.
 
 use anyhow::{Context, Result};
-use spvweld_db::link::{LinkOutput, OutputKind};
+use spvweld_db::link::LinkOutput;
 use spvweld_db::{BinaryText, Contents, Database, File, Location, kept_binary_text};
 use spvweld_diagnostics::Diagnostic;
 
@@ -26,7 +26,7 @@ pub(in crate::lsp) fn status(snapshot: &Snapshot, params: DocumentParams) -> Res
             .projects
             .groups_of(file)
             .iter()
-            .map(|&it| workspace.projects.groups[it].name.clone())
+            .map(|&it| workspace.projects.groups[it].key.output.clone())
             .collect(),
         manifest: workspace
             .project_of(file)
@@ -43,7 +43,7 @@ pub(in crate::lsp) fn combined_module(
     let file = snapshot.file(&params.text_document.uri)?;
     let file = snapshot.workspace.subject_of(file);
     let is_meant = |group: &&usize| {
-        params.group.as_ref().is_none_or(|name| *name == projects.groups[**group].name)
+        params.group.as_ref().is_none_or(|name| *name == projects.groups[**group].key.output)
     };
     let group = *projects
         .groups_of(file)
@@ -54,7 +54,7 @@ pub(in crate::lsp) fn combined_module(
     let mut errors: Vec<_> =
         own.filter(|it| it.is_error() && it.code.group() != "target").collect();
     if errors.is_empty() {
-        let combined = snapshot.combine(group, Some(OutputKind::Text));
+        let combined = snapshot.combine_as_text(group);
         if let Some(LinkOutput::Text(text)) = combined.output {
             return Ok(text);
         }
@@ -68,7 +68,7 @@ pub(in crate::lsp) fn combined_module(
             it.message
         )
     };
-    let heading = format!("{} cannot be linked:", projects.groups[group].name);
+    let heading = format!("{} cannot be linked:", projects.groups[group].key.output);
     Ok(as_comments(std::iter::once(heading).chain(without_repeats(errors).iter().map(line))))
 }
 

@@ -1,0 +1,155 @@
+//! Whole links, which give the fate of each symbol. A whole link is no query, so the last one of
+//! each group is kept here.
+//!
+//! The linker cannot be cancelled. For a large group it therefore runs on a thread that holds no
+//! snapshot, and an edit only stops the waiting for it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use crossbeam::channel::bounded;
+use rustc_hash::FxHashMap;
+use spvweld_db::link::{self, Combined, LinkModule, LinkRequest, Member, OutputKind};
+use spvweld_db::{Contents, Database, Db, File, WORKER_STACK_BYTES, parallel_map};
+use spvweld_diagnostics::Diagnostic;
+
+use super::projects::Group;
+use super::snapshot::Snapshot;
+
+/// A group up to this size is linked in full within a keystroke.
+const SMALL_GROUP_BYTES: usize = 128 << 10;
+/// How long an edit may have to wait for a thread that is itself waiting for the linker.
+const POLL_INTERVAL: Duration = Duration::from_micros(250);
+
+pub(super) struct Plans {
+    /// Each with the latest revision among its group's files.
+    kept: Mutex<FxHashMap<usize, (u64, Arc<Combined>)>>,
+    /// Held during a large link, which a second thread then need not make too.
+    turn: Mutex<()>,
+    /// A pool of its own, so that the checks of a keystroke never take on a part of a link.
+    linker: rayon::ThreadPool,
+}
+
+impl Plans {
+    pub(super) fn start() -> Result<Plans> {
+        let linker = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(WORKER_STACK_BYTES);
+        Ok(Plans { kept: Mutex::default(), turn: Mutex::default(), linker: linker.build()? })
+    }
+}
+
+/// Cancellation poisons a lock, and leaves what it guards sound.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// All that a link reads.
+struct Job {
+    group: Group,
+    files: Vec<(File, String)>,
+    modules: Vec<Vec<LinkModule>>,
+    are_inputs_sound: bool,
+}
+
+impl Job {
+    fn with<T>(
+        &self,
+        output: Option<OutputKind>,
+        link: impl FnOnce(&[Member], &LinkRequest) -> T,
+    ) -> T {
+        let request = LinkRequest {
+            options: (&self.group.options).into(),
+            target: self.group.settings.target(),
+            output,
+            checks_output: self.are_inputs_sound,
+            verify_ids: false,
+            wants_symbols: output.is_none(),
+            wants_locations: output.is_none(),
+            allows: &|code| self.group.settings.allows(code),
+        };
+        let members = self.files.iter().zip(&self.modules);
+        link(
+            &Vec::from_iter(members.map(|((file, name), modules)| Member {
+                file: *file,
+                name,
+                modules,
+            })),
+            &request,
+        )
+    }
+}
+
+impl Snapshot {
+    pub(super) fn is_large(&self, group: usize) -> bool {
+        let mut total = 0;
+        self.members()[group].iter().any(|file| {
+            total += match file.contents(&self.db) {
+                Contents::Text(text) => text.len(),
+                Contents::Binary(object) => size_of_val(object.words()),
+                Contents::Undecodable(_) => 0,
+            };
+            total > SMALL_GROUP_BYTES
+        })
+    }
+
+    /// The fate of each symbol of a group, and all of its diagnostics.
+    pub(super) fn plan(&self, group: usize) -> Arc<Combined> {
+        let _turn = self.is_large(group).then(|| lock(&self.plans.turn));
+        self.ready_plan(group).unwrap_or_else(|| {
+            let job = Arc::new(self.job(group, link::objects_so_far));
+            let link = |job: &Job| job.with(None, link::combine_unplaced);
+            let unplaced =
+                if self.is_large(group) { self.detached(&job, link) } else { link(&job) };
+            let plan = Arc::new(job.with(None, |members, _| unplaced.locate(&self.db, members)));
+            lock(&self.plans.kept).insert(group, (self.revision_of(group), Arc::clone(&plan)));
+            plan
+        })
+    }
+
+    /// The plan, if it takes no link to have it.
+    pub(super) fn ready_plan(&self, group: usize) -> Option<Arc<Combined>> {
+        let (revision, plan) = lock(&self.plans.kept).get(&group).cloned()?;
+        (revision == self.revision_of(group)).then_some(plan)
+    }
+
+    pub(super) fn combine_as_text(&self, group: usize) -> Combined {
+        let job = Job { are_inputs_sound: false, ..self.job(group, link::objects) };
+        job.with(Some(OutputKind::Text), |members, request| {
+            link::combine(&self.db, members, request)
+        })
+    }
+
+    fn revision_of(&self, group: usize) -> u64 {
+        let revisions = self.members()[group].iter().map(|&file| self.workspace.revision_of(file));
+        revisions.fold(self.workspace.projects.revision, u64::max)
+    }
+
+    fn job(&self, group: usize, modules: fn(&Database, File) -> Vec<LinkModule>) -> Job {
+        let files = &self.members()[group];
+        let is_sound =
+            |&file: &File| !spvweld_db::check(&self.db, file).iter().any(Diagnostic::is_error);
+        Job {
+            group: self.workspace.projects.groups[group].clone(),
+            files: files.iter().map(|&file| (file, file.path(&self.db).to_owned())).collect(),
+            modules: parallel_map(&self.db, files, |db, &file| modules(db, file)),
+            are_inputs_sound: files.iter().all(is_sound),
+        }
+    }
+
+    fn detached<T: Send + 'static>(&self, job: &Arc<Job>, work: fn(&Job) -> T) -> T {
+        let (sender, receiver) = bounded(1);
+        // If nobody waits for it any more by the time that its turn comes, it is skipped.
+        let job = Arc::downgrade(job);
+        self.plans.linker.spawn(move || {
+            let Some(job) = job.upgrade() else { return };
+            let _ = sender.send(catch_unwind(AssertUnwindSafe(|| work(&job))));
+        });
+        loop {
+            match receiver.recv_timeout(POLL_INTERVAL) {
+                Ok(outcome) => return outcome.unwrap_or_else(|panic| resume_unwind(panic)),
+                Err(_) => self.db.unwind_if_revision_cancelled(),
+            }
+        }
+    }
+}
