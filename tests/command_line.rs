@@ -33,6 +33,7 @@ fn wrong_usage_and_io_trouble_exit_with_2() {
         ("check a.mlir -j 0", "--jobs"),
         ("check missing.mlir", "cannot read `missing.mlir`"),
         ("check empty", "no .mlir or .spv file in `empty`"),
+        ("check - -", "only once"),
         ("check @missing", "cannot read `missing`"),
         ("link a.mlir -o missing/out.spv", "cannot write `missing/out.spv`"),
         ("link a.mlir -o empty", "cannot write `empty`"),
@@ -81,6 +82,7 @@ fn broken_inputs_all_get_their_errors_and_the_old_output_stays() {
         1
     );
     scratch.run("link typo.mlir -o out.spv --allow syntax,verify").exits(1).says("typo.mlir:");
+    scratch.run("link empty.mlir -o out.spv --allow target,link").exits(1).says("empty.mlir:");
     assert_eq!(scratch.read_text("out.spv"), "old");
 }
 

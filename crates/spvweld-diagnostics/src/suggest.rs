@@ -2,16 +2,34 @@
 /// ones the alphabetically first wins, so the answer does not depend on their order.
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let tolerance = (name.len() / 3).clamp(1, 3);
+    let own = letters(name);
+    // One edit brings in at most one letter and drops at most one, which rules out most cheaply.
+    let may_be_near = |other: u128| {
+        (own & !other).count_ones().max((other & !own).count_ones()) as usize <= tolerance
+    };
     candidates
         .into_iter()
         .filter(|candidate| *candidate != name && candidate.len().abs_diff(name.len()) <= tolerance)
+        .filter(|candidate| may_be_near(letters(candidate)))
         .map(|candidate| match candidate.eq_ignore_ascii_case(name) {
             true => (0, candidate),
-            false => (strsim::osa_distance(name, candidate), candidate),
+            false => (distance(name, candidate), candidate),
         })
         .filter(|&(distance, _)| distance <= tolerance)
         .min()
         .map(|(_, candidate)| candidate)
+}
+
+/// The set of ASCII characters in `name`, whatever their case.
+fn letters(name: &str) -> u128 {
+    name.bytes().filter(u8::is_ascii).fold(0, |set, byte| set | 1 << byte.to_ascii_lowercase())
+}
+
+/// The edit distance, to which a common start such as `spirv.` adds nothing but cost.
+fn distance(left: &str, right: &str) -> usize {
+    let common = left.bytes().zip(right.bytes()).take_while(|(left, right)| left == right).count();
+    let common = left.floor_char_boundary(common);
+    strsim::osa_distance(&left[common..], &right[common..])
 }
 
 /// A help line that offers the [`closest`] candidate, written after `sigil`.

@@ -22,6 +22,8 @@ pub(crate) fn find_inputs(
     suffixes: &[&str],
     ignored: Ignored,
 ) -> Result<Vec<PathBuf>> {
+    let streams = paths.iter().filter(|path| super::is_stream(path)).count();
+    ensure!(streams < 2, "standard input can be read only once");
     let mut found = Vec::with_capacity(paths.len());
     for path in paths {
         if super::is_stream(path) || !path.is_dir() {

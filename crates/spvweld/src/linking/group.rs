@@ -57,11 +57,21 @@ impl LinkGroup {
 
     /// Takes what [`compile`] made of each member. The diagnostics are theirs and the link's.
     pub(crate) fn link(&self, db: &Database, compiled: &[&Compiled], phases: &Phases) -> Linked {
+        let linked = phases.run("link", 1, || self.link_under(db, compiled, &self.settings));
+        let has_failed = self.kind.is_some() && linked.products.is_none();
+        if has_failed && !linked.diagnostics.iter().any(Diagnostic::is_error) {
+            // What has kept the output from being made was allowed, and has to be told after all.
+            let strict = Settings { allow: Vec::new(), ..self.settings.clone() };
+            return self.link_under(db, compiled, &strict);
+        }
+        linked
+    }
+
+    fn link_under(&self, db: &Database, compiled: &[&Compiled], settings: &Settings) -> Linked {
         let mut diagnostics = Vec::new();
         let mut members = Vec::with_capacity(compiled.len());
         for (Member { file, name }, compiled) in self.members.iter().zip(compiled) {
-            let reported =
-                compiled.diagnostics.iter().filter(|it| self.settings.reports(it, self.kind));
+            let reported = compiled.diagnostics.iter().filter(|it| settings.reports(it, self.kind));
             let locate = |position| Location { file: *file, position };
             diagnostics.extend(reported.map(|found| found.clone().map_places(locate)));
             members.push(link::Member { file: *file, name, modules: &compiled.modules });
@@ -70,12 +80,12 @@ impl LinkGroup {
         let link = Link {
             members: &members,
             options: &self.options,
-            settings: &self.settings,
+            settings,
             kind: self.kind.filter(|_| are_sound),
             wants_map: self.wants_map && are_sound,
             are_inputs_sound: are_sound,
         };
-        let linked = phases.run("link", 1, || link.run(db));
+        let linked = link.run(db);
         let is_news =
             |found: &Diagnostic<Location>| are_sound || found.code != codes::link::RENAMED;
         diagnostics.extend(linked.diagnostics.into_iter().filter(is_news));
