@@ -9,7 +9,7 @@ use spvweld_diagnostics::Span;
 
 use crate::attributes::Location;
 use crate::parser::Aliases;
-use crate::{Attribute, Attributes, Name, OpDef, OpRef, Type};
+use crate::{Attribute, Attributes, Name, OpDef, OpRef, Type, ValueNames};
 
 /// A tree of ops under one root block.
 ///
@@ -22,7 +22,7 @@ pub struct Body {
     blocks: Vec<Block>,
     regions: Vec<Region>,
     /// The names that values and blocks are printed with, where they have one.
-    pub value_names: FxHashMap<ValueId, Name>,
+    pub value_names: ValueNames,
     pub block_names: FxHashMap<BlockId, Name>,
     /// Where an op first mentions a symbol.
     pub symbol_spans: FxHashMap<(OpId, Name), Span>,
@@ -331,7 +331,7 @@ impl Body {
             values: Vec::with_capacity(ops),
             blocks: Vec::with_capacity(ops / 4),
             regions: Vec::new(),
-            value_names: FxHashMap::default(),
+            value_names: ValueNames::default(),
             block_names: FxHashMap::default(),
             symbol_spans: FxHashMap::default(),
             aliases: Aliases::default(),

@@ -13,6 +13,7 @@ pub mod ops;
 pub mod parser;
 pub mod printer;
 pub mod types;
+mod value_names;
 pub mod verifier;
 
 pub use attributes::{Attribute, Attributes};
@@ -24,6 +25,7 @@ pub use dominators::Dominators;
 pub use op_ref::OpRef;
 pub use ops::OpDef;
 pub use types::{Type, TypeKind};
+pub use value_names::ValueNames;
 
 /// The name of a symbol, attribute or value. Short ones need no allocation.
 pub type Name = smol_str::SmolStr;

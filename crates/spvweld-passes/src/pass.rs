@@ -128,22 +128,31 @@ fn hint<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
     did_you_mean("", name, known).map(|hint| format!("; {hint}")).unwrap_or_default()
 }
 
-/// Runs `steps` on a verified `body`, and verifies what each leaves, so that the next can trust
-/// it. Stops after the first that gives an error.
+/// Runs `steps` on a verified `body`, and stops after the first that gives an error. What each
+/// leaves is verified, so that the next can trust it. For the last, the caller has to call
+/// [`Step::verify_result`], which it can do while it prints.
 pub fn run_pipeline(body: &mut Body, steps: &[Step]) -> Outcome {
     let mut found = Vec::new();
     let has_failed = |found: &Outcome| found.iter().any(Diagnostic::is_error);
-    for Step { pass, options } in steps {
-        found.extend((pass.run)(body, options));
-        if !has_failed(&found) {
-            found.extend(verifier::verify_file(body).into_iter().map(|mut problem| {
-                problem.message = format!("after `--{}`, {}", pass.flag, problem.message);
-                problem
-            }));
+    for (index, step) in steps.iter().enumerate() {
+        found.extend((step.pass.run)(body, &step.options));
+        if !has_failed(&found) && index + 1 < steps.len() {
+            found.extend(step.verify_result(body));
         }
         if has_failed(&found) {
             break;
         }
     }
     found
+}
+
+impl Step {
+    /// What is wrong with `body`, as this step left it.
+    pub fn verify_result(&self, body: &Body) -> Outcome {
+        let mut found = verifier::verify_file(body);
+        for problem in &mut found {
+            problem.message = format!("after `--{}`, {}", self.pass.flag, problem.message);
+        }
+        found
+    }
 }

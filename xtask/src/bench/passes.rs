@@ -10,13 +10,15 @@ const ABI: &str =
     "attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [8, 1, 1]>} {";
 const LAID_OUT: &str = "(!spirv.rtarray<f32, stride=4> [0]), Block";
 
+/// Gives the generated module something for a pass to do.
+type Prepare = fn(String) -> String;
+
 pub(super) fn run(bench: &Bench) -> Result<()> {
-    let passes: [(&str, fn(String) -> String); 4] = [
+    let passes: [(&str, Prepare); 4] = [
         ("--spirv-lower-abi-attrs", with_abi_attributes),
         ("--decorate-spirv-composite-type-layout", without_layout),
         ("--inline", |text| text),
-        // mlir-opt converts no runtime array that has a stride.
-        ("--convert-spirv-to-llvm", without_layout),
+        ("--convert-spirv-to-llvm", as_mlir_can_lower_it),
     ];
     let larger =
         Workload { functions: 4 * Workload::LARGE_MODULE.functions, ..Workload::LARGE_MODULE };
@@ -37,6 +39,15 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
 
 fn without_layout(text: String) -> String {
     text.replace(LAID_OUT, "(!spirv.rtarray<f32>)")
+}
+
+/// mlir-opt converts no runtime array that has a stride, and no `spirv.CompositeConstruct`.
+fn as_mlir_can_lower_it(text: String) -> String {
+    let line = |line: &str| match line.split_once("spirv.CompositeConstruct") {
+        Some((result, _)) => format!("{result}spirv.Undef : vector<2xf32>\n"),
+        None => format!("{line}\n"),
+    };
+    without_layout(text).lines().map(line).collect()
 }
 
 /// The kernel's entry point and execution mode, as a compiler's attributes.

@@ -258,7 +258,7 @@ impl<'a> Decoder<'a> {
     /// Calls `value` by the name of `id`, if that has one.
     pub(super) fn take_value_name(&mut self, id: Id, value: ValueId) -> Option<Name> {
         self.take_name(id)
-            .inspect(|name| _ = self.body.value_names.insert(value, identifier(name, ".")))
+            .inspect(|name| self.body.value_names.insert(value, identifier(name, ".")))
     }
 
     /// Puts the prologue in its place, now that the `function` has all its other ops.

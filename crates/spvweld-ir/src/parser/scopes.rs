@@ -190,7 +190,8 @@ impl<'a> Parser<'a> {
             self.report(error.with_related(first.span, "the first definition is here"));
         }
         if self.options.keep_names && !name.as_bytes()[1].is_ascii_digit() {
-            self.body.value_names.extend(values.iter().map(|value| (value, Name::new(&name[1..]))));
+            let names = &mut self.body.value_names;
+            values.iter().for_each(|value| names.insert(value, Name::new(&name[1..])));
         }
         if !self.scopes.early.is_empty() {
             for (value, stand_in) in self.scopes.early.remove(name).unwrap_or_default() {

@@ -311,10 +311,8 @@ impl<'a> Lowering<'a> {
             self.lowered.resize(self.out.body.value_count(), None);
         }
         self.lowered[old.index()] = (old != new).then_some(new);
-        if new.index() >= self.source_values
-            && let Some(name) = self.out.body.value_names.get(&old).cloned()
-        {
-            self.out.body.value_names.entry(new).or_insert(name);
+        if new.index() >= self.source_values {
+            self.out.body.value_names.inherit(old, new);
         }
     }
 

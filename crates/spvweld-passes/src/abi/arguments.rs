@@ -114,9 +114,7 @@ impl Maker<'_> {
                 } else if wanted != ty {
                     retyped.push(value);
                 }
-                if let Some(name) = builder.body.value_names.remove(&argument) {
-                    builder.body.value_names.insert(value, name);
-                }
+                builder.body.value_names.inherit(argument, value);
                 replaced.replace(argument, value);
             }
         });

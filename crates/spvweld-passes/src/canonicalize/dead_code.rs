@@ -2,8 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use spvweld_ir::extension::BLOCK_ARGUMENTS;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{BlockId, Body, Definition, OpId, OpRef, ValueId};
+use spvweld_ir::{Attribute, BlockId, Body, Definition, OpId, OpRef, ValueId};
 
 use super::is_construct;
 use super::purity::is_pure;
@@ -114,6 +115,14 @@ impl Liveness {
             let is_nested = body[body[block].parent].parent != Some(function);
             has_changed_construct |= is_nested && body[block].ops.len() < before;
             let Some(&last) = body[block].ops.last() else { continue };
+            if let Some(notes) =
+                body.op(last).attribute(BLOCK_ARGUMENTS).and_then(Attribute::as_array)
+            {
+                let pairs = notes.iter().zip(&body[block].arguments);
+                let live = pairs.filter(|&(_, &it)| self.is_live(it)).map(|(note, _)| note.clone());
+                let live = Attribute::array(live);
+                body[last].attributes.set(BLOCK_ARGUMENTS, live);
+            }
             for index in 0..body[last].successors().len() {
                 let successor = &body[last].successors()[index];
                 let pairs = successor.arguments.iter().zip(&body[successor.block].arguments);

@@ -2,7 +2,7 @@
 
 use spvweld_diagnostics::limits::MAX_NESTING;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{OpRef, RegionId};
+use spvweld_ir::{OpRef, RegionId, extension};
 use spvweld_spec::spirv::FunctionControl;
 
 /// Leaves room for the modules around a function and the types inside it, so that the output can
@@ -50,7 +50,9 @@ impl Callee {
         self.depth = self.depth.max(depth);
         for op in owner.children() {
             let is_return = op.is(&spirv::RETURN) || op.is(&spirv::RETURN_VALUE);
-            let ends_invocation = op.is(&spirv::KILL) || op.is(&spirv::EXT_EMIT_MESH_TASKS);
+            let ends_invocation =
+                [&spirv::KILL, &spirv::EXT_EMIT_MESH_TASKS, &extension::ops::EXIT]
+                    .contains(&op.def);
             if is_return && depth > 0 || ends_invocation || !op.def.is_spirv() {
                 return None;
             }

@@ -1,6 +1,7 @@
 //! Copies callees into one function.
 
 use spvweld_diagnostics::Span;
+use spvweld_ir::extension::BLOCK_ARGUMENTS;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{BlockId, Body, Name, OpId, RegionId};
 
@@ -54,7 +55,8 @@ impl Splicer<'_> {
         (edges.filter(|edge| edge.block == continuing).count() > 1).then_some(continuing)
     }
 
-    fn block(&mut self, mut block: BlockId, site: Site) -> Result<(), OverBudget> {
+    fn block(&mut self, first: BlockId, site: Site) -> Result<(), OverBudget> {
+        let mut block = first;
         for id in take_ops(self.body, block) {
             let op = self.body.op(id);
             let span = op.span;
@@ -71,6 +73,10 @@ impl Splicer<'_> {
             }
             Builder::at_end(self.body, block, span).place(id);
         }
+        if let (Some(&old), Some(&new)) = (self.body[block].ops.last(), self.body[first].ops.last())
+        {
+            move_argument_notes(self.body, old, new);
+        }
         Ok(())
     }
 
@@ -84,6 +90,7 @@ impl Splicer<'_> {
         let (parameters, arguments) =
             (body[originals[0]].arguments.clone(), body[call].operands.clone());
         let mut cloner = Cloner::within(body);
+        cloner.reserve(callee.size);
         parameters.into_iter().zip(arguments).for_each(|(old, new)| cloner.map(old, new));
         originals.iter().zip(&copies).for_each(|(&old, &new)| cloner.block_into(old, new));
         let copied = cloner.finish();
@@ -102,15 +109,25 @@ impl Splicer<'_> {
             let is_return =
                 |op: &spvweld_ir::OpRef<'_>| op.is(&spirv::RETURN) || op.is(&spirv::RETURN_VALUE);
             let Some(exit) = terminator(body, copy).filter(is_return) else { continue };
-            let (value, span) = (exit.operands.first().copied(), exit.span);
+            let (value, span, exit) = (exit.operands.first().copied(), exit.span, exit.id);
             body[copy].ops.pop();
             match callee.has_one_block {
                 true => returned = value,
-                false => _ = Builder::at_end(body, copy, span).branch(after, value),
+                false => {
+                    let branch = Builder::at_end(body, copy, span).branch(after, value);
+                    move_argument_notes(body, exit, branch);
+                }
             }
         }
         result.zip(returned).inspect(|&(old, new)| self.replaced.replace(old, new));
         after
+    }
+}
+
+/// The names and decorations of a block's arguments are on its terminator, which is now `new`.
+fn move_argument_notes(body: &mut Body, old: OpId, new: OpId) {
+    if let Some(notes) = body[old].attributes.remove(BLOCK_ARGUMENTS) {
+        body[new].attributes.set(BLOCK_ARGUMENTS, notes);
     }
 }
 

@@ -5,9 +5,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Attribute, Body, NewOp, OpId, Type, ValueId};
+use spvweld_ir::{Attribute, BlockId, Body, NewOp, OpId, Type, ValueId};
+use spvweld_spec::spirv::StorageClass;
 
-use crate::rewrite::{Builder, SymbolTable, ValueMap, blocks_within, module_block, take_ops};
+use crate::rewrite::{Builder, SymbolTable, ValueMap, module_block, take_ops};
 
 /// A composite with more parts than this is left to the verifier to report.
 const MAX_COPIED_PARTS: u32 = 1 << 16;
@@ -18,17 +19,29 @@ pub(crate) fn follow_new_types(body: &mut Body, module: OpId, changed: Vec<Value
         return;
     }
     let mut users: FxHashMap<ValueId, Vec<OpId>> = FxHashMap::default();
+    let may_change = |&value: &ValueId| {
+        body[value].ty.as_pointer().is_some_and(|(_, storage)| storage != StorageClass::Function)
+    };
     for op in body.op(module).walk() {
-        for pointer in op.uses().filter(|&value| body[value].ty.pointee().is_some()) {
+        for pointer in op.uses().filter(may_change) {
             users.entry(pointer).or_default().push(op.id);
         }
     }
     let symbols = SymbolTable::of(body, module_block(body, module));
     let mut flow = Flow { body, symbols, reached: changed.iter().copied().collect(), changed };
+    let (mut blocks, mut seen) = (Vec::new(), FxHashSet::default());
     while let Some(pointer) = flow.changed.pop() {
-        users.get(&pointer).into_iter().flatten().for_each(|&user| flow.update(user, pointer));
+        for &user in users.get(&pointer).into_iter().flatten() {
+            flow.update(user, pointer);
+            let op = &flow.body[user];
+            if (op.is(&spirv::LOAD) || op.is(&spirv::STORE)) && seen.insert(op.parent) {
+                blocks.push(op.parent);
+            }
+        }
     }
-    convert_at_loads_and_stores(body, module);
+    if !blocks.is_empty() {
+        convert_at_loads_and_stores(body, &blocks).apply_within(body, module);
+    }
 }
 
 struct Flow<'a> {
@@ -90,9 +103,10 @@ impl Flow<'_> {
     }
 }
 
-fn convert_at_loads_and_stores(body: &mut Body, module: OpId) {
+/// Returns what stands for the results of the loads that it replaced.
+fn convert_at_loads_and_stores(body: &mut Body, blocks: &[BlockId]) -> ValueMap {
     let mut replaced = ValueMap::default();
-    for block in blocks_within(body.op(module)) {
+    for &block in blocks {
         let ops = take_ops(body, block);
         let mut builder = Builder::at_end(body, block, Default::default());
         for id in ops {
@@ -121,7 +135,7 @@ fn convert_at_loads_and_stores(body: &mut Body, module: OpId) {
             builder.place(id);
         }
     }
-    replaced.apply_within(body, module);
+    replaced
 }
 
 /// `value` as a `wanted`, which differs from its type only in layout.

@@ -35,7 +35,11 @@ impl VulkanLayout {
     /// A block, or an array of them. Each is a buffer of its own, so the array has no stride.
     pub fn resource(&mut self, ty: Type) -> Result<Type, String> {
         match ty.kind() {
-            TypeKind::Struct(_) => Ok(self.lay_out(ty)?.ty),
+            TypeKind::Struct(structure) => match self.lay_out(ty) {
+                // Whoever gave it offsets knew sizes that we do not.
+                Err(_) if structure.members.iter().all(|it| it.offset.is_some()) => Ok(ty),
+                laid_out => Ok(laid_out?.ty),
+            },
             kind @ (TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element, .. }) => {
                 let element = self.resource(*element)?;
                 Ok(Type::new(kind.map_children(|_| element)))

@@ -30,6 +30,12 @@ impl<'a> Cloner<'a> {
         self.source.unwrap_or(self.body)
     }
 
+    /// Makes room for copies of about `ops` ops.
+    pub fn reserve(&mut self, ops: usize) {
+        self.values.reserve(ops);
+        self.copies.reserve(ops);
+    }
+
     /// Has the copies use `new` for `old`. A block argument that is mapped is not copied.
     pub fn map(&mut self, old: ValueId, new: ValueId) {
         self.values.insert(old, new);

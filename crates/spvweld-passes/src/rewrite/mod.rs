@@ -12,9 +12,7 @@ mod find;
 mod symbols;
 mod values;
 
-pub use blocks::{
-    blocks_within, move_blocks, retain_ops, split_block, take_ops, take_region, terminator,
-};
+pub use blocks::{retain_ops, take_ops, take_region, terminator};
 pub use builder::Builder;
 pub use clone::Cloner;
 pub use find::{find_ops, module_block, target_env};

@@ -1,5 +1,6 @@
 //! Tables beside a body, by value: what replaces each, and how often each is used.
 
+use smallvec::SmallVec;
 use spvweld_ir::{Body, OpId, OpRef, ValueId};
 
 /// Replacements that are noted one by one and applied in bulk. Make one for a pass, not one for
@@ -40,8 +41,13 @@ impl ValueMap {
 
     /// Updates the uses of `root` and of every op inside it.
     pub fn apply_within(&mut self, body: &mut Body, root: OpId) {
-        let ops: Vec<_> = body.op(root).walk().map(|op| op.id).collect();
-        ops.into_iter().for_each(|op| self.apply_to(body, op));
+        self.apply_to(body, root);
+        if body[root].regions().is_empty() {
+            return;
+        }
+        for block in body.op(root).blocks().collect::<SmallVec<[_; 8]>>() {
+            (0..body[block].ops.len()).for_each(|at| self.apply_within(body, body[block].ops[at]));
+        }
     }
 
     /// Updates every use in the body.

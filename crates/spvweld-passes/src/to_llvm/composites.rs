@@ -15,6 +15,9 @@ use super::{Lowered, Lowering, Source, math};
 pub(super) fn constant(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let (value, ty) = (l.attribute(source, "value")?, l.op(source).result_type());
     if source.def == &spirv::CONSTANT {
+        if ty == source.ty && !matches!(value, Attribute::Opaque(_)) {
+            return Ok(l.reuse(source, &CONSTANT));
+        }
         return l.constant(&value, ty).map(Some);
     }
     let part_type = spirv::replicated_type(&value).ok_or("its value has no type")?;

@@ -1,7 +1,7 @@
 //! Branches, and the flattening of selections and loops into the blocks of their function.
 
 use spvweld_ir::ops::{llvm, spirv};
-use spvweld_ir::{NewOp, OpDef, OpId, OpRef, RegionId, ValueId};
+use spvweld_ir::{OpDef, OpId, OpRef, RegionId, ValueId};
 
 use super::{Lowered, Lowering, Source};
 use crate::rewrite::terminator;
@@ -11,15 +11,12 @@ pub(super) fn branch(
     source: &Source,
     def: &'static OpDef,
 ) -> Lowered<Option<ValueId>> {
-    let mut op =
-        NewOp { attributes: l.op(source).attributes.clone(), ..l.new_op(def, &source.operands) };
-    let mut successors = l.op(source).successors().to_vec();
+    let mut successors = std::mem::take(&mut l.builder.body[source.id].extras_mut().successors);
     for argument in successors.iter_mut().flat_map(|successor| &mut successor.arguments) {
         *argument = l.operand(*argument)?;
     }
-    op.extras_mut().successors = successors;
-    l.builder.add(op);
-    Ok(None)
+    l.builder.body[source.id].extras_mut().successors = successors;
+    Ok(l.reuse(source, def))
 }
 
 /// Specialization is over, so the op in a `spirv.SpecConstantOperation` is like any other.

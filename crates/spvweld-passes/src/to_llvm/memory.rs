@@ -6,7 +6,6 @@ use spvweld_ir::{Attribute, NewOp, Type, ValueId};
 use spvweld_spec::spirv::MemoryAccess;
 
 use super::emit::keyword;
-use super::table::Rule;
 use super::{Lowered, Lowering, Source};
 
 fn pointee(l: &mut Lowering<'_>, pointer: Type) -> Lowered<Type> {
@@ -107,7 +106,7 @@ pub(super) fn reinterpret(l: &mut Lowering<'_>, source: &Source) -> Lowered<Opti
     let (value, op) = (source.operands[0], l.op(source));
     let is_pointer = [op.operand_type(0), op.result_type()].map(|ty| ty.pointee().is_some());
     Ok(Some(match is_pointer {
-        [false, false] => return Rule::Direct(&BITCAST).apply(l, source),
+        [false, false] => return Ok(l.reuse(source, &BITCAST)),
         [true, true] if l.type_of(value) == source.ty => value,
         [true, true] => l.value(&ADDRSPACECAST, &[value], source.ty),
         _ => return Err("only one of its types is a pointer".into()),

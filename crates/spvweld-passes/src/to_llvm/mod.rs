@@ -46,7 +46,8 @@ fn run(body: &mut Body, options: &Options) -> Outcome {
         builder: Builder::at_end(body, Body::ROOT, Default::default()),
         types: Types::new(client == "OpenCL"),
         replaced: ValueMap::default(),
-        arguments: Vec::new(),
+        retyped: Vec::new(),
+        reused: Vec::new(),
         module: Module::default(),
         source: None,
         loop_depth: 0,
@@ -58,10 +59,11 @@ fn run(body: &mut Body, options: &Options) -> Outcome {
         lowering.found.push(Diagnostic::new(NO_EFFECT, Default::default(), message));
     }
     lowering.module_contents(Body::ROOT, None);
-    let Lowering { mut types, mut replaced, arguments, found, .. } = lowering;
+    let Lowering { mut types, mut replaced, retyped, reused, found, .. } = lowering;
     replaced.apply(body);
-    for argument in arguments {
-        body[argument].ty = types.convert(body[argument].ty).unwrap_or(Type::UNKNOWN);
+    reused.into_iter().for_each(|(op, def)| body[op].def = def);
+    for value in retyped {
+        body[value].ty = types.convert(body[value].ty).unwrap_or(Type::UNKNOWN);
     }
     found
 }
@@ -86,8 +88,10 @@ struct Lowering<'a> {
     builder: Builder<'a>,
     types: Types,
     replaced: ValueMap,
-    /// The block arguments that are to get LLVM types.
-    arguments: Vec<ValueId>,
+    /// The values of the source that stay, and are to get LLVM types.
+    retyped: Vec<ValueId>,
+    /// The ops of the source that stay, each with the row that it is to get.
+    reused: Vec<(OpId, &'static OpDef)>,
     module: Module,
     /// The op that is being lowered.
     source: Option<OpId>,
@@ -146,7 +150,7 @@ impl Lowering<'_> {
     fn open(&mut self, block: BlockId, region: RegionId) {
         let body = &mut *self.builder.body;
         if body.owner(block).is_some_and(|owner| owner.def.is_spirv()) {
-            self.arguments.extend(&body[block].arguments);
+            self.retyped.extend(&body[block].arguments);
         }
         body[block].parent = region;
         body[region].blocks.push(block);
@@ -194,12 +198,20 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// Lowers `source` to an op that differs only in its row and its types.
+    fn reuse(&mut self, source: &Source, def: &'static OpDef) -> Option<ValueId> {
+        let op = &mut self.builder.body[source.id];
+        op.operands.copy_from_slice(&source.operands);
+        let result = op.results.get(0);
+        self.retyped.extend(result);
+        self.reused.push((source.id, def));
+        self.builder.place(source.id);
+        result
+    }
+
     fn replace(&mut self, old: ValueId, new: ValueId) {
         self.replaced.replace(old, new);
-        let names = &mut self.builder.body.value_names;
-        if let Some(name) = names.remove(&old) {
-            names.entry(new).or_insert(name);
-        }
+        self.builder.body.value_names.inherit(old, new);
     }
 
     /// `value` for an LLVM op to use. One from another dialect keeps its type, and is cast.

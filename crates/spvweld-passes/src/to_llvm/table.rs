@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use spvweld_ir::ops::llvm;
 use spvweld_ir::ops::spirv::*;
-use spvweld_ir::{NewOp, OpDef, Type, ValueId};
+use spvweld_ir::{OpDef, Type, ValueId};
 
 use super::{
     Lowered, Lowering, Source, bits, composites, control_flow, math, memory, runtime, symbols,
@@ -31,10 +31,7 @@ impl Rule {
     pub(super) fn apply(self, l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
         let Source { operands, ty, .. } = source;
         Ok(match self {
-            Rule::Direct(def) => {
-                let attributes = l.op(source).attributes.clone();
-                l.finish(NewOp { attributes, ..l.new_op(def, operands) }, *ty)
-            }
+            Rule::Direct(def) => l.reuse(source, def),
             Rule::Compare(predicate) => Some(l.compare(predicate, operands[0], operands[1])),
             Rule::Atomic(kind) => Some(memory::atomic_update(l, source, kind)),
             Rule::Formula(formula) => Some(formula(l, operands, *ty)),

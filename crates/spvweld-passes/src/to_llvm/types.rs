@@ -123,13 +123,16 @@ impl Types {
         Ok(Converted { ty, size: round_up(end, alignment), alignment })
     }
 
-    /// Only what says how memory may be accessed can be dropped, or what LLVM does anyway.
+    /// What says how memory is accessed or who fills it can be dropped, and what LLVM does anyway.
     fn check_decorations(&mut self, member: &Member) -> Lowered {
         use Decoration::*;
         for decoration in &member.decorations {
             let value = decoration.value.as_ref().and_then(|it| it.as_integer());
             let is_dropped = match Decoration::from_u32(decoration.number) {
-                Some(NonWritable | NonReadable | Restrict | Aliased | Coherent | ColMajor) => true,
+                Some(
+                    NonWritable | NonReadable | Restrict | Aliased | Coherent | ColMajor | BuiltIn
+                    | Location,
+                ) => true,
                 Some(MatrixStride) => match matrix_in(member.ty).and_then(|it| it.member(0)) {
                     Some(column) => value == Some(self.with_layout(column)?.size as i64),
                     None => false,

@@ -18,6 +18,9 @@ use crate::streams::write_stdout;
 
 const PIPELINE: &str = "pass-pipeline";
 
+/// Fewer ops than this are verified sooner than a thread is started.
+const MANY_OPS: usize = 2000;
+
 /// Run passes on MLIR text or a binary, in the order given. With none, verify it and print it
 #[derive(clap::Args)]
 pub(crate) struct Opt {
@@ -97,9 +100,22 @@ impl Opt {
         let parser::Parse { mut body, diagnostics: mut found, .. } =
             session.phases.run("parse", 1, || parser::parse(&text[part.range()], options));
         found.extend(session.phases.run("verify", 1, || verifier::verify_file(&body)));
+        let steps = &self.pipeline.for_target(session.settings().target());
         if !found.iter().any(Diagnostic::is_error) {
-            let steps = &self.pipeline.for_target(session.settings().target());
             found.extend(session.phases.run("passes", 1, || run_pipeline(&mut body, steps)));
+        }
+        let mut result = String::new();
+        if !found.iter().any(Diagnostic::is_error) {
+            match steps.is_empty() || body.op_count() < MANY_OPS {
+                true => spvweld_db::start_workers(1),
+                false => session.start_workers(),
+            }
+            // A pass may leave types that do not fit, but no op that lacks the parts to be printed.
+            let verify = || steps.last().map(|step| step.verify_result(&body));
+            let problems;
+            (result, problems) =
+                session.phases.run("print", 1, || rayon::join(|| printer::print(&body), verify));
+            found.extend(problems.into_iter().flatten());
         }
         let has_errors = found.iter().any(Diagnostic::is_error);
         let locate = |span: Span| Location::text(file, span.shifted(part.start));
@@ -110,7 +126,6 @@ impl Opt {
             return String::new();
         }
         session.add_diagnostics(found);
-        let result = session.phases.run("print", 1, || printer::print(&body));
         if !self.split_input_file {
             // The process is about to end, which frees it sooner.
             std::mem::forget(body);
