@@ -299,6 +299,15 @@ fn each_op_without_a_lowering_is_an_error_at_that_op() {
 }
 
 #[test]
+fn a_function_of_the_module_never_stands_in_for_one_of_the_c_library() {
+    let function =
+        "spirv.func @erf(%x: f32) \"None\" {\n%y = spirv.CL.erf %x : f32\nspirv.Return }";
+    assert_eq!(errors(TO_LLVM, &module(function)), ["3 pass/unsupported"]);
+    let lowered = opt(TO_LLVM, &module(&function.replace("@erf", "@f"))).success().text();
+    assert!(lowered.contains("llvm.func @erf(f64) -> f64"));
+}
+
+#[test]
 fn values_are_cast_where_other_dialects_meet_lowered_ops() {
     let text = "func.func @f(%a: si32) -> si32 {\n %b = spirv.Not %a : si32\n return %b : si32\n}";
     expect![[r#"

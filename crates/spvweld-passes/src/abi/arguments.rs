@@ -19,14 +19,14 @@ const VARIABLE_ABI: &str = "spirv.interface_var_abi";
 /// The attributes of a function or graph that list those of its arguments and of its results.
 const LISTS: [&str; 2] = ["arg_attrs", "res_attrs"];
 
-pub(super) fn make_variables(body: &mut Body, module: OpId) -> Outcome {
+pub(super) fn make_variables(body: &mut Body, module: OpId, replaced: &mut ValueMap) -> Outcome {
     let block = module_block(body, module);
     let (symbols, ops) = (SymbolTable::of(body, block), take_ops(body, block));
     let mut maker = Maker {
         builder: Builder::at_end(body, block, Default::default()),
         symbols,
         layout: VulkanLayout::default(),
-        replaced: ValueMap::default(),
+        replaced,
         retyped: Vec::new(),
     };
     let (mut errors, mut lowered) = (Vec::new(), Vec::new());
@@ -40,9 +40,9 @@ pub(super) fn make_variables(body: &mut Body, module: OpId) -> Outcome {
         }
         maker.builder.place(id);
     }
-    let Maker { mut replaced, retyped, .. } = maker;
+    let Maker { replaced, retyped, .. } = maker;
     lowered.into_iter().for_each(|function| replaced.apply_within(body, function));
-    follow_new_types(body, module, retyped);
+    follow_new_types(body, module, retyped, replaced);
     errors
 }
 
@@ -75,17 +75,17 @@ fn bound(op: OpRef<'_>, list: &str, types: &[Type]) -> Result<Vec<(Type, Binding
     types.iter().zip(bindings).enumerate().map(pair).collect()
 }
 
-struct Maker<'a> {
+struct Maker<'a, 'b> {
     /// Stands before the function that is being lowered.
     builder: Builder<'a>,
     symbols: SymbolTable,
     layout: VulkanLayout,
-    replaced: ValueMap,
+    replaced: &'b mut ValueMap,
     /// The addresses that have a layout which their arguments lacked.
     retyped: Vec<ValueId>,
 }
 
-impl Maker<'_> {
+impl Maker<'_, '_> {
     fn kernel(&mut self, function: OpId) -> Result<(), String> {
         let op = self.builder.body.op(function);
         let entry = op.blocks().next().filter(|_| op.attribute(ENTRY_POINT_ABI).is_some());

@@ -9,7 +9,7 @@ use spvweld_diagnostics::codes::pass::TARGET_ENV;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Body, OpId};
 
-use crate::rewrite::{find_ops, target_env};
+use crate::rewrite::{ValueMap, find_ops, target_env};
 use crate::{Options, Outcome, Pass};
 
 const ENTRY_POINT_ABI: &str = "spirv.entry_point_abi";
@@ -22,17 +22,17 @@ pub(crate) static PASS: Pass = Pass {
 };
 
 fn run(body: &mut Body, _: &Options) -> Outcome {
-    let modules = find_ops(body, &spirv::MODULE);
-    modules.into_iter().flat_map(|module| lower_module(body, module)).collect()
+    let (modules, mut replaced) = (find_ops(body, &spirv::MODULE), ValueMap::default());
+    modules.into_iter().flat_map(|module| lower_module(body, module, &mut replaced)).collect()
 }
 
-fn lower_module(body: &mut Body, module: OpId) -> Outcome {
+fn lower_module(body: &mut Body, module: OpId, replaced: &mut ValueMap) -> Outcome {
     let Some(environment) = target_env(body.op(module)).cloned() else {
         let error = Diagnostic::new(TARGET_ENV, body[module].span, "the module has no target");
         let help = "give it, or a module around it, a `spirv.target_env` attribute";
         return vec![error.with_help(help.to_owned())];
     };
-    let mut errors = arguments::make_variables(body, module);
+    let mut errors = arguments::make_variables(body, module, replaced);
     errors.extend(entry_points::add_entry_points(body, module, &environment.vce));
     errors
 }

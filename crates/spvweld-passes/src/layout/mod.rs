@@ -9,7 +9,7 @@ use spvweld_diagnostics::codes::pass::LAYOUT;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Body, OpId};
 
-use crate::rewrite::{find_ops, module_block};
+use crate::rewrite::{ValueMap, find_ops, module_block};
 use crate::{Options, Outcome, Pass};
 pub(crate) use retype::follow_new_types;
 pub use vulkan::VulkanLayout;
@@ -23,12 +23,20 @@ pub(crate) static PASS: Pass = Pass {
 };
 
 fn run(body: &mut Body, _: &Options) -> Outcome {
-    let mut layout = VulkanLayout::default();
+    let (mut layout, mut replaced) = (VulkanLayout::default(), ValueMap::default());
     let modules = find_ops(body, &spirv::MODULE);
-    modules.into_iter().flat_map(|module| decorate_module(body, module, &mut layout)).collect()
+    modules
+        .into_iter()
+        .flat_map(|module| decorate_module(body, module, &mut layout, &mut replaced))
+        .collect()
 }
 
-fn decorate_module(body: &mut Body, module: OpId, layout: &mut VulkanLayout) -> Outcome {
+fn decorate_module(
+    body: &mut Body,
+    module: OpId,
+    layout: &mut VulkanLayout,
+    replaced: &mut ValueMap,
+) -> Outcome {
     let mut errors = Vec::new();
     let mut new_types = FxHashMap::default();
     for id in body[module_block(body, module)].ops.clone() {
@@ -56,6 +64,11 @@ fn decorate_module(body: &mut Body, module: OpId, layout: &mut VulkanLayout) -> 
         })
         .collect();
     addresses.iter().for_each(|&(address, ty)| body[address].ty = ty);
-    follow_new_types(body, module, addresses.into_iter().map(|(address, _)| address).collect());
+    follow_new_types(
+        body,
+        module,
+        addresses.into_iter().map(|(address, _)| address).collect(),
+        replaced,
+    );
     errors
 }

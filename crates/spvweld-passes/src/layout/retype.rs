@@ -14,7 +14,12 @@ use crate::rewrite::{Builder, SymbolTable, ValueMap, module_block, take_ops};
 const MAX_COPIED_PARTS: u32 = 1 << 16;
 
 /// The values of `module` in `changed` have been given types with a layout. Their users follow.
-pub(crate) fn follow_new_types(body: &mut Body, module: OpId, changed: Vec<ValueId>) {
+pub(crate) fn follow_new_types(
+    body: &mut Body,
+    module: OpId,
+    changed: Vec<ValueId>,
+    replaced: &mut ValueMap,
+) {
     if changed.is_empty() {
         return;
     }
@@ -40,7 +45,8 @@ pub(crate) fn follow_new_types(body: &mut Body, module: OpId, changed: Vec<Value
         }
     }
     if !blocks.is_empty() {
-        convert_at_loads_and_stores(body, &blocks).apply_within(body, module);
+        convert_at_loads_and_stores(body, &blocks, replaced);
+        replaced.apply_within(body, module);
     }
 }
 
@@ -103,9 +109,7 @@ impl Flow<'_> {
     }
 }
 
-/// Returns what stands for the results of the loads that it replaced.
-fn convert_at_loads_and_stores(body: &mut Body, blocks: &[BlockId]) -> ValueMap {
-    let mut replaced = ValueMap::default();
+fn convert_at_loads_and_stores(body: &mut Body, blocks: &[BlockId], replaced: &mut ValueMap) {
     for &block in blocks {
         let ops = take_ops(body, block);
         let mut builder = Builder::at_end(body, block, Default::default());
@@ -135,7 +139,6 @@ fn convert_at_loads_and_stores(body: &mut Body, blocks: &[BlockId]) -> ValueMap 
             builder.place(id);
         }
     }
-    replaced
 }
 
 /// `value` as a `wanted`, which differs from its type only in layout.

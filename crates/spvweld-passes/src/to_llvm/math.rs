@@ -87,6 +87,31 @@ pub(super) fn inverse_sqrt(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> Valu
     l.apply(&FDIV, &operands)
 }
 
+/// `log(x + sqrt(x * x + offset))`
+pub(super) fn log_of_sum_with_root(l: &mut Lowering<'_>, x: ValueId, offset: f64) -> ValueId {
+    let square = l.apply(&FMUL, &[x, x]);
+    let radicand = l.apply_number(&FADD, square, offset);
+    let root = l.apply(&SQRT, &[radicand]);
+    let sum = l.apply(&FADD, &[x, root]);
+    l.apply(&LOG, &[sum])
+}
+
+/// Of the magnitude, since the sum would cancel for a negative number.
+pub(super) fn asinh(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
+    let magnitude = l.apply(&FABS, x);
+    let unsigned = log_of_sum_with_root(l, magnitude, 1.0);
+    l.apply(&COPYSIGN, &[unsigned, x[0]])
+}
+
+/// `log((1 + x) / (1 - x)) / 2`
+pub(super) fn atanh(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
+    let one = l.number_like(x[0], 1.0);
+    let parts = [&FADD, &FSUB].map(|def| l.apply(def, &[one, x[0]]));
+    let ratio = l.apply(&FDIV, &parts);
+    let logarithm = l.apply(&LOG, &[ratio]);
+    l.apply_number(&FMUL, logarithm, 0.5)
+}
+
 pub(super) fn fraction(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
     let whole = l.apply(&FLOOR, x);
     l.apply(&FSUB, &[x[0], whole])

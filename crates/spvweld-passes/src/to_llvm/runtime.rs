@@ -28,15 +28,22 @@ fn call(
     l.finish(call.attribute("callee", Attribute::Symbol(name)), ty)
 }
 
-/// A function of `double`, for each lane.
-pub(super) fn libm(l: &mut Lowering<'_>, name: &'static str, value: ValueId, ty: Type) -> ValueId {
+/// The C function of `double` that has the name of the op, for each lane.
+pub(super) fn libm(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+    let (name, value, ty) =
+        (source.def.name.trim_start_matches("spirv.CL."), source.operands[0], source.ty);
+    if l.module.symbols.get(name).is_some_and(|op| !l.builder.body[op].is(&FUNC)) {
+        return Err(format!(
+            "it needs the C library's `{name}`, which the module's own would hide"
+        ));
+    }
     let doubles = ty.with_scalar(Type::F64);
     let value = if ty == doubles { value } else { l.value(&FPEXT, &[value], doubles) };
     let result = l.by_lanes(doubles, |l, index| {
         let lane = l.lane(value, index);
         call(l, Name::new_static(name), &[lane], Type::F64, Attributes::default()).unwrap_or(lane)
     });
-    if ty == doubles { result } else { l.value(&FPTRUNC, &[result], ty) }
+    Ok(Some(if ty == doubles { result } else { l.value(&FPTRUNC, &[result], ty) }))
 }
 
 /// Calls the built-in for `source`, whose first parameters are the `enumerants`. The rest of them

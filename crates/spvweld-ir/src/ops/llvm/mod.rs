@@ -57,7 +57,8 @@ rows! {
     printed(ANY_OP, print::intrinsic) =>
         CTPOP "intr.ctpop", BITREVERSE "intr.bitreverse", SADD_SAT "intr.sadd.sat", UADD_SAT "intr.uadd.sat",
         SMAX "intr.smax", SMIN "intr.smin", UMAX "intr.umax", UMIN "intr.umin",
-        MAXNUM "intr.maxnum", MINNUM "intr.minnum", FABS "intr.fabs", FMA "intr.fma", SQRT "intr.sqrt",
+        MAXNUM "intr.maxnum", MINNUM "intr.minnum", FABS "intr.fabs", COPYSIGN "intr.copysign",
+        FMA "intr.fma", SQRT "intr.sqrt",
         CEIL "intr.ceil", FLOOR "intr.floor", ROUND "intr.round", ROUNDEVEN "intr.roundeven",
         EXP "intr.exp", EXP2 "intr.exp2", LOG "intr.log", LOG2 "intr.log2", POW "intr.pow",
         SIN "intr.sin", COS "intr.cos", TAN "intr.tan", SINH "intr.sinh", COSH "intr.cosh", TANH "intr.tanh",
