@@ -116,6 +116,8 @@ fn files_that_are_not_open_are_checked_and_followed_on_the_disk() {
     editor.diagnostics_once("second.mlir", has("link/entry-point-clash"));
     project.write("second.mlir", KERNEL.replace("@run", "@walk").replace("%x, %x", "%x, %y"));
     editor.diagnostics_once("second.mlir", |shown| errors(shown) == ["verify/undefined"]);
+    project.write("second.mlir", "// To do.\n");
+    editor.diagnostics_once("second.mlir", has("link/no-module"));
     std::fs::remove_file(project.path("second.mlir")).unwrap();
     editor.diagnostics_once("second.mlir", <[_]>::is_empty);
 }

@@ -141,6 +141,28 @@ fn formatting_tidies_all_but_an_op_with_an_error() {
 }
 
 #[test]
+fn the_snippets_of_the_extension_make_a_valid_module() {
+    let snippets: Value =
+        serde_json::from_str(include_str!("../../editors/code/snippets/spirv.json")).unwrap();
+    let placeholder = regex_lite::Regex::new(r"\$\{\d[:|](\w+)[^}]*\}").unwrap();
+    let expand = |name: &str, inside: &str| {
+        let body = &snippets[name]["body"];
+        let lines = body.as_array().map_or(std::slice::from_ref(body), |lines| lines);
+        let text: String = lines.iter().flat_map(|line| [line.as_str().unwrap(), "\n"]).collect();
+        placeholder.replace_all(&text, "$1").replace("$0", inside)
+    };
+    let numbers =
+        ["start", "end", "step"].map(|name| format!("%{name} = spirv.Constant 1 : i32\n")).concat();
+    let code =
+        numbers + "%condition = spirv.Constant true\n" + &expand("Loop", &expand("Selection", ""));
+    let items = ["Storage buffer", "Builtin", "Function"].map(|name| expand(name, "")).concat();
+    let text = expand("Compute module", &code)
+        .replace("  spirv.EntryPoint", &(items + "spirv.EntryPoint"));
+    assert_eq!(snippets.as_object().unwrap().len(), 6);
+    assert_eq!(open_text(&text).1.diagnostics("a.mlir"), []);
+}
+
+#[test]
 fn no_request_fails_anywhere_in_a_text_that_is_cut_short() {
     let project = Project::examples();
     let mut editor = project.open("reduce.mlir");

@@ -50,6 +50,19 @@ fn a_symbol_in_generic_form_is_renamed_in_its_string() {
 }
 
 #[test]
+fn a_symbol_is_renamed_within_an_alias_and_a_path() {
+    let text = r#"#kernel = @kernels::@fill
+module @kernels {
+  func.func @fill() attributes {next = @fill} { return }
+}
+"acme.launch"() {kernel = @kernels::@fill} : () -> ()
+"#;
+    let (_project, mut editor) = open_text(text);
+    rename(&mut editor, "a.mlir", "func @fi|ll", "clear").unwrap();
+    assert_eq!(editor.text("a.mlir"), text.replace("fill", "clear"));
+}
+
+#[test]
 fn values_blocks_and_aliases_are_renamed_within_their_scope_also_in_broken_ops() {
     let project = Project::examples();
     let mut editor = project.open("reduce.mlir");

@@ -186,6 +186,11 @@ impl<'a> Symbols<'a> {
         };
         let first = index - (1..=index).rev().take_while(continues_path).count();
         let mut scope = Some(self.scope_at(part, mentions[first].span.start));
+        // An alias stands outside any module, and its symbols are those of where it is used.
+        if part.function.is_none() && part.op_at(mentions[first].span.start).is_none() {
+            let is_named = |it: &&Symbol| mentions[first].target == Target::Symbol(it.name.clone());
+            scope = self.all.iter().find(is_named).map(|symbol| symbol.scope());
+        }
         let mut found = None;
         for mention in &mentions[first..=index] {
             let Target::Symbol(name) = &mention.target else { return None };

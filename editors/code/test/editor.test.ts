@@ -62,8 +62,12 @@ step("a clashing entry point names the other file", async () => {
   await code.shows(".statusbar", "3 selections");
   await code.page.keyboard.type("reduce");
   await code.page.keyboard.press("Escape");
-  await code.shows(PROBLEM, /entry point.*reduce\.mlir/);
+  await code.shows(PROBLEM, /reduce\.mlir.*entry point/);
   await errorCountIs(1);
+  await goBehind("scan.mlir", "spirv.Entry");
+  await code.page.keyboard.press("Control+k");
+  await code.page.keyboard.press("Control+i");
+  await code.shows(".monaco-hover", /reduce\.mlir.*entry point/);
 });
 
 step("the combined module follows the source", async () => {
@@ -96,7 +100,7 @@ step("another extension that highlights MLIR keeps its files", async () => {
     languages: [{ id: "mlir", aliases: ["MLIR"], extensions: [".mlir"] }],
     grammars: [{ language: "mlir", scopeName: "source.mlir", path: "grammar.json" }],
   };
-  const manifest = { name: "other", publisher: "test", version: "1.0.0", engines: { vscode: "^1.91.0" }, contributes };
+  const manifest = { name: "other", publisher: "test", version: "1.0.0", engines: { vscode: "^1.91.0" }, files: ["grammar.json"], contributes };
   writeFileSync(path.join(other, "package.json"), JSON.stringify(manifest));
   writeFileSync(path.join(code.project, "second.mlir"), source("scan.mlir").replaceAll("@scan", "@second"));
   const vsix = path.join(code.root, "other.vsix");
@@ -110,6 +114,6 @@ step("another extension that highlights MLIR keeps its files", async () => {
 });
 
 step("a missing server is explained", async () => {
-  code.configure({ "spvweld.server.path": "/no/such/spvweld" });
+  code.configure("Machine", { "spvweld.server.path": "/no/such/spvweld" });
   await code.shows(".notification-list-item", "Cannot run the spvweld server");
 });

@@ -46,7 +46,8 @@ export class Workbench {
 
   async start(): Promise<void> {
     cpSync("../../examples", this.project, { recursive: true });
-    this.configure({});
+    this.configure("User", SETTINGS);
+    this.configure("Machine", {});
     this.install(variable("SPVWELD_VSIX"));
     const flags = ["--disable-workspace-trust", "--disable-telemetry", "--disable-update-check"];
     // It forks, so it gets a process group of its own.
@@ -85,10 +86,11 @@ export class Workbench {
     rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }
 
-  /** Replaces the user's settings. */
-  configure(settings: Record<string, unknown>): void {
-    mkdirSync(path.join(this.root, "data/User"), { recursive: true });
-    writeFileSync(path.join(this.root, "data/User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+  /** Replaces the settings of a scope. */
+  configure(scope: "User" | "Machine", settings: Record<string, unknown>): void {
+    const folder = path.join(this.root, "data", scope);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(path.join(folder, "settings.json"), JSON.stringify(settings));
   }
 
   async open(name: string): Promise<void> {

@@ -1,6 +1,6 @@
 //! What an edit computes again, as salsa's event log tells.
 
-use super::{items, parse};
+use super::items;
 use crate::{Contents, Database, File, check};
 
 const KERNEL: &str = r#"!word = i32
@@ -38,7 +38,7 @@ fn edit(old: &str, new: &str) -> Edited {
     let file = File::new(&db, "a.mlir".into(), Contents::from_text(KERNEL));
     let run = |db: &Database| {
         for placed in &items(db, file).functions {
-            assert_eq!(parse(db, placed.item).tree().to_string(), placed.item.text(db));
+            assert_eq!(placed.item.tree(db).to_string(), placed.item.text(db));
         }
         check(db, file)
     };

@@ -40,11 +40,19 @@ pub(crate) fn compile(db: &Database, file: File) -> Compiled {
     let found = spvweld_db::check(db, file).into_iter();
     let mut diagnostics: Vec<_> = found.map(|it| it.map_places(|place| place.position)).collect();
     let modules = link::objects(db, file);
-    if modules.is_empty() && !diagnostics.iter().any(Diagnostic::is_error) {
-        let message = "the file has no `spirv.module`, so there is nothing in it to link";
-        diagnostics.push(Diagnostic::new(codes::link::NO_MODULE, Position::Whole, message));
-    }
+    diagnostics.extend(lack_of_modules(&modules, &diagnostics, Position::Whole));
     Compiled { diagnostics, modules }
+}
+
+/// The error of an input that has no `modules`, unless what was `found` in it explains that.
+pub(crate) fn lack_of_modules<P>(
+    modules: &[LinkModule],
+    found: &[Diagnostic<P>],
+    place: P,
+) -> Option<Diagnostic<P>> {
+    let message = "the file has no `spirv.module`, so there is nothing in it to link";
+    let is_lacking = modules.is_empty() && !found.iter().any(Diagnostic::is_error);
+    is_lacking.then(|| Diagnostic::new(codes::link::NO_MODULE, place, message))
 }
 
 impl LinkGroup {

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use crossbeam::channel::{Receiver, Sender, unbounded};
 use lsp_server::{ErrorCode, Message, Request};
 use lsp_types::notification::{Exit, Notification as _};
@@ -66,10 +66,13 @@ pub(crate) fn serve(overrides: Settings) -> Result<()> {
     let mut server = Server::new(sender, overrides, &params)?;
     transport::respond(&request.id, announcement(server.workspace.client));
     server.configure(&Configuration::from_json(&params.initialization_options.unwrap_or_default()));
-    let outcome = server.run(&events);
+    if !server.run(&events) {
+        // The protocol asks for this code, which otherwise stands for errors in the input.
+        std::process::exit(1);
+    }
     // Freeing the database would only keep the client waiting.
     std::mem::forget(server);
-    outcome
+    Ok(())
 }
 
 fn await_initialize(events: &Receiver<Event>) -> Option<(Request, InitializeParams)> {
@@ -131,7 +134,8 @@ impl Server {
         })
     }
 
-    fn run(&mut self, events: &Receiver<Event>) -> Result<()> {
+    /// Says whether the end was orderly.
+    fn run(&mut self, events: &Receiver<Event>) -> bool {
         loop {
             // A burst of edits is checked once.
             if events.is_empty() {
@@ -142,12 +146,11 @@ impl Server {
                 None => events.recv().ok(),
             };
             match event {
-                Some(Event::EndOfInput) => return Ok(()),
+                Some(Event::EndOfInput) => return true,
                 Some(Event::Incoming(Incoming::Message(Message::Notification(it))))
                     if it.method == Exit::METHOD =>
                 {
-                    ensure!(self.is_shut_down, "the client said `exit` without `shutdown`");
-                    return Ok(());
+                    return self.is_shut_down;
                 }
                 Some(event) => self.contained(|server| server.handle(event)),
                 None => {}

@@ -14,6 +14,7 @@ use spvweld_spec::Target;
 use super::plans::Plans;
 use super::positions::Lines;
 use super::workspace::Workspace;
+use crate::linking::lack_of_modules;
 use crate::settings::Settings;
 
 pub(super) type Diagnostics = Vec<Diagnostic<Location>>;
@@ -62,19 +63,28 @@ impl Snapshot {
         if workspace.documents[&file].is_manifest() {
             return Vec::new();
         }
-        let mut found = Vec::new();
-        let mut check = |settings: &Settings, target: Option<&Target>| {
-            let checked = spvweld_db::check_against(&self.db, file, target);
-            found.extend(checked.into_iter().filter(|it| !settings.allows(it.code)));
-        };
-        match workspace.projects.groups_of(file) {
-            [] => workspace.settings_of(file).iter().for_each(|it| check(it, it.target())),
-            groups => {
-                let groups = groups.iter().map(|&group| &workspace.projects.groups[group]);
-                groups.for_each(|it| check(&it.settings, it.target_of_inputs().as_ref()));
+        let groups = workspace.projects.groups_of(file);
+        let check = |settings: &Settings, target: Option<&Target>| {
+            let mut found = spvweld_db::check_against(&self.db, file, target);
+            if !groups.is_empty() {
+                found.extend(lack_of_modules(
+                    link::outlines(&self.db, file),
+                    &found,
+                    Location::whole(file),
+                ));
             }
+            found.retain(|it| !settings.allows(it.code));
+            found
+        };
+        if groups.is_empty() {
+            return workspace
+                .settings_of(file)
+                .iter()
+                .flat_map(|it| check(it, it.target()))
+                .collect();
         }
-        found
+        let groups = groups.iter().map(|&group| &workspace.projects.groups[group]);
+        groups.flat_map(|it| check(&it.settings, it.target_of_inputs().as_ref())).collect()
     }
 
     /// The errors and warnings of a link, from outlines alone.
