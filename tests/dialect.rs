@@ -79,6 +79,8 @@ fn foreign_ops_are_kept_and_the_module_within_is_checked_and_converted() {
     let printed = print(FOREIGN);
     for kept in [
         "#layout = #runtime.layout<",
+        "@other count(%device: !runtime.device)",
+        "#place = loc(\"scale.py\":2:5)",
         "%groups = runtime.ceil_div %n by 64",
         "target(<\"vulkan\", {ordinal = 0}>)",
     ] {

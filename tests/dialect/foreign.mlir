@@ -6,7 +6,10 @@ runtime.executable private @scale {
     runtime.export @main layout(#layout) count(%device: !runtime.device, %n: index) -> index {
       %groups = runtime.ceil_div %n by 64
           : index
-      runtime.return %groups : index
+      runtime.return %groups : index loc(#place)
+    }
+    runtime.export @other count(%device: !runtime.device) {
+      runtime.return %device : !runtime.device
     }
     builtin.module {
       spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader], []> {
@@ -24,3 +27,4 @@ func.func @mixed(%buffer: !runtime.buffer) -> i32 {
   %sum = spirv.IAdd %first, %second : i32
   return %sum : i32
 }
+#place = loc("scale.py":2:5)

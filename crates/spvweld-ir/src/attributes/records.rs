@@ -50,6 +50,8 @@ pub struct Field {
 pub enum FieldKind {
     /// `8`, as an `i32` scalar.
     Integer,
+    /// The same, but up to 2³² - 1.
+    Unsigned,
     /// `[8, 1, 1]`, as a dense array.
     Integers,
     Boolean,
@@ -111,11 +113,11 @@ records! {
         required("result_type", Type), required("scope", Enum(&enums::SCOPE)),
     ];
     CACHE_CONTROL_LOAD "spirv.cache_control_load_intel" [
-        required("cache_level", Integer),
+        required("cache_level", Unsigned),
         required("load_cache_control", BareEnum(&enums::LOAD_CACHE_CONTROL)),
     ];
     CACHE_CONTROL_STORE "spirv.cache_control_store_intel" [
-        required("cache_level", Integer),
+        required("cache_level", Unsigned),
         required("store_cache_control", BareEnum(&enums::STORE_CACHE_CONTROL)),
     ];
 }

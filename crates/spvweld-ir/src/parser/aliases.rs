@@ -84,7 +84,7 @@ impl Parser<'_> {
         let alias = Alias {
             name: name.clone(),
             value: value.clone().unwrap_or(AliasValue::Broken),
-            is_needed: false,
+            is_needed: self.awaited_aliases.contains(&*name),
             functions_before: self.options.holes.partition_point(|&hole| hole < token.span.start),
             size: self.expansion,
         };
@@ -140,6 +140,8 @@ impl Parser<'_> {
         }
         if let Some(&position) = self.body.aliases.positions.get(name) {
             self.body.aliases.in_order[position].is_needed = true;
+        } else if !name.contains('.') {
+            self.awaited_aliases.insert(name);
         }
     }
 }

@@ -230,6 +230,7 @@ impl Parser<'_> {
     fn field(&mut self, kind: &FieldKind) -> Parsed<Attribute> {
         match *kind {
             FieldKind::Integer => self.signed_word().map(Attribute::i32),
+            FieldKind::Unsigned => self.number().map(Attribute::i32),
             FieldKind::Integers => {
                 let bits = self.list(SyntaxKind::LeftSquare, |p| p.signed_word().map(u64::from))?;
                 Ok(Attribute::DenseArray(Arc::new(Elements { ty: Type::I32, bits })))

@@ -126,6 +126,7 @@ fn read<'a>(text: &'a str, options: Options<'a>, follows_indentation: bool) -> P
         enclosing_structs: Vec::new(),
         pending_symbols: Vec::new(),
         late_locations: Vec::new(),
+        awaited_aliases: Default::default(),
         diagnostics: Vec::new(),
         latest_alias: None,
         record: Record::default(),
@@ -174,6 +175,8 @@ pub struct Parser<'a> {
     pending_symbols: Vec<(Name, Span)>,
     /// Ops whose location is an alias that may be defined further on.
     late_locations: Vec<(Option<OpId>, Token)>,
+    /// Aliases that opaque text has mentioned before their definition, as a location may.
+    awaited_aliases: rustc_hash::FxHashSet<&'a str>,
     diagnostics: Vec<Diagnostic>,
     latest_alias: Option<(Name, Span)>,
     record: Record,

@@ -319,6 +319,9 @@ impl Parser<'_> {
             Some(("spirv" | "spv" | "spvweld" | "builtin", _)) => true,
             Some(("func", rest)) => !OPAQUE_FUNC_OPS.contains(&rest),
             Some(("gpu", rest)) => closest(rest, ["module", "func", "return"]).is_some(),
+            Some((_, rest)) if rest.starts_with(|first: char| first.is_ascii_digit()) => {
+                !is_generic
+            }
             Some((dialect, rest)) => closest(dialect, ["spirv", "func"])
                 .is_some_and(|meant| ops::named(&format!("{meant}.{rest}")).is_some()),
             None if is_generic || self.context.is_in_old_op => name.is_empty(),

@@ -244,8 +244,7 @@ impl<'a> Printer<'a> {
                 self.values(op.results.iter());
                 self.text(" = ");
             }
-            let scope =
-                op.def.has_any(Traits::ISOLATED).then(|| self.names.enter(self.body, op.blocks()));
+            let scope = names::has_own_names(op).then(|| self.names.enter(self.body, op.blocks()));
             self.op(op);
             if let Some(scope) = scope {
                 self.names.leave(scope);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use smol_str::format_smolstr;
 
 use crate::ops::Traits;
-use crate::{BlockId, Body, Name, RegionId, ValueId};
+use crate::{BlockId, Body, Name, OpRef, RegionId, ValueId};
 
 pub(super) struct Names {
     values: Vec<Label>,
@@ -74,7 +74,7 @@ impl Names {
         body[block].arguments.iter().for_each(|&value| self.name_value(body, value));
         for op in body.ops_in(block) {
             op.results.iter().for_each(|value| self.name_value(body, value));
-            if !op.def.has_any(Traits::ISOLATED) {
+            if !has_own_names(op) {
                 op.blocks().for_each(|inner| self.name_contents(body, inner));
             }
         }
@@ -131,6 +131,12 @@ impl Label {
             Label::Name(name) => out.push_str(name),
         }
     }
+}
+
+/// Whether the names within `op` are free again after it. Those of a foreign op are, so that its
+/// neighbors keep theirs too.
+pub(super) fn has_own_names(op: OpRef<'_>) -> bool {
+    op.def.has_any(Traits::ISOLATED) || op.def.is_foreign()
 }
 
 fn claim(wanted: &Name, taken: &mut FxHashSet<Name>, next_suffix: &mut u32) -> Name {

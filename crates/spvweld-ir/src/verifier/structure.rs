@@ -280,10 +280,10 @@ fn verify_placement(
 ) -> Verdict {
     let name = || op.data().name();
     if op.def.has_any(Traits::TERMINATOR) || !op.successors().is_empty() {
-        // What is broken after it may be a mere part of it.
-        let last = op.body.ops_in(op.parent).rfind(|it| it.state != OpState::Broken);
+        // What is broken after it may be a mere part of it. The search is bounded, to stay linear.
+        let last = op.body.ops_in(op.parent).rev().take(16).find(|it| it.state != OpState::Broken);
         ensure!(
-            last.is_some_and(|last| last.id == op.id),
+            last.is_none_or(|last| last.id == op.id),
             op,
             STRUCTURE,
             "`{}` ends a block, so no op can follow it there",

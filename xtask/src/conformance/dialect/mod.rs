@@ -18,7 +18,8 @@ use super::results::{Results, Verdict};
 const FOLDERS: [&str; 3] =
     ["llvm-22/Dialect/", "llvm-22/Target/", "llvm-22/Conversion/SPIRVToLLVM/"];
 /// SPIR-V beside and within other dialects.
-const MIXED_FOLDERS: [&str; 2] = ["iree/", "llvm-22/Integration/"];
+const MIXED_FOLDERS: [&str; 3] =
+    ["iree/", "llvm-22/Integration/", "llvm-22/Conversion/GPUToSPIRV/"];
 
 fn parts(context: &Context, folders: &[&str]) -> Result<Vec<Part>> {
     let parts: Result<Vec<_>> = folders.iter().map(|it| context.corpus.parts(it)).collect();

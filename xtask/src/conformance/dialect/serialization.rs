@@ -7,6 +7,8 @@ use test_support::Peer;
 use super::judges::ask_mlir;
 use super::{Context, Results, Verdict, parts, same_text, texts};
 
+const DESERIALIZE: &str = "--no-implicit-module --deserialize-spirv --disable-symbolication";
+
 pub(in crate::conformance) fn serialization(
     context: &Context,
     results: &mut Results,
@@ -42,15 +44,26 @@ fn compare(context: &Context, text: &str) -> Option<Comparison> {
     let converted = scratch.write("in.mlir", text).run("convert in.mlir -o out.spv --allow target");
     let ours =
         if converted.succeeded() { Ok(scratch.read("out.spv")) } else { Err(converted.stderr) };
-    let deserialized = ours.clone().and_then(|ours| same_text(&expected, &deserialize(&ours)?));
+    let deserialized = ours.clone().and_then(|ours| {
+        let found = deserialize(&ours)?;
+        same_text(&expected, &found).or_else(|differs| {
+            may_deserialize_to(&theirs.stdout, &found).then_some(()).ok_or(differs)
+        })
+    });
     let validated = validate(&theirs.stdout).is_ok().then(|| validate(&ours?));
     Some(Comparison { deserialized, validated })
 }
 
 fn deserialize(binary: &[u8]) -> Result<String, String> {
-    let outcome = Peer::MLIR_TRANSLATE
-        .pipe("--no-implicit-module --deserialize-spirv --disable-symbolication", binary);
+    let outcome = Peer::MLIR_TRANSLATE.pipe(DESERIALIZE, binary);
     if outcome.succeeded() { Ok(outcome.text()) } else { Err(outcome.stderr) }
+}
+
+/// The order in which MLIR writes the constants of a branch changes from run to run.
+fn may_deserialize_to(binary: &[u8], text: &str) -> bool {
+    const RUNS: usize = 24;
+    let run = Peer::MLIR_TRANSLATE.with(DESERIALIZE).stdin(binary);
+    (0..RUNS).any(|_| run.run().text() == text)
 }
 
 fn validate(binary: &[u8]) -> Verdict {

@@ -39,7 +39,7 @@ const COMPARING: Form = ACCESS.format(
     : type(image) , type(coordinate) , type(reference) { , type(arguments) } -> type(result)",
 );
 
-/// The values of an image's `sampled` field.
+/// A value of an image's `sampled` field.
 const NEEDS_SAMPLER: u32 = 1;
 
 ops! {
