@@ -9,6 +9,7 @@ mod dialect;
 mod docs;
 mod examples;
 mod fmt;
+mod link;
 mod lsp;
 mod manifest;
 mod opt;

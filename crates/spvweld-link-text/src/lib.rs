@@ -9,7 +9,10 @@ mod names;
 mod order;
 mod types;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
+use spvweld_ir::attributes::Location;
 use spvweld_ir::extension::NAME;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Body, Name, OpId};
@@ -34,8 +37,8 @@ pub struct AliasClash {
 /// such types merge, the result does not verify.
 pub fn combine(plan: &Plan<'_>, modules: &[Module<'_>]) -> Result<Body, AliasClash> {
     let symbols = plan.symbols();
-    let names = Names::new(modules, &symbols);
     let entry_points = plan.entry_points();
+    let names = Names::new(modules, &symbols, &entry_points);
     let mut combiner = Combiner {
         body: Body::with_capacity(modules.iter().map(|it| it.op.walk().count()).sum()),
         retypings: types::retypings(modules, &symbols, &names),
@@ -50,9 +53,22 @@ pub fn combine(plan: &Plan<'_>, modules: &[Module<'_>]) -> Result<Body, AliasCla
         for op in cloner.finish() {
             combiner.retypings[item.input].apply(&mut combiner.body, op);
         }
+        let own_name = combiner.body.op(copy).symbol_name().cloned();
         combiner.update_definition(item, copy);
+        if let Some(name) = own_name.filter(|_| modules[item.input].is_decoded) {
+            keep_debug_name(&mut combiner.body, copy, name);
+        }
     }
     Ok(combiner.body)
+}
+
+/// A binary's `OpName` never changes. Text says one that differs from the symbol as a location.
+fn keep_debug_name(body: &mut Body, op: OpId, name: Name) {
+    let is_named = body[op].location().is_some_and(|it| matches!(**it, Location::Named { .. }));
+    if !is_named && body.op(op).symbol_name() != Some(&name) {
+        let location = &mut body[op].extras_mut().location;
+        *location = Some(Arc::new(Location::Named { name, child: location.take() }));
+    }
 }
 
 type EntryPoints<'a> = FxHashMap<Item, &'a PlannedEntryPoint>;

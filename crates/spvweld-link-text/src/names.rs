@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_ir::Name;
-use spvweld_link::{Fate, Numbering, Symbol, SymbolId};
+use spvweld_link::{Fate, Numbering, PlannedEntryPoint, Symbol, SymbolId};
 
 use crate::Module;
 use crate::order::Item;
@@ -24,13 +24,25 @@ pub(crate) struct Names {
 }
 
 impl Names {
-    pub(crate) fn new(modules: &[Module<'_>], symbols: &[Symbol]) -> Names {
+    pub(crate) fn new(
+        modules: &[Module<'_>],
+        symbols: &[Symbol],
+        entry_points: &[PlannedEntryPoint],
+    ) -> Names {
         let planned: FxHashMap<SymbolId, &Symbol> = symbols.iter().map(|it| (it.id, it)).collect();
         let is_named_by_plan =
             |it: &&Symbol| it.id == it.survivor && !modules[it.id.input].is_decoded;
         let names =
             symbols.iter().filter(is_named_by_plan).filter_map(|it| it.final_name.as_deref());
         let mut taken: FxHashSet<Name> = names.map(Name::new).collect();
+        let mut entry_names = FxHashMap::default();
+        for entry in entry_points.iter().filter(|it| modules[it.function.input].is_decoded) {
+            if !entry_names.contains_key(&entry.function)
+                && taken.insert(Name::new(&entry.final_name))
+            {
+                entry_names.insert(entry.function, entry.final_name.as_str());
+            }
+        }
         let mut numbering = Numbering::default();
         let mut all = Names { by_name: Vec::new(), own_names: FxHashMap::default() };
         for (input, module) in modules.iter().enumerate() {
@@ -41,12 +53,13 @@ impl Names {
                     .and_then(|id| planned.get(&SymbolId { input, id }).copied());
                 all.own_names.extend(symbol.map(|it| (it.id, own_name.clone())));
                 let is_kept = symbol.is_none_or(|it| matches!(it.fate, Fate::Kept | Fate::Renamed));
-                let name =
-                    match symbol.filter(is_named_by_plan).and_then(|it| it.final_name.as_deref()) {
-                        Some(name) => Name::new(name),
-                        None if !is_kept || taken.insert(own_name.clone()) => own_name.clone(),
-                        None => Name::new(numbering.next(own_name, |it| taken.contains(it))),
-                    };
+                let planned_name =
+                    symbol.filter(is_named_by_plan).and_then(|it| it.final_name.as_deref());
+                let name = match planned_name.or_else(|| entry_names.get(&symbol?.id).copied()) {
+                    Some(name) => Name::new(name),
+                    None if !is_kept || taken.insert(own_name.clone()) => own_name.clone(),
+                    None => Name::new(numbering.next(own_name, |it| taken.contains(it))),
+                };
                 taken.extend(is_kept.then(|| name.clone()));
                 let definition = is_kept.then_some(Item { input, op: op.id });
                 let drops_linkage = symbol.is_some_and(|it| !it.keeps_linkage);

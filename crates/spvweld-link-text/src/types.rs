@@ -1,6 +1,7 @@
-//! Structs in the linked text. One that meets another, through an import or a merged variable,
-//! becomes that other. And since a name stands for one struct in a whole MLIR file, different
-//! structs of one name are numbered.
+//! Types in the linked text, which change in three steps. The symbols in them get their final
+//! names. Different structs of one name are numbered, since a name stands for one struct in a
+//! whole MLIR file. And a struct that meets another, through an import or a merged variable,
+//! becomes that other.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,14 +19,14 @@ use crate::names::Names;
 pub(crate) struct Retyping<'a> {
     input: usize,
     symbols: &'a Names,
-    /// The structs that give way to others.
-    losers: FxHashSet<Type>,
-    /// Each type once its symbols are renamed and its structs have met.
-    met: FxHashMap<Type, Type>,
-    names: FxHashMap<Name, Name>,
+    struct_names: FxHashMap<Name, Name>,
     /// The structs that get a number, as they are before that.
-    numbered: Vec<Type>,
-    renamed: FxHashMap<Type, Type>,
+    numbered_structs: Vec<Type>,
+    /// What each struct that gives way becomes.
+    winners: FxHashMap<Type, Type>,
+    /// The answers of the second step so far, and of the third.
+    numbered: FxHashMap<Type, Type>,
+    met: FxHashMap<Type, Type>,
 }
 
 pub(crate) fn retypings<'a>(
@@ -33,14 +34,16 @@ pub(crate) fn retypings<'a>(
     symbols: &[Symbol],
     names: &'a Names,
 ) -> Vec<Retyping<'a>> {
-    let mut retypings = Vec::new();
+    let mut retypings: Vec<_> =
+        (0..modules.len()).map(|input| Retyping::new(input, names)).collect();
+    number_structs(modules, &mut retypings);
     let mut types: FxHashMap<SymbolId, Type> = FxHashMap::default();
-    for (input, module) in modules.iter().enumerate() {
-        let retyping = retypings.push_mut(Retyping::new(input, names));
+    for (module, retyping) in modules.iter().zip(&mut retypings) {
         types.extend(module.symbols().filter_map(|(name, op)| {
+            let ty = retyping.with_final_symbols(op.symbol_type()?);
             Some((
-                SymbolId { input, id: module.id(name)? },
-                retyping.with_final_symbols(op.symbol_type()?),
+                SymbolId { input: retyping.input, id: module.id(name)? },
+                retyping.with_numbers(ty),
             ))
         }));
     }
@@ -49,7 +52,6 @@ pub(crate) fn retypings<'a>(
             retypings[symbol.id.input].meet(own, survivor);
         }
     }
-    number_structs(modules, &mut retypings);
     retypings
 }
 
@@ -64,11 +66,8 @@ struct Spelling<'a> {
 type Structs<'a> = BTreeMap<&'static Name, Vec<Spelling<'a>>>;
 
 fn number_structs(modules: &[Module<'_>], retypings: &mut [Retyping<'_>]) {
-    let structs: Vec<_> = modules
-        .iter()
-        .zip(&mut *retypings)
-        .map(|(it, retyping)| named_structs(it, retyping))
-        .collect();
+    let structs: Vec<_> =
+        modules.iter().zip(&*retypings).map(|(it, retyping)| named_structs(it, retyping)).collect();
     let taken: FxHashSet<&str> =
         structs.iter().flat_map(BTreeMap::keys).map(|it| it.as_str()).collect();
     let mut claimed = FxHashSet::default();
@@ -81,46 +80,31 @@ fn number_structs(modules: &[Module<'_>], retypings: &mut [Retyping<'_>]) {
                 None if claimed.insert(name) => name.clone(),
                 None => numbering.next(name, |it| taken.contains(it)).into(),
             };
-            for &spelling in spellings {
-                final_names.insert(spelling, final_name.clone());
-                // A struct that has met this one comes without the names of its members.
-                final_names
-                    .entry(Spelling { members: None, ..spelling })
-                    .or_insert(final_name.clone());
-            }
+            final_names.extend(spellings.iter().map(|&it| (it, final_name.clone())));
             if final_name != *name {
-                retyping.names.insert(name.clone(), final_name);
-                retyping.numbered.extend(spellings.iter().map(|it| it.ty));
+                retyping.struct_names.insert(name.clone(), final_name);
+                retyping.numbered_structs.extend(spellings.iter().map(|it| it.ty));
             }
         }
     }
 }
 
-fn named_structs<'a>(module: &Module<'a>, retyping: &mut Retyping<'_>) -> Structs<'a> {
-    let mut pending: Vec<Type> = Vec::new();
-    let mut seen = FxHashSet::default();
+fn named_structs<'a>(module: &Module<'a>, retyping: &Retyping<'_>) -> Structs<'a> {
+    let (mut pending, mut seen) = (Vec::new(), FxHashSet::default());
     for op in module.op.walk() {
         let arguments =
             op.blocks().flat_map(|block| &op.body[block].arguments).map(|&it| op.body[it].ty);
         let attributes = op.attributes.iter().filter_map(|(_, value)| value.as_type());
-        pending.extend(
-            op.result_types().chain(arguments).chain(attributes).filter(|&it| seen.insert(it)),
-        );
+        let types = op.result_types().chain(arguments).chain(attributes);
+        pending
+            .extend(types.map(|ty| retyping.with_final_symbols(ty)).filter(|&ty| seen.insert(ty)));
     }
-    pending
-        .iter_mut()
-        .for_each(|ty| *ty = retyping.after_meetings(retyping.with_final_symbols(*ty)));
-    let entries = retyping.own_entries(module);
-    let members: FxHashMap<_, _> =
-        entries.into_iter().map(|(ty, entry)| (ty, entry.get("members"))).collect();
-    seen.clear();
+    let entries: FxHashMap<Type, &Attributes> = retyping.own_entries(module).into_iter().collect();
     let mut structs = Structs::new();
     while let Some(ty) = pending.pop() {
         if let Some(StructType { name: Some(name), .. }) = ty.as_struct() {
-            structs
-                .entry(name)
-                .or_default()
-                .push(Spelling { ty, members: members.get(&ty).copied().flatten() });
+            let members = entries.get(&ty).and_then(|entry| entry.get("members"));
+            structs.entry(name).or_default().push(Spelling { ty, members });
         }
         pending.extend(children(ty).into_iter().filter(|&it| seen.insert(it)));
     }
@@ -135,84 +119,44 @@ fn children(ty: Type) -> Vec<Type> {
 
 impl<'a> Retyping<'a> {
     fn new(input: usize, symbols: &'a Names) -> Retyping<'a> {
-        let (losers, met, names, numbered, renamed) = Default::default();
-        Retyping { input, symbols, losers, met, names, numbered, renamed }
+        let (struct_names, numbered_structs, winners, numbered, met) = Default::default();
+        Retyping { input, symbols, struct_names, numbered_structs, winners, numbered, met }
+    }
+
+    fn meet(&mut self, own: Type, survivor: Type) {
+        if own != survivor
+            && (own.as_struct().is_none() || self.winners.insert(own, survivor).is_none())
+        {
+            children(own)
+                .into_iter()
+                .zip(children(survivor))
+                .for_each(|(own, it)| self.meet(own, it));
+        }
     }
 
     fn with_final_symbols(&self, ty: Type) -> Type {
         ty.rename_symbols(&|name| self.symbols.final_name(self.input, name))
     }
 
-    fn meet(&mut self, own: Type, survivor: Type) {
-        if own == survivor || own.as_struct().is_some() && !self.losers.insert(own) {
-            return;
-        }
-        self.met.extend(own.as_struct().map(|_| (own, survivor)));
-        children(own).into_iter().zip(children(survivor)).for_each(|(own, it)| self.meet(own, it));
-    }
-
-    /// The entries of the module's `spvweld.types` for the types that stay, after meetings.
-    fn own_entries<'m>(&mut self, module: &Module<'m>) -> Vec<(Type, &'m Attributes)> {
-        let entries = module.op.attribute(TYPES).and_then(Attribute::as_array).unwrap_or_default();
-        let entries = entries.iter().filter_map(Attribute::as_dictionary).filter_map(|entry| {
-            let ty = self.with_final_symbols(entry.get("type")?.as_type()?);
-            (!self.losers.contains(&ty)).then(|| (self.after_meetings(ty), entry))
-        });
-        entries.collect()
-    }
-
-    /// The input's part of the linked `spvweld.types`. A numbered struct keeps its name there.
-    pub(crate) fn type_entries(&mut self, module: &Module<'_>) -> Vec<Attribute> {
-        let own = self.own_entries(module);
-        let has_entry: FxHashSet<Type> = own.iter().map(|&(ty, _)| ty).collect();
-        let bare = self
-            .numbered
-            .iter()
-            .filter(|it| !has_entry.contains(it))
-            .map(|&ty| (ty, Attributes::default()));
-        let entries: Vec<_> =
-            own.into_iter().map(|(ty, entry)| (ty, entry.clone())).chain(bare).collect();
-        let finish = |(ty, mut entry): (Type, Attributes)| {
-            let name = ty
-                .as_struct()
-                .and_then(|it| it.name.clone())
-                .filter(|it| self.names.contains_key(it));
-            if let (Some(name), None) = (name, entry.get("name")) {
-                entry.set("name", Attribute::String(name));
-            }
-            entry.set("type", Attribute::Type(self.after_renames(ty)));
-            Attribute::Dictionary(Arc::new(entry))
-        };
-        entries.into_iter().map(finish).collect()
-    }
-
-    fn after_meetings(&mut self, ty: Type) -> Type {
-        if let Some(&known) = self.met.get(&ty) {
+    fn with_numbers(&mut self, ty: Type) -> Type {
+        if let Some(&known) = self.numbered.get(&ty) {
             return known;
         }
-        let new = Type::new(ty.kind().map_children(|child| self.after_meetings(child)));
-        self.met.insert(ty, new);
-        new
-    }
-
-    fn after_renames(&mut self, ty: Type) -> Type {
-        if let Some(&known) = self.renamed.get(&ty) {
-            return known;
-        }
-        let mut kind = ty.kind().map_children(|child| self.after_renames(child));
+        let mut kind = ty.kind().map_children(|child| self.with_numbers(child));
         if let TypeKind::Struct(StructType { name: Some(name), .. })
         | TypeKind::StructReference(name) = &mut kind
         {
-            *name = self.names.get(name).unwrap_or(name).clone();
+            *name = self.struct_names.get(name).unwrap_or(name).clone();
         }
-        let new = Type::new(kind);
-        self.renamed.insert(ty, new);
-        new
+        *self.numbered.entry(ty).or_insert(Type::new(kind))
     }
 
-    fn retype(&mut self, ty: &mut Type) {
-        let met = self.after_meetings(*ty);
-        *ty = self.after_renames(met);
+    fn after_meetings(&mut self, ty: Type) -> Type {
+        if let Some(&known) = self.winners.get(&ty).or_else(|| self.met.get(&ty)) {
+            return known;
+        }
+        let kind = ty.kind().map_children(|child| self.after_meetings(child));
+        *self.met.entry(ty).or_insert(Type::new(kind))
     }
 
     /// Changes the types that the op itself has, and the symbols that it mentions.
@@ -221,24 +165,60 @@ impl<'a> Retyping<'a> {
         let arguments: Vec<_> =
             blocks.flat_map(|block| body[block].arguments.iter().copied()).collect();
         for value in body[op].results.iter().chain(arguments) {
-            body[value].ty = self.with_final_symbols(body[value].ty);
-            self.retype(&mut body[value].ty);
+            let numbered = self.with_numbers(self.with_final_symbols(body[value].ty));
+            body[value].ty = self.after_meetings(numbered);
         }
         body[op].attributes.values_mut().for_each(|it| self.update_attribute(it));
     }
 
     pub(crate) fn update_attribute(&mut self, attribute: &mut Attribute) {
         rename_symbols(attribute, &|name| self.symbols.final_name(self.input, name));
-        self.apply_to_attribute(attribute);
+        self.update_structs(attribute);
     }
 
-    fn apply_to_attribute(&mut self, attribute: &mut Attribute) {
+    fn update_structs(&mut self, attribute: &mut Attribute) {
         match attribute {
-            Attribute::Type(ty) => self.retype(ty),
+            Attribute::Type(ty) => {
+                let numbered = self.with_numbers(*ty);
+                *ty = self.after_meetings(numbered);
+            }
             Attribute::Array(elements) => {
-                Arc::make_mut(elements).iter_mut().for_each(|it| self.apply_to_attribute(it))
+                Arc::make_mut(elements).iter_mut().for_each(|it| self.update_structs(it))
             }
             _ => {}
         }
+    }
+
+    /// The entries of the module's `spvweld.types`, by their types after the first step.
+    fn own_entries<'m>(&self, module: &Module<'m>) -> Vec<(Type, &'m Attributes)> {
+        let entries = module.op.attribute(TYPES).and_then(Attribute::as_array).unwrap_or_default();
+        let typed = |entry: &'m Attributes| {
+            Some((self.with_final_symbols(entry.get("type")?.as_type()?), entry))
+        };
+        entries.iter().filter_map(Attribute::as_dictionary).filter_map(typed).collect()
+    }
+
+    /// The input's part of the linked `spvweld.types`. A numbered struct keeps its name there.
+    pub(crate) fn type_entries(&mut self, module: &Module<'_>) -> Vec<Attribute> {
+        let own = self.own_entries(module);
+        let has_entry: FxHashSet<Type> = own.iter().map(|&(ty, _)| ty).collect();
+        let bare = self.numbered_structs.iter().filter(|it| !has_entry.contains(it));
+        let bare = bare.map(|&ty| (ty, Attributes::default()));
+        let entries: Vec<_> =
+            own.into_iter().map(|(ty, entry)| (ty, entry.clone())).chain(bare).collect();
+        let finish = |(ty, mut entry): (Type, Attributes)| {
+            let name = ty
+                .as_struct()
+                .and_then(|it| it.name.clone())
+                .filter(|it| self.struct_names.contains_key(it));
+            if let (Some(name), None) = (name, entry.get("name")) {
+                entry.set("name", Attribute::String(name));
+            }
+            let numbered =
+                Some(self.with_numbers(ty)).filter(|it| !self.winners.contains_key(it))?;
+            entry.set("type", Attribute::Type(self.after_meetings(numbered)));
+            Some(Attribute::Dictionary(Arc::new(entry)))
+        };
+        entries.into_iter().filter_map(finish).collect()
     }
 }

@@ -23,7 +23,7 @@ mod threads;
 mod verify;
 
 pub use input::{EntryNames, Form, Input, Options, Place, SymbolName};
-pub use plan::{Fate, Plan, PlannedEntryPoint, Symbol, SymbolId, SymbolKind, Triple};
+pub use plan::{Fate, Origins, Plan, PlannedEntryPoint, Symbol, SymbolId, SymbolKind, Triple};
 pub use resolve::{Numbering, Resolution, resolve};
 pub use threads::Threads;
 

@@ -1,6 +1,7 @@
 //! Times a release build of spvweld beside its peers, in one run on one machine.
 
 mod batch;
+mod bundles;
 mod keystroke;
 mod measure;
 mod passes;
@@ -21,6 +22,7 @@ const JOBS: &[Job] = &[
     Job { name: "shader-check", run: shaders::check },
     Job { name: "text-link", run: batch::text_link },
     Job { name: "binary-link", run: batch::binary_link },
+    Job { name: "shader-link", run: bundles::run },
     Job { name: "relink", run: relink::run },
     Job { name: "passes", run: passes::run },
     Job { name: "keystroke", run: keystroke::latency },

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use test_support::Peer;
+use test_support::{Invocation, Peer};
 
 use super::Context;
 use super::results::{Results, Verdict};
@@ -94,9 +94,11 @@ fn link(context: &Context, bundle: &[&Module], kind: &Kind, more_options: &str) 
     if !linked.succeeded() {
         return Err(format!("refused: {}", linked.stderr));
     }
-    let validated = Peer::validate(kind.validator_options, &linked.stdout);
+    let validated = Peer::SPIRV_VAL.with(kind.validator_options).arg("-").stdin(&linked.stdout);
+    let validated = validated.under(Invocation::new("timeout").arg("20")).run();
     if !validated.succeeded() {
-        return Err(format!("INVALID: {}", validated.stderr));
+        let names: Vec<&str> = bundle.iter().map(|it| it.name.as_str()).collect();
+        return Err(format!("INVALID: {}{}", validated.stderr, names.join(" ")));
     }
     let count = |binary: &[u8]| instructions(binary, OP_ENTRY_POINT).len();
     match bundle.iter().map(|it| count(&it.binary)).sum::<usize>() == count(&linked.stdout) {

@@ -5,6 +5,7 @@
 //! and on an entry there that no longer disagrees.
 
 mod bundles;
+mod combiner;
 mod corpus;
 mod decode;
 mod dialect;
@@ -46,6 +47,7 @@ const SUITES: &[Suite] = &[
     Suite { name: "workload", needs_shaders: false, run: workload::run },
     Suite { name: "link-shaders", needs_shaders: true, run: bundles::shaders },
     Suite { name: "link-kernels", needs_shaders: false, run: bundles::kernels },
+    Suite { name: "link-combiner", needs_shaders: false, run: combiner::run },
 ];
 
 const DISAGREEMENTS: &str = "tests/conformance/disagreements.toml";

@@ -135,10 +135,16 @@ fn link(
         let words = checked_binary(&plan, inputs, &mut found);
         output = match request.output.filter(|_| !found.has_errors()) {
             Some(OutputKind::Binary) => words.map(LinkOutput::Binary),
-            Some(OutputKind::Text) => {
-                let text = text_output::print(&plan, inputs, modules);
-                text.map_err(|error| found.all.push(*error)).ok().map(LinkOutput::Text)
-            }
+            Some(OutputKind::Text) => match text_output::print(&plan, inputs, modules) {
+                Ok(printed) => {
+                    found.extend(printed.notes);
+                    Some(LinkOutput::Text(printed.text))
+                }
+                Err(error) => {
+                    found.all.push(*error);
+                    None
+                }
+            },
             None => None,
         };
     }

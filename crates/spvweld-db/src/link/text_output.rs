@@ -1,9 +1,10 @@
 //! The linked module as text.
 
+use spvweld_decode::{Decoded, decode};
 use spvweld_diagnostics::{Diagnostic, codes};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Body, parser, printer, verifier};
-use spvweld_link::{Form, Place, Plan};
+use spvweld_link::{Form, Input, Origins, Place, Plan};
 use spvweld_link_text::{AliasClash, Module};
 
 use super::modules::{Inputs, Member};
@@ -38,23 +39,80 @@ pub(super) fn text_modules<'a>(
     modules.collect()
 }
 
+pub(super) struct Printed {
+    pub(super) text: String,
+    /// What decoding has extended or left out.
+    pub(super) notes: Vec<Diagnostic<Place>>,
+}
+
+/// Text inputs keep their own words wherever the plan can be applied to them. Otherwise the text
+/// is that of the linked binary.
 pub(super) fn print(
     plan: &Plan<'_>,
     inputs: &Inputs<'_>,
     modules: Vec<Option<Module<'_>>>,
-) -> Outcome<String> {
-    let modules: Option<Vec<_>> = modules.into_iter().collect();
-    let modules = modules.filter(|_| {
-        !plan.has_casts() && (0..inputs.inputs.len()).all(|input| plan.rewritten(input).is_none())
+) -> Outcome<Printed> {
+    if let Some(input) = inputs.inputs.iter().position(|it| it.form == Form::Outline) {
+        let is_rewritten = |(index, it): (usize, &Input<'_>)| {
+            it.form == Form::Outline && plan.rewritten(index).is_some()
+        };
+        if plan.has_casts() || inputs.inputs.iter().enumerate().any(is_rewritten) {
+            let reason = "code has to be rewritten, and a part of this module has no binary form";
+            return Err(no_text_form(input, reason.to_owned()));
+        }
+        return apply_plan(plan, inputs, modules);
+    }
+    let is_applicable = !plan.has_casts() && modules.iter().any(Option::is_some);
+    match is_applicable.then(|| apply_plan(plan, inputs, modules)) {
+        Some(Ok(printed)) => Ok(printed),
+        _ => decode_output(plan),
+    }
+}
+
+fn decode_output(plan: &Plan<'_>) -> Outcome<Printed> {
+    let output = plan.emit_object()?;
+    let origins = Origins::new(plan, &output);
+    let in_inputs = |it: Diagnostic<u32>| it.map_places(|word| origins.place(word));
+    let decoded = decode(&output).map_err(|error| in_inputs(*error))?;
+    let notes = decoded.notes.iter().cloned().map(in_inputs).collect();
+    Ok(Printed { text: decoded.into_text().text, notes })
+}
+
+fn apply_plan(
+    plan: &Plan<'_>,
+    inputs: &Inputs<'_>,
+    modules: Vec<Option<Module<'_>>>,
+) -> Outcome<Printed> {
+    let (mut decoded, mut notes) = (Vec::new(), Vec::new());
+    for (index, input) in inputs.inputs.iter().enumerate() {
+        let rewritten = plan.rewritten(index);
+        let place = |word| Place { input: index, word: if rewritten.is_some() { 0 } else { word } };
+        let object = rewritten.or((input.form == Form::Binary).then_some(input.object));
+        let own = object.map(decode).transpose().map_err(|error| error.map_places(place))?;
+        notes.extend(own.iter().flat_map(|it| &it.notes).map(|it| it.clone().map_places(place)));
+        decoded.push(own);
+    }
+    let modules = modules.into_iter().zip(&decoded).map(|(module, decoded)| match decoded {
+        Some(Decoded { body, symbols, .. }) => Some(Module::decoded(
+            body.ops_in(Body::ROOT).next()?,
+            symbols.iter().map(|(&id, name)| (name.clone(), id)),
+        )),
+        None => module,
     });
-    let modules = modules
-        .ok_or_else(|| no_text_form(0, "a binary cannot be written as text yet".to_owned()))?;
+    let modules: Vec<_> =
+        modules.collect::<Option<_>>().expect("an input is either text or decoded");
     let body =
         spvweld_link_text::combine(plan, &modules).map_err(|clash| alias_clash(inputs, &clash))?;
-    let text = printer::print(&body);
+    let text = match decoded.iter().any(Option::is_some) {
+        true => {
+            let notes = decoded.iter().flatten().flat_map(|it| it.notes.clone()).collect();
+            Decoded { body, notes, symbols: Default::default() }.into_text().text
+        }
+        false => printer::print(&body),
+    };
     match first_error(&text) {
         Some(message) => Err(no_text_form(0, message)),
-        None => Ok(text),
+        None => Ok(Printed { text, notes }),
     }
 }
 

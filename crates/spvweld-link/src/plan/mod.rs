@@ -19,7 +19,7 @@ use spvweld_spec::spirv::StorageClass;
 pub(crate) use self::casts::Cast;
 use self::names::Rename;
 pub(crate) use self::order::Global;
-pub(crate) use self::origin::Origins;
+pub use self::origin::Origins;
 pub use self::report::{Fate, PlannedEntryPoint, Symbol, SymbolId, SymbolKind};
 pub use self::triple::Triple;
 use crate::graph::{Node, NodeMap, Role};

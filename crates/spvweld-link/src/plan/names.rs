@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Resolution;
 use crate::graph::{Graph, Node, NodeMap, Role, Unit};
-use crate::resolve::Numbering;
+use crate::resolve::{EntryPoint, Numbering};
 
 struct Named<'a> {
     node: Node,
@@ -37,9 +37,28 @@ pub(super) fn symbols(graph: &Graph<'_>, unit: &Unit<'_>) -> Vec<Node> {
     symbols
 }
 
-fn named_symbols<'a>(graph: &'a Graph<'_>, unit: &Unit<'_>) -> Vec<Named<'a>> {
-    let named = |node| Some(Named { node, name: graph.name(node).filter(|it| !it.is_empty())? });
+/// For a function, the first entry point that gives it its name.
+type EntryNames<'a> = FxHashMap<Node, &'a EntryPoint>;
+
+fn named_symbols<'a>(
+    graph: &'a Graph<'_>,
+    unit: &Unit<'_>,
+    entries: &EntryNames<'a>,
+) -> Vec<Named<'a>> {
+    let named = |node| {
+        let of_entry = entries.get(&node).map(|entry| Cow::from(&entry.original_name));
+        Some(Named {
+            node,
+            name: of_entry.or_else(|| graph.name(node)).filter(|it| !it.is_empty())?,
+        })
+    };
     symbols(graph, unit).into_iter().filter_map(named).collect()
+}
+
+/// Whether the entry point and its function have one name, which text can undo by an attribute.
+fn names_its_function(graph: &Graph<'_>, entry: &EntryPoint) -> bool {
+    !graph.unit(entry.function).input.is_text()
+        || graph.name(entry.function).is_some_and(|name| name == entry.original_name)
 }
 
 impl Resolution<'_> {
@@ -55,25 +74,21 @@ impl Resolution<'_> {
         renames.into_iter().filter(applies).map(|it| (it.node, it)).collect()
     }
 
-    /// The name that hosts know each entry point's function by, where that is also its symbol's.
-    fn entry_names(&self) -> FxHashMap<Node, &str> {
-        let mut names = FxHashMap::default();
-        for entry in self.entry_points.iter().rev() {
-            if self.graph.name(entry.function).is_none_or(|name| name == entry.original_name) {
-                names.insert(entry.function, entry.name.as_str());
-            }
-        }
-        names
+    fn entry_names(&self) -> EntryNames<'_> {
+        let naming =
+            self.entry_points.iter().rev().filter(|it| names_its_function(&self.graph, it));
+        naming.map(|entry| (entry.function, entry)).collect()
     }
 
     fn name_later_ones(&self, is_kept: &NodeMap<bool>) -> Vec<Rename> {
         let (graph, entry_names) = (&self.graph, self.entry_names());
-        let all = graph.units.iter().flat_map(|unit| named_symbols(graph, unit));
+        let all = graph.units.iter().flat_map(|unit| named_symbols(graph, unit, &entry_names));
         let mut symbols: Vec<Named<'_>> = all.filter(|it| is_kept[it.node]).collect();
         symbols.sort_by_cached_key(|it| {
             (!entry_names.contains_key(&it.node), graph.linkage(it.node).is_none())
         });
-        let wanted_name = |symbol: &'_ Named<'_>| entry_names.get(&symbol.node).copied();
+        let wanted_name =
+            |symbol: &'_ Named<'_>| entry_names.get(&symbol.node).map(|it| it.name.as_str());
         let mut owners: FxHashMap<Cow<'_, str>, Node> = FxHashMap::default();
         let rivals: Vec<Node> = symbols
             .iter()
@@ -100,12 +115,7 @@ impl Resolution<'_> {
         let (graph, entry_names) = (&self.graph, self.entry_names());
         let mut combined = Combined::default();
         for unit in &graph.units {
-            let named = |node| {
-                let name =
-                    graph.name(node).or_else(|| entry_names.get(&node).map(|&it| it.into()))?;
-                Some(Named { node, name })
-            };
-            combined.add(graph, symbols(graph, unit).into_iter().filter_map(named).collect());
+            combined.add(graph, named_symbols(graph, unit, &entry_names));
         }
         let renames: Vec<Rename> =
             combined.symbols.into_iter().filter(|it| it.rival.is_some()).collect();
@@ -113,7 +123,7 @@ impl Resolution<'_> {
             renames.iter().map(|it| (it.node, &it.name)).collect();
         for entry in &mut self.entry_points {
             if let Some(&name) = new_names.get(&entry.function)
-                && graph.name(entry.function).is_none_or(|own| own == entry.name)
+                && names_its_function(graph, entry)
             {
                 entry.name.clone_from(name);
             }

@@ -8,7 +8,7 @@ use crate::Place;
 use crate::graph::Node;
 
 /// Places what is found in a plan's output.
-pub(crate) struct Origins<'a> {
+pub struct Origins<'a> {
     plan: &'a Plan<'a>,
     output: &'a Object,
     /// The node of each module-level id of the output, from 1.
@@ -16,14 +16,14 @@ pub(crate) struct Origins<'a> {
 }
 
 impl<'a> Origins<'a> {
-    pub(crate) fn new(plan: &'a Plan<'a>, output: &'a Object) -> Origins<'a> {
+    pub fn new(plan: &'a Plan<'a>, output: &'a Object) -> Origins<'a> {
         let graph = &plan.resolution.graph;
         let nodes = graph.nodes().filter(|&node| plan.is_kept[node] && graph[node].id != 0);
         Origins { plan, output, nodes: nodes.collect() }
     }
 
     /// The origin of the word at `offset`, or failing that the first input as a whole.
-    pub(crate) fn place(&self, offset: u32) -> Place {
+    pub fn place(&self, offset: u32) -> Place {
         self.find(offset).unwrap_or(Place { input: 0, word: 0 })
     }
 

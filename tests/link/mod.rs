@@ -1,0 +1,6 @@
+//! `spvweld link`.
+
+mod assembly;
+mod cases;
+mod compiled;
+mod properties;
