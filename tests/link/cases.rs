@@ -36,7 +36,8 @@ fn no_changed_word_makes_the_linker_panic() {
     for path in paths() {
         let text = read(&path);
         let binaries = inputs(&text).filter(|(name, _)| name.ends_with(".spv"));
-        let binaries: Vec<_> = binaries.map(|(_, text)| read_words(&assemble(text)).unwrap()).collect();
+        let binaries: Vec<_> =
+            binaries.map(|(_, text)| read_words(&assemble(text)).unwrap()).collect();
         for _ in 0..150 {
             let change = |mut words: Vec<u32>| {
                 let index = random.usize(5..words.len());
@@ -44,9 +45,12 @@ fn no_changed_word_makes_the_linker_panic() {
                 Object::from_words(words).ok()
             };
             let objects: Vec<Object> = binaries.iter().cloned().filter_map(change).collect();
-            let inputs: Vec<_> = objects.iter().map(|it| Input::new("in", it, Form::Binary)).collect();
-            let [strip_unused, mlir_names, allow_pointer_mismatch] = [(); 3].map(|()| random.bool());
-            let options = Options { strip_unused, mlir_names, allow_pointer_mismatch, ..Options::default() };
+            let inputs: Vec<_> =
+                objects.iter().map(|it| Input::new("in", it, Form::Binary)).collect();
+            let [strip_unused, mlir_names, allow_pointer_mismatch] =
+                [(); 3].map(|()| random.bool());
+            let options =
+                Options { strip_unused, mlir_names, allow_pointer_mismatch, ..Options::default() };
             let plan = resolve(&inputs, &options, Threads::One).plan();
             drop((plan.symbols(), plan.emit_object().map(|output| plan.verify(&output, None))));
             linked += inputs.len();
@@ -72,7 +76,8 @@ fn inputs(case: &str) -> impl Iterator<Item = (&str, &str)> {
 fn run_all(with_peers: bool) {
     let paths = paths();
     assert!(paths.len() > 30);
-    let fails = |path: &&PathBuf| std::panic::catch_unwind(|| run_case(&read(path), with_peers)).is_err();
+    let fails =
+        |path: &&PathBuf| std::panic::catch_unwind(|| run_case(&read(path), with_peers)).is_err();
     let failed: Vec<_> = paths.iter().filter(fails).collect();
     assert!(failed.is_empty(), "{failed:#?}");
 }
