@@ -260,3 +260,11 @@ fn explain_knows_codes_capabilities_extensions_and_ops() {
     }
     scratch.run("explain Flaot64").exits(2).says("did you mean `Float64`?");
 }
+
+#[test]
+fn convert_deduces_from_what_the_target_has() {
+    let scratch = folder();
+    let text = scratch.read_text("builtin.mlir").replace("spirv.target_env", "other.target_env");
+    scratch.write("a.mlir", text).run("convert a.mlir -o a.spv --target vulkan1.0").success();
+    assert_eq!(scratch.run("check a.spv --target vulkan1.0").success().stderr, "");
+}

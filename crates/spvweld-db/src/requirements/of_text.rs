@@ -172,12 +172,15 @@ pub(crate) struct Deduction {
     pub(crate) growth: Vec<(Id, Vec<Id>)>,
 }
 
-/// It heeds the module's `spirv.target_env` and no other target, so that a file has one binary.
-pub(crate) fn deduction<'db>(db: &'db dyn Db, module: Module<'db>) -> Option<Deduction> {
+pub(crate) fn deduction<'db>(
+    db: &'db dyn Db,
+    module: Module<'db>,
+    target: Option<&Target>,
+) -> Option<Deduction> {
     if declared_triple(module.op(db)).is_some() {
         return None;
     }
-    let whole = TextModule::new(db, module, None)?;
+    let whole = TextModule::new(db, module, target)?;
     let triple = whole.analysis.deduce(&whole.target);
     let graph = CallGraph::new(outline(db, module).object.as_ref()?);
     Some(Deduction { vce: vce_of(&triple), growth: interface_growth(&graph, triple.version) })

@@ -9,6 +9,7 @@ use spvweld_encode::{Bodies, EncodedFunction, Origins, Source, Symbol, assemble,
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Place};
 use spvweld_ir::{OpId, OpRef, OpState};
+use spvweld_spec::Target;
 
 use super::{Placed, items, skeleton, summaries, verify};
 use crate::{Db, File};
@@ -82,27 +83,38 @@ pub struct Encoding {
 /// The module with a stub for each function, which only mentions what the function uses.
 #[salsa::tracked]
 pub fn outline<'db>(db: &'db dyn Db, module: Module<'db>) -> Encoding {
-    encode(db, module, Bodies::Stubs)
+    encode(db, module, Bodies::Stubs, None)
 }
 
 /// The module as a binary. Its diagnostics are those of the outline over again.
 #[salsa::tracked]
 pub fn object<'db>(db: &'db dyn Db, module: Module<'db>) -> Encoding {
+    object_for(db, module, None)
+}
+
+/// The module as a binary, with what `target` has if the triple is left to be deduced.
+pub fn object_for<'db>(db: &'db dyn Db, module: Module<'db>, target: Option<&Target>) -> Encoding {
     let functions = &items(db, module.file(db)).functions;
     encode(
         db,
         module,
         Bodies::Code(&|function| &verify(db, functions[function as usize].item).fragment),
+        target,
     )
 }
 
-fn encode<'db>(db: &'db dyn Db, module: Module<'db>, bodies: Bodies<'_>) -> Encoding {
+fn encode<'db>(
+    db: &'db dyn Db,
+    module: Module<'db>,
+    bodies: Bodies<'_>,
+    target: Option<&Target>,
+) -> Encoding {
     let file = module.file(db);
     let summaries = summaries(db, file);
     let summary = |function: u32| &*summaries[function as usize];
     // The deduction reads the outline, which therefore goes without.
     let deduction = matches!(bodies, Bodies::Code(_))
-        .then(|| crate::requirements::deduction(db, module))
+        .then(|| crate::requirements::deduction(db, module, target))
         .flatten();
     let source = Source {
         module: module.op(db),

@@ -22,7 +22,7 @@ use spvweld_diagnostics::{Diagnostic, Span};
 pub use spvweld_ir::verifier::Place;
 
 use crate::{Database, Db, File, parallel_map};
-pub use assembly::{Encoding, Module, modules, object, outline, symbols};
+pub use assembly::{Encoding, Module, modules, object, object_for, outline, symbols};
 pub use format::{Formatted, format};
 pub use functions::{Verified, summaries, verify};
 pub use split::{Item, Items, Placed, Role, Skeleton, items, skeleton};

@@ -1,5 +1,5 @@
 //! The types, storage classes and stages of builtins, by the Vulkan specification's chapter
-//! "Built-In Variables". Those of ray tracing and of vendors are not checked.
+//! "Built-In Variables". Some of ray tracing, of meshes and of vendors are not checked.
 
 use std::fmt;
 
@@ -71,6 +71,24 @@ fn row(builtin: BuiltIn) -> Option<Row> {
             (Vector(Int, 4), all, none)
         }
         ViewIndex => (Scalar(Int), Stages::COMPUTE.others(), none),
+        CoreIDARM | CoreCountARM | CoreMaxIDARM | WarpIDARM | WarpMaxIDARM | WarpsPerSMNV
+        | SMCountNV | WarpIDNV | SMIDNV => (Scalar(Int), all, none),
+        FragInvocationCountEXT | ShadingRateKHR => (Scalar(Int), fragment, none),
+        FragSizeEXT => (Vector(Int, 2), fragment, none),
+        FragStencilRefEXT => (Scalar(Int), none, fragment),
+        FullyCoveredEXT => (Scalar(Bool), fragment, none),
+        BaryCoordKHR | BaryCoordNoPerspKHR => (Vector(Float, 3), fragment, none),
+        PrimitivePointIndicesEXT => (Array(Int), none, Stages::MESH),
+        LaunchIdKHR | LaunchSizeKHR => (Vector(Int, 3), Stages::RAY_TRACING, none),
+        WorldRayOriginKHR | WorldRayDirectionKHR | ObjectRayOriginKHR | ObjectRayDirectionKHR => {
+            (Vector(Float, 3), Stages::RAY_TRACING, none)
+        }
+        RayTminKHR | RayTmaxKHR => (Scalar(Float), Stages::RAY_TRACING, none),
+        InstanceId
+        | InstanceCustomIndexKHR
+        | HitKindKHR
+        | IncomingRayFlagsKHR
+        | RayGeometryIndexKHR => (Scalar(Int), Stages::RAY_TRACING, none),
         VertexId => (Scalar(Int), none, none),
         _ => return None,
     };

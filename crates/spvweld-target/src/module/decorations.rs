@@ -1,4 +1,4 @@
-//! What each decoration may be on.
+//! The decorations that must go together, and those that must not.
 
 use rustc_hash::FxHashSet;
 use spvweld_binary::Instruction;
@@ -31,16 +31,9 @@ impl<'a> Rules<'a> {
                 on_target = FxHashSet::default();
             }
             let fault = clash(&mut on_target, decoration.member, kind).or_else(|| {
-                let fault = match decoration.member {
-                    // spirv-val does not look at what a group is applied to, and OpenCL's own
-                    // tests rely on that.
-                    _ if decoration.instruction.word(1) != decoration.target => None,
-                    Some(member) => member_fault(kind, target, member),
-                    None => self
-                        .target_fault(kind, target)
-                        .or_else(|| self.vulkan_fault(kind, decoration.target)),
-                };
-                fault.map(String::from)
+                let is_of_group = decoration.instruction.word(1) != decoration.target;
+                member_fault(kind, target, decoration.member.filter(|_| !is_of_group)?)
+                    .map(String::from)
             });
             if let Some(fault) = fault {
                 let name = enumerant_name(Kind::Decoration, decoration.kind());
@@ -53,89 +46,36 @@ impl<'a> Rules<'a> {
         }
     }
 
-    fn target_fault(&self, kind: Decoration, target: Instruction<'a>) -> Option<&'static str> {
-        let op = target.op();
-        let is_variable = matches!(op, Op::Variable | Op::UntypedVariableKHR);
-        let is_pointer =
-            matches!(self.part(target, 1).op(), Op::TypePointer | Op::TypeUntypedPointerKHR);
-        let is_memory = is_variable
-            || is_pointer
-                && matches!(
-                    op,
-                    Op::FunctionParameter | Op::RawAccessChainNV | Op::BufferPointerEXT
-                );
-        let (is_allowed, fault) = match kind {
-            SpecId => (
-                matches!(
-                    op,
-                    Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::Nop
-                ),
-                "is only for a scalar specialization constant",
-            ),
-            Block | BufferBlock | GLSLShared | GLSLPacked | CPacked => {
-                (op == Op::TypeStruct, "is only for a struct")
-            }
-            ArrayStride => (
-                matches!(
-                    op,
-                    Op::TypeArray
-                        | Op::TypeRuntimeArray
-                        | Op::TypePointer
-                        | Op::TypeUntypedPointerKHR
-                ),
-                "is only for an array or pointer type",
-            ),
-            RowMajor | ColMajor | MatrixStride => (false, "is only for a member of a struct"),
-            NoPerspective | Flat | Patch | Centroid | Sample | Restrict | Aliased | Volatile
-            | Coherent | NonWritable | NonReadable | XfbBuffer | XfbStride | Component | Stream
-            | RestrictPointer | AliasedPointer => {
-                (is_memory, "is only for a variable or a pointer parameter")
-            }
-            Invariant | Constant | Location | Index | Binding | DescriptorSet
-            | InputAttachmentIndex => (is_variable, "is only for a variable"),
-            BuiltIn => (
-                is_variable || target.name().contains("Constant"),
-                "is only for a variable or a constant",
-            ),
-            _ => return None,
-        };
-        (!is_allowed).then_some(fault)
-    }
-
-    fn vulkan_fault(&self, kind: Decoration, id: u32) -> Option<&'static str> {
-        use StorageClass as Class;
-        let variable = Variable::of(self.object, id).filter(|_| self.target.is_vulkan())?;
-        let is_descriptor = matches!(
-            variable.class?,
-            Class::StorageBuffer
-                | Class::Uniform
-                | Class::UniformConstant
-                | Class::TileAttachmentQCOM
-        );
-        let is_unlocated = is_descriptor
-            || matches!(
-                variable.class?,
-                Class::Function | Class::Private | Class::Workgroup | Class::PushConstant
+    /// What Vulkan asks of every variable, whether or not an entry point uses it.
+    pub(super) fn vulkan_decorations(&mut self) {
+        for variable in Variable::all(self.object) {
+            let has = |decoration| self.is_decorated(variable.id, decoration);
+            let is_descriptor = matches!(
+                variable.class,
+                Some(
+                    StorageClass::Uniform
+                        | StorageClass::StorageBuffer
+                        | StorageClass::UniformConstant
+                )
             );
-        let (is_allowed, fault) = match kind {
-            Location | Component if self.is_decorated(id, BuiltIn) => {
-                (false, "cannot be on a builtin in Vulkan")
-            }
-            Location | Component => (!is_unlocated, "is only for inputs and outputs in Vulkan"),
-            DescriptorSet if self.is_decorated(id, Binding) => return None,
-            Binding | DescriptorSet => {
-                (is_descriptor, "is only for buffers, images and samplers in Vulkan")
-            }
-            Flat | NoPerspective | Centroid | Sample | Invariant => {
-                (variable.is_input_or_output(), "is only for inputs and outputs in Vulkan")
-            }
-            Index => (variable.is(Class::Output), "is only for outputs in Vulkan"),
-            InputAttachmentIndex => {
-                (variable.is(Class::UniformConstant), "is only for images in Vulkan")
-            }
-            _ => return None,
-        };
-        (!is_allowed).then_some(fault)
+            let fault = match has(BuiltIn) {
+                true if has(Location) || has(Component) => {
+                    "is a builtin, so it cannot have a location"
+                }
+                false if is_descriptor && !(has(DescriptorSet) && has(Binding)) => {
+                    "needs a descriptor set and a binding"
+                }
+                false if !is_descriptor && has(DescriptorSet) && !has(Binding) => {
+                    "cannot have a descriptor set"
+                }
+                _ => continue,
+            };
+            self.report(
+                codes::DECORATION,
+                variable.offset,
+                format!("in Vulkan, {} {fault}", self.name(variable.id)),
+            );
+        }
     }
 }
 

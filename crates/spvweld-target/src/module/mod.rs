@@ -40,6 +40,9 @@ pub fn check_module(
     if rules.types_are_shallow() {
         rules.linkage();
         rules.decorations();
+        if target.is_vulkan() {
+            rules.vulkan_decorations();
+        }
         rules.layouts();
         rules.builtin_declarations();
         rules.entry_points();

@@ -40,20 +40,6 @@ impl<'a> Rules<'a> {
                 );
                 self.report_in(entry, Diagnostic::new(codes::STAGE, variable.offset, message));
             }
-            let is_bound = [Decoration::DescriptorSet, Decoration::Binding]
-                .iter()
-                .all(|it| self.is_decorated(variable.id, *it));
-            if is_vulkan
-                && matches!(class, Uniform | StorageBuffer | UniformConstant)
-                && variable.pointee.is_some()
-                && !is_bound
-            {
-                let message = format!(
-                    "in Vulkan, {} needs a descriptor set and a binding",
-                    self.name(variable.id)
-                );
-                self.report(codes::DECORATION, variable.offset, message);
-            }
         }
         let mut push_constants = used.iter().filter(|it| it.is(PushConstant));
         if is_vulkan

@@ -173,6 +173,9 @@ impl Scan<'_> {
             return;
         }
         let image = Image::of(declaration);
+        if op != Op::Image && op != Op::SampledImage && !name.contains("Query") {
+            self.coordinate(op, &image);
+        }
         let (format_need, mask_index) = match op {
             Op::ImageRead | Op::ImageSparseRead => (
                 Some(Need::new(
@@ -225,6 +228,47 @@ impl Scan<'_> {
         if let Some(need) = format_need {
             self.storage_access(op, &image, need, mask);
         }
+    }
+
+    fn coordinate(&mut self, op: Op, image: &Image) {
+        let plane = match image.dim {
+            Some(Dim::Dim1D | Dim::DimBuffer) => 1,
+            Some(Dim::Dim3D | Dim::DimCube) => 3,
+            _ => 2,
+        };
+        // Without a sampler, the layer of a cube is folded into its face.
+        let is_folded = image.dim == Some(Dim::DimCube)
+            && matches!(op, Op::ImageRead | Op::ImageWrite | Op::ImageSparseRead);
+        let least = plane
+            + u32::from(image.is_arrayed && !is_folded)
+            + u32::from(self.at.name().contains("Proj"));
+        let is_curved = self.at.name().contains("Proj")
+            && (image.is_arrayed
+                || matches!(image.dim, Some(Dim::DimCube | Dim::DimBuffer | Dim::DimSubpassData)));
+        self.forbid(
+            is_curved,
+            When::ALWAYS,
+            codes::OPERAND,
+            "{op} takes only a 1D, 2D, 3D or rectangle image that is not arrayed",
+        );
+        let coordinate = self.operand_type(if op == Op::ImageWrite { 2 } else { 4 });
+        let length = match coordinate.op() {
+            Op::TypeVector => coordinate.word(3),
+            Op::TypeInt | Op::TypeFloat => 1,
+            _ => return,
+        };
+        self.forbid(
+            length < least,
+            When::ALWAYS,
+            codes::OPERAND,
+            "the coordinate of {op} has too few components for its image",
+        );
+        self.forbid(
+            self.scalar(coordinate).word(2) != 32,
+            When::VULKAN,
+            codes::OPERAND,
+            "in Vulkan, the coordinate of {op} is of 32-bit numbers",
+        );
     }
 
     fn storage_access(&mut self, op: Op, image: &Image, format_need: Need, mask: ImageOperands) {

@@ -76,7 +76,10 @@ impl<'a> Scan<'a> {
         );
         let rules = [
             (
-                traits.has(Traits::BOOL) && (is_buffer || is_interface && !is_builtin),
+                traits.has(Traits::BOOL)
+                    && (is_buffer
+                        || matches!(class, Image | AtomicCounter)
+                        || is_interface && !is_builtin),
                 When::ALWAYS,
                 "a boolean has no size, so it cannot be in memory that the host or another stage sees",
             ),

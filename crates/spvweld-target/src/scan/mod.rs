@@ -5,6 +5,7 @@
 
 mod accesses;
 mod control_flow;
+mod decorations;
 mod images;
 mod memory;
 mod narrow;
@@ -45,9 +46,9 @@ pub(crate) struct Found<T, P> {
 pub(crate) struct Fault {
     code: Code,
     pub(crate) when: When,
-    /// `{op}` stands for the instruction, and `{stages}` for `allowed`.
+    /// `{op}` or `{decoration}` stands for what has `name`, and `{stages}` for `allowed`.
     message: &'static str,
-    instruction: &'static str,
+    name: &'static str,
     allowed: Stages,
 }
 
@@ -151,7 +152,8 @@ impl Fault {
     }
 
     pub(crate) fn diagnostic<P>(&self, place: P) -> Diagnostic<P> {
-        let message = self.message.replace("{op}", &format!("`Op{}`", self.instruction));
+        let message = self.message.replace("{op}", &format!("`Op{}`", self.name));
+        let message = message.replace("{decoration}", &format!("the decoration `{}`", self.name));
         Diagnostic::new(self.code, place, message.replace("{stages}", &self.allowed.to_string()))
     }
 }
@@ -210,7 +212,7 @@ impl<'a> Scan<'a> {
     }
 
     fn add_fault(&mut self, when: When, code: Code, allowed: Stages, message: &'static str) {
-        let what = Fault { code, when, message, instruction: self.at.name(), allowed };
+        let what = Fault { code, when, message, name: self.at.name(), allowed };
         self.findings.faults.push(Found { place: self.at.offset, stages: allowed.others(), what });
     }
 
@@ -240,6 +242,12 @@ impl<'a> Scan<'a> {
             | Op::TypeCooperativeMatrixNV => self.definition(column.word(2)),
             _ => column,
         }
+    }
+
+    /// Whether a type is a signed integer, or a vector of them.
+    fn is_signed(&self, of: Instruction<'a>) -> bool {
+        let scalar = self.scalar(of);
+        scalar.is(Op::TypeInt) && scalar.word(3) != 0
     }
 
     /// The low word of a constant that is not specializable.

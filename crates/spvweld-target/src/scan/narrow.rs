@@ -158,21 +158,16 @@ impl Scan<'_> {
         }
         let computes = matches!(
             op,
-            Op::FAdd
-                | Op::FSub
-                | Op::FMul
-                | Op::FDiv
-                | Op::FRem
-                | Op::FMod
-                | Op::FNegate
-                | Op::GroupNonUniformFAdd
-                | Op::GroupNonUniformFMul
-                | Op::GroupNonUniformFMin
-                | Op::GroupNonUniformFMax
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod | Op::FNegate
         ) || op != Op::Select
             && matches!(
                 class,
-                Some(Class::RelationalAndLogical | Class::Derivative | Class::Atomic)
+                Some(
+                    Class::RelationalAndLogical
+                        | Class::Derivative
+                        | Class::Atomic
+                        | Class::NonUniform
+                )
             );
         let message = "{op} does not take `bf16` or 8-bit floats: convert them first";
         self.forbid(computes, When::ALWAYS, codes::OPERAND, message);

@@ -3,9 +3,10 @@
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
 use spvweld_spec::grammar::{Class, Kind};
-use spvweld_spec::spirv::{GlslStd450Op, GroupOperation, Op};
+use spvweld_spec::spirv::{GlslStd450Op, GroupOperation, Op, StorageClass};
 
 use super::Scan;
+use super::memory::storage_class;
 use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, OneOf, Stages, Strength};
@@ -31,6 +32,11 @@ impl Scan<'_> {
             | Op::BranchConditional
             | Op::Switch => self.control_flow(op),
             Op::Select => self.select(),
+            Op::ReturnValue => self.variable_pointers(
+                self.traits.get(self.operand_type(1).word(1)),
+                "returning a pointer",
+            ),
+            Op::GroupNonUniformRotateKHR => self.non_uniform(op),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.pointer_arithmetic(),
             Op::Bitcast
             | Op::ConvertPtrToU
@@ -42,16 +48,13 @@ impl Scan<'_> {
             Op::CooperativeMatrixLoadKHR => self.matrix_layout(4),
             Op::CooperativeMatrixStoreKHR => self.matrix_layout(3),
             Op::CopyMemory => self.copy_memory(),
-            Op::UDiv | Op::UMod | Op::ConvertFToU | Op::UConvert => {
-                let scalar = self.scalar(self.result_type());
-                let is_signed = scalar.is(Op::TypeInt) && scalar.word(3) != 0;
-                self.forbid(
-                    is_signed,
-                    When::ALWAYS,
-                    codes::OPERAND,
-                    "the result of {op} cannot be a signed integer",
-                );
-            }
+            Op::UDiv
+            | Op::UMod
+            | Op::ConvertFToU
+            | Op::UConvert
+            | Op::IAddCarry
+            | Op::ISubBorrow
+            | Op::UMulExtended => self.unsigned_result(),
             Op::BitCount
             | Op::BitReverse
             | Op::BitFieldInsert
@@ -62,7 +65,7 @@ impl Scan<'_> {
                 self.forbid(is_other, When::NARROW_BITWISE, codes::OPERAND, message);
             }
             Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
-                self.integer_dot()
+                self.integer_dot(op)
             }
             Op::ControlBarrier => self.control_barrier(),
             Op::Kill
@@ -110,6 +113,17 @@ impl Scan<'_> {
         );
     }
 
+    pub(super) fn unsigned_result(&mut self) {
+        let result = self.result_type();
+        let part = if result.is(Op::TypeStruct) { self.definition(result.word(2)) } else { result };
+        self.forbid(
+            self.is_signed(part),
+            When::ALWAYS,
+            codes::OPERAND,
+            "the result of {op} cannot be a signed integer",
+        );
+    }
+
     fn select(&mut self) {
         let phrase = match self.result_type().op() {
             Op::TypeVector if !self.operand_type(3).is(Op::TypeVector) => {
@@ -129,7 +143,20 @@ impl Scan<'_> {
         }
     }
 
-    fn integer_dot(&mut self) {
+    fn integer_dot(&mut self, op: Op) {
+        let second = self.operand_type(4);
+        let is_signed = !matches!(op, Op::SDot | Op::SDotAccSat)
+            && second.is(Op::TypeVector)
+            && self.is_signed(second);
+        self.forbid(
+            is_signed,
+            When::ALWAYS,
+            codes::OPERAND,
+            "the second vector of {op} cannot be signed",
+        );
+        if matches!(op, Op::UDot | Op::UDotAccSat) {
+            self.unsigned_result();
+        }
         let input = self.operand_type(3);
         let need = match (input.op(), self.scalar(input).word(2), input.word(3)) {
             (Op::TypeInt, ..) => {
@@ -145,9 +172,18 @@ impl Scan<'_> {
     }
 
     fn non_uniform(&mut self, op: Op) {
-        let is_signed = |scan: &Self, index| {
-            scan.operand_type(index).is(Op::TypeInt) && scan.operand_type(index).word(3) != 0
-        };
+        let is_arithmetic = (Op::GroupNonUniformIAdd as u32..=Op::GroupNonUniformLogicalXor as u32)
+            .contains(&(op as u32));
+        if is_arithmetic && self.at.word(4) == GroupOperation::ClusteredReduce as u32 {
+            let is_size =
+                self.is_any_constant(self.at.word(6)) && !self.is_signed(self.operand_type(6));
+            self.forbid(
+                !is_size,
+                When::ALWAYS,
+                codes::OPERAND,
+                "a clustered {op} needs a cluster size that is an unsigned constant",
+            );
+        }
         match op {
             Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
                 if !self.is_any_constant(self.at.word(5)) =>
@@ -164,7 +200,7 @@ impl Scan<'_> {
             | Op::GroupNonUniformBroadcast
             | Op::GroupNonUniformRotateKHR => {
                 self.forbid(
-                    is_signed(self, 5),
+                    self.is_signed(self.operand_type(5)),
                     When::ALWAYS,
                     codes::OPERAND,
                     "{op} names an invocation by an unsigned integer",
@@ -209,6 +245,15 @@ impl Scan<'_> {
                 Stages::FRAGMENT,
                 "interpolating an input is only for {stages}",
             );
+        }
+    }
+
+    pub(super) fn printf(&mut self) {
+        let is_constant =
+            storage_class(self.operand_type(5)) == Some(StorageClass::UniformConstant);
+        if !is_constant && self.operand_type(5).is(Op::TypePointer) {
+            let one_of = one_of!(; "SPV_EXT_relaxed_printf_string_address_space");
+            self.need(Need::new(one_of, "a `printf` format outside `UniformConstant`"));
         }
     }
 

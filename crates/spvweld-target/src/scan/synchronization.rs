@@ -25,7 +25,10 @@ const WITH_WORKGROUPS: Stages = Stages::WORKGROUPS.or(Stages::CONTROL);
 
 impl Scan<'_> {
     fn class(&self) -> Option<Class> {
-        grammar::instruction(self.at.opcode()).map(|row| row.class)
+        // The grammar files this one under `Group`.
+        let is_rotation = self.at.is(Op::GroupNonUniformRotateKHR);
+        grammar::instruction(self.at.opcode())
+            .map(|row| if is_rotation { Class::NonUniform } else { row.class })
     }
 
     /// The value of a scope or semantics, which in a shader must be a constant.

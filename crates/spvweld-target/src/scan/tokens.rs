@@ -199,6 +199,7 @@ impl Scan<'_> {
         }
         match set.name {
             "GLSL.std.450" => self.glsl_instruction(row.opcode),
+            "OpenCL.std" if row.name == "printf" => self.printf(),
             "OpenCL.std" if row.name.contains("_half") => {
                 self.need(
                     Need::new(one_of!(Float16Buffer, Float16), Reason::Extended(row.name))
@@ -212,6 +213,9 @@ impl Scan<'_> {
     /// The opcode of an `OpSpecConstantOp`.
     fn specialized(&mut self, opcode: u32) {
         use Op::*;
+        if [UConvert, UDiv, UMod].iter().any(|op| *op as u32 == opcode) {
+            self.unsigned_result();
+        }
         let one_of = match Op::from_u32(opcode).unwrap_or(Nop) {
             SConvert
             | FConvert

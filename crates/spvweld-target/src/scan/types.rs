@@ -94,7 +94,10 @@ impl Scan<'_> {
         let at = self.at;
         let traits = match op {
             Op::ExtInstImport => return self.import(),
-            Op::Decorate => decoration_traits(at.word(2), at.word(3)),
+            Op::Decorate => {
+                self.decoration();
+                decoration_traits(at.word(2), at.word(3))
+            }
             Op::MemberDecorate => decoration_traits(at.word(3), at.word(4)),
             Op::GroupDecorate => {
                 let traits = self.traits.get(at.word(1));

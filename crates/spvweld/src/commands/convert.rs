@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use spvweld_db::link::{LinkOutput, objects};
-use spvweld_db::{Contents, File};
+use spvweld_db::{Contents, File, text};
 
 use crate::files::{Kind, Outputs};
 use crate::linking::{LinkGroup, LinkOptions, link_groups};
@@ -67,7 +67,11 @@ pub(super) fn to_binary(session: &mut Session, file: File) -> Option<LinkOutput>
         session.phases.run("check", 1, || spvweld_db::check_against(db, file, settings.target()));
     if let [module] = &session.phases.run("encode", 1, || objects(db, file))[..] {
         session.report.extend(found.into_iter().filter(|it| settings.reports(it, Some(Kind::Spv))));
-        return Some(LinkOutput::Binary(module.object.words().to_vec()));
+        let for_target =
+            |target| text::object_for(db, *text::modules(db, file).first()?, Some(target)).object;
+        let object =
+            settings.target().and_then(for_target).unwrap_or_else(|| module.object.clone());
+        return Some(LinkOutput::Binary(object.words().to_vec()));
     }
     let options =
         LinkOptions { create_library: true, allow_partial_linkage: true, ..LinkOptions::default() };

@@ -1,0 +1,196 @@
+//! What each decoration may be on.
+
+use spvweld_binary::Instruction;
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_spec::grammar::Kind;
+use spvweld_spec::spirv::Decoration::{self, *};
+use spvweld_spec::spirv::{FPRoundingMode as Rounding, Op, StorageClass as Class};
+
+use super::memory::storage_class;
+use super::{Scan, Scope};
+use crate::condition::When;
+use crate::need::{enumerant_name, one_of};
+use crate::{Need, Stages};
+
+impl<'a> Scan<'a> {
+    pub(super) fn decoration(&mut self) {
+        let target = self.definition(self.at.word(1));
+        let Some(kind) = Decoration::from_u32(self.at.word(2)) else { return };
+        // The outline has the decorations of types, symbols and parameters.
+        let is_of_outline = target.result_type().is_none()
+            || matches!(target.op(), Op::Function | Op::FunctionParameter);
+        // spirv-val does not look at what a group is applied to, and OpenCL's own tests rely on that.
+        if self.scope == Scope::Fragment && is_of_outline || target.is(Op::DecorationGroup) {
+            return;
+        }
+        let fault = self.target_fault(kind, target).map(|fault| (When::ALWAYS, fault));
+        let fault = fault.or_else(|| Some((When::VULKAN, self.vulkan_fault(kind, target)?)));
+        if let Some((when, message)) = fault {
+            self.blame(target, when, message);
+        }
+        if matches!(kind, Coherent | Volatile) && fault.is_none() {
+            self.blame(
+                target,
+                When::VULKAN_MODEL,
+                "the Vulkan memory model has memory operands in place of {decoration}",
+            );
+        }
+        if kind == FPRoundingMode {
+            self.rounding_mode(target);
+        }
+    }
+
+    fn blame(&mut self, target: Instruction<'a>, when: When, message: &'static str) {
+        self.add_fault(when, codes::DECORATION, Stages::NONE, message);
+        if let Some(found) = self.findings.faults.last_mut() {
+            found.place = target.offset;
+            found.what.name = enumerant_name(Kind::Decoration, self.at.word(2));
+        }
+    }
+
+    fn target_fault(&self, kind: Decoration, target: Instruction<'a>) -> Option<&'static str> {
+        let op = target.op();
+        let is_variable = matches!(op, Op::Variable | Op::UntypedVariableKHR);
+        let is_memory = || {
+            let is_pointer = matches!(
+                self.definition(target.word(1)).op(),
+                Op::TypePointer | Op::TypeUntypedPointerKHR
+            );
+            is_variable
+                || is_pointer
+                    && matches!(
+                        op,
+                        Op::FunctionParameter | Op::RawAccessChainNV | Op::BufferPointerEXT
+                    )
+        };
+        let (is_allowed, fault) = match kind {
+            SpecId => (
+                matches!(
+                    op,
+                    Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::Nop
+                ),
+                "{decoration} is only for a scalar specialization constant",
+            ),
+            Block | BufferBlock | GLSLShared | GLSLPacked | CPacked => {
+                (op == Op::TypeStruct, "{decoration} is only for a struct")
+            }
+            ArrayStride => (
+                matches!(
+                    op,
+                    Op::TypeArray
+                        | Op::TypeRuntimeArray
+                        | Op::TypePointer
+                        | Op::TypeUntypedPointerKHR
+                ),
+                "{decoration} is only for an array or pointer type",
+            ),
+            RowMajor | ColMajor | MatrixStride => {
+                (false, "{decoration} is only for a member of a struct")
+            }
+            NonWritable | NonReadable
+                if op == Op::Variable && !self.has_access_control(kind, target) =>
+            {
+                (false, "{decoration} is only for a buffer or a storage image")
+            }
+            NoPerspective | Flat | Patch | Centroid | Sample | Restrict | Aliased | Volatile
+            | Coherent | NonWritable | NonReadable | XfbBuffer | XfbStride | Component | Stream
+            | RestrictPointer | AliasedPointer => {
+                (is_memory(), "{decoration} is only for a variable or a pointer parameter")
+            }
+            Invariant | Constant | Location | Index | Binding | DescriptorSet
+            | InputAttachmentIndex => (is_variable, "{decoration} is only for a variable"),
+            BuiltIn => (
+                is_variable || target.name().contains("Constant"),
+                "{decoration} is only for a variable or a constant",
+            ),
+            NoSignedWrap | NoUnsignedWrap => (
+                matches!(
+                    op,
+                    Op::IAdd
+                        | Op::ISub
+                        | Op::IMul
+                        | Op::ShiftLeftLogical
+                        | Op::SNegate
+                        | Op::ExtInst
+                ),
+                "{decoration} is only for an integer sum, difference, product, negation or left shift",
+            ),
+            _ => return None,
+        };
+        (!is_allowed).then_some(fault)
+    }
+
+    fn has_access_control(&self, kind: Decoration, variable: Instruction<'a>) -> bool {
+        match Class::from_u32(variable.word(3)) {
+            Some(Class::Function | Class::Private) => kind == NonWritable,
+            Some(Class::Input | Class::Output | Class::Workgroup | Class::PushConstant) => false,
+            _ => true,
+        }
+    }
+
+    fn vulkan_fault(&self, kind: Decoration, target: Instruction<'a>) -> Option<&'static str> {
+        let class = storage_class(self.definition(target.result_type()?))?;
+        let is_descriptor = matches!(
+            class,
+            Class::StorageBuffer
+                | Class::Uniform
+                | Class::UniformConstant
+                | Class::TileAttachmentQCOM
+        );
+        let is_unlocated = is_descriptor
+            || matches!(
+                class,
+                Class::Function | Class::Private | Class::Workgroup | Class::PushConstant
+            );
+        let for_interfaces = "in Vulkan, {decoration} is only for inputs and outputs";
+        let (is_allowed, fault) = match kind {
+            Component if !is_unlocated => (
+                self.fits_components(target),
+                "in Vulkan, {decoration} is for a scalar or vector that ends by the fourth component",
+            ),
+            Location | Component => (!is_unlocated, for_interfaces),
+            Binding => {
+                (is_descriptor, "in Vulkan, {decoration} is only for buffers, images and samplers")
+            }
+            Flat | NoPerspective | Centroid | Sample | Invariant => {
+                (matches!(class, Class::Input | Class::Output), for_interfaces)
+            }
+            Index => (class == Class::Output, "in Vulkan, {decoration} is only for outputs"),
+            InputAttachmentIndex => {
+                (class == Class::UniformConstant, "in Vulkan, {decoration} is only for images")
+            }
+            _ => return None,
+        };
+        (!is_allowed).then_some(fault)
+    }
+
+    fn fits_components(&self, variable: Instruction<'a>) -> bool {
+        let mut of = self.definition(self.definition(variable.word(1)).word(3));
+        while of.is(Op::TypeArray) && self.definition(of.word(2)).offset < of.offset {
+            of = self.definition(of.word(2));
+        }
+        let length = match of.op() {
+            Op::TypeInt | Op::TypeFloat => 1,
+            Op::TypeVector => u64::from(of.word(3)),
+            _ => return false,
+        };
+        let (first, each) =
+            (u64::from(self.at.word(3)), if self.scalar(of).word(2) == 64 { 2 } else { 1 });
+        first % each == 0 && first + length * each <= 4
+    }
+
+    fn rounding_mode(&mut self, target: Instruction<'a>) {
+        if !target.is(Op::FConvert) {
+            return self.blame(
+                target,
+                When::SHADER,
+                "in a shader, {decoration} is only for `OpFConvert`",
+            );
+        }
+        if ![Rounding::RTE as u32, Rounding::RTZ as u32].contains(&self.at.word(3)) {
+            self.blame(target, When::VULKAN, "in Vulkan, {decoration} is `RTE` or `RTZ`");
+        }
+        let one_of = one_of!(StorageBuffer16BitAccess, StoragePushConstant16, StorageInputOutput16);
+        self.need(Need::new(one_of, "in Vulkan, a rounding mode").when(When::VULKAN));
+    }
+}
