@@ -5,6 +5,7 @@
 
 mod build;
 mod command_line;
+mod decode;
 mod dialect;
 mod docs;
 mod examples;

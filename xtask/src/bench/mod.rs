@@ -3,6 +3,7 @@
 mod batch;
 mod bundles;
 mod keystroke;
+mod convert;
 mod measure;
 mod passes;
 mod relink;
@@ -24,6 +25,7 @@ const JOBS: &[Job] = &[
     Job { name: "binary-link", run: batch::binary_link },
     Job { name: "shader-link", run: bundles::run },
     Job { name: "relink", run: relink::run },
+    Job { name: "convert", run: convert::run },
     Job { name: "passes", run: passes::run },
     Job { name: "keystroke", run: keystroke::latency },
     Job { name: "editor-memory", run: keystroke::memory },
