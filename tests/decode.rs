@@ -68,15 +68,15 @@ fn a_link_renames_the_symbols_in_extended_types() {
 #[test]
 fn mistakes_in_the_extension_are_errors_in_their_line() {
     for (right, wrong, line, message) in [
-        ("DPdx(%0)", "DPdz(%0)", 24, "there is no instruction `DPdz`"),
-        ("DPdx(%0)", "DPdx(%0, 1)", 24, "`DPdx` has more arguments than it takes"),
-        ("\"Trunc\"", "\"Trunk\"", 27, "did you mean `Trunc`"),
-        ("Lod|ConstOffset", "Grad|ConstOffset", 39, "ends before its IdRef argument"),
-        ("Lod|ConstOffset", "Lod|Offsett", 39, "there is no ImageOperands `Offsett`"),
-        ("spvweld.exit", "spvweld.op", 32, "must be written with `spvweld.exit`"),
+        ("DPdx(%0)", "DPdz(%0)", 23, "there is no instruction `DPdz`"),
+        ("DPdx(%0)", "DPdx(%0, 1)", 23, "`DPdx` has more arguments than it takes"),
+        ("\"Trunc\"", "\"Trunk\"", 26, "did you mean `Trunc`"),
+        ("Lod|ConstOffset", "Grad|ConstOffset", 38, "ends before its IdRef argument"),
+        ("Lod|ConstOffset", "Lod|Offsett", 38, "there is no ImageOperands `Offsett`"),
+        ("spvweld.exit", "spvweld.op", 31, "must be written with `spvweld.exit`"),
         ("\"IAdd\", @count", "\"IAdd\", @cont", 10, "no symbol `@cont`"),
         ("TypeSampler", "IAdd", 3, "`IAdd` declares no type"),
-        ("DPdx(%0)", "DPdxFine(%0)", 24, "DerivativeControl"),
+        ("DPdx(%0)", "DPdxFine(%0)", 23, "DerivativeControl"),
     ] {
         let folder = scratch();
         folder.write("a.mlir", EXTENDED.replace(right, wrong));
@@ -85,6 +85,19 @@ fn mistakes_in_the_extension_are_errors_in_their_line() {
             |it: &test_support::Finding| it.line == Some(line) && it.message.contains(message);
         assert!(findings.iter().any(is_expected), "{wrong}: {findings:?}");
     }
+}
+
+#[test]
+fn a_graph_comes_back_with_the_instructions_in_it() {
+    let plain = include_str!("decode/graph.mlir");
+    assert_eq!(converted(plain).run("convert a.spv -o -").success().text(), plain);
+    let tensor = "!spirv.arm.tensor<2x2xi8>";
+    let sum = format!(
+        "%1 = spvweld.op ExtInst(\"TOSA.001000.1\", \"ADD\", %0, %cst) : ({tensor}, {tensor}) -> {tensor}"
+    );
+    let extended = plain
+        .replace("spirv.ARM.GraphOutputs %0", &format!("{sum}\n    spirv.ARM.GraphOutputs %1"));
+    assert!(converted(&extended).run("convert a.spv -o -").success().text().ends_with(&extended));
 }
 
 #[test]
@@ -120,11 +133,10 @@ fn round_trip(binary: &[u8], environment: &str) -> RoundTrip {
     trip
 }
 
-/// The file's first line has the options for spirv-as.
+/// The file's first line names its environment.
 fn assembled(name: &str) -> (Vec<u8>, RoundTrip) {
     let source = std::fs::read_to_string(project_root().join("tests/decode").join(name)).unwrap();
-    let first_line = source.lines().next().unwrap();
-    let environment = &first_line[first_line.find("--target-env").unwrap()..];
+    let environment = &source.lines().next().unwrap().replace("; target-env:", "--target-env");
     let binary = Peer::SPIRV_AS.pipe(&format!("{environment} -o - -"), &source).success().stdout;
     let trip = round_trip(&binary, environment);
     (binary, trip)

@@ -54,7 +54,8 @@ struct Aliases {
 impl Aliases {
     fn apply(&mut self, body: &mut Body) {
         let ops: Vec<_> = body.walk().map(|op| op.id).collect();
-        for id in ops {
+        // The module comes last, so that aliases are in the order of their first real use.
+        for &id in ops.iter().skip(1).chain(ops.first()) {
             body[id].attributes.values_mut().for_each(|value| self.attribute(value));
             let arguments = body.op(id).blocks().flat_map(|block| &body[block].arguments);
             for value in

@@ -7,6 +7,9 @@ pub const MAX_NESTING: u32 = 256;
 /// be regions. A type stands inside regions, so together they stay within [`MAX_NESTING`].
 pub const MAX_DECODED_NESTING: u32 = 120;
 
+/// The parts of one type of a binary, written out, for it to have a text.
+pub const MAX_DECODED_PARTS: u32 = 1 << 16;
+
 /// The size of one input, which keeps every offset within 32 bits.
 pub const MAX_INPUT_BYTES: u64 = 2 << 30;
 

@@ -7,13 +7,13 @@
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 
 use super::{
-    Construct, ConstructId, Cycle, Edge, End, Graph, Merge, NOWHERE, Node, NodeId, Structured,
-    Unstructured,
+    Construct, ConstructId, Cycle, Edge, End, Graph, Merge, NOWHERE, Node, NodeId, Source,
+    Structured, Unstructured,
 };
 
 impl Graph {
     pub(super) fn find_constructs(&mut self) -> Structured {
-        self.separate_loop_headers();
+        self.separate_loop_headers()?;
         self.constructs.push(Construct::default());
         let mut pending = Vec::new();
         self.claim(0, 0, &mut pending)?;
@@ -86,12 +86,12 @@ impl Graph {
 
     /// Moves each loop header to a new node, which only the back edge and the old node lead to. The
     /// old one keeps the merge instruction, and any part that it has in an outer construct.
-    fn separate_loop_headers(&mut self) {
+    fn separate_loop_headers(&mut self) -> Structured {
         let is_header = |node: &Node| node.merge.is_some_and(|merge| merge.continuing.is_some());
         let headers: Vec<_> =
             (0..self.nodes.len()).filter(|&it| is_header(&self.nodes[it])).collect();
         if headers.is_empty() {
-            return;
+            return Ok(());
         }
         let mut incoming = self.incoming_edges();
         let mut moved: Vec<NodeId> = (0..self.nodes.len()).collect();
@@ -105,11 +105,14 @@ impl Graph {
         }
         for old in headers {
             let Incoming { forward, back } = std::mem::take(&mut incoming[old]);
+            if back.is_empty() || back.iter().any(|place| place.node != back[0].node) {
+                return Err(Unstructured);
+            }
             let mut return_to = moved[old];
             if let Some(merge) = self.nodes[old].merge.filter(|it| it.continuing == Some(old)) {
                 // The header is its own continue target, which the dialect has a block for.
-                let arguments =
-                    back.first().map(|&it| self.take_arguments(it, &moved)).unwrap_or_default();
+                let mut arguments = Vec::new();
+                back.iter().for_each(|&place| arguments = self.take_arguments(place, &moved));
                 return_to = self.add(Node::jump(Edge { to: moved[old], arguments }));
                 self.nodes[old].merge = Some(Merge { continuing: Some(return_to), ..merge });
             }
@@ -121,9 +124,10 @@ impl Graph {
                 self.nodes[old].parameters.clear();
             }
         }
+        Ok(())
     }
 
-    fn take_arguments(&mut self, place: EdgePlace, moved: &[NodeId]) -> Vec<super::Source> {
+    fn take_arguments(&mut self, place: EdgePlace, moved: &[NodeId]) -> Vec<Source> {
         std::mem::take(&mut self.nodes[moved[place.node]].edges[place.index].arguments)
     }
 

@@ -1,6 +1,7 @@
 //! Functions: their heads here, and their bodies in the files beside this one.
 
 mod blocks;
+mod graphs;
 mod instructions;
 mod regular;
 mod signedness;
@@ -24,7 +25,7 @@ impl<'a> Decoder<'a> {
     pub(crate) fn function(&mut self, function: &Function) -> Decoding<OpId> {
         let head = self.object.instruction(function.offset);
         if !head.is(Op::Function) {
-            return Err(no_text_form(head, "starts a graph, and graphs are not turned into text"));
+            return self.graph(function);
         }
         let all = || self.object.body(function);
         let line = all().take_while(|it| it.offset < head.offset).last();

@@ -110,6 +110,11 @@ impl<'a> Decoder<'a> {
         let ty = self.ty(ty)?;
         let plain = match definition.op() {
             Op::Undef => Some(self.undefined(ty)),
+            Op::GraphConstantARM => Some(self.shared(
+                &spirv::ARM_GRAPH_CONSTANT,
+                ty,
+                Some(Attribute::i32(definition.word(3))),
+            )),
             Op::Variable if ty.as_pointer().is_some() => {
                 let name = self.symbol(definition, id)?;
                 Some(self.shared(&spirv::ADDRESS_OF, ty, Some(Attribute::Symbol(name))))
@@ -149,7 +154,7 @@ impl<'a> Decoder<'a> {
             let op = self.body.add_op(*entry, op);
             prologue.constants.push(op);
             let value = self.body.op(op).result();
-            self.body.value_names.insert(value, shared_name(key.attribute.as_ref()));
+            self.body.value_names.insert(value, shared_name(key));
             value
         })
     }
@@ -301,9 +306,10 @@ fn order_of(op: OpRef<'_>) -> impl Ord + use<> {
 }
 
 /// A name that tells what the value is: `%position`, `%c4_i32`, `%c0.5`, `%true`.
-fn shared_name(attribute: Option<&Attribute>) -> Name {
+fn shared_name(shared: &Shared) -> Name {
     const LONGEST_FLOAT: usize = 9;
-    match attribute {
+    match shared.attribute.as_ref() {
+        _ if shared.def == &spirv::ARM_GRAPH_CONSTANT => Name::new_static("constant"),
         None => Name::new_static("undef"),
         Some(Attribute::Symbol(name)) => identifier(name, "."),
         Some(&Attribute::Scalar { bits, ty }) if ty == Type::I1 => (bits != 0).to_smolstr(),

@@ -74,8 +74,8 @@ impl Decoder<'_> {
 
     fn composite(&mut self, instruction: Instruction<'_>) -> Decoding<Option<Literal>> {
         let (ty, constituents) = (self.ty(instruction.word(1))?, instruction.words_from(3));
-        let Some(element) =
-            element_of(ty).filter(|_| ty.member_count() == Some(constituents.len() as u32))
+        let Some((_, element)) =
+            elements_of(ty).filter(|&(count, _)| count as usize == constituents.len())
         else {
             return Ok(None);
         };
@@ -99,26 +99,39 @@ impl Decoder<'_> {
     }
 }
 
-/// The element of a vector or array, the composites that `spirv.Constant` has.
-fn element_of(ty: Type) -> Option<Type> {
+/// The number and type of the constituents of a composite that `spirv.Constant` has.
+fn elements_of(ty: Type) -> Option<(u32, Type)> {
     match *ty.kind() {
-        TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => Some(element),
-        _ => None,
+        TypeKind::Array { count, element, .. } => Some((count, element)),
+        TypeKind::ArmTensor { shape: Some(ref shape), element } => {
+            let (rows, inner) = shape.split_first()?;
+            let row = || Type::new(TypeKind::ArmTensor { shape: Some(inner.into()), element });
+            Some((rows.fixed()? as u32, if inner.is_empty() { element } else { row() }))
+        }
+        _ => ty.as_vector(),
     }
 }
 
 fn gathered(ty: Type, element: Type, values: Vec<Attribute>) -> Attribute {
-    let bits = |value: &Attribute| {
-        if let Attribute::Scalar { bits, .. } = *value { Some(bits) } else { None }
-    };
-    let Some(bits) = values.iter().map(bits).collect::<Option<Vec<_>>>() else {
+    let is_array = matches!(ty.kind(), TypeKind::Array { .. });
+    if is_array && !element.is_spirv_scalar() {
         return Attribute::array(values);
-    };
+    }
+    let mut all = Vec::with_capacity(values.len());
+    for value in &values {
+        match value {
+            Attribute::Dense(row) => {
+                all.extend((0..element.element_count().unwrap_or(0)).map(|it| row.at(it as usize)))
+            }
+            Attribute::Scalar { bits, .. } => all.push(*bits),
+            _ => {}
+        }
+    }
     let tensor = || {
         let shape = Some([Dimension::Fixed(values.len() as u64)].into());
         Type::new(TypeKind::Tensor { shape, element, encoding: None })
     };
-    Attribute::dense(if ty.as_vector().is_some() { ty } else { tensor() }, bits)
+    Attribute::dense(if is_array { tensor() } else { ty }, all)
 }
 
 /// What a `spirv.Constant` has for the null of `ty`, if one can stand for it.
@@ -130,7 +143,7 @@ fn zero(ty: Type) -> Option<Literal> {
     if ty.is_spirv_scalar() {
         return Some(Literal { value: Attribute::Scalar { bits: 0, ty }, parts: 1 });
     }
-    let (element, count) = (element_of(ty)?, ty.member_count()?);
+    let (count, element) = elements_of(ty)?;
     let member = zero(element)?;
     let parts = member.parts.checked_mul(count).filter(|&parts| parts <= MAX_NULL_PARTS)?;
     Some(Literal { value: gathered(ty, element, vec![member.value; count as usize]), parts })

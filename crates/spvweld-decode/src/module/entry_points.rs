@@ -3,7 +3,7 @@
 use spvweld_binary::{Instruction, Section};
 use spvweld_ir::attributes::enums;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Attribute, NewOp, OpId, Type, extension};
+use spvweld_ir::{Attribute, NewOp, OpDef, OpId, Type, extension};
 use spvweld_spec::spirv::Op;
 
 use super::Decoder;
@@ -24,19 +24,37 @@ impl Decoder<'_> {
             let op = plain.map_or_else(|| self.spelled_global(instruction), Ok)?;
             ops.push(self.body.add_op(self.block, op));
         }
+        for instruction in
+            object.section(Section::Trailing).filter(|it| it.is(Op::GraphEntryPointARM))
+        {
+            let op = self.named_entry(&spirv::ARM_GRAPH_ENTRY_POINT, instruction, 1)?;
+            ops.push(self.body.add_op(self.block, op));
+        }
         Ok(ops)
     }
 
     fn entry_point(&mut self, instruction: Instruction<'_>) -> Decoding<NewOp> {
         let model = self.enumerant(instruction, &enums::EXECUTION_MODEL, instruction.word(1));
-        let function = self.symbol(instruction, instruction.word(2))?;
-        let listed = instruction.words_from(instruction.string_end(3).unwrap_or(usize::MAX));
+        Ok(self
+            .named_entry(&spirv::ENTRY_POINT, instruction, 2)?
+            .attribute("execution_model", model))
+    }
+
+    /// From word `first` on, `instruction` has a function or a graph, a name, and the interface.
+    fn named_entry(
+        &mut self,
+        def: &'static OpDef,
+        instruction: Instruction<'_>,
+        first: usize,
+    ) -> Decoding<NewOp> {
+        let function = self.symbol(instruction, instruction.word(first))?;
+        let listed =
+            instruction.words_from(instruction.string_end(first + 1).unwrap_or(usize::MAX));
         let interface =
             listed.iter().map(|&id| self.symbol(instruction, id).map(Attribute::Symbol));
-        let mut op = NewOp::new(&spirv::ENTRY_POINT, span_of(instruction))
-            .attribute("interface", Attribute::Array(interface.collect::<Decoding<_>>()?))
-            .attribute("execution_model", model);
-        let name = self.string(instruction, 3);
+        let mut op = NewOp::new(def, span_of(instruction))
+            .attribute("interface", Attribute::Array(interface.collect::<Decoding<_>>()?));
+        let name = self.string(instruction, first + 1);
         if name != function {
             op.set(extension::NAME, Attribute::String(name));
         }

@@ -49,6 +49,11 @@ impl<'a> Decoder<'a> {
                 self.name_symbol(entry.function, &entry.name);
             }
         }
+        for entry in object.section(Section::Trailing).filter(|it| it.is(Op::GraphEntryPointARM)) {
+            if object.function(entry.word(1)).is_some() {
+                self.name_symbol(entry.word(1), &entry.string(2));
+            }
+        }
         let mut ids = Vec::new();
         let mut line = None;
         for instruction in object.section(Section::Globals).chain(object.section(Section::Trailing))
@@ -62,7 +67,7 @@ impl<'a> Decoder<'a> {
                 Some(id) if self.is_always_symbol(instruction, id) => ids.push(id),
                 None if !matches!(
                     instruction.op(),
-                    Op::Line | Op::NoLine | Op::TypeForwardPointer
+                    Op::Line | Op::NoLine | Op::TypeForwardPointer | Op::GraphEntryPointARM
                 ) =>
                 {
                     self.symbols.pending.push_back(instruction.offset)
@@ -83,7 +88,7 @@ impl<'a> Decoder<'a> {
                 self.is_annotated(id)
             }
             Op::ConstantComposite | Op::ConstantNull | Op::SpecConstantOp => self.is_decorated(id),
-            Op::Undef => false,
+            Op::Undef | Op::GraphConstantARM => false,
             _ => !is_type(instruction),
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::{Decoration, Id, Instruction, Object, Section};
-use spvweld_diagnostics::limits::{MAX_DECODED_NESTING, MAX_EXPANDED_PARTS};
+use spvweld_diagnostics::limits::{MAX_DECODED_NESTING, MAX_DECODED_PARTS};
 use spvweld_ir::attributes::enums;
 use spvweld_ir::extension::GenericType;
 use spvweld_ir::types::{Dimension, ImageType, Member, Signedness, StructType};
@@ -103,7 +103,7 @@ impl Decoder<'_> {
                 parts: size.parts + known.size.parts,
                 height: size.height.max(known.size.height),
             };
-            if size.parts >= MAX_EXPANDED_PARTS / 2 {
+            if size.parts >= MAX_DECODED_PARTS {
                 return Err(no_text_form(
                     instruction,
                     "makes a type that is too large to write out",
@@ -373,6 +373,12 @@ impl Decoder<'_> {
         while let Some(id) = self.types.spelled_in_part.pop() {
             self.ty(id)?;
         }
-        Ok(std::mem::take(&mut self.types.names))
+        let mut entries = std::mem::take(&mut self.types.names);
+        entries.sort_by_cached_key(|entry| {
+            let field = |name| entry.as_dictionary()?.get(name);
+            let own = field("type").and_then(|ty| ty.as_type()?.as_struct()?.name.clone());
+            own.or_else(|| field("name")?.as_string().cloned())
+        });
+        Ok(entries)
     }
 }

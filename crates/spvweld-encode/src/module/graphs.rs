@@ -3,14 +3,17 @@
 
 use rustc_hash::FxHashMap;
 use spvweld_binary::Id;
+use spvweld_ir::extension::Argument;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::Place;
-use spvweld_ir::{Attribute, Name, OpRef, Type, ValueId};
+use spvweld_ir::{Attribute, Name, OpRef, Type, ValueId, extension};
 use spvweld_spec::spirv::Op;
 
 use super::Assembler;
 use crate::code::{Word, string_words};
 use crate::declarations::Global;
+use crate::declarations::decorations::Words;
+use crate::declarations::spelled::argument_words;
 use crate::{Encoded, Unencodable, unencodable};
 
 impl Assembler<'_> {
@@ -48,6 +51,7 @@ impl Assembler<'_> {
                 .map_err(|_| unencodable(format!("this module has no variable `{it}`")))
         };
         let interface: Vec<Id> = listed.iter().map(variable).collect::<Encoded<_>>()?;
+        let name = op.attribute(extension::NAME).and_then(Attribute::as_string).unwrap_or(name);
         self.graph_instruction(
             Op::GraphEntryPointARM,
             &[&[graph], &string_words(name)?, &interface],
@@ -84,6 +88,10 @@ impl Assembler<'_> {
         let global = match (op.attribute("value"), op.integer("graph_constant_id")) {
             _ if !self.source.is_sound(op) => return Err(Unencodable::Reported),
             _ if op.is(&spirv::ARM_GRAPH_OUTPUTS) => return self.graph_outputs(op, ids),
+            _ if op.def.is_extension() => return self.spelled_graph_op(op, ids),
+            _ if op.is(&spirv::REFERENCE_OF) => {
+                Global::of(op.attribute("spec_const").ok_or(Unencodable::Reported)?)?
+            }
             (Some(value), _) if op.is(&spirv::CONSTANT) => {
                 Global::Constant(op.result_type(), value.clone())
             }
@@ -96,6 +104,29 @@ impl Assembler<'_> {
         };
         ids.insert(op.result(), self.declarations.global(&global, |id| id)?);
         Ok(())
+    }
+
+    /// What a graph computes is in an extended set, for which the dialect has no ops.
+    fn spelled_graph_op(&mut self, op: OpRef<'_>, ids: &mut FxHashMap<ValueId, Id>) -> Encoded {
+        let instruction = extension::ops::instruction(op);
+        let row = extension::instruction_row(instruction).map_err(|_| Unencodable::Reported)?;
+        let mut words = Words::new();
+        if row.has_result_type() {
+            let ty = self.declarations.ty(op.result_types().next().unwrap_or(Type::NONE))?;
+            let id = self.declarations.new_id();
+            ids.extend(op.results.get(0).map(|result| (result, id)));
+            words.extend([ty, id].map(Word::Id));
+        }
+        let mut operands = op.operands.iter();
+        let mut id_of = |argument: Argument<'_>| match argument {
+            Argument::Value => {
+                operands.next().and_then(|it| ids.get(it).copied()).ok_or(Unencodable::Reported)
+            }
+            _ => self.declarations.argument_id(argument),
+        };
+        argument_words(row.name, row.operands, &instruction[1..], &mut id_of, &mut words)?;
+        let words: Vec<_> = words.iter().map(|word| word.value()).collect();
+        self.functions.add_opcode(self.declarations.origin, row.opcode, &[&words])
     }
 
     fn graph_outputs(&mut self, op: OpRef<'_>, ids: &FxHashMap<ValueId, Id>) -> Encoded {
