@@ -18,9 +18,7 @@ impl Loss {
         let s = if count == 1 { "" } else { "s" };
         match self {
             Loss::Block => format!("the text leaves out {count} block{s} that nothing reaches"),
-            Loss::Name => format!(
-                "the text leaves out {count} name{s} of blocks, composite constants or what is not used"
-            ),
+            Loss::Name => format!("the text leaves out {count} name{s} that it has no place for"),
             Loss::Decoration => {
                 format!("the text leaves out {count} decoration{s} of what is not used")
             }

@@ -75,7 +75,14 @@ impl<'a> Module<'a> {
         self.instructions.push((opcode, operands));
         match (opcode, operands) {
             (NAME, [id, name @ ..]) => _ = self.struct_names.entry(*id).or_insert(string(name).0),
-            (MEMBER_NAME | DECORATE | MEMBER_DECORATE, [id, rest @ ..]) => {
+            // Of several names for one member, hosts see the last.
+            (MEMBER_NAME, [id, member, name @ ..]) => {
+                let (all, start) =
+                    (self.annotations.entry(*id).or_default(), format!("member {member}:"));
+                all.retain(|line| !line.starts_with(&start));
+                all.insert(start + &string(name).0);
+            }
+            (DECORATE | MEMBER_DECORATE, [id, rest @ ..]) => {
                 self.annotations.entry(*id).or_default().insert(format!("{opcode}{rest:?}"));
             }
             (GROUP_DECORATE, [group, targets @ ..]) => {

@@ -2,8 +2,8 @@
 
 mod batch;
 mod bundles;
-mod keystroke;
 mod convert;
+mod keystroke;
 mod measure;
 mod passes;
 mod relink;

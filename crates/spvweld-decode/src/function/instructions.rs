@@ -8,7 +8,7 @@ use spvweld_ir::extension::ops::{EXIT, OP, is_exit};
 use spvweld_ir::ops::{Traits, spirv};
 use spvweld_ir::verifier::{Need, verify_op};
 use spvweld_ir::{Attribute, BlockId, NewOp, OpDef, OpRef, Type, extension};
-use spvweld_spec::spirv::{Op, StorageClass};
+use spvweld_spec::spirv::{Decoration, ImageOperands, Op, StorageClass};
 
 use super::holds_physical_pointer;
 use super::regular::{core_row, extended_row};
@@ -32,11 +32,16 @@ impl Cursor {
     }
 }
 
-/// MLIR allows a broadcast from any invocation only by a `spirv.target_env`, which a binary lacks.
+/// Whether MLIR 22 takes `op` in a module that has nothing but what a binary says.
 #[inline]
 fn is_sound(op: OpRef<'_>) -> bool {
-    verify_op(op).is_ok()
-        && op.def.form.need.is_none_or(|need| need(op) != Some(Need::DynamicBroadcast))
+    // It refuses a level on a fetch, though the specification allows one.
+    let has_level =
+        || op.enumerant("image_operands").is_some_and(|it| it & ImageOperands::LOD.bits() != 0);
+    // It allows a broadcast from any invocation only by a `spirv.target_env`.
+    let needs_target =
+        || op.def.form.need.is_some_and(|need| need(op) == Some(Need::DynamicBroadcast));
+    verify_op(op).is_ok() && !(op.is(&spirv::IMAGE_FETCH) && has_level()) && !needs_target()
 }
 
 impl<'a> Decoder<'a> {
@@ -124,9 +129,7 @@ impl<'a> Decoder<'a> {
         };
         let stored = initializer.filter(|&value| !is_constant(value));
         op.operands.extend(initializer.filter(|_| stored.is_none()));
-        let is_restricted = || {
-            self.object.decoration(id, spvweld_spec::spirv::Decoration::RestrictPointer).is_some()
-        };
+        let is_restricted = || self.object.decoration(id, Decoration::RestrictPointer).is_some();
         if pointee.is_some_and(holds_physical_pointer) && !is_restricted() {
             op.set("aliased_pointer", Attribute::Unit);
         }

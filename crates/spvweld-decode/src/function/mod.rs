@@ -16,9 +16,9 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Attributes, BlockId, NewOp, OpId, Type, TypeKind, extension};
 use spvweld_spec::spirv::{Decoration, Op, StorageClass};
 
+use crate::Decoding;
 use crate::flow::Graph;
 use crate::module::Decoder;
-use crate::{Decoding, no_text_form};
 pub(crate) use values::Values;
 
 impl<'a> Decoder<'a> {

@@ -11,7 +11,9 @@ use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 use spvweld_ir::attributes::integer_value;
 use spvweld_ir::ops::{Traits, spirv};
 use spvweld_ir::verifier::verify_op;
-use spvweld_ir::{Attribute, BlockId, Body, Name, NewOp, OpDef, OpId, OpRef, Type, ValueId};
+use spvweld_ir::{
+    Attribute, Attributes, BlockId, Body, Name, NewOp, OpDef, OpId, OpRef, Type, ValueId,
+};
 use spvweld_spec::spirv::Op;
 
 use crate::flow::Scratch;
@@ -28,6 +30,7 @@ pub(crate) struct Values {
     /// Those values, by what they are, since a binary may have several ids for one.
     shared: FxHashMap<Shared, ValueId>,
     nulls: FxHashMap<Type, Option<ValueId>>,
+    operations: FxHashMap<Operation, ValueId>,
     /// How many constants are waiting for their parts.
     depth: u32,
     /// The first block of the function.
@@ -41,6 +44,16 @@ struct Shared {
     def: &'static OpDef,
     ty: Type,
     attribute: Option<Attribute>,
+}
+
+/// All that tells one `OpSpecConstantOp` from another.
+#[derive(PartialEq, Eq, Hash)]
+struct Operation {
+    def: &'static OpDef,
+    ty: Type,
+    operands: Vec<ValueId>,
+    attributes: Attributes,
+    name: Option<Name>,
 }
 
 /// In the order of the text, which is also what the text's own binary gives.
@@ -62,6 +75,7 @@ impl Values {
             outer_ids: Vec::new(),
             shared: FxHashMap::default(),
             nulls: FxHashMap::default(),
+            operations: FxHashMap::default(),
             depth: 0,
             entry: Body::ROOT,
             prologue: Prologue::default(),
@@ -72,7 +86,8 @@ impl Values {
     pub(super) fn start_function(&mut self, entry: BlockId, bound: Id) {
         self.outer_ids.drain(..).for_each(|id| self.by_id[id as usize] = None);
         self.by_id.resize(bound as usize, None);
-        (self.shared, self.nulls, self.entry) = (FxHashMap::default(), FxHashMap::default(), entry);
+        (self.shared, self.nulls, self.operations) = Default::default();
+        self.entry = entry;
     }
 
     #[inline]
@@ -239,6 +254,13 @@ impl<'a> Decoder<'a> {
         let Some(wrapped) = wrapped.and_then(|op| self.verified(block, op.result(ty))) else {
             return Ok(None);
         };
+        let (operands, attributes) =
+            (self.body[wrapped].operands.to_vec(), self.body[wrapped].attributes.clone());
+        let operation =
+            Operation { def, ty, operands, attributes, name: self.take_name(definition.word(2)) };
+        if let Some(&equal) = self.values.operations.get(&operation) {
+            return Ok(Some(equal));
+        }
         let (span, result) = (span_of(definition), self.body.op(wrapped).result());
         self.body[block].ops.push(wrapped);
         self.body.append_op(block, NewOp::new(&spirv::YIELD, span).operands([result]));
@@ -248,6 +270,7 @@ impl<'a> Decoder<'a> {
         let value = self.body.op(op).result();
         let name = self.take_value_name(definition.word(2), value);
         self.body[op].extras_mut().location = location(name, None);
+        self.values.operations.insert(operation, value);
         Ok(Some(value))
     }
 

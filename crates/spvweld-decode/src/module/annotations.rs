@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
-use spvweld_binary::{Decoration, Id, Instruction, Object, Section};
+use spvweld_binary::{Decoration, Id, Instruction, Object};
 use spvweld_encode::decoration_attribute;
 use spvweld_ir::attributes::records::{self, RecordDef};
 use spvweld_ir::attributes::{Location, Record, enums};
@@ -179,9 +180,13 @@ impl<'a> Decoder<'a> {
 
     pub(super) fn note_lost_annotations(&mut self) {
         let is_lost = |id, kept| !self.annotations.has_any(id, kept);
-        for name in self.object.section(Section::Names).filter(|it| is_lost(it.word(1), NAMES_KEPT))
-        {
-            self.notes.lost(Loss::Name, name.offset);
+        let mut kept = FxHashMap::default();
+        for name in self.object.names_within(0..u32::MAX) {
+            let words = name.instruction.words;
+            let is_another = *kept.entry((name.target, name.member)).or_insert(words) != words;
+            if is_another || is_lost(name.target, NAMES_KEPT) {
+                self.notes.lost(Loss::Name, name.instruction.offset);
+            }
         }
         let decorations = self.object.decorations_within(0..u32::MAX);
         for decoration in decorations.filter(|it| is_lost(it.target, DECORATIONS_KEPT)) {

@@ -87,7 +87,10 @@ impl<'a> Decoder<'a> {
             Op::ConstantComposite if self.has_scalar_constituents(instruction) => {
                 self.is_annotated(id)
             }
-            Op::ConstantComposite | Op::ConstantNull | Op::SpecConstantOp => self.is_decorated(id),
+            Op::ConstantComposite
+            | Op::ConstantCompositeReplicateEXT
+            | Op::ConstantNull
+            | Op::SpecConstantOp => self.is_decorated(id),
             Op::Undef | Op::GraphConstantARM => false,
             _ => !is_type(instruction),
         }
@@ -252,11 +255,6 @@ impl<'a> Decoder<'a> {
                     typed(&spirv::SPEC_CONSTANT_COMPOSITE)
                         .attribute("constituents", Attribute::Array(it))
                 })
-            }
-            (Op::SpecConstantCompositeReplicateEXT, &[constituent]) => {
-                let op = typed(&spirv::EXT_SPEC_CONSTANT_COMPOSITE_REPLICATE)
-                    .attribute("constituent", mention(constituent)?);
-                is_scalar_spec_constant(self.definition(constituent).op()).then_some(op)
             }
             (op, _) => self.scalar(instruction)?.map(|value| {
                 let constant = new(&spirv::SPEC_CONSTANT).attribute("default_value", value);

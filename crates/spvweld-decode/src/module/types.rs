@@ -17,8 +17,9 @@ use crate::{Decoding, no_text_form};
 
 pub(super) struct Types {
     known: Vec<Option<Known>>,
-    /// Whether a struct may refer to itself, which it can only do by a name.
-    may_recurse: bool,
+    /// Whether each type that has been asked about leads to one that holds itself. `None` in a
+    /// module without forward pointers, where none does.
+    cycles: Option<FxHashMap<Id, bool>>,
     /// The structs that are being decoded, outermost first.
     open_structs: Vec<Id>,
     /// How many types are being decoded.
@@ -51,7 +52,10 @@ impl Types {
     pub(super) fn of(object: &Object) -> Types {
         Types {
             known: vec![None; object.bound() as usize],
-            may_recurse: object.section(Section::Globals).any(|it| it.is(Op::TypeForwardPointer)),
+            cycles: object
+                .section(Section::Globals)
+                .any(|it| it.is(Op::TypeForwardPointer))
+                .then(FxHashMap::default),
             open_structs: Vec::new(),
             depth: 0,
             size: Size::default(),
@@ -66,6 +70,19 @@ impl Types {
 
 pub(super) fn is_type(instruction: Instruction<'_>) -> bool {
     instruction.result_index() == Some(1) && instruction.name().starts_with("Type")
+}
+
+fn leads_to_cycle(object: &Object, id: Id, known: &mut FxHashMap<Id, bool>, depth: u32) -> bool {
+    let Some(ty) = object.definition(id).filter(|&it| is_type(it)) else { return false };
+    if let Some(&answer) = known.get(&id) {
+        return answer;
+    }
+    // To come back here before the answer is known is to have found a cycle.
+    known.insert(id, true);
+    let answer = depth > MAX_DECODED_NESTING
+        || object.used_ids(ty).any(|part| leads_to_cycle(object, part, known, depth + 1));
+    known.insert(id, answer);
+    answer
 }
 
 /// Whether one of the dialect's pointers or arrays may hold this type.
@@ -323,12 +340,17 @@ impl Decoder<'_> {
         Ok(TypeKind::Struct(StructType { name, members, decorations: own }))
     }
 
-    /// A struct has a name if something tells it from others with the same members.
+    /// A struct has a name if the binary names it or a member, or if it needs one to refer to itself.
     fn struct_name(&mut self, id: Id) -> Option<Name> {
         if let Some(known) = self.types.struct_names.get(&id) {
             return known.clone();
         }
-        let needs_name = self.types.may_recurse || self.object.names(id).next().is_some();
+        let needs_name = self.object.names(id).next().is_some()
+            || self
+                .types
+                .cycles
+                .as_mut()
+                .is_some_and(|known| leads_to_cycle(self.object, id, known, 0));
         let name = needs_name.then(|| {
             let own = self.object.name(id).filter(|name| !name.is_empty());
             self.types.namespace.claim(&identifier(own.as_deref().unwrap_or("struct"), "."))

@@ -30,6 +30,8 @@ pub(crate) enum Global {
     Symbol(Name, Type),
     Import(Name),
     String(Name),
+    /// An `OpSpecConstantOp` and its own name. Its ids are those of earlier globals.
+    Operation(Type, Box<[Word]>, Option<Name>),
     /// Any other instruction with a result of this type. Its ids are those of earlier globals.
     Instruction(Op, Type, Box<[Word]>),
 }
@@ -124,6 +126,8 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
     /// The id of `global`. `renumber` gives the id here of each id that it holds.
     #[inline]
     pub(crate) fn global(&mut self, global: &Global, renumber: impl Fn(Id) -> Id) -> Encoded<Id> {
+        let word = |&word: &Word| if let Word::Id(id) = word { renumber(id) } else { word.value() };
+        let words = |operands: &[Word]| operands.iter().map(word).collect::<Vec<_>>();
         match global {
             Global::Type(ty) => self.ty(*ty),
             Global::Scalar(ty, bits) => self.scalar(*ty, *bits),
@@ -132,13 +136,22 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
             Global::Symbol(name, ty) => self.symbol(name, Some(*ty)),
             Global::Import(set) => self.text(Op::ExtInstImport, set),
             Global::String(text) => self.text(Op::String, text),
-            Global::Instruction(op, ty, operands) => {
-                let word = |&word: &Word| {
-                    if let Word::Id(id) = word { renumber(id) } else { word.value() }
-                };
-                self.value(*op, *ty, &operands.iter().map(word).collect::<Vec<_>>())
+            Global::Operation(ty, operands, name) => {
+                self.operation(*ty, &words(operands), name.as_deref())
             }
+            Global::Instruction(op, ty, operands) => self.value(*op, *ty, &words(operands)),
         }
+    }
+
+    /// Equal operations are one, unless their names differ.
+    fn operation(&mut self, ty: Type, operands: &[u32], name: Option<&str>) -> Encoded<Id> {
+        let ty = self.ty(ty)?;
+        let spelled = name.map(string_words).transpose()?.unwrap_or_default();
+        let key = [&[operands.len() as u32], operands, &spelled].concat();
+        self.once(Op::SpecConstantOp, ty, &key, |this, id| {
+            name.iter().try_for_each(|name| this.name(id, name))?;
+            this.declare(Op::SpecConstantOp, &[&[ty, id], operands])
+        })
     }
 
     /// The operands of an `OpLine`.

@@ -93,13 +93,8 @@ impl Encoder<'_> {
         let instruction = counterpart(wrapped.def).ok_or(Unencodable::Reported)?.instruction;
         let mut words: Words = smallvec::smallvec![Word::Literal(instruction.opcode)];
         self.operands(wrapped, instruction, &mut words)?;
-        let id = self.global(Global::Instruction(
-            Op::SpecConstantOp,
-            op.result_type(),
-            words.into_boxed_slice(),
-        ))?;
-        self.names.extend(op.location().and_then(|it| own_name(it)).map(|name| (id, name.clone())));
-        Ok(id)
+        let name = op.location().and_then(|location| own_name(location)).cloned();
+        self.global(Global::Operation(op.result_type(), words.into_boxed_slice(), name))
     }
 
     pub(super) fn variable(&mut self, op: OpRef<'_>) -> Encoded {
