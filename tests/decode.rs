@@ -101,6 +101,28 @@ fn a_graph_comes_back_with_the_instructions_in_it() {
 }
 
 #[test]
+fn equal_operations_on_constants_keep_their_own_names() {
+    let operation = |name: &str| {
+        let wrapped = "\"spirv.Not\"(%size) : (i32) -> i32";
+        format!("    %{name} = spirv.SpecConstantOperation wraps {wrapped} loc(\"{name}\")\n")
+    };
+    let text = format!(
+        "spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader, Linkage], []> {{
+  spirv.SpecConstant @size spec_id(0) = 1 : i32
+  spirv.func @f() -> i32 \"None\" {{
+    %size = spirv.mlir.referenceof @size : i32
+{}{}    %2 = spirv.IAdd %a, %b : i32
+    spirv.ReturnValue %2 : i32
+  }}
+}}
+",
+        operation("a"),
+        operation("b")
+    );
+    assert_eq!(converted(&text).run("convert a.spv -o -").success().text(), text);
+}
+
+#[test]
 fn generated_modules_are_plain_and_stable() {
     for seed in 0..3 {
         let binary = converted(&Workload::small(seed).text(0)).read("a.spv");

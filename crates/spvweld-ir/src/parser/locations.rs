@@ -31,10 +31,17 @@ impl Parser<'_> {
 
     /// The location of an argument, if there is one. Nothing has a use for it.
     pub(crate) fn unused_location(&mut self) -> Parsed {
+        match self.at_word("loc") {
+            true => self.inner_location(&mut NewOp::new(&crate::ops::FOREIGN, self.token.span)),
+            false => Ok(()),
+        }
+    }
+
+    /// A location within the text of `op`, if there is one. It is the op's, unless it is an alias.
+    pub(crate) fn inner_location(&mut self, op: &mut NewOp) -> Parsed {
         if self.at_word("loc") {
             let resume = self.resume;
-            let alias =
-                self.trailing_location(&mut NewOp::new(&crate::ops::FOREIGN, self.token.span));
+            let alias = self.trailing_location(op);
             self.resume = resume;
             self.late_locations.extend(alias?.map(|alias| (None, alias)));
         }

@@ -287,7 +287,7 @@ fn parse_spec_operation(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
     let (span, &[ty]) = (wrapped.span, &*wrapped.result_types) else {
         return Err(p.fail(STRUCTURE, wrapped.span, "the wrapped op must have one result"));
     };
-    p.unused_location()?;
+    p.inner_location(op)?;
     let region = p.body.add_region();
     let block = p.body.append_block(region);
     let wrapped = p.body.append_op(block, wrapped);
