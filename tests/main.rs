@@ -11,6 +11,7 @@ mod docs;
 mod examples;
 mod fmt;
 mod link;
+mod lowering;
 mod lsp;
 mod manifest;
 mod opt;

@@ -19,6 +19,7 @@ const DEFAULT_SUBGROUP_SIZE: i64 = 32;
 pub(crate) struct Environment {
     pub(crate) target: Target,
     pub(crate) subgroup_size: i64,
+    is_opencl: bool,
 }
 
 /// The two kinds of SPIR-V, each with its own math library and its own way to address memory.
@@ -37,14 +38,22 @@ impl Environment {
             Target::from_target_env(&triple, Api::Universal, Limits::default())
         };
         let target = given.cloned().unwrap_or_else(least);
-        Environment { target, subgroup_size: DEFAULT_SUBGROUP_SIZE }
+        // A bare version of SPIR-V has every capability, and gets shaders.
+        let is_opencl =
+            target.has_capability(Capability::Kernel) && !target.has_capability(Capability::Shader);
+        Environment { target, subgroup_size: DEFAULT_SUBGROUP_SIZE, is_opencl }
     }
 
     /// What holds inside `module`, if a `spirv.target_env` has a say there.
     pub(crate) fn of(module: OpRef<'_>, given: Option<&Target>) -> Option<Environment> {
         let size = target_env(module)?.limits.get("subgroup_size").and_then(|it| it.as_integer());
         let subgroup_size = size.unwrap_or(DEFAULT_SUBGROUP_SIZE);
-        Some(Environment { target: module_target(module, given), subgroup_size })
+        let target = module_target(module, given);
+        Some(Environment {
+            is_opencl: target.has_capability(Capability::Kernel),
+            target,
+            subgroup_size,
+        })
     }
 
     #[inline]
@@ -56,9 +65,8 @@ impl Environment {
         self.target.has_extension(extension)
     }
 
-    /// A target that has both kinds, as a bare version of SPIR-V does, gets shaders.
     pub(crate) fn is_opencl(&self) -> bool {
-        self.has(Capability::Kernel) && !self.has(Capability::Shader)
+        self.is_opencl
     }
 
     pub(crate) fn client(&self) -> Lowered<Client> {

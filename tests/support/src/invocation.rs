@@ -105,6 +105,11 @@ impl Outcome {
         self.code == Some(0)
     }
 
+    /// Itself if the program exited with 0, or else what it complained of.
+    pub fn into_result(self) -> Result<Outcome, String> {
+        if self.succeeded() { Ok(self) } else { Err(self.stderr) }
+    }
+
     /// Asserts that the program exited with 0.
     #[track_caller]
     pub fn success(self) -> Outcome {

@@ -4,6 +4,7 @@ mod batch;
 mod bundles;
 mod convert;
 mod keystroke;
+mod lowering;
 mod measure;
 mod passes;
 mod relink;
@@ -30,6 +31,7 @@ const JOBS: &[Job] = &[
     Job { name: "keystroke", run: keystroke::latency },
     Job { name: "editor-memory", run: keystroke::memory },
     Job { name: "editor-requests", run: keystroke::requests },
+    Job { name: "lowering", run: lowering::run },
 ];
 
 #[derive(clap::Args)]

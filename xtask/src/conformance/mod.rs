@@ -9,6 +9,7 @@ mod combiner;
 mod corpus;
 mod decode;
 mod dialect;
+mod lowering;
 mod passes;
 mod results;
 mod target;
@@ -44,6 +45,8 @@ const SUITES: &[Suite] = &[
     Suite { name: "target-kernels", needs_shaders: false, run: target::kernels },
     Suite { name: "target-promise", needs_shaders: false, run: target::promise },
     Suite { name: "target-shaders", needs_shaders: true, run: target::shaders },
+    Suite { name: "lowering-against-mlir", needs_shaders: false, run: lowering::against_mlir },
+    Suite { name: "lowering-when-run", needs_shaders: false, run: lowering::when_run },
     Suite { name: "workload", needs_shaders: false, run: workload::run },
     Suite { name: "link-shaders", needs_shaders: true, run: bundles::shaders },
     Suite { name: "link-kernels", needs_shaders: false, run: bundles::kernels },

@@ -31,7 +31,6 @@ ops! {
     COS "math.cos" = FLOAT_UNARY;
     COSH "math.cosh" = FLOAT_UNARY;
     ERF "math.erf" = FLOAT_UNARY;
-    ERFC "math.erfc" = FLOAT_UNARY;
     EXP "math.exp" = FLOAT_UNARY;
     EXP2 "math.exp2" = FLOAT_UNARY;
     EXPM1 "math.expm1" = FLOAT_UNARY;

@@ -56,8 +56,21 @@ fn lower_while(l: &mut Lowering<'_>, op: OpId) -> Lowered {
         let mut values = inline(l, blocks[0], carried)?;
         Ok(Test { goes_on: values.remove(0), values })
     };
-    let values = l.repeat(&initial, &types, test, |l, values| inline(l, blocks[1], values))?;
+    let step = |l: &mut Lowering<'_>, values: &[ValueId]| inline(l, blocks[1], values);
+    let has_pointers = types.iter().any(|ty| ty.as_pointer().is_some());
+    let values = match l.is_for_kernels() && gives_new_values(l, blocks[0]) && !has_pointers {
+        true => l.repeat_with_flag(&initial, &types, test, step)?,
+        false => l.repeat(&initial, &types, test, step)?,
+    };
     l.give(op, &values)
+}
+
+/// Whether the first block of an `scf.while` computes a value that may leave the loop.
+fn gives_new_values(l: &Lowering<'_>, block: BlockId) -> bool {
+    let condition = l.body().ops_in(block).next_back().expect("a verified block has a terminator");
+    let is_new =
+        |&value: &ValueId| l.body().defining_op(value).is_some_and(|op| op.parent == block);
+    condition.operands[1..].iter().any(is_new)
 }
 
 fn lower_for(l: &mut Lowering<'_>, op: OpId) -> Lowered {

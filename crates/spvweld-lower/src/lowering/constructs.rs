@@ -63,8 +63,48 @@ impl Lowering<'_> {
             this.out.add(branch.successor(body, []).successor(merge, []));
             this.enter(body);
             let next = step(this, &values)?;
+            // The last block before the merge is the continue block. Drivers expect it to be plain.
+            if this.body().ops_in(body).any(|op| !op.regions().is_empty()) {
+                let region = this.body()[body].parent;
+                let continuing = this.out.body.add_block(region);
+                this.out.body[region].blocks.insert(3, continuing);
+                this.out.branch(continuing, []);
+                this.enter(continuing);
+            }
             this.out.branch(header, next);
             Ok(())
+        })
+    }
+
+    /// The same loop, whose results are all carried values: its header only reads a flag, and its
+    /// body does the `test`. lavapipe 22 loses a value that is loaded in a loop and used after it,
+    /// if other invocations go round for longer.
+    pub(crate) fn repeat_with_flag(
+        &mut self,
+        initial: &[ValueId],
+        results: &[Type],
+        test: impl FnOnce(&mut Self, &[ValueId]) -> Lowered<Test>,
+        mut step: impl FnMut(&mut Self, &[ValueId]) -> Lowered<Values>,
+    ) -> Lowered<Values> {
+        let mut state: Values =
+            results.iter().map(|&ty| self.out.value(&spirv::UNDEF, &[], ty)).collect();
+        state.push(self.integer(Type::I1, 1));
+        state.extend_from_slice(initial);
+        let flag = results.len();
+        let read_flag = |_: &mut Self, state: &[ValueId]| {
+            Ok(Test { goes_on: state[flag], values: state.into() })
+        };
+        self.repeat(&state, results, read_flag, |this, state| {
+            let carried = &state[flag + 1..];
+            let Test { goes_on, mut values } = test(this, carried)?;
+            let types: Vec<_> = carried.iter().map(|&value| this.type_of(value)).collect();
+            let arm = |this: &mut Self, arm| {
+                if arm == 0 { step(this, &values) } else { Ok(carried.into()) }
+            };
+            let next = this.choose(goes_on, 2, &types, arm)?;
+            values.push(goes_on);
+            values.extend(next);
+            Ok(values)
         })
     }
 

@@ -141,7 +141,7 @@ pub(super) fn printing(context: &Context, results: &mut Results) -> Result<()> {
 }
 
 /// Names the first line that differs.
-fn same_text(expected: &str, found: &str) -> Verdict {
+pub(super) fn same_text(expected: &str, found: &str) -> Verdict {
     if expected == found {
         return Ok(());
     }

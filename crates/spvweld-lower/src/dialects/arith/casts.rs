@@ -103,6 +103,15 @@ fn truncate_float(l: &mut Lowering<'_>, op: OpId) -> Lowered {
 }
 
 fn bitcast(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    let (from, to) = (l.op(op).operand_type(0), l.op(op).result_type());
+    // An array of 8-bit floats is one of integers already.
+    if matches!(from.kind(), TypeKind::Tensor { .. })
+        && l.types.convert(from)? == l.types.convert(to)?
+        && from.as_shaped().and_then(|it| it.1.width()) == Some(8)
+    {
+        let value = l.operand(op, 0)?;
+        return l.give(op, &[value]);
+    }
     let Cast { from, to, value } = Cast::of(l, op)?;
     let result = if from.source != to.source && (from.is_widened() || to.is_widened()) {
         let word = l.to_word(from, value)?;

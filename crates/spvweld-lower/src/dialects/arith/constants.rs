@@ -3,6 +3,7 @@
 use spvweld_ir::attributes::{floats, integer_value, mask};
 use spvweld_ir::types::Dimension;
 
+use super::small_floats::small_floats;
 use crate::dialects::prelude::*;
 
 pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
@@ -13,13 +14,21 @@ pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let mut lanes = match l.op(op).attribute("value").expect("a constant's value") {
         &Attribute::Scalar { bits, .. } => vec![bits],
         Attribute::Dense(elements) => elements.bits.clone(),
-        other => match resource_elements(l, other, source) {
-            Some(lanes) if Some(lanes.len() as u64) == written.element_count() => lanes,
-            _ => refuse!(
-                "its value is neither numbers nor a resource of this file that fits its type"
-            ),
-        },
+        other => {
+            match resource_elements(l, other, source).or_else(|| small_floats(other, source)) {
+                Some(lanes)
+                    if lanes.len() == 1 || Some(lanes.len() as u64) == written.element_count() =>
+                {
+                    lanes
+                }
+                _ => refuse!(
+                    "its value is neither numbers nor a resource of this file that fits its type"
+                ),
+            }
+        }
     };
+    let source =
+        if source.as_float().is_some() && scalar.as_float().is_none() { Type::I8 } else { source };
     if source != scalar {
         for bits in &mut lanes {
             *bits = convert_bits(*bits, source, scalar)?;

@@ -4,6 +4,7 @@ mod casts;
 mod constants;
 mod floats;
 mod integers;
+mod small_floats;
 
 use spvweld_ir::attributes::kernel_enums::{NO_NANS, NO_SIGNED_WRAP, NO_UNSIGNED_WRAP};
 use spvweld_ir::ops::arith::*;

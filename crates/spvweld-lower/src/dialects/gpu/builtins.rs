@@ -2,7 +2,7 @@
 
 use spvweld_spec::spirv::BuiltIn;
 
-use super::kernels::workgroup_size;
+use super::kernels::{ENTRY_POINT_ABI, workgroup_size};
 use crate::dialects::prelude::*;
 
 fn axis_of(l: &Lowering<'_>, op: OpId) -> u32 {
@@ -40,9 +40,16 @@ pub(super) fn known_workgroup_size(l: &Lowering<'_>) -> Lowered<[u64; 3]> {
     }
 }
 
+fn is_in_kernel(op: spvweld_ir::OpRef<'_>) -> bool {
+    op.ancestors().any(|it| it.attribute(ENTRY_POINT_ABI).is_some())
+}
+
+/// A kernel that leaves its size open reads the builtin, which only OpenCL can then run.
 pub(super) fn lower_workgroup_size(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let size = match known_workgroup_size(l) {
-        Err(_) if l.environment().is_opencl() => return lower_axis(l, op, BuiltIn::WorkgroupSize),
+        Err(_) if l.environment().is_opencl() || is_in_kernel(l.op(op)) => {
+            return lower_axis(l, op, BuiltIn::WorkgroupSize);
+        }
         size => size?[axis_of(l, op) as usize],
     };
     let size = l.integer(l.types.convert(Type::INDEX)?, size as i64);

@@ -12,7 +12,7 @@ use crate::dialects::prelude::*;
 use crate::dialects::{func, memref};
 use crate::types::Cell;
 
-const ENTRY_POINT_ABI: &str = "spirv.entry_point_abi";
+pub(super) const ENTRY_POINT_ABI: &str = "spirv.entry_point_abi";
 const INTERFACE_VAR_ABI: &str = "spirv.interface_var_abi";
 const OF_THE_SOURCE: [&str; 6] = [
     "gpu.kernel",

@@ -1,4 +1,5 @@
-//! A `gpu.module` stays, since launches name it. Its lowered copy goes in front of it.
+//! A `gpu.module` stays, since launches name it. Its lowered copy goes where MLIR's host
+//! lowering looks for it: in front of it for Vulkan, and inside it for OpenCL.
 
 use rustc_hash::FxHashMap;
 use spvweld_ir::ops::{func, gpu};
@@ -22,11 +23,6 @@ pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) ->
         copy_module(body, source, symbols)
     };
     let copies: Vec<_> = sources.iter().map(&mut copy).collect();
-    let copy_of: FxHashMap<_, _> = sources.iter().copied().zip(copies.iter().copied()).collect();
-    for &parent in symbols.keys() {
-        let with_copy = |op: &OpId| copy_of.get(op).copied().into_iter().chain([*op]);
-        body[parent].ops = body[parent].ops.iter().flat_map(with_copy).collect();
-    }
 
     let mut lowering = Lowering::new(body, conversion);
     for &copy in &copies {
@@ -35,18 +31,24 @@ pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) ->
     }
     let outcome = lowering.finish(&copies);
 
+    let mut in_front = FxHashMap::default();
     for (source, copy) in sources.into_iter().zip(copies) {
-        let environment = Environment::of(body.op(copy), conversion.given_target);
+        let given = conversion.given_target;
         let environment =
-            environment.unwrap_or_else(|| Environment::outermost(conversion.given_target));
-        let (addressing, memory) = models(body.op(copy), &environment, conversion.types.index);
-        let attributes = &mut body[copy].attributes;
-        attributes
-            .set("addressing_model", Attribute::Enum(&enums::ADDRESSING_MODEL, addressing as u32));
-        attributes.set("memory_model", Attribute::Enum(&enums::MEMORY_MODEL, memory as u32));
+            Environment::of(body.op(copy), given).unwrap_or_else(|| Environment::outermost(given));
+        set_models(body, copy, &environment, conversion.types.index);
         if environment.is_opencl() {
-            leave_signatures(body, source);
+            let block = module_block(body, source);
+            leave_signatures(body, block);
+            body[copy].parent = block;
+            body[block].ops.insert(0, copy);
+        } else {
+            in_front.insert(source, copy);
         }
+    }
+    for &parent in symbols.keys() {
+        let with_copy = |op: &OpId| in_front.get(op).copied().into_iter().chain([*op]);
+        body[parent].ops = body[parent].ops.iter().flat_map(with_copy).collect();
     }
     outcome
 }
@@ -78,27 +80,25 @@ fn common_workgroup_size(module: OpRef<'_>) -> Option<[u64; 3]> {
     first.filter(|_| sizes.all(|size| size == first))
 }
 
-fn models(
-    module: OpRef<'_>,
-    environment: &Environment,
-    index: Type,
-) -> (AddressingModel, MemoryModel) {
+fn set_models(body: &mut Body, module: OpId, environment: &Environment, index: Type) {
     let is_physical =
         |&ty: &Type| matches!(ty.as_pointer(), Some((_, StorageClass::PhysicalStorageBuffer)));
-    let mut signatures = module.children().filter_map(|op| op.symbol_type()?.as_function());
-    match environment.is_opencl() {
+    let signatures = body.op(module).children().filter_map(|op| op.symbol_type()?.as_function());
+    let has_addresses = signatures.flat_map(|it| &it.inputs).any(is_physical);
+    let (addressing, memory) = match environment.is_opencl() {
         true if index == Type::I64 => (AddressingModel::Physical64, MemoryModel::OpenCL),
         true => (AddressingModel::Physical32, MemoryModel::OpenCL),
-        false if signatures.any(|it| it.inputs.iter().any(is_physical)) => {
-            (AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450)
-        }
+        false if has_addresses => (AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450),
         false => (AddressingModel::Logical, MemoryModel::GLSL450),
-    }
+    };
+    let attributes = &mut body[module].attributes;
+    attributes
+        .set("addressing_model", Attribute::Enum(&enums::ADDRESSING_MODEL, addressing as u32));
+    attributes.set("memory_model", Attribute::Enum(&enums::MEMORY_MODEL, memory as u32));
 }
 
 /// MLIR's host lowering for OpenCL expects each kernel of the source to be an empty `func.func`.
-fn leave_signatures(body: &mut Body, module: OpId) {
-    let block = module_block(body, module);
+fn leave_signatures(body: &mut Body, block: BlockId) {
     for index in 0..body[block].ops.len() {
         let kernel = body.op(body[block].ops[index]);
         if !kernel.is(&gpu::FUNC) || kernel.attribute("gpu.kernel").is_none() {

@@ -1,7 +1,7 @@
 //! Loads and stores, also of elements that lie packed in words.
 
 use spvweld_ir::NewOp;
-use spvweld_spec::spirv::{MemoryAccess, MemorySemantics, StorageClass};
+use spvweld_spec::spirv::{MemoryAccess, StorageClass};
 
 use super::atomics::{atomic, scope_of};
 use super::{class_of, memory_of};
@@ -185,6 +185,8 @@ pub(in crate::dialects) fn decode(
         return Ok(l.convert_to(&spirv::F_CONVERT, stored, number.ty));
     } else if ty == number.ty {
         return Ok(stored);
+    } else if number.is_bool() && !cell.is_packed() && l.types.convert(ty).ok() == Some(ty) {
+        return Ok(l.apply_integer(&spirv::I_NOT_EQUAL, stored, 0));
     }
     // A target may be able to load a narrow type, and to do nothing with it but widen it.
     let mut word = l.convert_to(&spirv::S_CONVERT, stored, Type::I32);
@@ -235,11 +237,11 @@ pub(super) fn store(l: &mut Lowering<'_>, op: OpId, element: Element, value: Val
     for (lane, value) in l.split_lanes(stored).into_iter().enumerate() {
         let field = element.field(l, lane);
         if let Some(scope) = scope_of(element.class) {
-            // Other invocations may be writing the rest of the word. A store orders nothing.
+            // Other invocations may be writing the rest of the word.
             for (def, mask) in
                 [&spirv::ATOMIC_AND, &spirv::ATOMIC_OR].into_iter().zip(field.masks(l, value))
             {
-                atomic(l, def, scope, MemorySemantics::empty(), &[field.word, mask]);
+                atomic(l, def, scope, &[field.word, mask]);
             }
         } else {
             let word = load_at(l, op, element, field.word);

@@ -2,7 +2,7 @@
 
 use spvweld_ir::attributes::kernel_enums::AtomicKind;
 use spvweld_ir::ops::arith;
-use spvweld_spec::spirv::{MemorySemantics, Scope, StorageClass};
+use spvweld_spec::spirv::{Scope, StorageClass};
 
 use super::access::{Element, decode, encode, load, load_at, store};
 use crate::dialects::arith::{Pair, combine};
@@ -17,30 +17,17 @@ pub(super) fn scope_of(class: StorageClass) -> Option<Scope> {
     }
 }
 
-/// Acquire and release, of the memory that is updated.
-fn ordering(class: StorageClass) -> MemorySemantics {
-    MemorySemantics::ACQUIRE_RELEASE
-        | match class {
-            StorageClass::Workgroup => MemorySemantics::WORKGROUP_MEMORY,
-            StorageClass::CrossWorkgroup | StorageClass::Generic => {
-                MemorySemantics::CROSS_WORKGROUP_MEMORY
-            }
-            _ => MemorySemantics::UNIFORM_MEMORY,
-        }
-}
-
-/// Emits an atomic instruction, which orders nothing if it is a comparison that fails.
+/// Emits an atomic instruction. It orders no other access, as none in the source promises to.
 pub(super) fn atomic(
     l: &mut Lowering<'_>,
     def: &'static OpDef,
     scope: Scope,
-    semantics: MemorySemantics,
     operands: &[ValueId],
 ) -> ValueId {
     let op = l.out.op(def).operands(operands.iter().copied()).result(l.type_of(operands[1]));
     let mut op = with_enum(op, "memory_scope", &enums::SCOPE, scope as u32);
-    for (slot, bits) in def.form.attributes[1..].iter().zip([semantics.bits(), 0]) {
-        op = with_enum(op, slot.name, &enums::MEMORY_SEMANTICS, bits);
+    for semantics in &def.form.attributes[1..] {
+        op = with_enum(op, semantics.name, &enums::MEMORY_SEMANTICS, 0);
     }
     l.out.add_value(op)
 }
@@ -88,7 +75,7 @@ pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let old = match instruction.filter(|_| stored == number.source) {
         Some(def) => {
             let pointer = element.pointer(l);
-            atomic(l, def, scope, ordering(element.class), &[pointer, value])
+            atomic(l, def, scope, &[pointer, value])
         }
         None if stored.as_float().is_some() => {
             refuse!("SPIR-V has no such atomic update of `{stored}`")
@@ -121,19 +108,22 @@ fn exchange_until_unchanged(
     let field = element.cell.is_packed().then(|| element.field(l, 0));
     let pointer = field.map_or_else(|| element.pointer(l), |field| field.word);
     let guess = load_at(l, op, element, pointer);
+    let value_in = |l: &mut Lowering<'_>, stored| {
+        let stored = field.map_or(stored, |field| field.read(l, stored));
+        decode(l, element.cell, stored)
+    };
     let attempt = |l: &mut Lowering<'_>, carried: &[ValueId]| {
         let expected = carried[0];
-        let stored = field.map_or(expected, |field| field.read(l, expected));
-        let old = decode(l, element.cell, stored)?;
+        let old = value_in(l, expected)?;
         let new = update(l, old)?;
         let new = encode(l, element.cell, new)?;
         let new = field.map_or(new, |field| field.write(l, expected, new));
         let operands = [pointer, new, expected];
-        let found =
-            atomic(l, &spirv::ATOMIC_COMPARE_EXCHANGE, scope, ordering(element.class), &operands);
+        let found = atomic(l, &spirv::ATOMIC_COMPARE_EXCHANGE, scope, &operands);
         let goes_on = l.apply(&spirv::I_NOT_EQUAL, &[found, expected]);
-        Ok(Test { goes_on, values: Values::from_slice(&[old, found]) })
+        Ok(Test { goes_on, values: Values::from_slice(&[expected, found]) })
     };
     let retry = |_: &mut Lowering<'_>, values: &[ValueId]| Ok(Values::from_slice(&values[1..]));
-    Ok(l.repeat(&[guess], &[element.cell.number.ty], attempt, retry)?[0])
+    let replaced = l.repeat(&[guess], &[element.cell.stored], attempt, retry)?[0];
+    value_in(l, replaced)
 }
