@@ -3,48 +3,82 @@
 
 use spvweld_binary::Object;
 use spvweld_diagnostics::codes;
-use spvweld_spec::spirv::Capability;
-use spvweld_spec::{Extension, Target};
+use spvweld_spec::{Capability, Extension, Target, Triple, spirv};
+use spvweld_target::{check_binary, check_support};
 
+use crate::graph::Unit;
 use crate::plan::Origins;
 use crate::{Diagnostic, Place, Plan};
 
+const PREFIX: &str = "in the linked module, ";
+
 impl Plan<'_> {
-    /// Whether the output may be wrong although each input is right by itself.
-    pub fn joins_code(&self) -> bool {
-        let resolution = &self.resolution;
-        let mut units = resolution.graph.units.iter();
-        resolution.replacements.has_linked()
-            || units.any(|it| it.is_rewritten() || it.object.version() != self.triple.version)
+    /// Whether [`Plan::verify`] can find nothing, given that no input has errors of its own.
+    ///
+    /// That is so if the link only puts the inputs side by side, and the target takes each of
+    /// them. Asking that of the inputs is work for all cores, while the output is one piece.
+    pub fn is_surely_sound(&self, target: Option<&Target>) -> bool {
+        let (resolution, units) = (&self.resolution, &self.resolution.graph.units);
+        let is_unchanged = |unit: &Unit<'_>| {
+            !unit.is_rewritten()
+                && unit.object.version() == self.triple.version
+                && unit.object.memory_model().word(1) == self.addressing_model()
+        };
+        if resolution.replacements.has_linked() || !units.iter().all(is_unchanged) {
+            return false;
+        }
+        let Some(target) = target else { return true };
+        let triple = Triple {
+            version: self.triple.version,
+            capabilities: self
+                .triple
+                .capabilities
+                .iter()
+                .filter_map(|&it| Capability::from_value(it))
+                .collect(),
+            extensions: self
+                .triple
+                .extensions
+                .iter()
+                .filter_map(|it| Extension::named(it))
+                .collect(),
+        };
+        let for_inputs = with_linkage(target.clone());
+        let passes =
+            |_, unit: &Unit<'_>| !check_binary(&unit.object, &for_inputs).iter().any(is_reported);
+        check_support(&triple, target).is_empty()
+            && resolution.threads.map(units, passes).iter().all(|&it| it)
     }
 
     /// What is wrong with `output`, which is this plan's, at the places in the inputs.
     pub fn verify(&self, output: &Object, target: Option<&Target>) -> Vec<Diagnostic> {
-        let mut target = target.cloned().unwrap_or_else(Target::universal);
-        if self.resolution.keeps_exports {
-            // A library is for a later link, which drops these before any device sees them.
-            target.supported.capabilities.insert(Capability::Linkage);
-            target.supported.extensions.insert(const { Extension::of("SPV_KHR_linkonce_odr") });
-        }
-        let mut found = spvweld_target::check_binary(output, &target);
-        // Any other warning has been given for its input.
-        found.retain(|it| it.is_error() || it.code == codes::target::UNREGISTERED);
-        if found.is_empty() {
-            return Vec::new();
-        }
+        let target = target.cloned().unwrap_or_else(Target::universal);
+        let target = if self.resolution.keeps_exports { with_linkage(target) } else { target };
         let origins = Origins::new(self, output);
         let in_inputs = |mut it: spvweld_diagnostics::Diagnostic<u32>| {
-            it.message.insert_str(0, "in the linked module, ");
+            it.message.insert_str(0, PREFIX);
             it.map_places(|offset| origins.place(offset))
         };
-        found.into_iter().map(in_inputs).collect()
+        check_binary(output, &target).into_iter().filter(is_reported).map(in_inputs).collect()
     }
 
     /// Emits the output and indexes it, which shows that each id is defined exactly once.
     pub fn emit_object(&self) -> Result<Object, Box<Diagnostic>> {
         Object::from_words(self.emit()).map_err(|mut malformed| {
-            malformed.message.insert_str(0, "in the linked module, ");
+            malformed.message.insert_str(0, PREFIX);
             Box::new(malformed.map_places(|_| Place { input: 0, word: 0 }))
         })
     }
+}
+
+/// Any other warning has been given for its input.
+fn is_reported(found: &spvweld_diagnostics::Diagnostic<u32>) -> bool {
+    found.is_error() || found.code == codes::target::UNREGISTERED
+}
+
+/// The target for what is to be linked further, which drops these before any device sees them.
+fn with_linkage(mut target: Target) -> Target {
+    target.supported.capabilities.insert(spirv::Capability::Linkage);
+    target.supported.extensions.insert(const { Extension::of("SPV_KHR_linkonce_odr") });
+    target
 }

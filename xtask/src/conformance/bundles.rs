@@ -94,11 +94,12 @@ fn link(context: &Context, bundle: &[&Module], kind: &Kind, more_options: &str) 
     if !linked.succeeded() {
         return Err(format!("refused: {}", linked.stderr));
     }
+    // spirv-val does not finish on every module.
     let validated = Peer::SPIRV_VAL.with(kind.validator_options).arg("-").stdin(&linked.stdout);
-    let validated = validated.under(Invocation::new("timeout").arg("20")).run();
+    let validated = validated.under(Invocation::new("timeout").arg("10")).run();
     if !validated.succeeded() {
         let names: Vec<&str> = bundle.iter().map(|it| it.name.as_str()).collect();
-        return Err(format!("INVALID: {}{}", validated.stderr, names.join(" ")));
+        return Err(format!("spirv-val did not pass it: {}{}", validated.stderr, names.join(" ")));
     }
     let count = |binary: &[u8]| instructions(binary, OP_ENTRY_POINT).len();
     match bundle.iter().map(|it| count(&it.binary)).sum::<usize>() == count(&linked.stdout) {

@@ -218,8 +218,7 @@ fn checked_binary(
         found.all.extend(wants_binary.then(|| Diagnostic::new(NO_BINARY_FORM, place, message)));
         return None;
     }
-    let may_be_wrong = request.target.is_some() || request.verify_ids || plan.joins_code();
-    if !(request.checks_output && may_be_wrong) {
+    if !request.checks_output || !request.verify_ids && plan.is_surely_sound(request.target) {
         return wants_binary.then(|| plan.emit());
     }
     let output = plan.emit_object().map_err(|error| found.all.push(*error)).ok()?;

@@ -1,0 +1,130 @@
+//! Finds the nodes of one input, and the edges between them.
+
+use spvweld_binary::{Id, Instruction, Object, Section};
+use spvweld_spec::spirv::Op;
+
+use super::{Definition, Role, for_each_used_id};
+
+/// The nodes of one input, which can be found without the others.
+pub(super) struct Scan {
+    pub(super) definitions: Vec<Definition>,
+    pub(super) first_function: u32,
+    pub(super) node_of_id: Vec<u32>,
+    pub(super) edges: Vec<u32>,
+}
+
+impl Scan {
+    pub(super) fn of(input: u32, object: &Object) -> Scan {
+        let count = object.section(Section::Globals).len() + object.functions().len();
+        let mut scan = Scan {
+            definitions: Vec::with_capacity(count + 4),
+            first_function: 0,
+            node_of_id: vec![0; object.bound() as usize],
+            edges: Vec::new(),
+        };
+        for section in [Section::Imports, Section::Sources, Section::Annotations] {
+            for instruction in object.section(section).filter(|it| it.result_index().is_some()) {
+                scan.push(input, instruction, role_of(instruction, Role::Other), 0);
+            }
+        }
+        scan.globals(input, object.section(Section::Globals), Role::Other);
+        scan.first_function = scan.definitions.len() as u32;
+        for function in object.functions() {
+            scan.push(input, object.instruction(function.offset), Role::Function, 0);
+        }
+        scan.globals(input, object.section(Section::Trailing), Role::Trailing);
+        scan.mark_annotated(object);
+        scan.find_edges(object);
+        scan
+    }
+
+    fn globals<'a>(&mut self, input: u32, all: impl Iterator<Item = Instruction<'a>>, rest: Role) {
+        let mut line = 0;
+        for instruction in all {
+            match instruction.op() {
+                Op::Line => line = instruction.offset,
+                Op::NoLine => line = 0,
+                // The plan declares pointers ahead wherever its own order calls for it.
+                Op::TypeForwardPointer => {}
+                Op::TypeStructContinuedINTEL
+                | Op::ConstantCompositeContinuedINTEL
+                | Op::SpecConstantCompositeContinuedINTEL
+                    if self
+                        .definitions
+                        .last()
+                        .is_some_and(|it| it.range.end == instruction.offset) =>
+                {
+                    let last = self.definitions.len() - 1;
+                    self.definitions[last].range.end = instruction.end();
+                }
+                _ => self.push(input, instruction, role_of(instruction, rest), line),
+            }
+        }
+    }
+
+    fn push(&mut self, input: u32, instruction: Instruction<'_>, role: Role, line: u32) {
+        let id = instruction.result_id().unwrap_or(0);
+        if id != 0 {
+            self.node_of_id[id as usize] = self.definitions.len() as u32;
+        }
+        self.definitions.push(Definition {
+            input,
+            id,
+            range: instruction.range(),
+            line,
+            role,
+            has_names: false,
+            has_decorations: false,
+            is_inert: !matches!(role, Role::Function | Role::Variable | Role::SpecConstant),
+            edges: 0..0,
+        });
+    }
+
+    fn mark_annotated(&mut self, object: &Object) {
+        for name in object.names_within(0..u32::MAX) {
+            if let Some(definition) = self.definition_mut(name.target) {
+                definition.has_names = true;
+            }
+        }
+        for decoration in object.decorations_within(0..u32::MAX) {
+            if let Some(definition) = self.definition_mut(decoration.target) {
+                definition.has_decorations = true;
+            }
+        }
+    }
+
+    fn definition_mut(&mut self, id: Id) -> Option<&mut Definition> {
+        self.definitions.get_mut(self.node_of_id[id as usize] as usize).filter(|it| it.id == id)
+    }
+
+    fn find_edges(&mut self, object: &Object) {
+        for index in 0..self.definitions.len() {
+            let start = self.edges.len() as u32;
+            let function = object.functions().get(index.wrapping_sub(self.first_function as usize));
+            for_each_used_id(object, &self.definitions[index], function, |id| {
+                let used = self.node_of_id[id as usize];
+                if !self.definitions[used as usize].is_inert {
+                    self.edges.push(used);
+                }
+            });
+            let definition = &mut self.definitions[index];
+            definition.edges = start..self.edges.len() as u32;
+            definition.is_inert &= definition.edges.is_empty();
+        }
+    }
+}
+
+fn role_of(instruction: Instruction<'_>, otherwise: Role) -> Role {
+    match instruction.op() {
+        Op::Constant | Op::Undef => Role::Constant,
+        Op::Variable | Op::UntypedVariableKHR => Role::Variable,
+        Op::ExtInstImport => Role::Set,
+        Op::String => Role::String,
+        Op::DecorationGroup => Role::Group,
+        _ if instruction.result_index().is_none() => otherwise,
+        _ if instruction.name().starts_with("Type") => Role::Type,
+        _ if instruction.name().starts_with("Constant") => Role::Constant,
+        _ if instruction.name().starts_with("SpecConstant") => Role::SpecConstant,
+        _ => otherwise,
+    }
+}
