@@ -223,6 +223,34 @@ fn an_update_without_an_instruction_is_atomic_too() {
 
 #[test]
 #[ignore = "needs MLIR, spirv-val and lavapipe"]
+fn branches_get_the_structure_that_vulkan_needs() {
+    let forward = "%a = memref.load %bytes[%id] : memref<32xi8>\n%zero = arith.constant 0 : i8
+          %negative = arith.cmpi slt, %a, %zero : i8
+          cf.cond_br %negative, ^negate, ^store(%a : i8)
+        ^negate:
+          %b = arith.subi %zero, %a : i8
+          cf.br ^store(%b : i8)
+        ^store(%c: i8):
+          %d = arith.muli %c, %c : i8\nmemref.store %d, %bytes[%id] : memref<32xi8>";
+    // The loop has two ways in, its blocks are out of order, and its arguments change places.
+    let tangled = "%a = memref.load %bytes[%id] : memref<32xi8>\n%one = arith.constant 1 : i8
+          %odd = arith.trunci %a : i8 to i1
+          cf.cond_br %odd, ^test(%a, %one, %a : i8, i8, i8), ^step(%one, %a, %a : i8, i8, i8)
+        ^step(%x: i8, %y: i8, %n: i8):
+          %less = arith.shrui %n, %one : i8\n%sum = arith.addi %x, %y : i8
+          cf.br ^test(%y, %sum, %less : i8, i8, i8)
+        ^test(%p: i8, %q: i8, %m: i8):
+          %mixed = arith.xori %p, %q : i8\n%more = arith.cmpi ugt, %m, %one : i8
+          cf.cond_br %more, ^step(%q, %p, %m : i8, i8, i8), ^store
+        ^store:
+          %r = arith.addi %mixed, %q : i8\nmemref.store %r, %bytes[%id] : memref<32xi8>";
+    for body in [forward, tangled] {
+        agrees(&[Kernel::ONLY_SHADER], "(%bytes: memref<32xi8>)", body, |a, b| a == b);
+    }
+}
+
+#[test]
+#[ignore = "needs MLIR, spirv-val and lavapipe"]
 fn views_follow_their_strides_and_offset() {
     let view = "memref<2x32xi8, strided<[1, 3], offset: 5>>";
     let body = format!(
@@ -260,7 +288,9 @@ fn the_example_brightens_and_stops_at_white() {
 fn calls_pass_narrow_values_and_several_results() {
     let helper = "func.func @both(%a: i8, %b: i8) -> (i8, i1, index) {
         %sum = arith.addi %a, %b : i8\n%less = arith.cmpi slt, %a, %b : i8\n%size = gpu.block_dim x
-        return %sum, %less, %size : i8, i1, index }\n";
+        cf.cond_br %less, ^early, ^late
+        ^early: return %a, %less, %size : i8, i1, index
+        ^late: return %sum, %less, %size : i8, i1, index }\n";
     let body = "%a = arith.index_cast %id : index to i8\n%big = arith.constant 126 : i8\n%b = arith.addi %a, %big : i8
         %r:3 = func.call @both(%b, %a) : (i8, i8) -> (i8, i1, index)
         %sum = arith.extsi %r#0 : i8 to i32\n%size = arith.index_cast %r#2 : index to i32

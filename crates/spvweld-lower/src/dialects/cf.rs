@@ -1,4 +1,4 @@
-//! Branches.
+//! Branches, one for one. The `dispatch` module gives those of a Vulkan kernel structure instead.
 
 use spvweld_ir::ops::cf;
 
@@ -10,10 +10,6 @@ pub(super) static RULES: Rules = &[
 ];
 
 fn branch(l: &mut Lowering<'_>, op: OpId, def: &'static OpDef) -> Lowered {
-    if def == &spirv::BRANCH_CONDITIONAL && l.is_for_kernels() {
-        let subject = "control flow that is not structured by `scf.if`, `scf.for` or `scf.while`";
-        l.environment().require(subject, Capability::Kernel)?;
-    }
     let mut new = l.out.op(def).operands(l.operands_from(op, 0)?);
     for successor in l.op(op).successors().to_vec() {
         let arguments: Values =

@@ -72,7 +72,14 @@ fn lower_function(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     }
     let new = declare(l, op, &converted_inputs(l, op)?)?;
     let new = adopt_body(l, op, new);
-    l.lower_inside(new);
+    lower_body(l, new)
+}
+
+pub(super) fn lower_body(l: &mut Lowering<'_>, function: OpId) -> Lowered {
+    if super::dispatch::is_needed(l, function) {
+        return super::dispatch::lower_body(l, function);
+    }
+    l.lower_inside(function);
     Ok(())
 }
 
@@ -108,17 +115,27 @@ fn lower_call(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     l.give(op, &values)
 }
 
+/// The one value that stands for the operands of a return, if it has any.
+pub(super) fn returned_value(l: &mut Lowering<'_>, op: OpId) -> Lowered<Option<ValueId>> {
+    let returned = returned_type(l, l.op(op).operand_types())?;
+    Ok(match (&*outgoing_operands(l, op)?, returned) {
+        (values @ [_, _, ..], Some(ty)) => {
+            Some(l.out.value(&spirv::COMPOSITE_CONSTRUCT, values, ty))
+        }
+        (values, _) => values.first().copied(),
+    })
+}
+
+pub(super) fn emit_return(l: &mut Lowering<'_>, value: Option<ValueId>) {
+    let def = if value.is_some() { &spirv::RETURN_VALUE } else { &spirv::RETURN };
+    l.out.add(l.out.op(def).operands(value));
+}
+
 pub(super) fn lower_return(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let is_in_spirv = l.op(op).parent_op().is_some_and(|parent| parent.is(&spirv::FUNC));
-    if l.op(op).operands.is_empty() {
-        l.out.add(l.out.op(&spirv::RETURN));
-    } else if is_in_spirv {
-        let returned = returned_type(l, l.op(op).operand_types())?;
-        let value = match (&*outgoing_operands(l, op)?, returned) {
-            (values @ [_, _, ..], Some(ty)) => l.out.value(&spirv::COMPOSITE_CONSTRUCT, values, ty),
-            (values, _) => values[0],
-        };
-        l.out.add(l.out.op(&spirv::RETURN_VALUE).operands([value]));
+    if is_in_spirv || l.op(op).operands.is_empty() {
+        let value = returned_value(l, op)?;
+        emit_return(l, value);
     } else {
         l.keep(op);
     }

@@ -2,6 +2,7 @@
 
 mod arith;
 mod cf;
+mod dispatch;
 mod func;
 mod gpu;
 mod math;

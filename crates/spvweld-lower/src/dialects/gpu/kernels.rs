@@ -67,8 +67,7 @@ pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     }
     l.out.body[entry].ops.extend(ops);
     l.enter(outer);
-    l.lower_inside(new);
-    Ok(())
+    func::lower_body(l, new)
 }
 
 /// Each scalar argument comes in a buffer of its own, where it lies as an element of a memref does.

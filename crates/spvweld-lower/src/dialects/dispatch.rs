@@ -1,0 +1,173 @@
+//! Any graph of `cf` branches as the structured control flow that Vulkan demands.
+//!
+//! A variable holds the number of the block that runs next. The blocks follow one another in their
+//! order, each in a selection on that number, and all in a loop if a branch goes back. A value that
+//! is used outside its block travels in a variable, unless the first block defines it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_ir::ops::{cf, func, gpu};
+use spvweld_ir::{BlockId, Successor};
+
+use super::func::returned_value;
+use super::prelude::*;
+
+/// The number that no block has but the first, to which nothing branches.
+const DONE: i64 = 0;
+
+/// Whether the blocks of `function` have branches that are no mere sequence, and all are `cf`'s.
+pub(super) fn is_needed(l: &Lowering<'_>, function: OpId) -> bool {
+    let (blocks, known) =
+        (l.op(function).blocks(), [&cf::BR, &cf::COND_BR, &func::RETURN, &gpu::RETURN]);
+    let mut terminators = blocks.clone().filter_map(|block| l.body().ops_in(block).next_back());
+    let goes_to_next = |(block, next)| {
+        let last = l.body().ops_in(block).next_back();
+        last.is_some_and(|op| matches!(op.successors(), [only] if only.block == next))
+    };
+    let ends_in_branch =
+        terminators.clone().next_back().is_some_and(|op| !op.successors().is_empty());
+    l.is_for_kernels()
+        && !l.environment().is_opencl()
+        && (ends_in_branch || !blocks.clone().zip(blocks.skip(1)).all(goes_to_next))
+        && terminators.all(|op| known.contains(&op.def))
+}
+
+struct Dispatcher {
+    numbers: FxHashMap<BlockId, i64>,
+    /// By block: the values that it has to load, which are its arguments and those of other blocks.
+    imports: Vec<Vec<ValueId>>,
+    /// By value of the source: its variable.
+    variables: FxHashMap<ValueId, ValueId>,
+    next: ValueId,
+    result: Option<ValueId>,
+}
+
+pub(super) fn lower_body(l: &mut Lowering<'_>, function: OpId) -> Lowered {
+    let (outer, region) = (l.out.block, l.op(function).regions()[0]);
+    let blocks = std::mem::take(&mut l.out.body[region].blocks);
+    let entry = l.out.body.append_block(region);
+    for argument in std::mem::take(&mut l.out.body[blocks[0]].arguments) {
+        l.out.body[argument].definition = spvweld_ir::Definition::Argument(entry);
+        l.out.body[entry].arguments.push(argument);
+    }
+    l.enter(entry);
+    let dispatcher = Dispatcher::new(l, function, &blocks)?;
+    let goes_back = |(number, &block): (usize, &BlockId)| {
+        let mut branches =
+            l.body().ops_in(block).next_back().into_iter().flat_map(|op| op.data().successors());
+        branches.any(|it| dispatcher.numbers[&it.block] <= number as i64)
+    };
+    let has_cycle = blocks.iter().enumerate().any(goes_back);
+    dispatcher.run_block(l, 0, blocks[0])?;
+    let run_others = |l: &mut Lowering<'_>, _: &[ValueId]| {
+        for (number, &block) in blocks.iter().enumerate().skip(1) {
+            let is_next = dispatcher.compare_next(l, &spirv::I_EQUAL, number as i64);
+            l.choose(is_next, 1, &[], |l, _| {
+                dispatcher.run_block(l, number, block).map(|()| Values::new())
+            })?;
+        }
+        Ok(Values::new())
+    };
+    let test = |l: &mut Lowering<'_>, _: &[ValueId]| {
+        Ok(Test {
+            goes_on: dispatcher.compare_next(l, &spirv::I_NOT_EQUAL, DONE),
+            values: Values::new(),
+        })
+    };
+    if has_cycle { l.repeat(&[], &[], test, run_others) } else { run_others(l, &[]) }?;
+    let result = dispatcher.result.map(|variable| l.load(variable));
+    super::func::emit_return(l, result);
+    l.enter(outer);
+    Ok(())
+}
+
+impl Dispatcher {
+    fn new(l: &mut Lowering<'_>, function: OpId, blocks: &[BlockId]) -> Lowered<Dispatcher> {
+        let imports = imports(l, blocks)?;
+        let mut variables = FxHashMap::default();
+        for &value in imports.iter().flatten() {
+            let ty = l.types.convert(l.type_of(value))?;
+            if ty.as_pointer().is_some() {
+                refuse!("a memref that goes from block to block has to come from the first");
+            }
+            variables.entry(value).or_insert_with(|| l.variable(ty));
+        }
+        let signature = l.op(function).symbol_type().and_then(Type::as_function);
+        let result = signature.and_then(|it| it.results.first()).map(|&ty| l.variable(ty));
+        let numbers = blocks.iter().copied().zip(0..).collect();
+        Ok(Dispatcher { numbers, imports, variables, next: l.variable(Type::I32), result })
+    }
+
+    fn compare_next(&self, l: &mut Lowering<'_>, def: &'static OpDef, number: i64) -> ValueId {
+        let next = l.load(self.next);
+        l.apply_integer(def, next, number)
+    }
+
+    fn run_block(&self, l: &mut Lowering<'_>, number: usize, block: BlockId) -> Lowered {
+        for &value in &self.imports[number] {
+            let loaded = l.load(self.variables[&value]);
+            l.define(value, loaded);
+        }
+        let results = l.body().ops_in(block).flat_map(|op| op.results.iter());
+        let exports: Vec<_> = results.filter(|value| self.variables.contains_key(value)).collect();
+        let terminator = l.splice(block);
+        for value in exports {
+            let lowered = l.value(value)?;
+            l.store(self.variables[&value], lowered);
+        }
+        match l.op(terminator).successors().to_vec()[..] {
+            [] => {
+                let returned = returned_value(l, terminator)?;
+                self.result.zip(returned).inspect(|&(variable, value)| l.store(variable, value));
+                self.go_to(l, DONE);
+                Ok(())
+            }
+            [ref only] => self.branch(l, only),
+            ref both => {
+                let condition = l.operand(terminator, 0)?;
+                l.choose(condition, 2, &[], |l, arm| {
+                    self.branch(l, &both[arm]).map(|()| Values::new())
+                })
+                .map(drop)
+            }
+        }
+    }
+
+    fn branch(&self, l: &mut Lowering<'_>, successor: &Successor) -> Lowered {
+        for (index, &argument) in successor.arguments.iter().enumerate() {
+            let value = l.value(argument)?;
+            l.store(self.variables[&l.body()[successor.block].arguments[index]], value);
+        }
+        self.go_to(l, self.numbers[&successor.block]);
+        Ok(())
+    }
+
+    fn go_to(&self, l: &mut Lowering<'_>, number: i64) {
+        let number = l.integer(Type::I32, number);
+        l.store(self.next, number);
+    }
+}
+
+/// See [`Dispatcher::imports`].
+fn imports(l: &Lowering<'_>, blocks: &[BlockId]) -> Lowered<Vec<Vec<ValueId>>> {
+    let body = l.body();
+    let defined_in = |&block: &BlockId| {
+        let results = body.ops_in(block).flat_map(|op| op.results.iter());
+        results.chain(body[block].arguments.iter().copied()).map(move |value| (value, block))
+    };
+    let homes: FxHashMap<ValueId, BlockId> = blocks[1..].iter().flat_map(defined_in).collect();
+    let mut all = vec![Vec::new()];
+    for &block in &blocks[1..] {
+        let (mut imports, mut seen) = (body[block].arguments.to_vec(), FxHashSet::default());
+        for op in body.walk_from(&body[block].ops) {
+            if op.def.is_spirv() {
+                refuse!(
+                    "its blocks are joined by `cf` branches, so only the first can hold SPIR-V ops"
+                );
+            }
+            let is_foreign = |value: &ValueId| homes.get(value).is_some_and(|&home| home != block);
+            imports.extend(op.uses().filter(is_foreign).filter(|&value| seen.insert(value)));
+        }
+        all.push(imports);
+    }
+    Ok(all)
+}
