@@ -80,6 +80,11 @@ impl LinkGroup {
         let mut members = Vec::with_capacity(compiled.len());
         for (Member { file, name }, compiled) in self.members.iter().zip(compiled) {
             let reported = compiled.diagnostics.iter().filter(|it| settings.reports(it, self.kind));
+            // Such advice is for `check`. A binary's user cannot act on it, and gets it on every link.
+            let is_advice = |it: &Diagnostic<Position>| {
+                self.kind.is_some() && it.code == codes::target::UNNEEDED
+            };
+            let reported = reported.filter(|it| !is_advice(it));
             let locate = |position| Location { file: *file, position };
             diagnostics.extend(reported.map(|found| found.clone().map_places(locate)));
             members.push(link::Member { file: *file, name, modules: &compiled.modules });
