@@ -8,6 +8,7 @@ pub mod attributes;
 mod body;
 mod dominators;
 pub mod extension;
+mod name_key;
 mod op_ref;
 pub mod ops;
 pub mod parser;

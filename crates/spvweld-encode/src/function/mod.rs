@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use spvweld_binary::Id;
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_ir::{Name, OpId, OpRef, OpState, Type, ValueId};
+use spvweld_spec::grammar::ExtendedSet;
 use spvweld_spec::spirv::Op;
 
 use crate::code::{Code, Origins, Section};
@@ -61,6 +62,7 @@ pub fn encode_function(function: OpRef<'_>, rejected: &[OpId]) -> EncodedFunctio
         values: ValueIds::new(function),
         flow: control_flow::Flow::default(),
         line: None,
+        last_import: None,
     };
     for (id, &parameter) in (1..).zip(parameters) {
         encoder.values.set(parameter, id);
@@ -85,6 +87,7 @@ struct Encoder<'a> {
     flow: control_flow::Flow,
     /// The operands of the `OpLine` that is in force.
     line: Option<[u32; 3]>,
+    last_import: Option<(&'static ExtendedSet, Id)>,
 }
 
 /// The id of each value that has one yet.

@@ -44,24 +44,24 @@ impl Encoder<'_> {
     fn sound_op(&mut self, op: OpRef<'_>) -> Encoded {
         let Some(counterpart) = counterpart(op.def) else { return self.op_of_the_dialect(op) };
         let value = || op.attribute("value").ok_or(Unencodable::Reported);
-        let global = match Op::from_u32(counterpart.instruction.opcode)
-            .filter(|_| counterpart.set.is_none())
-        {
-            Some(Op::Constant) => match *value()? {
+        let global = match counterpart.op {
+            Op::Constant => match *value()? {
                 Attribute::Scalar { bits, ty } => Global::Scalar(ty, bits),
                 ref value => Global::Constant(op.result_type(), value.clone()),
             },
-            Some(Op::ConstantCompositeReplicateEXT) => {
+            Op::ConstantCompositeReplicateEXT => {
                 Global::Replicated(op.result_type(), value()?.clone())
             }
-            Some(Op::Undef) => Global::Instruction(Op::Undef, op.result_type(), Box::default()),
+            Op::Undef => Global::Instruction(Op::Undef, op.result_type(), Box::default()),
             // Variables are at the start of the function already.
-            Some(Op::Variable) => return Ok(()),
-            Some(Op::FunctionCall) => return self.call(op),
-            Some(Op::AccessChain) if op.attribute(extension::IN_BOUNDS).is_some() => {
+            Op::Variable => return Ok(()),
+            Op::FunctionCall => return self.call(op),
+            Op::AccessChain if op.attribute(extension::IN_BOUNDS).is_some() => {
                 let instruction = grammar::instruction(Op::InBoundsAccessChain as u32);
-                let instruction = instruction.ok_or(Unencodable::Reported)?;
-                return self.regular(op, Counterpart { instruction, set: None });
+                return self.regular(
+                    op,
+                    instruction.and_then(Counterpart::core).ok_or(Unencodable::Reported)?,
+                );
             }
             _ => return self.regular(op, counterpart),
         };
@@ -116,24 +116,29 @@ impl Encoder<'_> {
     }
 
     #[inline]
-    fn regular(&mut self, op: OpRef<'_>, Counterpart { instruction, set }: Counterpart) -> Encoded {
+    fn regular(&mut self, op: OpRef<'_>, counterpart: Counterpart) -> Encoded {
+        let Counterpart { instruction, set, .. } = counterpart;
         let mut words = if set.is_some() || instruction.has_result_type() {
             self.result_words(op)?
         } else {
             Words::new()
         };
         if let Some(set) = set {
-            words.extend([
-                Word::Id(self.global(Global::Import(Name::new_static(set.name)))?),
-                Word::Literal(instruction.opcode),
-            ]);
+            words.push(Word::Id(self.import(set)?));
+            words.push(Word::Literal(instruction.opcode));
         }
         self.operands(op, instruction, &mut words)?;
-        self.instruction(
-            op,
-            if set.is_some() { Op::ExtInst as u32 } else { instruction.opcode },
-            &words,
-        )
+        self.instruction(op, counterpart.op as u32, &words)
+    }
+
+    #[inline]
+    fn import(&mut self, set: &'static grammar::ExtendedSet) -> Encoded<Id> {
+        let id = match self.last_import {
+            Some((last, id)) if std::ptr::eq(last, set) => id,
+            _ => self.global(Global::Import(Name::new_static(set.name)))?,
+        };
+        self.last_import = Some((set, id));
+        Ok(id)
     }
 
     /// The result type, and a new id for the result.

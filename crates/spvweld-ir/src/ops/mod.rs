@@ -26,6 +26,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use crate::name_key::NameKey;
 use crate::{Attribute, Attributes, Type};
 pub(crate) use form::slot_range;
 pub use form::{
@@ -68,9 +69,10 @@ pub fn all() -> impl Iterator<Item = &'static OpDef> {
 
 #[inline]
 pub fn named(name: &str) -> Option<&'static OpDef> {
-    static BY_NAME: LazyLock<FxHashMap<&str, &OpDef>> =
-        LazyLock::new(|| all().map(|def| (def.name, def)).collect());
-    BY_NAME.get(name).copied()
+    static BY_NAME: LazyLock<FxHashMap<NameKey<'_>, &OpDef>> =
+        LazyLock::new(|| all().map(|def| (NameKey::of(def.name), def)).collect());
+    let by_name: &FxHashMap<NameKey<'_>, &OpDef> = &BY_NAME;
+    by_name.get(&NameKey::of(name)).copied()
 }
 
 /// The type of the symbol that an op with these attributes defines.

@@ -150,10 +150,12 @@ impl Parser<'_> {
     }
 
     fn enumerant(&mut self, def: &'static EnumDef, span: Span) -> Parsed<u32> {
-        let value = def
-            .value(&self.text[span.range()])
-            .ok_or_else(|| self.unknown_enumerant(span, def.noun, def.names()))?;
         let written = &self.text[span.range()];
+        // Loads and stores name the same storage class over and over.
+        let is_repeat = |&value: &u32| def.case(value) == Some(written);
+        let value = Some(self.last_enumerant).filter(is_repeat).or_else(|| def.value(written));
+        let value = value.ok_or_else(|| self.unknown_enumerant(span, def.noun, def.names()))?;
+        self.last_enumerant = value;
         if let Some(name) = def.case(value).filter(|name| *name != written)
             && !self.takes_old_enumerant(span, name)
         {

@@ -120,6 +120,7 @@ fn read<'a>(text: &'a str, options: Options<'a>, follows_indentation: bool) -> P
         block: Body::ROOT,
         resume: 0,
         old_op: None,
+        last_enumerant: 0,
         context: operations::Context::default(),
         scopes: scopes::Scopes::with_capacity(text.len().min(1 << 14) / 40),
         expansion: aliases::Expansion::default(),
@@ -167,6 +168,7 @@ pub struct Parser<'a> {
     resume: u32,
     /// Where the name of the last op in the spelling of 2021 starts.
     old_op: Option<u32>,
+    last_enumerant: u32,
     context: operations::Context,
     scopes: scopes::Scopes<'a>,
     expansion: aliases::Expansion,

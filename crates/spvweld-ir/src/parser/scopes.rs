@@ -9,6 +9,7 @@ use spvweld_diagnostics::{Diagnostic, Span, did_you_mean};
 use spvweld_syntax::{SyntaxKind, Token};
 
 use super::{Parsed, Parser, Target};
+use crate::name_key::NameKey;
 use crate::{Definition, Name, NewOp, Type, ValueId, ValueRange};
 
 /// `%name` or `%name#1`, before its type is known.
@@ -20,9 +21,9 @@ pub struct ValueUse {
 
 #[derive(Default)]
 pub(super) struct Scopes<'a> {
-    visible: FxHashMap<&'a str, Binding>,
+    visible: FxHashMap<NameKey<'a>, Binding>,
     /// The names of the open regions, each with what it hides.
-    trail: Vec<(&'a str, Option<Binding>)>,
+    trail: Vec<(NameKey<'a>, Option<Binding>)>,
     /// Uses that came before any definition, each with the value that stands in for it.
     early: FxHashMap<&'a str, Vec<(ValueUse, ValueId)>>,
     stand_ins: FxHashMap<ValueId, ValueId>,
@@ -101,18 +102,18 @@ impl<'a> Parser<'a> {
         Err(self.fail(syntax::UNEXPECTED, at, message))
     }
 
-    pub(super) fn is_defined(&self, name: &str) -> bool {
-        self.scopes.visible.contains_key(name)
+    pub(super) fn is_defined(&self, name: &'a str) -> bool {
+        self.scopes.visible.contains_key(&NameKey::of(name))
     }
 
     #[inline]
     pub(crate) fn resolve(&mut self, value: ValueUse, ty: Type) -> ValueId {
-        let name = &self.text[value.name.range()];
-        match self.scopes.visible.get(name) {
+        let name = NameKey::within(self.text, value.name.range());
+        match self.scopes.visible.get(&name) {
             Some(&binding) => self.bind(value, ty, binding),
             None => {
                 let stand_in = self.body.add_value(ty, Definition::Missing);
-                self.scopes.early.entry(name).or_default().push((value, stand_in));
+                self.scopes.early.entry(name.text).or_default().push((value, stand_in));
                 stand_in
             }
         }
@@ -170,17 +171,18 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub(super) fn define(&mut self, token: Token, values: ValueRange) {
-        let name = self.text_of(token);
+        let key = NameKey::within(self.text, token.span.range());
+        let name = key.text;
         let binding = Binding { values, span: token.span };
         self.mention(token.span, true, || Target::Values(values));
-        let hidden = match self.scopes.visible.entry(name) {
+        let hidden = match self.scopes.visible.entry(key) {
             Entry::Vacant(vacant) => {
                 vacant.insert(binding);
                 None
             }
             Entry::Occupied(mut occupied) => Some(occupied.insert(binding)),
         };
-        self.scopes.trail.push((name, hidden));
+        self.scopes.trail.push((key, hidden));
         if let Some(first) = hidden.filter(|first| first.span.start >= self.scopes.shadowing_from) {
             let error = Diagnostic::new(
                 verify::REDEFINED,
@@ -232,7 +234,7 @@ impl<'a> Parser<'a> {
         for (name, hidden) in scopes.trail.drain(mark.trail..).rev() {
             match hidden {
                 Some(binding) => scopes.visible.insert(name, binding),
-                None => scopes.visible.remove(name),
+                None => scopes.visible.remove(&name),
             };
         }
     }
@@ -246,7 +248,7 @@ impl<'a> Parser<'a> {
             self.scopes.suggestions += 1;
             let is_worth_a_search = self.scopes.suggestions <= MAX_SUGGESTIONS && name.len() > 3;
             let help = is_worth_a_search
-                .then(|| did_you_mean("", name, self.scopes.visible.keys().copied()))
+                .then(|| did_you_mean("", name, self.scopes.visible.keys().map(|key| key.text)))
                 .flatten();
             let error = Diagnostic::new(
                 verify::UNDEFINED,

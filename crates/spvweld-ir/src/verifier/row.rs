@@ -3,50 +3,14 @@
 use spvweld_diagnostics::codes::verify::{ATTRIBUTE, STRUCTURE, TYPE};
 
 use super::{Verdict, ensure, problem};
+use crate::ops::format::MAX_SLOTS;
 use crate::ops::{Arity, Count, Slot};
-use crate::{OpRef, ValueId};
+use crate::{OpRef, Type, ValueId};
 
 /// Returns whether every type of the op is known, so that all could be checked.
 pub(super) fn verify_row(op: OpRef<'_>) -> Verdict<bool> {
-    let (form, compiled) = (&op.def.form, op.def.compiled());
-    let is_known = if compiled.is_fixed_arity
-        && op.operands.len() == form.operands.len()
-        && op.results.len() == form.results.len()
-    {
-        // Nearly every op takes this path, where slots and values pair up.
-        let values = op.operands.iter().copied().chain(op.results.iter());
-        form.operands
-            .iter()
-            .chain(form.results)
-            .zip(values)
-            .try_fold(true, |all, (slot, value)| {
-                Ok::<_, Box<_>>(verify_type(op, slot, value)? && all)
-            })?
-    } else {
-        verify_slots(op)?
-    };
-    for derivation in &compiled.derivations {
-        let Some(source) = op.slot_values(derivation.source).next().map(|value| op.body[value].ty)
-        else {
-            continue;
-        };
-        let Some(expected) = (derivation.relation.derive)(source).filter(|_| !source.is_unknown())
-        else {
-            continue;
-        };
-        for found in op.slot_values(derivation.slot).map(|value| op.body[value].ty) {
-            let (name, source) =
-                (form.slot(derivation.slot).name, form.slot(derivation.source).name);
-            let relation = derivation.relation.description;
-            ensure!(
-                found.matches(expected),
-                op,
-                TYPE,
-                "`{name}` of `{}` must have {relation} `{source}`: expected `{expected}`, found `{found}`",
-                op.name()
-            );
-        }
-    }
+    let form = &op.def.form;
+    let is_known = plainly_fits(op) || verify_slots(op)?;
     verify_count(op, "successors", form.successors, op.successors().len())?;
     verify_count(op, "regions", form.regions, op.regions().len())?;
     for slot in form.attributes {
@@ -77,6 +41,65 @@ pub(super) fn verify_row(op: OpRef<'_>) -> Verdict<bool> {
     Ok(is_known)
 }
 
+/// Whether each slot has one value, of a known type that keeps to the row. That is so for nearly
+/// every op, and quicker to see than what [`verify_slots`] has to tell of the others.
+#[inline]
+fn plainly_fits(op: OpRef<'_>) -> bool {
+    let (form, compiled) = (&op.def.form, op.def.compiled());
+    let (operands, results) = (&op.operands[..], op.results);
+    if !compiled.is_fixed_arity
+        || (operands.len(), results.len()) != (form.operands.len(), form.results.len())
+        || form.slot_count() > MAX_SLOTS
+    {
+        return false;
+    }
+    let mut types = [Type::UNKNOWN; MAX_SLOTS];
+    let mut fits = true;
+    let mut take = |index: usize, slot: &Slot, value: ValueId| {
+        types[index] = op.body[value].ty;
+        fits &= !types[index].is_unknown() && (slot.constraint.test)(types[index]);
+    };
+    (0..)
+        .zip(form.operands)
+        .zip(operands)
+        .for_each(|((index, slot), &value)| take(index, slot, value));
+    (operands.len()..)
+        .zip(form.results)
+        .zip(results.iter())
+        .for_each(|((index, slot), value)| take(index, slot, value));
+    fits && compiled
+        .derivations
+        .iter()
+        .all(|it| (it.relation.derive)(types[it.source]) == Some(types[it.slot]))
+}
+
+fn verify_derivations(op: OpRef<'_>) -> Verdict {
+    let form = &op.def.form;
+    for derivation in &op.def.compiled().derivations {
+        let Some(source) = op.slot_values(derivation.source).next().map(|value| op.body[value].ty)
+        else {
+            continue;
+        };
+        let Some(expected) = (derivation.relation.derive)(source).filter(|_| !source.is_unknown())
+        else {
+            continue;
+        };
+        for found in op.slot_values(derivation.slot).map(|value| op.body[value].ty) {
+            let (name, source) =
+                (form.slot(derivation.slot).name, form.slot(derivation.source).name);
+            let relation = derivation.relation.description;
+            ensure!(
+                found.matches(expected),
+                op,
+                TYPE,
+                "`{name}` of `{}` must have {relation} `{source}`: expected `{expected}`, found `{found}`",
+                op.name()
+            );
+        }
+    }
+    Ok(())
+}
+
 fn verify_slots(op: OpRef<'_>) -> Verdict<bool> {
     let form = &op.def.form;
     verify_arity(op, "operands", form.operands, op.operands.len())?;
@@ -100,7 +123,7 @@ fn verify_slots(op: OpRef<'_>) -> Verdict<bool> {
             is_known &= verify_type(op, slot, value)?;
         }
     }
-    Ok(is_known)
+    verify_derivations(op).map(|()| is_known)
 }
 
 #[inline]

@@ -1,0 +1,85 @@
+//! A name as the key of a hash map that the parser asks several times a line.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+
+/// A name of up to 16 bytes, as nearly all are, is hashed and compared as two numbers. That takes
+/// no call and no branch on its length, which the processor would often guess wrong.
+#[derive(Clone, Copy)]
+pub(crate) struct NameKey<'a> {
+    /// The first eight bytes, with zeros for those that it lacks.
+    head: u64,
+    /// The last eight bytes, if it has as many.
+    tail: u64,
+    pub text: &'a str,
+}
+
+impl<'a> NameKey<'a> {
+    #[inline]
+    pub(crate) fn of(name: &'a str) -> NameKey<'a> {
+        NameKey::within(name, 0..name.len())
+    }
+
+    /// The name at `range` of `source`. What follows it there lets a short one be read at once.
+    #[inline]
+    pub(crate) fn within(source: &'a str, range: Range<usize>) -> NameKey<'a> {
+        let (from_start, text) = (&source.as_bytes()[range.start..], &source[range]);
+        let eight = match from_start.first_chunk() {
+            Some(&bytes) => u64::from_le_bytes(bytes),
+            None => from_start.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        let head = eight & u64::MAX.unbounded_shr(64 - 8 * text.len().min(8) as u32);
+        let tail = text.as_bytes().last_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
+        NameKey { head, tail, text }
+    }
+}
+
+impl PartialEq for NameKey<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.head, self.tail, self.text.len()) == (other.head, other.tail, other.text.len())
+            && (self.text.len() <= 16 || self.text == other.text)
+    }
+}
+
+impl Eq for NameKey<'_> {}
+
+impl Hash for NameKey<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // Names differ in their last bytes, which a multiplying hash wants to have low.
+        state.write_u64(self.head ^ self.head >> 29);
+        state.write_u64(self.tail.swap_bytes());
+        if self.text.len() > 16 {
+            self.text.hash(state);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::NameKey;
+
+    #[test]
+    fn keys_are_equal_exactly_when_their_names_are() {
+        let names = [
+            "",
+            "%a",
+            "%ab",
+            "%abcdefg",
+            "%abcdefgh",
+            "%abcdefg_1_abcdefgh",
+            "%abcdefg_2_abcdefgh",
+        ];
+        for a in names {
+            let source = format!("{a}, %other");
+            for b in names {
+                assert_eq!(
+                    NameKey::within(&source, 0..a.len()) == NameKey::of(b),
+                    a == b,
+                    "{a} {b}"
+                );
+            }
+        }
+    }
+}
