@@ -1,16 +1,12 @@
 //! Each input's objects and diagnostics: from the last round, from the cache, or compiled.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
-use spvweld_binary::{Object, words_as_bytes};
-use spvweld_db::link::LinkModule;
-use spvweld_db::{Contents, Database, Position};
-use spvweld_diagnostics::Diagnostic;
-use spvweld_link::Form;
+use spvweld_db::Database;
+use spvweld_db::link::Compiled;
 
 use super::Round;
 use super::digest::Digest;
-use crate::linking::{Compiled, LinkGroup, Member, compile};
+use crate::linking::{LinkGroup, Member, compile};
 use crate::session::Session;
 
 /// By cache key, so that equal files are compiled once, whatever their names and groups.
@@ -83,66 +79,14 @@ impl Round {
 impl Need<'_> {
     fn fetch(&self, db: &Database, round: &Round) -> Option<Compiled> {
         let contents = self.member.file.contents(db);
-        round.cache.as_ref()?.get(self.key, |payload| decode(payload, contents))
+        round.cache.as_ref()?.get(self.key, |payload| Compiled::from_bytes(payload, contents))
     }
 
     fn compile(&self, db: &Database, round: &Round) -> Compiled {
         let compiled = compile(db, self.member.file);
         if let Some(cache) = &round.cache {
-            cache.put(self.key, &encode(&compiled, self.member.file.contents(db)));
+            cache.put(self.key, &compiled.to_bytes(self.member.file.contents(db)));
         }
         compiled
     }
-}
-
-/// The first line of an entry, as JSON. The bytes of the modules follow it.
-#[derive(Serialize, Deserialize)]
-struct Header {
-    diagnostics: Vec<Diagnostic<Position>>,
-    modules: Vec<ModuleHeader>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct ModuleHeader {
-    /// `None` if the module is the input itself, which need not be stored.
-    bytes: Option<usize>,
-    form: Form,
-    is_incomplete: bool,
-    symbol_names: Vec<spvweld_link::SymbolName>,
-}
-
-fn encode(compiled: &Compiled, contents: &Contents) -> Vec<u8> {
-    let is_stored = !matches!(contents, Contents::Binary(_));
-    let describe = |module: &LinkModule| ModuleHeader {
-        bytes: is_stored.then(|| size_of_val(module.object.words())),
-        form: module.form,
-        is_incomplete: module.is_incomplete,
-        symbol_names: module.symbol_names.clone(),
-    };
-    let modules = compiled.modules.iter().map(describe).collect();
-    let header = Header { diagnostics: compiled.diagnostics.clone(), modules };
-    let mut payload = serde_json::to_vec(&header).expect("every key is a string");
-    payload.push(b'\n');
-    for module in compiled.modules.iter().filter(|_| is_stored) {
-        payload.extend_from_slice(&words_as_bytes(module.object.words()));
-    }
-    payload
-}
-
-fn decode(payload: &[u8], contents: &Contents) -> Option<Compiled> {
-    let (header, rest) = payload.split_at(memchr::memchr(b'\n', payload)? + 1);
-    let Header { diagnostics, modules } = serde_json::from_slice(header).ok()?;
-    let mut rest = rest;
-    let restore = |ModuleHeader { bytes, form, is_incomplete, symbol_names }| {
-        let object = match (bytes, contents) {
-            (Some(length), _) => Object::from_bytes(rest.split_off(..length)?).ok()?.into(),
-            (None, Contents::Binary(object)) => object.clone(),
-            (None, _) => return None,
-        };
-        Some(LinkModule { object, form, is_incomplete, symbol_names })
-    };
-    Some(Compiled {
-        diagnostics,
-        modules: modules.into_iter().map(restore).collect::<Option<_>>()?,
-    })
 }

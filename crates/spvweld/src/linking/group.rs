@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_db::link::{self, LinkModule};
+use spvweld_db::link::{self, Compiled, LinkModule};
 use spvweld_db::{Database, File, Location, Position};
 use spvweld_diagnostics::{Diagnostic, codes};
 
@@ -27,12 +27,6 @@ pub(crate) struct Member {
     pub(crate) file: File,
     /// What the linker's messages and the map call it.
     pub(crate) name: String,
-}
-
-/// What becomes of a file. It depends on the file's contents and nothing else.
-pub(crate) struct Compiled {
-    pub(crate) diagnostics: Vec<Diagnostic<Position>>,
-    pub(crate) modules: Vec<LinkModule>,
 }
 
 /// The target plays no part here: it judges the linked module, which may need less than its inputs.

@@ -4,7 +4,7 @@ mod group;
 mod map;
 mod options;
 
-pub(crate) use group::{Compiled, LinkGroup, Member, compile, lack_of_modules, link_groups};
+pub(crate) use group::{LinkGroup, Member, compile, lack_of_modules, link_groups};
 pub(crate) use options::{LinkOptions, SideOutputs};
 use spvweld_db::link::{self, LinkOutput, LinkRequest, OutputKind, combine};
 use spvweld_db::{Database, Location};
