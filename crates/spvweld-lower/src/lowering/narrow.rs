@@ -125,7 +125,7 @@ impl Lowering<'_> {
     }
 
     /// The bits of a `number` of at most 32, in the low end of an `i32`. The rest may be anything.
-    pub(crate) fn to_word(&mut self, number: Number, value: ValueId) -> Lowered<ValueId> {
+    pub(crate) fn word_of(&mut self, number: Number, value: ValueId) -> Lowered<ValueId> {
         Ok(match number.source {
             source if source == Type::F16 => {
                 self.environment().require("packing an `f16`", Capability::Shader)?;
@@ -146,8 +146,8 @@ impl Lowering<'_> {
         })
     }
 
-    /// The inverse of [`Lowering::to_word`], for as many lanes as `word` has.
-    pub(crate) fn of_word(&mut self, number: Number, word: ValueId) -> Lowered<ValueId> {
+    /// The inverse of [`Lowering::word_of`], for as many lanes as `word` has.
+    pub(crate) fn number_of(&mut self, number: Number, word: ValueId) -> Lowered<ValueId> {
         Ok(match number.source {
             source if source == Type::F16 => {
                 self.environment().require("unpacking an `f16`", Capability::Shader)?;
@@ -186,8 +186,8 @@ impl Lowering<'_> {
         if !number.is_widened() || self.environment().client().is_err() {
             return Ok(value);
         }
-        let word = self.to_word(number, value)?;
-        self.of_word(number, word)
+        let word = self.word_of(number, value)?;
+        self.number_of(number, word)
     }
 
     fn map_lanes(&mut self, value: ValueId, map: fn(&mut Self, ValueId) -> ValueId) -> ValueId {

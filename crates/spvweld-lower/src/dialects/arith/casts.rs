@@ -114,8 +114,8 @@ fn bitcast(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     }
     let Cast { from, to, value } = Cast::of(l, op)?;
     let result = if from.source != to.source && (from.is_widened() || to.is_widened()) {
-        let word = l.to_word(from, value)?;
-        l.of_word(to, word)?
+        let word = l.word_of(from, value)?;
+        l.number_of(to, word)?
     } else {
         l.convert_to(&spirv::BITCAST, value, to.ty)
     };

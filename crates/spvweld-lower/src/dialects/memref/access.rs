@@ -192,7 +192,7 @@ pub(in crate::dialects) fn decode(
     let mut word = l.convert_to(&spirv::S_CONVERT, stored, Type::I32);
     l.known_extended(word, Sign::Signed, scalar_width(ty));
     if !number.is_bool() {
-        return l.of_word(number, word);
+        return l.number_of(number, word);
     } else if cell.is_packed() {
         word = l.apply_integer(&spirv::BITWISE_AND, word, (1 << cell.bits) - 1);
     }
@@ -206,7 +206,7 @@ pub(super) fn encode(l: &mut Lowering<'_>, cell: Cell, value: ValueId) -> Lowere
     } else if cell.stored.scalar() == l.type_of(value).scalar() {
         return Ok(value);
     }
-    let word = l.to_word(cell.number, value)?;
+    let word = l.word_of(cell.number, value)?;
     Ok(l.convert_to(&spirv::S_CONVERT, word, cell.stored))
 }
 
