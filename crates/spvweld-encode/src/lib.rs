@@ -18,10 +18,9 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
 
 pub use code::Origins;
-pub use declarations::decorations::{decoration_attribute, decoration_named};
+pub use declarations::decorations::decoration_attribute;
 pub use function::{EncodedFunction, Fragment, encode_function};
 pub use module::{Assembled, Bodies, Source, Symbol, assemble};
-pub use spvweld_ir::extension::NAME as ENTRY_NAME;
 
 /// Why something could not be encoded.
 #[derive(Clone, Debug)]

@@ -34,7 +34,7 @@ impl Cursor {
 
 /// Whether MLIR 22 takes `op` in a module that has nothing but what a binary says.
 #[inline]
-fn is_sound(op: OpRef<'_>) -> bool {
+pub(super) fn is_sound(op: OpRef<'_>) -> bool {
     // It refuses a level on a fetch, though the specification allows one.
     let has_level =
         || op.enumerant("image_operands").is_some_and(|it| it & ImageOperands::LOD.bits() != 0);

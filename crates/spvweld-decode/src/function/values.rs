@@ -10,12 +10,12 @@ use spvweld_diagnostics::Span;
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 use spvweld_ir::attributes::integer_value;
 use spvweld_ir::ops::{Traits, spirv};
-use spvweld_ir::verifier::verify_op;
 use spvweld_ir::{
     Attribute, Attributes, BlockId, Body, Name, NewOp, OpDef, OpId, OpRef, Type, ValueId,
 };
 use spvweld_spec::spirv::Op;
 
+use super::instructions::is_sound;
 use crate::flow::Scratch;
 use crate::module::Decoder;
 use crate::module::annotations::location;
@@ -278,7 +278,7 @@ impl<'a> Decoder<'a> {
     #[inline]
     pub(super) fn verified(&mut self, block: BlockId, op: NewOp) -> Option<OpId> {
         let op = self.body.add_op(block, op);
-        let is_sound = verify_op(self.body.op(op)).is_ok();
+        let is_sound = is_sound(self.body.op(op));
         self.values.prologue.has_leftovers |= !is_sound;
         is_sound.then_some(op)
     }

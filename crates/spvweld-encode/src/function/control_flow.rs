@@ -49,6 +49,13 @@ struct Edge {
     arguments: SmallVec<[Id; 4]>,
 }
 
+/// Where a branch leads.
+struct Targets {
+    labels: SmallVec<[Id; 4]>,
+    /// The label of each detour, and that of the block that it leads to.
+    detours: Vec<[Id; 2]>,
+}
+
 /// What makes a block the header of a construct.
 struct Merge {
     op: Op,
@@ -258,7 +265,7 @@ impl Encoder<'_> {
             .iter()
             .map(|&value| self.value(op, value).map(Word::Id))
             .collect::<Encoded<_>>()?;
-        let (labels, detours) = self.edges(op)?;
+        let Targets { labels, detours } = self.edges(op)?;
         let instruction = if op.is(&spirv::SWITCH) {
             words.push(Word::Id(labels[0]));
             for ((bits, _), &label) in spirv::switch_cases(op).zip(&labels[1..]) {
@@ -303,7 +310,7 @@ impl Encoder<'_> {
 
     /// The label for each successor. A phi has one entry for each block that leads to it, so a
     /// second edge with other arguments goes by way of a block of its own, a detour.
-    fn edges(&mut self, op: OpRef<'_>) -> Encoded<(SmallVec<[Id; 4]>, Vec<[Id; 2]>)> {
+    fn edges(&mut self, op: OpRef<'_>) -> Encoded<Targets> {
         let successors = op.data().successors();
         let mut labels: SmallVec<[Id; 4]> = SmallVec::new();
         let mut detours = Vec::new();
@@ -328,7 +335,7 @@ impl Encoder<'_> {
             }
             labels.push(label);
         }
-        Ok((labels, detours))
+        Ok(Targets { labels, detours })
     }
 
     fn fill_phis(&mut self) {
