@@ -107,7 +107,7 @@ fn equal_operations_on_constants_keep_their_own_names() {
         format!("    %{name} = spirv.SpecConstantOperation wraps {wrapped} loc(\"{name}\")\n")
     };
     let text = format!(
-        "spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader, Linkage], []> {{
+        "spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader, Linkage], []> attributes {{spvweld.decoded}} {{
   spirv.SpecConstant @size spec_id(0) = 1 : i32
   spirv.func @f() -> i32 \"None\" {{
     %size = spirv.mlir.referenceof @size : i32
@@ -120,6 +120,17 @@ fn equal_operations_on_constants_keep_their_own_names() {
         operation("b")
     );
     assert_eq!(converted(&text).run("convert a.spv -o -").success().text(), text);
+}
+
+#[test]
+fn a_need_that_a_binary_may_ignore_does_not_keep_its_text_from_converting() {
+    let cubes = "  spirv.GlobalVariable @cubes bind(1, 0) : !spirv.ptr<!spirv.image<f32, Cube, NoDepth, Arrayed, \
+        SingleSampled, NeedSampler, Unknown>, UniformConstant>\n  spirv.func";
+    let text = EXTENDED.replace("  spirv.func", cubes);
+    let folder = scratch();
+    folder.write("a.mlir", &text).run("convert a.mlir -o a.spv").success().says("SampledCubeArray");
+    folder.write("a.mlir", text.replace("spvweld.decoded, ", ""));
+    folder.run("convert a.mlir -o a.spv").exits(1).says("SampledCubeArray");
 }
 
 #[test]

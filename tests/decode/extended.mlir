@@ -3,7 +3,7 @@
 !Sampler = !spvweld.type<TypeSampler>
 !Array = !spvweld.type<TypeArray(f32, @padded), ArrayStride=4 : i32>
 !Weights = !spirv.struct<Weights, (!Array [0]), Block>
-spirv.module Logical GLSL450 requires #spirv.vce<v1.6, [Shader], []> attributes {spvweld.debug = [["Source", "GLSL", 450, "blur.frag"]], spvweld.types = [{members = ["values"], type = !Weights}]} {
+spirv.module Logical GLSL450 requires #spirv.vce<v1.6, [Shader], []> attributes {spvweld.debug = [["Source", "GLSL", 450, "blur.frag"]], spvweld.decoded, spvweld.types = [{members = ["values"], type = !Weights}]} {
   spirv.GlobalVariable @picture bind(0, 0) : !spirv.ptr<!image2D, UniformConstant>
   spirv.GlobalVariable @nearest bind(0, 1) : !spirv.ptr<!Sampler, UniformConstant>
   spirv.SpecConstant @count spec_id(0) = 3 : i32

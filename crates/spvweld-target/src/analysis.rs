@@ -13,6 +13,8 @@ use crate::{CallGraph, Findings, Input, Need, Scanner, Stages, module};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Analysis<P = u32> {
     pub(crate) input: Input,
+    /// Whether a need that spirv-val does not enforce is only a warning, as it is in a binary.
+    pub is_lenient: bool,
     /// What the memory model says.
     pub(crate) facts: When,
     /// The place of the memory model, which stands for the module.
@@ -29,6 +31,7 @@ impl Analysis {
         let memory_model = object.memory_model();
         let mut analysis = Analysis {
             input,
+            is_lenient: input == Input::Binary,
             facts: When::of_memory_model(memory_model),
             module: memory_model.offset,
             needs: Vec::new(),
@@ -96,6 +99,7 @@ impl<P> Analysis<P> {
     pub fn map_places<Q>(self, mut map: impl FnMut(P) -> Q) -> Analysis<Q> {
         Analysis {
             input: self.input,
+            is_lenient: self.is_lenient,
             facts: self.facts,
             faults_of_types: self.faults_of_types,
             module: map(self.module),

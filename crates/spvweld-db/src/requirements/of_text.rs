@@ -5,9 +5,9 @@ use spvweld_binary::Id;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_encode::encode_function;
-use spvweld_ir::OpState;
 use spvweld_ir::attributes::Vce;
 use spvweld_ir::ops::spirv;
+use spvweld_ir::{OpState, extension};
 use spvweld_passes::triples::{declared_triple, module_target, vce_of};
 use spvweld_spec::{Target, Triple};
 use spvweld_target::{
@@ -37,6 +37,7 @@ pub(super) fn outline_analysis<'db>(
     let graph = CallGraph::new(outline.object.as_ref()?);
     let mut analysis =
         Analysis::new(&graph, Input::Text).map_places(|word| place_at(db, module, outline, word));
+    analysis.is_lenient = module.op(db).attribute(extension::DECODED).is_some();
     let (mut functions, mut is_complete) = (Vec::new(), outline.is_complete);
     for (id, symbol) in (1..).zip(&outline.symbols) {
         let op = skeleton.body.op(symbol.op);

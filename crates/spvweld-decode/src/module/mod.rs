@@ -119,6 +119,7 @@ impl<'a> Decoder<'a> {
         let attributes = &mut self.body[self.module].attributes;
         attributes.set("addressing_model", addressing);
         attributes.set("memory_model", memory);
+        attributes.set(extension::DECODED, Attribute::Unit);
         attributes.set("vce_triple", Attribute::Vce(Arc::new(triple)));
         let mut others = self.object.section(Section::MemoryModel).filter(|it| *it != models);
         others.try_for_each(|instruction| self.add_spelled_item(instruction))

@@ -25,6 +25,8 @@ pub const INSTRUCTION: &str = "instruction";
 pub const NAME: &str = "spvweld.name";
 /// On a specialization constant: it stands for an ordinary constant that has to be a symbol.
 pub const CONSTANT: &str = "spvweld.constant";
+/// On a module: it came from a binary, and its needs are judged as those of one.
+pub const DECODED: &str = "spvweld.decoded";
 /// On a module: the names of types and of their members, each `{type, name, members}`.
 pub const TYPES: &str = "spvweld.types";
 /// On a module: instructions such as `OpSource`.
