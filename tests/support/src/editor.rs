@@ -25,6 +25,8 @@ pub struct Editor {
     messages: Receiver<Value>,
     folder: PathBuf,
     is_utf8: bool,
+    /// Whether the server takes only whole texts, as mlir-lsp-server does.
+    wants_whole_texts: bool,
     next_id: u64,
     /// The text and version of each open document.
     documents: HashMap<String, (String, i64)>,
@@ -59,6 +61,7 @@ impl Editor {
             messages,
             folder: folder.to_owned(),
             is_utf8: false,
+            wants_whole_texts: false,
             next_id: 0,
             documents: HashMap::new(),
             published: HashMap::new(),
@@ -67,8 +70,9 @@ impl Editor {
             json!({ "processId": null, "rootUri": editor.uri(""), "capabilities": {} }),
             extra,
         );
-        editor.is_utf8 =
-            editor.request("initialize", params)["capabilities"]["positionEncoding"] == "utf-8";
+        let capabilities = editor.request("initialize", params)["capabilities"].take();
+        editor.is_utf8 = capabilities["positionEncoding"] == "utf-8";
+        editor.wants_whole_texts = capabilities["textDocumentSync"]["change"] != 2;
         editor.notify("initialized", json!({}));
         editor
     }
@@ -94,9 +98,14 @@ impl Editor {
         self.input.write_all(bytes).expect("the server is running");
     }
 
-    pub fn send(&mut self, message: Value) {
+    /// The bytes that stand for `message`.
+    pub fn frame(message: Value) -> Vec<u8> {
         let body = merged(json!({ "jsonrpc": "2.0" }), message).to_string();
-        self.send_bytes(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
+        format!("Content-Length: {}\r\n\r\n{body}", body.len()).into()
+    }
+
+    pub fn send(&mut self, message: Value) {
+        self.send_bytes(&Editor::frame(message));
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
@@ -174,6 +183,9 @@ impl Editor {
             let ends = json!({ "start": self.position(&text, range.start), "end": self.position(&text, range.end) });
             events.push(json!({ "range": ends, "text": new }));
             text.replace_range(range.clone(), new);
+        }
+        if self.wants_whole_texts {
+            events = vec![json!({ "text": text })];
         }
         self.documents.insert(name.to_owned(), (text, version + 1));
         json!({ "textDocument": { "uri": self.uri(name), "version": version + 1 }, "contentChanges": events })
@@ -265,7 +277,7 @@ impl Editor {
     fn position(&self, text: &str, offset: usize) -> Value {
         let line = text[..offset].rsplit('\n').next().unwrap_or_default();
         let character = if self.is_utf8 { line.len() } else { line.encode_utf16().count() };
-        json!({ "line": text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count(), "character": character })
+        json!({ "line": text[..offset].matches('\n').count(), "character": character })
     }
 
     /// The server's resident memory, as Linux tells it.

@@ -100,6 +100,7 @@ struct Typist {
     editor: Editor,
     name: &'static str,
     offset: usize,
+    line: u64,
     /// What it has typed there.
     typed: String,
 }
@@ -117,7 +118,8 @@ impl Typist {
         let middle = text.len() / 2;
         let offset =
             middle + text[middle..].find(place).expect("the workload has it") + place.len();
-        Typist { editor, name, offset, typed: String::new() }
+        let line = text[..offset].lines().count() as u64;
+        Typist { editor, name, offset, line, typed: String::new() }
     }
 
     /// The time from sending the edit to having its error.
@@ -125,11 +127,16 @@ impl Typist {
         let typed = format!("typo{number}_");
         let change = (self.offset..self.offset + self.typed.len(), typed.as_str());
         let params = self.editor.prepare_changes(self.name, &[change]);
+        let message =
+            Editor::frame(json!({ "method": "textDocument/didChange", "params": params }));
         let started = Instant::now();
-        self.editor.notify("textDocument/didChange", params);
+        self.editor.send_bytes(&message);
         let shown = self.editor.diagnostics(self.name);
         let time = started.elapsed();
-        ensure!(shown.iter().any(|it| it.is_error()), "the mistake was not reported");
+        ensure!(
+            shown.iter().any(|it| it.is_error() && it.line == self.line),
+            "the mistake is not among {shown:?}"
+        );
         self.typed = typed;
         Ok(time)
     }

@@ -1,18 +1,17 @@
 //! The files that the server knows: those that are open, and those that a manifest names.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use ::line_index::LineIndex;
 use lsp_types::{TextDocumentContentChangeEvent, Url};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_db::{Contents, Database, File, Position, line_index};
+use spvweld_db::{Contents, Database, File, Position};
 use spvweld_diagnostics::{Diagnostic, codes};
 
 use super::capabilities::Client;
 use super::extensions::binary_of_view;
-use super::positions::Lines;
+use super::positions::{LineStarts, Lines};
 use super::projects::Projects;
 use crate::files::{identity, read_contents};
 use crate::manifest;
@@ -55,6 +54,7 @@ pub(super) struct Document {
     pub(super) binary: Option<File>,
     /// The workspace's revision when the document last changed.
     pub(super) revision: u64,
+    line_starts: OnceLock<LineStarts>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +68,10 @@ pub(super) enum Source {
 }
 
 impl Document {
+    fn new(uri: Url, path: Option<PathBuf>, source: Source) -> Document {
+        Document { uri, path, source, binary: None, revision: 0, line_starts: OnceLock::new() }
+    }
+
     pub(super) fn version(&self) -> Option<i32> {
         match self.source {
             Source::Editor { version, .. } => Some(version),
@@ -106,13 +110,13 @@ impl Workspace {
         self.views.get(&binary).copied()
     }
 
-    pub(super) fn lines<'a>(&self, db: &'a Database, file: File) -> Lines<'a> {
-        let source = self.documents.get(&file).map(|document| document.source);
+    pub(super) fn lines<'a>(&'a self, db: &'a Database, file: File) -> Lines<'a> {
+        let (document, text) = (&self.documents[&file], file.text(db).map_or("", |text| text));
         Lines {
-            text: file.text(db).map_or("", |text| text),
-            index: line_index(db, file),
+            text,
+            starts: document.line_starts.get_or_init(|| LineStarts::of(text)),
             encoding: self.client.encoding,
-            has_mark: matches!(source, Some(Source::Editor { has_mark: true, .. })),
+            has_mark: matches!(document.source, Source::Editor { has_mark: true, .. }),
         }
     }
 
@@ -137,7 +141,7 @@ impl Workspace {
         let source = Source::Editor { version, has_mark: text.starts_with(BYTE_ORDER_MARK) };
         self.open.insert(uri.clone(), file);
         self.views.extend(binary.map(|binary| (binary, file)));
-        self.set(file, Document { uri, path, source, binary, revision: 0 });
+        self.set(file, Document { binary, ..Document::new(uri, path, source) });
         file.edit(db, Contents::from_text(text));
         known.is_none() || self.documents[&file].is_manifest()
     }
@@ -149,9 +153,10 @@ impl Workspace {
         version: i32,
         changes: &[TextDocumentContentChangeEvent],
     ) {
-        let (text, has_mark) = apply(self.lines(db, file), changes);
-        let document = self.documents[&file].clone();
-        self.set(file, Document { source: Source::Editor { version, has_mark }, ..document });
+        let Edited { text, starts, has_mark } = apply(self.lines(db, file), changes);
+        let source = Source::Editor { version, has_mark };
+        let document = self.documents.remove(&file).expect("the document is open");
+        self.set(file, Document { source, line_starts: starts.into(), ..document });
         file.edit(
             db,
             Contents::too_large(text.len() as u64).unwrap_or_else(|| Contents::Text(text.into())),
@@ -186,10 +191,7 @@ impl Workspace {
         };
         self.handles.insert(identity, file);
         let (uri, path) = (uri.unwrap_or_else(|| uri_of(path)), Some(path.to_owned()));
-        self.set(
-            file,
-            Document { uri, path, source: Source::Disk(stamp), binary: None, revision: 0 },
-        );
+        self.set(file, Document::new(uri, path, Source::Disk(stamp)));
         file
     }
 
@@ -218,37 +220,32 @@ impl Workspace {
     }
 }
 
-/// The text after `changes`, and whether the client's has a byte-order mark.
-fn apply(before: Lines<'_>, changes: &[TextDocumentContentChangeEvent]) -> (String, bool) {
+struct Edited {
+    text: String,
+    starts: LineStarts,
+    /// Whether the client's text starts with a byte-order mark.
+    has_mark: bool,
+}
+
+/// Each change counts in the text that the one before it left.
+fn apply(before: Lines<'_>, changes: &[TextDocumentContentChangeEvent]) -> Edited {
     let added: usize = changes.iter().map(|change| change.text.len()).sum();
     let mut text = String::with_capacity(before.text.len() + added);
     text.push_str(before.text);
-    let mut has_mark = before.has_mark;
-    // Each range counts in the text that the change before it left. Editors send several from the
-    // bottom up, so the index mostly still holds for the lines above.
-    let (mut index, mut valid_lines) = (Cow::Borrowed(before.index), u32::MAX);
+    let (mut starts, mut has_mark) = (before.starts.clone(), before.has_mark);
+    let (first, last) = (lsp_types::Position::default(), lsp_types::Position::new(u32::MAX, 0));
     for change in changes {
-        let Some(range) = change.range else {
-            has_mark = change.text.starts_with(BYTE_ORDER_MARK);
-            text = change.text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&change.text).to_owned();
-            valid_lines = 0;
-            continue;
-        };
-        if range.start.line.max(range.end.line) >= valid_lines {
-            index = Cow::Owned(LineIndex::new(&text));
-        }
-        let lines = Lines { text: &text, index: &index, has_mark, ..before };
-        let span = lines.span(range);
-        valid_lines = lines.position(span.start).line;
+        let range = change.range.unwrap_or(lsp_types::Range::new(first, last));
+        let span = Lines { text: &text, starts: &starts, has_mark, ..before }.span(range);
         let mut inserted = change.text.as_str();
-        if range.start == lsp_types::Position::new(0, 0) && (!has_mark || range.end != range.start)
-        {
+        if range.start == first && (!has_mark || range.end != first) {
             has_mark = inserted.starts_with(BYTE_ORDER_MARK);
             inserted = inserted.strip_prefix(BYTE_ORDER_MARK).unwrap_or(inserted);
         }
         text.replace_range(span.range(), inserted);
+        starts.replace(span, inserted);
     }
-    (text, has_mark)
+    Edited { text, starts, has_mark }
 }
 
 /// A file that cannot be read has that as its one error.

@@ -110,11 +110,11 @@ pub(in crate::lsp) fn semantic_tokens_in_range(
 
 fn tokens(snapshot: &Snapshot, file: File, range: Span) -> lsp::SemanticTokens {
     let lines = snapshot.lines(file);
-    let mut previous = lsp::Position::default();
+    let (origin, mut previous) = ((0, lines.position(0)), None);
     let token = |it: ide::Highlight| {
         snapshot.db.unwind_if_revision_cancelled();
-        let start = lines.position(it.span.start);
-        let before = std::mem::replace(&mut previous, start);
+        let start = lines.position_after(previous.unwrap_or(origin), it.span.start);
+        let (_, before) = previous.replace((it.span.start, start)).unwrap_or_default();
         lsp::SemanticToken {
             delta_line: start.line - before.line,
             delta_start: start.character
