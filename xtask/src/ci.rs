@@ -27,6 +27,11 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let steps = [
         step("tests", cargo("test --workspace")),
         step("rustfmt", cargo("fmt --all --check")),
+        step("rustfmt of fuzz", cargo("fmt --manifest-path fuzz/Cargo.toml --check")),
+        step(
+            "clippy of fuzz",
+            cargo("clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings"),
+        ),
         step("clippy", cargo("clippy --workspace --all-targets --locked -- -D warnings")),
         step("codegen", xtask.clone().words("codegen --check")),
         step("examples", xtask.clone().arg("check")),

@@ -1,9 +1,9 @@
 //! Which Khronos instruction each row of the op table is, told by its name.
 
-use std::sync::LazyLock;
+use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
-use spvweld_ir::{OpDef, ops};
+use spvweld_ir::OpDef;
 use spvweld_spec::grammar::{self, ExtendedSet, Instruction};
 use spvweld_spec::spirv::Op;
 
@@ -24,12 +24,10 @@ impl Counterpart {
 
 #[inline]
 pub fn counterpart(def: &'static OpDef) -> Option<Counterpart> {
-    static BY_ROW: LazyLock<FxHashMap<usize, Counterpart>> = LazyLock::new(|| {
-        ops::all()
-            .filter_map(|def| Some((std::ptr::from_ref(def).addr(), find(def.name)?)))
-            .collect()
-    });
-    BY_ROW.get(&std::ptr::from_ref(def).addr()).copied()
+    // Filled as rows are met, since finding all of them would be much of a short run.
+    thread_local!(static BY_ROW: RefCell<FxHashMap<usize, Option<Counterpart>>> = RefCell::default());
+    let row = std::ptr::from_ref(def).addr();
+    BY_ROW.with_borrow_mut(|known| *known.entry(row).or_insert_with(|| find(def.name)))
 }
 
 fn find(row: &str) -> Option<Counterpart> {
