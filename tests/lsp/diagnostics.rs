@@ -73,6 +73,8 @@ fn renames_and_folds_are_shown_with_their_final_names() {
     for label in ["→ @tile_1", "→ @combine_1", "folds into @read_input", "merges with @input"] {
         assert!(labels.iter().any(|it| it == label), "{labels:?}");
     }
+    let hover = ask(&mut editor, "hover", "scan.mlir", "addressof @ti|le");
+    assert!(hover["contents"]["value"].as_str().unwrap().contains("renamed @tile_1"), "{hover}");
     editor.replace("scan.mlir", "IAdd %a, %b", "GL.SMax %a, %b");
     assert!(hints(&mut editor, "scan.mlir").contains(&"folds into @combine".to_owned()));
     fix(&mut editor, "scan.mlir", "link/renamed", "@tile_1");

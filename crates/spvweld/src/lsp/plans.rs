@@ -107,8 +107,12 @@ impl Snapshot {
         })
     }
 
-    /// The plan, if it takes no link to have it.
-    pub(super) fn ready_plan(&self, group: usize) -> Option<Arc<Combined>> {
+    /// The plan, unless that takes a large link: too much for what each move of a cursor asks.
+    pub(super) fn quick_plan(&self, group: usize) -> Option<Arc<Combined>> {
+        if self.is_large(group) { self.ready_plan(group) } else { Some(self.plan(group)) }
+    }
+
+    fn ready_plan(&self, group: usize) -> Option<Arc<Combined>> {
         let (revision, plan) = lock(&self.plans.kept).get(&group).cloned()?;
         (revision == self.revision_of(group)).then_some(plan)
     }

@@ -1,7 +1,10 @@
 //! What the editor draws on the text: hovers, hints, colours and folds.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use lsp_types::{self as lsp, SemanticTokenModifier, SemanticTokenType};
+use spvweld_db::link::Combined;
 use spvweld_db::{Db, File};
 use spvweld_diagnostics::Span;
 use spvweld_ide::{self as ide, FateNote, FoldKind, HighlightKind, SymbolKind};
@@ -33,7 +36,9 @@ pub(in crate::lsp) fn hover(
     let Some(cursor) = snapshot.cursor(&params.text_document_position_params) else {
         return Ok(None);
     };
-    let found = ide::hover(&snapshot.db, cursor, || fate_notes(snapshot, cursor.file));
+    let found = ide::hover(&snapshot.db, cursor, || {
+        fate_notes(snapshot, cursor.file, |group| snapshot.quick_plan(group))
+    });
     Ok(found.map(|it| lsp::Hover {
         contents: lsp::HoverContents::Markup(lsp::MarkupContent {
             kind: lsp::MarkupKind::Markdown,
@@ -61,7 +66,7 @@ pub(in crate::lsp) fn inlay_hints(
         data: None,
     };
     Ok(Some(
-        fate_notes(snapshot, file)
+        fate_notes(snapshot, file, |group| Some(snapshot.plan(group)))
             .into_iter()
             .filter(|it| range.touches(it.span.end))
             .map(hint)
@@ -69,17 +74,22 @@ pub(in crate::lsp) fn inlay_hints(
     ))
 }
 
-fn fate_notes(snapshot: &Snapshot, file: File) -> Vec<FateNote> {
+fn fate_notes(
+    snapshot: &Snapshot,
+    file: File,
+    plan: impl Fn(usize) -> Option<Arc<Combined>>,
+) -> Vec<FateNote> {
     let projects = &snapshot.workspace.projects;
     let of_group = |&group: &usize| {
-        ide::fate_notes(
+        Some(ide::fate_notes(
             &snapshot.db,
             file,
             &projects.groups[group].key.output,
-            &snapshot.plan(group),
-        )
+            &*plan(group)?,
+        ))
     };
-    let mut notes: Vec<_> = projects.groups_of(file).iter().flat_map(of_group).collect();
+    let mut notes: Vec<_> =
+        projects.groups_of(file).iter().filter_map(of_group).flatten().collect();
     notes.sort_by(|a, b| (a.span, &a.label).cmp(&(b.span, &b.label)));
     notes.dedup_by(|a, b| (a.span, &a.label) == (b.span, &b.label));
     notes

@@ -73,12 +73,7 @@ pub(in crate::lsp) fn code_actions(
 fn diagnostics_of(snapshot: &Snapshot, file: File) -> Diagnostics {
     let mut found = snapshot.own_diagnostics(file);
     for &group in snapshot.workspace.projects.groups_of(file) {
-        // Editors ask at each move of the cursor, which is not worth a large link.
-        let plan = if snapshot.is_large(group) {
-            snapshot.ready_plan(group)
-        } else {
-            Some(snapshot.plan(group))
-        };
+        let plan = snapshot.quick_plan(group);
         let linked =
             plan.map_or_else(|| snapshot.conflicts(group), |plan| plan.diagnostics.clone());
         found.extend(linked.into_iter().filter(|it| it.place.file == file));
