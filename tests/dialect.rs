@@ -166,3 +166,16 @@ fn a_graph_becomes_a_valid_binary() {
     let text = scratch.run_peer(Peer::MLIR_TRANSLATE, "--deserialize-spirv a.spv").success().text();
     assert!(text.contains("spirv.ARM.GraphConstant {graph_constant_id = 7 : i32}"), "{text}");
 }
+
+#[test]
+fn aliases_that_stand_for_gigabytes_are_refused() {
+    let doubled = |level: u32| format!("#a{} = [#a{level}, #a{level}]\n", level + 1);
+    let aliases: String = (0..16).map(doubled).collect();
+    let folder = crate::scratch();
+    let long = "x".repeat(100_000);
+    folder.write(
+        "a.mlir",
+        format!("#a0 = \"{long}\"\n{aliases}module attributes {{a.b = #a16}} {{}}"),
+    );
+    folder.run("opt a.mlir").exits(1).says("syntax/limit");
+}

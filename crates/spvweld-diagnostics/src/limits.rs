@@ -22,5 +22,11 @@ pub const MAX_INSTRUCTION_WORDS: usize = 65_535;
 /// The parts of one type or attribute once its aliases are written out.
 pub const MAX_EXPANDED_PARTS: u32 = 1 << 20;
 
+/// How much the aliases of a text of `length` bytes may stand for in all, which is what printing
+/// it would take.
+pub const fn max_expanded_bytes(length: usize) -> u64 {
+    (256 << 20) + 64 * length as u64
+}
+
 /// The ops that `--inline` may add to one module, which is about as many as it can have ids.
 pub const MAX_INLINED_OPS: u32 = 1 << 22;

@@ -48,17 +48,13 @@ fn same_output(context: &Context, flag: &str, text: &str) -> Verdict {
         (false, Some(1)) => Ok(()),
         (false, Some(0)) => Err(format!("only mlir-opt refuses it: {}", theirs.stderr)),
         _ => {
-            let ours = succeeded(Peer::MLIR_OPT.pipe("", succeeded(ours)?.stdout))?.text();
+            let ours = Peer::MLIR_OPT.pipe("", ours.into_result()?.stdout).into_result()?.text();
             let theirs = theirs.text();
             let mut pairs = ours.lines().chain([""]).zip(theirs.lines().chain([""]));
             let difference = pairs.find(|(ours, theirs)| ours != theirs);
             difference.map_or(Ok(()), |(ours, theirs)| Err(format!("{ours}\n{theirs}")))
         }
     }
-}
-
-fn succeeded(outcome: Outcome) -> Result<Outcome, String> {
-    if outcome.succeeded() { Ok(outcome) } else { Err(outcome.stderr) }
 }
 
 pub(super) fn when_run(context: &Context, results: &mut Results) -> Result<()> {
@@ -104,14 +100,14 @@ fn after_pass(context: &Context, program: &Program, flag: &str) -> Returned {
 }
 
 fn on_lavapipe(program: &Program, translation: Outcome) -> Returned {
-    let binary = succeeded(translation)?.stdout;
-    succeeded(Peer::validate("--target-env vulkan1.1", &binary))?;
+    let binary = translation.into_result()?.stdout;
+    Peer::validate("--target-env vulkan1.1", &binary).into_result()?;
     Ok(program.run_on_lavapipe(&binary))
 }
 
 fn on_cpu(context: &Context, program: &Program) -> Returned {
     let lowered = context.spvweld("opt - --convert-spirv-to-llvm").stdin(program.library()).run();
-    program.run_on_cpu(&succeeded(lowered)?.text())
+    program.run_on_cpu(&lowered.into_result()?.text())
 }
 
 fn same_results(

@@ -62,7 +62,6 @@ struct Merge {
     words: Words,
 }
 
-type Labels = SmallVec<[Id; 4]>;
 type Blocks = SmallVec<[BlockId; 8]>;
 
 impl Encoder<'_> {
@@ -313,7 +312,7 @@ impl Encoder<'_> {
     /// second edge with other arguments goes by way of a block of its own, a detour.
     fn edges(&mut self, op: OpRef<'_>) -> Encoded<Targets> {
         let successors = op.data().successors();
-        let mut labels = Labels::new();
+        let mut labels: SmallVec<[Id; 4]> = SmallVec::new();
         let mut detours = Vec::new();
         let mut reached = rustc_hash::FxHashSet::default();
         for (successor, first) in successors.iter().zip(first_equal_edges(successors)) {

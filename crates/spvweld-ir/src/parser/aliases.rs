@@ -39,6 +39,8 @@ pub enum AliasValue {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Expansion {
     pub parts: u64,
+    /// Of text. Unlike the parts, these add up over all the ops that are read.
+    bytes: u64,
     pub depth: u32,
     pub aliases: u32,
 }
@@ -76,17 +78,20 @@ impl Parser<'_> {
                 format!("`{name}` cannot be an alias: a name with a dot belongs to a dialect");
             return Err(self.fail(syntax::UNEXPECTED, token.span, message));
         }
-        self.expansion = Expansion::default();
+        let before = std::mem::take(&mut self.expansion);
         let value = self.expect(SyntaxKind::Equal).and_then(|_| match token.kind {
             SyntaxKind::BangName => self.ty().map(AliasValue::Type),
             _ => self.attribute().map(AliasValue::Attribute),
         });
+        let written = u64::from(self.span_from(token.span.end).len());
+        let size = Expansion { bytes: self.expansion.bytes + written, ..self.expansion };
+        self.expansion.bytes += before.bytes;
         let alias = Alias {
             name: name.clone(),
             value: value.clone().unwrap_or(AliasValue::Broken),
             is_needed: self.awaited_aliases.contains(&*name),
             functions_before: self.options.holes.partition_point(|&hole| hole < token.span.start),
-            size: self.expansion,
+            size,
         };
         if !self.body.aliases.insert(alias) {
             self.fail(
@@ -124,6 +129,15 @@ impl Parser<'_> {
             let limit = limits::MAX_EXPANDED_PARTS;
             return Err(self
                 .abandon(format!("with `{name}` written out, this has more than {limit} parts")));
+        }
+        self.expansion.bytes += alias.size.bytes;
+        let limit = limits::max_expanded_bytes(self.text.len());
+        if self.expansion.bytes > limit {
+            let message = format!(
+                "with its aliases written out, the text is longer than {} MiB",
+                limit >> 20
+            );
+            return Err(self.abandon(message));
         }
         match alias.value {
             AliasValue::Broken => Err(super::Failed),
