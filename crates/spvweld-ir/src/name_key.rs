@@ -1,7 +1,9 @@
 //! A name as the key of a hash map that the parser asks several times a line.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
+
+use rustc_hash::FxBuildHasher;
 
 /// A name of up to 16 bytes, as nearly all are, is hashed and compared as two numbers. That takes
 /// no call and no branch on its length, which the processor would often guess wrong.
@@ -51,9 +53,15 @@ impl Hash for NameKey<'_> {
         state.write_u64(self.head ^ self.head >> 29);
         state.write_u64(self.tail.swap_bytes());
         if self.text.len() > 16 {
-            self.text.hash(state);
+            state.write_u64(hash_of_long_name(self.text));
         }
     }
+}
+
+/// Apart, so that the rest of the hash is small enough to inline.
+#[inline(never)]
+fn hash_of_long_name(name: &str) -> u64 {
+    FxBuildHasher.hash_one(name)
 }
 
 #[cfg(test)]

@@ -90,7 +90,7 @@ fn escape(rest: &[u8]) -> Option<(u8, usize)> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn significant_token(text: &str, start: usize) -> (SyntaxKind, usize) {
     use SyntaxKind::*;
     let bytes = text.as_bytes();

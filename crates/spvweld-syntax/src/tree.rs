@@ -1,6 +1,7 @@
 //! The lossless tree, for the editor and the formatter. Batch work never builds one.
 
-use rowan::{GreenNode, GreenNodeBuilder};
+use rowan::{GreenNode, GreenToken, Language, NodeOrToken};
+use rustc_hash::FxHashMap;
 use spvweld_diagnostics::Span;
 
 use crate::{SyntaxKind, lexer};
@@ -8,7 +9,7 @@ use crate::{SyntaxKind, lexer};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Mlir {}
 
-impl rowan::Language for Mlir {
+impl Language for Mlir {
     type Kind = SyntaxKind;
 
     fn kind_from_raw(raw: rowan::SyntaxKind) -> SyntaxKind {
@@ -34,26 +35,37 @@ pub struct Node {
 /// Builds the tree of `text` from its `nodes`, which are in the order that they open. A token
 /// goes to the innermost node that it starts in, so the tree spells the text whatever the nodes.
 pub fn build_tree(text: &str, nodes: &[Node]) -> GreenNode {
-    let raw = <Mlir as rowan::Language>::kind_to_raw;
-    let mut builder = GreenNodeBuilder::new();
+    let mut builder = Builder::default();
     let mut nodes = nodes.iter().peekable();
-    let mut open_ends = Vec::new();
-    builder.start_node(raw(SyntaxKind::Root));
+    // rowan's own builder shares equal tokens too, but its hash is weak on names like `%v12345`.
+    let mut shared = FxHashMap::default();
     for token in lexer::tokens(text) {
         let start = token.span.start;
-        while open_ends.pop_if(|end| *end <= start).is_some() {
-            builder.finish_node();
-        }
-        while let Some(node) = nodes.next_if(|node| node.span.start <= start) {
+        builder.close_up_to(start);
+        while let Some(&node) = nodes.next_if(|node| node.span.start <= start) {
             if node.span.end > start {
-                builder.start_node(raw(node.kind));
-                open_ends.push(node.span.end);
+                builder.open.push((node, builder.children.len()));
             }
         }
-        builder.token(raw(token.kind), token.text(text));
+        let new = || GreenToken::new(Mlir::kind_to_raw(token.kind), token.text(text));
+        builder.children.push(shared.entry(token.text(text)).or_insert_with(new).clone().into());
     }
-    for _ in 0..=open_ends.len() {
-        builder.finish_node();
+    builder.close_up_to(u32::MAX);
+    GreenNode::new(Mlir::kind_to_raw(SyntaxKind::Root), builder.children)
+}
+
+#[derive(Default)]
+struct Builder {
+    /// Each open node, with where its children start.
+    open: Vec<(Node, usize)>,
+    children: Vec<NodeOrToken<GreenNode, GreenToken>>,
+}
+
+impl Builder {
+    fn close_up_to(&mut self, offset: u32) {
+        while let Some((node, first)) = self.open.pop_if(|(node, _)| node.span.end <= offset) {
+            let node = GreenNode::new(Mlir::kind_to_raw(node.kind), self.children.drain(first..));
+            self.children.push(node.into());
+        }
     }
-    builder.finish()
 }

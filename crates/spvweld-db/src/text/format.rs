@@ -1,6 +1,7 @@
 //! Formatting and upgrading the text of a whole file.
 
 use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::syntax::LIMIT;
 use spvweld_ir::parser::{self, Options, Parse};
 use spvweld_syntax::{SyntaxNode, build_tree};
 
@@ -16,6 +17,10 @@ pub fn format(text: &str, upgrade: bool) -> Formatted {
     let mut parse = record(text);
     let mut diagnostics = std::mem::take(&mut parse.diagnostics);
     diagnostics.retain(|found| found.code.group() == "syntax");
+    // Past a limit, the rest of the text has not been read.
+    if diagnostics.iter().any(|found| found.code == LIMIT) {
+        return Formatted { text: text.into(), diagnostics };
+    }
     let laid_out = |text, parse: Parse| {
         spvweld_syntax::format(&SyntaxNode::new_root(build_tree(text, &parse.record.nodes)))
     };
