@@ -9,6 +9,7 @@ mod measure;
 mod passes;
 mod relink;
 mod shaders;
+mod shapes;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -32,6 +33,7 @@ const JOBS: &[Job] = &[
     Job { name: "editor-memory", run: keystroke::memory },
     Job { name: "editor-requests", run: keystroke::requests },
     Job { name: "lowering", run: lowering::run },
+    Job { name: "shapes", run: shapes::run },
 ];
 
 #[derive(clap::Args)]
