@@ -179,3 +179,19 @@ fn aliases_that_stand_for_gigabytes_are_refused() {
     );
     folder.run("opt a.mlir").exits(1).says("syntax/limit");
 }
+
+#[test]
+fn long_constants_that_end_alike_keep_their_own_elements() {
+    let table = |first: u32| {
+        let elements: Vec<_> = (first..first + 99).chain([7]).map(|it| it.to_string()).collect();
+        format!("dense<[{}]> : tensor<100xi32> : !spirv.array<100 x i32>", elements.join(", "))
+    };
+    let function =
+        format!("%a = spirv.Constant {}\n%b = spirv.Constant {}", table(1000), table(2000));
+    let folder = crate::scratch();
+    folder.write("a.mlir", format!("spirv.module Logical GLSL450 {{ spirv.func @f() \"None\" {{\n{function}\nspirv.Return }} }}"));
+    folder.run("convert a.mlir -o a.spv").success();
+    let bytes = folder.read("a.spv");
+    let words: Vec<_> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    assert!((1000..1099).chain(2000..2099).all(|element| words.contains(&element)));
+}

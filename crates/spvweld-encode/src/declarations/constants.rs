@@ -7,9 +7,12 @@ use spvweld_ir::types::Signedness;
 use spvweld_ir::{Attribute, Type, TypeKind};
 use spvweld_spec::spirv::Op;
 
-use super::Declarations;
+use super::{Declarations, Symbols};
 use crate::code::fits;
 use crate::{Encoded, unencodable};
+
+/// More than any operand has whose value the requirements rule looks at.
+const LONGEST_SPELLED_IN_FRAGMENT: usize = 64;
 
 /// The words of a literal of type `ty`. Only a signed type has its sign in the unused bits.
 #[inline]
@@ -116,6 +119,10 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
                 Err(too_long)
             };
         }
+        let is_table = count > LONGEST_SPELLED_IN_FRAGMENT && !is_splat && !member.is_composite();
+        if is_table && matches!(self.symbols, Symbols::StandIns(_)) {
+            return self.stand_in_table(ty, member, count, elements, next);
+        }
         let members = match is_splat {
             true => vec![self.dense(member, elements, next)?; count],
             false => {
@@ -123,6 +130,23 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
             }
         };
         self.value(Op::ConstantComposite, ty, &members)
+    }
+
+    /// What a fragment declares for a long row of scalars: its last one, repeated. The requirements
+    /// rule reads only the type, and the module spells the row out from the attribute. The id is
+    /// always new, since it stands for that attribute.
+    fn stand_in_table(
+        &mut self,
+        ty: Type,
+        member: Type,
+        count: usize,
+        elements: &Elements,
+        next: &mut usize,
+    ) -> Encoded<Id> {
+        *next += count - 1;
+        let members = vec![self.dense(member, elements, next)?; count];
+        let result = [self.ty(ty)?, self.new_id()];
+        self.declare(Op::ConstantComposite, &[&result, &members]).map(|()| result[1])
     }
 
     /// `value` fills the members of `ty`, or theirs if it is of a type further in.

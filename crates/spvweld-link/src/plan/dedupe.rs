@@ -23,6 +23,9 @@ impl Resolution<'_> {
         let source_texts = source_texts(graph);
         let mut names_from = FxHashMap::default();
         let mut survivors: FxHashMap<Box<[u32]>, Node> = FxHashMap::default();
+        // Nearly all the definitions of the largest input survive.
+        let globals = graph.units.iter().map(|unit| unit.object.section(Section::Globals).count());
+        survivors.reserve(globals.max().unwrap_or(0));
         // These are in the key of an earlier node as themselves, so they have to stay.
         let mut used_ahead = FxHashSet::default();
         let mut key = Structure::default();
