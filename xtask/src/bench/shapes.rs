@@ -27,7 +27,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         let folders = [shape.count, 10 * shape.count].map(|count| {
             let (folder, files) = (format!("shape-{index}-{count}"), (shape.files)(count));
             for (number, text) in files.iter().enumerate() {
-                bench.scratch.write(&format!("{folder}/{number}.mlir"), text);
+                bench.scratch.write(format!("{folder}/{number}.mlir"), text);
             }
             bench.scratch.write("shape.mlir", files.concat());
             folder
