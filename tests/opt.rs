@@ -261,6 +261,159 @@ fn a_variable_in_a_loop_is_allocated_once() {
 }
 
 #[test]
+fn a_variable_in_a_cycle_of_plain_blocks_is_allocated_once() {
+    let function = r#"spirv.func @f() "None" {
+        spirv.Branch ^again
+      ^again:
+        %v = spirv.Variable : !spirv.ptr<i32, Function>
+        spirv.Branch ^again
+    }"#;
+    let lowered = opt(TO_LLVM, &module(function)).success().text();
+    assert!(lowered.split_once("^again:").unwrap().0.contains("llvm.alloca"), "{lowered}");
+}
+
+/// As a binary has it: a loop that never goes round, whose blocks are named by number.
+const FLAT_LOOP: &str = r#"
+    spirv.Branch ^header
+  ^header:
+    CALL
+    spvweld.op LoopMerge(1, 2, "None")
+    spirv.Branch ^merge
+  ^merge:
+    spvweld.op Label(1)
+    spirv.Return
+  ^unreached:
+    spvweld.op Label(2)
+    spirv.Branch ^header"#;
+
+#[test]
+fn blocks_that_merge_instructions_name_are_not_removed_split_or_copied() {
+    let functions = format!(
+        r#"spirv.func @blocks() "None" {{ spirv.Branch ^next ^next: spirv.Return }}
+        spirv.func @flat() "None" {{ {} }}
+        spirv.func @main() "None" {{ spirv.FunctionCall @flat() : () -> () spirv.Return }}"#,
+        FLAT_LOOP.replace("CALL", "spirv.FunctionCall @blocks() : () -> ()")
+    );
+    let text = module(&functions);
+    assert_eq!(opt("--inline", &text).success().text(), opt("", &text).success().text());
+}
+
+#[test]
+fn a_callee_that_gets_a_copy_of_its_argument_stays_a_call() {
+    let functions = r#"
+        spirv.func @f(%p: !spirv.ptr<i32, Function> {spvweld.func_param_attr = "ByVal"}) "None" {
+          %zero = spirv.Constant 0 : i32
+          spirv.Store "Function" %p, %zero : i32
+          spirv.Return
+        }
+        spirv.func @main(%p: !spirv.ptr<i32, Function>) "None" {
+          spirv.FunctionCall @f(%p) : (!spirv.ptr<i32, Function>) -> ()
+          spirv.Return
+        }"#;
+    let stays = |attributes| {
+        let text = module(&functions.replace("\"ByVal\"", attributes));
+        opt("--inline", &text).success().text().contains("FunctionCall")
+    };
+    assert!(stays(r#""ByVal""#) && stays(r#"[["NoAlias"], ["ByVal"]]"#) && !stays(r#""NoAlias""#));
+}
+
+#[test]
+#[ignore = "needs glslang and spirv-val"]
+fn compiled_shaders_stay_valid_when_inlined() {
+    let shader = "#version 450
+        layout(location = 0) in float x;
+        layout(location = 0) out vec4 color;
+        layout(binding = 0) uniform texture2D picture;
+        layout(binding = 1) uniform sampler nearest;
+        vec2 place(float x) { vec2 at = vec2(0); if (x > 0) at = vec2(x); return at; }
+        void main() {
+            if (x > 1) color = vec4(1); else color = vec4(0);
+            color += texture(sampler2D(picture, nearest), place(x));
+        }";
+    for options in ["", "-gVS"] {
+        let folder = crate::scratch();
+        folder.write("a.spv", Peer::compile_glsl(&format!("-S frag {options}"), shader));
+        folder.run("opt a.spv --inline -o b.spv").success();
+        Peer::validate("--target-env vulkan1.1", &folder.read("b.spv")).success();
+        assert!(!folder.run("convert b.spv -o -").success().text().contains("FunctionCall"));
+    }
+}
+
+#[test]
+fn a_selection_becomes_a_select_only_where_the_module_may_have_one() {
+    let selects = |flags: &str, requires: &str, ty: &str| {
+        let text = format!(
+            r#"spirv.module Logical GLSL450 {requires} {{
+            spirv.func @f(%c: i1, %p: !spirv.ptr<{ty}, StorageBuffer>, %a: {ty}, %b: {ty}) "None" {{
+              spirv.mlir.selection {{
+                spirv.BranchConditional %c, ^a, ^b
+              ^a: spirv.Store "StorageBuffer" %p, %a : {ty} spirv.Branch ^merge
+              ^b: spirv.Store "StorageBuffer" %p, %b : {ty} spirv.Branch ^merge
+              ^merge: spirv.mlir.merge
+              }}
+              spirv.Return
+            }} }}"#
+        );
+        opt(&format!("--canonicalize {flags}"), &text).success().text().contains("spirv.Select")
+    };
+    let old = "requires #spirv.vce<v1.3, [Shader, StorageBuffer16BitAccess], []>";
+    let new = "requires #spirv.vce<v1.4, [Shader, Float16], []>";
+    assert!(selects("", old, "f32"));
+    for ty in ["vector<4xf32>", "f16"] {
+        assert!(selects("", new, ty) && selects("", "", ty) && !selects("", old, ty), "{ty}");
+    }
+    assert!(!selects("--target vulkan1.1", "", "vector<4xf32>"));
+}
+
+#[test]
+fn a_joined_access_chain_promises_no_more_than_its_parts() {
+    let function = r#"
+        spirv.func @f(%p: !spirv.ptr<!spirv.array<2 x vector<2xf32>>, Function>, %i: i32) -> f32 "None" {
+          %row = spirv.AccessChain %p[%i] : !spirv.ptr<!spirv.array<2 x vector<2xf32>>, Function>, i32 -> !spirv.ptr<vector<2xf32>, Function>
+          %lane = spirv.AccessChain %row[%i] {spvweld.in_bounds} : !spirv.ptr<vector<2xf32>, Function>, i32 -> !spirv.ptr<f32, Function>
+          %value = spirv.Load "Function" %lane : f32
+          spirv.ReturnValue %value : f32
+        }"#;
+    let chains = |text: &str| {
+        opt("--canonicalize", &module(text)).success().text().matches("AccessChain").count()
+    };
+    assert_eq!([chains(function), chains(&function.replace("{spvweld.in_bounds}", ""))], [2, 1]);
+}
+
+#[test]
+fn what_a_pass_adds_to_a_file_is_bounded_also_if_the_ops_are_long() {
+    let wide = format!("!spirv.ptr<!spirv.struct<({})>, Function>", ["f32"; 10_000].join(", "));
+    let call = |n| format!("spirv.FunctionCall @f{n}() : () -> ()");
+    let doubling =
+        |n| format!("spirv.func @f{}() \"None\" {{ {1} {1} spirv.Return }}", n + 1, call(n));
+    let tree = module(&format!(
+        "spirv.func @f0() \"None\" {{ %v = spirv.Variable : {wide} spirv.Return }} {}",
+        (0..10).map(doubling).collect::<String>()
+    ));
+    // Each module alone is within the limit.
+    assert_eq!(errors("--inline", &[&*tree; 9].join("\n")), ["8 pass/limit"]);
+
+    let block = "!spirv.struct<(!spirv.array<3000000 x f32>)>";
+    let load = format!(
+        r#"spirv.GlobalVariable @g : !spirv.ptr<{block}, StorageBuffer>
+        spirv.func @f() "None" {{
+          %p = spirv.mlir.addressof @g : !spirv.ptr<{block}, StorageBuffer>
+          %all = spirv.Load "StorageBuffer" %p : {block}
+          spirv.Return
+        }}"#
+    );
+    assert_eq!(errors(LAYOUT, &module(&load)), ["5 pass/limit"]);
+
+    let row = (0..40).fold("i32".to_owned(), |it, _| format!("!spirv.array<1 x {it}>"));
+    let constant = format!(
+        "spirv.func @f() \"None\" {{
+          %c = spirv.EXT.ConstantCompositeReplicate [1 : i32] : !spirv.array<1000000 x {row}>
+          spirv.Return }}"
+    );
+    assert_eq!(errors(TO_LLVM, &module(&constant)), ["3 pass/limit"]);
+}
+
+#[test]
 fn a_long_chain_of_calls_needs_no_deep_stack() {
     let link = |n: usize| {
         format!(

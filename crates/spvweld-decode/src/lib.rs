@@ -7,6 +7,7 @@
 //! The result depends on what the binary says and not on its ids or the order of its blocks, and
 //! it is in the form that its own encoding decodes to. So a second round trip changes nothing.
 
+mod budget;
 mod flow;
 mod function;
 mod module;
@@ -18,6 +19,7 @@ use rustc_hash::FxHashMap;
 use spvweld_binary::{Id, Instruction, Malformed, Object};
 use spvweld_diagnostics::{Diagnostic, Span, codes};
 use spvweld_ir::{Body, Name};
+use spvweld_spec::grammar::ExtendedSet;
 
 pub use text::Text;
 
@@ -54,4 +56,15 @@ fn no_text_form(instruction: Instruction<'_>, fault: impl std::fmt::Display) -> 
 #[inline]
 fn span_of(instruction: Instruction<'_>) -> Span {
     Span::new(instruction.offset, instruction.end())
+}
+
+/// The set that an `OpExtInst` is of, if the grammar has it.
+#[inline]
+fn set_of(object: &Object, instruction: Instruction<'_>) -> Option<&'static ExtendedSet> {
+    object.definitions().extended_set(object.words(), instruction.word(3))
+}
+
+/// What an `OpExtInst` is called in its set.
+fn name_in_set(object: &Object, instruction: Instruction<'_>) -> Option<&'static str> {
+    Some(set_of(object, instruction)?.instruction(instruction.word(4))?.name)
 }

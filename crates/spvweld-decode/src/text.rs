@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 use spvweld_diagnostics::Span;
 use spvweld_ir::attributes::enums;
+use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Body, Name, Type, TypeKind, printer};
 
 use crate::Decoded;
@@ -18,17 +19,24 @@ const EXTENDED_HEADER: &str =
 
 pub struct Text {
     pub text: String,
-    /// Each op's words, and where its line starts.
-    starts: Vec<(Span, u32)>,
+    instructions: Starts,
+    functions: Starts,
+    /// Where the module's line starts.
+    module: u32,
 }
+
+/// The words of ops that are not within each other, in order, and where the line of each starts.
+type Starts = Vec<(Span, u32)>;
 
 impl Text {
     /// Where in the text the op of the instruction at `word` starts. An instruction without an op
     /// of its own has that of the function or module around it.
     pub fn offset_of(&self, word: u32) -> u32 {
-        let around =
-            self.starts.iter().filter(|(words, _)| words.start <= word && word < words.end);
-        around.min_by_key(|(words, _)| words.end - words.start).map_or(0, |&(_, offset)| offset)
+        let find = |starts: &Starts| {
+            let (words, offset) = starts.get(starts.partition_point(|(it, _)| it.end <= word))?;
+            (words.start <= word).then_some(*offset)
+        };
+        find(&self.instructions).or_else(|| find(&self.functions)).unwrap_or(self.module)
     }
 }
 
@@ -38,8 +46,19 @@ impl Decoded {
         let mut aliases = Aliases { definitions: header.into(), ..Aliases::default() };
         aliases.apply(&mut self.body);
         let (text, starts) = printer::print_placed(&self.body, aliases.definitions);
-        let starts = starts.into_iter().map(|(op, offset)| (self.body[op].span, offset));
-        Text { starts: starts.collect(), text }
+        let mut text = Text { text, instructions: Vec::new(), functions: Vec::new(), module: 0 };
+        for (op, offset) in starts {
+            match &self.body[op] {
+                op if op.is(&spirv::MODULE) => text.module = offset,
+                op if op.is(&spirv::FUNC) || op.is(&spirv::ARM_GRAPH) => {
+                    text.functions.push((op.span, offset))
+                }
+                op if op.span == Span::default() => {}
+                op => text.instructions.push((op.span, offset)),
+            }
+        }
+        text.instructions.sort_by_key(|(words, _)| words.start);
+        text
     }
 }
 
@@ -56,7 +75,10 @@ impl Aliases {
         let ops: Vec<_> = body.walk().map(|op| op.id).collect();
         // The module comes last, so that aliases are in the order of their first real use.
         for &id in ops.iter().skip(1).chain(ops.first()) {
-            body[id].attributes.values_mut().for_each(|value| self.attribute(value));
+            // A constant has no types to shorten, and looking would copy the parts that it shares.
+            if !body[id].is(&spirv::CONSTANT) {
+                body[id].attributes.values_mut().for_each(|value| self.attribute(value));
+            }
             let arguments = body.op(id).blocks().flat_map(|block| &body[block].arguments);
             for value in
                 arguments.copied().collect::<Vec<_>>().into_iter().chain(body[id].results.iter())

@@ -150,3 +150,79 @@ fn a_long_chain_of_specialization_constants_comes_back() {
         3000
     );
 }
+
+const TOO_LONG: &str = "the text would repeat more than";
+const INTEGER: u32 = 6;
+
+/// An integer type, and a constant of it with the id 7.
+fn integer(value: u32) -> Vec<u32> {
+    let mut globals = Vec::new();
+    globals.instruction(Op::TypeInt, &[INTEGER, 32, 0]);
+    globals.instruction(Op::Constant, &[INTEGER, 7, value]);
+    globals
+}
+
+#[test]
+fn constants_that_double_are_not_written_out_without_end() {
+    let (mut globals, mut blocks) = (integer(2), Vec::new());
+    let (mut ty, mut constant) = (INTEGER, 7);
+    for id in (FIRST_FREE..).step_by(2).take(16) {
+        globals.instruction(Op::TypeArray, &[id, ty, 7]);
+        globals.instruction(Op::ConstantComposite, &[id, id + 1, constant, constant]);
+        (ty, constant) = (id, id + 1);
+    }
+    let outer = constant + 1;
+    globals.instruction(Op::TypeArray, &[outer, ty, 7]);
+    for id in (outer + 1..).step_by(2).take(100) {
+        globals.instruction(Op::ConstantComposite, &[outer, id, constant, constant]);
+        blocks.instruction(Op::CompositeExtract, &[ty, id + 1, id, 0]);
+    }
+    assert!(text_of(module(&globals, &blocks)).unwrap_err().starts_with(TOO_LONG));
+}
+
+#[test]
+fn phis_are_not_written_out_for_each_case_without_end() {
+    let (mut blocks, count) = (Vec::new(), 5000);
+    let cases = (0..count).flat_map(|case| [case, 8]);
+    blocks.instruction(Op::Switch, &[7, 8].into_iter().chain(cases).collect::<Vec<_>>());
+    blocks.instruction(Op::Label, &[8]);
+    for id in FIRST_FREE..FIRST_FREE + count {
+        blocks.instruction(Op::Phi, &[INTEGER, id, 7, FIRST_FREE - 1]);
+    }
+    assert!(text_of(module(&integer(1), &blocks)).unwrap_err().starts_with(TOO_LONG));
+}
+
+#[test]
+fn a_huge_null_and_a_tensor_of_a_huge_rank_stay_instructions() {
+    let (mut globals, mut blocks, rank) = (integer(30_000), Vec::new(), 30_000);
+    globals.instruction(Op::Constant, &[INTEGER, 8, 1]);
+    globals.instruction(Op::TypeArray, &[10, INTEGER, 7]);
+    globals.instruction(Op::ConstantComposite, &[vec![10, 11], vec![8; rank]].concat());
+    globals.instruction(Op::TypeTensorARM, &[12, INTEGER, 7, 11]);
+    for (ty, null) in [(10, 13), (12, 15)] {
+        globals.instruction(Op::ConstantNull, &[ty, null]);
+        blocks.instruction(Op::CopyObject, &[ty, null + 1, null]);
+    }
+    let text = text_of(module(&globals, &blocks)).unwrap();
+    assert_eq!(text.matches("= ConstantNull()").count(), 2);
+}
+
+#[test]
+fn a_word_leads_to_the_line_of_its_op_or_of_what_is_around_it() {
+    let mut blocks = Vec::new();
+    blocks.instruction(Op::LogicalNot, &[BOOL, 6, CONDITION]);
+    let object = Object::from_words(module(&[], &blocks)).unwrap();
+    let text = decode(&object).unwrap().into_text();
+    for (op, expected) in [
+        (Op::MemoryModel, "spirv.module"),
+        (Op::SpecConstantTrue, "spirv.SpecConstant"),
+        (Op::Label, "spirv.func"),
+        (Op::LogicalNot, "spirv.LogicalNot"),
+        (Op::FunctionEnd, "spirv.func"),
+    ] {
+        let instruction =
+            spvweld_binary::instructions(object.words()).find(|it| it.is(op)).unwrap();
+        let mut lines = text.text[text.offset_of(instruction.end() - 1) as usize..].lines();
+        assert!(lines.next().unwrap().contains(expected), "{op:?}");
+    }
+}

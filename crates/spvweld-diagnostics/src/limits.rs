@@ -10,6 +10,12 @@ pub const MAX_DECODED_NESTING: u32 = 120;
 /// The parts of one type of a binary, written out, for it to have a text.
 pub const MAX_DECODED_PARTS: u32 = 1 << 16;
 
+/// The parts of constants, phis and recursive types that the text of a binary of `words` words may
+/// have. A binary says each once, and text says it wherever it is used.
+pub const fn max_repeated_parts(words: usize) -> u64 {
+    (1 << 24) + 16 * words as u64
+}
+
 /// The size of one input, which keeps every offset within 32 bits.
 pub const MAX_INPUT_BYTES: u64 = 2 << 30;
 
@@ -28,5 +34,8 @@ pub const fn max_expanded_bytes(length: usize) -> u64 {
     (256 << 20) + 64 * length as u64
 }
 
-/// The ops that `--inline` may add to one module, which is about as many as it can have ids.
-pub const MAX_INLINED_OPS: u32 = 1 << 22;
+/// The ops that one pass may copy or write out in a file of `ops` ops. For a small file that is
+/// about as many as a module can have ids.
+pub const fn max_added_ops(ops: usize) -> u64 {
+    (1 << 22) + 16 * ops as u64
+}

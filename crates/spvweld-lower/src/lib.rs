@@ -8,6 +8,7 @@
 mod dialects;
 mod environment;
 mod lowering;
+mod map_spaces;
 mod passes;
 mod refusal;
 mod spaces;

@@ -5,7 +5,7 @@ use spvweld_passes::{OptionKind, Options, Outcome, Pass, PassOption};
 
 use crate::dialects::{self, ARITH, CF, Dialect, FUNC, GPU, MATH, MEMREF, SCF};
 use crate::lowering::{Conversion, Coverage, Lowering};
-use crate::spaces;
+use crate::map_spaces;
 use crate::types::TypeOptions;
 
 const NARROW: PassOption =
@@ -72,7 +72,7 @@ pub static PASSES: &[&Pass] = &[
         summary: "Turn the memory spaces of memrefs into storage classes",
         options: &[CLIENT],
         run: |body, options| {
-            spaces::map_all(
+            map_spaces::map_all(
                 body,
                 options.text(CLIENT.name) == Some("opencl"),
                 options.target.as_ref(),

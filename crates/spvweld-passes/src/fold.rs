@@ -9,19 +9,20 @@ use spvweld_ir::attributes::mask;
 use spvweld_ir::ops::spirv::*;
 use spvweld_ir::{Attribute, Body, OpDef, OpId, OpRef, Type, ValueId};
 
+use crate::lanes::{Lane, constant, constant_lanes, evaluate, from_lanes, uniform_bits};
 use crate::rows::RowMap;
 
 /// How many insertions an extraction looks through, which keeps the time linear.
 const MAX_INSERTIONS: usize = 256;
 
-pub enum Folded {
+pub(crate) enum Folded {
     Value(ValueId),
     Constant(Attribute),
 }
 
 /// What the one result of `op` equals. Even if that is not known, the operands may have changed: a
 /// commutative op gets its constant on the right, and a bitcast skips another.
-pub fn fold(body: &mut Body, id: OpId) -> Option<Folded> {
+pub(crate) fn fold(body: &mut Body, id: OpId) -> Option<Folded> {
     let rule = RULES.get(body[id].def)?;
     if body[id].is(&BITCAST)
         && let Some(inner) = operand_from(body.op(id), 0, &BITCAST)
@@ -45,34 +46,6 @@ pub fn fold(body: &mut Body, id: OpId) -> Option<Folded> {
     folded
 }
 
-/// The value of the `spirv.Constant` that defines `value`.
-pub(crate) fn constant(body: &Body, value: ValueId) -> Option<&Attribute> {
-    body.defining_op(value).filter(|op| op.is(&CONSTANT))?.attribute("value")
-}
-
-/// The bits of each lane of a constant scalar or vector, or of one that stands for all.
-pub(crate) fn constant_lanes(body: &Body, value: ValueId) -> Option<&[u64]> {
-    match constant(body, value)? {
-        Attribute::Scalar { bits, .. } => Some(std::slice::from_ref(bits)),
-        Attribute::Dense(elements) if elements.ty == body[value].ty => Some(&elements.bits),
-        _ => None,
-    }
-}
-
-/// The bits that every lane of a constant has.
-pub(crate) fn uniform_bits(body: &Body, value: ValueId) -> Option<u64> {
-    constant_lanes(body, value).filter(|lanes| lanes.len() == 1).map(|lanes| lanes[0])
-}
-
-/// A scalar or vector of type `ty` from the bits of its lanes, or of one for all.
-pub(crate) fn from_lanes(ty: Type, lanes: impl IntoIterator<Item = u64>) -> Attribute {
-    let mut lanes = lanes.into_iter().map(|bits| bits & mask(ty.scalar()));
-    match ty.as_vector() {
-        Some(_) => Attribute::dense(ty, lanes.collect()),
-        None => Attribute::Scalar { bits: lanes.next().unwrap_or(0), ty },
-    }
-}
-
 /// The op of the row `def` that defines an operand of `op`.
 pub(crate) fn operand_from<'a>(
     op: OpRef<'a>,
@@ -80,33 +53,6 @@ pub(crate) fn operand_from<'a>(
     def: &'static OpDef,
 ) -> Option<OpRef<'a>> {
     op.body.defining_op(op.operands[index]).filter(|definer| definer.is(def))
-}
-
-/// One lane of a constant integer.
-#[derive(Clone, Copy)]
-pub(crate) struct Lane {
-    pub(crate) bits: u64,
-    pub(crate) width: u32,
-}
-
-impl Lane {
-    pub(crate) fn signed(self) -> i64 {
-        (self.bits as i64) << (64 - self.width) >> (64 - self.width)
-    }
-}
-
-/// Applies `compute` to each pair of lanes of two constants of one type, to give a `ty`.
-pub(crate) fn evaluate(
-    body: &Body,
-    [left, right]: [ValueId; 2],
-    ty: Type,
-    compute: impl Fn(Lane, Lane) -> Option<u64>,
-) -> Option<Attribute> {
-    let (a, b) = (constant_lanes(body, left)?, constant_lanes(body, right)?);
-    let width = body[left].ty.scalar().width().filter(|_| body[left].ty == body[right].ty)?;
-    let lane = |lanes: &[u64], index: usize| Lane { bits: lanes[index % lanes.len()], width };
-    let lanes = (0..a.len().max(b.len())).map(|index| compute(lane(a, index), lane(b, index)));
-    Some(from_lanes(ty, lanes.collect::<Option<Vec<_>>>()?))
 }
 
 struct Rule {

@@ -4,21 +4,26 @@
 //! about at any depth. It changes them through [`rewrite`], in time linear in their size.
 
 mod abi;
+mod budget;
 mod call_graph;
 mod canonicalize;
-pub mod fold;
+mod fold;
 mod inline;
-pub mod layout;
+mod lanes;
+mod layout;
 mod pass;
 pub mod rewrite;
 mod rows;
+mod spelled;
 mod to_llvm;
 pub mod triples;
 mod update_vce;
 
+pub use abi::{ENTRY_POINT_ABI, INTERFACE_VAR_ABI};
 pub use pass::{
     OptionKind, Options, Outcome, Pass, PassOption, Step, parse_pipeline, run_pipeline,
 };
+pub use rows::RowMap;
 
 /// The passes of this crate.
 pub static PASSES: &[&Pass] = &[

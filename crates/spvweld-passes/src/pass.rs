@@ -25,7 +25,6 @@ pub enum OptionKind {
     Switch,
     Number,
     OneOf(&'static [&'static str]),
-    Text,
 }
 
 /// The options that were given to one pass, each already checked against its [`OptionKind`].

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use spvweld_ir::OpDef;
 
 /// Keyed by address, since a pass asks once for every op and a row hashes by its name.
-pub(crate) struct RowMap<T>(FxHashMap<usize, T>);
+pub struct RowMap<T>(FxHashMap<usize, T>);
 
 fn key(def: &'static OpDef) -> usize {
     std::ptr::from_ref(def).addr()
@@ -12,7 +12,7 @@ fn key(def: &'static OpDef) -> usize {
 
 impl<T> RowMap<T> {
     #[inline]
-    pub(crate) fn get(&self, def: &'static OpDef) -> Option<&T> {
+    pub fn get(&self, def: &'static OpDef) -> Option<&T> {
         self.0.get(&key(def))
     }
 }

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::Object;
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_encode::{Assembled, Bodies, Source, assemble, encode_function};
@@ -81,7 +81,8 @@ fn apply(body: &mut Body, module: OpId, update: &Update) {
     let grown = |entry: OpRef<'_>| {
         let added = update.growth.get(entry.attribute("fn")?.as_symbol()?)?;
         let listed = entry.attribute("interface")?.as_array()?;
-        let added = added.iter().cloned().map(Attribute::Symbol).filter(|it| !listed.contains(it));
+        let known: FxHashSet<_> = listed.iter().filter_map(Attribute::as_symbol).collect();
+        let added = added.iter().filter(|it| !known.contains(it)).cloned().map(Attribute::Symbol);
         Some((entry.id, Attribute::array(listed.iter().cloned().chain(added))))
     };
     let entries = body.op(module).children().filter(|op| op.is(&spirv::ENTRY_POINT));

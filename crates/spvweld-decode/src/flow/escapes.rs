@@ -9,10 +9,12 @@ use spvweld_ir::Dominators;
 use spvweld_spec::spirv::{AddressingModel, Op, StorageClass};
 
 use super::{ConstructId, End, Graph, NodeId, Parameter, Source, Structured, Unstructured};
+use crate::budget::Budget;
 
 struct Escapes<'a> {
     graph: &'a mut Graph,
     object: &'a Object,
+    budget: &'a mut Budget,
     /// Only needed if there are paths that the binary did not have.
     dominators: Option<Dominators>,
     /// By id, the outermost node that has the value so far. Zero stands for all of the function.
@@ -27,6 +29,7 @@ impl Graph {
         &mut self,
         object: &Object,
         has_new_paths: bool,
+        budget: &mut Budget,
         homes: &mut Vec<u32>,
     ) -> Structured {
         let dominators =
@@ -34,7 +37,7 @@ impl Graph {
         homes.truncate(object.bound() as usize);
         homes.resize(self.bound as usize, 0);
         let predecessors = vec![None; self.constructs.len()];
-        let mut escapes = Escapes { graph: self, object, dominators, homes, predecessors };
+        let mut escapes = Escapes { graph: self, object, budget, dominators, homes, predecessors };
         escapes.find_definitions();
         escapes.find_uses()
     }
@@ -130,6 +133,8 @@ impl Escapes<'_> {
             let members = constructs[construct].members.iter().copied();
             members.filter(|&it| nodes[it].edges.iter().any(|edge| edge.to == merge)).collect()
         });
+        let edges = predecessors.iter().map(|&from| nodes[from].edges.len()).sum();
+        self.budget.spend(edges, constructs[construct].offset).map_err(|_| Unstructured)?;
         for &from in &predecessors {
             let source =
                 if self.dominates(home, from) { Source::Id(id) } else { Source::Undefined };

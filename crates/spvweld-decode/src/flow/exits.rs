@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::{
     ConstructId, Edge, End, Graph, Node, NodeId, Parameter, Source, Structured, Unstructured,
 };
+use crate::budget::Budget;
 
 /// A shader has three: the merge blocks of a switch and of a loop, and the continue target.
 const MAX_TARGETS: usize = 8;
@@ -23,7 +24,7 @@ struct Exit {
 
 impl Graph {
     /// Returns whether there was any such edge.
-    pub(super) fn route_exits(&mut self) -> Structured<bool> {
+    pub(super) fn route_exits(&mut self, budget: &mut Budget) -> Structured<bool> {
         let mut has_any = false;
         // A construct comes after the one around it.
         for construct in (0..self.constructs.len()).rev() {
@@ -32,6 +33,9 @@ impl Graph {
                 (true, _) => {}
                 (false, 0) => return Err(Unstructured),
                 (false, _) => {
+                    let (added, offset) =
+                        (self.routed_count(construct, &targets), self.constructs[construct].offset);
+                    budget.spend(added, offset).map_err(|_| Unstructured)?;
                     self.route(construct, &targets);
                     has_any = true;
                 }
@@ -55,6 +59,13 @@ impl Graph {
             }
         }
         Ok(targets)
+    }
+
+    /// How many arguments the edges to the merge block will have, as each passes those of all.
+    fn routed_count(&self, construct: ConstructId, targets: &[NodeId]) -> usize {
+        let ends = || targets.iter().copied().chain([self.constructs[construct].merge]);
+        let edges = self.edges_of(construct).filter(|edge| ends().any(|end| end == edge.to));
+        edges.count() * ends().map(|end| self.nodes[end].parameters.len()).sum::<usize>()
     }
 
     fn route(&mut self, construct: ConstructId, targets: &[NodeId]) {

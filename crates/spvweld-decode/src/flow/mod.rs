@@ -24,6 +24,7 @@ use smallvec::SmallVec;
 use spvweld_binary::{Function, Id, Object};
 
 use crate::Decoding;
+use crate::budget::Budget;
 use crate::notes::Notes;
 
 /// The entry is node 0.
@@ -141,7 +142,7 @@ impl Scratch {
     }
 }
 
-/// The function has a shape that regions cannot have.
+/// The function has a shape that regions cannot have, or only with too many block arguments.
 struct Unstructured;
 
 type Structured<T = ()> = Result<T, Unstructured>;
@@ -152,22 +153,29 @@ impl Graph {
         object: &Object,
         function: &Function,
         notes: &mut Notes,
+        budget: &mut Budget,
         scratch: &mut Scratch,
     ) -> Decoding<Graph> {
-        let mut graph = read::read(object, function, notes, &mut scratch.nodes)?;
-        if graph.structure(object, &mut scratch.homes).is_ok() {
+        let mut graph = read::read(object, function, notes, budget, &mut scratch.nodes)?;
+        if graph.structure(object, budget, &mut scratch.homes).is_ok() {
             return Ok(graph);
         }
-        let mut flat = read::read(object, function, &mut Notes::default(), &mut scratch.nodes)?;
+        let mut flat =
+            read::read(object, function, &mut Notes::default(), budget, &mut scratch.nodes)?;
         flat.lay_out_flat();
         Ok(flat)
     }
 
-    fn structure(&mut self, object: &Object, homes: &mut Vec<u32>) -> Structured {
+    fn structure(
+        &mut self,
+        object: &Object,
+        budget: &mut Budget,
+        homes: &mut Vec<u32>,
+    ) -> Structured {
         self.find_constructs()?;
-        let has_new_paths = self.route_exits()?;
+        let has_new_paths = self.route_exits(budget)?;
         if self.constructs.len() > 1 {
-            self.find_escapes(object, has_new_paths, homes)?;
+            self.find_escapes(object, has_new_paths, budget, homes)?;
         }
         self.lay_out()
     }

@@ -6,21 +6,23 @@ use spvweld_ir::extension::ops::is_exit;
 use spvweld_spec::spirv::Op;
 
 use super::{Edge, End, Graph, Merge, Node, NodeId, Parameter, Source};
+use crate::budget::Budget;
 use crate::notes::{Loss, Notes};
-use crate::{Decoding, no_text_form};
+use crate::{Decoding, name_in_set, no_text_form};
 
 /// `positions` is scratch space, which gets the node of each label.
 pub(super) fn read(
     object: &Object,
     function: &Function,
     notes: &mut Notes,
+    budget: &mut Budget,
     positions: &mut [u32],
 ) -> Decoding<Graph> {
     let mut reader = Reader { object, positions, nodes: Vec::new(), phis: Vec::new() };
     reader.blocks(function)?;
     reader.edges()?;
     let is_reached = reader.reached();
-    reader.arguments(&is_reached)?;
+    reader.arguments(&is_reached, budget)?;
     reader.clear_unreached(&is_reached, notes);
     Ok(Graph { nodes: reader.nodes, constructs: Vec::new(), bound: object.bound() })
 }
@@ -83,8 +85,7 @@ impl<'a> Reader<'a> {
     }
 
     fn is_debug_position(&self, instruction: Instruction<'_>) -> bool {
-        let set = self.object.definitions().extended_set(self.object.words(), instruction.word(3));
-        let name = set.and_then(|set| set.instruction(instruction.word(4))).map(|row| row.name);
+        let name = name_in_set(self.object, instruction);
         matches!(name, Some("DebugScope" | "DebugNoScope" | "DebugLine" | "DebugNoLine"))
     }
 
@@ -162,7 +163,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Moves what each phi takes from a block to that block's edge.
-    fn arguments(&mut self, is_reached: &[bool]) -> Decoding {
+    fn arguments(&mut self, is_reached: &[bool], budget: &mut Budget) -> Decoding {
         let Some(&(first_node, first_phi)) = self.phis.first() else { return Ok(()) };
         if first_node == 0 {
             return Err(no_text_form(first_phi, "is in the first block of its function"));
@@ -182,6 +183,7 @@ impl<'a> Reader<'a> {
             for index in 0..self.nodes[from].edges.len() {
                 let to = self.nodes[from].edges[index].to;
                 let arguments = by_edge.get(&[from, to]).cloned().unwrap_or_default();
+                budget.spend(arguments.len(), self.nodes[from].code.end)?;
                 if let Some(lacking) = self.nodes[to].parameters.get(arguments.len()) {
                     let phi = self.object.definition(lacking.id).expect("a phi");
                     return Err(no_text_form(

@@ -15,7 +15,7 @@ use super::regular::{core_row, extended_row};
 use super::signedness::Placed;
 use crate::module::Decoder;
 use crate::module::annotations::location;
-use crate::{Decoding, no_text_form, span_of};
+use crate::{Decoding, no_text_form, set_of, span_of};
 
 /// Where the next op goes, and the source line that it is from.
 pub(super) struct Cursor {
@@ -84,10 +84,7 @@ impl<'a> Decoder<'a> {
         let (def, first) = match instruction.op() {
             Op::FunctionCall => return self.call(instruction).map(Some),
             Op::ExtInst => {
-                let set = self
-                    .object
-                    .definitions()
-                    .extended_set(self.object.words(), instruction.word(3));
+                let set = set_of(self.object, instruction);
                 (set.and_then(|set| extended_row(set, instruction.word(4))), 5)
             }
             _ => (core_row(instruction.opcode()), instruction.result_index().unwrap_or(0) + 1),

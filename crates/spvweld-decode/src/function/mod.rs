@@ -3,6 +3,7 @@
 mod blocks;
 mod graphs;
 mod instructions;
+mod prologue;
 mod regular;
 mod signedness;
 mod values;
@@ -39,8 +40,13 @@ impl<'a> Decoder<'a> {
         self.signature(head, &parameters, &mut op)?;
         let op = self.body.add_op(self.block, op);
         if function.has_body {
-            let graph =
-                Graph::of(self.object, function, &mut self.notes, &mut self.values.scratch)?;
+            let graph = Graph::of(
+                self.object,
+                function,
+                &mut self.notes,
+                &mut self.budget,
+                &mut self.values.scratch,
+            )?;
             let entry = self.body.append_block(region);
             self.values.start_function(entry, graph.bound);
             self.arguments(entry, &parameters)?;

@@ -11,15 +11,17 @@ use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 use spvweld_ir::attributes::integer_value;
 use spvweld_ir::ops::{Traits, spirv};
 use spvweld_ir::{
-    Attribute, Attributes, BlockId, Body, Name, NewOp, OpDef, OpId, OpRef, Type, ValueId,
+    Attribute, Attributes, BlockId, Body, Name, NewOp, OpDef, OpId, Type, TypeKind, ValueId,
 };
 use spvweld_spec::spirv::Op;
 
 use super::instructions::is_sound;
+use super::prologue::Prologue;
+use crate::budget::parts_in;
 use crate::flow::Scratch;
 use crate::module::Decoder;
 use crate::module::annotations::location;
-use crate::module::constants::{MAX_NULL_PARTS, zero_value};
+use crate::module::constants::{MAX_NULL_PARTS, printed_parts, zero_value};
 use crate::names::identifier;
 use crate::{Decoding, no_text_form, span_of};
 
@@ -31,6 +33,8 @@ pub(crate) struct Values {
     shared: FxHashMap<Shared, ValueId>,
     nulls: FxHashMap<Type, Option<ValueId>>,
     operations: FxHashMap<Operation, ValueId>,
+    /// The types of the constants of all functions so far.
+    spelled_types: FxHashSet<Type>,
     /// How many constants are waiting for their parts.
     depth: u32,
     /// The first block of the function.
@@ -56,18 +60,6 @@ struct Operation {
     name: Option<Name>,
 }
 
-/// In the order of the text, which is also what the text's own binary gives.
-#[derive(Default)]
-pub(super) struct Prologue {
-    constants: Vec<OpId>,
-    operations: Vec<OpId>,
-    pub variables: Vec<OpId>,
-    /// Composites that are no constants in the dialect, and stores of those into variables.
-    pub code: Vec<OpId>,
-    /// Whether an op was tried and given up, so that some of these may have no use.
-    pub has_leftovers: bool,
-}
-
 impl Values {
     pub(crate) fn new(bound: Id) -> Values {
         Values {
@@ -76,6 +68,7 @@ impl Values {
             shared: FxHashMap::default(),
             nulls: FxHashMap::default(),
             operations: FxHashMap::default(),
+            spelled_types: FxHashSet::default(),
             depth: 0,
             entry: Body::ROOT,
             prologue: Prologue::default(),
@@ -123,6 +116,10 @@ impl<'a> Decoder<'a> {
             return Err(no_text_form(definition, "is used where it does not give a value"));
         };
         let ty = self.ty(ty)?;
+        // The prologue is put in order by the full text of its types.
+        if !definition.is(Op::Variable) && self.values.spelled_types.insert(ty) {
+            self.budget.spend(parts_in(ty.text()), definition.offset)?;
+        }
         let plain = match definition.op() {
             Op::Undef => Some(self.undefined(ty)),
             Op::GraphConstantARM => Some(self.shared(
@@ -135,7 +132,7 @@ impl<'a> Decoder<'a> {
                 Some(self.shared(&spirv::ADDRESS_OF, ty, Some(Attribute::Symbol(name))))
             }
             _ => match self.literal(id)? {
-                Some(literal) => Some(self.constant(ty, literal)),
+                Some(literal) => Some(self.own_copy(definition, ty, literal)?),
                 None if self.is_decorated(id) => None,
                 None => self.computed_constant(definition, ty)?,
             },
@@ -154,6 +151,17 @@ impl<'a> Decoder<'a> {
 
     pub(super) fn constant(&mut self, ty: Type, value: Attribute) -> ValueId {
         self.shared(&spirv::CONSTANT, ty, Some(value))
+    }
+
+    /// The function's copy of the constant, or part of one, that `definition` has.
+    fn own_copy(
+        &mut self,
+        definition: Instruction<'_>,
+        ty: Type,
+        literal: Attribute,
+    ) -> Decoding<ValueId> {
+        self.budget.spend(printed_parts(&literal), definition.offset)?;
+        Ok(self.constant(ty, literal))
     }
 
     pub(super) fn undefined(&mut self, ty: Type) -> ValueId {
@@ -188,17 +196,20 @@ impl<'a> Decoder<'a> {
         }
         self.values.depth += 1;
         let value = match definition.op() {
-            Op::ConstantNull => self.null(ty),
+            Op::ConstantNull => self.null(definition, ty)?,
             Op::SpecConstantOp => self.spec_constant_operation(definition, ty)?,
             Op::ConstantComposite
                 if definition.words_from(3).iter().all(|&id| self.is_value(id)) =>
             {
+                self.budget.spend(definition.words.len(), definition.offset)?;
                 let parts = definition.words_from(3).iter().map(|&id| self.value(id));
                 let parts = parts.collect::<Decoding<Vec<_>>>()?;
                 self.construct_value(ty, parts)
             }
             Op::ConstantCompositeReplicateEXT => {
-                self.literal(definition.word(3))?.and_then(|value| {
+                let member = self.literal(definition.word(3))?;
+                self.budget.spend(member.as_ref().map_or(0, printed_parts), definition.offset)?;
+                member.and_then(|value| {
                     let op =
                         NewOp::new(&spirv::EXT_CONSTANT_COMPOSITE_REPLICATE, span_of(definition));
                     let op =
@@ -213,22 +224,35 @@ impl<'a> Decoder<'a> {
         Ok(value)
     }
 
-    fn null(&mut self, ty: Type) -> Option<ValueId> {
-        if let Some(zero) = zero_value(ty) {
-            return Some(self.constant(ty, zero));
-        } else if let Some(&known) = self.values.nulls.get(&ty) {
-            return known;
+    /// The null of `ty`, which is the type of `definition` or a part of that.
+    fn null(&mut self, definition: Instruction<'_>, ty: Type) -> Decoding<Option<ValueId>> {
+        if let Some(&known) = self.values.nulls.get(&ty) {
+            return Ok(known);
         }
-        let is_cooperative = matches!(ty.kind(), spvweld_ir::TypeKind::CooperativeMatrix { .. });
-        let count = ty
-            .member_count()
-            .or(is_cooperative.then_some(1))
-            .filter(|&count| count <= MAX_NULL_PARTS);
-        let parts =
-            count.and_then(|count| (0..count).map(|index| self.null(ty.member(index)?)).collect());
-        self.values.prologue.has_leftovers |= parts.is_none();
-        let value = parts.and_then(|parts| self.construct_value(ty, parts));
-        *self.values.nulls.entry(ty).or_insert(value)
+        let value = match zero_value(ty) {
+            Some(zero) => Some(self.own_copy(definition, ty, zero)?),
+            None => {
+                let members = self.null_members(definition, ty)?;
+                self.values.prologue.has_leftovers |= members.is_none();
+                members.and_then(|members| self.construct_value(ty, members))
+            }
+        };
+        self.values.nulls.insert(ty, value);
+        Ok(value)
+    }
+
+    fn null_members(
+        &mut self,
+        definition: Instruction<'_>,
+        ty: Type,
+    ) -> Decoding<Option<Vec<ValueId>>> {
+        let is_cooperative = matches!(ty.kind(), TypeKind::CooperativeMatrix { .. });
+        let count = ty.member_count().or(is_cooperative.then_some(1));
+        let Some(count @ ..=MAX_NULL_PARTS) = count else { return Ok(None) };
+        self.budget.spend(count as usize, definition.offset)?;
+        let member =
+            |index| ty.member(index).map_or(Ok(None), |it| self.null(definition, it)).transpose();
+        (0..count).map(member).collect::<Option<Decoding<_>>>().transpose()
     }
 
     fn construct_value(&mut self, ty: Type, parts: Vec<ValueId>) -> Option<ValueId> {
@@ -289,43 +313,13 @@ impl<'a> Decoder<'a> {
             .inspect(|name| self.body.value_names.insert(value, identifier(name, ".")))
     }
 
-    /// Puts the prologue in its place, now that the `function` has all its other ops.
     pub(super) fn finish_prologue(&mut self, function: OpId) {
-        let Prologue { mut constants, mut operations, variables, mut code, has_leftovers } =
-            std::mem::take(&mut self.values.prologue);
-        let body = &self.body;
-        if has_leftovers {
-            let roots = [&[function], &variables[..]].concat();
-            let mut used: FxHashSet<_> =
-                body.walk_from(&roots).flat_map(|op| op.data().uses()).collect();
-            for ops in [&mut code, &mut operations, &mut constants] {
-                // An op comes after those that it uses.
-                ops.reverse();
-                ops.retain(|&op| {
-                    let is_used = body[op].results.iter().all(|result| used.contains(&result));
-                    used.extend(
-                        body.op(op).walk().flat_map(|op| op.data().uses()).filter(|_| is_used),
-                    );
-                    is_used
-                });
-                ops.reverse();
-            }
-        }
-        constants.sort_by_cached_key(|&op| order_of(body.op(op)));
-        let prologue = [constants, operations, variables, code].into_iter().flatten();
-        self.body[self.values.entry].ops.splice(0..0, prologue);
+        std::mem::take(&mut self.values.prologue).place(
+            &mut self.body,
+            function,
+            self.values.entry,
+        );
     }
-}
-
-/// Symbols come first, then constants by type and value.
-fn order_of(op: OpRef<'_>) -> impl Ord + use<> {
-    let (bits, text) = match op.data().attributes.iter().next().map(|(_, value)| value) {
-        Some(Attribute::Symbol(name)) => return (0, "", 0, name.clone()),
-        Some(&Attribute::Scalar { bits, .. }) => (bits, Name::default()),
-        Some(composite) => (0, composite.to_smolstr()),
-        None => return (2, op.result_type().text(), 0, Name::default()),
-    };
-    (1, op.result_type().text(), bits, text)
 }
 
 /// A name that tells what the value is: `%position`, `%c4_i32`, `%c0.5`, `%true`.

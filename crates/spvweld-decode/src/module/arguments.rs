@@ -8,8 +8,8 @@ use spvweld_spec::spirv::Op;
 
 use super::Decoder;
 use super::types::is_type;
-use crate::Decoding;
 use crate::notes::Loss;
+use crate::{Decoding, set_of};
 
 pub(crate) type Operands<'a> = SmallVec<[Operand<'a>; 8]>;
 
@@ -67,13 +67,9 @@ impl<'a> Decoder<'a> {
             Kind::LiteralSpecConstantOpInteger => {
                 grammar::instruction(value).map(|it| it.name.into())
             }
-            Kind::LiteralExtInstInteger => {
-                let set = self
-                    .object
-                    .definitions()
-                    .extended_set(self.object.words(), instruction.word(3));
-                set.and_then(|set| set.instruction(value)).map(|row| row.name.into())
-            }
+            Kind::LiteralExtInstInteger => set_of(self.object, instruction)
+                .and_then(|set| set.instruction(value))
+                .map(|row| row.name.into()),
             kind if kind.category() == Category::BitEnum => Some(flag_names(kind, value)),
             kind => kind.enumerant(value).map(|enumerant| enumerant.name.into()),
         };

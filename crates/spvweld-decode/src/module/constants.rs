@@ -148,3 +148,13 @@ fn zero(ty: Type) -> Option<Literal> {
     let parts = member.parts.checked_mul(count).filter(|&parts| parts <= MAX_NULL_PARTS)?;
     Some(Literal { value: gathered(ty, element, vec![member.value; count as usize]), parts })
 }
+
+/// How many parts `literal` has in print, where equal elements stand once.
+pub(crate) fn printed_parts(literal: &Attribute) -> usize {
+    match literal {
+        // Each has its own brackets and type.
+        Attribute::Array(members) => members.iter().map(|it| 2 + printed_parts(it)).sum(),
+        Attribute::Dense(elements) => elements.bits.len(),
+        _ => 1,
+    }
+}

@@ -18,6 +18,7 @@ use spvweld_ir::{Attribute, BlockId, Body, Name, NewOp, OpId, extension};
 use spvweld_spec::spirv::Op;
 use spvweld_spec::{Capability, Extension};
 
+use crate::budget::Budget;
 use crate::function::Values;
 use crate::notes::Notes;
 use crate::{Decoded, Decoding, no_text_form};
@@ -26,6 +27,7 @@ pub(crate) struct Decoder<'a> {
     pub object: &'a Object,
     pub body: Body,
     pub notes: Notes,
+    pub budget: Budget,
     pub values: Values,
     /// The block of the `spirv.module`.
     pub block: BlockId,
@@ -51,6 +53,7 @@ impl<'a> Decoder<'a> {
             object,
             body,
             notes: Notes::default(),
+            budget: Budget::of(object),
             values: Values::new(object.bound()),
             block,
             module,
@@ -80,7 +83,8 @@ impl<'a> Decoder<'a> {
         self.note_lost_annotations();
         self.items.sort_by_key(|&op| self.body[op].span.start);
         self.items.append(&mut last_items);
-        self.body[self.block].ops = self.items;
+        self.body[self.block].ops = std::mem::take(&mut self.items);
+        self.spend_on_recursive_types()?;
         Ok(Decoded { body: self.body, symbols: self.symbols.names, notes: self.notes.finish() })
     }
 

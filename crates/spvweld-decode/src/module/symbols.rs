@@ -19,7 +19,7 @@ use super::Decoder;
 use super::annotations::location;
 use super::types::is_type;
 use crate::names::Namespace;
-use crate::{Decoding, no_text_form, span_of};
+use crate::{Decoding, name_in_set, no_text_form, span_of};
 
 #[derive(Default)]
 pub(super) struct Symbols {
@@ -148,10 +148,6 @@ impl<'a> Decoder<'a> {
                 .filter(|it| it.is(Op::TypePointer) && definition.is(Op::Variable))?;
             object.name(pointer.word(3))
         };
-        let extended = || {
-            let set = object.definitions().extended_set(object.words(), definition.word(3))?;
-            Some(set.instruction(definition.word(4))?.name)
-        };
         let told = (object.linkage(id).map(|linkage| Name::new(linkage.name)))
             .or_else(|| Some(enums::BUILT_IN.case(value(Decoration::BuiltIn)?)?.into()))
             .or_else(|| Some(format_smolstr!("spec{}", value(Decoration::SpecId)?)))
@@ -160,7 +156,9 @@ impl<'a> Decoder<'a> {
             Op::Variable => {
                 enums::STORAGE_CLASS.case(definition.word(3)).unwrap_or("Variable").into()
             }
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended().unwrap_or("ExtInst").into(),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+                name_in_set(object, definition).unwrap_or("ExtInst").into()
+            }
             _ => definition.name().into(),
         })
     }

@@ -3,7 +3,7 @@
 //! A widened integer leaves a function sign-extended, and may come in with any high bits.
 
 use spvweld_ir::ops::func;
-use spvweld_ir::types::{Member, StructType};
+use spvweld_ir::types::{Member, Signedness, StructType};
 use spvweld_ir::{Attributes, NewOp};
 use spvweld_passes::rewrite::take_region;
 
@@ -52,10 +52,10 @@ pub(super) fn adopt_body(l: &mut Lowering<'_>, function: OpId, new: NewOp) -> Op
     let region = take_region(l.out.body, region);
     let new = l.out.add(new.region(region));
     let entry = l.op(new).blocks().next();
-    for (entry, (index, &ty)) in
-        entry.into_iter().cycle().zip(input_types(l, new).iter().enumerate())
-    {
-        l.retype_argument(entry, index, ty);
+    if let Some(entry) = entry {
+        for (index, &ty) in input_types(l, new).iter().enumerate() {
+            l.retype_argument(entry, index, ty);
+        }
     }
     new
 }
@@ -87,16 +87,12 @@ fn outgoing_operands(l: &mut Lowering<'_>, op: OpId) -> Lowered<Values> {
     let mut values = l.operands_from(op, 0)?;
     for (index, value) in values.iter_mut().enumerate() {
         let ty = l.op(op).operand_type(index);
-        if ty != l.type_of(*value) && ty.scalar().as_integer().is_some_and(|(width, _)| width > 1) {
-            let is_unsigned = matches!(
-                ty.scalar().as_integer(),
-                Some((_, spvweld_ir::types::Signedness::Unsigned))
-            );
-            *value = l.extend(
-                l.types.number(ty)?,
-                *value,
-                if is_unsigned { Sign::Unsigned } else { Sign::Signed },
-            );
+        if ty != l.type_of(*value)
+            && let Some((2.., signedness)) = ty.scalar().as_integer()
+        {
+            let sign =
+                if signedness == Signedness::Unsigned { Sign::Unsigned } else { Sign::Signed };
+            *value = l.extend(l.types.number(ty)?, *value, sign);
         }
     }
     Ok(values)

@@ -7,8 +7,6 @@ use spvweld_ir::{Attribute, BlockId, Name, NewOp, OpId, Type, ValueId};
 use spvweld_passes::rewrite::SymbolTable;
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{BuiltIn, StorageClass};
-use spvweld_syntax::SyntaxKind;
-use spvweld_syntax::lexer::next_token;
 
 use super::Lowering;
 use crate::refusal::{Lowered, refuse};
@@ -41,13 +39,6 @@ impl Lowering<'_> {
         let added: Vec<_> = added.into_iter().rev().flatten().collect();
         added.iter().for_each(|&op| self.out.body[op].parent = block);
         self.out.body[block].ops.splice(0..0, added);
-    }
-
-    /// The string that the file's `{-# ... #-}` gives for `name`.
-    pub(crate) fn resource(&self, name: &str) -> Option<&str> {
-        let all =
-            || self.body().metadata.iter().flat_map(|section| keyed_strings(section)).collect();
-        self.resources.get_or_init(all).get(name).map(String::as_str)
     }
 
     /// Starts a group of symbols that stay in the order that they are added in.
@@ -118,13 +109,4 @@ impl Lowering<'_> {
         self.globals.builtins.push((name.into(), variable));
         Ok(variable)
     }
-}
-
-/// Each `key: "string"` in `text`.
-fn keyed_strings(text: &str) -> Vec<(String, String)> {
-    let tokens =
-        std::iter::successors(Some(next_token(text, 0)), |it| Some(next_token(text, it.span.end)));
-    let tokens: Vec<_> = tokens.take_while(|it| it.kind != SyntaxKind::End).collect();
-    let entries = tokens.windows(3).filter(|it| it[2].kind == SyntaxKind::String);
-    entries.map(|it| (it[0].text(text).into(), it[2].text(text).trim_matches('"').into())).collect()
 }

@@ -9,6 +9,7 @@ mod constructs;
 mod emit;
 mod globals;
 mod narrow;
+mod resources;
 
 use std::cell::OnceCell;
 
@@ -17,9 +18,9 @@ use smallvec::SmallVec;
 use spvweld_diagnostics::codes::pass;
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_ir::ops::{Traits, builtin, spirv};
-use spvweld_ir::{BlockId, Body, Definition, OpDef, OpId, OpRef, Type, ValueId};
-use spvweld_passes::Outcome;
+use spvweld_ir::{BlockId, Body, Definition, OpId, OpRef, Type, ValueId};
 use spvweld_passes::rewrite::{Builder, take_ops};
+use spvweld_passes::{Outcome, RowMap};
 use spvweld_spec::Target;
 
 use crate::dialects::{CF, Dialect, Rule};
@@ -58,8 +59,7 @@ pub(crate) struct Lowering<'a> {
     /// The workgroup size, if all kernels of the module have the same.
     pub(crate) common_workgroup_size: Option<[u64; 3]>,
     conversion: &'a Conversion<'a>,
-    /// By the address of the row.
-    rules: FxHashMap<*const OpDef, Rule>,
+    rules: RowMap<Rule>,
     /// By value of the source: the SPIR-V value that stands for it.
     lowered: Vec<Option<ValueId>>,
     /// Values with lower ids are of the source.
@@ -79,13 +79,12 @@ pub(crate) struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     pub(crate) fn new(body: &'a mut Body, conversion: &'a Conversion<'a>) -> Lowering<'a> {
         let groups = conversion.dialects.iter().flat_map(|dialect| dialect.rules);
-        let rules = groups.copied().flatten().map(|&(def, rule)| (std::ptr::from_ref(def), rule));
         let environment = Environment::outermost(conversion.given_target);
         Lowering {
             types: TypeConverter::new(environment, conversion.types),
             common_workgroup_size: None,
             conversion,
-            rules: rules.collect(),
+            rules: groups.copied().flatten().copied().collect(),
             lowered: Vec::new(),
             source_values: body.value_count(),
             extensions: Default::default(),
@@ -127,6 +126,8 @@ impl<'a> Lowering<'a> {
     pub(crate) fn enter(&mut self, block: BlockId) {
         self.out.block = block;
         self.constants.clear();
+        // Or else clearing would take each small block as long as the largest before it.
+        self.constants.shrink_to(64);
     }
 
     /// Lowers what is inside `op`, which itself stays.
@@ -167,7 +168,7 @@ impl<'a> Lowering<'a> {
         let (block, def) = (self.out.block, self.body()[op].def);
         let first = self.body()[block].ops.len();
         self.out.span = self.body()[op].span;
-        let outcome = match self.rules.get(&std::ptr::from_ref(def)) {
+        let outcome = match self.rules.get(def) {
             Some(rule) => rule(self, op),
             None => self.lower_without_rule(op),
         };
@@ -249,16 +250,14 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Puts an argument of type `ty` in the place of a block's argument, and returns it.
-    pub(crate) fn retype_argument(&mut self, block: BlockId, index: usize, ty: Type) -> ValueId {
+    /// Puts an argument of type `ty` in the place of a block's argument.
+    pub(crate) fn retype_argument(&mut self, block: BlockId, index: usize, ty: Type) {
         let old = self.body()[block].arguments[index];
-        if self.type_of(old) == ty {
-            return old;
+        if self.type_of(old) != ty {
+            let new = self.out.body.add_value(ty, Definition::Argument(block));
+            self.out.body[block].arguments[index] = new;
+            self.define(old, new);
         }
-        let new = self.out.body.add_value(ty, Definition::Argument(block));
-        self.out.body[block].arguments[index] = new;
-        self.define(old, new);
-        new
     }
 
     /// What stands for `value` so far, if it has been lowered.

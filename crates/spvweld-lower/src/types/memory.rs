@@ -31,7 +31,6 @@ impl Cell {
 }
 
 /// Where the elements of a memref are, counted in elements. `None` is known only at run time.
-#[derive(PartialEq)]
 pub(crate) struct Strides {
     pub(crate) strides: Vec<Option<i64>>,
     pub(crate) offset: Option<i64>,

@@ -9,24 +9,22 @@ use spvweld_ir::types::{Member, StructType};
 use spvweld_ir::{Attribute, Body, Name, OpId, OpRef, Type, TypeKind, ValueId};
 use spvweld_spec::spirv::StorageClass;
 
-use super::ENTRY_POINT_ABI;
+use super::{ENTRY_POINT_ABI, INTERFACE_VAR_ABI};
 use crate::Outcome;
-use crate::layout::{VulkanLayout, follow_new_types};
+use crate::layout::{Retyper, VulkanLayout};
 use crate::rewrite::{Builder, SymbolTable, ValueMap, module_block, take_ops};
-
-const VARIABLE_ABI: &str = "spirv.interface_var_abi";
 
 /// The attributes of a function or graph that list those of its arguments and of its results.
 const LISTS: [&str; 2] = ["arg_attrs", "res_attrs"];
 
-pub(super) fn make_variables(body: &mut Body, module: OpId, replaced: &mut ValueMap) -> Outcome {
+pub(super) fn make_variables(body: &mut Body, module: OpId, retyper: &mut Retyper) -> Outcome {
     let block = module_block(body, module);
     let (symbols, ops) = (SymbolTable::of(body, block), take_ops(body, block));
     let mut maker = Maker {
         builder: Builder::at_end(body, block, Default::default()),
         symbols,
         layout: VulkanLayout::default(),
-        replaced,
+        replaced: &mut retyper.replaced,
         retyped: Vec::new(),
     };
     let (mut errors, mut lowered) = (Vec::new(), Vec::new());
@@ -42,7 +40,7 @@ pub(super) fn make_variables(body: &mut Body, module: OpId, replaced: &mut Value
     }
     let Maker { replaced, retyped, .. } = maker;
     lowered.into_iter().for_each(|function| replaced.apply_within(body, function));
-    follow_new_types(body, module, retyped, replaced);
+    errors.extend(retyper.follow(body, module, retyped));
     errors
 }
 
@@ -56,7 +54,7 @@ struct Binding {
 /// The binding of each entry of one of the [`LISTS`] of `op`.
 fn bindings<'a>(op: OpRef<'a>, list: &str) -> impl Iterator<Item = Option<Binding>> + use<'a> {
     let entries = op.attribute(list).and_then(Attribute::as_array).unwrap_or_default();
-    entries.iter().map(|entry| match *entry.as_dictionary()?.get(VARIABLE_ABI)? {
+    entries.iter().map(|entry| match *entry.as_dictionary()?.get(INTERFACE_VAR_ABI)? {
         Attribute::InterfaceVarAbi { set, binding, storage } => {
             Some(Binding { set, binding, storage: storage.and_then(StorageClass::from_u32) })
         }
@@ -69,7 +67,7 @@ fn bound(op: OpRef<'_>, list: &str, types: &[Type]) -> Result<Vec<(Type, Binding
     let noun = if list == LISTS[0] { "argument" } else { "result" };
     let bindings = bindings(op, list).chain(std::iter::repeat(None));
     let pair = |(index, (&ty, binding)): (usize, (&Type, Option<Binding>))| {
-        let lack = || format!("{noun} {} has no `{VARIABLE_ABI}`, but others have", index + 1);
+        let lack = || format!("{noun} {} has no `{INTERFACE_VAR_ABI}`, but others have", index + 1);
         Ok((ty, binding.ok_or_else(lack)?))
     };
     types.iter().zip(bindings).enumerate().map(pair).collect()
@@ -92,7 +90,7 @@ impl Maker<'_, '_> {
         let (Some(entry), Some(signature)) = (entry, op.symbol_type().and_then(Type::as_function))
         else {
             return Err(format!(
-                "only a function with a body and a `{ENTRY_POINT_ABI}` can have a `{VARIABLE_ABI}`"
+                "only a function with a body and a `{ENTRY_POINT_ABI}` can have a `{INTERFACE_VAR_ABI}`"
             ));
         };
         let mut variables = Vec::new();
@@ -148,7 +146,7 @@ impl Maker<'_, '_> {
             (signature, op.symbol_name().cloned(), op.integer("entry_point"))
         else {
             return Err(format!(
-                "only a graph with `entry_point = true` can have a `{VARIABLE_ABI}`"
+                "only a graph with `entry_point = true` can have a `{INTERFACE_VAR_ABI}`"
             ));
         };
         let arguments = bound(op, LISTS[0], &signature.inputs)?;
@@ -205,7 +203,7 @@ fn load_first_member(builder: &mut Builder<'_>, block: ValueId, ty: Type) -> Val
 fn without_bindings(list: Attribute) -> Option<Attribute> {
     let mut entries: Vec<_> =
         list.as_array()?.iter().filter_map(Attribute::as_dictionary).cloned().collect();
-    entries.iter_mut().for_each(|entry| _ = entry.remove(VARIABLE_ABI));
+    entries.iter_mut().for_each(|entry| _ = entry.remove(INTERFACE_VAR_ABI));
     let is_needed = entries.iter().any(|entry| !entry.is_empty());
     is_needed
         .then(|| Attribute::array(entries.into_iter().map(Arc::new).map(Attribute::Dictionary)))

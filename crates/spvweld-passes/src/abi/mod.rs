@@ -9,11 +9,15 @@ use spvweld_diagnostics::codes::pass::TARGET_ENV;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Body, OpId};
 
-use crate::rewrite::{ValueMap, find_ops, target_env};
+use crate::layout::Retyper;
+use crate::rewrite::{find_ops, target_env};
 use crate::triples::vce_of;
 use crate::{Options, Outcome, Pass};
 
-const ENTRY_POINT_ABI: &str = "spirv.entry_point_abi";
+/// The attribute that makes a function a kernel.
+pub const ENTRY_POINT_ABI: &str = "spirv.entry_point_abi";
+/// The attribute that gives an argument its set and binding.
+pub const INTERFACE_VAR_ABI: &str = "spirv.interface_var_abi";
 
 pub(crate) static PASS: Pass = Pass {
     flag: "spirv-lower-abi-attrs",
@@ -23,10 +27,10 @@ pub(crate) static PASS: Pass = Pass {
 };
 
 fn run(body: &mut Body, options: &Options) -> Outcome {
-    let (modules, mut replaced) = (find_ops(body, &spirv::MODULE), ValueMap::default());
+    let (modules, mut retyper) = (find_ops(body, &spirv::MODULE), Retyper::of(body));
     modules
         .into_iter()
-        .flat_map(|module| lower_module(body, module, options, &mut replaced))
+        .flat_map(|module| lower_module(body, module, options, &mut retyper))
         .collect()
 }
 
@@ -34,7 +38,7 @@ fn lower_module(
     body: &mut Body,
     module: OpId,
     options: &Options,
-    replaced: &mut ValueMap,
+    retyper: &mut Retyper,
 ) -> Outcome {
     let written = target_env(body.op(module)).map(|environment| environment.vce.clone());
     let Some(vce) = written.or_else(|| Some(vce_of(&options.target.as_ref()?.supported))) else {
@@ -43,7 +47,7 @@ fn lower_module(
             "give it, or a module around it, a `spirv.target_env` attribute, or name a `--target`";
         return vec![error.with_help(help.to_owned())];
     };
-    let mut errors = arguments::make_variables(body, module, replaced);
+    let mut errors = arguments::make_variables(body, module, retyper);
     errors.extend(entry_points::add_entry_points(body, module, &vce));
     errors
 }

@@ -6,9 +6,9 @@ use spvweld_ir::extension::BLOCK_ARGUMENTS;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, BlockId, Body, Definition, OpId, OpRef, ValueId};
 
-use super::is_construct;
 use super::purity::is_pure;
-use crate::rewrite::{retain_ops, terminator};
+use crate::rewrite::{is_construct, retain_ops, terminator};
+use crate::spelled::is_labelled;
 
 /// A construct keeps all of its blocks if one that it cannot do without is unreachable.
 pub(super) fn remove_unreachable_blocks(body: &mut Body, owner: OpId) {
@@ -18,7 +18,8 @@ pub(super) fn remove_unreachable_blocks(body: &mut Body, owner: OpId) {
         return;
     }
     let mut reached = FxHashSet::with_capacity_and_hasher(blocks.len(), Default::default());
-    let mut pending: SmallVec<[BlockId; 8]> = [blocks[0]].into_iter().collect();
+    let labelled = blocks.iter().copied().filter(|&block| is_labelled(body, block));
+    let mut pending: SmallVec<[BlockId; 8]> = labelled.chain([blocks[0]]).collect();
     while let Some(block) = pending.pop() {
         if reached.insert(block) {
             let successors = terminator(body, block).map_or(&[][..], |it| it.data().successors());
@@ -50,7 +51,7 @@ impl Liveness {
         self.marks.resize(body.value_count(), 0);
         self.search += 1;
         self.blocks.clear();
-        self.incoming.clear();
+        self.incoming = FxHashMap::default();
         self.find_roots(body.op(function));
         while let Some(value) = self.pending.pop() {
             match body[value].definition {

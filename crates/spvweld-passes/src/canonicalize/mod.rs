@@ -11,11 +11,12 @@ mod purity;
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
-use spvweld_ir::ops::{Traits, spirv};
-use spvweld_ir::{Attribute, BlockId, Body, Op, OpId, Type, ValueId};
+use spvweld_ir::ops::spirv;
+use spvweld_ir::{Attribute, BlockId, Body, OpId, Type, ValueId};
+use spvweld_spec::Target;
 
 use crate::fold::{Folded, fold};
-use crate::rewrite::{Builder, ValueMap, take_ops};
+use crate::rewrite::{Builder, ValueMap, find_functions, is_construct, take_ops};
 use crate::{Options, Outcome, Pass};
 use dead_code::Liveness;
 
@@ -29,24 +30,16 @@ pub(crate) static PASS: Pass = Pass {
     run,
 };
 
-fn run(body: &mut Body, _: &Options) -> Outcome {
-    let mut canonicalizer = Canonicalizer::default();
-    functions(body).into_iter().for_each(|function| canonicalizer.function(body, function));
+fn run(body: &mut Body, options: &Options) -> Outcome {
+    let mut canonicalizer = Canonicalizer::new(options);
+    find_functions(body).into_iter().for_each(|function| canonicalizer.function(body, function));
     Vec::new()
-}
-
-/// The functions of every dialect.
-pub(crate) fn functions(body: &Body) -> Vec<OpId> {
-    body.walk().filter(|op| op.def.has_any(Traits::FUNCTION)).map(|op| op.id).collect()
-}
-
-pub(crate) fn is_construct(op: &Op) -> bool {
-    op.is(&spirv::SELECTION) || op.is(&spirv::LOOP)
 }
 
 /// Its tables are as large as the body, so one serves all functions.
 #[derive(Default)]
 pub(crate) struct Canonicalizer {
+    given_target: Option<Target>,
     replaced: ValueMap,
     liveness: Liveness,
     /// The constants that this round has met.
@@ -59,10 +52,15 @@ pub(crate) struct Canonicalizer {
 }
 
 impl Canonicalizer {
+    pub(crate) fn new(options: &Options) -> Canonicalizer {
+        Canonicalizer { given_target: options.target.clone(), ..Canonicalizer::default() }
+    }
+
     pub(crate) fn function(&mut self, body: &mut Body, function: OpId) {
         let Some(entry) = body.op(function).blocks().next() else { return };
         for _ in 0..MAX_ROUNDS {
-            self.constants.clear();
+            // Clearing would take each small function as long as the largest before it.
+            self.constants = FxHashMap::default();
             (self.is_at_start, self.has_rewritten) = (true, false);
             self.regions(body, function);
             self.hoisted.iter().for_each(|&constant| body[constant].parent = entry);
@@ -97,12 +95,13 @@ impl Canonicalizer {
             }
             let span = body[op].span;
             let mut builder = Builder::at_end(body, block, span);
+            let target = self.given_target.as_ref();
             let value = match fold(builder.body, op) {
                 Some(Folded::Value(value)) => Some(value),
                 Some(Folded::Constant(value)) => {
                     Some(builder.constant(value, builder.body.op(op).result_type()))
                 }
-                None if patterns::selection_to_select(&mut builder, op) => None,
+                None if patterns::selection_to_select(&mut builder, op, target) => None,
                 None => match patterns::simplify(&mut builder, op) {
                     None => {
                         builder.place(op);

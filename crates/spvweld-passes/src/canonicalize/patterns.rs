@@ -1,10 +1,14 @@
 //! The rewrites that make new ops, which a fold cannot.
 
 use spvweld_ir::ops::spirv::*;
-use spvweld_ir::{Attribute, OpDef, OpId, OpRef, Successor, Type, ValueId};
+use spvweld_ir::{Attribute, NewOp, OpDef, OpId, OpRef, Successor, Type, ValueId};
+use spvweld_spec::spirv::Capability;
+use spvweld_spec::{Target, Version};
 
-use crate::fold::{Lane, constant_lanes, evaluate, from_lanes, operand_from, uniform_bits};
+use crate::fold::operand_from;
+use crate::lanes::{Lane, constant_lanes, evaluate, from_lanes, uniform_bits};
 use crate::rewrite::Builder;
+use crate::triples::{declared_triple, module_target};
 
 static OPPOSITES: [[&OpDef; 2]; 4] = [
     [&I_EQUAL, &I_NOT_EQUAL],
@@ -18,7 +22,9 @@ pub(super) fn simplify(builder: &mut Builder<'_>, id: OpId) -> Option<ValueId> {
     let op = builder.body.op(id);
     let (def, operands) = match op.def {
         def if def == &ACCESS_CHAIN => {
-            let inner = operand_from(op, 0, &ACCESS_CHAIN)?;
+            // A promise such as staying in bounds is only about a chain's own indices.
+            let inner =
+                operand_from(op, 0, &ACCESS_CHAIN).filter(|it| it.attributes == op.attributes)?;
             (def, [&inner.operands[..], &op.operands[1..]].concat())
         }
         def if def == &LOGICAL_NOT => {
@@ -40,7 +46,7 @@ pub(super) fn simplify(builder: &mut Builder<'_>, id: OpId) -> Option<ValueId> {
     };
     let (ty, attributes) = (op.result_type(), op.attributes.clone());
     let simpler = builder.op(def).operands(operands).result(ty);
-    Some(builder.add_value(spvweld_ir::NewOp { attributes, ..simpler }))
+    Some(builder.add_value(NewOp { attributes, ..simpler }))
 }
 
 /// An op that gives the low and the high half of a sum or product.
@@ -81,8 +87,13 @@ fn zero(builder: &mut Builder<'_>, ty: Type) -> ValueId {
 }
 
 /// If `id` is a selection whose two arms only store to one place, adds a select and one store.
-pub(super) fn selection_to_select(builder: &mut Builder<'_>, id: OpId) -> bool {
-    let Some(Diamond { condition, stores: [first, second] }) = diamond(builder.body.op(id)) else {
+pub(super) fn selection_to_select(
+    builder: &mut Builder<'_>,
+    id: OpId,
+    given: Option<&Target>,
+) -> bool {
+    let diamond = diamond(builder.body.op(id)).filter(|it| can_select(it.stores[0], given));
+    let Some(Diamond { condition, stores: [first, second] }) = diamond else {
         return false;
     };
     let (store, ty) = (first.id, first.operand_type(1));
@@ -90,6 +101,31 @@ pub(super) fn selection_to_select(builder: &mut Builder<'_>, id: OpId) -> bool {
     builder.body[store].operands[1] = builder.value(&SELECT, &operands, ty);
     builder.place(store);
     true
+}
+
+/// Whether the module of `store` can select values like the stored one. It may be able to do no
+/// more with a narrow type than to load and store it.
+fn can_select(store: OpRef<'_>, given: Option<&Target>) -> bool {
+    let ty = store.operand_type(1);
+    let capability = match ty.scalar() {
+        scalar if scalar == Type::F16 => Some(Capability::Float16),
+        scalar if scalar.as_float().is_some() => None,
+        scalar if scalar.width() == Some(16) => Some(Capability::Int16),
+        scalar => (scalar.width() == Some(8)).then_some(Capability::Int8),
+    };
+    let version = ty.as_vector().map(|_| Version::V1_4);
+    if capability.is_none() && version.is_none() {
+        return true;
+    }
+    let Some(module) = store.ancestors().find(|op| op.is(&MODULE)) else { return true };
+    let target = module_target(module, given);
+    let is_declared = declared_triple(module).is_none_or(|declared| {
+        version.is_none_or(|it| declared.version >= it)
+            && capability.is_none_or(|it| declared.capabilities.closure().contains(it))
+    });
+    is_declared
+        && version.is_none_or(|it| target.version() >= it)
+        && capability.is_none_or(|it| target.has_capability(it))
 }
 
 struct Diamond<'a> {

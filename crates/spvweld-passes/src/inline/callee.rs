@@ -2,8 +2,12 @@
 
 use spvweld_diagnostics::limits::MAX_NESTING;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{OpRef, RegionId, extension};
+use spvweld_ir::{Attribute, OpRef, RegionId, extension};
 use spvweld_spec::spirv::FunctionControl;
+
+use crate::budget::cost_of;
+use crate::rewrite::is_return;
+use crate::spelled::is_labelled;
 
 /// Leaves room for the modules around a function and the types inside it, so that the output can
 /// be read again.
@@ -15,6 +19,9 @@ pub(super) struct Callee {
     pub(super) body: RegionId,
     /// The ops in it, and itself.
     pub(super) size: usize,
+    /// What a copy takes of the budget, and how much more if its constants are copied too.
+    pub(super) cost: u64,
+    pub(super) cost_of_constants: u64,
     pub(super) has_one_block: bool,
     /// How deep its constructs nest.
     depth: u32,
@@ -26,8 +33,8 @@ pub(super) struct Site {
     pub(super) depth: u32,
     /// It may run more than once in one call of its function.
     pub(super) may_repeat: bool,
-    /// A selection's header has to reach its branch with no control flow in between.
-    pub(super) is_selection_header: bool,
+    /// It may be a header, which has to reach its branch with no control flow in between.
+    pub(super) has_to_stay_straight: bool,
     /// Several branches lead to a loop's continue block, so it has to stay one block.
     pub(super) is_shared_continue_block: bool,
 }
@@ -36,11 +43,22 @@ impl Callee {
     pub(super) fn of(function: OpRef<'_>) -> Option<Callee> {
         let control = FunctionControl::from_bits_retain(function.enumerant("function_control")?);
         let blocks = function.blocks().count();
-        if blocks == 0 || control.contains(FunctionControl::DONT_INLINE) {
+        if blocks == 0
+            || control.contains(FunctionControl::DONT_INLINE)
+            || is_flat(function)
+            || copies_an_argument(function)
+        {
             return None;
         }
         let body = function.regions()[0];
-        let mut callee = Callee { body, size: 1, has_one_block: blocks == 1, depth: 0 };
+        let mut callee = Callee {
+            body,
+            size: 1,
+            cost: 2 * (blocks as u64 - 1),
+            cost_of_constants: 0,
+            has_one_block: blocks == 1,
+            depth: 0,
+        };
         callee.measure(function, 0).map(|()| callee)
     }
 
@@ -49,14 +67,17 @@ impl Callee {
     fn measure(&mut self, owner: OpRef<'_>, depth: u32) -> Option<()> {
         self.depth = self.depth.max(depth);
         for op in owner.children() {
-            let is_return = op.is(&spirv::RETURN) || op.is(&spirv::RETURN_VALUE);
             let ends_invocation =
                 [&spirv::KILL, &spirv::EXT_EMIT_MESH_TASKS, &extension::ops::EXIT]
                     .contains(&op.def);
-            if is_return && depth > 0 || ends_invocation || !op.def.is_spirv() {
+            if is_return(&op) && depth > 0 || ends_invocation || !op.def.is_spirv() {
                 return None;
             }
             self.size += 1;
+            self.cost += 1;
+            let rest =
+                if op.is(&spirv::CONSTANT) { &mut self.cost_of_constants } else { &mut self.cost };
+            *rest += cost_of(op) - 1;
             if !op.regions().is_empty() {
                 self.measure(op, depth + 1)?;
             }
@@ -64,9 +85,33 @@ impl Callee {
         Some(())
     }
 
+    pub(super) fn is_straight(&self) -> bool {
+        self.has_one_block && self.depth == 0
+    }
+
     pub(super) fn fits(&self, site: Site) -> bool {
-        let is_straight = self.has_one_block && self.depth == 0;
-        (is_straight || !site.is_selection_header && site.depth + self.depth <= MAX_CONSTRUCT_DEPTH)
+        (self.is_straight()
+            || !site.has_to_stay_straight && site.depth + self.depth <= MAX_CONSTRUCT_DEPTH)
             && (self.has_one_block || !site.is_shared_continue_block)
     }
+}
+
+/// Whether the constructs of `function` are merge instructions that name its blocks by number.
+pub(super) fn is_flat(function: OpRef<'_>) -> bool {
+    function.blocks().any(|block| is_labelled(function.body, block))
+}
+
+/// Whether a call makes a copy of what an argument points to, as `ByVal` has it do.
+fn copies_an_argument(function: OpRef<'_>) -> bool {
+    fn has_by_value(attribute: &Attribute) -> bool {
+        match attribute {
+            Attribute::Array(several) => several.iter().any(has_by_value),
+            _ => attribute.as_string().is_some_and(|name| name == "ByVal"),
+        }
+    }
+    let lists = function.attribute("arg_attrs").and_then(Attribute::as_array).unwrap_or_default();
+    lists
+        .iter()
+        .filter_map(|it| it.as_dictionary()?.get("spvweld.func_param_attr"))
+        .any(has_by_value)
 }

@@ -7,19 +7,17 @@ mod callee;
 mod splice;
 
 use rustc_hash::FxHashSet;
-use spvweld_diagnostics::Diagnostic;
-use spvweld_diagnostics::codes::pass::LIMIT;
-use spvweld_diagnostics::limits::MAX_INLINED_OPS;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, BlockId, Body, Name, OpRef};
 use spvweld_spec::spirv::LinkageType;
 
+use crate::budget::Budget;
 use crate::call_graph::CallGraph;
-use crate::canonicalize::{self, Canonicalizer};
-use crate::rewrite::{ValueMap, for_each_symbol, retain_ops};
-use crate::{OptionKind, Options, Outcome, Pass, PassOption};
+use crate::canonicalize::Canonicalizer;
+use crate::rewrite::{ValueMap, find_functions, for_each_symbol, retain_ops};
+use crate::{ENTRY_POINT_ABI, OptionKind, Options, Outcome, Pass, PassOption};
 use callee::Callee;
-use splice::Splicer;
+use splice::{OverBudget, Splicer};
 
 pub(crate) static PASS: Pass = Pass {
     flag: "inline",
@@ -35,22 +33,23 @@ pub(crate) static PASS: Pass = Pass {
 fn run(body: &mut Body, options: &Options) -> Outcome {
     let cleans_up = options.text("default-pipeline") != Some("");
     let mut inliner = Inliner {
-        canonicalizer: cleans_up.then(Canonicalizer::default),
+        canonicalizer: cleans_up.then(|| Canonicalizer::new(options)),
         threshold: options.number("inlining-threshold"),
         replaced: ValueMap::default(),
+        budget: Budget::of(body),
     };
     let (mut modules, mut seen) = (Vec::new(), FxHashSet::default());
-    for function in canonicalize::functions(body) {
+    for function in find_functions(body) {
         inliner.canonicalizer.iter_mut().for_each(|it| it.function(body, function));
         if body[function].is(&spirv::FUNC) && seen.insert(body[function].parent) {
             modules.push(body[function].parent);
         }
     }
-    modules
-        .into_iter()
-        .filter_map(|block| inliner.module(body, block).err())
-        .map(|it| *it)
-        .collect()
+    let Err(call) = modules.into_iter().try_for_each(|block| inliner.module(body, block)) else {
+        return Vec::new();
+    };
+    let help = "give the larger functions the control `DontInline`".to_owned();
+    vec![inliner.budget.error(call, "inlining").with_help(help)]
 }
 
 struct Inliner {
@@ -58,14 +57,14 @@ struct Inliner {
     /// The most that a callee's size may be, in percent of its caller's.
     threshold: Option<u32>,
     replaced: ValueMap,
+    budget: Budget,
 }
 
 impl Inliner {
-    fn module(&mut self, body: &mut Body, block: BlockId) -> Result<(), Box<Diagnostic>> {
+    fn module(&mut self, body: &mut Body, block: BlockId) -> Result<(), OverBudget> {
         let graph = CallGraph::of(body, block);
         let called: FxHashSet<_> = graph.functions.iter().flat_map(|it| &it.callees).collect();
         let mut callees: Vec<Option<Callee>> = vec![None; graph.functions.len()];
-        let mut budget = MAX_INLINED_OPS as usize;
         for group in graph.bottom_up() {
             for &number in group.iter().filter(|&&it| !graph.functions[it].callees.is_empty()) {
                 let caller = body.op(graph.functions[number].op);
@@ -74,15 +73,16 @@ impl Inliner {
                     callees[graph.number(name)?]
                         .filter(|it| max_size.is_none_or(|max| it.size <= max))
                 };
-                let (caller, replaced) = (caller.id, &mut self.replaced);
-                let mut splicer = Splicer { body, replaced, find_callee: &find, budget };
-                splicer.function(caller).map_err(|call| {
-                    let message =
-                        format!("inlining adds more than {MAX_INLINED_OPS} ops to the module");
-                    let help = "give the larger functions the control `DontInline`".to_owned();
-                    Diagnostic::new(LIMIT, call, message).with_help(help)
-                })?;
-                if std::mem::replace(&mut budget, splicer.budget) != budget {
+                let caller = caller.id;
+                let splicer = Splicer {
+                    body,
+                    replaced: &mut self.replaced,
+                    find_callee: &find,
+                    budget: &mut self.budget,
+                    shares_constants: self.canonicalizer.is_some(),
+                    inlined: FxHashSet::default(),
+                };
+                if splicer.function(caller)? {
                     self.canonicalizer.iter_mut().for_each(|it| it.function(body, caller));
                 }
             }
@@ -124,7 +124,7 @@ fn is_private_function(op: OpRef<'_>) -> bool {
             .attribute("sym_visibility")
             .and_then(Attribute::as_string)
             .is_some_and(|it| it == "private")
-        && op.attribute("spirv.entry_point_abi").is_none()
+        && op.attribute(ENTRY_POINT_ABI).is_none()
         && spirv::linkage(&op.attributes).is_none_or(|(_, kind)| kind == LinkageType::Import)
         && op.blocks().next().is_some()
 }

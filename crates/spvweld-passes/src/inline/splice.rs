@@ -1,30 +1,37 @@
 //! Copies callees into one function.
 
+use rustc_hash::FxHashSet;
 use spvweld_diagnostics::Span;
 use spvweld_ir::extension::BLOCK_ARGUMENTS;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{BlockId, Body, Name, OpId, RegionId};
 
-use super::callee::{Callee, Site};
-use crate::canonicalize::is_construct;
-use crate::rewrite::{Builder, Cloner, ValueMap, take_ops, terminator};
+use super::callee::{Callee, Site, is_flat};
+use crate::budget::Budget;
+use crate::rewrite::{Builder, Cloner, ValueMap, is_construct, is_return, take_ops, terminator};
+use crate::spelled::{is_debug_info, makes_sampled_image};
 
 pub(super) struct Splicer<'a> {
     pub(super) body: &'a mut Body,
     pub(super) replaced: &'a mut ValueMap,
     pub(super) find_callee: &'a dyn Fn(&Name) -> Option<Callee>,
-    /// How many more ops may be copied.
-    pub(super) budget: usize,
+    pub(super) budget: &'a mut Budget,
+    /// Whether equal constants are going to become one.
+    pub(super) shares_constants: bool,
+    /// The bodies that have been copied so far.
+    pub(super) inlined: FxHashSet<RegionId>,
 }
 
 /// The place of the call that the budget did not cover.
-type OverBudget = Span;
+pub(super) type OverBudget = Span;
 
 impl Splicer<'_> {
-    pub(super) fn function(&mut self, function: OpId) -> Result<(), OverBudget> {
-        self.region_of(function, Site::default())?;
+    /// Returns whether any call was inlined.
+    pub(super) fn function(mut self, function: OpId) -> Result<bool, OverBudget> {
+        let has_to_stay_straight = is_flat(self.body.op(function));
+        self.region_of(function, Site { has_to_stay_straight, ..Site::default() })?;
         self.replaced.apply_within(self.body, function);
-        Ok(())
+        Ok(!self.inlined.is_empty())
     }
 
     /// Lists the blocks of the region anew, each followed by those that inlining adds.
@@ -34,11 +41,15 @@ impl Splicer<'_> {
         let shared_continue_block = is_loop.then(|| self.shared_continue_block(region)).flatten();
         for (index, block) in std::mem::take(&mut self.body[region].blocks).into_iter().enumerate()
         {
-            let is_plain_branch_target = index > 0 && !is_construct(&self.body[owner]);
+            let (is_plain_branch_target, has_to_stay_straight) =
+                match is_construct(&self.body[owner]) {
+                    true => (false, index == 0 && !is_loop),
+                    false => (index > 0, around.has_to_stay_straight),
+                };
             let site = Site {
                 depth: around.depth,
                 may_repeat: around.may_repeat || is_loop || is_plain_branch_target,
-                is_selection_header: index == 0 && self.body[owner].is(&spirv::SELECTION),
+                has_to_stay_straight,
                 is_shared_continue_block: shared_continue_block == Some(block),
             };
             self.body[region].blocks.push(block);
@@ -56,7 +67,7 @@ impl Splicer<'_> {
     }
 
     fn block(&mut self, first: BlockId, site: Site) -> Result<(), OverBudget> {
-        let mut block = first;
+        let (mut block, mut is_split) = (first, false);
         for id in take_ops(self.body, block) {
             let op = self.body.op(id);
             let span = op.span;
@@ -64,12 +75,19 @@ impl Splicer<'_> {
             if let Some(callee) =
                 name.flatten().and_then(self.find_callee).filter(|it| it.fits(site))
             {
-                self.budget = self.budget.checked_sub(callee.size).ok_or(span)?;
+                let has_new_constants = self.inlined.insert(callee.body) || !self.shares_constants;
+                let constants = if has_new_constants { callee.cost_of_constants } else { 0 };
+                if !self.budget.spend(callee.cost + constants) {
+                    return Err(span);
+                }
+                is_split |= !callee.is_straight();
                 block = self.call(id, callee, block, site);
                 continue;
             }
             if is_construct(&op) {
                 self.region_of(id, Site { depth: site.depth + 1, ..site })?;
+            } else if is_split {
+                remake_sampled_images(self.body, id, block);
             }
             Builder::at_end(self.body, block, span).place(id);
         }
@@ -91,6 +109,8 @@ impl Splicer<'_> {
             (body[originals[0]].arguments.clone(), body[call].operands.clone());
         let mut cloner = Cloner::within(body);
         cloner.reserve(callee.size);
+        // It describes the callee as a function of its own. The copy counts as the call's line.
+        cloner.leave_out(is_debug_info);
         parameters.into_iter().zip(arguments).for_each(|(old, new)| cloner.map(old, new));
         originals.iter().zip(&copies).for_each(|(&old, &new)| cloner.block_into(old, new));
         let copied = cloner.finish();
@@ -106,9 +126,7 @@ impl Splicer<'_> {
         let mut returned =
             result.filter(|_| after != block).map(|it| body.add_argument(after, body[it].ty));
         for copy in copies {
-            let is_return =
-                |op: &spvweld_ir::OpRef<'_>| op.is(&spirv::RETURN) || op.is(&spirv::RETURN_VALUE);
-            let Some(exit) = terminator(body, copy).filter(is_return) else { continue };
+            let Some(exit) = terminator(body, copy).filter(|op| is_return(op)) else { continue };
             let (value, span, exit) = (exit.operands.first().copied(), exit.span, exit.id);
             body[copy].ops.pop();
             match callee.has_one_block {
@@ -121,6 +139,18 @@ impl Splicer<'_> {
         }
         result.zip(returned).inspect(|&(old, new)| self.replaced.replace(old, new));
         after
+    }
+}
+
+/// Appends to `block` a copy of each sampled image that `user` takes, since control flow now lies
+/// between it and the original.
+fn remake_sampled_images(body: &mut Body, user: OpId, block: BlockId) {
+    for index in 0..body[user].operands.len() {
+        let maker = body.defining_op(body[user].operands[index]);
+        if let Some(maker) = maker.filter(|&op| makes_sampled_image(op)).map(|op| op.id) {
+            let copy = Cloner::within(body).op(maker, block);
+            body[user].operands[index] = body.op(copy).result();
+        }
     }
 }
 

@@ -9,11 +9,10 @@ use spvweld_diagnostics::codes::pass::LAYOUT;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Body, OpId};
 
-use crate::rewrite::{ValueMap, find_ops, module_block};
+use crate::rewrite::{find_ops, module_block};
 use crate::{Options, Outcome, Pass};
-pub(crate) use retype::follow_new_types;
-pub use vulkan::VulkanLayout;
-pub(crate) use vulkan::matrix_in;
+pub(crate) use retype::Retyper;
+pub(crate) use vulkan::{VulkanLayout, matrix_in};
 
 pub(crate) static PASS: Pass = Pass {
     flag: "decorate-spirv-composite-type-layout",
@@ -23,11 +22,11 @@ pub(crate) static PASS: Pass = Pass {
 };
 
 fn run(body: &mut Body, _: &Options) -> Outcome {
-    let (mut layout, mut replaced) = (VulkanLayout::default(), ValueMap::default());
+    let (mut layout, mut retyper) = (VulkanLayout::default(), Retyper::of(body));
     let modules = find_ops(body, &spirv::MODULE);
     modules
         .into_iter()
-        .flat_map(|module| decorate_module(body, module, &mut layout, &mut replaced))
+        .flat_map(|module| decorate_module(body, module, &mut layout, &mut retyper))
         .collect()
 }
 
@@ -35,7 +34,7 @@ fn decorate_module(
     body: &mut Body,
     module: OpId,
     layout: &mut VulkanLayout,
-    replaced: &mut ValueMap,
+    retyper: &mut Retyper,
 ) -> Outcome {
     let mut errors = Vec::new();
     let mut new_types = FxHashMap::default();
@@ -64,11 +63,7 @@ fn decorate_module(
         })
         .collect();
     addresses.iter().for_each(|&(address, ty)| body[address].ty = ty);
-    follow_new_types(
-        body,
-        module,
-        addresses.into_iter().map(|(address, _)| address).collect(),
-        replaced,
-    );
+    let changed = addresses.into_iter().map(|(address, _)| address).collect();
+    errors.extend(retyper.follow(body, module, changed));
     errors
 }

@@ -4,25 +4,70 @@
 //! and calls. It stops at a load or a store, where the value is copied member by member.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_diagnostics::Diagnostic;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, BlockId, Body, NewOp, OpId, Type, ValueId};
 use spvweld_spec::spirv::StorageClass;
 
+use crate::budget::Budget;
 use crate::rewrite::{Builder, SymbolTable, ValueMap, module_block, take_ops};
 
-/// A composite with more parts than this is left to the verifier to report.
-const MAX_COPIED_PARTS: u32 = 1 << 16;
+/// One serves all modules of a file.
+pub(crate) struct Retyper {
+    pub(crate) replaced: ValueMap,
+    budget: Budget,
+}
 
-/// The values of `module` in `changed` have been given types with a layout. Their users follow.
-pub(crate) fn follow_new_types(
-    body: &mut Body,
-    module: OpId,
-    changed: Vec<ValueId>,
-    replaced: &mut ValueMap,
-) {
-    if changed.is_empty() {
-        return;
+impl Retyper {
+    pub(crate) fn of(body: &Body) -> Retyper {
+        Retyper { replaced: ValueMap::default(), budget: Budget::of(body) }
     }
+
+    /// The values of `module` in `changed` have been given types with a layout. Their users follow.
+    pub(crate) fn follow(
+        &mut self,
+        body: &mut Body,
+        module: OpId,
+        changed: Vec<ValueId>,
+    ) -> Option<Diagnostic> {
+        if changed.is_empty() || self.budget.is_overspent() {
+            return None;
+        }
+        for block in carry_types(body, module, changed) {
+            for op in take_ops(body, block) {
+                let span = body[op].span;
+                self.place_with_copy(&mut Builder::at_end(body, block, span), op);
+                if self.budget.is_overspent() {
+                    return Some(self.budget.error(span, "copying composites member by member"));
+                }
+            }
+        }
+        self.replaced.apply_within(body, module);
+        None
+    }
+
+    /// Appends the op `id`. If it loads or stores another type than it used to, that is converted.
+    fn place_with_copy(&mut self, builder: &mut Builder<'_>, id: OpId) {
+        let op = builder.body.op(id);
+        match op.operands.first().and_then(|&it| builder.type_of(it).pointee()) {
+            Some(pointee) if op.is(&spirv::LOAD) && op.result_type() != pointee => {
+                let (old, wanted) = (op.result(), op.result_type());
+                let load = builder.op(&spirv::LOAD).operands([op.operands[0]]).result(pointee);
+                let loaded = builder.add_value(NewOp { attributes: op.attributes.clone(), ..load });
+                self.replaced.replace(old, convert(builder, loaded, wanted, &mut self.budget));
+            }
+            Some(pointee) if op.is(&spirv::STORE) => {
+                let value = op.operands[1];
+                builder.body[id].operands[1] = convert(builder, value, pointee, &mut self.budget);
+                builder.place(id);
+            }
+            _ => builder.place(id),
+        }
+    }
+}
+
+/// Returns the blocks in which a pointer with a new type is loaded from or stored to.
+fn carry_types(body: &mut Body, module: OpId, changed: Vec<ValueId>) -> Vec<BlockId> {
     let mut users: FxHashMap<ValueId, Vec<OpId>> = FxHashMap::default();
     let may_change = |&value: &ValueId| {
         body[value].ty.as_pointer().is_some_and(|(_, storage)| storage != StorageClass::Function)
@@ -44,10 +89,7 @@ pub(crate) fn follow_new_types(
             }
         }
     }
-    if !blocks.is_empty() {
-        convert_at_loads_and_stores(body, &blocks, replaced);
-        replaced.apply_within(body, module);
-    }
+    blocks
 }
 
 struct Flow<'a> {
@@ -109,40 +151,13 @@ impl Flow<'_> {
     }
 }
 
-fn convert_at_loads_and_stores(body: &mut Body, blocks: &[BlockId], replaced: &mut ValueMap) {
-    for &block in blocks {
-        let ops = take_ops(body, block);
-        let mut builder = Builder::at_end(body, block, Default::default());
-        for id in ops {
-            let op = builder.body.op(id);
-            let pointee = op.operands.first().and_then(|&it| builder.type_of(it).pointee());
-            builder.span = op.span;
-            match pointee {
-                Some(pointee) if op.is(&spirv::LOAD) && op.result_type() != pointee => {
-                    let (old, wanted) = (op.result(), op.result_type());
-                    let load = builder.op(&spirv::LOAD).operands([op.operands[0]]).result(pointee);
-                    let loaded =
-                        builder.add_value(NewOp { attributes: op.attributes.clone(), ..load });
-                    let converted =
-                        convert(&mut builder, loaded, wanted, &mut { MAX_COPIED_PARTS });
-                    replaced.replace(old, converted);
-                    continue;
-                }
-                Some(pointee) if op.is(&spirv::STORE) => {
-                    let value = op.operands[1];
-                    let converted =
-                        convert(&mut builder, value, pointee, &mut { MAX_COPIED_PARTS });
-                    builder.body[id].operands[1] = converted;
-                }
-                _ => {}
-            }
-            builder.place(id);
-        }
-    }
-}
-
 /// `value` as a `wanted`, which differs from its type only in layout.
-fn convert(builder: &mut Builder<'_>, value: ValueId, wanted: Type, budget: &mut u32) -> ValueId {
+fn convert(
+    builder: &mut Builder<'_>,
+    value: ValueId,
+    wanted: Type,
+    budget: &mut Budget,
+) -> ValueId {
     let ty = builder.type_of(value);
     if ty == wanted {
         return value;
@@ -150,8 +165,8 @@ fn convert(builder: &mut Builder<'_>, value: ValueId, wanted: Type, budget: &mut
     if ty.pointee().is_some() {
         return builder.value(&spirv::BITCAST, &[value], wanted);
     }
-    let Some(count) = ty.member_count().filter(|count| count <= budget) else { return value };
-    *budget -= count;
+    let count = ty.member_count().filter(|&count| budget.spend_on_members(count.into(), ty));
+    let Some(count) = count else { return value };
     let member = |index: u32| {
         let extract = builder.op(&spirv::COMPOSITE_EXTRACT).operands([value]);
         let extract = extract.attribute("indices", Attribute::array([Attribute::i32(index)]));

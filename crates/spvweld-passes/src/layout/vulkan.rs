@@ -9,7 +9,7 @@ use spvweld_spec::spirv::{self, StorageClass};
 
 /// Lays out types, each once. An `Err` says why a type has no layout.
 #[derive(Default)]
-pub struct VulkanLayout(FxHashMap<Type, LaidOut>);
+pub(crate) struct VulkanLayout(FxHashMap<Type, LaidOut>);
 
 #[derive(Clone, Copy)]
 struct LaidOut {
@@ -21,7 +21,7 @@ struct LaidOut {
 
 impl VulkanLayout {
     /// The type of a global variable, with the layout that its storage class calls for.
-    pub fn variable(&mut self, pointer: Type) -> Result<Type, String> {
+    pub(crate) fn variable(&mut self, pointer: Type) -> Result<Type, String> {
         use StorageClass::*;
         match pointer.as_pointer() {
             Some((
@@ -33,7 +33,7 @@ impl VulkanLayout {
     }
 
     /// A block, or an array of them. Each is a buffer of its own, so the array has no stride.
-    pub fn resource(&mut self, ty: Type) -> Result<Type, String> {
+    pub(crate) fn resource(&mut self, ty: Type) -> Result<Type, String> {
         match ty.kind() {
             TypeKind::Struct(structure) => match self.lay_out(ty) {
                 // Whoever gave it offsets knew sizes that we do not.

@@ -1,7 +1,7 @@
 //! Copies ops and regions, within one body or from one to another.
 
 use rustc_hash::FxHashMap;
-use spvweld_ir::{BlockId, Body, NewOp, OpId, Piece, RegionId, ValueId};
+use spvweld_ir::{BlockId, Body, NewOp, OpId, OpRef, Piece, RegionId, ValueId};
 
 /// Makes copies in `body`. A use in a copy leads to the copy of what the original used, or to what
 /// [`Cloner::map`] named, or else to the same value. Uses are set by [`Cloner::finish`], since a
@@ -12,13 +12,14 @@ pub struct Cloner<'a> {
     values: FxHashMap<ValueId, ValueId>,
     blocks: FxHashMap<BlockId, BlockId>,
     copies: Vec<OpId>,
+    is_left_out: fn(OpRef<'_>) -> bool,
 }
 
 impl<'a> Cloner<'a> {
     /// The originals are in `body` too.
     pub fn within(body: &'a mut Body) -> Cloner<'a> {
         let (values, blocks) = (FxHashMap::default(), FxHashMap::default());
-        Cloner { body, source: None, values, blocks, copies: Vec::new() }
+        Cloner { body, source: None, values, blocks, copies: Vec::new(), is_left_out: |_| false }
     }
 
     /// The originals are in `source`.
@@ -34,6 +35,11 @@ impl<'a> Cloner<'a> {
     pub fn reserve(&mut self, ops: usize) {
         self.values.reserve(ops);
         self.copies.reserve(ops);
+    }
+
+    /// Has copies of blocks lack the ops that pass `test`, whose results nothing may use.
+    pub fn leave_out(&mut self, test: fn(OpRef<'_>) -> bool) {
+        self.is_left_out = test;
     }
 
     /// Has the copies use `new` for `old`. A block argument that is mapped is not copied.
@@ -86,7 +92,10 @@ impl<'a> Cloner<'a> {
             }
         }
         for index in 0..self.source()[block].ops.len() {
-            self.op(self.source()[block].ops[index], copy);
+            let op = self.source()[block].ops[index];
+            if !(self.is_left_out)(self.source().op(op)) {
+                self.op(op, copy);
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use spvweld_ir::{Attribute, OpDef, Type, ValueId};
 
 use super::Lowering;
 use super::emit::width;
-use crate::fold::{constant_lanes, uniform_bits};
+use crate::lanes::{constant_lanes, uniform_bits};
 
 pub(super) fn negate(l: &mut Lowering<'_>, value: ValueId) -> ValueId {
     let zero = l.number_like(value, 0.0);

@@ -37,13 +37,13 @@ fn does_nothing(construct: OpRef<'_>) -> bool {
 impl Lowering<'_> {
     /// Lowers the region of a function, or of an op that could be one.
     pub(super) fn function_body(&mut self, from: RegionId, to: RegionId) {
-        let outer = (std::mem::take(&mut self.loop_depth), std::mem::take(&mut self.hoisted));
+        let outer = (std::mem::take(&mut self.may_repeat), std::mem::take(&mut self.hoisted));
         self.region(from, to);
         if let Some(&entry) = self.builder.body[to].blocks.first() {
             let hoisted = std::mem::take(&mut self.hoisted);
             self.prepend(entry, hoisted);
         }
-        (self.loop_depth, self.hoisted) = outer;
+        (self.may_repeat, self.hoisted) = outer;
     }
 
     /// The first block goes on in the current one, and the results become the arguments of a new
@@ -57,15 +57,15 @@ impl Lowering<'_> {
         let [first, ref middle @ .., merge] = blocks[..] else {
             return Err("it has results, but no blocks".into());
         };
-        let depth = u32::from(op.is(&spirv::LOOP));
+        let outer = self.may_repeat;
+        self.may_repeat |= op.is(&spirv::LOOP);
         let region = self.builder.body[self.builder.block].parent;
-        self.loop_depth += depth;
         self.ops_of(first);
         for &block in middle {
             self.open(block, region);
             self.ops_of(block);
         }
-        self.loop_depth -= depth;
+        self.may_repeat = outer;
         self.open(merge, region);
         let after = self.builder.append_block();
         let given = terminator(self.builder.body, merge).map(|it| it.operands.clone());

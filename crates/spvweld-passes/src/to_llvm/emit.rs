@@ -6,7 +6,7 @@ use spvweld_ir::types::Signedness;
 use spvweld_ir::{Attribute, Name, NewOp, OpDef, Type, ValueId};
 
 use super::Lowering;
-use crate::fold::from_lanes;
+use crate::lanes::from_lanes;
 
 /// The bits of a scalar, or of a lane of a vector.
 pub(super) fn width(ty: Type) -> u32 {
@@ -195,7 +195,9 @@ impl Lowering<'_> {
 
     /// A vector, struct or array of type `ty` with `members`.
     pub(super) fn composite(&mut self, ty: Type, members: &[ValueId]) -> ValueId {
-        if ty.as_vector().is_some() {
+        if !self.can_write_members(members.len(), ty) {
+            return self.value(&POISON, &[], ty);
+        } else if ty.as_vector().is_some() {
             return self.by_lanes(ty, |_, index| members[index as usize]);
         }
         let start = self.value(&POISON, &[], ty);

@@ -19,7 +19,7 @@ pub(super) fn variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<
     let alloca = l.new_op(&ALLOCA, &[count]).attribute("elem_type", element);
     let pointer = l.builder.add_value(alloca.result(source.ty));
     // In a loop it would take more of the stack on every turn.
-    if l.loop_depth > 0 {
+    if l.may_repeat {
         l.hoisted.extend(l.builder.body[l.builder.block].ops.drain(start..));
     }
     if let Some(&initializer) = source.operands.first() {

@@ -23,8 +23,9 @@ use spvweld_ir::{
     Attribute, BlockId, Body, Definition, NewOp, OpDef, OpId, OpRef, RegionId, Type, ValueId,
 };
 
+use crate::budget::Budget;
 use crate::fold::{Folded, fold};
-use crate::rewrite::{Builder, ValueMap, module_block, take_ops};
+use crate::rewrite::{Builder, ValueMap, is_construct, module_block, take_ops};
 use crate::{OptionKind, Options, Outcome, Pass, PassOption};
 use symbols::Module;
 use types::Types;
@@ -43,6 +44,7 @@ fn run(body: &mut Body, options: &Options) -> Outcome {
     let client = options.text("client-api").unwrap_or("Unknown");
     wrap_lone_module(body);
     let mut lowering = Lowering {
+        budget: Budget::of(body),
         builder: Builder::at_end(body, Body::ROOT, Default::default()),
         types: Types::new(client == "OpenCL"),
         replaced: ValueMap::default(),
@@ -50,7 +52,7 @@ fn run(body: &mut Body, options: &Options) -> Outcome {
         reused: Vec::new(),
         module: Module::default(),
         source: None,
-        loop_depth: 0,
+        may_repeat: false,
         hoisted: Vec::new(),
         found: Vec::new(),
     };
@@ -87,6 +89,7 @@ type Lowered<T = ()> = Result<T, String>;
 struct Lowering<'a> {
     builder: Builder<'a>,
     types: Types,
+    budget: Budget,
     replaced: ValueMap,
     /// The values of the source that stay, and are to get LLVM types.
     retyped: Vec<ValueId>,
@@ -95,7 +98,8 @@ struct Lowering<'a> {
     module: Module,
     /// The op that is being lowered.
     source: Option<OpId>,
-    loop_depth: u32,
+    /// Whether it may run more than once in one call of its function.
+    may_repeat: bool,
     /// The ops that are to go to the start of the function.
     hoisted: Vec<OpId>,
     found: Outcome,
@@ -139,7 +143,10 @@ impl Lowering<'_> {
     /// Lowers the blocks of `from`, and has `to` list them and those that they grow into.
     fn region(&mut self, from: RegionId, to: RegionId) {
         let outside = self.builder.block;
-        for block in std::mem::take(&mut self.builder.body[from].blocks) {
+        for (index, block) in
+            std::mem::take(&mut self.builder.body[from].blocks).into_iter().enumerate()
+        {
+            self.may_repeat = index > 0;
             self.open(block, to);
             self.ops_of(block);
         }
@@ -159,6 +166,9 @@ impl Lowering<'_> {
 
     fn ops_of(&mut self, block: BlockId) {
         for id in take_ops(self.builder.body, block) {
+            if self.budget.is_overspent() {
+                return;
+            }
             self.builder.span = self.builder.body[id].span;
             self.source = Some(id);
             if !self.builder.body[id].def.is_spirv() {
@@ -173,7 +183,7 @@ impl Lowering<'_> {
 
     fn lower(&mut self, id: OpId) -> Lowered {
         let def = self.builder.body[id].def;
-        if def == &spirv::SELECTION || def == &spirv::LOOP {
+        if is_construct(&self.builder.body[id]) {
             return self.construct(id);
         }
         let rule = table::rule(def).ok_or("it has no counterpart on a CPU")?;
@@ -196,6 +206,14 @@ impl Lowering<'_> {
             self.replace(old, new);
         }
         Ok(())
+    }
+
+    /// Returns whether `count` members of a `whole` may be written out. If not, the pass ends.
+    fn can_write_members(&mut self, count: usize, whole: Type) -> bool {
+        if !self.budget.is_overspent() && !self.budget.spend_on_members(count as u64, whole) {
+            self.found.push(self.budget.error(self.builder.span, "writing out composites"));
+        }
+        !self.budget.is_overspent()
     }
 
     /// Lowers `source` to an op that differs only in its row and its types.

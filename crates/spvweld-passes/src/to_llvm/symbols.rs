@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
-use spvweld_diagnostics::limits::{MAX_EXPANDED_PARTS, MAX_NESTING};
+use spvweld_diagnostics::limits::MAX_NESTING;
 use spvweld_ir::ops::{builtin, llvm, spirv};
 use spvweld_ir::{Attribute, BlockId, Name, NewOp, OpId, OpRef, RegionId, Type, ValueId};
 use spvweld_spec::spirv::{FunctionControl, StorageClass};
@@ -103,8 +103,8 @@ impl Lowering<'_> {
         if let Some(&value) = made.get(&op.id) {
             return Ok(value);
         }
-        if depth > MAX_NESTING || made.len() > MAX_EXPANDED_PARTS as usize {
-            return Err(format!("`{reference}` is too large to write out"));
+        if depth > MAX_NESTING {
+            return Err(format!("`{reference}` nests too deep to write out"));
         }
         let (id, ty) = (op.id, op.symbol_type().ok_or("its constant has no type")?);
         let parts =

@@ -12,8 +12,15 @@ use spvweld_ir::{Attribute, Name, Type, TypeKind};
 use spvweld_spec::spirv::{self, Dim, FPEncoding, Op, StorageClass};
 
 use super::Decoder;
+use crate::budget::parts_in;
 use crate::names::Namespace;
 use crate::{Decoding, no_text_form};
+
+/// Decoding a type again takes about as long as printing so many parts.
+const PARTS_PER_RESPELLING: usize = 16;
+
+/// A tensor with more dimensions is a generic type.
+const MAX_TENSOR_RANK: u32 = 64;
 
 pub(super) struct Types {
     known: Vec<Option<Known>>,
@@ -86,6 +93,21 @@ impl Decoder<'_> {
         }
     }
 
+    /// A recursive type gets no alias, so each op that it is in has all of it.
+    pub(super) fn spend_on_recursive_types(&mut self) -> Decoding {
+        if self.types.cycles.is_none() {
+            return Ok(());
+        }
+        let body = &self.body;
+        for op in body.walk() {
+            let values = op.uses().chain(op.results.iter()).map(|value| body[value].ty);
+            for ty in values.chain(op.symbol_type()).filter(|ty| ty.is_recursive()) {
+                self.budget.spend(parts_in(ty.text()), op.span.start)?;
+            }
+        }
+        Ok(())
+    }
+
     fn nested_type(&mut self, id: Id) -> Decoding<Type> {
         let instruction = self.definition(id);
         // A recursive type is spelled in another way inside each struct that it leads back to.
@@ -97,6 +119,8 @@ impl Decoder<'_> {
                 let known = self.measured_type(instruction)?;
                 if stands_alone(self, known.ty) {
                     self.types.known[id as usize] = Some(known);
+                } else {
+                    self.budget.spend(PARTS_PER_RESPELLING, instruction.offset)?;
                 }
                 known
             }
@@ -269,16 +293,18 @@ impl Decoder<'_> {
     }
 
     fn tensor(&mut self, instruction: Instruction<'_>) -> Decoding<Option<TypeKind>> {
-        const MAX_RANK: u32 = 64;
         let element = self.ty(instruction.word(2))?;
         let size =
             |&id| Some(Dimension::Fixed(self.small_integer(id).filter(|&it| it > 0)?.into()));
         let shape = match *instruction.words_from(3) {
             [] => Some(None),
-            [rank] => (self.small_integer(rank).filter(|rank| (1..=MAX_RANK).contains(rank)))
-                .map(|rank| Some(vec![Dimension::Dynamic; rank as usize].into())),
+            [rank] => {
+                (self.small_integer(rank).filter(|rank| (1..=MAX_TENSOR_RANK).contains(rank)))
+                    .map(|rank| Some(vec![Dimension::Dynamic; rank as usize].into()))
+            }
             [_, shape, ..] => Some(self.definition(shape))
-                .filter(|it| it.is(Op::ConstantComposite) && it.words.len() > 3)
+                .filter(|it| it.is(Op::ConstantComposite))
+                .filter(|it| (1..=MAX_TENSOR_RANK as usize).contains(&it.words_from(3).len()))
                 .and_then(|it| it.words_from(3).iter().map(size).collect::<Option<_>>())
                 .map(Some),
         };

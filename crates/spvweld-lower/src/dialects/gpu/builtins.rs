@@ -1,8 +1,9 @@
 //! Where an invocation is.
 
+use spvweld_passes::ENTRY_POINT_ABI;
 use spvweld_spec::spirv::BuiltIn;
 
-use super::kernels::{ENTRY_POINT_ABI, workgroup_size};
+use super::kernels::workgroup_size;
 use crate::dialects::prelude::*;
 
 fn axis_of(l: &Lowering<'_>, op: OpId) -> u32 {

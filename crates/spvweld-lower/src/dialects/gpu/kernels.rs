@@ -6,14 +6,13 @@ use spvweld_ir::attributes::{Record, records};
 use spvweld_ir::ops::gpu;
 use spvweld_ir::{Attributes, OpRef};
 use spvweld_passes::rewrite::take_ops;
+use spvweld_passes::{ENTRY_POINT_ABI, INTERFACE_VAR_ABI};
 use spvweld_spec::spirv::StorageClass;
 
 use crate::dialects::prelude::*;
 use crate::dialects::{func, memref};
 use crate::types::Cell;
 
-pub(super) const ENTRY_POINT_ABI: &str = "spirv.entry_point_abi";
-const INTERFACE_VAR_ABI: &str = "spirv.interface_var_abi";
 const OF_THE_SOURCE: [&str; 6] = [
     "gpu.kernel",
     "known_block_size",

@@ -5,14 +5,12 @@ use rustc_hash::FxHashMap;
 use spvweld_ir::ops::{func, gpu};
 use spvweld_ir::{BlockId, Body, NewOp, OpRef};
 use spvweld_passes::Outcome;
-use spvweld_passes::rewrite::{Cloner, SymbolTable, find_ops, module_block};
+use spvweld_passes::rewrite::{Cloner, SymbolTable, TARGET_ENV, find_ops, module_block};
 use spvweld_spec::spirv::{AddressingModel, MemoryModel, StorageClass};
 
 use crate::dialects::prelude::*;
 use crate::environment::Environment;
 use crate::lowering::Conversion;
-
-const TARGET_ENV: &str = "spirv.target_env";
 
 pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) -> Outcome {
     let sources = find_ops(body, &gpu::MODULE);

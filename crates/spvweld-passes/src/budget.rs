@@ -1,0 +1,64 @@
+//! Bounds what a pass adds where a few ops can stand for very many: calls, and whole composites.
+
+use spvweld_diagnostics::codes::pass::LIMIT;
+use spvweld_diagnostics::limits::max_added_ops;
+use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_ir::{Attribute, Body, OpRef, Type};
+
+/// An op counts once more for each so many bytes that its values and attributes take in print.
+const BYTES_PER_OP: usize = 64;
+/// What a value or a number takes in print, roughly.
+const BYTES_PER_ITEM: usize = 8;
+
+/// How many more ops one run of a pass may add to its file.
+pub(crate) struct Budget {
+    limit: u64,
+    spent: u64,
+}
+
+impl Budget {
+    pub(crate) fn of(body: &Body) -> Budget {
+        Budget { limit: max_added_ops(body.op_count()), spent: 0 }
+    }
+
+    /// Returns whether that many ops may be added. Once they may not, none may.
+    pub(crate) fn spend(&mut self, ops: u64) -> bool {
+        self.spent = self.spent.saturating_add(ops);
+        !self.is_overspent()
+    }
+
+    /// The same, for one op with an index for each of `count` members of a `whole`.
+    pub(crate) fn spend_on_members(&mut self, count: u64, whole: Type) -> bool {
+        self.spend(count.saturating_mul(2 + (whole.text().len() / BYTES_PER_OP) as u64))
+    }
+
+    pub(crate) fn is_overspent(&self) -> bool {
+        self.spent > self.limit
+    }
+
+    /// The error for the op at `span`, at which the `work` went past the limit.
+    pub(crate) fn error(&self, span: Span, work: &str) -> Diagnostic {
+        Diagnostic::new(LIMIT, span, format!("{work} adds more than {} ops", self.limit))
+    }
+}
+
+/// How many ops a copy of `op` counts as, with its blocks but not the ops in them.
+pub(crate) fn cost_of(op: OpRef<'_>) -> u64 {
+    let arguments = op.blocks().flat_map(|block| &op.body[block].arguments).copied();
+    let values = op.uses().chain(op.results.iter()).chain(arguments);
+    let bytes = values.map(|value| BYTES_PER_ITEM + op.body[value].ty.text().len()).sum::<usize>()
+        + op.attributes.iter().map(|(_, value)| bytes_of(value)).sum::<usize>();
+    (1 + bytes / BYTES_PER_OP + op.regions().len() + op.blocks().count()) as u64
+}
+
+fn bytes_of(attribute: &Attribute) -> usize {
+    match attribute {
+        Attribute::Array(elements) => elements.iter().map(bytes_of).sum(),
+        Attribute::Dictionary(entries) => entries.iter().map(|(_, value)| bytes_of(value)).sum(),
+        Attribute::Dense(it) | Attribute::DenseArray(it) => BYTES_PER_ITEM * it.bits.len(),
+        Attribute::String(text) | Attribute::Symbol(text) => text.len(),
+        Attribute::Opaque(opaque) => opaque.text.len(),
+        Attribute::Type(ty) => ty.text().len(),
+        _ => BYTES_PER_ITEM,
+    }
+}
