@@ -49,22 +49,8 @@ fn is_type(object: &Object, id: Id) -> bool {
 }
 
 fn sections(object: &Object) -> Checked {
-    use Section::*;
-    let order = [
-        Capabilities,
-        Extensions,
-        Imports,
-        MemoryModel,
-        EntryPoints,
-        ExecutionModes,
-        Sources,
-        Names,
-        Processes,
-        Annotations,
-        Globals,
-    ];
     let mut next = object.functions().first().map(|first| object.instruction(first.offset));
-    for section in order.into_iter().rev() {
+    for section in Section::LEADING.into_iter().rev() {
         if let Some(later) = next
             && let Some(late) = object.section(section).find(|it| it.offset > later.offset)
         {
@@ -82,7 +68,7 @@ fn sections(object: &Object) -> Checked {
                 | Op::GraphEntryPointARM
         )
     };
-    match object.section(Trailing).find(|it| !may_trail(it)) {
+    match object.section(Section::Trailing).find(|it| !may_trail(it)) {
         Some(late) => misplaced(late, "must be inside a function, or before the first"),
         None => Ok(()),
     }

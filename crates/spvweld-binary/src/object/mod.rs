@@ -60,6 +60,21 @@ pub enum Section {
 
 impl Section {
     pub const COUNT: usize = Section::Trailing as usize + 1;
+
+    /// Those that precede the functions, in their order.
+    pub const LEADING: [Section; Section::Trailing as usize] = [
+        Section::Capabilities,
+        Section::Extensions,
+        Section::Imports,
+        Section::MemoryModel,
+        Section::EntryPoints,
+        Section::ExecutionModes,
+        Section::Sources,
+        Section::Names,
+        Section::Processes,
+        Section::Annotations,
+        Section::Globals,
+    ];
 }
 
 /// A function, with or without a body, or a graph.
