@@ -49,8 +49,16 @@ impl Capability {
 
     /// Itself, and all that declaring it declares too, recursively.
     pub fn closure(self) -> CapabilitySet {
-        let implied = self.enumerant().availability.capabilities.iter();
-        implied.fold(CapabilitySet::from_iter([self]), |all, next| all | next.closure())
+        let mut all = CapabilitySet::EMPTY;
+        self.declare_in(&mut all);
+        all
+    }
+
+    pub(crate) fn declare_in(self, all: &mut CapabilitySet) {
+        all.insert(self);
+        for implied in self.enumerant().availability.capabilities {
+            implied.declare_in(all);
+        }
     }
 }
 

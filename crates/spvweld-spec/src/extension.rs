@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::Version;
 use crate::grammar::generated::extensions::NAMES;
+use crate::{ExtensionSet, Version};
 
 /// An extension that the grammar has. They are ordered by name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -92,6 +92,12 @@ impl Extension {
     /// The version that took this extension into the core.
     pub fn absorbed_in(self) -> Option<Version> {
         self.listed_in(ABSORBED)
+    }
+
+    /// All that `version` has in its core.
+    pub(crate) fn absorbed_by(version: Version) -> ExtensionSet {
+        let lists = ABSORBED.iter().filter(|(since, _)| *since <= version);
+        lists.flat_map(|(_, list)| *list).copied().collect()
     }
 
     /// The first version whose modules may declare it.

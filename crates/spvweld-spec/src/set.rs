@@ -17,11 +17,15 @@ pub struct Set<T>([u64; WORDS], PhantomData<T>);
 
 /// What has a row in the grammar.
 pub trait Member: Copy {
+    const COUNT: usize;
+
     fn row(self) -> usize;
     fn from_row(row: usize) -> Self;
 }
 
 impl Member for Capability {
+    const COUNT: usize = Capability::COUNT;
+
     #[inline]
     fn row(self) -> usize {
         self.0.into()
@@ -34,6 +38,8 @@ impl Member for Capability {
 }
 
 impl Member for Extension {
+    const COUNT: usize = Extension::COUNT;
+
     #[inline]
     fn row(self) -> usize {
         self.0.into()
@@ -47,6 +53,14 @@ impl Member for Extension {
 
 impl<T: Member> Set<T> {
     pub const EMPTY: Self = Set([0; WORDS], PhantomData);
+    pub const ALL: Self = {
+        let (mut words, mut row) = ([0; WORDS], 0);
+        while row < T::COUNT {
+            words[row / 64] |= 1 << (row % 64);
+            row += 1;
+        }
+        Set(words, PhantomData)
+    };
 
     pub fn contains(&self, member: impl Into<T>) -> bool {
         let row = member.into().row();
@@ -90,7 +104,9 @@ impl<T: Member> Set<T> {
 impl CapabilitySet {
     /// These, and all that they imply.
     pub fn closure(&self) -> CapabilitySet {
-        self.iter().fold(*self, |all, capability| all | capability.closure())
+        let mut all = *self;
+        self.iter().for_each(|capability| capability.declare_in(&mut all));
+        all
     }
 }
 

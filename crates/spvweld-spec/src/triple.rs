@@ -14,11 +14,10 @@ pub struct Triple {
 impl Triple {
     /// With the capabilities that these imply, and the extensions that the version absorbed.
     pub fn closure(&self) -> Triple {
-        let is_absorbed = |it: &Extension| it.absorbed_in().is_some_and(|by| by <= self.version);
         Triple {
             version: self.version,
             capabilities: self.capabilities.closure(),
-            extensions: self.extensions | Extension::all().filter(is_absorbed).collect(),
+            extensions: self.extensions | Extension::absorbed_by(self.version),
         }
     }
 

@@ -100,11 +100,10 @@ impl<'a> Tables<'a> {
             let fields = format!("{name:?}, &{aliases:?}, {value}, {parameters}, {availability}");
             write!(enumerants, "\n        enumerant({fields}),")?;
         }
-        let by_name = name_index(rows.values().map(|row| (&row.enumerant, &row.aliases)));
         let (name, category) = (format!("{prefix}{}", kind.kind), &kind.category);
         let bases = slice(kind.bases.iter().cloned());
         Ok(format!(
-            "    kind(Kind::{name}, {name:?}, Category::{category}, {bases}, {by_name}, &[{enumerants}]),\n"
+            "    kind(Kind::{name}, {name:?}, Category::{category}, {bases}, &[{enumerants}]),\n"
         ))
     }
 
@@ -119,7 +118,7 @@ impl<'a> Tables<'a> {
             writeln!(out, "    {class},")?;
         }
         let table = self.instruction_table(core, "")?;
-        Ok(format!("{out}}}\n\npub(crate) const CORE: InstructionTable = {table};\n"))
+        Ok(format!("{out}}}\n\npub(crate) const CORE: &[Instruction] = {table};\n"))
     }
 
     fn extended_file(&self) -> Result<String> {
@@ -135,8 +134,7 @@ impl<'a> Tables<'a> {
     fn instruction_table(&self, grammar: &Grammar, prefix: &str) -> Result<String> {
         let rows: BTreeMap<_, _> = grammar.instructions.iter().map(|it| (it.opcode, it)).collect();
         ensure!(rows.len() == grammar.instructions.len(), "an opcode is repeated");
-        let by_name = name_index(rows.values().map(|row| (&row.opname, &row.aliases)));
-        let mut out = format!("table({by_name}, &[\n");
+        let mut out = String::from("&[\n");
         for (opcode, row) in rows {
             // Only core instructions have a class, and only their names start with `Op`.
             let skip = if row.class.is_some() { "Op".len() } else { 0 };
@@ -147,7 +145,7 @@ impl<'a> Tables<'a> {
             let head = format!("{name:?}, &{aliases:?}, {opcode}, Class::{class}");
             writeln!(out, "    row({head}, {operands}, {availability}),")?;
         }
-        Ok(out + "])")
+        Ok(out + "]")
     }
 
     fn availability(&self, from: &Availability) -> Result<String> {
@@ -201,17 +199,6 @@ fn operands(operands: &[Operand], prefix: &str, grammar: &Grammar) -> String {
         };
         format!("{quantifier}({}{})", if is_own { prefix } else { "" }, operand.kind)
     }))
-}
-
-/// Pairs of row and spelling (0 for the name, then its aliases), in the order of the spellings.
-fn name_index<'a>(rows: impl Iterator<Item = (&'a String, &'a Vec<String>)>) -> String {
-    let mut sorted = BTreeMap::new();
-    for (row, (name, aliases)) in rows.enumerate() {
-        for (spelling, text) in [name].into_iter().chain(aliases).enumerate() {
-            sorted.insert(text, format!("({row},{spelling})"));
-        }
-    }
-    slice(sorted.into_values())
 }
 
 fn slice(items: impl Iterator<Item = String>) -> String {

@@ -3,12 +3,14 @@
 pub(crate) mod generated;
 
 use std::fmt;
+use std::sync::{LazyLock, OnceLock};
 
 use generated::extended::SETS;
 use generated::instructions::CORE;
 pub use generated::instructions::Class;
 use generated::kinds::KINDS;
 pub use generated::kinds::Kind;
+use rustc_hash::FxHashMap;
 
 use crate::{Capability, Extension, Version};
 
@@ -122,7 +124,7 @@ impl Instruction {
 
 /// Every core instruction, by rising opcode.
 pub const fn instructions() -> &'static [Instruction] {
-    CORE_TABLE.rows
+    CORE_TABLE
 }
 
 #[inline]
@@ -132,15 +134,17 @@ pub fn instruction(opcode: u32) -> Option<&'static Instruction> {
 
 /// Looks up a name or alias, given without `Op`.
 pub fn instruction_named(name: &str) -> Option<&'static Instruction> {
-    CORE_TABLE.named(name)
+    static BY_NAME: LazyLock<ByName<Instruction>> =
+        LazyLock::new(|| by_name(instructions(), |row| (row.name, row.aliases)));
+    BY_NAME.get(name).copied()
 }
 
 /// One more than the highest opcode.
-pub const OPCODE_LIMIT: usize = CORE.rows[CORE.rows.len() - 1].opcode as usize + 1;
+pub const OPCODE_LIMIT: usize = CORE[CORE.len() - 1].opcode as usize + 1;
 
-static CORE_TABLE: InstructionTable = CORE;
+static CORE_TABLE: &[Instruction] = CORE;
 
-static ROW_OF_OPCODE: [u16; OPCODE_LIMIT] = rows_by_number!(CORE.rows, opcode, OPCODE_LIMIT);
+static ROW_OF_OPCODE: [u16; OPCODE_LIMIT] = rows_by_number!(CORE, opcode, OPCODE_LIMIT);
 
 /// Builds, at compile time, the row for each number below a limit, with `u16::MAX` in the gaps.
 macro_rules! rows_by_number {
@@ -192,8 +196,10 @@ impl Kind {
 
     /// Looks up a name or alias.
     pub fn enumerant_named(self, name: &str) -> Option<&'static Enumerant> {
-        let kind = &KINDS[self as usize];
-        find_named(kind.enumerants, kind.by_name, name, |row| (row.name, row.aliases))
+        static BY_NAME: [OnceLock<ByName<Enumerant>>; KINDS.len()] =
+            [const { OnceLock::new() }; KINDS.len()];
+        let index = || by_name(self.enumerants(), |row| (row.name, row.aliases));
+        BY_NAME[self as usize].get_or_init(index).get(name).copied()
     }
 }
 
@@ -202,7 +208,7 @@ impl Kind {
 pub struct ExtendedSet {
     /// With a final dot if a revision number follows it in an import.
     pub name: &'static str,
-    table: InstructionTable,
+    instructions: &'static [Instruction],
 }
 
 impl ExtendedSet {
@@ -216,41 +222,25 @@ impl ExtendedSet {
     }
 
     pub fn instructions(&self) -> &'static [Instruction] {
-        self.table.rows
+        self.instructions
     }
 
     #[inline]
     pub fn instruction(&self, number: u32) -> Option<&'static Instruction> {
-        find_numbered(self.table.rows, number, |row| row.opcode)
+        find_numbered(self.instructions, number, |row| row.opcode)
     }
 
     pub fn instruction_named(&self, name: &str) -> Option<&'static Instruction> {
-        self.table.named(name)
+        self.instructions.iter().find(|row| row.name == name || row.aliases.contains(&name))
     }
 }
-
-/// Pairs of row and spelling (0 for the name, then its aliases), in the order of the spellings.
-type NameIndex = &'static [(u16, u8)];
 
 pub(crate) struct KindRow {
     kind: Kind,
     name: &'static str,
     category: Category,
     bases: &'static [Kind],
-    by_name: NameIndex,
     enumerants: &'static [Enumerant],
-}
-
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(crate) struct InstructionTable {
-    by_name: NameIndex,
-    rows: &'static [Instruction],
-}
-
-impl InstructionTable {
-    fn named(&self, name: &str) -> Option<&'static Instruction> {
-        find_named(self.rows, self.by_name, name, |row| (row.name, row.aliases))
-    }
 }
 
 #[inline]
@@ -262,17 +252,19 @@ fn find_numbered<T>(rows: &[T], number: u32, number_of: impl Fn(&T) -> u32) -> O
     direct.or_else(|| rows.binary_search_by_key(&number, &number_of).ok().map(|row| &rows[row]))
 }
 
-fn find_named<'a, T>(
-    rows: &'a [T],
-    index: NameIndex,
-    name: &str,
-    names_of: impl Fn(&T) -> (&'static str, &'static [&'static str]),
-) -> Option<&'a T> {
-    let found = index.binary_search_by_key(&name, |&(row, spelling)| {
-        let (name, aliases) = names_of(&rows[usize::from(row)]);
-        spelling.checked_sub(1).map_or(name, |alias| aliases[usize::from(alias)])
-    });
-    found.ok().map(|position| &rows[usize::from(index[position].0)])
+type ByName<Row> = FxHashMap<&'static str, &'static Row>;
+
+/// `names_of` gives the name of a row and its aliases.
+fn by_name<Row>(
+    rows: &'static [Row],
+    names_of: fn(&Row) -> (&'static str, &'static [&'static str]),
+) -> ByName<Row> {
+    let mut index = ByName::with_capacity_and_hasher(rows.len(), Default::default());
+    for row in rows {
+        let (name, aliases) = names_of(row);
+        index.extend(aliases.iter().chain([&name]).map(|&spelling| (spelling, row)));
+    }
+    index
 }
 
 #[cfg(test)]

@@ -62,8 +62,8 @@ impl Target {
     pub fn universal() -> Target {
         let supported = Triple {
             version: Version::LATEST,
-            capabilities: Capability::all().collect(),
-            extensions: Extension::all().collect(),
+            capabilities: CapabilitySet::ALL,
+            extensions: ExtensionSet::ALL,
         };
         Target::new("SPIR-V".to_owned(), Api::Universal, supported)
     }

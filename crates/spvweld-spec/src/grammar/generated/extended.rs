@@ -4,7 +4,7 @@
 use super::*;
 
 pub(crate) static SETS: &[ExtendedSet] = &[
-set("GLSL.std.450", table(&[(16,0), (22,0), (15,0), (21,0), (17,0), (24,0), (23,0), (8,0), (13,0), (19,0), (67,0), (11,0), (32,0), (66,0), (26,0), (28,0), (3,0), (42,0), (39,0), (36,0), (45,0), (5,0), (69,0), (72,0), (73,0), (74,0), (7,0), (49,0), (9,0), (50,0), (51,0), (46,0), (75,0), (77,0), (76,0), (31,0), (52,0), (65,0), (27,0), (29,0), (33,0), (34,0), (35,0), (80,0), (79,0), (78,0), (68,0), (58,0), (57,0), (55,0), (53,0), (56,0), (54,0), (25,0), (10,0), (70,0), (71,0), (0,0), (1,0), (4,0), (44,0), (41,0), (38,0), (6,0), (12,0), (18,0), (48,0), (30,0), (47,0), (14,0), (20,0), (2,0), (43,0), (40,0), (37,0), (64,0), (61,0), (59,0), (62,0), (60,0), (63,0)], &[
+set("GLSL.std.450", &[
     row("Round", &[], 1, Class::Extended, &[one(IdRef)], ALWAYS),
     row("RoundEven", &[], 2, Class::Extended, &[one(IdRef)], ALWAYS),
     row("Trunc", &[], 3, Class::Extended, &[one(IdRef)], ALWAYS),
@@ -86,8 +86,8 @@ set("GLSL.std.450", table(&[(16,0), (22,0), (15,0), (21,0), (17,0), (24,0), (23,
     row("NMin", &[], 79, Class::Extended, &[one(IdRef), one(IdRef)], ALWAYS),
     row("NMax", &[], 80, Class::Extended, &[one(IdRef), one(IdRef)], ALWAYS),
     row("NClamp", &[], 81, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
-])),
-set("OpenCL.std", table(&[(0,0), (1,0), (2,0), (3,0), (4,0), (5,0), (6,0), (7,0), (10,0), (8,0), (9,0), (156,0), (11,0), (12,0), (121,0), (13,0), (14,0), (15,0), (16,0), (104,0), (122,0), (96,0), (105,0), (18,0), (17,0), (19,0), (21,0), (20,0), (22,0), (23,0), (108,0), (109,0), (110,0), (95,0), (24,0), (25,0), (26,0), (27,0), (97,0), (28,0), (98,0), (29,0), (30,0), (31,0), (67,0), (68,0), (69,0), (71,0), (70,0), (72,0), (74,0), (73,0), (75,0), (76,0), (77,0), (78,0), (79,0), (80,0), (32,0), (33,0), (34,0), (106,0), (35,0), (36,0), (37,0), (39,0), (40,0), (38,0), (41,0), (42,0), (43,0), (44,0), (99,0), (45,0), (46,0), (81,0), (82,0), (83,0), (85,0), (84,0), (86,0), (88,0), (87,0), (89,0), (90,0), (91,0), (92,0), (93,0), (94,0), (47,0), (107,0), (136,0), (48,0), (49,0), (50,0), (155,0), (154,0), (100,0), (51,0), (52,0), (53,0), (54,0), (131,0), (55,0), (56,0), (111,0), (112,0), (113,0), (119,0), (115,0), (137,0), (123,0), (125,0), (126,0), (128,0), (139,0), (130,0), (117,0), (132,0), (135,0), (157,0), (152,0), (153,0), (103,0), (57,0), (58,0), (59,0), (60,0), (102,0), (61,0), (101,0), (62,0), (63,0), (64,0), (65,0), (66,0), (158,0), (159,0), (114,0), (120,0), (116,0), (138,0), (161,0), (124,0), (127,0), (129,0), (140,0), (160,0), (118,0), (133,0), (134,0), (143,0), (144,0), (149,0), (141,0), (145,0), (146,0), (147,0), (148,0), (150,0), (151,0), (142,0)], &[
+]),
+set("OpenCL.std", &[
     row("acos", &[], 0, Class::Extended, &[one(IdRef)], ALWAYS),
     row("acosh", &[], 1, Class::Extended, &[one(IdRef)], ALWAYS),
     row("acospi", &[], 2, Class::Extended, &[one(IdRef)], ALWAYS),
@@ -250,8 +250,8 @@ set("OpenCL.std", table(&[(0,0), (1,0), (2,0), (3,0), (4,0), (5,0), (6,0), (7,0)
     row("u_abs_diff", &[], 202, Class::Extended, &[one(IdRef), one(IdRef)], ALWAYS),
     row("u_mul_hi", &[], 203, Class::Extended, &[one(IdRef), one(IdRef)], ALWAYS),
     row("u_mad_hi", &[], 204, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
-])),
-set("DebugInfo", table(&[(1,0), (28,0), (31,0), (20,0), (19,0), (18,0), (0,0), (25,0), (27,0), (21,0), (22,0), (26,0), (32,0), (33,0), (24,0), (30,0), (23,0), (5,0), (2,0), (10,0), (9,0), (8,0), (12,0), (11,0), (3,0), (13,0), (4,0), (14,0), (15,0), (17,0), (16,0), (6,0), (7,0), (29,0)], &[
+]),
+set("DebugInfo", &[
     row("DebugInfoNone", &[], 0, Class::Extended, &[], ALWAYS),
     row("DebugCompilationUnit", &[], 1, Class::Extended, &[one(IdRef), one(LiteralInteger), one(LiteralInteger)], ALWAYS),
     row("DebugTypeBasic", &[], 2, Class::Extended, &[one(IdRef), one(IdRef), one(DebugBaseTypeAttributeEncoding)], ALWAYS),
@@ -286,8 +286,8 @@ set("DebugInfo", table(&[(1,0), (28,0), (31,0), (20,0), (19,0), (18,0), (0,0), (
     row("DebugExpression", &[], 31, Class::Extended, &[any(IdRef)], ALWAYS),
     row("DebugMacroDef", &[], 32, Class::Extended, &[one(IdRef), one(LiteralInteger), one(IdRef), optional(IdRef)], ALWAYS),
     row("DebugMacroUndef", &[], 33, Class::Extended, &[one(IdRef), one(LiteralInteger), one(IdRef)], ALWAYS),
-])),
-set("OpenCL.DebugInfo.100", table(&[(1,0), (28,0), (31,0), (20,0), (19,0), (18,0), (34,0), (0,0), (25,0), (27,0), (21,0), (22,0), (26,0), (32,0), (33,0), (36,0), (24,0), (30,0), (23,0), (35,0), (5,0), (2,0), (10,0), (9,0), (8,0), (12,0), (11,0), (3,0), (13,0), (4,0), (14,0), (15,0), (17,0), (16,0), (6,0), (7,0), (29,0)], &[
+]),
+set("OpenCL.DebugInfo.100", &[
     row("DebugInfoNone", &[], 0, Class::Extended, &[], ALWAYS),
     row("DebugCompilationUnit", &[], 1, Class::Extended, &[one(LiteralInteger), one(LiteralInteger), one(IdRef), one(SourceLanguage)], ALWAYS),
     row("DebugTypeBasic", &[], 2, Class::Extended, &[one(IdRef), one(IdRef), one(OpenClDebugBaseTypeAttributeEncoding)], ALWAYS),
@@ -325,8 +325,8 @@ set("OpenCL.DebugInfo.100", table(&[(1,0), (28,0), (31,0), (20,0), (19,0), (18,0
     row("DebugImportedEntity", &[], 34, Class::Extended, &[one(IdRef), one(OpenClDebugImportedEntity), one(IdRef), one(IdRef), one(LiteralInteger), one(LiteralInteger), one(IdRef)], ALWAYS),
     row("DebugSource", &[], 35, Class::Extended, &[one(IdRef), optional(IdRef)], ALWAYS),
     row("DebugModuleINTEL", &[], 36, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(LiteralInteger), one(IdRef), one(IdRef), one(IdRef), one(LiteralInteger)], ALWAYS),
-])),
-set("NonSemantic.Shader.DebugInfo.", table(&[(40,0), (1,0), (28,0), (42,0), (31,0), (20,0), (19,0), (36,0), (18,0), (34,0), (0,0), (25,0), (27,0), (21,0), (22,0), (38,0), (26,0), (32,0), (33,0), (39,0), (24,0), (30,0), (23,0), (35,0), (37,0), (41,0), (5,0), (2,0), (10,0), (45,0), (9,0), (8,0), (12,0), (43,0), (11,0), (3,0), (13,0), (4,0), (14,0), (15,0), (17,0), (16,0), (6,0), (44,0), (7,0), (29,0)], &[
+]),
+set("NonSemantic.Shader.DebugInfo.", &[
     row("DebugInfoNone", &[], 0, Class::Extended, &[], ALWAYS),
     row("DebugCompilationUnit", &[], 1, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("DebugTypeBasic", &[], 2, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), optional(IdRef)], ALWAYS),
@@ -373,8 +373,8 @@ set("NonSemantic.Shader.DebugInfo.", table(&[(40,0), (1,0), (28,0), (42,0), (31,
     row("DebugTypeMatrix", &[], 108, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("DebugTypeVectorIdEXT", &[], 109, Class::Extended, &[one(IdRef), one(IdRef)], ALWAYS),
     row("DebugTypeCooperativeMatrixKHR", &[], 110, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
-])),
-set("NonSemantic.ClspvReflection.", table(&[(1,0), (6,0), (4,0), (5,0), (25,0), (26,0), (7,0), (9,0), (2,0), (8,0), (33,0), (3,0), (34,0), (10,0), (35,0), (20,0), (21,0), (30,0), (32,0), (29,0), (31,0), (0,0), (22,0), (40,0), (39,0), (38,0), (37,0), (36,0), (28,0), (27,0), (23,0), (15,0), (14,0), (16,0), (18,0), (19,0), (17,0), (12,0), (24,0), (13,0), (11,0), (41,0)], &[
+]),
+set("NonSemantic.ClspvReflection.", &[
     row("Kernel", &[], 1, Class::Extended, &[one(IdRef), one(IdRef), optional(IdRef), optional(IdRef), optional(IdRef)], ALWAYS),
     row("ArgumentInfo", &[], 2, Class::Extended, &[one(IdRef), optional(IdRef), optional(IdRef), optional(IdRef), optional(IdRef)], ALWAYS),
     row("ArgumentStorageBuffer", &[], 3, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), optional(IdRef)], ALWAYS),
@@ -417,8 +417,8 @@ set("NonSemantic.ClspvReflection.", table(&[(1,0), (6,0), (4,0), (5,0), (25,0), 
     row("PrintfBufferPointerPushConstant", &[], 40, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("NormalizedSamplerMaskPushConstant", &[], 41, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("WorkgroupVariableSize", &[], 42, Class::Extended, &[one(IdRef), one(IdRef)], ALWAYS),
-])),
-set("NonSemantic.VkspReflection.", table(&[(0,0), (5,0), (6,0), (7,0), (3,0), (4,0), (1,0), (2,0)], &[
+]),
+set("NonSemantic.VkspReflection.", &[
     row("Configuration", &[], 1, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("StartCounter", &[], 2, Class::Extended, &[one(IdRef)], ALWAYS),
     row("StopCounter", &[], 3, Class::Extended, &[one(IdRef)], ALWAYS),
@@ -427,28 +427,28 @@ set("NonSemantic.VkspReflection.", table(&[(0,0), (5,0), (6,0), (7,0), (3,0), (4
     row("DescriptorSetBuffer", &[], 6, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("DescriptorSetImage", &[], 7, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("DescriptorSetSampler", &[], 8, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
-])),
-set("NonSemantic.DebugBreak", table(&[(0,0)], &[
+]),
+set("NonSemantic.DebugBreak", &[
     row("DebugBreak", &[], 1, Class::Extended, &[], ALWAYS),
-])),
-set("NonSemantic.DebugPrintf", table(&[(0,0)], &[
+]),
+set("NonSemantic.DebugPrintf", &[
     row("DebugPrintf", &[], 1, Class::Extended, &[one(IdRef), any(IdRef)], ALWAYS),
-])),
-set("SPV_AMD_gcn_shader", table(&[(1,0), (0,0), (2,0)], &[
+]),
+set("SPV_AMD_gcn_shader", &[
     row("CubeFaceIndexAMD", &[], 1, Class::Extended, &[one(IdRef)], when(None, None, &[], &[E(21)])),
     row("CubeFaceCoordAMD", &[], 2, Class::Extended, &[one(IdRef)], when(None, None, &[], &[E(21)])),
     row("TimeAMD", &[], 3, Class::Extended, &[], when(None, None, &[], &[E(21)])),
-])),
-set("SPV_AMD_shader_ballot", table(&[(3,0), (0,0), (1,0), (2,0)], &[
+]),
+set("SPV_AMD_shader_ballot", &[
     row("SwizzleInvocationsAMD", &[], 1, Class::Extended, &[one(IdRef), one(IdRef)], when(None, None, &[], &[E(25)])),
     row("SwizzleInvocationsMaskedAMD", &[], 2, Class::Extended, &[one(IdRef), one(IdRef)], when(None, None, &[], &[E(25)])),
     row("WriteInvocationAMD", &[], 3, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], when(None, None, &[], &[E(25)])),
     row("MbcntAMD", &[], 4, Class::Extended, &[one(IdRef)], when(None, None, &[], &[E(25)])),
-])),
-set("SPV_AMD_shader_explicit_vertex_parameter", table(&[(0,0)], &[
+]),
+set("SPV_AMD_shader_explicit_vertex_parameter", &[
     row("InterpolateAtVertexAMD", &[], 1, Class::Extended, &[one(IdRef), one(IdRef)], when(None, None, &[], &[E(27)])),
-])),
-set("SPV_AMD_shader_trinary_minmax", table(&[(3,0), (6,0), (0,0), (5,0), (8,0), (2,0), (4,0), (7,0), (1,0)], &[
+]),
+set("SPV_AMD_shader_trinary_minmax", &[
     row("FMin3AMD", &[], 1, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], when(None, None, &[], &[E(30)])),
     row("UMin3AMD", &[], 2, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], when(None, None, &[], &[E(30)])),
     row("SMin3AMD", &[], 3, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], when(None, None, &[], &[E(30)])),
@@ -458,13 +458,13 @@ set("SPV_AMD_shader_trinary_minmax", table(&[(3,0), (6,0), (0,0), (5,0), (8,0), 
     row("FMid3AMD", &[], 7, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], when(None, None, &[], &[E(30)])),
     row("UMid3AMD", &[], 8, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], when(None, None, &[], &[E(30)])),
     row("SMid3AMD", &[], 9, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], when(None, None, &[], &[E(30)])),
-])),
-set("Arm.MotionEngine.100", table(&[(0,0), (1,0), (2,0)], &[
+]),
+set("Arm.MotionEngine.100", &[
     row("MIN_SAD", &[], 0, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("MIN_SAD_COST", &[], 1, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("RAW_SAD", &[], 2, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
-])),
-set("TOSA.001000.1", table(&[(31,0), (14,0), (0,0), (15,0), (1,0), (16,0), (32,0), (17,0), (18,0), (64,0), (33,0), (10,0), (34,0), (54,0), (2,0), (3,0), (35,0), (4,0), (45,0), (11,0), (36,0), (5,0), (37,0), (61,0), (46,0), (47,0), (19,0), (38,0), (20,0), (21,0), (39,0), (23,0), (22,0), (24,0), (6,0), (25,0), (7,0), (26,0), (27,0), (40,0), (55,0), (28,0), (41,0), (48,0), (49,0), (50,0), (51,0), (52,0), (53,0), (65,0), (56,0), (63,0), (57,0), (8,0), (42,0), (62,0), (44,0), (12,0), (43,0), (58,0), (29,0), (30,0), (13,0), (59,0), (60,0), (9,0)], &[
+]),
+set("TOSA.001000.1", &[
     row("ARGMAX", &[], 0, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("AVG_POOL2D", &[], 1, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("CONV2D", &[], 2, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
@@ -531,5 +531,5 @@ set("TOSA.001000.1", table(&[(31,0), (14,0), (0,0), (15,0), (1,0), (16,0), (32,0
     row("RESIZE", &[], 63, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
     row("CAST", &[], 64, Class::Extended, &[one(IdRef)], ALWAYS),
     row("RESCALE", &[], 65, Class::Extended, &[one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef), one(IdRef)], ALWAYS),
-])),
+]),
 ];

@@ -99,7 +99,7 @@ pub enum Kind {
 }
 
 pub(crate) static KINDS: &[KindRow] = &[
-    kind(Kind::ImageOperands, "ImageOperands", Category::BitEnum, &[], &[(1,0), (4,0), (6,0), (3,0), (2,0), (9,0), (9,1), (10,0), (10,1), (8,0), (11,0), (11,1), (0,0), (15,0), (5,0), (16,0), (7,0), (13,0), (12,0), (12,1), (14,0)], &[
+    kind(Kind::ImageOperands, "ImageOperands", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("Bias", &[], 1, &[one(IdRef)], when(V1_0, None, &[C(1)], &[])),
         enumerant("Lod", &[], 2, &[one(IdRef)], ALWAYS),
@@ -117,7 +117,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("ZeroExtend", &[], 8192, &[], when(V1_4, None, &[], &[])),
         enumerant("Nontemporal", &[], 16384, &[], when(V1_6, None, &[], &[])),
         enumerant("Offsets", &[], 65536, &[one(IdRef)], ALWAYS),]),
-    kind(Kind::FPFastMathMode, "FPFastMathMode", Category::BitEnum, &[], &[(6,0), (6,1), (7,0), (7,1), (4,0), (8,0), (5,0), (3,0), (0,0), (2,0), (1,0)], &[
+    kind(Kind::FPFastMathMode, "FPFastMathMode", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("NotNaN", &[], 1, &[], ALWAYS),
         enumerant("NotInf", &[], 2, &[], ALWAYS),
@@ -127,11 +127,11 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("AllowContract", &["AllowContractFastINTEL"], 65536, &[], when(None, None, &[C(249), C(220)], &[])),
         enumerant("AllowReassoc", &["AllowReassocINTEL"], 131072, &[], when(None, None, &[C(249), C(220)], &[])),
         enumerant("AllowTransform", &[], 262144, &[], when(None, None, &[C(249)], &[])),]),
-    kind(Kind::SelectionControl, "SelectionControl", Category::BitEnum, &[], &[(2,0), (1,0), (0,0)], &[
+    kind(Kind::SelectionControl, "SelectionControl", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("Flatten", &[], 1, &[], ALWAYS),
         enumerant("DontFlatten", &[], 2, &[], ALWAYS),]),
-    kind(Kind::LoopControl, "LoopControl", Category::BitEnum, &[], &[(12,0), (12,1), (3,0), (4,0), (2,0), (10,0), (10,1), (7,0), (14,0), (14,1), (18,0), (18,1), (11,0), (11,1), (15,0), (15,1), (6,0), (19,0), (19,1), (5,0), (17,0), (17,1), (0,0), (9,0), (8,0), (13,0), (13,1), (16,0), (16,1), (1,0)], &[
+    kind(Kind::LoopControl, "LoopControl", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("Unroll", &[], 1, &[], ALWAYS),
         enumerant("DontUnroll", &[], 2, &[], ALWAYS),
@@ -152,14 +152,14 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("NoFusionALTERA", &["NoFusionINTEL"], 8388608, &[], when(None, None, &[C(224)], &[])),
         enumerant("LoopCountALTERA", &["LoopCountINTEL"], 16777216, &[one(LiteralInteger)], when(None, None, &[C(224)], &[])),
         enumerant("MaxReinvocationDelayALTERA", &["MaxReinvocationDelayINTEL"], 33554432, &[one(LiteralInteger)], when(None, None, &[C(224)], &[])),]),
-    kind(Kind::FunctionControl, "FunctionControl", Category::BitEnum, &[], &[(4,0), (2,0), (1,0), (0,0), (5,0), (5,1), (3,0)], &[
+    kind(Kind::FunctionControl, "FunctionControl", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("Inline", &[], 1, &[], ALWAYS),
         enumerant("DontInline", &[], 2, &[], ALWAYS),
         enumerant("Pure", &[], 4, &[], ALWAYS),
         enumerant("Const", &[], 8, &[], ALWAYS),
         enumerant("OptNoneEXT", &["OptNoneINTEL"], 65536, &[], when(None, None, &[C(254)], &[])),]),
-    kind(Kind::MemorySemantics, "MemorySemantics", Category::BitEnum, &[], &[(1,0), (3,0), (9,0), (8,0), (10,0), (12,0), (12,1), (13,0), (13,1), (0,1), (11,0), (11,1), (0,0), (2,0), (4,0), (6,0), (5,0), (14,0), (7,0)], &[
+    kind(Kind::MemorySemantics, "MemorySemantics", Category::BitEnum, &[], &[
         enumerant("Relaxed", &["None"], 0, &[], ALWAYS),
         enumerant("Acquire", &[], 2, &[], ALWAYS),
         enumerant("Release", &[], 4, &[], ALWAYS),
@@ -175,7 +175,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("MakeAvailable", &["MakeAvailableKHR"], 8192, &[], when(V1_5, None, &[C(164)], &[E(158)])),
         enumerant("MakeVisible", &["MakeVisibleKHR"], 16384, &[], when(V1_5, None, &[C(164)], &[E(158)])),
         enumerant("Volatile", &[], 32768, &[], when(V1_5, None, &[C(164)], &[E(158)])),]),
-    kind(Kind::MemoryAccess, "MemoryAccess", Category::BitEnum, &[], &[(7,0), (2,0), (4,0), (4,1), (5,0), (5,1), (8,0), (6,0), (6,1), (0,0), (3,0), (1,0)], &[
+    kind(Kind::MemoryAccess, "MemoryAccess", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("Volatile", &[], 1, &[], ALWAYS),
         enumerant("Aligned", &[], 2, &[one(LiteralInteger)], ALWAYS),
@@ -185,10 +185,10 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("NonPrivatePointer", &["NonPrivatePointerKHR"], 32, &[], when(V1_5, None, &[C(164)], &[E(158)])),
         enumerant("AliasScopeINTELMask", &[], 65536, &[one(IdRef)], when(None, None, &[C(231)], &[E(101)])),
         enumerant("NoAliasINTELMask", &[], 131072, &[one(IdRef)], when(None, None, &[C(231)], &[E(101)])),]),
-    kind(Kind::KernelProfilingInfo, "KernelProfilingInfo", Category::BitEnum, &[], &[(1,0), (0,0)], &[
+    kind(Kind::KernelProfilingInfo, "KernelProfilingInfo", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("CmdExecTime", &[], 1, &[], when(V1_0, None, &[C(6)], &[])),]),
-    kind(Kind::RayFlags, "RayFlags", Category::BitEnum, &[], &[(5,0), (6,0), (8,0), (7,0), (11,0), (2,0), (0,0), (1,0), (10,0), (9,1), (4,0), (9,0), (3,0)], &[
+    kind(Kind::RayFlags, "RayFlags", Category::BitEnum, &[], &[
         enumerant("NoneKHR", &[], 0, &[], when(None, None, &[C(107), C(110)], &[])),
         enumerant("OpaqueKHR", &[], 1, &[], when(None, None, &[C(107), C(110)], &[])),
         enumerant("NoOpaqueKHR", &[], 2, &[], when(None, None, &[C(107), C(110)], &[])),
@@ -201,16 +201,16 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("SkipTrianglesKHR", &["SkipBuiltinPrimitivesNV"], 256, &[], when(None, None, &[C(109)], &[])),
         enumerant("SkipAABBsKHR", &[], 512, &[], when(None, None, &[C(109)], &[])),
         enumerant("ForceOpacityMicromap2StateEXT", &[], 1024, &[], when(None, None, &[C(176)], &[])),]),
-    kind(Kind::FragmentShadingRate, "FragmentShadingRate", Category::BitEnum, &[], &[(2,0), (3,0), (0,0), (1,0)], &[
+    kind(Kind::FragmentShadingRate, "FragmentShadingRate", Category::BitEnum, &[], &[
         enumerant("Vertical2Pixels", &[], 1, &[], when(None, None, &[C(81)], &[])),
         enumerant("Vertical4Pixels", &[], 2, &[], when(None, None, &[C(81)], &[])),
         enumerant("Horizontal2Pixels", &[], 4, &[], when(None, None, &[C(81)], &[])),
         enumerant("Horizontal4Pixels", &[], 8, &[], when(None, None, &[C(81)], &[])),]),
-    kind(Kind::RawAccessChainOperands, "RawAccessChainOperands", Category::BitEnum, &[], &[(0,0), (1,0), (2,0)], &[
+    kind(Kind::RawAccessChainOperands, "RawAccessChainOperands", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("RobustnessPerComponentNV", &[], 1, &[], when(None, None, &[C(184)], &[])),
         enumerant("RobustnessPerElementNV", &[], 2, &[], when(None, None, &[C(184)], &[])),]),
-    kind(Kind::SourceLanguage, "SourceLanguage", Category::ValueEnum, &[], &[(6,0), (1,0), (2,0), (8,0), (5,0), (9,0), (3,0), (4,0), (13,0), (7,0), (11,0), (0,0), (10,0), (12,0)], &[
+    kind(Kind::SourceLanguage, "SourceLanguage", Category::ValueEnum, &[], &[
         enumerant("Unknown", &[], 0, &[], ALWAYS),
         enumerant("ESSL", &[], 1, &[], ALWAYS),
         enumerant("GLSL", &[], 2, &[], ALWAYS),
@@ -225,7 +225,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("Slang", &[], 11, &[], ALWAYS),
         enumerant("Zig", &[], 12, &[], ALWAYS),
         enumerant("Rust", &[], 13, &[], ALWAYS),]),
-    kind(Kind::ExecutionModel, "ExecutionModel", Category::ValueEnum, &[], &[(11,0), (11,1), (14,0), (14,1), (12,0), (12,1), (4,0), (5,0), (3,0), (10,0), (10,1), (6,0), (16,0), (8,0), (13,0), (13,1), (9,0), (9,1), (15,0), (7,0), (1,0), (2,0), (0,0)], &[
+    kind(Kind::ExecutionModel, "ExecutionModel", Category::ValueEnum, &[], &[
         enumerant("Vertex", &[], 0, &[], when(V1_0, None, &[C(1)], &[])),
         enumerant("TessellationControl", &[], 1, &[], when(V1_0, None, &[C(3)], &[])),
         enumerant("TessellationEvaluation", &[], 2, &[], when(V1_0, None, &[C(3)], &[])),
@@ -243,17 +243,17 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("CallableKHR", &["CallableNV"], 5318, &[], when(None, None, &[C(162), C(110)], &[])),
         enumerant("TaskEXT", &[], 5364, &[], when(None, None, &[C(144)], &[])),
         enumerant("MeshEXT", &[], 5365, &[], when(None, None, &[C(144)], &[])),]),
-    kind(Kind::AddressingModel, "AddressingModel", Category::ValueEnum, &[], &[(0,0), (1,0), (2,0), (3,0), (3,1)], &[
+    kind(Kind::AddressingModel, "AddressingModel", Category::ValueEnum, &[], &[
         enumerant("Logical", &[], 0, &[], ALWAYS),
         enumerant("Physical32", &[], 1, &[], when(V1_0, None, &[C(4)], &[])),
         enumerant("Physical64", &[], 2, &[], when(V1_0, None, &[C(4)], &[])),
         enumerant("PhysicalStorageBuffer64", &["PhysicalStorageBuffer64EXT"], 5348, &[], when(V1_5, None, &[C(166)], &[E(48), E(137)])),]),
-    kind(Kind::MemoryModel, "MemoryModel", Category::ValueEnum, &[], &[(1,0), (2,0), (0,0), (3,0), (3,1)], &[
+    kind(Kind::MemoryModel, "MemoryModel", Category::ValueEnum, &[], &[
         enumerant("Simple", &[], 0, &[], when(V1_0, None, &[C(1)], &[])),
         enumerant("GLSL450", &[], 1, &[], when(V1_0, None, &[C(1)], &[])),
         enumerant("OpenCL", &[], 2, &[], when(V1_0, None, &[C(6)], &[])),
         enumerant("Vulkan", &["VulkanKHR"], 3, &[], when(V1_5, None, &[C(164)], &[E(158)])),]),
-    kind(Kind::ExecutionMode, "ExecutionMode", Category::ValueEnum, &[], &[(67,0), (52,0), (30,0), (44,0), (43,0), (13,0), (14,0), (12,0), (15,0), (71,0), (71,1), (70,0), (70,1), (50,0), (9,0), (91,0), (32,0), (83,0), (84,0), (31,0), (19,0), (20,0), (18,0), (22,0), (0,0), (53,0), (24,0), (16,0), (17,0), (37,0), (36,0), (54,0), (57,0), (86,0), (85,0), (90,0), (95,0), (96,0), (94,0), (97,0), (87,0), (38,0), (39,0), (40,0), (48,0), (88,0), (8,0), (7,0), (27,0), (68,0), (68,1), (26,0), (69,0), (69,1), (28,0), (72,0), (72,1), (25,0), (6,0), (73,0), (74,0), (10,0), (42,0), (64,0), (23,0), (93,0), (65,0), (46,0), (82,0), (81,0), (47,0), (75,0), (76,0), (89,0), (79,0), (56,0), (77,0), (78,0), (80,0), (66,0), (45,0), (1,0), (2,0), (3,0), (55,0), (62,0), (59,0), (63,0), (60,0), (51,0), (61,0), (58,0), (92,0), (33,0), (41,0), (34,0), (35,0), (49,0), (21,0), (29,0), (5,0), (4,0), (11,0)], &[
+    kind(Kind::ExecutionMode, "ExecutionMode", Category::ValueEnum, &[], &[
         enumerant("Invocations", &[], 0, &[one(LiteralInteger)], when(V1_0, None, &[C(2)], &[])),
         enumerant("SpacingEqual", &[], 1, &[], when(V1_0, None, &[C(3)], &[])),
         enumerant("SpacingFractionalEven", &[], 2, &[], when(V1_0, None, &[C(3)], &[])),
@@ -352,7 +352,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("MaximumRegistersINTEL", &[], 6461, &[one(LiteralInteger)], when(None, None, &[C(281)], &[])),
         enumerant("MaximumRegistersIdINTEL", &[], 6462, &[one(IdRef)], when(None, None, &[C(281)], &[])),
         enumerant("NamedMaximumRegistersINTEL", &[], 6463, &[one(NamedMaximumNumberOfRegisters)], when(None, None, &[C(281)], &[])),]),
-    kind(Kind::StorageClass, "StorageClass", Category::ValueEnum, &[], &[(10,0), (16,0), (16,1), (26,0), (5,0), (27,0), (27,1), (7,0), (8,0), (19,0), (19,1), (25,0), (23,0), (28,0), (28,1), (11,0), (17,0), (17,1), (20,0), (20,1), (1,0), (15,0), (3,0), (22,0), (22,1), (6,0), (9,0), (18,0), (18,1), (21,0), (21,1), (12,0), (24,0), (14,0), (13,0), (2,0), (0,0), (4,0)], &[
+    kind(Kind::StorageClass, "StorageClass", Category::ValueEnum, &[], &[
         enumerant("UniformConstant", &[], 0, &[], ALWAYS),
         enumerant("Input", &[], 1, &[], ALWAYS),
         enumerant("Uniform", &[], 2, &[], when(V1_0, None, &[C(1)], &[])),
@@ -382,7 +382,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("CodeSectionINTEL", &[], 5605, &[], when(None, None, &[C(205)], &[E(87)])),
         enumerant("DeviceOnlyALTERA", &["DeviceOnlyINTEL"], 5936, &[], when(None, None, &[C(235)], &[])),
         enumerant("HostOnlyALTERA", &["HostOnlyINTEL"], 5937, &[], when(None, None, &[C(235)], &[])),]),
-    kind(Kind::Dim, "Dim", Category::ValueEnum, &[], &[(0,0), (1,0), (2,0), (5,0), (3,0), (4,0), (6,0), (7,0)], &[
+    kind(Kind::Dim, "Dim", Category::ValueEnum, &[], &[
         enumerant("1D", &[], 0, &[], when(V1_0, None, &[C(41)], &[])),
         enumerant("2D", &[], 1, &[], ALWAYS),
         enumerant("3D", &[], 2, &[], ALWAYS),
@@ -391,16 +391,16 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("Buffer", &[], 5, &[], when(V1_0, None, &[C(44)], &[])),
         enumerant("SubpassData", &[], 6, &[], when(V1_0, None, &[C(38)], &[])),
         enumerant("TileImageDataEXT", &[], 4173, &[], when(None, None, &[C(71)], &[])),]),
-    kind(Kind::SamplerAddressingMode, "SamplerAddressingMode", Category::ValueEnum, &[], &[(2,0), (1,0), (0,0), (3,0), (4,0)], &[
+    kind(Kind::SamplerAddressingMode, "SamplerAddressingMode", Category::ValueEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("ClampToEdge", &[], 1, &[], ALWAYS),
         enumerant("Clamp", &[], 2, &[], ALWAYS),
         enumerant("Repeat", &[], 3, &[], ALWAYS),
         enumerant("RepeatMirrored", &[], 4, &[], ALWAYS),]),
-    kind(Kind::SamplerFilterMode, "SamplerFilterMode", Category::ValueEnum, &[], &[(1,0), (0,0)], &[
+    kind(Kind::SamplerFilterMode, "SamplerFilterMode", Category::ValueEnum, &[], &[
         enumerant("Nearest", &[], 0, &[], ALWAYS),
         enumerant("Linear", &[], 1, &[], ALWAYS),]),
-    kind(Kind::ImageFormat, "ImageFormat", Category::ValueEnum, &[], &[(8,0), (14,0), (19,0), (9,0), (28,0), (38,0), (3,0), (24,0), (33,0), (41,0), (40,0), (15,0), (20,0), (29,0), (39,0), (12,0), (17,0), (7,0), (26,0), (36,0), (6,0), (25,0), (35,0), (13,0), (18,0), (27,0), (37,0), (11,0), (34,0), (10,0), (16,0), (2,0), (22,0), (31,0), (1,0), (21,0), (30,0), (4,0), (5,0), (23,0), (32,0), (0,0)], &[
+    kind(Kind::ImageFormat, "ImageFormat", Category::ValueEnum, &[], &[
         enumerant("Unknown", &[], 0, &[], ALWAYS),
         enumerant("Rgba32f", &[], 1, &[], when(V1_0, None, &[C(1)], &[])),
         enumerant("Rgba16f", &[], 2, &[], when(V1_0, None, &[C(1)], &[])),
@@ -443,7 +443,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("R8ui", &[], 39, &[], when(V1_0, None, &[C(47)], &[])),
         enumerant("R64ui", &[], 40, &[], when(V1_0, None, &[C(122)], &[])),
         enumerant("R64i", &[], 41, &[], when(V1_0, None, &[C(122)], &[])),]),
-    kind(Kind::ImageChannelOrder, "ImageChannelOrder", Category::ValueEnum, &[], &[(1,0), (19,0), (7,0), (6,0), (13,0), (14,0), (8,0), (9,0), (0,0), (3,0), (2,0), (4,0), (5,0), (12,0), (11,0), (10,0), (18,0), (15,0), (17,0), (16,0)], &[
+    kind(Kind::ImageChannelOrder, "ImageChannelOrder", Category::ValueEnum, &[], &[
         enumerant("R", &[], 0, &[], ALWAYS),
         enumerant("A", &[], 1, &[], ALWAYS),
         enumerant("RG", &[], 2, &[], ALWAYS),
@@ -464,7 +464,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("sRGBA", &[], 17, &[], ALWAYS),
         enumerant("sBGRA", &[], 18, &[], ALWAYS),
         enumerant("ABGR", &[], 19, &[], ALWAYS),]),
-    kind(Kind::ImageChannelDataType, "ImageChannelDataType", Category::ValueEnum, &[], &[(14,0), (13,0), (8,0), (9,0), (7,0), (1,0), (0,0), (6,0), (16,0), (17,0), (24,0), (25,0), (3,0), (15,0), (20,0), (2,0), (5,0), (4,0), (21,0), (22,0), (23,0), (11,0), (12,0), (10,0), (18,0), (19,0)], &[
+    kind(Kind::ImageChannelDataType, "ImageChannelDataType", Category::ValueEnum, &[], &[
         enumerant("SnormInt8", &[], 0, &[], ALWAYS),
         enumerant("SnormInt16", &[], 1, &[], ALWAYS),
         enumerant("UnormInt8", &[], 2, &[], ALWAYS),
@@ -491,15 +491,15 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("UnsignedInt14X2EXT", &[], 24, &[], ALWAYS),
         enumerant("UnormInt12X4EXT", &[], 25, &[], ALWAYS),
         enumerant("UnormInt14X2EXT", &[], 26, &[], ALWAYS),]),
-    kind(Kind::FPRoundingMode, "FPRoundingMode", Category::ValueEnum, &[], &[(0,0), (3,0), (2,0), (1,0)], &[
+    kind(Kind::FPRoundingMode, "FPRoundingMode", Category::ValueEnum, &[], &[
         enumerant("RTE", &[], 0, &[], ALWAYS),
         enumerant("RTZ", &[], 1, &[], ALWAYS),
         enumerant("RTP", &[], 2, &[], ALWAYS),
         enumerant("RTN", &[], 3, &[], ALWAYS),]),
-    kind(Kind::FPDenormMode, "FPDenormMode", Category::ValueEnum, &[], &[(1,0), (0,0)], &[
+    kind(Kind::FPDenormMode, "FPDenormMode", Category::ValueEnum, &[], &[
         enumerant("Preserve", &[], 0, &[], when(None, None, &[C(218)], &[])),
         enumerant("FlushToZero", &[], 1, &[], when(None, None, &[C(218)], &[])),]),
-    kind(Kind::QuantizationModes, "QuantizationModes", Category::ValueEnum, &[], &[(2,0), (6,0), (7,0), (4,0), (5,0), (3,0), (0,0), (1,0)], &[
+    kind(Kind::QuantizationModes, "QuantizationModes", Category::ValueEnum, &[], &[
         enumerant("TRN", &[], 0, &[], when(None, None, &[C(234)], &[])),
         enumerant("TRN_ZERO", &[], 1, &[], when(None, None, &[C(234)], &[])),
         enumerant("RND", &[], 2, &[], when(None, None, &[C(234)], &[])),
@@ -508,28 +508,28 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("RND_MIN_INF", &[], 5, &[], when(None, None, &[C(234)], &[])),
         enumerant("RND_CONV", &[], 6, &[], when(None, None, &[C(234)], &[])),
         enumerant("RND_CONV_ODD", &[], 7, &[], when(None, None, &[C(234)], &[])),]),
-    kind(Kind::FPOperationMode, "FPOperationMode", Category::ValueEnum, &[], &[(1,0), (0,0)], &[
+    kind(Kind::FPOperationMode, "FPOperationMode", Category::ValueEnum, &[], &[
         enumerant("IEEE", &[], 0, &[], when(None, None, &[C(218)], &[])),
         enumerant("ALT", &[], 1, &[], when(None, None, &[C(218)], &[])),]),
-    kind(Kind::OverflowModes, "OverflowModes", Category::ValueEnum, &[], &[(1,0), (3,0), (2,0), (0,0)], &[
+    kind(Kind::OverflowModes, "OverflowModes", Category::ValueEnum, &[], &[
         enumerant("WRAP", &[], 0, &[], when(None, None, &[C(234)], &[])),
         enumerant("SAT", &[], 1, &[], when(None, None, &[C(234)], &[])),
         enumerant("SAT_ZERO", &[], 2, &[], when(None, None, &[C(234)], &[])),
         enumerant("SAT_SYM", &[], 3, &[], when(None, None, &[C(234)], &[])),]),
-    kind(Kind::LinkageType, "LinkageType", Category::ValueEnum, &[], &[(0,0), (1,0), (2,0)], &[
+    kind(Kind::LinkageType, "LinkageType", Category::ValueEnum, &[], &[
         enumerant("Export", &[], 0, &[], when(V1_0, None, &[C(5)], &[])),
         enumerant("Import", &[], 1, &[], when(V1_0, None, &[C(5)], &[])),
         enumerant("LinkOnceODR", &[], 2, &[], when(None, None, &[C(5)], &[E(132)])),]),
-    kind(Kind::AccessQualifier, "AccessQualifier", Category::ValueEnum, &[], &[(0,0), (2,0), (1,0)], &[
+    kind(Kind::AccessQualifier, "AccessQualifier", Category::ValueEnum, &[], &[
         enumerant("ReadOnly", &[], 0, &[], when(V1_0, None, &[C(6)], &[])),
         enumerant("WriteOnly", &[], 1, &[], when(V1_0, None, &[C(6)], &[])),
         enumerant("ReadWrite", &[], 2, &[], when(V1_0, None, &[C(6)], &[])),]),
-    kind(Kind::HostAccessQualifier, "HostAccessQualifier", Category::ValueEnum, &[], &[(0,0), (1,0), (3,0), (2,0)], &[
+    kind(Kind::HostAccessQualifier, "HostAccessQualifier", Category::ValueEnum, &[], &[
         enumerant("NoneINTEL", &[], 0, &[], when(None, None, &[C(266)], &[])),
         enumerant("ReadINTEL", &[], 1, &[], when(None, None, &[C(266)], &[])),
         enumerant("WriteINTEL", &[], 2, &[], when(None, None, &[C(266)], &[])),
         enumerant("ReadWriteINTEL", &[], 3, &[], when(None, None, &[C(266)], &[])),]),
-    kind(Kind::FunctionParameterAttribute, "FunctionParameterAttribute", Category::ValueEnum, &[], &[(2,0), (4,0), (5,0), (7,0), (6,0), (8,0), (8,1), (1,0), (3,0), (0,0)], &[
+    kind(Kind::FunctionParameterAttribute, "FunctionParameterAttribute", Category::ValueEnum, &[], &[
         enumerant("Zext", &[], 0, &[], when(V1_0, None, &[C(6)], &[])),
         enumerant("Sext", &[], 1, &[], when(V1_0, None, &[C(6)], &[])),
         enumerant("ByVal", &[], 2, &[], when(V1_0, None, &[C(6)], &[])),
@@ -539,7 +539,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("NoWrite", &[], 6, &[], when(V1_0, None, &[C(6)], &[])),
         enumerant("NoReadWrite", &[], 7, &[], when(V1_0, None, &[C(6)], &[])),
         enumerant("RuntimeAlignedALTERA", &["RuntimeAlignedINTEL"], 5940, &[], when(V1_0, None, &[C(236)], &[])),]),
-    kind(Kind::Decoration, "Decoration", Category::ValueEnum, &[], &[(120,0), (19,0), (75,0), (75,1), (43,0), (45,0), (6,0), (62,0), (108,0), (108,1), (79,0), (101,0), (101,1), (32,0), (81,0), (80,0), (2,0), (52,0), (51,0), (83,0), (82,0), (3,0), (125,0), (125,1), (11,0), (113,0), (113,1), (10,0), (148,0), (149,0), (114,0), (114,1), (15,0), (86,0), (22,0), (5,0), (30,0), (147,0), (135,0), (135,1), (21,0), (93,0), (33,0), (115,0), (115,1), (104,0), (104,1), (53,0), (39,0), (132,0), (38,0), (13,0), (109,0), (109,1), (37,0), (89,0), (97,0), (127,0), (96,0), (118,0), (118,1), (9,0), (8,0), (92,0), (78,0), (77,0), (93,1), (94,1), (144,0), (126,0), (126,1), (146,0), (146,1), (31,0), (145,0), (145,1), (122,0), (122,1), (42,0), (17,0), (134,0), (134,1), (133,0), (133,1), (40,0), (29,0), (137,0), (137,1), (138,0), (138,1), (139,0), (139,1), (141,0), (141,1), (140,0), (140,1), (142,0), (142,1), (119,0), (119,1), (7,0), (44,0), (46,0), (123,0), (123,1), (102,0), (102,1), (105,0), (105,1), (130,0), (76,0), (99,0), (99,1), (107,0), (107,1), (121,0), (41,0), (12,0), (48,0), (49,0), (55,0), (54,0), (24,0), (73,0), (73,1), (23,0), (100,0), (100,1), (34,0), (63,0), (65,0), (66,0), (14,0), (61,0), (60,0), (58,0), (57,0), (59,0), (69,0), (69,1), (71,0), (72,0), (72,1), (70,0), (124,0), (124,1), (116,0), (116,1), (85,0), (98,0), (98,1), (136,0), (136,1), (0,0), (18,0), (74,0), (74,1), (4,0), (84,0), (16,0), (27,0), (47,0), (68,0), (87,0), (106,0), (106,1), (128,0), (103,0), (103,1), (1,0), (143,0), (143,1), (91,0), (117,0), (117,1), (131,0), (131,1), (28,0), (110,0), (110,1), (56,0), (112,0), (112,1), (64,0), (25,0), (26,0), (94,0), (95,0), (129,0), (90,0), (88,0), (67,0), (20,0), (50,0), (111,0), (111,1), (35,0), (36,0)], &[
+    kind(Kind::Decoration, "Decoration", Category::ValueEnum, &[], &[
         enumerant("RelaxedPrecision", &[], 0, &[], when(V1_0, None, &[C(1)], &[])),
         enumerant("SpecId", &[], 1, &[one(LiteralInteger)], when(V1_0, None, &[C(1), C(6)], &[])),
         enumerant("Block", &[], 2, &[], when(V1_0, None, &[C(1)], &[])),
@@ -690,7 +690,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("ConditionalINTEL", &[], 6247, &[one(IdRef)], when(None, None, &[C(275)], &[])),
         enumerant("CacheControlLoadINTEL", &[], 6442, &[one(LiteralInteger), one(LoadCacheControl)], when(None, None, &[C(280)], &[])),
         enumerant("CacheControlStoreINTEL", &[], 6443, &[one(LiteralInteger), one(StoreCacheControl)], when(None, None, &[C(280)], &[])),]),
-    kind(Kind::BuiltIn, "BuiltIn", Category::ValueEnum, &[], &[(87,0), (87,1), (61,0), (62,0), (88,0), (88,1), (63,0), (67,0), (64,0), (65,0), (66,0), (52,0), (51,0), (2,0), (82,0), (126,0), (42,0), (41,0), (43,0), (3,0), (83,0), (127,0), (94,0), (108,0), (55,0), (53,0), (30,0), (14,0), (20,0), (90,0), (89,0), (68,0), (89,1), (16,0), (78,0), (26,0), (32,0), (31,0), (29,0), (21,0), (115,0), (114,0), (123,0), (122,0), (107,0), (107,1), (121,0), (125,0), (111,0), (110,0), (116,0), (124,0), (106,0), (109,0), (112,0), (112,1), (103,0), (103,1), (5,0), (40,0), (7,0), (90,1), (95,0), (95,1), (96,0), (96,1), (8,0), (84,0), (25,0), (27,0), (85,0), (86,0), (36,0), (35,0), (22,0), (100,0), (100,1), (99,0), (99,1), (104,0), (104,1), (13,0), (15,0), (1,0), (0,0), (76,0), (80,0), (6,0), (81,0), (92,0), (91,0), (54,0), (93,0), (113,0), (102,0), (102,1), (101,0), (101,1), (69,0), (72,0), (118,0), (120,0), (17,0), (19,0), (18,0), (71,0), (74,0), (75,0), (70,0), (57,0), (46,0), (46,1), (47,0), (47,1), (48,0), (48,1), (37,0), (49,0), (49,1), (38,0), (50,0), (50,1), (34,0), (33,0), (79,0), (12,0), (11,0), (10,0), (60,0), (59,0), (58,0), (4,0), (39,0), (56,0), (9,0), (73,0), (77,0), (44,0), (119,0), (45,0), (117,0), (28,0), (24,0), (23,0), (98,0), (98,1), (97,0), (97,1), (105,0), (105,1)], &[
+    kind(Kind::BuiltIn, "BuiltIn", Category::ValueEnum, &[], &[
         enumerant("Position", &[], 0, &[], when(V1_0, None, &[C(1)], &[])),
         enumerant("PointSize", &[], 1, &[], when(V1_0, None, &[C(1)], &[])),
         enumerant("ClipDistance", &[], 3, &[], when(V1_0, None, &[C(30)], &[])),
@@ -819,7 +819,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("HitLSSRadiiNV", &[], 5421, &[], when(None, None, &[C(186)], &[E(170)])),
         enumerant("ClusterIDNV", &[], 5436, &[], when(None, None, &[C(196)], &[E(162)])),
         enumerant("CullMaskKHR", &[], 6021, &[], when(None, None, &[C(244)], &[E(141)])),]),
-    kind(Kind::Scope, "Scope", Category::ValueEnum, &[], &[(0,0), (1,0), (4,0), (5,0), (5,1), (6,0), (3,0), (2,0)], &[
+    kind(Kind::Scope, "Scope", Category::ValueEnum, &[], &[
         enumerant("CrossDevice", &[], 0, &[], ALWAYS),
         enumerant("Device", &[], 1, &[], ALWAYS),
         enumerant("Workgroup", &[], 2, &[], ALWAYS),
@@ -827,7 +827,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("Invocation", &[], 4, &[], ALWAYS),
         enumerant("QueueFamily", &["QueueFamilyKHR"], 5, &[], when(V1_5, None, &[C(164)], &[])),
         enumerant("ShaderCallKHR", &[], 6, &[], when(None, None, &[C(110)], &[])),]),
-    kind(Kind::GroupOperation, "GroupOperation", Category::ValueEnum, &[], &[(3,0), (2,0), (1,0), (6,0), (6,1), (5,0), (5,1), (4,0), (4,1), (0,0)], &[
+    kind(Kind::GroupOperation, "GroupOperation", Category::ValueEnum, &[], &[
         enumerant("Reduce", &[], 0, &[], when(V1_0, None, &[C(6), C(61), C(62)], &[])),
         enumerant("InclusiveScan", &[], 1, &[], when(V1_0, None, &[C(6), C(61), C(62)], &[])),
         enumerant("ExclusiveScan", &[], 2, &[], when(V1_0, None, &[C(6), C(61), C(62)], &[])),
@@ -835,11 +835,11 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("PartitionedReduceEXT", &["PartitionedReduceNV"], 6, &[], when(None, None, &[C(148)], &[])),
         enumerant("PartitionedInclusiveScanEXT", &["PartitionedInclusiveScanNV"], 7, &[], when(None, None, &[C(148)], &[])),
         enumerant("PartitionedExclusiveScanEXT", &["PartitionedExclusiveScanNV"], 8, &[], when(None, None, &[C(148)], &[])),]),
-    kind(Kind::KernelEnqueueFlags, "KernelEnqueueFlags", Category::ValueEnum, &[], &[(0,0), (1,0), (2,0)], &[
+    kind(Kind::KernelEnqueueFlags, "KernelEnqueueFlags", Category::ValueEnum, &[], &[
         enumerant("NoWait", &[], 0, &[], when(V1_0, None, &[C(6)], &[])),
         enumerant("WaitKernel", &[], 1, &[], when(V1_0, None, &[C(6)], &[])),
         enumerant("WaitWorkGroup", &[], 2, &[], when(V1_0, None, &[C(6)], &[])),]),
-    kind(Kind::Capability, "Capability", Category::ValueEnum, &[], &[(131,0), (4,0), (234,0), (234,1), (222,0), (222,1), (221,0), (221,1), (259,0), (207,0), (255,0), (210,0), (182,0), (251,0), (208,0), (252,0), (209,0), (20,0), (96,0), (257,0), (130,0), (129,0), (128,0), (282,0), (179,0), (247,0), (238,0), (238,1), (280,0), (30,0), (167,0), (167,1), (146,0), (146,1), (133,0), (194,0), (115,0), (191,0), (245,0), (78,0), (169,0), (192,0), (190,0), (193,0), (181,0), (195,0), (70,0), (31,0), (256,0), (174,0), (174,1), (102,0), (101,0), (49,0), (132,0), (18,0), (92,0), (175,0), (243,0), (285,0), (284,0), (283,0), (286,0), (241,0), (241,1), (242,0), (242,1), (240,0), (240,1), (243,1), (83,0), (213,0), (250,0), (220,0), (265,0), (265,1), (233,0), (233,1), (228,0), (228,1), (260,0), (260,1), (230,0), (230,1), (232,0), (232,1), (226,0), (261,0), (264,0), (264,1), (224,0), (224,1), (227,0), (227,1), (219,0), (219,1), (239,0), (239,1), (263,0), (9,0), (8,0), (117,0), (10,0), (80,0), (79,0), (249,0), (203,0), (145,0), (145,1), (147,0), (141,0), (119,0), (173,0), (170,0), (171,0), (81,0), (218,0), (205,0), (276,0), (36,0), (2,0), (23,0), (136,0), (52,0), (267,0), (267,1), (266,0), (77,0), (59,0), (61,0), (62,0), (65,0), (148,0), (148,1), (66,0), (248,0), (63,0), (64,0), (60,0), (277,0), (17,0), (237,0), (237,1), (42,0), (13,0), (45,0), (32,0), (143,0), (118,0), (24,0), (46,0), (15,0), (48,0), (14,0), (121,0), (34,0), (206,0), (38,0), (151,0), (151,1), (158,0), (158,1), (21,0), (127,0), (126,0), (11,0), (12,0), (122,0), (37,0), (204,0), (50,0), (6,0), (225,0), (5,0), (19,0), (253,0), (188,0), (229,0), (229,1), (279,0), (0,0), (231,0), (144,0), (142,0), (40,0), (93,0), (55,0), (57,0), (254,0), (254,1), (140,0), (166,0), (166,1), (58,0), (16,0), (134,0), (187,0), (125,0), (184,0), (244,0), (107,0), (180,0), (106,0), (196,0), (183,0), (110,0), (186,0), (163,0), (162,0), (176,0), (161,0), (168,0), (185,0), (109,0), (281,0), (246,0), (202,0), (104,0), (105,0), (236,0), (236,1), (150,0), (150,1), (135,0), (97,0), (33,0), (41,0), (44,0), (43,0), (27,0), (155,0), (155,1), (35,0), (1,0), (189,0), (123,0), (124,0), (178,0), (177,0), (67,0), (149,0), (149,1), (172,0), (139,0), (68,0), (137,0), (137,1), (138,0), (147,1), (103,0), (39,0), (275,0), (258,0), (120,0), (88,0), (98,0), (28,0), (156,0), (156,1), (29,0), (157,0), (157,1), (47,0), (25,0), (53,0), (54,0), (91,0), (90,0), (100,0), (75,0), (76,0), (153,0), (153,1), (160,0), (160,1), (89,1), (88,1), (269,0), (270,0), (271,0), (216,0), (214,0), (215,0), (82,0), (199,0), (268,0), (56,0), (200,0), (201,0), (272,0), (198,0), (87,0), (262,0), (262,1), (197,0), (278,0), (74,0), (273,0), (3,0), (22,0), (116,0), (113,0), (112,0), (111,0), (71,0), (72,0), (73,0), (114,0), (51,0), (235,0), (235,1), (89,0), (99,0), (26,0), (154,0), (154,1), (69,0), (152,0), (152,1), (159,0), (159,1), (223,0), (108,0), (274,0), (217,0), (95,0), (94,0), (7,0), (212,0), (211,0), (164,0), (165,0), (165,1), (164,1), (86,0), (85,0), (84,0)], &[
+    kind(Kind::Capability, "Capability", Category::ValueEnum, &[], &[
         enumerant("Matrix", &[], 0, &[], ALWAYS),
         enumerant("Shader", &[], 1, &[], when(V1_0, None, &[C(0)], &[])),
         enumerant("Geometry", &[], 2, &[], when(V1_0, None, &[C(1)], &[])),
@@ -1127,65 +1127,65 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("DotProductFloat16AccFloat16VALVE", &[], 6913, &[], when(None, None, &[C(9)], &[E(190)])),
         enumerant("DotProductBFloat16AccVALVE", &[], 6914, &[], when(None, None, &[C(128)], &[E(190)])),
         enumerant("DotProductFloat8AccFloat32VALVE", &[], 6915, &[], when(None, None, &[C(79)], &[E(190)])),]),
-    kind(Kind::RayQueryIntersection, "RayQueryIntersection", Category::ValueEnum, &[], &[(0,0), (1,0)], &[
+    kind(Kind::RayQueryIntersection, "RayQueryIntersection", Category::ValueEnum, &[], &[
         enumerant("RayQueryCandidateIntersectionKHR", &[], 0, &[], when(None, None, &[C(107)], &[])),
         enumerant("RayQueryCommittedIntersectionKHR", &[], 1, &[], when(None, None, &[C(107)], &[])),]),
-    kind(Kind::RayQueryCommittedIntersectionType, "RayQueryCommittedIntersectionType", Category::ValueEnum, &[], &[(2,0), (0,0), (1,0)], &[
+    kind(Kind::RayQueryCommittedIntersectionType, "RayQueryCommittedIntersectionType", Category::ValueEnum, &[], &[
         enumerant("RayQueryCommittedIntersectionNoneKHR", &[], 0, &[], when(None, None, &[C(107)], &[])),
         enumerant("RayQueryCommittedIntersectionTriangleKHR", &[], 1, &[], when(None, None, &[C(107)], &[])),
         enumerant("RayQueryCommittedIntersectionGeneratedKHR", &[], 2, &[], when(None, None, &[C(107)], &[])),]),
-    kind(Kind::RayQueryCandidateIntersectionType, "RayQueryCandidateIntersectionType", Category::ValueEnum, &[], &[(1,0), (0,0)], &[
+    kind(Kind::RayQueryCandidateIntersectionType, "RayQueryCandidateIntersectionType", Category::ValueEnum, &[], &[
         enumerant("RayQueryCandidateIntersectionTriangleKHR", &[], 0, &[], when(None, None, &[C(107)], &[])),
         enumerant("RayQueryCandidateIntersectionAABBKHR", &[], 1, &[], when(None, None, &[C(107)], &[])),]),
-    kind(Kind::PackedVectorFormat, "PackedVectorFormat", Category::ValueEnum, &[], &[(0,0), (0,1)], &[
+    kind(Kind::PackedVectorFormat, "PackedVectorFormat", Category::ValueEnum, &[], &[
         enumerant("PackedVectorFormat4x8Bit", &["PackedVectorFormat4x8BitKHR"], 0, &[], when(V1_6, None, &[], &[E(131)])),]),
-    kind(Kind::CooperativeMatrixOperands, "CooperativeMatrixOperands", Category::BitEnum, &[], &[(1,0), (2,0), (3,0), (4,0), (0,0), (5,0)], &[
+    kind(Kind::CooperativeMatrixOperands, "CooperativeMatrixOperands", Category::BitEnum, &[], &[
         enumerant("NoneKHR", &[], 0, &[], when(None, None, &[], &[])),
         enumerant("MatrixASignedComponentsKHR", &[], 1, &[], when(None, None, &[], &[])),
         enumerant("MatrixBSignedComponentsKHR", &[], 2, &[], when(None, None, &[], &[])),
         enumerant("MatrixCSignedComponentsKHR", &[], 4, &[], when(None, None, &[], &[])),
         enumerant("MatrixResultSignedComponentsKHR", &[], 8, &[], when(None, None, &[], &[])),
         enumerant("SaturatingAccumulationKHR", &[], 16, &[], when(None, None, &[], &[])),]),
-    kind(Kind::CooperativeMatrixLayout, "CooperativeMatrixLayout", Category::ValueEnum, &[], &[(3,0), (1,0), (2,0), (0,0)], &[
+    kind(Kind::CooperativeMatrixLayout, "CooperativeMatrixLayout", Category::ValueEnum, &[], &[
         enumerant("RowMajorKHR", &[], 0, &[], when(None, None, &[], &[])),
         enumerant("ColumnMajorKHR", &[], 1, &[], when(None, None, &[], &[])),
         enumerant("RowBlockedInterleavedARM", &[], 4202, &[], when(None, None, &[C(78)], &[])),
         enumerant("ColumnBlockedInterleavedARM", &[], 4203, &[], when(None, None, &[C(78)], &[])),]),
-    kind(Kind::CooperativeMatrixUse, "CooperativeMatrixUse", Category::ValueEnum, &[], &[(0,0), (2,0), (1,0)], &[
+    kind(Kind::CooperativeMatrixUse, "CooperativeMatrixUse", Category::ValueEnum, &[], &[
         enumerant("MatrixAKHR", &[], 0, &[], when(None, None, &[], &[])),
         enumerant("MatrixBKHR", &[], 1, &[], when(None, None, &[], &[])),
         enumerant("MatrixAccumulatorKHR", &[], 2, &[], when(None, None, &[], &[])),]),
-    kind(Kind::CooperativeMatrixReduce, "CooperativeMatrixReduce", Category::BitEnum, &[], &[(2,0), (1,0), (0,0)], &[
+    kind(Kind::CooperativeMatrixReduce, "CooperativeMatrixReduce", Category::BitEnum, &[], &[
         enumerant("Row", &[], 1, &[], when(None, None, &[], &[])),
         enumerant("Column", &[], 2, &[], when(None, None, &[], &[])),
         enumerant("2x2", &[], 4, &[], when(None, None, &[], &[])),]),
-    kind(Kind::TensorClampMode, "TensorClampMode", Category::ValueEnum, &[], &[(2,0), (1,0), (3,0), (4,0), (0,0)], &[
+    kind(Kind::TensorClampMode, "TensorClampMode", Category::ValueEnum, &[], &[
         enumerant("Undefined", &[], 0, &[], when(None, None, &[], &[])),
         enumerant("Constant", &[], 1, &[], when(None, None, &[], &[])),
         enumerant("ClampToEdge", &[], 2, &[], when(None, None, &[], &[])),
         enumerant("Repeat", &[], 3, &[], when(None, None, &[], &[])),
         enumerant("RepeatMirrored", &[], 4, &[], when(None, None, &[], &[])),]),
-    kind(Kind::TensorAddressingOperands, "TensorAddressingOperands", Category::BitEnum, &[], &[(2,0), (0,0), (1,0)], &[
+    kind(Kind::TensorAddressingOperands, "TensorAddressingOperands", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], when(None, None, &[], &[])),
         enumerant("TensorView", &[], 1, &[one(IdRef)], when(None, None, &[C(193)], &[])),
         enumerant("DecodeFunc", &[], 2, &[one(IdRef)], when(None, None, &[C(194)], &[])),]),
-    kind(Kind::InitializationModeQualifier, "InitializationModeQualifier", Category::ValueEnum, &[], &[(0,0), (0,1), (1,0), (1,1)], &[
+    kind(Kind::InitializationModeQualifier, "InitializationModeQualifier", Category::ValueEnum, &[], &[
         enumerant("InitOnDeviceReprogramALTERA", &["InitOnDeviceReprogramINTEL"], 0, &[], when(None, None, &[C(267)], &[])),
         enumerant("InitOnDeviceResetALTERA", &["InitOnDeviceResetINTEL"], 1, &[], when(None, None, &[C(267)], &[])),]),
-    kind(Kind::LoadCacheControl, "LoadCacheControl", Category::ValueEnum, &[], &[(1,0), (4,0), (3,0), (2,0), (0,0)], &[
+    kind(Kind::LoadCacheControl, "LoadCacheControl", Category::ValueEnum, &[], &[
         enumerant("UncachedINTEL", &[], 0, &[], when(None, None, &[C(280)], &[])),
         enumerant("CachedINTEL", &[], 1, &[], when(None, None, &[C(280)], &[])),
         enumerant("StreamingINTEL", &[], 2, &[], when(None, None, &[C(280)], &[])),
         enumerant("InvalidateAfterReadINTEL", &[], 3, &[], when(None, None, &[C(280)], &[])),
         enumerant("ConstCachedINTEL", &[], 4, &[], when(None, None, &[C(280)], &[])),]),
-    kind(Kind::StoreCacheControl, "StoreCacheControl", Category::ValueEnum, &[], &[(3,0), (0,0), (2,0), (1,0)], &[
+    kind(Kind::StoreCacheControl, "StoreCacheControl", Category::ValueEnum, &[], &[
         enumerant("UncachedINTEL", &[], 0, &[], when(None, None, &[C(280)], &[])),
         enumerant("WriteThroughINTEL", &[], 1, &[], when(None, None, &[C(280)], &[])),
         enumerant("WriteBackINTEL", &[], 2, &[], when(None, None, &[C(280)], &[])),
         enumerant("StreamingINTEL", &[], 3, &[], when(None, None, &[C(280)], &[])),]),
-    kind(Kind::NamedMaximumNumberOfRegisters, "NamedMaximumNumberOfRegisters", Category::ValueEnum, &[], &[(0,0)], &[
+    kind(Kind::NamedMaximumNumberOfRegisters, "NamedMaximumNumberOfRegisters", Category::ValueEnum, &[], &[
         enumerant("AutoINTEL", &[], 0, &[], when(None, None, &[C(281)], &[])),]),
-    kind(Kind::MatrixMultiplyAccumulateOperands, "MatrixMultiplyAccumulateOperands", Category::BitEnum, &[], &[(13,0), (11,0), (7,0), (5,0), (1,0), (9,0), (14,0), (12,0), (8,0), (6,0), (2,0), (10,0), (3,0), (4,0), (0,0)], &[
+    kind(Kind::MatrixMultiplyAccumulateOperands, "MatrixMultiplyAccumulateOperands", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], when(None, None, &[], &[])),
         enumerant("MatrixASignedComponentsINTEL", &[], 1, &[], when(None, None, &[], &[])),
         enumerant("MatrixBSignedComponentsINTEL", &[], 2, &[], when(None, None, &[], &[])),
@@ -1201,16 +1201,16 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("MatrixBPackedFloat16INTEL", &[], 2048, &[], when(None, None, &[], &[])),
         enumerant("MatrixAPackedBFloat16INTEL", &[], 4096, &[], when(None, None, &[], &[])),
         enumerant("MatrixBPackedBFloat16INTEL", &[], 8192, &[], when(None, None, &[], &[])),]),
-    kind(Kind::FPEncoding, "FPEncoding", Category::ValueEnum, &[], &[(0,0), (1,0), (2,0)], &[
+    kind(Kind::FPEncoding, "FPEncoding", Category::ValueEnum, &[], &[
         enumerant("BFloat16KHR", &[], 0, &[], when(None, None, &[C(128)], &[])),
         enumerant("Float8E4M3EXT", &[], 4214, &[], when(None, None, &[C(79)], &[])),
         enumerant("Float8E5M2EXT", &[], 4215, &[], when(None, None, &[C(79)], &[])),]),
-    kind(Kind::CooperativeVectorMatrixLayout, "CooperativeVectorMatrixLayout", Category::ValueEnum, &[], &[(1,0), (2,0), (0,0), (3,0)], &[
+    kind(Kind::CooperativeVectorMatrixLayout, "CooperativeVectorMatrixLayout", Category::ValueEnum, &[], &[
         enumerant("RowMajorNV", &[], 0, &[], when(None, None, &[], &[])),
         enumerant("ColumnMajorNV", &[], 1, &[], when(None, None, &[], &[])),
         enumerant("InferencingOptimalNV", &[], 2, &[], when(None, None, &[], &[])),
         enumerant("TrainingOptimalNV", &[], 3, &[], when(None, None, &[], &[])),]),
-    kind(Kind::ComponentType, "ComponentType", Category::ValueEnum, &[], &[(0,0), (1,0), (2,0), (13,0), (14,0), (4,0), (5,0), (6,0), (3,0), (11,0), (8,0), (9,0), (10,0), (7,0), (12,0)], &[
+    kind(Kind::ComponentType, "ComponentType", Category::ValueEnum, &[], &[
         enumerant("Float16NV", &[], 0, &[], when(None, None, &[], &[])),
         enumerant("Float32NV", &[], 1, &[], when(None, None, &[], &[])),
         enumerant("Float64NV", &[], 2, &[], when(None, None, &[], &[])),
@@ -1226,28 +1226,28 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("UnsignedInt8PackedNV", &[], 1000491001, &[], when(None, None, &[], &[])),
         enumerant("FloatE4M3NV", &[], 1000491002, &[], when(None, None, &[], &[])),
         enumerant("FloatE5M2NV", &[], 1000491003, &[], when(None, None, &[], &[])),]),
-    kind(Kind::IdResultType, "IdResultType", Category::Id, &[], &[], &[]),
-    kind(Kind::IdResult, "IdResult", Category::Id, &[], &[], &[]),
-    kind(Kind::IdMemorySemantics, "IdMemorySemantics", Category::Id, &[], &[], &[]),
-    kind(Kind::IdScope, "IdScope", Category::Id, &[], &[], &[]),
-    kind(Kind::IdRef, "IdRef", Category::Id, &[], &[], &[]),
-    kind(Kind::LiteralInteger, "LiteralInteger", Category::Literal, &[], &[], &[]),
-    kind(Kind::LiteralString, "LiteralString", Category::Literal, &[], &[], &[]),
-    kind(Kind::LiteralFloat, "LiteralFloat", Category::Literal, &[], &[], &[]),
-    kind(Kind::LiteralContextDependentNumber, "LiteralContextDependentNumber", Category::Literal, &[], &[], &[]),
-    kind(Kind::LiteralExtInstInteger, "LiteralExtInstInteger", Category::Literal, &[], &[], &[]),
-    kind(Kind::LiteralSpecConstantOpInteger, "LiteralSpecConstantOpInteger", Category::Literal, &[], &[], &[]),
-    kind(Kind::PairLiteralIntegerIdRef, "PairLiteralIntegerIdRef", Category::Composite, &[LiteralInteger, IdRef], &[], &[]),
-    kind(Kind::PairIdRefLiteralInteger, "PairIdRefLiteralInteger", Category::Composite, &[IdRef, LiteralInteger], &[], &[]),
-    kind(Kind::PairIdRefIdRef, "PairIdRefIdRef", Category::Composite, &[IdRef, IdRef], &[], &[]),
-    kind(Kind::TensorOperands, "TensorOperands", Category::BitEnum, &[], &[(3,0), (4,0), (5,0), (0,0), (1,0), (2,0)], &[
+    kind(Kind::IdResultType, "IdResultType", Category::Id, &[], &[]),
+    kind(Kind::IdResult, "IdResult", Category::Id, &[], &[]),
+    kind(Kind::IdMemorySemantics, "IdMemorySemantics", Category::Id, &[], &[]),
+    kind(Kind::IdScope, "IdScope", Category::Id, &[], &[]),
+    kind(Kind::IdRef, "IdRef", Category::Id, &[], &[]),
+    kind(Kind::LiteralInteger, "LiteralInteger", Category::Literal, &[], &[]),
+    kind(Kind::LiteralString, "LiteralString", Category::Literal, &[], &[]),
+    kind(Kind::LiteralFloat, "LiteralFloat", Category::Literal, &[], &[]),
+    kind(Kind::LiteralContextDependentNumber, "LiteralContextDependentNumber", Category::Literal, &[], &[]),
+    kind(Kind::LiteralExtInstInteger, "LiteralExtInstInteger", Category::Literal, &[], &[]),
+    kind(Kind::LiteralSpecConstantOpInteger, "LiteralSpecConstantOpInteger", Category::Literal, &[], &[]),
+    kind(Kind::PairLiteralIntegerIdRef, "PairLiteralIntegerIdRef", Category::Composite, &[LiteralInteger, IdRef], &[]),
+    kind(Kind::PairIdRefLiteralInteger, "PairIdRefLiteralInteger", Category::Composite, &[IdRef, LiteralInteger], &[]),
+    kind(Kind::PairIdRefIdRef, "PairIdRefIdRef", Category::Composite, &[IdRef, IdRef], &[]),
+    kind(Kind::TensorOperands, "TensorOperands", Category::BitEnum, &[], &[
         enumerant("NoneARM", &[], 0, &[], when(None, None, &[C(74)], &[])),
         enumerant("NontemporalARM", &[], 1, &[], when(None, None, &[C(74)], &[])),
         enumerant("OutOfBoundsValueARM", &[], 2, &[one(IdRef)], when(None, None, &[C(74)], &[])),
         enumerant("MakeElementAvailableARM", &[], 4, &[one(IdRef)], when(None, None, &[C(74)], &[])),
         enumerant("MakeElementVisibleARM", &[], 8, &[one(IdRef)], when(None, None, &[C(74)], &[])),
         enumerant("NonPrivateElementARM", &[], 16, &[], when(None, None, &[C(74)], &[])),]),
-    kind(Kind::DebugInfoFlags, "DebugInfoFlags", Category::BitEnum, &[], &[(7,0), (8,0), (6,0), (12,0), (5,0), (4,0), (15,0), (2,0), (1,0), (3,0), (13,0), (10,0), (9,0), (14,0), (11,0), (0,0)], &[
+    kind(Kind::DebugInfoFlags, "DebugInfoFlags", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("FlagIsProtected", &[], 1, &[], ALWAYS),
         enumerant("FlagIsPrivate", &[], 2, &[], ALWAYS),
@@ -1264,7 +1264,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("FlagLValueReference", &[], 2048, &[], ALWAYS),
         enumerant("FlagRValueReference", &[], 4096, &[], ALWAYS),
         enumerant("FlagIsOptimized", &[], 8192, &[], ALWAYS),]),
-    kind(Kind::DebugBaseTypeAttributeEncoding, "DebugBaseTypeAttributeEncoding", Category::ValueEnum, &[], &[(1,0), (2,0), (3,0), (4,0), (5,0), (6,0), (7,0), (0,0)], &[
+    kind(Kind::DebugBaseTypeAttributeEncoding, "DebugBaseTypeAttributeEncoding", Category::ValueEnum, &[], &[
         enumerant("Unspecified", &[], 0, &[], ALWAYS),
         enumerant("Address", &[], 1, &[], ALWAYS),
         enumerant("Boolean", &[], 2, &[], ALWAYS),
@@ -1273,15 +1273,15 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("SignedChar", &[], 6, &[], ALWAYS),
         enumerant("Unsigned", &[], 7, &[], ALWAYS),
         enumerant("UnsignedChar", &[], 8, &[], ALWAYS),]),
-    kind(Kind::DebugCompositeType, "DebugCompositeType", Category::ValueEnum, &[], &[(0,0), (1,0), (2,0)], &[
+    kind(Kind::DebugCompositeType, "DebugCompositeType", Category::ValueEnum, &[], &[
         enumerant("Class", &[], 0, &[], ALWAYS),
         enumerant("Structure", &[], 1, &[], ALWAYS),
         enumerant("Union", &[], 2, &[], ALWAYS),]),
-    kind(Kind::DebugTypeQualifier, "DebugTypeQualifier", Category::ValueEnum, &[], &[(0,0), (2,0), (1,0)], &[
+    kind(Kind::DebugTypeQualifier, "DebugTypeQualifier", Category::ValueEnum, &[], &[
         enumerant("ConstType", &[], 0, &[], ALWAYS),
         enumerant("VolatileType", &[], 1, &[], ALWAYS),
         enumerant("RestrictType", &[], 2, &[], ALWAYS),]),
-    kind(Kind::DebugOperation, "DebugOperation", Category::ValueEnum, &[], &[(4,0), (8,0), (0,0), (2,0), (1,0), (3,0), (7,0), (5,0), (6,0)], &[
+    kind(Kind::DebugOperation, "DebugOperation", Category::ValueEnum, &[], &[
         enumerant("Deref", &[], 0, &[], ALWAYS),
         enumerant("Plus", &[], 1, &[], ALWAYS),
         enumerant("Minus", &[], 2, &[], ALWAYS),
@@ -1291,7 +1291,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("Xderef", &[], 6, &[], ALWAYS),
         enumerant("StackValue", &[], 7, &[], ALWAYS),
         enumerant("Constu", &[], 8, &[one(LiteralInteger)], ALWAYS),]),
-    kind(Kind::OpenClDebugInfoFlags, "OpenClDebugInfoFlags", Category::BitEnum, &[], &[(7,0), (8,0), (6,0), (12,0), (5,0), (16,0), (4,0), (15,0), (2,0), (1,0), (3,0), (13,0), (10,0), (9,0), (14,0), (11,0), (18,0), (17,0), (0,0)], &[
+    kind(Kind::OpenClDebugInfoFlags, "OpenClDebugInfoFlags", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("FlagIsProtected", &[], 1, &[], ALWAYS),
         enumerant("FlagIsPrivate", &[], 2, &[], ALWAYS),
@@ -1311,7 +1311,7 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("FlagIsEnumClass", &[], 16384, &[], ALWAYS),
         enumerant("FlagTypePassByValue", &[], 32768, &[], ALWAYS),
         enumerant("FlagTypePassByReference", &[], 65536, &[], ALWAYS),]),
-    kind(Kind::OpenClDebugBaseTypeAttributeEncoding, "OpenClDebugBaseTypeAttributeEncoding", Category::ValueEnum, &[], &[(1,0), (2,0), (3,0), (4,0), (5,0), (6,0), (7,0), (0,0)], &[
+    kind(Kind::OpenClDebugBaseTypeAttributeEncoding, "OpenClDebugBaseTypeAttributeEncoding", Category::ValueEnum, &[], &[
         enumerant("Unspecified", &[], 0, &[], ALWAYS),
         enumerant("Address", &[], 1, &[], ALWAYS),
         enumerant("Boolean", &[], 2, &[], ALWAYS),
@@ -1320,16 +1320,16 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("SignedChar", &[], 5, &[], ALWAYS),
         enumerant("Unsigned", &[], 6, &[], ALWAYS),
         enumerant("UnsignedChar", &[], 7, &[], ALWAYS),]),
-    kind(Kind::OpenClDebugCompositeType, "OpenClDebugCompositeType", Category::ValueEnum, &[], &[(0,0), (1,0), (2,0)], &[
+    kind(Kind::OpenClDebugCompositeType, "OpenClDebugCompositeType", Category::ValueEnum, &[], &[
         enumerant("Class", &[], 0, &[], ALWAYS),
         enumerant("Structure", &[], 1, &[], ALWAYS),
         enumerant("Union", &[], 2, &[], ALWAYS),]),
-    kind(Kind::OpenClDebugTypeQualifier, "OpenClDebugTypeQualifier", Category::ValueEnum, &[], &[(3,0), (0,0), (2,0), (1,0)], &[
+    kind(Kind::OpenClDebugTypeQualifier, "OpenClDebugTypeQualifier", Category::ValueEnum, &[], &[
         enumerant("ConstType", &[], 0, &[], ALWAYS),
         enumerant("VolatileType", &[], 1, &[], ALWAYS),
         enumerant("RestrictType", &[], 2, &[], ALWAYS),
         enumerant("AtomicType", &[], 3, &[], ALWAYS),]),
-    kind(Kind::OpenClDebugOperation, "OpenClDebugOperation", Category::ValueEnum, &[], &[(4,0), (8,0), (0,0), (9,0), (2,0), (1,0), (3,0), (7,0), (5,0), (6,0)], &[
+    kind(Kind::OpenClDebugOperation, "OpenClDebugOperation", Category::ValueEnum, &[], &[
         enumerant("Deref", &[], 0, &[], ALWAYS),
         enumerant("Plus", &[], 1, &[], ALWAYS),
         enumerant("Minus", &[], 2, &[], ALWAYS),
@@ -1340,10 +1340,10 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("StackValue", &[], 7, &[], ALWAYS),
         enumerant("Constu", &[], 8, &[one(LiteralInteger)], ALWAYS),
         enumerant("Fragment", &[], 9, &[one(LiteralInteger), one(LiteralInteger)], ALWAYS),]),
-    kind(Kind::OpenClDebugImportedEntity, "OpenClDebugImportedEntity", Category::ValueEnum, &[], &[(1,0), (0,0)], &[
+    kind(Kind::OpenClDebugImportedEntity, "OpenClDebugImportedEntity", Category::ValueEnum, &[], &[
         enumerant("ImportedModule", &[], 0, &[], ALWAYS),
         enumerant("ImportedDeclaration", &[], 1, &[], ALWAYS),]),
-    kind(Kind::ShaderDebugInfoFlags, "ShaderDebugInfoFlags", Category::BitEnum, &[], &[(7,0), (8,0), (6,0), (12,0), (5,0), (16,0), (4,0), (15,0), (2,0), (1,0), (3,0), (13,0), (10,0), (9,0), (14,0), (11,0), (18,0), (17,0), (19,0), (0,0)], &[
+    kind(Kind::ShaderDebugInfoFlags, "ShaderDebugInfoFlags", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("FlagIsProtected", &[], 1, &[], ALWAYS),
         enumerant("FlagIsPrivate", &[], 2, &[], ALWAYS),
@@ -1364,9 +1364,9 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("FlagTypePassByValue", &[], 32768, &[], ALWAYS),
         enumerant("FlagTypePassByReference", &[], 65536, &[], ALWAYS),
         enumerant("FlagUnknownPhysicalLayout", &[], 131072, &[], ALWAYS),]),
-    kind(Kind::ShaderBuildIdentifierFlags, "ShaderBuildIdentifierFlags", Category::BitEnum, &[], &[(0,0)], &[
+    kind(Kind::ShaderBuildIdentifierFlags, "ShaderBuildIdentifierFlags", Category::BitEnum, &[], &[
         enumerant("IdentifierPossibleDuplicates", &[], 1, &[], ALWAYS),]),
-    kind(Kind::ShaderDebugBaseTypeAttributeEncoding, "ShaderDebugBaseTypeAttributeEncoding", Category::ValueEnum, &[], &[(1,0), (2,0), (3,0), (4,0), (5,0), (6,0), (7,0), (0,0)], &[
+    kind(Kind::ShaderDebugBaseTypeAttributeEncoding, "ShaderDebugBaseTypeAttributeEncoding", Category::ValueEnum, &[], &[
         enumerant("Unspecified", &[], 0, &[], ALWAYS),
         enumerant("Address", &[], 1, &[], ALWAYS),
         enumerant("Boolean", &[], 2, &[], ALWAYS),
@@ -1375,16 +1375,16 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("SignedChar", &[], 5, &[], ALWAYS),
         enumerant("Unsigned", &[], 6, &[], ALWAYS),
         enumerant("UnsignedChar", &[], 7, &[], ALWAYS),]),
-    kind(Kind::ShaderDebugCompositeType, "ShaderDebugCompositeType", Category::ValueEnum, &[], &[(0,0), (1,0), (2,0)], &[
+    kind(Kind::ShaderDebugCompositeType, "ShaderDebugCompositeType", Category::ValueEnum, &[], &[
         enumerant("Class", &[], 0, &[], ALWAYS),
         enumerant("Structure", &[], 1, &[], ALWAYS),
         enumerant("Union", &[], 2, &[], ALWAYS),]),
-    kind(Kind::ShaderDebugTypeQualifier, "ShaderDebugTypeQualifier", Category::ValueEnum, &[], &[(3,0), (0,0), (2,0), (1,0)], &[
+    kind(Kind::ShaderDebugTypeQualifier, "ShaderDebugTypeQualifier", Category::ValueEnum, &[], &[
         enumerant("ConstType", &[], 0, &[], ALWAYS),
         enumerant("VolatileType", &[], 1, &[], ALWAYS),
         enumerant("RestrictType", &[], 2, &[], ALWAYS),
         enumerant("AtomicType", &[], 3, &[], ALWAYS),]),
-    kind(Kind::ShaderDebugOperation, "ShaderDebugOperation", Category::ValueEnum, &[], &[(4,0), (8,0), (0,0), (9,0), (2,0), (1,0), (3,0), (7,0), (5,0), (6,0)], &[
+    kind(Kind::ShaderDebugOperation, "ShaderDebugOperation", Category::ValueEnum, &[], &[
         enumerant("Deref", &[], 0, &[], ALWAYS),
         enumerant("Plus", &[], 1, &[], ALWAYS),
         enumerant("Minus", &[], 2, &[], ALWAYS),
@@ -1395,10 +1395,10 @@ pub(crate) static KINDS: &[KindRow] = &[
         enumerant("StackValue", &[], 7, &[], ALWAYS),
         enumerant("Constu", &[], 8, &[one(IdRef)], ALWAYS),
         enumerant("Fragment", &[], 9, &[one(IdRef), one(IdRef)], ALWAYS),]),
-    kind(Kind::ShaderDebugImportedEntity, "ShaderDebugImportedEntity", Category::ValueEnum, &[], &[(1,0), (0,0)], &[
+    kind(Kind::ShaderDebugImportedEntity, "ShaderDebugImportedEntity", Category::ValueEnum, &[], &[
         enumerant("ImportedModule", &[], 0, &[], ALWAYS),
         enumerant("ImportedDeclaration", &[], 1, &[], ALWAYS),]),
-    kind(Kind::ClspvKernelPropertyFlags, "ClspvKernelPropertyFlags", Category::BitEnum, &[], &[(1,0), (0,0)], &[
+    kind(Kind::ClspvKernelPropertyFlags, "ClspvKernelPropertyFlags", Category::BitEnum, &[], &[
         enumerant("None", &[], 0, &[], ALWAYS),
         enumerant("MayUsePrintf", &[], 1, &[], ALWAYS),]),
 ];

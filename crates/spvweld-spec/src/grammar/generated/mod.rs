@@ -13,8 +13,8 @@ pub(crate) mod vulkan;
 
 use super::Kind::*;
 use super::{
-    Availability, Category, Class, Enumerant, ExtendedSet, Instruction, InstructionTable, Kind,
-    KindRow, NameIndex, Operand, Quantifier,
+    Availability, Category, Class, Enumerant, ExtendedSet, Instruction, Kind, KindRow, Operand,
+    Quantifier,
 };
 use crate::Version;
 use crate::capability::Capability as C;
@@ -68,10 +68,9 @@ const fn kind(
     name: &'static str,
     category: Category,
     bases: &'static [Kind],
-    by_name: NameIndex,
     enumerants: &'static [Enumerant],
 ) -> KindRow {
-    KindRow { kind, name, category, bases, by_name, enumerants }
+    KindRow { kind, name, category, bases, enumerants }
 }
 
 const fn row(
@@ -85,10 +84,6 @@ const fn row(
     Instruction { name, aliases, opcode, class, operands, availability }
 }
 
-const fn table(by_name: NameIndex, rows: &'static [Instruction]) -> InstructionTable {
-    InstructionTable { by_name, rows }
-}
-
-const fn set(name: &'static str, table: InstructionTable) -> ExtendedSet {
-    ExtendedSet { name, table }
+const fn set(name: &'static str, instructions: &'static [Instruction]) -> ExtendedSet {
+    ExtendedSet { name, instructions }
 }
