@@ -1,11 +1,9 @@
 //! `check` on binaries: where it points, and what it makes of damaged ones.
 
 use spvweld_spec::spirv::Op;
-use test_support::{Finding, Peer, project_root};
+use test_support::{Finding, Peer, project_root, split_binary};
 
 use super::Case;
-
-const HEADER_WORDS: usize = 5;
 
 /// A binary as its header and then its instructions.
 struct Parts(Vec<Vec<u32>>);
@@ -23,13 +21,7 @@ impl Parts {
     }
 
     fn of(bytes: &[u8]) -> Parts {
-        let words: Vec<_> = bytes.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)).collect();
-        let (mut parts, mut rest, mut length) = (Vec::new(), &words[..], HEADER_WORDS);
-        while let Some((part, after)) = rest.split_at_checked(length) {
-            parts.push(part.to_vec());
-            (rest, length) = (after, after.first().map_or(1, |first| *first as usize >> 16));
-        }
-        Parts(parts)
+        Parts(split_binary(bytes))
     }
 
     fn index(&self, op: Op) -> usize {

@@ -13,6 +13,7 @@ mod programs;
 mod reflection;
 mod round_trip;
 mod scratch;
+mod words;
 
 use std::path::{Path, PathBuf};
 
@@ -27,6 +28,7 @@ pub use peer::Peer;
 pub use programs::Program;
 pub use round_trip::RoundTrip;
 pub use scratch::Scratch;
+pub use words::{instructions_of, split_binary};
 
 /// The root of the checkout.
 pub fn project_root() -> &'static Path {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::split_binary;
+
 const NAME: u32 = 5;
 const MEMBER_NAME: u32 = 6;
 const ENTRY_POINT: u32 = 15;
@@ -23,8 +25,8 @@ const DEPTH: usize = 8;
 /// One line for each entry point, execution mode, global variable and decorated constant. A line
 /// has the whole type, with its layout and the names of its structs and members.
 pub(crate) fn reflect(binary: &[u8]) -> BTreeSet<String> {
-    let words: Vec<u32> = binary.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).collect();
-    let module = Module::read(&words);
+    let parts = split_binary(binary);
+    let module = Module::read(&parts[1..]);
     let mut lines = BTreeSet::new();
     for &(opcode, operands) in &module.instructions {
         lines.extend(match (opcode, operands) {
@@ -61,12 +63,10 @@ struct Module<'a> {
 }
 
 impl<'a> Module<'a> {
-    fn read(words: &'a [u32]) -> Module<'a> {
-        let (mut module, mut rest) = (Module::default(), &words[5..]);
-        while let Some(first) = rest.first().filter(|&first| first & 0xffff != FUNCTION) {
-            let (instruction, after) = rest.split_at((first >> 16) as usize);
-            module.add(first & 0xffff, &instruction[1..]);
-            rest = after;
+    fn read(instructions: &'a [Vec<u32>]) -> Module<'a> {
+        let mut module = Module::default();
+        for words in instructions.iter().take_while(|words| words[0] & 0xffff != FUNCTION) {
+            module.add(words[0] & 0xffff, &words[1..]);
         }
         module
     }

@@ -60,13 +60,14 @@ impl Corpus {
         self.files("", ".spv")?.into_iter().map(read).collect()
     }
 
-    /// The OpenCL kernels, each assembled for the version that it names.
+    /// The OpenCL kernels, each assembled for the version that its folder names.
     pub(super) fn kernels(&self) -> Result<Vec<Binary>> {
         let assemble = |file: CorpusFile| {
-            let text = std::fs::read_to_string(file.path)?;
-            let version = text.lines().find_map(|line| line.strip_prefix("; Version: "));
-            let options = format!("--target-env spv{} - -o -", version.unwrap_or("1.0"));
-            Ok(Binary { name: file.name, bytes: Peer::SPIRV_AS.pipe(&options, &text).stdout })
+            let version = file.name.split('/').find(|part| part.starts_with("spv1."));
+            let options = format!("--target-env {} - -o -", version.unwrap_or("spv1.0"));
+            let text = std::fs::read(file.path)?;
+            let bytes = Peer::SPIRV_AS.pipe(&options, &text).success().stdout;
+            Ok(Binary { name: file.name, bytes })
         };
         self.files("opencl-cts/", ".spvasm64")?.into_par_iter().map(assemble).collect()
     }

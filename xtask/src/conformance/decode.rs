@@ -5,34 +5,19 @@ use rayon::prelude::*;
 use test_support::{BranchingShader, Peer, RoundTrip};
 
 use super::Context;
+use super::corpus::Binary;
 use super::results::{Results, Verdict};
 
 /// The layouts of some real shaders need a feature that their hosts turn on.
 const VULKAN: &str = "--target-env vulkan1.4 --scalar-block-layout";
 
-struct Specimen {
-    name: String,
-    binary: Vec<u8>,
-}
-
 pub(super) fn shaders(context: &Context, results: &mut Results) -> Result<()> {
-    let files = context.shaders.as_ref().expect("the suite needs shaders").files("", ".spv")?;
-    let read = files
-        .into_iter()
-        .map(|file| Ok(Specimen { binary: std::fs::read(&file.path)?, name: file.name }));
-    judge(context, results, &read.collect::<Result<Vec<_>>>()?, 99.0);
+    judge(context, results, &context.shaders()?, 99.0);
     Ok(())
 }
 
 pub(super) fn kernels(context: &Context, results: &mut Results) -> Result<()> {
-    let files = context.corpus.files("opencl-cts", ".spvasm64")?;
-    let assemble = |file: &super::corpus::CorpusFile| {
-        let folder = file.name.split('/').find(|part| part.starts_with("spv1."));
-        let arguments = format!("--target-env {} -o - -", folder.unwrap_or("spv1.0"));
-        let binary = Peer::SPIRV_AS.pipe(&arguments, std::fs::read(&file.path)?).success().stdout;
-        Ok(Specimen { name: file.name.clone(), binary })
-    };
-    judge(context, results, &files.par_iter().map(assemble).collect::<Result<Vec<_>>>()?, 95.0);
+    judge(context, results, &context.corpus.kernels()?, 95.0);
     Ok(())
 }
 
@@ -43,8 +28,8 @@ struct Fate {
     is_read_by_peer: bool,
 }
 
-fn judge(context: &Context, results: &mut Results, specimens: &[Specimen], floor: f64) {
-    let fate = |Specimen { name, binary }: &Specimen| {
+fn judge(context: &Context, results: &mut Results, specimens: &[Binary], floor: f64) {
+    let fate = |Binary { name, bytes: binary }: &Binary| {
         let options = [VULKAN, ""].into_iter().find(|it| Peer::validate(it, binary).succeeded())?;
         let peer = Peer::MLIR_TRANSLATE
             .pipe("--no-implicit-module --deserialize-spirv -o /dev/null", binary);

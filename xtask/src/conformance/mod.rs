@@ -22,7 +22,7 @@ use std::time::Instant;
 use anyhow::{Context as _, Result, ensure};
 use test_support::{Invocation, Scratch, project_root};
 
-use self::corpus::Corpus;
+use self::corpus::{Binary, Corpus};
 use self::results::{Listed, Results};
 use crate::cargo::{Profile, build_spvweld};
 
@@ -97,6 +97,10 @@ impl Context {
     /// spvweld with the words of `arguments`.
     fn spvweld(&self, arguments: &str) -> Invocation {
         Invocation::new(&self.program).words(arguments)
+    }
+
+    fn shaders(&self) -> Result<Vec<Binary>> {
+        self.shaders.as_ref().context("the suite needs --shaders")?.binaries()
     }
 
     fn scratch(&self) -> Scratch {

@@ -15,7 +15,7 @@ const OP_EXTENSION: u8 = 10;
 const OP_CAPABILITY: u8 = 17;
 
 pub(in crate::conformance) fn shaders(context: &Context, results: &mut Results) -> Result<()> {
-    let binaries = context.shaders.as_ref().expect("the suite needs shaders").binaries()?;
+    let binaries = context.shaders()?;
     accepted(context, results, &binaries, Some("vulkan1.3"));
     removals(context, results, &binaries);
     Ok(())
