@@ -1,21 +1,20 @@
-//! What every command shares: exit codes, streams, response files and the safety of outputs.
+//! What every command shares: exit codes, streams and response files.
 
 use std::fs;
-use std::process::Stdio;
 
-use test_support::{Invocation, Scratch, Workload};
+use test_support::{Scratch, Workload};
 
 use crate::scratch;
 
-const LINK: &str = "link a.mlir b.mlir";
+pub(crate) const LINK: &str = "link a.mlir b.mlir";
 
-fn with_modules() -> Scratch {
+pub(crate) fn with_modules() -> Scratch {
     let scratch = scratch();
     scratch.write("a.mlir", Workload::small(1).text(0)).write("b.mlir", Workload::small(1).text(1));
     scratch
 }
 
-fn linked(scratch: &Scratch) -> Vec<u8> {
+pub(crate) fn linked(scratch: &Scratch) -> Vec<u8> {
     scratch.run(&format!("{LINK} -o -")).success().stdout
 }
 
@@ -130,90 +129,6 @@ fn only_the_default_folder_leaves_out_what_git_ignores() {
     scratch.write(".gitignore", "*.spv").write("out/bad.spv", [0xff]).write(".git/x.mlir", [0xff]);
     scratch.run("check").success();
     assert_eq!(scratch.run("check . --format json").exits(1).findings().len(), 1);
-}
-
-#[test]
-fn a_closed_pipe_is_not_an_error() {
-    let scratch = with_modules();
-    scratch.write("bad.mlir", [0xff]);
-    for (arguments, code) in
-        [("opt a.mlir", 0), ("check bad.mlir", 1), ("check bad.mlir --format json", 1)]
-    {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let mut command = scratch.spvweld(arguments).command();
-        command.stdin(Stdio::null()).stdout(writer.try_clone().unwrap()).stderr(writer);
-        assert_eq!(command.status().unwrap().code(), Some(code), "{arguments}");
-    }
-}
-
-#[test]
-#[cfg(unix)]
-fn an_output_keeps_its_permissions_and_links() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    let scratch = with_modules();
-    let mode = |name| scratch.path(name).metadata().unwrap().permissions().mode() & 0o777;
-    scratch.write("real/old.spv", "old");
-    fs::set_permissions(scratch.path("real/old.spv"), fs::Permissions::from_mode(0o750)).unwrap();
-    for (link, target) in [("old.spv", "real/old.spv"), ("new.spv", "real/new.spv")] {
-        symlink(target, scratch.path(link)).unwrap();
-        scratch.run(&format!("{LINK} -o {link}")).success();
-        assert!(scratch.path(link).is_symlink());
-        assert_eq!(scratch.read(target), linked(&scratch));
-    }
-    assert_eq!((mode("old.spv"), mode("new.spv")), (0o750, mode("a.mlir")));
-}
-
-#[test]
-#[cfg(unix)]
-fn a_write_that_fails_half_way_loses_nothing() {
-    let scratch = with_modules();
-    scratch.write("out.spv", "old");
-    // A limit on the size of files stands in for a full disk.
-    let limited =
-        Invocation::new("sh").args(["-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "sh"]);
-    scratch
-        .spvweld(&format!("{LINK} -o out.spv"))
-        .under(limited)
-        .run()
-        .exits(2)
-        .says("cannot write `out.spv`");
-    scratch.run(&format!("{LINK} -o out.spv --map missing/map.json")).exits(2);
-    assert_eq!(scratch.read_text("out.spv"), "old");
-    assert_eq!(scratch.root().read_dir().unwrap().count(), 3, "a temporary file is left");
-}
-
-#[test]
-#[ignore = "needs Make and Ninja"]
-fn make_and_ninja_read_awkward_names_from_a_depfile() {
-    let names = ["a b.mlir", "c#d.mlir", "e$f.mlir", "g:h.mlir", "é%(i).mlir", "j\\ k.mlir"];
-    let link = format!("'{}' link @inputs -o out.spv --depfile out.d", crate::SPVWELD);
-    let ninja = format!("rule link\n command = {link}\n depfile = out.d\nbuild out.spv: link\n");
-    let make = format!("out.spv:\n\t{link}\n-include out.d\n");
-    for (program, file, rules) in [("ninja", "build.ninja", ninja), ("make", "Makefile", make)] {
-        let scratch = scratch();
-        scratch.write(file, rules).write("inputs", names.join("\n"));
-        let set_time =
-            |name, time| fs::File::open(scratch.path(name)).unwrap().set_modified(time).unwrap();
-        let links = || {
-            Invocation::new(program)
-                .in_folder(scratch.root())
-                .run()
-                .success()
-                .text()
-                .contains("@inputs")
-        };
-        for (module, name) in names.into_iter().enumerate() {
-            scratch.write(name, Workload::small(1).text(module));
-        }
-        assert!(links());
-        for name in names.into_iter().chain(["inputs"]) {
-            assert!(!links(), "{program} links again before {name} has changed");
-            set_time(name, std::time::SystemTime::now() + std::time::Duration::from_secs(60));
-            assert!(links(), "{program} misses a change to {name}");
-            set_time(name, std::time::UNIX_EPOCH + std::time::Duration::from_secs(60));
-        }
-    }
 }
 
 #[test]

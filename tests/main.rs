@@ -18,6 +18,7 @@ mod opt;
 mod report;
 mod target;
 mod workload;
+mod writing;
 
 use test_support::Scratch;
 

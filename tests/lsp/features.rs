@@ -111,6 +111,34 @@ fn completion_offers_what_fits() {
 }
 
 #[test]
+fn a_huge_list_of_completions_is_narrowed_to_what_is_typed() {
+    let values: String = (0..3000).map(|n| format!("%v{n} = spirv.Constant 1 : i32\n")).collect();
+    let (_project, mut editor) =
+        open_text(&format!("%first = spirv.Constant true\n{values}%r = spirv.IAdd %fst"));
+    let narrowed = ask(&mut editor, "completion", "a.mlir", "%fst|");
+    assert_eq!(narrowed["isIncomplete"], true);
+    assert_eq!(strings(&narrowed["items"], "label"), ["%first"]);
+    let nearest = ask(&mut editor, "completion", "a.mlir", "IAdd %|");
+    assert_eq!(strings(&nearest["items"], "label")[..2], ["%v2999", "%v2998"]);
+}
+
+#[test]
+fn on_a_line_with_many_errors_the_fix_at_the_cursor_comes_first() {
+    let function = |n| format!("spirv.func @f{n}() \"None\" {{ spirv.Return }} ");
+    let functions: String = (0..50).map(|n| function(n).repeat(2)).collect();
+    let (_project, mut editor) =
+        open_text(&format!("spirv.module Logical GLSL450 {{ {functions} }}"));
+    let cursor =
+        editor.at("a.mlir", &format!("{}spirv.func @|f45", function(45)), json!({}))["position"]
+            .take();
+    let at =
+        json!({ "range": { "start": cursor, "end": cursor }, "context": { "diagnostics": [] } });
+    let actions = editor.request("textDocument/codeAction", editor.about("a.mlir", at));
+    assert_eq!(actions[0]["title"], "Rename `@f45` to `@f45_1`");
+    assert_eq!(list(&actions).len(), 32);
+}
+
+#[test]
 fn semantic_tokens_and_folds_cover_a_broken_file() {
     let (_project, mut editor) = open_text(THREE_ERRORS);
     let line = json!({ "range": { "start": { "line": 6, "character": 0 }, "end": { "line": 7, "character": 0 } } });

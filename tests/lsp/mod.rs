@@ -4,6 +4,7 @@
 mod diagnostics;
 mod features;
 mod neovim;
+mod parts;
 mod protocol;
 mod rename;
 

@@ -133,3 +133,21 @@ fn an_entry_point_cannot_take_the_name_of_another_in_its_group() {
         rename(&mut editor, "scan.mlir", "@sc|an", "reduce").unwrap_err().contains("reduce.mlir")
     );
 }
+
+#[test]
+fn a_value_in_an_op_of_another_dialect_is_that_of_the_innermost_scope() {
+    let text = r#"func.func @f(%OUTER: i32) {
+  acme.use %OUTER
+  module {
+    func.func @g(%x: i32) {
+      acme.use %x
+      return
+    }
+  }
+  acme.use %OUTER
+  return
+}"#;
+    let (_project, mut editor) = open_text(&text.replace("OUTER", "x"));
+    rename(&mut editor, "a.mlir", "@f(%|x", "OUTER").unwrap();
+    assert_eq!(editor.text("a.mlir"), text);
+}

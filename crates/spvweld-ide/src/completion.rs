@@ -10,10 +10,13 @@ use spvweld_syntax::{SyntaxKind, Token};
 use crate::Cursor;
 use crate::locals::Local;
 use crate::source::{Part, Source, tokens_of_line};
-use crate::symbols::{SymbolKind, Symbols};
+use crate::symbols::{Symbol, SymbolKind, Symbols, has_letters};
 
 /// A word that names nothing, so that the parser says what it would have taken in its place.
 const PROBE: &str = "spvweld_cursor";
+
+/// A longer list would hold up the editor.
+const MAX_ITEMS: usize = 2000;
 
 const BUILTIN_TYPES: [&str; 10] =
     ["i1", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", "vector"];
@@ -23,6 +26,8 @@ pub struct Completions {
     /// What a completion replaces: the part of the name that is before the cursor.
     pub span: Span,
     pub items: Vec<Completion>,
+    /// There were too many, so these fit only what has been typed so far.
+    pub is_incomplete: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,7 +77,7 @@ pub fn complete(db: &dyn Db, cursor: Cursor) -> Option<Completions> {
         return None;
     }
     let part = source.part_at(offset);
-    let items = match text[start as usize..word_start].chars().next().filter(|_| !is_quoted) {
+    let mut items = match text[start as usize..word_start].chars().next().filter(|_| !is_quoted) {
         Some('%') => values(part, part.own_offset(start)?),
         Some('^') => blocks(part, part.own_offset(start)?),
         Some('@') => symbols(part, part.own_offset(start)?),
@@ -93,7 +98,12 @@ pub fn complete(db: &dyn Db, cursor: Cursor) -> Option<Completions> {
             }
         }
     };
-    Some(Completions { span: Span::new(start, offset), items })
+    let (span, is_incomplete) = (Span::new(start, offset), items.len() > MAX_ITEMS);
+    if is_incomplete {
+        items.retain(|item| has_letters(&item.text, &text[span.range()]));
+        items.truncate(MAX_ITEMS);
+    }
+    Some(Completions { span, items, is_incomplete })
 }
 
 /// Whether the line so far is empty, or only names results.
@@ -141,7 +151,7 @@ fn blocks(part: Part<'_>, offset: u32) -> Vec<Completion> {
 fn symbols(part: Part<'_>, offset: u32) -> Vec<Completion> {
     let symbols = Symbols::new(part.source);
     let scope = symbols.scope_at(part, offset);
-    let completion = |symbol: &crate::symbols::Symbol| {
+    let completion = |symbol: &Symbol| {
         Completion::new(text::symbol(symbol.name), CompletionKind::Symbol(symbol.kind()))
             .with_detail(ops::symbol_type(symbol.attributes))
     };

@@ -1,6 +1,5 @@
 //! The meaning of each token, for editors that have no grammar or want more than one can tell.
 
-use rustc_hash::FxHashMap;
 use spvweld_db::{Db, File};
 use spvweld_diagnostics::Span;
 use spvweld_ir::ops::Traits;
@@ -9,8 +8,10 @@ use spvweld_ir::{Definition, ValueId};
 use spvweld_spec::Extension;
 use spvweld_syntax::{SyntaxKind, Token, lexer};
 
-use crate::source::{Part, Source, tokens_of_line};
+use crate::source::{Part, Source, line_start};
 use crate::symbols::{SymbolKind, Symbols};
+
+const TOKENS_BETWEEN_CANCELLATIONS: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HighlightKind {
@@ -38,39 +39,54 @@ pub struct Highlight {
 /// lines or overlaps another.
 pub fn highlight(db: &dyn Db, file: File, range: Span) -> Vec<Highlight> {
     let Some(source) = Source::new(db, file) else { return Vec::new() };
-    let start =
-        tokens_of_line(source.text, range.start).next().map_or(range.start, |it| it.span.start);
+    let start = line_start(source.text, range.start);
     let symbols = Symbols::new(source);
-    let mut known = FxHashMap::default();
+    let mut known = Known { start, meanings: vec![None; (range.end - start) as usize] };
     for part in source.parts_where(|span| span.start <= range.end && start <= span.end) {
         add_recorded(&symbols, part, &mut known);
     }
     let tokens = lexer::tokens(&source.text[start as usize..]);
     let tokens = tokens.map(|token| Token { span: token.span.shifted(start), ..token });
-    let classify = |token: Token| {
-        db.unwind_if_revision_cancelled();
-        let (kind, is_definition) = match known.get(&token.span.start) {
-            Some(&known) => known,
+    let classify = |(index, token): (usize, Token)| {
+        if index.is_multiple_of(TOKENS_BETWEEN_CANCELLATIONS) {
+            db.unwind_if_revision_cancelled();
+        }
+        let (kind, is_definition) = match known.meanings[(token.span.start - start) as usize] {
+            Some(known) => known,
             None => (by_spelling(token, source.text)?, false),
         };
         Some(Highlight { span: token.span, kind, is_definition })
     };
-    tokens.take_while(|token| token.span.start < range.end).filter_map(classify).collect()
+    tokens
+        .take_while(|token| token.span.start < range.end)
+        .enumerate()
+        .filter_map(classify)
+        .collect()
 }
 
-/// Adds what the parser knows of the tokens of `part`, by where in the file each starts.
-fn add_recorded<'a>(
-    symbols: &Symbols<'a>,
-    part: Part<'a>,
-    known: &mut FxHashMap<u32, (HighlightKind, bool)>,
-) {
+/// The kind of the token that starts at each byte of the range, and whether it is a definition.
+struct Known {
+    start: u32,
+    meanings: Vec<Option<(HighlightKind, bool)>>,
+}
+
+impl Known {
+    /// Nothing for a span outside the range.
+    fn slot(&mut self, part: Part<'_>, span: Span) -> Option<&mut Option<(HighlightKind, bool)>> {
+        self.meanings.get_mut(part.to_file(span).start.checked_sub(self.start)? as usize)
+    }
+}
+
+/// Adds what the parser knows of the tokens of `part`.
+fn add_recorded<'a>(symbols: &Symbols<'a>, part: Part<'a>, known: &mut Known) {
     let (body, record) = (&part.parse.body, &part.parse.record);
     for &(op, _) in &record.ops {
         let span = body[op].span;
-        if part.text[span.range()]
-            .starts_with(|first: char| first == '"' || first.is_ascii_alphabetic())
+        if let Some(slot) = known.slot(part, span)
+            && part.text[span.range()]
+                .starts_with(|first: char| first == '"' || first.is_ascii_alphabetic())
         {
-            known.insert(part.to_file(span).start, (HighlightKind::Op, false));
+            *slot = Some((HighlightKind::Op, false));
         }
     }
     let is_parameter = |value: ValueId| match body[value].definition {
@@ -80,6 +96,7 @@ fn add_recorded<'a>(
         _ => false,
     };
     for (index, mention) in record.mentions.iter().enumerate() {
+        let Some(slot) = known.slot(part, mention.span) else { continue };
         let kind = match mention.target {
             Target::Values(values) if values.iter().any(is_parameter) => HighlightKind::Parameter,
             Target::Values(_) => HighlightKind::Value,
@@ -90,7 +107,7 @@ fn add_recorded<'a>(
             Target::Enumerant(..) => HighlightKind::Enumerant,
             Target::Alias(_) => continue,
         };
-        known.insert(part.to_file(mention.span).start, (kind, mention.is_definition));
+        *slot = Some((kind, mention.is_definition));
     }
 }
 

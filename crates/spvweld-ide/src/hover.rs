@@ -1,8 +1,8 @@
 //! What the name under the cursor is, in Markdown.
 
 use rustc_hash::FxHashSet;
+use spvweld_db::Db;
 use spvweld_db::text::{Module, modules};
-use spvweld_db::{Db, line_index};
 use spvweld_diagnostics::Span;
 use spvweld_ir::OpRef;
 use spvweld_ir::attributes::{EnumDef, enums, text};
@@ -21,14 +21,22 @@ use crate::{Cursor, FateNote};
 const MAX_CODE_BYTES: usize = 600;
 const MAX_REASONS: usize = 5;
 
+type LineOf<'a> = &'a dyn Fn(Span) -> u32;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hover {
     pub span: Span,
     pub markdown: String,
 }
 
-/// `fates` is asked only about a symbol, as it takes a link.
-pub fn hover(db: &dyn Db, cursor: Cursor, fates: impl FnOnce() -> Vec<FateNote>) -> Option<Hover> {
+/// `line_of` numbers lines as the user sees them. `fates` is asked only about a symbol, as it takes
+/// a link.
+pub fn hover(
+    db: &dyn Db,
+    cursor: Cursor,
+    line_of: LineOf<'_>,
+    fates: impl FnOnce() -> Vec<FateNote>,
+) -> Option<Hover> {
     let found = entity_at(db, cursor)?;
     let paragraphs = match found.entity {
         Entity::Local(local) => vec![code(&describe_local(local))],
@@ -38,8 +46,8 @@ pub fn hover(db: &dyn Db, cursor: Cursor, fates: impl FnOnce() -> Vec<FateNote>)
             AliasValue::Attribute(attribute) => vec![code(&format!("{name} = {attribute}"))],
             AliasValue::Broken => return None,
         },
-        Entity::Enumerant(def, value) => describe_enumerant(&found, def, value),
-        Entity::Extension(extension) => describe_extension(&found, extension),
+        Entity::Enumerant(def, value) => describe_enumerant(&found, line_of, def, value),
+        Entity::Extension(extension) => describe_extension(&found, line_of, extension),
         Entity::Op(op) => describe_op(&found, op)?,
     };
     Some(Hover { span: found.span, markdown: paragraphs.join("\n\n") })
@@ -111,7 +119,12 @@ fn describe_op(found: &Found<'_>, op: OpRef<'_>) -> Option<Vec<String>> {
     Some(paragraphs)
 }
 
-fn describe_enumerant(found: &Found<'_>, def: &'static EnumDef, value: u32) -> Vec<String> {
+fn describe_enumerant(
+    found: &Found<'_>,
+    line_of: LineOf<'_>,
+    def: &'static EnumDef,
+    value: u32,
+) -> Vec<String> {
     let mut paragraphs = vec![format!("The {} `{}`.", def.noun, def.spell(value))];
     if let Some(capability) = Capability::from_value(value).filter(|_| def == &enums::CAPABILITY) {
         let closure = capability.closure();
@@ -121,8 +134,9 @@ fn describe_enumerant(found: &Found<'_>, def: &'static EnumDef, value: u32) -> V
             .extend((!implied.is_empty()).then(|| format!("It implies {}.", implied.join(", "))));
         let origin = Availability { capabilities: &[], ..capability.enumerant().availability };
         paragraphs.extend((!origin.is_always()).then(|| format!("It needs {origin}.")));
-        paragraphs
-            .extend(why_needed(found, |it| it.capabilities.iter().any(|&it| closure.contains(it))));
+        paragraphs.extend(why_needed(found, line_of, |it| {
+            it.capabilities.iter().any(|&it| closure.contains(it))
+        }));
     } else if let Some(enumerant) = def.cases.kind.and_then(|kind| kind.enumerant(value)) {
         let availability = &enumerant.availability;
         paragraphs.extend((!availability.is_always()).then(|| format!("It needs {availability}.")));
@@ -130,26 +144,28 @@ fn describe_enumerant(found: &Found<'_>, def: &'static EnumDef, value: u32) -> V
     paragraphs
 }
 
-fn describe_extension(found: &Found<'_>, extension: Extension) -> Vec<String> {
+fn describe_extension(found: &Found<'_>, line_of: LineOf<'_>, extension: Extension) -> Vec<String> {
     let absorbed =
         extension.absorbed_in().map(|version| format!(", part of SPIR-V since {version}"));
     let heading = format!("The extension `{extension}`{}.", absorbed.unwrap_or_default());
     std::iter::once(heading)
-        .chain(why_needed(found, |it| it.extensions.contains(&extension)))
+        .chain(why_needed(found, line_of, |it| it.extensions.contains(&extension)))
         .collect()
 }
 
 /// The first few needs of the module that what is at the cursor `meets`.
-fn why_needed(found: &Found<'_>, meets: impl Fn(&OneOf) -> bool) -> Option<String> {
+fn why_needed(
+    found: &Found<'_>,
+    line_of: LineOf<'_>,
+    meets: impl Fn(&OneOf) -> bool,
+) -> Option<String> {
     module_around(found)?;
-    let lines = line_index(found.source.db, found.source.file);
     let mut needs = needs_around(found);
     needs.sort_by_key(|(span, _)| *span);
     let mut seen = FxHashSet::default();
     let met = needs.iter().filter(|(_, need)| meets(&need.one_of) && seen.insert(need.reason));
-    let line = |(span, need): &(Span, Need)| {
-        format!("- {}, on line {}", need.reason, lines.line_col(span.start.into()).line + 1)
-    };
+    let line =
+        |(span, need): &(Span, Need)| format!("- {}, on line {}", need.reason, line_of(*span));
     let reasons: Vec<String> = met.take(MAX_REASONS).map(line).collect();
     Some(match reasons.is_empty() {
         true => "Nothing in this module needs it.".to_owned(),

@@ -67,15 +67,34 @@ impl<'a> Local<'a> {
         let namesakes = namesakes.filter(|it| &part.text[it.span.range()] == self.name());
         let recorded: FxHashSet<Span> = namesakes.clone().map(|it| it.span).collect();
         let own = namesakes.filter(|it| it.target == definition.target).map(|it| it.span);
+        let hidden = self.hidden_by_namesakes();
+        let is_hidden = |offset: u32| {
+            let last = hidden.partition_point(|span| span.start <= offset).checked_sub(1);
+            last.is_some_and(|last| hidden[last].touches(offset))
+        };
         let passed_by = tokens_in(part.text, self.scope())
             .filter(|token| token.text(part.text) == self.name() && !recorded.contains(&token.span))
             .map(|token| token.span)
-            .filter(|&span| {
-                Local::by_name(part, span).is_some_and(|it| it.definition == definition)
-            });
+            .filter(|span| !is_hidden(span.start));
         let mut spans: Vec<Span> = own.chain(passed_by).collect();
         spans.sort_unstable();
         spans.dedup();
         spans
+    }
+
+    /// Where in its scope [`Local::by_name`] finds another. The spans are in order and apart.
+    fn hidden_by_namesakes(self) -> Vec<Span> {
+        let (own, mut is_earlier) = (self.scope(), true);
+        let mut hidden = Vec::new();
+        for other in Local::all(self.part).filter(|other| other.name() == self.name()) {
+            is_earlier &= !std::ptr::eq(other.definition, self.definition);
+            let scope = other.scope();
+            if scope.len() < own.len() || scope.len() == own.len() && is_earlier {
+                hidden.push(scope);
+            }
+        }
+        hidden.sort_unstable_by_key(|scope| (scope.start, std::cmp::Reverse(scope.end)));
+        hidden.dedup_by(|inner, outer| inner.end <= outer.end);
+        hidden
     }
 }

@@ -16,6 +16,9 @@ pub struct Reference {
 /// Where the name at `cursor` is defined. An import leads to its export, if a group has that.
 pub fn definitions(db: &dyn Db, groups: &Groups, cursor: Cursor) -> Vec<Location> {
     let Some(found) = entity_at(db, cursor) else { return Vec::new() };
+    if let Entity::Local(local) = found.entity {
+        return vec![Location::text(cursor.file, local.part.to_file(local.definition.span))];
+    }
     let (Entity::Symbol(symbol) | Entity::LinkageName(symbol)) = found.entity else {
         let references = references_in_file(&found, cursor).into_iter();
         return references.filter(|it| it.is_definition).map(|it| it.location).collect();

@@ -145,11 +145,14 @@ pub(crate) fn tokens_in(text: &str, span: Span) -> impl Iterator<Item = Token> {
         .take_while(move |token| token.kind != SyntaxKind::End && token.span.start < span.end)
 }
 
+pub(crate) fn line_start(text: &str, offset: u32) -> u32 {
+    memchr::memrchr(b'\n', &text.as_bytes()[..offset as usize]).map_or(0, |it| it as u32 + 1)
+}
+
 /// The tokens of the line that `offset` is on, trivia too. No token but white space spans lines.
 pub(crate) fn tokens_of_line(text: &str, offset: u32) -> impl Iterator<Item = Token> {
-    let (before, after) = text.as_bytes().split_at(offset as usize);
-    let start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
-    let end = before.len() + memchr::memchr(b'\n', after).unwrap_or(after.len());
+    let (start, after) = (line_start(text, offset) as usize, &text.as_bytes()[offset as usize..]);
+    let end = offset as usize + memchr::memchr(b'\n', after).unwrap_or(after.len());
     spvweld_syntax::lexer::tokens(&text[start..end])
         .map(move |token| Token { span: token.span.shifted(start as u32), ..token })
 }

@@ -38,17 +38,17 @@ pub fn outline(db: &dyn Db, file: File) -> Vec<OutlineEntry> {
     Symbols::of(db, file).map_or_else(Vec::new, |symbols| symbols.outline_of(Body::ROOT))
 }
 
-/// The symbols whose names have the letters of `query` in order, in either case.
+/// The symbols whose names have the letters of `query`.
 pub fn search(db: &dyn Db, file: File, query: &str) -> Vec<OutlineEntry> {
-    let has_letters = |symbol: &Symbol| {
-        let mut letters = symbol.name.chars();
-        query
-            .trim_start_matches('@')
-            .chars()
-            .all(|wanted| letters.any(|it| it.eq_ignore_ascii_case(&wanted)))
-    };
     let symbols = Symbols::of(db, file).into_iter().flat_map(|symbols| symbols.all);
-    symbols.filter(has_letters).map(|symbol| symbol.outline_entry(Vec::new())).collect()
+    let found = symbols.filter(|symbol| has_letters(symbol.name, query.trim_start_matches('@')));
+    found.map(|symbol| symbol.outline_entry(Vec::new())).collect()
+}
+
+/// Whether `name` has the letters of `query` in order, in either case.
+pub(crate) fn has_letters(name: &str, query: &str) -> bool {
+    let mut letters = name.chars();
+    query.chars().all(|wanted| letters.any(|it| it.eq_ignore_ascii_case(&wanted)))
 }
 
 #[derive(Clone, Copy)]

@@ -1,12 +1,15 @@
 //! `check --fix`: applies the fixes of `target/*` diagnostics to the user's text.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::Result;
-use spvweld_db::{Contents, File, Location, Position, apply_fixes, check_against};
+use rustc_hash::FxHashMap;
+use spvweld_db::{Contents, Database, File, Location, Position, apply_fixes, check_against};
 use spvweld_diagnostics::{Diagnostic, Edit, Fix};
 
-use crate::files::{Outputs, is_stream};
+use crate::files::is_stream;
+use crate::parts::Part;
+use crate::rewrite::rewrite;
 use crate::session::Session;
 use crate::settings::Settings;
 use crate::streams::{counted, print_note};
@@ -14,51 +17,80 @@ use crate::streams::{counted, print_note};
 /// Fixes of one list overlap, so each takes a round. No module has a list this long.
 const MAX_ROUNDS: usize = 1024;
 
-/// Mends each file in the database and on disk. Standard input goes to standard output.
-pub(crate) fn fix(
+/// Mends each file in the database and on disk, or each of its parts if it `splits`. Standard input
+/// goes to standard output.
+pub(crate) fn fix(session: &mut Session, paths: &[PathBuf], settings: &Settings, splits: bool) {
+    let db = &session.db;
+    let source = |path| Source::new(db, path, session.file(path)?, splits);
+    let sources: Vec<Source> = paths.iter().map(PathBuf::as_path).filter_map(source).collect();
+    let parts = sources.iter().flat_map(|source| &source.parts).map(|part| part.file).collect();
+    let counts = mend_in_rounds(session, parts, settings);
+    let count = |source: &Source| -> usize {
+        source.parts.iter().filter_map(|part| counts.get(&part.file)).sum()
+    };
+
+    let changed = sources.iter().filter(|source| count(source) > 0 || is_stream(source.path));
+    let changed: Vec<&Source> = changed.collect();
+    let texts: Vec<_> = changed.iter().map(|it| (it.path, it.text(&session.db))).collect();
+    let are_written = rewrite(session, &texts);
+    let mut fixed = Vec::new();
+    for ((source, (_, text)), is_written) in changed.into_iter().zip(texts).zip(are_written) {
+        // What is reported next has to be true of the file as it is on the disk.
+        let text = if is_written { text.into() } else { Arc::clone(&source.old_text) };
+        source.file.update(&mut session.db, Contents::Text(text));
+        fixed.extend(Some(count(source)).filter(|&count| count > 0 && is_written));
+    }
+    if !fixed.is_empty() {
+        let problems = counted(fixed.iter().sum(), "problem");
+        session.phases.hide_progress();
+        print_note("fixed", &format!("{problems} in {}", counted(fixed.len(), "file")));
+    }
+}
+
+struct Source<'a> {
+    path: &'a Path,
+    file: File,
+    old_text: Arc<str>,
+    parts: Vec<Part>,
+}
+
+impl<'a> Source<'a> {
+    /// Nothing, for a file that is not text.
+    fn new(db: &Database, path: &'a Path, file: File, splits: bool) -> Option<Source<'a>> {
+        let parts = if splits { Part::all_of(db, file) } else { vec![Part::only(file)] };
+        Some(Source { path, file, old_text: Arc::clone(file.text(db)?), parts })
+    }
+
+    fn text(&self, db: &Database) -> String {
+        self.parts.iter().filter_map(|part| part.file.text(db)).map(|text| &**text).collect()
+    }
+}
+
+/// Mends the files in the database, and gives the number of fixes in each that had any.
+fn mend_in_rounds(
     session: &mut Session,
-    paths: &[impl AsRef<Path>],
+    mut pending: Vec<File>,
     settings: &Settings,
-) -> Result<()> {
-    let loaded =
-        paths.iter().map(AsRef::as_ref).filter_map(|path| Some((path, session.file(path)?)));
-    let texts: Vec<_> = loaded.filter(|(_, file)| file.text(&session.db).is_some()).collect();
-    let mut counts = vec![0; texts.len()];
-    let mut pending: Vec<usize> = (0..texts.len()).collect();
+) -> FxHashMap<File, usize> {
+    let mut counts = FxHashMap::default();
     for _ in 0..MAX_ROUNDS {
-        let mended = session.map("fix", &pending, |db, &index| mend(db, texts[index].1, settings));
-        let changed = pending.into_iter().zip(mended).filter_map(|(index, it)| Some((index, it?)));
-        pending = Vec::new();
-        for (index, (text, count)) in changed {
-            texts[index].1.update(&mut session.db, Contents::from_text(&text));
-            counts[index] += count;
-            pending.push(index);
+        let mended = session.map("fix", &pending, |db, &file| mend(db, file, settings));
+        for (file, mended) in std::mem::take(&mut pending).into_iter().zip(mended) {
+            let Some((text, count)) = mended else { continue };
+            if file.update(&mut session.db, Contents::Text(text.into())) {
+                *counts.entry(file).or_default() += count;
+                pending.push(file);
+            }
         }
         if pending.is_empty() {
             break;
         }
     }
-    let mut outputs = Outputs::default();
-    for (&(path, file), _) in
-        texts.iter().zip(&counts).filter(|(it, count)| **count > 0 || is_stream(it.0))
-    {
-        session.reserve_output(path);
-        outputs.add_source(path, file.text(&session.db).map_or("", |it| it).as_bytes().to_vec());
-    }
-    session.phases.hide_progress();
-    outputs.commit()?;
-    let files = counts.iter().filter(|count| **count > 0).count();
-    if files > 0 {
-        print_note(
-            "fixed",
-            &format!("{} in {}", counted(counts.iter().sum(), "problem"), counted(files, "file")),
-        );
-    }
-    Ok(())
+    counts
 }
 
 /// The text after one round of fixes and their number, if there are any.
-fn mend(db: &spvweld_db::Database, file: File, settings: &Settings) -> Option<(String, usize)> {
+fn mend(db: &Database, file: File, settings: &Settings) -> Option<(String, usize)> {
     let mut found = check_against(db, file, settings.target());
     found.retain(|it| it.code.group() == "target" && !settings.allows(it.code));
     // What is added may give a use to what now seems unneeded.

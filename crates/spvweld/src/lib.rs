@@ -9,12 +9,15 @@ mod commands;
 mod files;
 mod fix;
 mod interest;
+mod lines;
 mod linking;
 mod lsp;
 mod manifest;
+mod parts;
 mod phases;
 mod project;
 mod report;
+mod rewrite;
 mod session;
 mod settings;
 mod streams;
@@ -55,10 +58,15 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Status {
     commands::opt::double_the_dashes(&mut arguments.values);
     let command_line = match CommandLine::try_parse_from(arguments.values) {
         Ok(command_line) => command_line,
-        Err(error) => {
-            // Only a closed stream fails here, and then there is nobody to tell.
+        Err(error) if error.use_stderr() => {
+            // If this fails there is nobody to tell.
             let _ = error.print();
-            return if error.use_stderr() { Status::Trouble } else { Status::Success };
+            return Status::Trouble;
+        }
+        Err(help) => {
+            let printed = streams::outcome_of_stdout(help.print());
+            return printed
+                .map_or_else(|error| streams::print_trouble(&error), |()| Status::Success);
         }
     };
     let mut session = Session::new(command_line.shared, arguments.response_files);

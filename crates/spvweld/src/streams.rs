@@ -9,7 +9,11 @@ use crate::Status;
 
 pub(crate) fn write_stdout(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+    outcome_of_stdout(stdout.write_all(bytes).and_then(|()| stdout.flush()))
+}
+
+pub(crate) fn outcome_of_stdout(written: io::Result<()>) -> Result<()> {
+    match written {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }

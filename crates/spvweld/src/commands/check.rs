@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use spvweld_db::{Contents, File, Location, Position};
+use spvweld_db::File;
 
 use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs};
 use crate::fix::fix;
 use crate::linking::{LinkGroup, LinkOptions, link_groups};
 use crate::manifest;
+use crate::parts::Part;
 use crate::project::{load_groups, load_manifest};
 use crate::session::Session;
 use crate::settings::Settings;
@@ -53,7 +54,8 @@ impl Check {
         let files = session.load(&paths);
         if self.fix {
             let settings = session.settings();
-            fix(session, &paths, &if self.link { settings.for_members() } else { settings })?;
+            let settings = if self.link { settings.for_members() } else { settings };
+            fix(session, &paths, &settings, self.split_input_file);
         }
         if self.link && files.len() == paths.len() {
             link_groups(session, &[LinkGroup::of_files(session, &files, self.link_options)]);
@@ -76,7 +78,7 @@ fn check_project(session: &mut Session, path: &Path, fixes: bool) -> Result<()> 
         let paths = find_inputs(&[folder], INPUT_SUFFIXES, Ignored::Skip)?;
         let files = session.load(&paths);
         if fixes {
-            fix(session, &paths, &session.settings())?;
+            fix(session, &paths, &session.settings(), false);
         }
         session.check(&files);
         return Ok(());
@@ -84,44 +86,17 @@ fn check_project(session: &mut Session, path: &Path, fixes: bool) -> Result<()> 
     let groups = load_groups(session, &manifest, path).into_iter();
     for group in manifest.groups.iter().filter(|_| fixes) {
         let paths: Vec<_> = group.inputs.iter().map(|input| manifest.folder.join(input)).collect();
-        fix(session, &paths, &session.settings().over(&group.settings).for_members())?;
+        fix(session, &paths, &session.settings().over(&group.settings).for_members(), false);
     }
     let groups = groups.map(|group| LinkGroup { kind: None, wants_map: false, ..group.link });
     link_groups(session, &groups.collect::<Vec<_>>());
     Ok(())
 }
 
-/// A part of a file, as a file of its own.
-struct Part {
-    file: File,
-    whole: File,
-    start: u32,
-}
-
-impl Part {
-    /// The parts that are not blank. A binary is one part.
-    fn all_of(session: &Session, whole: File) -> Vec<Part> {
-        let db = &session.db;
-        let Some(text) = whole.text(db) else { return vec![Part { file: whole, whole, start: 0 }] };
-        let spans = spvweld_syntax::split_parts(text).into_iter();
-        let part = |span: spvweld_diagnostics::Span| {
-            let file =
-                File::new(db, whole.path(db).to_owned(), Contents::Text(text[span.range()].into()));
-            Part { file, whole, start: span.start }
-        };
-        spans.filter(|span| !text[span.range()].trim().is_empty()).map(part).collect()
-    }
-
-    fn in_whole(&self, location: Location) -> Location {
-        match location.position {
-            Position::Text(span) => Location::text(self.whole, span.shifted(self.start)),
-            position => Location { file: self.whole, position },
-        }
-    }
-}
-
 fn check_parts(session: &mut Session, files: &[File]) {
-    let parts: Vec<_> = files.iter().flat_map(|&file| Part::all_of(session, file)).collect();
+    let db = &session.db;
+    let filled = files.iter().filter(|file| file.text(db).is_none_or(|it| !it.trim().is_empty()));
+    let parts: Vec<_> = filled.flat_map(|&file| Part::all_of(db, file)).collect();
     let found = session.diagnose(&parts.iter().map(|part| part.file).collect::<Vec<_>>());
     for (part, found) in parts.iter().zip(found) {
         session.add_diagnostics(found.into_iter().map(|it| it.map_places(|at| part.in_whole(at))));

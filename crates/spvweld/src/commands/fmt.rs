@@ -7,8 +7,10 @@ use spvweld_db::text::{Formatted, format};
 use spvweld_db::{Contents, Location};
 use spvweld_diagnostics::codes::syntax::UNFORMATTED;
 use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_syntax::Difference;
 
-use crate::files::{Ignored, Outputs, find_inputs, is_stream};
+use crate::files::{Ignored, find_inputs, is_stream};
+use crate::rewrite::rewrite;
 use crate::session::Session;
 
 /// Format .mlir files in place, keeping their comments and names
@@ -35,6 +37,7 @@ impl Fmt {
             Contents::Text(text) => Some((text.clone(), format(text, self.upgrade))),
             _ => None,
         });
+        let mut changed = Vec::new();
         for (&(path, file), result) in loaded.iter().zip(results) {
             let Some((old, Formatted { text, mut diagnostics })) = result else {
                 match file.contents(&session.db) {
@@ -57,20 +60,17 @@ impl Fmt {
                     )
                 }));
             } else if is_readable && (*old != text || is_stream(path)) {
-                session.reserve_output(path);
-                let mut outputs = Outputs::default();
-                outputs.add_source(path, text.as_bytes());
-                outputs.commit().unwrap_or_else(|error| session.add_trouble(error));
+                changed.push((path.as_path(), text));
             }
             session.add_diagnostics(
                 diagnostics.into_iter().map(|it| it.map_places(|span| Location::text(file, span))),
             );
         }
+        rewrite(session, &changed);
         Ok(())
     }
 }
 
 fn first_difference(old: &str, new: &str) -> Option<Span> {
-    let same = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
-    (old != new).then(|| Span::at(old.floor_char_boundary(same) as u32))
+    (old != new).then(|| Span::at(Difference::between(old, new).old.start))
 }

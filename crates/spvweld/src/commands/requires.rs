@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use spvweld_db::{Database, Requirements, check_against, requirements};
+use spvweld_db::{Requirements, check_against, requirements};
 use spvweld_diagnostics::codes::target::{REMOVED, UNSUPPORTED};
 use spvweld_target::Member;
 
 use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs};
-use crate::report::{Format, JsonPlace, Place, json_place};
+use crate::report::{Format, JsonPlace, Places};
 use crate::session::Session;
 use crate::streams::{on_one_line, write_stdout};
 
@@ -55,7 +55,8 @@ impl Requires {
         let answers = session.map("deduce", &files, |db, &file| {
             let render = if format == Format::Json { json } else { table };
             let modules = requirements(db, file, settings.target());
-            let printed: String = modules.iter().map(|module| render(db, module)).collect();
+            let places = Places::new(db, [file]);
+            let printed: String = modules.iter().map(|module| render(&places, module)).collect();
             // What a module declares is beside the point here, but an op that cannot be read has
             // needs that the answer lacks, and a target may fall short of the answer.
             let mut found = check_against(db, file, settings.target());
@@ -83,8 +84,8 @@ fn kind(member: Member) -> &'static str {
     }
 }
 
-fn table(db: &Database, module: &Requirements) -> String {
-    let place = |location| on_one_line(&Place::new(db, location).to_string()).into_owned();
+fn table(places: &Places, module: &Requirements) -> String {
+    let place = |location| on_one_line(&places.get(location).to_string()).into_owned();
     let rows = module.reasons.iter().map(|it| {
         [
             format!("{} {}", kind(it.member), it.member.name()),
@@ -103,7 +104,7 @@ fn table(db: &Database, module: &Requirements) -> String {
     text
 }
 
-fn json(db: &Database, module: &Requirements) -> String {
+fn json(places: &Places, module: &Requirements) -> String {
     let needs = module.reasons.iter().map(|it| JsonNeed {
         kind: kind(it.member),
         name: it.member.name(),
@@ -115,10 +116,10 @@ fn json(db: &Database, module: &Requirements) -> String {
             .filter(|other| *other != it.member)
             .map(Member::name)
             .collect(),
-        place: json_place(db, &it.place),
+        place: places.get(&it.place).into(),
     });
     let object = JsonModule {
-        place: json_place(db, &module.module),
+        place: places.get(&module.module).into(),
         version: module.triple.version.to_string(),
         capabilities: module.triple.capabilities.iter().map(|it| it.name()).collect(),
         extensions: module.triple.extensions.iter().map(|it| it.name()).collect(),

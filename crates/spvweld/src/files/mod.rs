@@ -2,6 +2,7 @@
 
 mod depfile;
 mod find;
+mod interrupts;
 mod read;
 mod write;
 

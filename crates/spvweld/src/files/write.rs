@@ -6,8 +6,9 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
+use super::interrupts::Hold;
 use crate::streams::write_stdout;
 
 /// As many symbolic links as Linux follows.
@@ -15,6 +16,9 @@ const MAX_LINKS: usize = 40;
 
 /// How much of an old output is read at a time.
 const COMPARED_BYTES: usize = 64 << 10;
+
+/// What these name is open already, and whoever has it open would not see a file put in its place.
+const DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -32,7 +36,7 @@ struct Output<'a> {
 }
 
 struct Staged {
-    temporary: NamedTempFile,
+    temporary: TempPath,
     destination: PathBuf,
 }
 
@@ -60,31 +64,38 @@ impl<'a> Outputs<'a> {
     }
 
     pub(crate) fn commit(self) -> Result<()> {
-        let cannot_write = |output: &Output| format!("cannot write `{}`", output.path.display());
-        let mut staged = Vec::new();
-        for output in &self.files {
-            staged.push(output.stage().with_context(|| cannot_write(output))?);
-        }
-        let (replaced, streamed): (Vec<_>, Vec<_>) =
-            self.files.iter().zip(staged).partition(|(_, staged)| staged.is_some());
-        // A stream can still fail, so streams go first.
-        for (output, staged) in streamed.into_iter().chain(replaced) {
-            match staged {
-                Some(Staged { temporary, destination }) => {
-                    let renamed = temporary.persist(destination).map_err(|failure| failure.error);
-                    renamed.with_context(|| cannot_write(output))?;
-                }
-                None if super::is_stream(output.path) => write_stdout(&output.bytes)?,
-                None => {
-                    fs::write(output.path, &output.bytes).with_context(|| cannot_write(output))?
-                }
+        let (streamed, replaced): (Vec<_>, Vec<_>) =
+            self.files.iter().partition(|output| output.is_streamed());
+        // A stream can fail or block, so streams go first.
+        for output in streamed {
+            match super::is_stream(output.path) {
+                true => write_stdout(&output.bytes)?,
+                false => fs::write(output.path, &output.bytes).with_context(|| output.failure())?,
             }
+        }
+        let _hold = (!replaced.is_empty()).then(Hold::take);
+        let staged = replaced.iter().map(|output| output.stage().with_context(|| output.failure()));
+        let staged = staged.collect::<Result<Vec<_>>>()?;
+        for (output, Staged { temporary, destination }) in replaced.iter().zip(staged) {
+            let renamed = temporary.persist(destination).map_err(|failure| failure.error);
+            renamed.with_context(|| output.failure())?;
         }
         Ok(())
     }
 }
 
 impl Output<'_> {
+    fn failure(&self) -> String {
+        format!("cannot write `{}`", self.path.display())
+    }
+
+    /// Whether it goes to a stream, a pipe or a device, which cannot be replaced.
+    fn is_streamed(&self) -> bool {
+        super::is_stream(self.path)
+            || DESCRIPTORS.iter().any(|name| self.path.starts_with(name))
+            || fs::metadata(self.path).is_ok_and(|old| !old.is_file())
+    }
+
     fn is_in_place(&self) -> io::Result<bool> {
         let old = fs::metadata(self.path)?;
         if !old.is_file() || old.len() != self.bytes.len() as u64 {
@@ -101,13 +112,9 @@ impl Output<'_> {
         Ok(true)
     }
 
-    /// Writes the bytes to a temporary file, unless they go to a stream, a pipe or a device.
-    fn stage(&self) -> io::Result<Option<Staged>> {
-        if super::is_stream(self.path) {
-            return Ok(None);
-        }
+    /// Writes the bytes to a temporary file beside their place.
+    fn stage(&self) -> io::Result<Staged> {
         let old = match fs::metadata(self.path) {
-            Ok(old) if !old.is_file() => return Ok(None),
             Ok(old) => Some(old),
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Err(error) => return Err(error),
@@ -131,7 +138,7 @@ impl Output<'_> {
         if self.is_source {
             file.sync_all()?;
         }
-        Ok(Some(Staged { temporary, destination }))
+        Ok(Staged { temporary: temporary.into_temp_path(), destination })
     }
 }
 

@@ -9,7 +9,7 @@ use lsp_types::{
 
 use super::extensions::Configuration;
 use super::handlers::semantic_legend;
-use super::positions::Encoding;
+use crate::lines::Encoding;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Client {
@@ -70,6 +70,7 @@ pub(super) fn announcement(client: Client) -> InitializeResult {
         position_encoding: Some(match client.encoding {
             Encoding::Utf8 => PositionEncodingKind::UTF8,
             Encoding::Utf16 => PositionEncodingKind::UTF16,
+            Encoding::Utf32 => PositionEncodingKind::UTF32,
         }),
         text_document_sync: Some(sync.into()),
         code_action_provider: Some(actions.into()),

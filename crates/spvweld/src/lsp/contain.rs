@@ -30,7 +30,7 @@ pub(super) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Interruption> {
 
 #[cfg(test)]
 mod tests {
-    use spvweld_db::{Contents, Database, Db, File, line_index};
+    use spvweld_db::{Contents, Database, Db, File, text};
 
     use super::*;
 
@@ -47,7 +47,7 @@ mod tests {
         let worker = std::thread::spawn(move || {
             contain(move || {
                 loop {
-                    line_index(&snapshot, file);
+                    text::items(&snapshot, file);
                     snapshot.unwind_if_revision_cancelled();
                 }
             })

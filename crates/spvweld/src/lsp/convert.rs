@@ -1,10 +1,9 @@
 //! From the database's values to the protocol's.
 
-use std::collections::HashMap;
-
 use lsp_types as lsp;
+use rustc_hash::FxHashMap;
 use spvweld_db::{Db, File, Location, Position, kept_binary_text};
-use spvweld_diagnostics::{Diagnostic, Edit, Severity, codes};
+use spvweld_diagnostics::{Diagnostic, Edit, Severity, Span, codes};
 
 use super::snapshot::Snapshot;
 
@@ -13,11 +12,17 @@ impl Snapshot {
     pub(super) fn range(&self, location: &Location) -> lsp::Range {
         // Long lists are made of these, and an edit must not have to wait for one.
         self.db.unwind_if_revision_cancelled();
+        let location = self.workspace.splits.in_document(location);
         match (&location.position, self.workspace.view_of(location.file)) {
             (Position::Text(span), _) => self.lines(location.file).range(*span),
             (Position::Word(at), Some(view)) => self.line_of_word(location.file, at.word, view),
             _ => lsp::Range::default(),
         }
+    }
+
+    /// `file` is a document or one of its parts.
+    pub(super) fn text_range(&self, file: File, span: Span) -> lsp::Range {
+        self.range(&Location::text(file, span))
     }
 
     fn line_of_word(&self, binary: File, word: u32, view: File) -> lsp::Range {
@@ -29,7 +34,8 @@ impl Snapshot {
     }
 
     pub(super) fn location(&self, location: &Location) -> lsp::Location {
-        let file = self.workspace.view_of(location.file).unwrap_or(location.file);
+        let file = self.workspace.splits.in_document(location).file;
+        let file = self.workspace.view_of(file).unwrap_or(file);
         lsp::Location::new(self.workspace.documents[&file].uri.clone(), self.range(location))
     }
 
@@ -60,10 +66,11 @@ impl Snapshot {
     }
 
     pub(super) fn workspace_edit(&self, edits: &[Edit<Location>]) -> lsp::WorkspaceEdit {
-        let mut by_file: HashMap<File, Vec<lsp::TextEdit>> = HashMap::new();
+        let mut by_file: FxHashMap<File, Vec<lsp::TextEdit>> = FxHashMap::default();
         for edit in edits {
             let converted = lsp::TextEdit::new(self.range(&edit.place), edit.text.clone());
-            by_file.entry(edit.place.file).or_default().push(converted);
+            let file = self.workspace.splits.in_document(&edit.place).file;
+            by_file.entry(file).or_default().push(converted);
         }
         let by_file =
             by_file.into_iter().map(|(file, edits)| (&self.workspace.documents[&file], edits));

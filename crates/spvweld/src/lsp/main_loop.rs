@@ -22,6 +22,7 @@ use super::snapshot::Snapshot;
 use super::transport::{self, Incoming, error};
 use super::workspace::Workspace;
 use crate::settings::Settings;
+use crate::streams::print_note;
 
 /// What is too slow for a keystroke starts after this much quiet.
 const QUIET_TIME: Duration = Duration::from_millis(150);
@@ -46,6 +47,8 @@ pub(super) struct Server {
     events: Sender<Event>,
     watch: Option<notify::RecommendedWatcher>,
     is_unchecked: bool,
+    /// An edit has come since all was last settled, so another may follow.
+    pub(super) is_typing: bool,
     settle_at: Option<Instant>,
     reload_at: Option<Instant>,
     is_shut_down: bool,
@@ -128,6 +131,7 @@ impl Server {
             events,
             watch: None,
             is_unchecked: false,
+            is_typing: false,
             settle_at: None,
             reload_at: None,
             is_shut_down: false,
@@ -202,7 +206,7 @@ impl Server {
 
     fn dispatch(&mut self, pending: Pending) {
         let snapshot = self.snapshot();
-        if self.settle_at.is_some() && pending.is_slow(&snapshot) {
+        if self.is_typing && pending.is_slow(&snapshot) {
             self.requests.waiting.push(pending);
         } else {
             self.requests.dispatch(pending, snapshot);
@@ -223,6 +227,7 @@ impl Server {
         if std::mem::take(&mut self.is_unchecked) {
             self.publisher.run(Pass::Keystroke, self.snapshot());
         } else if self.settle_at.take_if(|time| *time <= now).is_some() {
+            self.is_typing = false;
             self.publisher.run(Pass::Settled, self.snapshot());
             self.dispatch_waiting();
         }
@@ -258,7 +263,9 @@ impl Server {
         });
         match started.transpose() {
             Ok(watch) => self.watch = watch,
-            Err(error) => eprintln!("spvweld: changes on the disk will be missed: {error}"),
+            Err(error) => {
+                print_note("spvweld", &format!("changes on the disk will be missed: {error}"))
+            }
         }
     }
 }

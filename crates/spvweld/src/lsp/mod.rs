@@ -26,6 +26,7 @@ mod projects;
 mod publisher;
 mod requests;
 mod snapshot;
+mod splits;
 mod transport;
 mod workspace;
 

@@ -16,6 +16,7 @@ use serde_json::Value;
 use super::extensions::Configuration;
 use super::main_loop::Server;
 use super::transport;
+use crate::streams::print_note;
 use crate::target::load_target;
 
 impl Server {
@@ -25,7 +26,7 @@ impl Server {
             DidOpenTextDocument::METHOD => self.on::<DidOpenTextDocument>(params, Server::open),
             DidCloseTextDocument::METHOD => {
                 self.on::<DidCloseTextDocument>(params, |server, params| {
-                    server.change(|workspace, _| workspace.close(&params.text_document.uri));
+                    server.change(|workspace, db| workspace.close(db, &params.text_document.uri));
                     server.reload();
                 })
             }
@@ -46,7 +47,7 @@ impl Server {
             _ => Ok(()),
         };
         if let Err(reason) = outcome {
-            eprintln!("spvweld: ignored a malformed `{method}`: {reason}");
+            print_note("spvweld", &format!("ignored a malformed `{method}`: {reason}"));
         }
     }
 
@@ -69,6 +70,7 @@ impl Server {
         self.change(|workspace, db| {
             workspace.edit(db, file, params.text_document.version, &params.content_changes)
         });
+        self.is_typing = true;
         if self.workspace.documents[&file].is_manifest() {
             self.reload();
         }

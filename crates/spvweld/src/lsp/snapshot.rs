@@ -15,6 +15,7 @@ use super::plans::Plans;
 use super::positions::Lines;
 use super::workspace::Workspace;
 use crate::linking::lack_of_modules;
+use crate::parts::Part;
 use crate::settings::Settings;
 
 pub(super) type Diagnostics = Vec<Diagnostic<Location>>;
@@ -40,9 +41,19 @@ impl Snapshot {
         self.workspace.file(uri).filter(|file| !self.workspace.documents[file].is_manifest())
     }
 
+    /// What a document is checked and navigated as. A link takes its inputs whole.
+    pub(super) fn parts(&self, file: File) -> Vec<Part> {
+        let is_alone = self.workspace.projects.groups_of(file).is_empty();
+        let parts = self.workspace.splits.parts_of(file).filter(|_| is_alone);
+        parts.map_or_else(|| vec![Part::only(file)], <[Part]>::to_vec)
+    }
+
+    /// It is in one of [`Snapshot::parts`].
     pub(super) fn cursor(&self, at: &TextDocumentPositionParams) -> Option<Cursor> {
         let file = self.source(&at.text_document.uri)?;
-        Some(Cursor { file, offset: self.lines(file).offset(at.position) })
+        let offset = self.lines(file).offset(at.position);
+        let part = self.parts(file).into_iter().rfind(|part| part.start <= offset)?;
+        Some(Cursor { file: part.file, offset: offset - part.start })
     }
 
     pub(super) fn lines(&self, file: File) -> Lines<'_> {
@@ -65,7 +76,8 @@ impl Snapshot {
         }
         let groups = workspace.projects.groups_of(file);
         let check = |settings: &Settings, target: Option<&Target>| {
-            let mut found = spvweld_db::check_against(&self.db, file, target);
+            let check = |part: &Part| spvweld_db::check_against(&self.db, part.file, target);
+            let mut found: Diagnostics = self.parts(file).iter().flat_map(check).collect();
             if !groups.is_empty() {
                 found.extend(lack_of_modules(
                     link::outlines(&self.db, file),

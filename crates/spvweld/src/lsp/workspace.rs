@@ -11,13 +11,13 @@ use spvweld_diagnostics::{Diagnostic, codes};
 
 use super::capabilities::Client;
 use super::extensions::binary_of_view;
-use super::positions::{LineStarts, Lines};
+use super::positions::{BYTE_ORDER_MARK, Edited, Lines};
 use super::projects::Projects;
+use super::splits::Splits;
 use crate::files::{identity, read_contents};
+use crate::lines::LineTable;
 use crate::manifest;
 use crate::settings::Settings;
-
-const BYTE_ORDER_MARK: char = '\u{feff}';
 
 #[derive(Clone, Default)]
 pub(super) struct Workspace {
@@ -30,6 +30,7 @@ pub(super) struct Workspace {
     pub(super) defaults: Settings,
     pub(super) projects: Projects,
     pub(super) documents: FxHashMap<File, Document>,
+    pub(super) splits: Splits,
     /// The database never lets go of a file, so one that comes back gets its old handle.
     handles: FxHashMap<Identity, File>,
     open: FxHashMap<Url, File>,
@@ -54,7 +55,7 @@ pub(super) struct Document {
     pub(super) binary: Option<File>,
     /// The workspace's revision when the document last changed.
     pub(super) revision: u64,
-    line_starts: OnceLock<LineStarts>,
+    line_table: OnceLock<LineTable>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,7 +70,7 @@ pub(super) enum Source {
 
 impl Document {
     fn new(uri: Url, path: Option<PathBuf>, source: Source) -> Document {
-        Document { uri, path, source, binary: None, revision: 0, line_starts: OnceLock::new() }
+        Document { uri, path, source, binary: None, revision: 0, line_table: OnceLock::new() }
     }
 
     pub(super) fn version(&self) -> Option<i32> {
@@ -114,8 +115,7 @@ impl Workspace {
         let (document, text) = (&self.documents[&file], file.text(db).map_or("", |text| text));
         Lines {
             text,
-            starts: document.line_starts.get_or_init(|| LineStarts::of(text)),
-            encoding: self.client.encoding,
+            table: document.line_table.get_or_init(|| LineTable::new(text, self.client.encoding)),
             has_mark: matches!(document.source, Source::Editor { has_mark: true, .. }),
         }
     }
@@ -142,7 +142,7 @@ impl Workspace {
         self.open.insert(uri.clone(), file);
         self.views.extend(binary.map(|binary| (binary, file)));
         self.set(file, Document { binary, ..Document::new(uri, path, source) });
-        file.edit(db, Contents::from_text(text));
+        self.set_buffer(db, file, Contents::from_text(text));
         known.is_none() || self.documents[&file].is_manifest()
     }
 
@@ -153,18 +153,24 @@ impl Workspace {
         version: i32,
         changes: &[TextDocumentContentChangeEvent],
     ) {
-        let Edited { text, starts, has_mark } = apply(self.lines(db, file), changes);
+        let Edited { text, table, has_mark } = self.lines(db, file).apply(changes);
         let source = Source::Editor { version, has_mark };
         let document = self.documents.remove(&file).expect("the document is open");
-        self.set(file, Document { source, line_starts: starts.into(), ..document });
-        file.edit(
-            db,
-            Contents::too_large(text.len() as u64).unwrap_or_else(|| Contents::Text(text.into())),
-        );
+        self.set(file, Document { source, line_table: table.into(), ..document });
+        let too_large = Contents::too_large(text.len() as u64);
+        self.set_buffer(db, file, too_large.unwrap_or_else(|| Contents::Text(text.into())));
     }
 
-    pub(super) fn close(&mut self, uri: &Url) {
-        if let Some(document) = self.open.remove(uri).and_then(|it| self.documents.get_mut(&it)) {
+    fn set_buffer(&mut self, db: &mut Database, file: File, contents: Contents) {
+        file.edit(db, contents);
+        let text = file.text(db).cloned().unwrap_or_default();
+        self.splits.update(db, file, &text);
+    }
+
+    pub(super) fn close(&mut self, db: &mut Database, uri: &Url) {
+        let Some(file) = self.open.remove(uri) else { return };
+        self.splits.update(db, file, "");
+        if let Some(document) = self.documents.get_mut(&file) {
             document.source = Source::Disk(None);
             document.binary.and_then(|binary| self.views.remove(&binary));
         }
@@ -218,34 +224,6 @@ impl Workspace {
         self.revision += 1;
         self.documents.insert(file, Document { revision: self.revision, ..document });
     }
-}
-
-struct Edited {
-    text: String,
-    starts: LineStarts,
-    /// Whether the client's text starts with a byte-order mark.
-    has_mark: bool,
-}
-
-/// Each change counts in the text that the one before it left.
-fn apply(before: Lines<'_>, changes: &[TextDocumentContentChangeEvent]) -> Edited {
-    let added: usize = changes.iter().map(|change| change.text.len()).sum();
-    let mut text = String::with_capacity(before.text.len() + added);
-    text.push_str(before.text);
-    let (mut starts, mut has_mark) = (before.starts.clone(), before.has_mark);
-    let (first, last) = (lsp_types::Position::default(), lsp_types::Position::new(u32::MAX, 0));
-    for change in changes {
-        let range = change.range.unwrap_or(lsp_types::Range::new(first, last));
-        let span = Lines { text: &text, starts: &starts, has_mark, ..before }.span(range);
-        let mut inserted = change.text.as_str();
-        if range.start == first && (!has_mark || range.end != first) {
-            has_mark = inserted.starts_with(BYTE_ORDER_MARK);
-            inserted = inserted.strip_prefix(BYTE_ORDER_MARK).unwrap_or(inserted);
-        }
-        text.replace_range(span.range(), inserted);
-        starts.replace(span, inserted);
-    }
-    Edited { text, starts, has_mark }
 }
 
 /// A file that cannot be read has that as its one error.

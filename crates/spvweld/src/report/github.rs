@@ -2,21 +2,22 @@
 //!
 //! A diagnostic is exactly one line, so no user's text can start a command of its own.
 
-use spvweld_db::{Database, Location};
+use spvweld_db::Location;
 use spvweld_diagnostics::{Diagnostic, Severity};
 
 use super::message_with_help;
-use super::place::{Place, Within};
+use super::place::{Places, Within};
 
-pub(super) fn render(db: &Database, found: &Diagnostic<Location>) -> String {
+pub(super) fn render(places: &Places, found: &Diagnostic<Location>) -> String {
     let command = match found.severity {
         Severity::Error => "error",
         Severity::Warning => "warning",
         Severity::Info => "notice",
     };
-    let place = Place::new(db, &found.place);
-    let mut properties = format!("title={},file={}", found.code, escape_property(place.path));
-    if let Within::Text { start, end } = place.within {
+    let place = places.get(&found.place);
+    let mut properties =
+        format!("title={},file={}", found.code, escape_property(place.source.path));
+    if let Within::Text { start, end, .. } = place.within {
         properties += &format!(",line={},endLine={}", start.line, end.line);
         // GitHub takes columns only within one line.
         if start.line == end.line {
@@ -26,7 +27,7 @@ pub(super) fn render(db: &Database, found: &Diagnostic<Location>) -> String {
     // The log shows only the message, so that names the place too.
     let mut message = format!("{place}: {}", message_with_help(found));
     for related in &found.related {
-        message += &format!("\n{}: {}", Place::new(db, &related.place), related.message);
+        message += &format!("\n{}: {}", places.get(&related.place), related.message);
     }
     format!("::{command} {properties}::{}\n", escape_data(&message))
 }

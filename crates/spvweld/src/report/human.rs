@@ -2,10 +2,10 @@
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use anstream::{AutoStream, ColorChoice};
-use spvweld_db::{Database, Location, Position, line_index};
+use spvweld_db::Location;
 use spvweld_diagnostics::{Diagnostic, Severity};
 
-use super::place::{Place, Within};
+use super::place::{Place, Places, Within};
 use crate::streams::on_one_line;
 
 /// A longer line is not shown: with many errors on it, the cost would be quadratic.
@@ -19,38 +19,37 @@ pub(super) fn renderer() -> Renderer {
     }
 }
 
-pub(super) fn render(db: &Database, renderer: &Renderer, found: &Diagnostic<Location>) -> String {
+pub(super) fn render(places: &Places, renderer: &Renderer, found: &Diagnostic<Location>) -> String {
     let level = match found.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Info => Level::INFO,
     };
     let title = level.primary_title(on_one_line(&found.message)).id(found.code.name());
-    let mut main = title.element(excerpt(db, &found.place, AnnotationKind::Primary));
+    let mut main = title.element(excerpt(places.get(&found.place), AnnotationKind::Primary));
     if let Some(help) = &found.help {
         main = main.element(Level::HELP.message(on_one_line(help)));
     }
     let notes = found.related.iter().map(|related| {
         let title = Level::NOTE.secondary_title(on_one_line(&related.message));
-        title.element(excerpt(db, &related.place, AnnotationKind::Context))
+        title.element(excerpt(places.get(&related.place), AnnotationKind::Context))
     });
     let groups: Vec<Group> = [main].into_iter().chain(notes).collect();
     renderer.render(&groups) + "\n\n"
 }
 
 /// The first line of the place, underlined, or only its name if there is no line to show.
-fn excerpt<'a>(db: &'a Database, location: &'a Location, kind: AnnotationKind) -> Element<'a> {
-    let place = Place::new(db, location);
-    if let (Position::Text(span), Within::Text { start, .. }) = (&location.position, &place.within)
-        && let Some(text) = location.file.text(db)
-        && let Some(range) = line_index(db, location.file).line(start.line - 1)
-        && usize::from(range.len()) <= LONGEST_EXCERPT
+fn excerpt(place: Place<'_>, kind: AnnotationKind) -> Element<'_> {
+    let source = place.source;
+    if let Within::Text { span, start, .. } = place.within
+        && let range = source.lines.line(source.text, start.line - 1)
+        && range.len() <= LONGEST_EXCERPT
     {
-        let line = text[range].trim_end_matches(['\r', '\n']);
-        let within = |at: u32| line.floor_char_boundary(at as usize - usize::from(range.start()));
+        let line = &source.text[range.clone()];
+        let within = |at: u32| line.floor_char_boundary(at as usize - range.start);
         let snippet = Snippet::source(line).line_start(start.line as usize);
         let annotation = kind.span(within(span.start)..within(span.end));
-        return snippet.path(on_one_line(place.path)).annotation(annotation).into();
+        return snippet.path(on_one_line(source.path)).annotation(annotation).into();
     }
     Origin::path(on_one_line(&place.to_string()).into_owned()).into()
 }

@@ -1,10 +1,10 @@
-//! One JSON object a line. The field names are a contract, listed in `docs/commands.md`.
+//! One JSON object a line. The field names are a contract, listed in `docs/diagnostics.md`.
 
 use serde::Serialize;
-use spvweld_db::{Contents, Database, Location, SourceLine};
+use spvweld_db::{Location, SourceLine};
 use spvweld_diagnostics::{Code, Diagnostic, Severity};
 
-use super::place::{LineColumn, Place, Within};
+use super::place::{LineColumn, Place, Places, Within};
 
 #[derive(Serialize)]
 struct JsonDiagnostic<'a> {
@@ -38,12 +38,12 @@ pub(crate) struct JsonPlace<'a> {
     source: Option<&'a SourceLine>,
 }
 
-pub(super) fn render(db: &Database, found: &Diagnostic<Location>) -> String {
+pub(super) fn render(places: &Places, found: &Diagnostic<Location>) -> String {
     let related = found.related.iter();
     let related =
-        related.map(|it| JsonRelated { place: place(db, &it.place), message: &it.message });
+        related.map(|it| JsonRelated { place: places.get(&it.place).into(), message: &it.message });
     let object = JsonDiagnostic {
-        place: place(db, &found.place),
+        place: places.get(&found.place).into(),
         severity: found.severity,
         code: found.code,
         message: &found.message,
@@ -54,27 +54,27 @@ pub(super) fn render(db: &Database, found: &Diagnostic<Location>) -> String {
 }
 
 /// A whole file is given as its start, so that there is always a line or a word.
-pub(crate) fn place<'a>(db: &'a Database, location: &'a Location) -> JsonPlace<'a> {
-    let Place { path, within } = Place::new(db, location);
-    let text = |start: LineColumn, end: LineColumn| JsonPlace {
-        path,
-        line: Some(start.line),
-        column: Some(start.column),
-        end_line: Some(end.line),
-        end_column: Some(end.column),
-        ..JsonPlace::default()
-    };
-    let binary = |word| JsonPlace { path, word: Some(word), ..JsonPlace::default() };
-    match within {
-        Within::Text { start, end } => text(start, end),
-        Within::Binary(at) => JsonPlace {
-            function: at.function.as_deref(),
-            source: at.source.as_ref(),
-            ..binary(at.word)
-        },
-        Within::Whole => match location.file.contents(db) {
-            Contents::Binary(_) => binary(0),
-            _ => text(LineColumn::FIRST, LineColumn::FIRST),
-        },
+impl<'a> From<Place<'a>> for JsonPlace<'a> {
+    fn from(Place { source, within }: Place<'a>) -> JsonPlace<'a> {
+        let path = source.path;
+        let text = |start: LineColumn, end: LineColumn| JsonPlace {
+            path,
+            line: Some(start.line),
+            column: Some(start.column),
+            end_line: Some(end.line),
+            end_column: Some(end.column),
+            ..JsonPlace::default()
+        };
+        let binary = |word| JsonPlace { path, word: Some(word), ..JsonPlace::default() };
+        match within {
+            Within::Text { start, end, .. } => text(start, end),
+            Within::Binary(at) => JsonPlace {
+                function: at.function.as_deref(),
+                source: at.source.as_ref(),
+                ..binary(at.word)
+            },
+            Within::Whole if source.is_binary => binary(0),
+            Within::Whole => text(LineColumn::FIRST, LineColumn::FIRST),
+        }
     }
 }

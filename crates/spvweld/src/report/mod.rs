@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 use spvweld_db::{Database, Location, parallel_map};
 use spvweld_diagnostics::{Diagnostic, Severity};
 
-pub(crate) use self::json::{JsonPlace, place as json_place};
-pub(crate) use self::place::Place;
+pub(crate) use self::json::JsonPlace;
+pub(crate) use self::place::Places;
 use crate::streams::{counted, print_note, write_stderr, write_stdout};
 
 /// How many diagnostics a worker renders at a time.
@@ -54,14 +54,18 @@ impl Report {
     }
 
     pub(crate) fn print(&self, db: &Database, format: Format) -> Result<()> {
+        let files = self.diagnostics.iter().flat_map(|found| {
+            found.related.iter().map(|related| related.place.file).chain([found.place.file])
+        });
+        let places = &Places::new(db, files);
         let texts = match format {
             Format::Human => {
-                self.print_human(db);
+                self.print_human(db, places);
                 return Ok(());
             }
-            Format::Json => self.render_each(db, json::render),
-            Format::Github => self.render_each(db, github::render),
-            Format::Sarif => vec![sarif::render(db, &self.diagnostics)],
+            Format::Json => self.render_each(db, |found| json::render(places, found)),
+            Format::Github => self.render_each(db, |found| github::render(places, found)),
+            Format::Sarif => vec![sarif::render(places, &self.diagnostics)],
         };
         for text in texts {
             match self.stdout_is_taken {
@@ -72,12 +76,12 @@ impl Report {
         Ok(())
     }
 
-    fn print_human(&self, db: &Database) {
+    fn print_human(&self, db: &Database, places: &Places) {
         if self.diagnostics.is_empty() {
             return;
         }
         let renderer = human::renderer();
-        for text in self.render_each(db, |db, found| human::render(db, &renderer, found)) {
+        for text in self.render_each(db, |found| human::render(places, &renderer, found)) {
             write_stderr(&text);
         }
         let count = |severity, noun| {
@@ -94,10 +98,10 @@ impl Report {
     fn render_each(
         &self,
         db: &Database,
-        render: impl Fn(&Database, &Diagnostic<Location>) -> String + Sync,
+        render: impl Fn(&Diagnostic<Location>) -> String + Sync,
     ) -> Vec<String> {
         let batches: Vec<_> = self.diagnostics.chunks(BATCH).collect();
-        parallel_map(db, &batches, |db, batch| batch.iter().map(|it| render(db, it)).collect())
+        parallel_map(db, &batches, |_, batch| batch.iter().map(&render).collect())
     }
 }
 

@@ -2,17 +2,31 @@
 
 use std::fmt;
 
-use ::line_index::{LineIndex, WideEncoding};
-use spvweld_db::{Database, Location, Position, WordPosition, line_index};
+use rustc_hash::FxHashMap;
+use spvweld_db::{Contents, Database, File, Location, Position, WordPosition};
+use spvweld_diagnostics::Span;
+
+use crate::lines::{Encoding, LineTable};
+
+/// What it takes to show the places in some files.
+pub(crate) struct Places<'a>(FxHashMap<File, Source<'a>>);
+
+pub(super) struct Source<'a> {
+    pub(super) path: &'a str,
+    pub(super) is_binary: bool,
+    /// Empty unless the file is text.
+    pub(super) text: &'a str,
+    pub(super) lines: LineTable,
+}
 
 pub(crate) struct Place<'a> {
-    pub(super) path: &'a str,
+    pub(super) source: &'a Source<'a>,
     pub(super) within: Within<'a>,
 }
 
 pub(super) enum Within<'a> {
     Whole,
-    Text { start: LineColumn, end: LineColumn },
+    Text { span: Span, start: LineColumn, end: LineColumn },
     Binary(&'a WordPosition),
 }
 
@@ -23,37 +37,45 @@ pub(super) struct LineColumn {
     pub(super) column: u32,
 }
 
-impl<'a> Place<'a> {
-    pub(crate) fn new(db: &'a Database, location: &'a Location) -> Place<'a> {
+impl LineColumn {
+    pub(super) const FIRST: LineColumn = LineColumn { line: 1, column: 1 };
+}
+
+impl<'a> Places<'a> {
+    pub(crate) fn new(db: &'a Database, files: impl IntoIterator<Item = File>) -> Places<'a> {
+        let mut sources = FxHashMap::default();
+        for file in files {
+            sources.entry(file).or_insert_with(|| {
+                let text = file.text(db).map_or("", |text| text);
+                let is_binary = matches!(file.contents(db), Contents::Binary(_));
+                let lines = LineTable::new(text, Encoding::Utf32);
+                Source { path: file.path(db), is_binary, text, lines }
+            });
+        }
+        Places(sources)
+    }
+
+    /// `location` is in one of the files.
+    pub(crate) fn get(&'a self, location: &'a Location) -> Place<'a> {
+        let source = &self.0[&location.file];
+        let at = |offset| {
+            let (line, column) = source.lines.line_and_column(source.text, offset);
+            LineColumn { line: line + 1, column: column + 1 }
+        };
         let within = match &location.position {
             Position::Whole => Within::Whole,
             Position::Word(word) => Within::Binary(word),
-            Position::Text(span) => {
-                let index = line_index(db, location.file);
-                let start = LineColumn::new(index, span.start);
-                Within::Text { start, end: LineColumn::new(index, span.end) }
+            &Position::Text(span) => {
+                Within::Text { span, start: at(span.start), end: at(span.end) }
             }
         };
-        Place { path: location.file.path(db), within }
-    }
-}
-
-impl LineColumn {
-    pub(super) const FIRST: LineColumn = LineColumn { line: 1, column: 1 };
-
-    fn new(index: &LineIndex, offset: u32) -> LineColumn {
-        // An offset within a character stands for that character.
-        let offset = offset.min(index.len().into());
-        let bytes = (0..=offset).rev().find_map(|offset| index.try_line_col(offset.into()));
-        let characters = bytes.and_then(|bytes| index.to_wide(WideEncoding::Utf32, bytes));
-        characters
-            .map_or(LineColumn::FIRST, |it| LineColumn { line: it.line + 1, column: it.col + 1 })
+        Place { source, within }
     }
 }
 
 impl fmt::Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.path)?;
+        f.write_str(self.source.path)?;
         match self.within {
             Within::Whole => Ok(()),
             Within::Text { start, .. } => write!(f, ":{}:{}", start.line, start.column),

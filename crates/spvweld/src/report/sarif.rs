@@ -6,11 +6,11 @@ use std::path::{MAIN_SEPARATOR, Path};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
-use spvweld_db::{Database, Location};
+use spvweld_db::Location;
 use spvweld_diagnostics::{Code, Diagnostic, Severity};
 
 use super::message_with_help;
-use super::place::{Place, Within};
+use super::place::{Places, Within};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -36,24 +36,24 @@ struct Run<'a> {
 
 /// Builds each result as it is written, since a tree of them all is many times the size of the log.
 struct Results<'a> {
-    db: &'a Database,
+    places: &'a Places<'a>,
     diagnostics: &'a [Diagnostic<Location>],
 }
 
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.diagnostics.iter().map(|found| result(self.db, found)))
+        serializer.collect_seq(self.diagnostics.iter().map(|found| result(self.places, found)))
     }
 }
 
-pub(super) fn render(db: &Database, diagnostics: &[Diagnostic<Location>]) -> String {
+pub(super) fn render(places: &Places, diagnostics: &[Diagnostic<Location>]) -> String {
     let codes: BTreeMap<_, _> = diagnostics.iter().map(|it| (it.code.name(), it.code)).collect();
     let rules: Vec<Value> = codes.into_values().map(rule).collect();
     let driver = json!({ "name": "spvweld", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
     let run = Run {
         tool: json!({ "driver": driver }),
         column_kind: "unicodeCodePoints",
-        results: Results { db, diagnostics },
+        results: Results { places, diagnostics },
     };
     let log = Log { schema: SCHEMA, version: "2.1.0", runs: [run] };
     serde_json::to_string(&log).expect("every key is a string") + "\n"
@@ -68,9 +68,9 @@ fn rule(code: Code) -> Value {
     })
 }
 
-fn result(db: &Database, found: &Diagnostic<Location>) -> Value {
+fn result(places: &Places, found: &Diagnostic<Location>) -> Value {
     let related = found.related.iter().enumerate().map(|(id, related)| {
-        let mut location = location(db, &related.place);
+        let mut location = location(places, &related.place);
         location["id"] = id.into();
         location["message"] = message(&related.message);
         location
@@ -79,7 +79,7 @@ fn result(db: &Database, found: &Diagnostic<Location>) -> Value {
         "ruleId": found.code.name(),
         "level": level(found.severity),
         "message": message(&message_with_help(found)),
-        "locations": [location(db, &found.place)],
+        "locations": [location(places, &found.place)],
         "relatedLocations": related.collect::<Value>(),
     })
 }
@@ -101,12 +101,12 @@ fn message(text: &str) -> Value {
     json!({ "text": text })
 }
 
-fn location(db: &Database, location: &Location) -> Value {
-    let place = Place::new(db, location);
-    let mut physical = json!({ "artifactLocation": { "uri": uri(place.path) } });
+fn location(places: &Places, location: &Location) -> Value {
+    let place = places.get(location);
+    let mut physical = json!({ "artifactLocation": { "uri": uri(place.source.path) } });
     match place.within {
         Within::Whole => {}
-        Within::Text { start, end } => {
+        Within::Text { start, end, .. } => {
             physical["region"] = json!({
                 "startLine": start.line,
                 "startColumn": start.column,

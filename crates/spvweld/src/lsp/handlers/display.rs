@@ -1,33 +1,14 @@
-//! What the editor draws on the text: hovers, hints, colours and folds.
+//! What the editor draws on the text: hovers, hints and folds.
 
 use std::sync::Arc;
 
 use anyhow::Result;
-use lsp_types::{self as lsp, SemanticTokenModifier, SemanticTokenType};
+use lsp_types as lsp;
+use spvweld_db::File;
 use spvweld_db::link::Combined;
-use spvweld_db::{Db, File};
-use spvweld_diagnostics::Span;
-use spvweld_ide::{self as ide, FateNote, FoldKind, HighlightKind, SymbolKind};
+use spvweld_ide::{self as ide, FateNote, FoldKind};
 
 use crate::lsp::snapshot::Snapshot;
-
-const TOKEN_TYPES: [(HighlightKind, &str); 15] = [
-    (HighlightKind::Op, "keyword"),
-    (HighlightKind::Value, "variable"),
-    (HighlightKind::Parameter, "parameter"),
-    (HighlightKind::Block, "label"),
-    (HighlightKind::Symbol(SymbolKind::Module), "namespace"),
-    (HighlightKind::Symbol(SymbolKind::Function), "function"),
-    (HighlightKind::Symbol(SymbolKind::Variable), "property"),
-    (HighlightKind::Symbol(SymbolKind::Constant), "property"),
-    (HighlightKind::Symbol(SymbolKind::Other), "function"),
-    (HighlightKind::Type, "type"),
-    (HighlightKind::Attribute, "decorator"),
-    (HighlightKind::Enumerant, "enumMember"),
-    (HighlightKind::String, "string"),
-    (HighlightKind::Number, "number"),
-    (HighlightKind::Comment, "comment"),
-];
 
 pub(in crate::lsp) fn hover(
     snapshot: &Snapshot,
@@ -36,7 +17,8 @@ pub(in crate::lsp) fn hover(
     let Some(cursor) = snapshot.cursor(&params.text_document_position_params) else {
         return Ok(None);
     };
-    let found = ide::hover(&snapshot.db, cursor, || {
+    let line_of = |span| snapshot.text_range(cursor.file, span).start.line + 1;
+    let found = ide::hover(&snapshot.db, cursor, &line_of, || {
         fate_notes(snapshot, cursor.file, |group| snapshot.quick_plan(group))
     });
     Ok(found.map(|it| lsp::Hover {
@@ -44,7 +26,7 @@ pub(in crate::lsp) fn hover(
             kind: lsp::MarkupKind::Markdown,
             value: it.markdown,
         }),
-        range: Some(snapshot.lines(cursor.file).range(it.span)),
+        range: Some(snapshot.text_range(cursor.file, it.span)),
     }))
 }
 
@@ -93,51 +75,6 @@ fn fate_notes(
     notes.sort_by(|a, b| (a.span, &a.label).cmp(&(b.span, &b.label)));
     notes.dedup_by(|a, b| (a.span, &a.label) == (b.span, &b.label));
     notes
-}
-
-pub(in crate::lsp) fn semantic_legend() -> lsp::SemanticTokensLegend {
-    lsp::SemanticTokensLegend {
-        token_types: TOKEN_TYPES.map(|(_, name)| SemanticTokenType::new(name)).into(),
-        token_modifiers: vec![SemanticTokenModifier::DECLARATION],
-    }
-}
-
-pub(in crate::lsp) fn semantic_tokens(
-    snapshot: &Snapshot,
-    params: lsp::SemanticTokensParams,
-) -> Result<Option<lsp::SemanticTokensResult>> {
-    let file = snapshot.source(&params.text_document.uri);
-    Ok(file.map(|file| tokens(snapshot, file, (0..snapshot.lines(file).text.len()).into()).into()))
-}
-
-pub(in crate::lsp) fn semantic_tokens_in_range(
-    snapshot: &Snapshot,
-    params: lsp::SemanticTokensRangeParams,
-) -> Result<Option<lsp::SemanticTokensRangeResult>> {
-    let file = snapshot.source(&params.text_document.uri);
-    Ok(file.map(|file| tokens(snapshot, file, snapshot.lines(file).span(params.range)).into()))
-}
-
-fn tokens(snapshot: &Snapshot, file: File, range: Span) -> lsp::SemanticTokens {
-    let lines = snapshot.lines(file);
-    let (origin, mut previous) = ((0, lines.position(0)), None);
-    let token = |it: ide::Highlight| {
-        snapshot.db.unwind_if_revision_cancelled();
-        let start = lines.position_after(previous.unwrap_or(origin), it.span.start);
-        let (_, before) = previous.replace((it.span.start, start)).unwrap_or_default();
-        lsp::SemanticToken {
-            delta_line: start.line - before.line,
-            delta_start: start.character
-                - if start.line == before.line { before.character } else { 0 },
-            length: lines.width(it.span),
-            token_type: TOKEN_TYPES.iter().take_while(|(kind, _)| *kind != it.kind).count() as u32,
-            token_modifiers_bitset: it.is_definition.into(),
-        }
-    };
-    lsp::SemanticTokens {
-        result_id: None,
-        data: ide::highlight(&snapshot.db, file, range).into_iter().map(token).collect(),
-    }
 }
 
 pub(in crate::lsp) fn folding_ranges(

@@ -8,6 +8,10 @@ use spvweld_ide::{self as ide, CompletionKind, SymbolKind};
 
 use crate::lsp::snapshot::{Diagnostics, Snapshot, without_repeats};
 
+/// A selection or a long line may hold any number of diagnostics, and a fix can take a search of
+/// the whole group.
+const MAX_FIXED_DIAGNOSTICS: usize = 32;
+
 pub(in crate::lsp) fn prepare_rename(
     snapshot: &Snapshot,
     params: lsp::TextDocumentPositionParams,
@@ -15,7 +19,7 @@ pub(in crate::lsp) fn prepare_rename(
     let Some(cursor) = snapshot.cursor(&params) else { return Ok(None) };
     Ok(ide::prepare_rename(&snapshot.db, cursor).map(|it| {
         lsp::PrepareRenameResponse::RangeWithPlaceholder {
-            range: snapshot.lines(cursor.file).range(it.span),
+            range: snapshot.text_range(cursor.file, it.span),
             placeholder: it.name,
         }
     }))
@@ -47,11 +51,7 @@ pub(in crate::lsp) fn code_actions(
     };
     let mut actions: Vec<lsp::CodeAction> = Vec::new();
     let mut offered = rustc_hash::FxHashSet::default();
-    for found in diagnostics_of(snapshot, file) {
-        let range = snapshot.range(&found.place);
-        if range.start.line > params.range.end.line || range.end.line < params.range.start.line {
-            continue;
-        }
+    for found in diagnostics_near(snapshot, file, params.range) {
         for (rank, fix) in fixes(snapshot, &found)
             .into_iter()
             .enumerate()
@@ -68,6 +68,15 @@ pub(in crate::lsp) fn code_actions(
         }
     }
     Ok(Some(actions.into_iter().map(Into::into).collect()))
+}
+
+/// Those on the lines of `range`, from the first that reaches it and then the ones before that.
+fn diagnostics_near(snapshot: &Snapshot, file: File, range: lsp::Range) -> Diagnostics {
+    let placed = diagnostics_of(snapshot, file).into_iter();
+    let mut near: Vec<_> = placed.map(|found| (snapshot.range(&found.place), found)).collect();
+    near.retain(|(at, _)| at.start.line <= range.end.line && range.start.line <= at.end.line);
+    near.sort_by_key(|(at, _)| (at.end < range.start, at.start));
+    near.into_iter().take(MAX_FIXED_DIAGNOSTICS).map(|(_, found)| found).collect()
 }
 
 fn diagnostics_of(snapshot: &Snapshot, file: File) -> Diagnostics {
@@ -100,7 +109,7 @@ pub(in crate::lsp) fn completion(
 ) -> Result<Option<lsp::CompletionResponse>> {
     let Some(cursor) = snapshot.cursor(&params.text_document_position) else { return Ok(None) };
     let Some(found) = ide::complete(&snapshot.db, cursor) else { return Ok(None) };
-    let range = snapshot.lines(cursor.file).range(found.span);
+    let range = snapshot.text_range(cursor.file, found.span);
     let item = |(rank, it): (usize, ide::Completion)| lsp::CompletionItem {
         text_edit: Some(lsp::TextEdit::new(range, it.text.clone()).into()),
         sort_text: (it.kind == CompletionKind::Value).then(|| format!("{rank:06}")),
@@ -119,7 +128,11 @@ pub(in crate::lsp) fn completion(
         }),
         ..Default::default()
     };
-    Ok(Some(found.items.into_iter().enumerate().map(item).collect::<Vec<_>>().into()))
+    let items: Vec<_> = found.items.into_iter().enumerate().map(item).collect();
+    Ok(Some(match found.is_incomplete {
+        true => lsp::CompletionList { is_incomplete: true, items }.into(),
+        false => items.into(),
+    }))
 }
 
 pub(in crate::lsp) fn formatting(

@@ -3,13 +3,13 @@
 mod display;
 mod editing;
 mod navigation;
+mod tokens;
 mod views;
 
-pub(super) use display::{
-    folding_ranges, hover, inlay_hints, semantic_legend, semantic_tokens, semantic_tokens_in_range,
-};
+pub(super) use display::{folding_ranges, hover, inlay_hints};
 pub(super) use editing::{code_actions, completion, formatting, prepare_rename, rename};
 pub(super) use navigation::{
     definition, document_highlights, document_symbols, references, workspace_symbols,
 };
+pub(super) use tokens::{semantic_legend, semantic_tokens, semantic_tokens_in_range};
 pub(super) use views::{binary_text, combined_module, status};

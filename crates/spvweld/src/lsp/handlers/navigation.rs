@@ -54,7 +54,10 @@ pub(in crate::lsp) fn document_symbols(
     params: lsp::DocumentSymbolParams,
 ) -> Result<Option<lsp::DocumentSymbolResponse>> {
     let Some(file) = snapshot.source(&params.text_document.uri) else { return Ok(None) };
-    Ok(Some(nested(snapshot, file, ide::outline(&snapshot.db, file)).into()))
+    let parts = snapshot.parts(file).into_iter();
+    let symbols =
+        parts.flat_map(|it| nested(snapshot, it.file, ide::outline(&snapshot.db, it.file)));
+    Ok(Some(symbols.collect::<Vec<_>>().into()))
 }
 
 #[expect(deprecated, reason = "the struct has to be given its `deprecated` field")]
@@ -65,8 +68,8 @@ fn nested(snapshot: &Snapshot, file: File, entries: Vec<OutlineEntry>) -> Vec<ls
         kind: symbol_kind(entry.kind),
         tags: None,
         deprecated: None,
-        range: snapshot.range(&Location::text(file, entry.extent)),
-        selection_range: snapshot.range(&Location::text(file, entry.name_span)),
+        range: snapshot.text_range(file, entry.extent),
+        selection_range: snapshot.text_range(file, entry.name_span),
         children: (!entry.children.is_empty()).then(|| nested(snapshot, file, entry.children)),
     };
     entries.into_iter().map(symbol).collect()
@@ -80,6 +83,8 @@ pub(in crate::lsp) fn workspace_symbols(
     let sources = snapshot.workspace.documents.iter().filter(|(_, it)| !it.is_manifest());
     let mut files: Vec<File> = sources.map(|(&file, _)| file).collect();
     files.sort_by_key(|file| &snapshot.workspace.documents[file].uri);
+    let parts = files.into_iter().flat_map(|file| snapshot.parts(file));
+    let files: Vec<File> = parts.map(|part| part.file).collect();
     let found =
         parallel_map(&snapshot.db, &files, |db, &file| ide::search(db, file, &params.query));
     let mut found: Vec<_> = files
