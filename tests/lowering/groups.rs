@@ -65,6 +65,46 @@ fn a_barrier_orders_workgroup_memory() {
 
 #[test]
 #[ignore = "needs mlir-opt, spirv-val and lavapipe"]
+fn invocations_that_part_in_branches_meet_again() {
+    let start =
+        "%own = gpu.thread_id x\n%zero = arith.constant 0 : index\n%one = arith.constant 1 : index
+        %three = arith.constant 3 : index";
+    // Each goes round the inner loop a number of times of its own.
+    let loops = "cf.br ^outer(%zero : index)
+      ^outer(%round: index):
+        cf.br ^inner(%zero : index)
+      ^inner(%count: index):
+        %more = arith.addi %count, %one : index\n%again = arith.cmpi ult, %count, %own : index
+        cf.cond_br %again, ^inner(%more : index), ^meet
+      ^meet:
+        %result = REDUCE
+        %next = arith.addi %round, %one : index\n%goes_on = arith.cmpi ult, %next, %three : index
+        cf.cond_br %goes_on, ^outer(%next : index), ^end
+      ^end:";
+    let join_before_arm = "%early = arith.cmpi ult, %own, %three : index
+        cf.cond_br %early, ^arm, ^meet
+      ^meet:
+        %result = REDUCE
+        cf.br ^end
+      ^arm:
+        cf.br ^meet
+      ^end:";
+    let reductions = [
+        ("gpu.subgroup_reduce add %value : (i8) -> i8", 8),
+        ("gpu.all_reduce add %value {} : (i8) -> i8", SIZE),
+    ];
+    for (reduce, size) in reductions {
+        for blocks in [loops, join_before_arm] {
+            let body = format!("{start}\n{}", blocks.replace("REDUCE", reduce));
+            gives(SUBGROUPS, "", &body, |values, id| {
+                group(values, id, size).fold(0, i8::wrapping_add)
+            });
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs mlir-opt, spirv-val and lavapipe"]
 fn reductions_take_in_the_whole_group() {
     for (name, combine) in REDUCTIONS {
         let over = |size| move |values: &[i8], id| group(values, id, size).reduce(combine).unwrap();

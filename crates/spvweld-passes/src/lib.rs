@@ -7,6 +7,7 @@ mod abi;
 mod budget;
 mod call_graph;
 mod canonicalize;
+mod components;
 mod fold;
 mod inline;
 mod lanes;
@@ -20,6 +21,7 @@ pub mod triples;
 mod update_vce;
 
 pub use abi::{ENTRY_POINT_ABI, INTERFACE_VAR_ABI};
+pub use components::components;
 pub use pass::{
     OptionKind, Options, Outcome, Pass, PassOption, Step, parse_pipeline, run_pipeline,
 };

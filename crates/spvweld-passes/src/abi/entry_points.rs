@@ -8,12 +8,12 @@ use spvweld_diagnostics::codes::pass::TARGET_ENV;
 use spvweld_ir::attributes::{Vce, enums};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Body, Name, OpId};
-use spvweld_spec::spirv::{Capability, ExecutionMode, ExecutionModel, StorageClass};
-use spvweld_spec::{CapabilitySet, Version};
+use spvweld_spec::CapabilitySet;
+use spvweld_spec::spirv::{Capability, ExecutionMode, ExecutionModel};
 
 use super::ENTRY_POINT_ABI;
-use crate::call_graph::CallGraph;
-use crate::rewrite::{Builder, SymbolTable, module_block};
+use super::interfaces::Interfaces;
+use crate::rewrite::{Builder, module_block};
 
 /// A field of the attribute, which becomes `mode` if the target has the capability for that.
 struct ModeField {
@@ -56,15 +56,8 @@ pub(super) fn add_entry_points(body: &mut Body, module: OpId, target: &Vce) -> O
         .filter(|op| op.enumerant("execution_model") == Some(model as u32))
         .filter_map(|op| op.attribute("fn")?.as_symbol().cloned())
         .collect();
-    let (graph, symbols) = (CallGraph::of(body, block), SymbolTable::of(body, block));
+    let mut interfaces = Interfaces::of(body, block, target.version);
     for (kernel, name) in kernels {
-        let is_listed = |variable: &&Name| {
-            let ty = symbols.get(variable).and_then(|op| body.op(op).symbol_type()?.as_pointer());
-            target.version >= Version::V1_4
-                || matches!(ty, Some((_, StorageClass::Input | StorageClass::Output)))
-        };
-        let reached = graph.number(&name).into_iter().flat_map(|it| graph.variables_reached(it));
-        let interface = Attribute::array(reached.filter(is_listed).cloned().map(Attribute::Symbol));
         let span = body[kernel].span;
         let mut builder = Builder::at_end(body, block, span);
         if !existing.contains(&name) {
@@ -74,7 +67,7 @@ pub(super) fn add_entry_points(body: &mut Body, module: OpId, target: &Vce) -> O
                     Attribute::Enum(&enums::EXECUTION_MODEL, model as u32),
                 )
                 .attribute("fn", Attribute::Symbol(name.clone()));
-            builder.add(entry_point.attribute("interface", interface));
+            builder.add(entry_point.attribute("interface", interfaces.of_kernel(&name)));
         }
         add_modes(&mut builder, kernel, &name, &capabilities);
     }

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod entry_points;
+mod interfaces;
 
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::pass::TARGET_ENV;

@@ -1,8 +1,13 @@
 //! Any graph of `cf` branches as the structured control flow that Vulkan demands.
 //!
-//! A variable holds the number of the block that runs next. The blocks follow one another in their
-//! order, each in a selection on that number, and all in a loop if a branch goes back. A value that
-//! is used outside its block travels in a variable, unless the first block defines it.
+//! A variable holds the number of the block that runs next. The blocks follow one another, each
+//! in a selection on that number. Those of a cycle are in a loop that goes on while the number is
+//! one of theirs. A value that is used outside its block travels in a variable, unless the first
+//! block defines it.
+
+mod schedule;
+
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_ir::ops::{cf, func, gpu};
@@ -10,6 +15,7 @@ use spvweld_ir::{BlockId, Successor};
 
 use super::func::returned_value;
 use super::prelude::*;
+use schedule::Schedule;
 
 /// The number that no block has but the first, to which nothing branches.
 const DONE: i64 = 0;
@@ -32,6 +38,7 @@ pub(super) fn is_needed(l: &Lowering<'_>, function: OpId) -> bool {
 }
 
 struct Dispatcher {
+    schedule: Schedule,
     numbers: FxHashMap<BlockId, i64>,
     /// By block: the values that it has to load, which are its arguments and those of other blocks.
     imports: Vec<Vec<ValueId>>,
@@ -50,30 +57,9 @@ pub(super) fn lower_body(l: &mut Lowering<'_>, function: OpId) -> Lowered {
         l.out.body[entry].arguments.push(argument);
     }
     l.enter(entry);
-    let dispatcher = Dispatcher::new(l, function, &blocks)?;
-    let goes_back = |(number, &block): (usize, &BlockId)| {
-        let mut branches =
-            l.body().ops_in(block).next_back().into_iter().flat_map(|op| op.data().successors());
-        branches.any(|it| dispatcher.numbers[&it.block] <= number as i64)
-    };
-    let has_cycle = blocks.iter().enumerate().any(goes_back);
-    dispatcher.run_block(l, 0, blocks[0])?;
-    let run_others = |l: &mut Lowering<'_>, _: &[ValueId]| {
-        for (number, &block) in blocks.iter().enumerate().skip(1) {
-            let is_next = dispatcher.compare_next(l, &spirv::I_EQUAL, number as i64);
-            l.choose(is_next, 1, &[], |l, _| {
-                dispatcher.run_block(l, number, block).map(|()| Values::new())
-            })?;
-        }
-        Ok(Values::new())
-    };
-    let test = |l: &mut Lowering<'_>, _: &[ValueId]| {
-        Ok(Test {
-            goes_on: dispatcher.compare_next(l, &spirv::I_NOT_EQUAL, DONE),
-            values: Values::new(),
-        })
-    };
-    if has_cycle { l.repeat(&[], &[], test, run_others) } else { run_others(l, &[]) }?;
+    let dispatcher = Dispatcher::new(l, function, Schedule::of(l.body(), &blocks))?;
+    dispatcher.run_block(l, 0)?;
+    dispatcher.run_all(l, 1..blocks.len())?;
     let result = dispatcher.result.map(|variable| l.load(variable));
     super::func::emit_return(l, result);
     l.enter(outer);
@@ -81,8 +67,8 @@ pub(super) fn lower_body(l: &mut Lowering<'_>, function: OpId) -> Lowered {
 }
 
 impl Dispatcher {
-    fn new(l: &mut Lowering<'_>, function: OpId, blocks: &[BlockId]) -> Lowered<Dispatcher> {
-        let imports = imports(l, blocks)?;
+    fn new(l: &mut Lowering<'_>, function: OpId, schedule: Schedule) -> Lowered<Dispatcher> {
+        let imports = imports(l, &schedule.blocks)?;
         let mut variables = FxHashMap::default();
         for &value in imports.iter().flatten() {
             let ty = l.types.convert(l.type_of(value))?;
@@ -93,16 +79,55 @@ impl Dispatcher {
         }
         let signature = l.op(function).symbol_type().and_then(Type::as_function);
         let result = signature.and_then(|it| it.results.first()).map(|&ty| l.variable(ty));
-        let numbers = blocks.iter().copied().zip(0..).collect();
-        Ok(Dispatcher { numbers, imports, variables, next: l.variable(Type::I32), result })
+        let numbers = schedule.blocks.iter().copied().zip(0..).collect();
+        Ok(Dispatcher {
+            schedule,
+            numbers,
+            imports,
+            variables,
+            next: l.variable(Type::I32),
+            result,
+        })
     }
 
-    fn compare_next(&self, l: &mut Lowering<'_>, def: &'static OpDef, number: i64) -> ValueId {
+    /// Gives a turn to each block and each loop among the blocks with these `numbers`.
+    fn run_all(&self, l: &mut Lowering<'_>, mut numbers: Range<usize>) -> Lowered {
+        while let Some(number) = numbers.next() {
+            match self.schedule.loop_ends.get(&number) {
+                Some(&end) => {
+                    self.run_loop(l, number..end)?;
+                    numbers.start = end;
+                }
+                None => self.run_if_next(l, number)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn run_loop(&self, l: &mut Lowering<'_>, Range { start, end }: Range<usize>) -> Lowered {
+        let test = |l: &mut Lowering<'_>, _: &[ValueId]| {
+            let next = l.load(self.next);
+            // A number below `start` wraps around to a large one.
+            let place = l.apply_integer(&spirv::I_SUB, next, start as i64);
+            let goes_on = l.apply_integer(&spirv::U_LESS_THAN, place, (end - start) as i64);
+            Ok(Test { goes_on, values: Values::new() })
+        };
+        let round = |l: &mut Lowering<'_>, _: &[ValueId]| {
+            self.run_if_next(l, start)?;
+            self.run_all(l, start + 1..end).map(|()| Values::new())
+        };
+        l.repeat(&[], &[], test, round).map(drop)
+    }
+
+    fn run_if_next(&self, l: &mut Lowering<'_>, number: usize) -> Lowered {
         let next = l.load(self.next);
-        l.apply_integer(def, next, number)
+        let is_next = l.apply_integer(&spirv::I_EQUAL, next, number as i64);
+        l.choose(is_next, 1, &[], |l, _| self.run_block(l, number).map(|()| Values::new()))
+            .map(drop)
     }
 
-    fn run_block(&self, l: &mut Lowering<'_>, number: usize, block: BlockId) -> Lowered {
+    fn run_block(&self, l: &mut Lowering<'_>, number: usize) -> Lowered {
+        let block = self.schedule.blocks[number];
         for &value in &self.imports[number] {
             let loaded = l.load(self.variables[&value]);
             l.define(value, loaded);
