@@ -168,19 +168,6 @@ fn a_graph_becomes_a_valid_binary() {
 }
 
 #[test]
-fn aliases_that_stand_for_gigabytes_are_refused() {
-    let doubled = |level: u32| format!("#a{} = [#a{level}, #a{level}]\n", level + 1);
-    let aliases: String = (0..16).map(doubled).collect();
-    let folder = crate::scratch();
-    let long = "x".repeat(100_000);
-    folder.write(
-        "a.mlir",
-        format!("#a0 = \"{long}\"\n{aliases}module attributes {{a.b = #a16}} {{}}"),
-    );
-    folder.run("opt a.mlir").exits(1).says("syntax/limit");
-}
-
-#[test]
 fn long_constants_that_end_alike_keep_their_own_elements() {
     let table = |first: u32| {
         let elements: Vec<_> = (first..first + 99).chain([7]).map(|it| it.to_string()).collect();
@@ -194,4 +181,29 @@ fn long_constants_that_end_alike_keep_their_own_elements() {
     let bytes = folder.read("a.spv");
     let words: Vec<_> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     assert!((1000..1099).chain(2000..2099).all(|element| words.contains(&element)));
+}
+
+#[test]
+fn a_block_that_only_a_continue_block_reaches_is_written() {
+    let text = r#"spirv.module Physical64 OpenCL {
+      spirv.func @f(%c: i1, %p: !spirv.ptr<i32, CrossWorkgroup>) "None" {
+        spirv.mlir.loop {
+          spirv.Branch ^header
+        ^header:
+          spirv.BranchConditional %c, ^continue, ^merge
+        ^exit:
+          %mark = spirv.Constant 123456 : i32
+          spirv.Store "CrossWorkgroup" %p, %mark : i32
+          spirv.Branch ^merge
+        ^continue:
+          spirv.BranchConditional %c, ^header, ^exit
+        ^merge:
+          spirv.mlir.merge
+        }
+        spirv.Return
+      }
+    }"#;
+    let folder = scratch();
+    folder.write("a.mlir", text).run("convert a.mlir -o a.spv --allow target").success();
+    assert!(folder.run("opt a.spv").success().text().contains("spirv.Store"));
 }

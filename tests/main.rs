@@ -10,6 +10,7 @@ mod dialect;
 mod docs;
 mod examples;
 mod fmt;
+mod limits;
 mod link;
 mod lowering;
 mod lsp;

@@ -13,6 +13,7 @@ mod object;
 mod operands;
 mod read;
 mod shape;
+mod word_map;
 mod write;
 
 pub use definitions::Definitions;
@@ -20,6 +21,7 @@ pub use instruction::{Instruction, Instructions, instructions};
 pub use object::{Call, Decoration, EntryPoint, Function, Linkage, Name, Object, Section};
 pub use operands::{Operand, is_non_semantic, walk_ids, walk_operands};
 pub use read::{HEADER_WORDS, is_binary, read_words};
+pub use word_map::WordMap;
 pub use write::{Writer, first_word, header, words_as_bytes};
 
 /// A result id.

@@ -12,7 +12,7 @@ fn encoded(text: &str) -> Vec<u32> {
     let parse = parser::parse(text, parser::Options::default());
     assert_eq!([parse.diagnostics, verifier::verify_file(&parse.body)].concat(), []);
     let module = parse.body.ops_in(Body::ROOT).next().unwrap();
-    let assembled = assemble(Source::whole(module), Bodies::INLINE);
+    let assembled = assemble(Source::whole(module), Bodies::Inline);
     assert_eq!(assembled.diagnostics, []);
     assembled.words
 }

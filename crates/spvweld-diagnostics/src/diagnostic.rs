@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use crate::limits::MAX_QUOTED_BYTES;
 use crate::{Code, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -51,7 +52,7 @@ impl<P> Diagnostic<P> {
         Diagnostic {
             code,
             severity: code.severity(),
-            message: message.into(),
+            message: abridged(message.into()),
             place,
             related: Vec::new(),
             help: None,
@@ -60,13 +61,13 @@ impl<P> Diagnostic<P> {
     }
 
     pub fn with_related(mut self, place: P, message: impl Into<String>) -> Self {
-        self.related.push(Related { place, message: message.into() });
+        self.related.push(Related { place, message: abridged(message.into()) });
         self
     }
 
     /// Takes a `String`, or the `Option` that [`crate::did_you_mean`] returns.
     pub fn with_help(mut self, help: impl Into<Option<String>>) -> Self {
-        self.help = help.into();
+        self.help = help.into().map(abridged);
         self
     }
 
@@ -100,4 +101,22 @@ impl<P> Diagnostic<P> {
             fixes: fixes.collect(),
         }
     }
+}
+
+/// Leaves out the middle of each long quotation. Thousands of errors may all quote one huge type.
+fn abridged(message: String) -> String {
+    if message.len() <= MAX_QUOTED_BYTES {
+        return message;
+    }
+    let mut short = String::new();
+    for piece in message.split_inclusive('`') {
+        if piece.len() <= MAX_QUOTED_BYTES {
+            short.push_str(piece);
+            continue;
+        }
+        let head = piece.floor_char_boundary(MAX_QUOTED_BYTES / 2);
+        let tail = piece.ceil_char_boundary(piece.len() - MAX_QUOTED_BYTES / 2);
+        short.extend([&piece[..head], " ... ", &piece[tail..]]);
+    }
+    short
 }

@@ -39,3 +39,21 @@ pub const fn max_expanded_bytes(length: usize) -> u64 {
 pub const fn max_added_ops(ops: usize) -> u64 {
     (1 << 22) + 16 * ops as u64
 }
+
+/// The ops that `--inline` may add to one module, which is about as many as it can have ids.
+pub const MAX_INLINED_OPS: u32 = 1 << 22;
+
+/// The parts of the structs that refer to each other in one type, with each written out alone.
+pub const MAX_RECURSIVE_PARTS: u32 = 1 << 18;
+
+/// The members of a module's constants that only repeat the value of a `dense<1>` or its like.
+pub const MAX_REPEATED_MEMBERS: usize = 1 << 23;
+
+/// The global variables of one module, from the specification's universal limits.
+pub const MAX_GLOBAL_VARIABLES: usize = 65_535;
+
+/// How much of one name, type or value a message quotes.
+pub const MAX_QUOTED_BYTES: usize = 1_000;
+
+/// How many errors of one function, file or link are given a "did you mean", which costs a search.
+pub const MAX_SUGGESTIONS: usize = 100;

@@ -1,28 +1,38 @@
+use crate::limits::MAX_QUOTED_BYTES;
+
 /// The candidate that `name` is most likely a slip for, if any is near enough. Of equally near
 /// ones the alphabetically first wins, so the answer does not depend on their order.
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let tolerance = (name.len() / 3).clamp(1, 3);
+    // An edit distance takes quadratic time, and nobody types this much by hand.
+    if name.len() > MAX_QUOTED_BYTES {
+        return None;
+    }
+    let mut tolerance = (name.len() / 3).clamp(1, 3);
     let own = letters(name);
-    // One edit brings in at most one letter and drops at most one, which rules out most cheaply.
-    let may_be_near = |other: u128| {
-        (own & !other).count_ones().max((other & !own).count_ones()) as usize <= tolerance
-    };
-    candidates
-        .into_iter()
-        .filter(|candidate| *candidate != name && candidate.len().abs_diff(name.len()) <= tolerance)
-        .filter(|candidate| may_be_near(letters(candidate)))
-        .map(|candidate| match candidate.eq_ignore_ascii_case(name) {
-            true => (0, candidate),
-            false => (distance(name, candidate), candidate),
-        })
-        .filter(|&(distance, _)| distance <= tolerance)
-        .min()
-        .map(|(_, candidate)| candidate)
+    let mut best = None;
+    for candidate in candidates {
+        if candidate == name || candidate.len().abs_diff(name.len()) > tolerance {
+            continue;
+        }
+        // One edit brings in at most one letter and drops at most one, which rules out most cheaply.
+        let other = letters(candidate);
+        if (own & !other).count_ones().max((other & !own).count_ones()) as usize > tolerance {
+            continue;
+        }
+        let found =
+            if candidate.eq_ignore_ascii_case(name) { 0 } else { distance(name, candidate) };
+        if found <= tolerance && best.is_none_or(|best| (found, candidate) < best) {
+            (best, tolerance) = (Some((found, candidate)), found);
+        }
+    }
+    best.map(|(_, candidate)| candidate)
 }
 
-/// The set of ASCII characters in `name`, whatever their case.
-fn letters(name: &str) -> u128 {
-    name.bytes().filter(u8::is_ascii).fold(0, |set, byte| set | 1 << byte.to_ascii_lowercase())
+/// The set of ASCII characters in `name`, whatever their case. Some share a bit.
+fn letters(name: &str) -> u64 {
+    name.bytes()
+        .filter(u8::is_ascii)
+        .fold(0, |set, byte| set | 1 << (byte.to_ascii_lowercase() % 64))
 }
 
 /// The edit distance, to which a common start such as `spirv.` adds nothing but cost.

@@ -24,8 +24,8 @@ pub struct Body {
     /// The names that values and blocks are printed with, where they have one.
     pub value_names: ValueNames,
     pub block_names: FxHashMap<BlockId, Name>,
-    /// Where an op first mentions a symbol.
-    pub symbol_spans: FxHashMap<(OpId, Name), Span>,
+    /// Where each op mentions each symbol, sorted.
+    pub(crate) symbol_spans: Vec<(OpId, Name, Span)>,
     /// The aliases that the text defined. Only opaque text still mentions them.
     pub aliases: Aliases,
     /// The `{-# ... #-}` sections, as written.
@@ -333,7 +333,7 @@ impl Body {
             regions: Vec::new(),
             value_names: ValueNames::default(),
             block_names: FxHashMap::default(),
-            symbol_spans: FxHashMap::default(),
+            symbol_spans: Vec::new(),
             aliases: Aliases::default(),
             metadata: Vec::new(),
         };

@@ -1,5 +1,7 @@
 //! Dominators of a graph whose nodes are numbered from zero, the entry.
 
+use std::mem::replace;
+
 use smallvec::{SmallVec, smallvec};
 
 const UNREACHED: u32 = u32::MAX;
@@ -16,48 +18,48 @@ pub struct Dominators {
 }
 
 impl Dominators {
-    /// By the iterative algorithm of Cooper, Harvey and Kennedy.
+    /// By the algorithm of Lengauer and Tarjan, which no shape of graph makes quadratic.
     pub fn new<I: Iterator<Item = usize>>(
         count: usize,
         successors: impl Fn(usize) -> I,
     ) -> Dominators {
-        let order = reverse_postorder(count, &successors);
-        let mut rank: Table = smallvec![UNREACHED; count];
-        for (position, &node) in order.iter().enumerate() {
-            rank[node as usize] = position as u32;
-        }
-        let mut edges: SmallVec<[(u32, u32); 16]> = SmallVec::new();
-        for &node in &order {
-            edges.extend(successors(node as usize).map(|next| (next as u32, node)));
-        }
-        // Meeting the deepest predecessor first keeps a join of many branches linear.
-        edges.sort_unstable_by_key(|&(to, from)| (rank[to as usize], !rank[from as usize]));
-
-        let mut immediate: Table = smallvec![UNREACHED; count];
-        immediate[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for incoming in edges.chunk_by(|a, b| a.0 == b.0).filter(|incoming| incoming[0].0 != 0)
-            {
-                let known = incoming
-                    .iter()
-                    .map(|edge| edge.1)
-                    .filter(|&from| immediate[from as usize] != UNREACHED);
-                let meet = known.reduce(|mut a, mut b| {
-                    while a != b {
-                        let deeper =
-                            if rank[a as usize] > rank[b as usize] { &mut a } else { &mut b };
-                        *deeper = immediate[*deeper as usize];
-                    }
-                    a
-                });
-                let meet = meet.unwrap_or(UNREACHED);
-                changed |= std::mem::replace(&mut immediate[incoming[0].0 as usize], meet) != meet;
+        let Search { nodes, parents, mut edges } = Search::of(count, successors);
+        edges.sort_unstable();
+        // From here on a node is its position in `nodes`.
+        let mut forest = Forest::new(nodes.len());
+        let mut dominators: Table = smallvec![0; nodes.len()];
+        // For each node, a linked list of those that it is the semidominator of.
+        let mut first_waiting: Table = smallvec![UNREACHED; nodes.len()];
+        let mut next_waiting = first_waiting.clone();
+        for node in (1..nodes.len()).rev() {
+            while let Some(&(_, from)) = edges.last().filter(|edge| edge.0 == node as u32) {
+                edges.pop();
+                let lowest = forest.lowest_above(from as usize);
+                forest.semi[node] = forest.semi[node].min(forest.semi[lowest]);
+            }
+            let parent = parents[node] as usize;
+            next_waiting[node] =
+                replace(&mut first_waiting[forest.semi[node] as usize], node as u32);
+            forest.ancestors[node] = parent as u32;
+            let mut waiting = replace(&mut first_waiting[parent], UNREACHED);
+            while waiting != UNREACHED {
+                let (own, lowest) = (waiting as usize, forest.lowest_above(waiting as usize));
+                let is_lower = forest.semi[lowest] < forest.semi[own];
+                dominators[own] = if is_lower { lowest } else { parent } as u32;
+                waiting = next_waiting[own];
             }
         }
-        Dominators::numbered(immediate, &order)
+        let mut immediate: Table = smallvec![UNREACHED; count];
+        for node in 0..nodes.len() {
+            if dominators[node] != forest.semi[node] {
+                dominators[node] = dominators[dominators[node] as usize];
+            }
+            immediate[nodes[node] as usize] = nodes[dominators[node] as usize];
+        }
+        Dominators::numbered(immediate, &nodes)
     }
 
+    /// In `order`, each node is after its dominators.
     fn numbered(immediate: Table, order: &[u32]) -> Dominators {
         let mut size: Table = smallvec![1; immediate.len()];
         for &node in order[1..].iter().rev() {
@@ -93,25 +95,73 @@ impl Dominators {
     }
 }
 
-fn reverse_postorder<I: Iterator<Item = usize>>(
-    count: usize,
-    successors: impl Fn(usize) -> I,
-) -> Table {
-    let mut order = Table::new();
-    let mut seen: SmallVec<[bool; 16]> = smallvec![false; count];
-    let mut path: SmallVec<[(usize, I); 8]> = smallvec![(0, successors(0))];
-    seen[0] = true;
-    while let Some((node, rest)) = path.last_mut() {
-        match rest.find(|&next| !std::mem::replace(&mut seen[next], true)) {
-            Some(next) => path.push((next, successors(next))),
-            None => {
-                order.push(*node as u32);
+/// A depth-first search from the entry.
+struct Search {
+    /// In the order in which they are met. The rest is in terms of positions here.
+    nodes: Table,
+    parents: Table,
+    /// Each as its end and its start.
+    edges: SmallVec<[(u32, u32); 16]>,
+}
+
+impl Search {
+    fn of<I: Iterator<Item = usize>>(count: usize, successors: impl Fn(usize) -> I) -> Search {
+        let mut search = Search { nodes: smallvec![0], parents: smallvec![0], edges: smallvec![] };
+        let mut positions: Table = smallvec![UNREACHED; count];
+        positions[0] = 0;
+        let mut path: SmallVec<[(u32, I); 8]> = smallvec![(0, successors(0))];
+        while let Some(&mut (from, ref mut rest)) = path.last_mut() {
+            let Some(next) = rest.next() else {
                 path.pop();
+                continue;
+            };
+            if positions[next] == UNREACHED {
+                positions[next] = search.nodes.len() as u32;
+                search.nodes.push(next as u32);
+                search.parents.push(from);
+                path.push((positions[next], successors(next)));
             }
+            search.edges.push((positions[next], from));
         }
+        search
     }
-    order.reverse();
-    order
+}
+
+/// The parts of the search's tree that have been worked through, with their paths compressed.
+struct Forest {
+    /// Each node's semidominator so far.
+    semi: Table,
+    /// `UNREACHED` for a root.
+    ancestors: Table,
+    /// The node of the lowest semidominator between each node and its ancestor.
+    lowest: Table,
+    path: Table,
+}
+
+impl Forest {
+    fn new(count: usize) -> Forest {
+        let own: Table = (0..count as u32).collect();
+        let ancestors = smallvec![UNREACHED; count];
+        Forest { semi: own.clone(), ancestors, lowest: own, path: Table::new() }
+    }
+
+    /// The node of the lowest semidominator from `node` up to its root, without the root.
+    fn lowest_above(&mut self, node: usize) -> usize {
+        let mut above = node;
+        while self.ancestors[above] != UNREACHED {
+            self.path.push(above as u32);
+            above = self.ancestors[above] as usize;
+        }
+        self.path.pop();
+        while let Some(below) = self.path.pop().map(|it| it as usize) {
+            let above = self.ancestors[below] as usize;
+            if self.semi[self.lowest[above] as usize] < self.semi[self.lowest[below] as usize] {
+                self.lowest[below] = self.lowest[above];
+            }
+            self.ancestors[below] = self.ancestors[above];
+        }
+        self.lowest[node] as usize
+    }
 }
 
 #[cfg(test)]
@@ -126,5 +176,27 @@ mod tests {
         assert_eq!(immediate, [None, Some(0), Some(1), Some(1), Some(1), Some(4), None]);
         assert!(tree.dominates(1, 5) && tree.dominates(4, 4) && tree.dominates(2, 6));
         assert!(!tree.dominates(2, 4) && !tree.dominates(6, 5) && !tree.dominates(5, 1));
+    }
+
+    #[test]
+    fn a_node_dominates_what_cannot_be_reached_without_it() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let count = random.usize(1..14);
+            let mut successors = || (0..random.usize(..4)).map(|_| random.usize(..count)).collect();
+            let edges: Vec<Vec<usize>> = (0..count).map(|_| successors()).collect();
+            let tree = Dominators::new(count, |node| edges[node].iter().copied());
+            for without in 0..count {
+                let (mut is_reached, mut pending) = (vec![false; count], vec![0]);
+                while let Some(node) = pending.pop() {
+                    if node != without && !std::mem::replace(&mut is_reached[node], true) {
+                        pending.extend(&edges[node]);
+                    }
+                }
+                for (node, is_reached) in is_reached.into_iter().enumerate() {
+                    assert_eq!(tree.dominates(without, node), !is_reached, "{edges:?}");
+                }
+            }
+        }
     }
 }

@@ -113,9 +113,11 @@ impl<'a> OpRef<'a> {
         crate::ops::symbol_type(&self.op.attributes)
     }
 
-    /// Where the op mentions the symbol `name`, or else where the op is.
+    /// Where the op first mentions the symbol `name`, or else where the op is.
     pub fn symbol_span(self, name: &Name) -> Span {
-        self.body.symbol_spans.get(&(self.id, name.clone())).copied().unwrap_or(self.span)
+        let (all, wanted) = (&self.body.symbol_spans, (self.id, name));
+        let first = all.get(all.partition_point(|(op, name, _)| (*op, name) < wanted));
+        first.filter(|(op, name, _)| (*op, name) == wanted).map_or(self.span, |it| it.2)
     }
 
     #[inline]

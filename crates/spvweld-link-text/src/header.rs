@@ -75,8 +75,12 @@ fn requires(plan: &Plan<'_>, modules: &[Module<'_>]) -> Option<Vce> {
 
 /// Takes over the aliases and resources that opaque text may mention.
 pub(crate) fn merge_file_level(modules: &[Module<'_>], body: &mut Body) -> Result<(), AliasClash> {
-    let mut first_inputs = FxHashMap::default();
+    let (mut first_inputs, mut sections) = (FxHashMap::default(), FxHashSet::default());
     for (input, module) in modules.iter().enumerate() {
+        // The modules of one file share all of this.
+        if input > 0 && std::ptr::eq(modules[input - 1].op.body, module.op.body) {
+            continue;
+        }
         for alias in module.op.body.aliases.iter().filter(|alias| alias.is_needed) {
             let first = *first_inputs.entry(&alias.name).or_insert(input);
             body.aliases.insert(alias.clone());
@@ -84,11 +88,8 @@ pub(crate) fn merge_file_level(modules: &[Module<'_>], body: &mut Body) -> Resul
                 return Err(AliasClash { name: alias.name.clone(), inputs: [first, input] });
             }
         }
-        for section in &module.op.body.metadata {
-            if !body.metadata.contains(section) {
-                body.metadata.push(section.clone());
-            }
-        }
+        let new = module.op.body.metadata.iter().filter(|&section| sections.insert(section));
+        body.metadata.extend(new.cloned());
     }
     Ok(())
 }

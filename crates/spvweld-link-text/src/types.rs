@@ -106,15 +106,9 @@ fn named_structs<'a>(module: &Module<'a>, retyping: &Retyping<'_>) -> Structs<'a
             let members = entries.get(&ty).and_then(|entry| entry.get("members"));
             structs.entry(name).or_default().push(Spelling { ty, members });
         }
-        pending.extend(children(ty).into_iter().filter(|&it| seen.insert(it)));
+        pending.extend(ty.kind().children().into_iter().filter(|&it| seen.insert(it)));
     }
     structs
-}
-
-fn children(ty: Type) -> Vec<Type> {
-    let mut children = Vec::new();
-    ty.kind().map_children(|child| *children.push_mut(child));
-    children
 }
 
 impl<'a> Retyping<'a> {
@@ -127,9 +121,10 @@ impl<'a> Retyping<'a> {
         if own != survivor
             && (own.as_struct().is_none() || self.winners.insert(own, survivor).is_none())
         {
-            children(own)
+            own.kind()
+                .children()
                 .into_iter()
-                .zip(children(survivor))
+                .zip(survivor.kind().children())
                 .for_each(|(own, it)| self.meet(own, it));
         }
     }

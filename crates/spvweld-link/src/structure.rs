@@ -93,9 +93,20 @@ pub(crate) struct Meetings {
     parents: NodeMap<Node>,
     /// For a root, the struct whose names it takes, where that is another.
     names_from: FxHashMap<Node, Node>,
+    digests: FxHashMap<Node, Digest>,
     structures: [Structure; 2],
     pending: Vec<Pair>,
     assumed: FxHashSet<Pair>,
+}
+
+/// How many pointers a fingerprint looks behind.
+const FOLLOWED_POINTERS: usize = 16;
+
+/// What a definition is made of, short of the pointers in it.
+struct Digest {
+    hash: u64,
+    /// The first few of those.
+    pointers: Vec<Node>,
 }
 
 /// Two nodes under comparison. If they match, the names of `winner` are kept.
@@ -116,6 +127,7 @@ impl Meetings {
         Meetings {
             parents: graph.map(|node| node),
             names_from: FxHashMap::default(),
+            digests: FxHashMap::default(),
             structures: Default::default(),
             pending: Vec::new(),
             assumed: FxHashSet::default(),
@@ -136,21 +148,52 @@ impl Meetings {
         self.names_from.get(&first).copied().unwrap_or(first)
     }
 
-    /// A hash that is equal for any two nodes that match. It reads only so many of the parts.
+    /// A hash that is equal for any two nodes that match. Types may be cyclic, so it follows only
+    /// the first few pointers.
     pub(crate) fn fingerprint(&mut self, graph: &Graph<'_>, node: Node) -> u64 {
-        const PARTS: usize = 32;
         let mut hasher = FxHasher::default();
-        let mut queue = Vec::with_capacity(PARTS);
-        queue.push(node);
-        let mut next = 0;
+        let (mut queue, mut next) = (vec![node], 0);
         while let Some(&part) = queue.get(next) {
-            let structure = &mut self.structures[0];
-            structure.read_for_comparison(graph, part);
-            structure.words.hash(&mut hasher);
-            queue.extend(structure.operands.iter().take(PARTS - queue.len()));
+            let digest = self.digest(graph, part);
+            digest.hash.hash(&mut hasher);
+            queue.extend(digest.pointers.iter().take(FOLLOWED_POINTERS - queue.len()));
             next += 1;
         }
         hasher.finish()
+    }
+
+    fn digest(&mut self, graph: &Graph<'_>, top: Node) -> &Digest {
+        let mut pending = vec![top];
+        while let Some(&node) = pending.last() {
+            if self.digests.contains_key(&node) {
+                pending.pop();
+                continue;
+            }
+            let structure = &mut self.structures[0];
+            structure.read_for_comparison(graph, node);
+            let is_pointer = |node| graph.instruction(node).is(Op::TypePointer);
+            // Any other operand is defined earlier, unless the module is invalid.
+            let is_followed = |part: &&Node| !is_pointer(**part) && **part < node;
+            let parts = structure.operands.iter().filter(is_followed);
+            let waiting = pending.len();
+            pending.extend(parts.filter(|part| !self.digests.contains_key(part)));
+            if pending.len() > waiting {
+                continue;
+            }
+            let (mut hasher, mut pointers) = (FxHasher::default(), Vec::new());
+            structure.words.hash(&mut hasher);
+            for part in &structure.operands {
+                if is_followed(&part) {
+                    self.digests[part].hash.hash(&mut hasher);
+                    pointers.extend(&self.digests[part].pointers);
+                } else if is_pointer(*part) {
+                    pointers.push(*part);
+                }
+                pointers.truncate(FOLLOWED_POINTERS);
+            }
+            self.digests.insert(node, Digest { hash: hasher.finish(), pointers });
+        }
+        &self.digests[&top]
     }
 
     /// If the two match, makes them one, and each pair of their parts too.

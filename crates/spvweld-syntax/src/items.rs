@@ -56,11 +56,20 @@ impl SkeletonMap {
 }
 
 pub fn split_items(text: &str) -> Items {
-    let (functions, balanced) = find_functions(text, body_end_by_braces);
+    let (functions, balanced) = find_functions(text, |_, brace| body_end_by_braces(text, brace));
+    if balanced {
+        return cut_out(text, &functions);
+    }
     // With a brace too few or too many, indentation is the better witness of where a function
     // ends, and keeps the fault from spreading to the functions after it.
-    let functions = if balanced { functions } else { find_functions(text, body_end_by_indent).0 };
-    cut_out(text, &functions)
+    let mut limit = 0;
+    let by_indent = |op_start, brace| Some(body_end_by_indent(text, op_start, brace, &mut limit));
+    cut_out(text, &find_functions(text, by_indent).0)
+}
+
+/// The file as a skeleton alone, with every function left in it.
+pub fn unsplit_items(text: &str) -> Items {
+    cut_out(text, &[])
 }
 
 struct Function {
@@ -70,10 +79,12 @@ struct Function {
     end: u32,
 }
 
-type FindBodyEnd = fn(text: &str, op_start: u32, brace: Span) -> Option<u32>;
-
-/// The functions of `text`, and whether its braces balance.
-fn find_functions(text: &str, body_end: FindBodyEnd) -> (Vec<Function>, bool) {
+/// The functions of `text`, and whether its braces balance. `body_end` is given where a
+/// function starts and its opening brace.
+fn find_functions(
+    text: &str,
+    mut body_end: impl FnMut(u32, Span) -> Option<u32>,
+) -> (Vec<Function>, bool) {
     let mut functions = Vec::new();
     let mut depth = 0u32;
     let mut balanced = true;
@@ -94,7 +105,7 @@ fn find_functions(text: &str, body_end: FindBodyEnd) -> (Vec<Function>, bool) {
                     && FUNCTION_OPS.contains(&token.text(text)) =>
             {
                 if let Some(brace) = body_start(text, token) {
-                    let Some(end) = body_end(text, token.span.start, brace) else {
+                    let Some(end) = body_end(token.span.start, brace) else {
                         return (functions, false);
                     };
                     if holds_module(text, token, end) {
@@ -152,7 +163,7 @@ fn body_start(text: &str, op_name: Token) -> Option<Span> {
     }
 }
 
-fn body_end_by_braces(text: &str, _op_start: u32, brace: Span) -> Option<u32> {
+fn body_end_by_braces(text: &str, brace: Span) -> Option<u32> {
     let bytes = text.as_bytes();
     let mut offset = brace.end as usize;
     let mut depth = 1u32;
@@ -175,20 +186,28 @@ fn body_end_by_braces(text: &str, _op_start: u32, brace: Span) -> Option<u32> {
 }
 
 /// Ends the body at the first line, indented no more than the function, that closes it or starts
-/// another item.
-fn body_end_by_indent(text: &str, op_start: u32, brace: Span) -> Option<u32> {
+/// another item. `limit` is where that item starts. It is kept from one function to the next, so
+/// that no line is searched twice.
+fn body_end_by_indent(text: &str, op_start: u32, brace: Span, limit: &mut usize) -> u32 {
+    let mut closer = None;
+    if *limit < brace.end as usize {
+        (closer, *limit) = closer_and_next_item(text, op_start, brace);
+    }
+    let text = &text[..*limit];
+    let end = body_end_by_braces(text, brace).max(closer);
+    end.unwrap_or_else(|| brace.end.max(text.trim_end().len() as u32))
+}
+
+fn closer_and_next_item(text: &str, op_start: u32, brace: Span) -> (Option<u32>, usize) {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let line_start = text[..op_start as usize].rfind('\n').map_or(0, |newline| newline + 1);
     let own_indent = indent(&text[line_start..]);
-    let mut offset = brace.end as usize;
-    let mut limit = text.len();
-    let mut closer = None;
+    let (mut offset, mut closer) = (brace.end as usize, None);
     for (index, line) in text[offset..].split_inclusive('\n').enumerate() {
         let line_indent = indent(line);
         let content = &line[line_indent..];
         if index > 0 && line_indent <= own_indent {
             if starts_item(content) || (line_indent < own_indent && content.starts_with('}')) {
-                limit = offset;
                 break;
             }
             if content.starts_with('}') && closer.is_none() {
@@ -197,12 +216,7 @@ fn body_end_by_indent(text: &str, op_start: u32, brace: Span) -> Option<u32> {
         }
         offset += line.len();
     }
-    let by_braces = body_end_by_braces(&text[..limit], op_start, brace);
-    Some(
-        by_braces
-            .max(closer)
-            .unwrap_or(text[..limit].trim_end().len().max(brace.end as usize) as u32),
-    )
+    (closer, offset)
 }
 
 fn starts_item(line: &str) -> bool {

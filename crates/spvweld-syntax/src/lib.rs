@@ -14,7 +14,7 @@ mod tree;
 
 pub use difference::Difference;
 pub use format::format;
-pub use items::{Items, SkeletonMap, split_items};
+pub use items::{Items, SkeletonMap, split_items, unsplit_items};
 pub use kind::SyntaxKind;
 pub use lexer::Token;
 pub use parts::{PART_MARKER, split_parts};

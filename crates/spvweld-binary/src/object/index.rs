@@ -1,5 +1,7 @@
 //! The one pass that checks a module against the grammar and builds its index.
 
+use std::ops::Range;
+
 use spvweld_diagnostics::limits::MAX_ID_BOUND;
 use spvweld_spec::Version;
 use spvweld_spec::spirv::{MAGIC_NUMBER, Op};
@@ -30,9 +32,14 @@ pub(super) fn index(words: Vec<u32>) -> Result<Object, Malformed> {
         decorations: Vec::new(),
     };
     object.definitions.grow(expected_ids);
-    let last_seen_in = vec![0; expected_ids];
-    Indexer { words: &words, bound, object: &mut object, last_seen_in, positions: Vec::new() }
-        .module()?;
+    let mut indexer = Indexer {
+        words: &words,
+        bound,
+        no_use_bits: object.id_bits.clone(),
+        object: &mut object,
+        usable_from: vec![0; expected_ids],
+    };
+    indexer.module()?;
     object.words = words;
     object.check_references()?;
     object.index_annotations()?;
@@ -56,10 +63,11 @@ struct Indexer<'a> {
     bound: u32,
     /// Its own words are empty until the pass is over.
     object: &'a mut Object,
-    /// For each id, the offset of the last function that defined or mentioned it.
-    last_seen_in: Vec<u32>,
-    /// Scratch space for the indices of one instruction's ids.
-    positions: Vec<usize>,
+    /// One bit a word, set where the id is a result or a callee.
+    no_use_bits: Vec<u64>,
+    /// For a local id, the offset from which it may be used. For any other, the start of the last
+    /// function that mentioned it.
+    usable_from: Vec<u32>,
 }
 
 impl<'a> Indexer<'a> {
@@ -83,7 +91,7 @@ impl<'a> Indexer<'a> {
             }
             let is_line = matches!(op, Op::Line | Op::NoLine);
             lines_start = is_line.then(|| lines_start.unwrap_or(instruction.offset));
-            self.mark_ids(instruction, |_, _| {})?;
+            self.mark_ids(instruction)?;
             if let Some(id) = instruction.result_id() {
                 self.define(id, instruction)?;
             }
@@ -140,16 +148,17 @@ impl<'a> Indexer<'a> {
         let first_call = self.object.calls.len();
         let mut has_body = !head.is(Op::Function);
         while let Some(instruction) = rest.next() {
-            self.instruction_in(head.offset, instruction)?;
+            self.instruction_in(start, instruction)?;
             has_body |= instruction.is(Op::Label);
             if instruction.is(end_op) {
-                self.forget_forward_locals(first_mention, start);
+                let has_early_use = self.list_mentions(start..rest.offset());
                 let object = &mut *self.object;
                 object.functions.push(Function {
                     id: head.word(2),
                     offset: head.offset,
                     range: start..rest.offset(),
                     has_body,
+                    has_early_use,
                     // The first result is the function's own id.
                     locals: first_local as u32 + 1..object.locals.len() as u32,
                     mentions: first_mention as u32..object.mentions.len() as u32,
@@ -168,77 +177,83 @@ impl<'a> Indexer<'a> {
     #[inline(always)]
     fn instruction_in(
         &mut self,
-        function: u32,
+        start: u32,
         instruction: Instruction<'a>,
     ) -> Result<(), Malformed> {
+        self.mark_ids(instruction)?;
         let result_index = usize::from(Shape::of(instruction.opcode()).result_index);
-        let callee_index = if instruction.is(Op::FunctionCall) { 3 } else { 0 };
-        self.mark_ids(instruction, |this, index| {
-            let id = instruction.words[index];
-            if index == callee_index {
-                this.object.calls.push(Call { callee: id, offset: instruction.offset });
-            } else if this.is_new_in(function, id) && index != result_index {
-                this.object.mentions.push(id);
-            }
-        })?;
         if result_index != 0 {
             let id = instruction.words[result_index];
             self.define(id, instruction)?;
             self.object.locals.push(id);
+            set_bit(&mut self.no_use_bits, instruction.offset as usize + result_index);
+            let from = if instruction.is(Op::Label) { start } else { instruction.end() };
+            *self.usable_from(id) = from;
+        }
+        if instruction.is(Op::FunctionCall) {
+            let offset = instruction.offset;
+            self.object.calls.push(Call { callee: instruction.words[3], offset });
+            set_bit(&mut self.no_use_bits, offset as usize + 3);
         }
         Ok(())
     }
 
+    /// Ids that are not below the bound share a place. None of them is ever defined.
     #[inline(always)]
-    fn is_new_in(&mut self, function: u32, id: Id) -> bool {
-        if id as usize >= self.last_seen_in.len() {
-            if id >= self.bound {
-                return true;
+    fn usable_from(&mut self, id: Id) -> &mut u32 {
+        if id as usize >= self.usable_from.len() {
+            return self.grow_for(id.min(self.bound));
+        }
+        &mut self.usable_from[id as usize]
+    }
+
+    #[cold]
+    fn grow_for(&mut self, id: Id) -> &mut u32 {
+        self.usable_from.resize(self.usable_from.len().max(id as usize + 1), 0);
+        &mut self.usable_from[id as usize]
+    }
+
+    /// Lists the ids from outside that the function at `range` uses, and says whether it uses one
+    /// of its own values before the definition. Which id is which is hard for the processor to
+    /// foresee, so nothing here branches on that.
+    fn list_mentions(&mut self, range: Range<u32>) -> bool {
+        let mut has_early_use = false;
+        let (mut found, mut start) = ([0; 64], range.start);
+        while start < range.end {
+            let (chunk, length) = (start as usize / 64, (64 - start % 64).min(range.end - start));
+            let uses = self.object.id_bits[chunk] & !self.no_use_bits[chunk];
+            let mut bits = uses >> (start % 64) & u64::MAX >> (64 - length);
+            let mut count = 0;
+            while bits != 0 {
+                let offset = start + bits.trailing_zeros();
+                let id = self.words[offset as usize];
+                let from = self.usable_from(id);
+                has_early_use |= offset < *from;
+                found[count % 64] = id;
+                count += usize::from(*from < range.start);
+                *from = range.start.max(*from);
+                bits &= bits - 1;
             }
-            self.last_seen_in.resize(id as usize + 1, 0);
+            self.object.mentions.extend_from_slice(&found[..count]);
+            start += length;
         }
-        std::mem::replace(&mut self.last_seen_in[id as usize], function) != function
+        has_early_use
     }
 
-    /// Labels and the operands of `OpPhi` may be used before they are defined, and until then
-    /// they look like mentions.
-    fn forget_forward_locals(&mut self, first_mention: usize, start: u32) {
-        let Object { mentions, definitions, .. } = &mut *self.object;
-        let mut kept = first_mention;
-        for index in first_mention..mentions.len() {
-            mentions[kept] = mentions[index];
-            kept += usize::from(definitions.offset(mentions[index]).is_none_or(|at| at < start));
-        }
-        mentions.truncate(kept);
-    }
-
-    /// Checks the instruction against the grammar, sets the bits of its ids, and visits them.
+    /// Checks the instruction against the grammar, and sets the bits of its ids.
     #[inline(always)]
-    fn mark_ids(
-        &mut self,
-        instruction: Instruction<'a>,
-        mut visit: impl FnMut(&mut Self, usize),
-    ) -> Result<(), Malformed> {
+    fn mark_ids(&mut self, instruction: Instruction<'a>) -> Result<(), Malformed> {
         let offset = instruction.offset as usize;
+        let Object { id_bits, definitions, .. } = &mut *self.object;
         match Shape::of(instruction.opcode()).leading_ids(instruction.words.len()) {
             Some(count @ ..64) => {
                 let bits = u128::from((1u64 << count) - 1) << (offset % 64 + 1);
-                self.object.id_bits[offset / 64] |= bits as u64;
-                self.object.id_bits[offset / 64 + 1] |= (bits >> 64) as u64;
-                (1..count + 1).for_each(|index| visit(self, index));
+                id_bits[offset / 64] |= bits as u64;
+                id_bits[offset / 64 + 1] |= (bits >> 64) as u64;
+                Ok(())
             }
-            _ => {
-                let mut positions = std::mem::take(&mut self.positions);
-                let definitions = &self.object.definitions;
-                walk_ids(self.words, definitions, instruction, |index| positions.push(index))?;
-                for index in positions.drain(..) {
-                    self.object.id_bits[(offset + index) / 64] |= 1 << ((offset + index) % 64);
-                    visit(self, index);
-                }
-                self.positions = positions;
-            }
+            _ => walk_ids(self.words, definitions, instruction, |it| set_bit(id_bits, offset + it)),
         }
-        Ok(())
     }
 
     #[inline(always)]
@@ -321,6 +336,11 @@ impl Object {
         };
         malformed(user.offset, format!("`Op{}` uses %{id}, which {fault}", user.name()))
     }
+}
+
+#[inline]
+fn set_bit(bits: &mut [u64], index: usize) {
+    bits[index / 64] |= 1 << (index % 64);
 }
 
 fn not_a_function(id: Id, offset: u32) -> Malformed {

@@ -86,6 +86,8 @@ pub struct Function {
     /// Its words, from any `OpLine` just before it to its end instruction, inclusive.
     pub range: Range<u32>,
     pub has_body: bool,
+    /// Whether it uses a value of its own before the definition, as only `OpPhi` may.
+    pub has_early_use: bool,
     locals: Range<u32>,
     mentions: Range<u32>,
     calls: Range<u32>,

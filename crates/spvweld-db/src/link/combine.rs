@@ -11,6 +11,7 @@ use spvweld_link_text::Module;
 use spvweld_spec::Target;
 use spvweld_spec::grammar::Kind;
 
+use super::compiled::INCOMPLETE;
 use super::modules::{Inputs, Member};
 use super::text_output;
 use crate::{Database, Location, parallel_map};
@@ -213,9 +214,8 @@ fn checked_binary(
     let request = found.request;
     let wants_binary = request.output == Some(OutputKind::Binary);
     if let Some(input) = inputs.inputs.iter().position(|it| it.form == Form::Outline) {
-        let (place, message) =
-            (Place { input, word: 0 }, "a part of this module has no binary form");
-        found.all.extend(wants_binary.then(|| Diagnostic::new(NO_BINARY_FORM, place, message)));
+        let place = Place { input, word: 0 };
+        found.all.extend(wants_binary.then(|| Diagnostic::new(NO_BINARY_FORM, place, INCOMPLETE)));
         return None;
     }
     if !request.checks_output || !request.verify_ids && plan.is_surely_sound(request.target) {

@@ -3,12 +3,16 @@
 use serde::{Deserialize, Serialize};
 use spvweld_binary::{Object, words_as_bytes};
 use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
 use spvweld_link::{Form, SymbolName};
+use spvweld_spec::Target;
 
-use super::LinkModule;
-use crate::{Contents, Position};
+use super::{LinkModule, objects};
+use crate::{Contents, Database, File, Location, Position, check_against, text};
 
-/// What becomes of a file. It depends on the file's contents and nothing else.
+pub(super) const INCOMPLETE: &str = "a part of this module has no binary form";
+
+/// What becomes of a file. It depends on the file's contents and the target alone.
 pub struct Compiled {
     pub diagnostics: Vec<Diagnostic<Position>>,
     pub modules: Vec<LinkModule>,
@@ -31,6 +35,20 @@ struct ModuleHeader {
 }
 
 impl Compiled {
+    /// A module that comes as its outline always has an error that keeps it from being written.
+    pub fn of(db: &Database, file: File, target: Option<&Target>) -> Compiled {
+        let mut found = check_against(db, file, target);
+        let modules = objects(db, file);
+        let explains_gap = |it: &Diagnostic<Location>| {
+            it.is_error() && (it.code.group() != "target" || it.code == NO_BINARY_FORM)
+        };
+        if modules.iter().any(|it| it.form == Form::Outline) && !found.iter().any(explains_gap) {
+            found.extend(text::modules(db, file).iter().flat_map(|&it| assembly_errors(db, it)));
+        }
+        let diagnostics = found.into_iter().map(|it| it.map_places(|place| place.position));
+        Compiled { diagnostics: diagnostics.collect(), modules }
+    }
+
     /// What a cache stores for a file with these `contents`.
     pub fn to_bytes(&self, contents: &Contents) -> Vec<u8> {
         let is_stored = !matches!(contents, Contents::Binary(_));
@@ -68,4 +86,16 @@ impl Compiled {
             modules: modules.into_iter().map(restore).collect::<Option<_>>()?,
         })
     }
+}
+
+/// What shows only once the whole module is put together, as that it has too many ids.
+fn assembly_errors(db: &Database, module: text::Module<'_>) -> Vec<Diagnostic<Location>> {
+    let (file, encoding) = (module.file(db), text::object(db, module));
+    let mut errors = encoding.diagnostics.clone();
+    if errors.is_empty() && !encoding.is_complete {
+        let place = text::Place::Skeleton(module.op(db).span);
+        errors.push(Diagnostic::new(NO_BINARY_FORM, place, INCOMPLETE));
+    }
+    let locate = |place| Location::text(file, text::locate(db, file, place));
+    errors.into_iter().map(|it| it.map_places(locate)).collect()
 }

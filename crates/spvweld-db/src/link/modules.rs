@@ -1,7 +1,9 @@
 //! Files as the linker sees them, and the way back from its places to theirs.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use spvweld_binary::{Object, Writer, header};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_link::{Form, Input, Place, SymbolName};
@@ -47,7 +49,7 @@ fn objects_where(db: &Database, file: File, is_usable: fn(&Encoding) -> bool) ->
         return outlines(db, file).to_vec();
     }
     text::verify_all(db, file);
-    let whole = |&module: &text::Module<'_>| {
+    let whole = |db: &Database, &module: &text::Module<'_>| {
         let encoding = text::object(db, module);
         match encoding.object.clone().filter(|_| is_usable(encoding)) {
             Some(object) => LinkModule {
@@ -60,7 +62,7 @@ fn objects_where(db: &Database, file: File, is_usable: fn(&Encoding) -> bool) ->
             None => outline(db, module),
         }
     };
-    text::modules(db, file).iter().map(whole).collect()
+    text::map_parts(db, file, text::modules(db, file), whole)
 }
 
 /// The modules of a file without their bodies. Most edits leave them as they were.
@@ -109,6 +111,8 @@ fn symbol_names(encoding: &Encoding, object: &Object) -> Vec<SymbolName> {
 pub(super) struct Inputs<'a> {
     pub(super) inputs: Vec<Input<'a>>,
     pub(super) sources: Vec<Source>,
+    /// By input. Each reads its whole module when it is first asked.
+    locators: RefCell<FxHashMap<usize, WordLocator<'a>>>,
 }
 
 /// Where an input comes from.
@@ -125,7 +129,8 @@ impl<'a> Inputs<'a> {
     pub(super) fn of(members: &[Member<'a>]) -> Inputs<'a> {
         // A file without a module is broken, and may be where an export is meant to be.
         let lacks_modules = members.iter().any(|member| member.modules.is_empty());
-        let mut all = Inputs { inputs: Vec::new(), sources: Vec::new() };
+        let mut all =
+            Inputs { inputs: Vec::new(), sources: Vec::new(), locators: RefCell::default() };
         for (index, member) in members.iter().enumerate() {
             for (module, it) in member.modules.iter().enumerate() {
                 all.sources.push(Source { file: member.file, member: index, module });
@@ -144,10 +149,10 @@ impl<'a> Inputs<'a> {
             (&self.inputs[place.input], self.sources[place.input]);
         let encoding = match input.form {
             Form::Binary => {
-                return Location {
-                    file,
-                    position: WordLocator::new(input.object).position(place.word),
-                };
+                let mut locators = self.locators.borrow_mut();
+                let new = || WordLocator::new(input.object);
+                let position = locators.entry(place.input).or_insert_with(new).position(place.word);
+                return Location { file, position };
             }
             Form::Text => text::object(db, text::modules(db, file)[module]),
             Form::Outline => text::outline(db, text::modules(db, file)[module]),

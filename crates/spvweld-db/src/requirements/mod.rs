@@ -66,7 +66,7 @@ pub fn needs<'db>(db: &'db dyn Db, module: text::Module<'db>) -> Vec<(Span, Need
     let mut needs: Vec<_> =
         outside.map(|(place, need)| (text::locate(db, file, *place), *need)).collect();
     for placed in module.functions(db) {
-        let within = text::verify(db, placed.item).findings.needs();
+        let within = text::verify(db, placed.item).code.findings.needs();
         needs.extend(within.map(|(span, need)| (span.shifted(placed.span.start), *need)));
     }
     needs

@@ -4,20 +4,19 @@ use rustc_hash::FxHashSet;
 use spvweld_binary::Id;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_encode::encode_function;
 use spvweld_ir::attributes::Vce;
-use spvweld_ir::ops::spirv;
 use spvweld_ir::{OpState, extension};
 use spvweld_passes::triples::{declared_triple, module_target, vce_of};
 use spvweld_spec::{Target, Triple};
 use spvweld_target::{
-    Analysis, CallGraph, Declared, Input, Problem, Remedy, Scanner, Stages, check_module,
-    interface_growth,
+    Analysis, CallGraph, Declared, Input, Problem, Remedy, Stages, check_module, interface_growth,
 };
 
 use super::fixes::Fixer;
-use crate::text::{Encoding, Module, Place, items, locate, modules, outline, skeleton, verify};
-use crate::{Db, File};
+use crate::Db;
+use crate::text::{
+    Encoding, Module, Place, inline_functions, items, locate, outline, skeleton, verify,
+};
 
 /// What can be said of a module without its function items. Most edits leave it as it is.
 #[derive(Debug, PartialEq, Eq)]
@@ -39,15 +38,14 @@ pub(super) fn outline_analysis<'db>(
         Analysis::new(&graph, Input::Text).map_places(|word| place_at(db, module, outline, word));
     analysis.is_lenient = module.op(db).attribute(extension::DECODED).is_some();
     let (mut functions, mut is_complete) = (Vec::new(), outline.is_complete);
+    let inline = inline_functions(db, module);
     for (id, symbol) in (1..).zip(&outline.symbols) {
         let op = skeleton.body.op(symbol.op);
         if let OpState::Elided(function) = op.state {
             functions.push((function, graph.stages(id)));
-        } else if op.is(&spirv::FUNC) {
-            let encoded = encode_function(op, &skeleton.rejected);
-            let place = |word| Place::Skeleton(encoded.origins.at(word).unwrap_or(op.span));
-            analysis.add(&Scanner::default().scan(&encoded.words), graph.stages(id), place);
-            is_complete &= encoded.fragment.is_complete || op.blocks().next().is_none();
+        } else if let Some(code) = inline.get(&op.id) {
+            analysis.add(&code.findings, graph.stages(id), Place::Skeleton);
+            is_complete &= code.fragment.is_complete;
         }
     }
     Some(OutlineAnalysis { analysis, functions, is_complete })
@@ -116,9 +114,9 @@ impl<'db> TextModule<'db> {
         let (mut is_complete, functions) = (outline.is_complete, &items(db, file).functions);
         for &(function, stages) in &outline.functions {
             let placed = functions[function as usize];
-            let verified = verify(db, placed.item);
-            analysis.add(&verified.findings, stages, |span| span.shifted(placed.span.start));
-            is_complete &= verified.fragment.is_complete;
+            let code = &verify(db, placed.item).code;
+            analysis.add(&code.findings, stages, |span| span.shifted(placed.span.start));
+            is_complete &= code.fragment.is_complete;
         }
         Some(TextModule {
             db,
@@ -154,15 +152,13 @@ impl<'db> TextModule<'db> {
     }
 }
 
-/// The `target/*` diagnostics of a text file.
-pub(crate) fn text_diagnostics(
-    db: &dyn Db,
-    file: File,
+/// The `target/*` diagnostics of a text module.
+pub(crate) fn text_diagnostics<'db>(
+    db: &'db dyn Db,
+    module: Module<'db>,
     target: Option<&Target>,
-) -> Vec<Diagnostic> {
-    let modules =
-        modules(db, file).iter().filter_map(|&module| TextModule::new(db, module, target));
-    modules.flat_map(|module| module.diagnostics()).collect()
+) -> impl Iterator<Item = Diagnostic> + use<'db> {
+    TextModule::new(db, module, target).into_iter().flat_map(|module| module.diagnostics())
 }
 
 /// What a module without `requires` is given when it is written as a binary.

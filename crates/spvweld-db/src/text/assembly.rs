@@ -1,17 +1,18 @@
 //! The `spirv.module`s of a file: their symbols, and their two forms as words.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use spvweld_binary::Object;
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
-use spvweld_encode::{Bodies, EncodedFunction, Origins, Source, Symbol, assemble, encode_function};
+use spvweld_encode::{Bodies, Origins, Source, Symbol, assemble};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Place};
 use spvweld_ir::{OpId, OpRef, OpState};
 use spvweld_spec::Target;
 
-use super::{Placed, items, skeleton, summaries, verify};
+use super::{Code, Placed, items, skeleton, summaries, verify};
 use crate::{Db, File};
 
 /// A `spirv.module`, however deep in other ops. It is the same module as long as it has the same
@@ -49,14 +50,15 @@ impl<'db> Module<'db> {
             _ => None,
         })
     }
+}
 
-    /// Its functions that have stayed in the skeleton, as those in generic form do.
-    pub fn inline_functions(self, db: &'db dyn Db) -> impl Iterator<Item = EncodedFunction> {
-        let rejected = &skeleton(db, self.file(db)).rejected;
-        let functions =
-            self.op(db).children().filter(|op| op.is(&spirv::FUNC) && op.blocks().next().is_some());
-        functions.map(|function| encode_function(function, rejected))
-    }
+/// The module's functions that have stayed in the skeleton, as those in generic form do.
+#[salsa::tracked]
+pub(crate) fn inline_functions<'db>(db: &'db dyn Db, module: Module<'db>) -> BTreeMap<OpId, Code> {
+    let rejected = &skeleton(db, module.file(db)).rejected;
+    let has_code = |op: &OpRef<'_>| op.is(&spirv::FUNC) && op.blocks().next().is_some();
+    let functions = module.op(db).children().filter(has_code);
+    functions.map(|function| (function.id, Code::of(function, rejected, false))).collect()
 }
 
 /// The errors between the symbols of the file's modules and their uses.
@@ -86,7 +88,7 @@ pub fn outline<'db>(db: &'db dyn Db, module: Module<'db>) -> Encoding {
     encode(db, module, Bodies::Stubs, None)
 }
 
-/// The module as a binary. Its diagnostics are those of the outline over again.
+/// The module as a binary. Its diagnostics include those of the outline.
 #[salsa::tracked]
 pub fn object<'db>(db: &'db dyn Db, module: Module<'db>) -> Encoding {
     object_for(db, module, None)
@@ -95,12 +97,12 @@ pub fn object<'db>(db: &'db dyn Db, module: Module<'db>) -> Encoding {
 /// The module as a binary, with what `target` has if the triple is left to be deduced.
 pub fn object_for<'db>(db: &'db dyn Db, module: Module<'db>, target: Option<&Target>) -> Encoding {
     let functions = &items(db, module.file(db)).functions;
-    encode(
-        db,
-        module,
-        Bodies::Code(&|function| &verify(db, functions[function as usize].item).fragment),
-        target,
-    )
+    let inline = inline_functions(db, module);
+    let fragment = |function: OpRef<'_>| match function.state {
+        OpState::Elided(number) => &verify(db, functions[number as usize].item).code.fragment,
+        _ => &inline[&function.id].fragment,
+    };
+    encode(db, module, Bodies::Code(&fragment), target)
 }
 
 fn encode<'db>(

@@ -4,17 +4,17 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_encode::{Fragment, encode_function};
+use spvweld_encode::{EncodedFunction, Fragment, encode_function};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Summary, Use};
-use spvweld_ir::{Body, parser};
+use spvweld_ir::{Body, OpId, OpRef, parser};
 use spvweld_target::{Findings, Scanner};
 
 use super::{Item, items};
 use crate::{Db, File};
 
 thread_local! {
- static SCANNER: RefCell<Scanner> = RefCell::default();
+    static SCANNER: RefCell<Scanner> = RefCell::default();
 }
 
 /// All that batch work needs of a function. Spans are within the item.
@@ -26,11 +26,32 @@ pub struct Verified {
     pub name: Span,
     pub uses: Vec<Span>,
     /// Empty and incomplete unless this is a `spirv.func`.
+    pub code: Code,
+}
+
+/// A function as words, and what the requirements rule says of them.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Code {
     pub fragment: Fragment,
     /// What its ops need and break.
     pub findings: Findings<Span>,
     /// What has no binary form.
     pub unencodable: Vec<Diagnostic>,
+}
+
+impl Code {
+    /// `rejected` are the ops to leave out. With `has_errors`, others may be missing too.
+    pub(super) fn of(function: OpRef<'_>, rejected: &[OpId], has_errors: bool) -> Code {
+        let EncodedFunction { mut fragment, words, origins, diagnostics } =
+            encode_function(function, rejected);
+        fragment.is_complete &= !has_errors;
+        let findings = SCANNER.with_borrow_mut(|scanner| scanner.scan(&words));
+        let mut findings = findings.map_places(|word| origins.at(word).unwrap_or(function.span));
+        if !fragment.is_complete {
+            findings.allow_gaps();
+        }
+        Code { fragment, findings, unencodable: diagnostics }
+    }
 }
 
 /// Parses, verifies and encodes a function. These are one query so that its IR, which is many
@@ -51,16 +72,8 @@ pub fn verify<'db>(db: &'db dyn Db, item: Item<'db>) -> Verified {
     verified.summary = Arc::new(Summary { attributes: function.attributes.clone(), uses });
     verified.name = function.symbol_name().map_or(function.span, |name| function.symbol_span(name));
     if function.is(&spirv::FUNC) {
-        let encoded = encode_function(function, &verification.rejected);
-        verified.fragment = encoded.fragment;
-        verified.fragment.is_complete &= verified.diagnostics.iter().all(|found| !found.is_error());
-        verified.unencodable = encoded.diagnostics;
-        let findings = SCANNER.with_borrow_mut(|scanner| scanner.scan(&encoded.words));
-        verified.findings =
-            findings.map_places(|word| encoded.origins.at(word).unwrap_or(function.span));
-        if !verified.fragment.is_complete {
-            verified.findings.allow_gaps();
-        }
+        let has_errors = verified.diagnostics.iter().any(Diagnostic::is_error);
+        verified.code = Code::of(function, &verification.rejected, has_errors);
     }
     verified
 }

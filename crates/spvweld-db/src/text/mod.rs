@@ -22,9 +22,10 @@ use spvweld_diagnostics::{Diagnostic, Span};
 pub use spvweld_ir::verifier::Place;
 
 use crate::{Database, Db, File, parallel_map};
+pub(crate) use assembly::inline_functions;
 pub use assembly::{Encoding, Module, modules, object, object_for, outline, symbols};
 pub use format::{Formatted, format};
-pub use functions::{Verified, summaries, verify};
+pub use functions::{Code, Verified, summaries, verify};
 pub use split::{Item, Items, Placed, Role, Skeleton, items, skeleton};
 pub use trees::{Parsed, parse};
 
@@ -44,50 +45,57 @@ pub fn locate(db: &dyn Db, file: File, place: Place) -> Span {
     }
 }
 
-/// What is wrong with the text of `file`, short of its requirements.
-pub(crate) fn diagnostics(db: &Database, file: File) -> Vec<Diagnostic> {
-    let items = items(db, file);
+/// What MLIR itself would reject in `file`.
+pub(crate) fn file_diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     if file.text(db).is_some_and(|text| text.trim_start().is_empty()) {
         return vec![Diagnostic::new(EMPTY_FILE, Span::at(0), "the file is empty")];
     }
-    verify_all(db, file);
-    let in_file =
-        |found: &Diagnostic<Place>| found.clone().map_places(|place| locate(db, file, place));
-    let in_function = |placed: Placed<'_>, found: &Diagnostic| {
-        found.clone().map_places(|span| span.shifted(placed.span.start))
-    };
-
-    let mut found: Vec<_> =
-        skeleton(db, file).diagnostics.iter().chain(symbols(db, file)).map(in_file).collect();
-    for &placed in &items.functions {
-        found.extend(verify(db, placed.item).diagnostics.iter().map(|it| in_function(placed, it)));
-    }
-    // Only what is in a `spirv.module` is ever written as a binary.
-    for &module in modules(db, file) {
-        found.extend(outline(db, module).diagnostics.iter().map(in_file));
-        for inline in module.inline_functions(db) {
-            found.extend(
-                inline
-                    .diagnostics
-                    .iter()
-                    .map(|it| it.clone().map_places(|span| items.map.to_file(span))),
-            );
-        }
-        for placed in module.functions(db) {
-            found.extend(
-                verify(db, placed.item).unencodable.iter().map(|it| in_function(placed, it)),
-            );
-        }
+    let outside = skeleton(db, file).diagnostics.iter().chain(symbols(db, file));
+    let mut found: Vec<_> = outside.map(|it| in_file(db, file, it)).collect();
+    for &placed in &items(db, file).functions {
+        found.extend(verify(db, placed.item).diagnostics.iter().map(|it| placed.in_file(it)));
     }
     found
 }
 
+/// What has no binary form in `module`. Nothing outside a module is ever written as a binary.
+pub(crate) fn unencodable<'db>(db: &'db dyn Db, module: Module<'db>) -> Vec<Diagnostic> {
+    let file = module.file(db);
+    let mut found: Vec<_> =
+        outline(db, module).diagnostics.iter().map(|it| in_file(db, file, it)).collect();
+    let inline = inline_functions(db, module).values().flat_map(|code| &code.unencodable);
+    found.extend(inline.map(|it| it.clone().map_places(|span| items(db, file).map.to_file(span))));
+    for placed in module.functions(db) {
+        found.extend(verify(db, placed.item).code.unencodable.iter().map(|it| placed.in_file(it)));
+    }
+    found
+}
+
+fn in_file(db: &dyn Db, file: File, found: &Diagnostic<Place>) -> Diagnostic {
+    found.clone().map_places(|place| locate(db, file, place))
+}
+
+impl Placed<'_> {
+    fn in_file(self, found: &Diagnostic) -> Diagnostic {
+        found.clone().map_places(|span| span.shifted(self.span.start))
+    }
+}
+
+/// Maps parts of `file` on all cores, if it is large enough for that to pay.
+pub(crate) fn map_parts<Part: Sync, Output: Send>(
+    db: &Database,
+    file: File,
+    parts: &[Part],
+    map: impl Fn(&Database, &Part) -> Output + Sync,
+) -> Vec<Output> {
+    const PARALLEL_FROM_BYTES: usize = 32 << 10;
+    match file.text(db).is_some_and(|text| text.len() >= PARALLEL_FROM_BYTES) {
+        true => parallel_map(db, parts, map),
+        false => parts.iter().map(|part| map(db, part)).collect(),
+    }
+}
+
 /// Verifies the functions of `file` on all cores, so that later queries find them done.
 pub fn verify_all(db: &Database, file: File) {
-    /// Below this, handing out the work costs more than it saves.
-    const PARALLEL_FROM_BYTES: usize = 32 << 10;
-    let functions = &items(db, file).functions;
-    if file.text(db).is_some_and(|text| text.len() >= PARALLEL_FROM_BYTES) {
-        parallel_map(db, functions, |db, placed| _ = verify(db, placed.item));
-    }
+    map_parts(db, file, &items(db, file).functions, |db, placed| _ = verify(db, placed.item));
 }

@@ -4,7 +4,7 @@ use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_ir::parser::{self, Aliases, Options};
 use spvweld_ir::verifier::{self, Place, Unit, Use};
 use spvweld_ir::{Body, OpId};
-use spvweld_syntax::{SkeletonMap, split_items};
+use spvweld_syntax::{Items as Split, SkeletonMap, split_items, unsplit_items};
 
 use crate::{Db, File};
 
@@ -47,7 +47,15 @@ pub struct Placed<'db> {
 #[salsa::tracked]
 pub fn items<'db>(db: &'db dyn Db, file: File) -> Items<'db> {
     let text = file.text(db).map_or("", |text| text);
-    let split = split_items(text);
+    let items = intern(db, file, text, split_items(text));
+    match verify_skeleton(db, items.skeleton).body.aliases.may_explode_in(text) {
+        // The parser has to see all of their uses to tell.
+        true => intern(db, file, text, unsplit_items(text)),
+        false => items,
+    }
+}
+
+fn intern<'db>(db: &'db dyn Db, file: File, text: &str, split: Split) -> Items<'db> {
     let skeleton = Item::new(db, split.skeleton, Role::Skeleton { holes: split.holes });
     let has_aliases = verify_skeleton(db, skeleton).body.aliases.iter().next().is_some();
     let role = Role::Function { aliases: has_aliases.then_some(file) };

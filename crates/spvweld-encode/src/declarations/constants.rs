@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use spvweld_binary::Id;
+use spvweld_diagnostics::limits::MAX_REPEATED_MEMBERS;
 use spvweld_ir::attributes::{Elements, integer_value};
 use spvweld_ir::types::Signedness;
 use spvweld_ir::{Attribute, Type, TypeKind};
@@ -33,7 +34,8 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
     #[inline]
     pub(crate) fn scalar(&mut self, ty: Type, bits: u64) -> Encoded<Id> {
         let type_id = self.ty(ty)?;
-        if let Some(&id) = self.scalars.get(&(type_id, bits)) {
+        let key = [type_id, bits as u32, (bits >> 32) as u32];
+        if let Some(&id) = self.scalars.get(&key) {
             return Ok(id);
         }
         let id = self.new_id();
@@ -43,7 +45,7 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
             ty,
             bits,
         )?;
-        self.scalars.insert((type_id, bits), id);
+        self.scalars.insert(key, id);
         Ok(id)
     }
 
@@ -119,34 +121,45 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
                 Err(too_long)
             };
         }
-        let is_table = count > LONGEST_SPELLED_IN_FRAGMENT && !is_splat && !member.is_composite();
-        if is_table && matches!(self.symbols, Symbols::StandIns(_)) {
-            return self.stand_in_table(ty, member, count, elements, next);
+        let is_long = count > LONGEST_SPELLED_IN_FRAGMENT;
+        let is_fragment = matches!(self.symbols, Symbols::StandIns(_));
+        if is_long && is_fragment && (is_splat || !member.is_composite()) {
+            *next += count - 1;
+            self.dense(member, elements, next)?;
+            return self.stand_in_constant(ty);
         }
-        let members = match is_splat {
-            true => vec![self.dense(member, elements, next)?; count],
-            false => {
-                (0..count).map(|_| self.dense(member, elements, next)).collect::<Encoded<_>>()?
-            }
-        };
+        if is_splat {
+            return self.splat(ty, member, count, elements);
+        }
+        let members: Vec<Id> =
+            (0..count).map(|_| self.dense(member, elements, next)).collect::<Encoded<_>>()?;
         self.value(Op::ConstantComposite, ty, &members)
     }
 
-    /// What a fragment declares for a long row of scalars: its last one, repeated. The requirements
-    /// rule reads only the type, and the module spells the row out from the attribute. The id is
-    /// always new, since it stands for that attribute.
-    fn stand_in_table(
-        &mut self,
-        ty: Type,
-        member: Type,
-        count: usize,
-        elements: &Elements,
-        next: &mut usize,
-    ) -> Encoded<Id> {
-        *next += count - 1;
-        let members = vec![self.dense(member, elements, next)?; count];
+    /// A composite that has the one value of `elements` for each of its `count` members.
+    fn splat(&mut self, ty: Type, member: Type, count: usize, elements: &Elements) -> Encoded<Id> {
+        let key = (ty, elements.bits[0]);
+        if let Some(&id) = self.splats.get(&key) {
+            return Ok(id);
+        }
+        let is_long = count > LONGEST_SPELLED_IN_FRAGMENT;
+        self.repeated_members += if is_long { count } else { 0 };
+        if is_long && self.repeated_members > MAX_REPEATED_MEMBERS {
+            return Err(unencodable(format!(
+                "the module's constants repeat their values more than {MAX_REPEATED_MEMBERS} times"
+            )));
+        }
+        let members: SmallVec<[Id; 16]> = smallvec![self.dense(member, elements, &mut 0)?; count];
+        let id = self.value(Op::ConstantComposite, ty, &members)?;
+        self.splats.extend(is_long.then_some((key, id)));
+        Ok(id)
+    }
+
+    /// What a fragment declares for a long constant. The requirements rule reads only its type, and
+    /// the module spells it out from the attribute. The id is always new, as it stands for that.
+    fn stand_in_constant(&mut self, ty: Type) -> Encoded<Id> {
         let result = [self.ty(ty)?, self.new_id()];
-        self.declare(Op::ConstantComposite, &[&result, &members]).map(|()| result[1])
+        self.declare(Op::ConstantNull, &[&result]).map(|()| result[1])
     }
 
     /// `value` fills the members of `ty`, or theirs if it is of a type further in.

@@ -8,7 +8,7 @@ mod symbols;
 mod types;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_binary::Id;
+use spvweld_binary::{Id, WordMap};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_ir::{Attribute, Attributes, Name, Type};
 use spvweld_spec::spirv::Op;
@@ -69,8 +69,12 @@ pub(crate) struct Declarations<'a, P> {
     /// Structs that an interface pointer points at, in order, and those within other structs.
     pointed_structs: Vec<(Type, Id)>,
     nested_structs: FxHashSet<Id>,
-    scalars: FxHashMap<(Id, u64), Id>,
-    by_words: FxHashMap<Box<[u32]>, Id>,
+    /// By the id of the type, and the two halves of the bits.
+    scalars: FxHashMap<[u32; 3], Id>,
+    /// The long constants that repeat one value, by their type and that value.
+    splats: FxHashMap<(Type, u64), Id>,
+    repeated_members: usize,
+    by_words: WordMap<Id>,
 }
 
 impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
@@ -102,7 +106,9 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
             pointed_structs: Vec::new(),
             nested_structs: FxHashSet::default(),
             scalars: FxHashMap::with_capacity_and_hasher(28, Default::default()),
-            by_words: FxHashMap::default(),
+            splats: FxHashMap::default(),
+            repeated_members: 0,
+            by_words: WordMap::default(),
         }
     }
 
@@ -183,12 +189,12 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
     ) -> Encoded<Id> {
         let key: smallvec::SmallVec<[u32; 8]> =
             [op as u32, ty].iter().chain(operands).copied().collect();
-        if let Some(&id) = self.by_words.get(&*key) {
+        if let Some(id) = self.by_words.get(&key) {
             return Ok(id);
         }
         let id = self.new_id();
         declare(self, id)?;
-        self.by_words.insert(key.into_boxed_slice(), id);
+        self.by_words.insert_new(&key, id);
         Ok(id)
     }
 

@@ -54,9 +54,10 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
                     Definition::Waiting if *depth < MAX_NESTING => {
                         self.define(name, entry.id, entry.op, entry.place)
                     }
-                    Definition::Waiting | Definition::Started => {
-                        Err(unencodable(format!("`@{name}` is made of itself")))
-                    }
+                    Definition::Waiting => Err(unencodable(format!(
+                        "`@{name}` is used before its definition through more than {MAX_NESTING} others"
+                    ))),
+                    Definition::Started => Err(unencodable(format!("`@{name}` is made of itself"))),
                     Definition::Failed => Err(Unencodable::Reported),
                 }
             }
@@ -152,7 +153,7 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
     }
 
     /// What the module knows of a symbol, whether or not it is declared yet.
-    pub(super) fn symbol_entry(&self, name: &str) -> Option<&Entry<'a, P>> {
+    pub(crate) fn symbol_entry(&self, name: &str) -> Option<&Entry<'a, P>> {
         match &self.symbols {
             Symbols::StandIns(_) => None,
             Symbols::Module { by_name, .. } => by_name.get(name),

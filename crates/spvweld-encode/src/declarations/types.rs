@@ -361,15 +361,16 @@ fn generic_pointer_storage(generic: &GenericType) -> Option<StorageClass> {
 
 /// The one spelling of the types that share an encoding: unsigned and signless are both 0 there.
 fn signless(ty: Type) -> Type {
+    if !ty.has_needless_signedness() {
+        return ty;
+    }
     thread_local!(static KNOWN: RefCell<FxHashMap<Type, Type>> = RefCell::default());
     if let Some(known) = KNOWN.with_borrow(|known| known.get(&ty).copied()) {
         return known;
     }
     let spelling = match ty.as_integer() {
-        Some((width @ 1, _) | (width, Signedness::Unsigned)) => {
-            Type::integer(width, Signedness::Signless)
-        }
-        _ => Type::new(ty.kind().map_children(signless)),
+        Some((width, _)) => Type::integer(width, Signedness::Signless),
+        None => Type::new(ty.kind().map_children(signless)),
     };
     KNOWN.with_borrow_mut(|known| known.insert(ty, spelling));
     spelling

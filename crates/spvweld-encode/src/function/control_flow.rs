@@ -110,7 +110,9 @@ impl Encoder<'_> {
         let named = &blocks[blocks.len() - 1 - usize::from(is_loop)..];
         let merge = self.merge_instruction(op, named)?;
         let mut order = self.order(body, entry, named);
-        order.extend_from_slice(&named[..named.len() - 1]);
+        if is_loop {
+            order.extend(self.order(body, named[0], &[merge_block]));
+        }
         self.count_edges(body, &order);
         // The first block of a loop is only its branch to the header, and needs no label. That of
         // a selection gets one, as MLIR's deserializer may crash on a header that starts a function.

@@ -1,5 +1,6 @@
 //! Entry points and their execution modes.
 
+use rustc_hash::FxHashSet;
 use spvweld_binary::Id;
 use spvweld_ir::extension::Argument;
 use spvweld_ir::{Attribute, Name, OpRef, extension};
@@ -8,7 +9,6 @@ use spvweld_spec::spirv::Op;
 
 use super::Assembler;
 use crate::code::string_words;
-use crate::declarations::Symbols;
 use crate::declarations::decorations::Words;
 use crate::declarations::spelled::argument_words;
 use crate::{Encoded, Unencodable, unencodable};
@@ -24,7 +24,8 @@ impl Assembler<'_> {
         let growth = growth
             .binary_search_by_key(&id, |(function, _)| *function)
             .map_or(&[][..], |index| &growth[index].1);
-        let added: Vec<Id> = growth.iter().copied().filter(|it| !interface.contains(it)).collect();
+        let is_listed: FxHashSet<&Id> = interface.iter().collect();
+        let added: Vec<Id> = growth.iter().filter(|it| !is_listed.contains(it)).copied().collect();
         let model = op.enumerant("execution_model").unwrap_or(0);
         self.declarations.entry_points.add(
             self.declarations.origin,
@@ -59,7 +60,7 @@ impl Assembler<'_> {
     fn entry_function<'op>(&mut self, op: OpRef<'op>) -> Encoded<(&'op Name, Id)> {
         let name =
             op.attribute("fn").and_then(Attribute::as_symbol).ok_or(Unencodable::Reported)?;
-        let is_defined = matches!(&self.declarations.symbols, Symbols::Module { by_name, .. } if by_name.contains_key(&**name));
+        let is_defined = self.declarations.symbol_entry(name).is_some();
         let id = if is_defined { Some(self.declarations.symbol(name, None)?) } else { None };
         let id = id.filter(|id| self.result_types.contains_key(id));
         Ok((name, id.ok_or_else(|| unencodable(format!("this module has no function `@{name}`")))?))

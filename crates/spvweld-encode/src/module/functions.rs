@@ -7,8 +7,8 @@ use spvweld_ir::{Attribute, Attributes, OpState, Type, extension};
 use spvweld_spec::spirv::Op;
 
 use super::{Assembler, Bodies, Item, Symbol};
-use crate::declarations::Definition;
 use crate::declarations::decorations::{Decorated, argument_decorations};
+use crate::declarations::{Declarations, Definition};
 use crate::{Encoded, Fragment, Unencodable, encode_function};
 
 /// A function whose type has been declared.
@@ -62,10 +62,10 @@ impl<'a> Assembler<'a> {
         let Item { op, attributes, .. } = head.item;
         let control = attributes.get("function_control").and_then(Attribute::as_enum).unwrap_or(0);
         let inline;
-        let fragment = match (bodies, op.state) {
-            (Bodies::Stubs, _) => None,
-            (Bodies::Code(fragment), OpState::Elided(function)) => Some(fragment(function)),
-            (Bodies::Code(_), _) => {
+        let fragment = match bodies {
+            Bodies::Stubs => None,
+            Bodies::Code(fragment) if head.item.has_body() => Some(fragment(op)),
+            Bodies::Code(_) | Bodies::Inline => {
                 inline = encode_function(op, self.source.rejected);
                 let found = inline.diagnostics.iter().cloned();
                 self.declarations
@@ -126,14 +126,13 @@ impl<'a> Assembler<'a> {
         for (local, global) in &fragment.globals {
             ids[*local as usize] = self.declarations.global(global, |id| ids[id as usize])?;
         }
-        let mut renumber =
-            |local: Id, declarations: &mut crate::declarations::Declarations<'a, Place>| {
-                let id = &mut ids[local as usize];
-                if *id == 0 {
-                    *id = declarations.new_id();
-                }
-                *id
-            };
+        let mut renumber = |local: Id, declarations: &mut Declarations<'a, Place>| {
+            let id = &mut ids[local as usize];
+            if *id == 0 {
+                *id = declarations.new_id();
+            }
+            *id
+        };
         fragment
             .code
             .copy_to(&mut self.functions.words, |local| renumber(local, &mut self.declarations));

@@ -51,14 +51,10 @@ pub enum Bodies<'a> {
     /// Stubs that only mention what each uses. This makes the module's outline, which most edits
     /// leave equal.
     Stubs,
-    /// Their code, given the fragment of each elided function.
-    Code(&'a dyn Fn(u32) -> &'a Fragment),
-}
-
-impl Bodies<'_> {
-    /// The code of a whole file, where no function is elided.
-    pub const INLINE: Bodies<'static> =
-        Bodies::Code(&|_| unreachable!("a whole file has no elided function"));
+    /// Their code, given the fragment of each function that has a body or is elided.
+    Code(&'a dyn Fn(OpRef<'_>) -> &'a Fragment),
+    /// Their code, which is encoded on the way. No function is elided.
+    Inline,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,7 +93,7 @@ pub fn assemble(source: Source<'_>, bodies: Bodies<'_>) -> Assembled {
         functions: Section::default(),
         result_types: FxHashMap::default(),
     };
-    assembler.declarations.keeps_own_names = matches!(bodies, Bodies::Code(_));
+    assembler.declarations.keeps_own_names = !matches!(bodies, Bodies::Stubs);
     let function_ids = (1..).zip(&symbols).filter(|(_, (_, item))| item.op.is(&spirv::FUNC));
     assembler.declarations.late_ids.extend(function_ids.map(|(id, _)| id));
     assembler.module_attributes();

@@ -64,10 +64,8 @@ impl Type {
         let (mut symbols, mut pending, mut seen) = (Vec::new(), vec![self], FxHashSet::default());
         while let Some(ty) = pending.pop() {
             symbols.extend(attributes_of(ty.kind()).into_iter().filter_map(Attribute::as_symbol));
-            ty.kind().map_children(|child| {
-                pending.extend((child.has_symbol() && seen.insert(child)).then_some(child));
-                child
-            });
+            let children = ty.kind().children().into_iter();
+            pending.extend(children.filter(|&child| child.has_symbol() && seen.insert(child)));
         }
         symbols
     }

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use spvweld_diagnostics::codes::{syntax, verify};
-use spvweld_diagnostics::{Diagnostic, did_you_mean, limits};
+use spvweld_diagnostics::{Diagnostic, limits};
+use spvweld_syntax::lexer::next_token;
 use spvweld_syntax::{SyntaxKind, Token};
 
 use super::{Parsed, Parser, Target};
@@ -13,6 +14,8 @@ use crate::{Attribute, Name, Type};
 pub struct Aliases {
     in_order: Vec<Alias>,
     positions: FxHashMap<Name, usize>,
+    /// The most text that one of them stands for.
+    largest_bytes: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,10 +57,24 @@ impl Aliases {
         self.in_order.iter()
     }
 
+    /// Whether all the mentions of these in `text` may stand for more than the limit. Functions
+    /// that are parsed apart could not tell, as each sees only its own.
+    pub fn may_explode_in(&self, text: &str) -> bool {
+        let limit = limits::max_expanded_bytes(text.len());
+        if self.largest_bytes.saturating_mul(text.len() as u64 / 2) <= limit {
+            return false;
+        }
+        let names = memchr::memchr2_iter(b'!', b'#', text.as_bytes())
+            .map(|start| next_token(text, start as u32).text(text));
+        let sizes = names.filter_map(|name| Some(self.get(name)?.size.bytes));
+        sizes.fold(0, u64::saturating_add) > limit
+    }
+
     /// Adds an alias, unless its name is taken.
     pub fn insert(&mut self, alias: Alias) -> bool {
         let next = self.in_order.len();
         *self.positions.entry(alias.name.clone()).or_insert(next) == next && {
+            self.largest_bytes = self.largest_bytes.max(alias.size.bytes);
             self.in_order.push(alias);
             true
         }
@@ -108,8 +125,8 @@ impl Parser<'_> {
         let name = self.text_of(token);
         self.mention(token.span, false, || Target::Alias(name.into()));
         let Some(alias) = self.aliases().get(name).cloned() else {
-            let help =
-                did_you_mean("", name, self.aliases().iter().take(1000).map(|alias| &*alias.name));
+            // Each function of a file may come here, so the search is bounded.
+            let help = self.suggest(name, self.aliases().iter().take(256).map(|it| &*it.name));
             let message = format!("the alias `{name}` is not defined before this use");
             return Err(self
                 .report(Diagnostic::new(verify::UNDEFINED, token.span, message).with_help(help)));

@@ -1,7 +1,7 @@
 //! Moving over tokens, and reporting what was expected there.
 
 use spvweld_diagnostics::codes::syntax;
-use spvweld_diagnostics::{Code, Diagnostic, Span, limits};
+use spvweld_diagnostics::{Code, Diagnostic, Span, did_you_mean, limits};
 use spvweld_syntax::lexer::next_token;
 use spvweld_syntax::{Node, SyntaxKind, Token};
 
@@ -182,6 +182,17 @@ impl<'a> Parser<'a> {
     #[cold]
     pub(crate) fn fail(&mut self, code: Code, span: Span, message: impl Into<String>) -> Failed {
         self.report(Diagnostic::new(code, span, message))
+    }
+
+    /// A help line with the nearest of `candidates`, unless there are many errors already.
+    #[cold]
+    pub(super) fn suggest<'n>(
+        &self,
+        name: &str,
+        candidates: impl IntoIterator<Item = &'n str>,
+    ) -> Option<String> {
+        (self.diagnostics.len() < limits::MAX_SUGGESTIONS)
+            .then(|| did_you_mean("", name, candidates))?
     }
 
     /// Reports that the current token is not `what`.

@@ -48,14 +48,14 @@ impl Parser<'_> {
         if name.starts_with("spirv.") {
             self.refuse_space_before_angle()?;
         }
+        if let Some(&(_, body)) = IRREGULAR.iter().find(|(known, _)| *known == name) {
+            return self.enclosed(SyntaxKind::LeftAngle, body).map(Some);
+        }
         if let Some(def) = enums::ALL.iter().find(|def| def.name == name) {
             return Ok(Some(Attribute::Enum(def, self.angled_enum(def)?)));
         }
         if let Some(def) = records::ALL.iter().find(|def| def.name == name) {
             return Ok(Some(Attribute::Record(Arc::new(self.record(def)?))));
-        }
-        if let Some(&(_, body)) = IRREGULAR.iter().find(|(known, _)| *known == name) {
-            return self.enclosed(SyntaxKind::LeftAngle, body).map(Some);
         }
         if !name.starts_with("spirv.") {
             return self.kernel_enum(name);
@@ -185,7 +185,7 @@ impl Parser<'_> {
         }
         let all =
             || (names.len() <= 8).then(|| format!("it is one of {}", crate::printer::list(&names)));
-        let help = did_you_mean("", name, names.iter().copied()).or_else(all);
+        let help = self.suggest(name, names.iter().copied()).or_else(all);
         self.report(
             Diagnostic::new(
                 syntax::UNKNOWN_ENUMERANT,

@@ -1,6 +1,7 @@
 //! The `!spirv.*` types.
 
 use spvweld_diagnostics::codes::{syntax, verify};
+use spvweld_diagnostics::limits::{MAX_NESTING, MAX_RECURSIVE_PARTS};
 use spvweld_diagnostics::{Diagnostic, Span, did_you_mean};
 use spvweld_spec::spirv::{Dim, StorageClass};
 use spvweld_syntax::SyntaxKind;
@@ -42,7 +43,16 @@ impl Parser<'_> {
             return Err(self.report(error.with_help(help)));
         };
         self.refuse_space_before_angle()?;
-        self.enclosed(SyntaxKind::LeftAngle, body).map(Type::new)
+        let ty = self.enclosed(SyntaxKind::LeftAngle, body).map(Type::new)?;
+        let is_outermost = ty.as_struct().is_some() && self.enclosing_structs.is_empty();
+        if ty.is_recursive() && is_outermost && !ty.is_recursion_within_limit() {
+            let message = format!(
+                "the structs here refer to each other in so many ways that, each written out \
+                 alone, they have more than {MAX_RECURSIVE_PARTS} parts or {MAX_NESTING} levels"
+            );
+            return Err(self.fail(syntax::LIMIT, span, message));
+        }
+        Ok(ty)
     }
 
     pub(super) fn refuse_space_before_angle(&mut self) -> Parsed {

@@ -47,6 +47,7 @@ impl Parser<'_> {
     }
 
     /// The bits of a literal of type `ty`.
+    #[inline]
     pub(crate) fn scalar(&mut self, ty: Type) -> Parsed<u64> {
         let literal = self.literal()?;
         self.bits(literal, ty)
@@ -121,6 +122,7 @@ impl Parser<'_> {
         use SyntaxKind::*;
         let keyword = self.bump();
         let elements_start = self.expect(LeftAngle)?.span.end;
+        self.seek(elements_start + plain_elements_length(&self.text[elements_start as usize..]));
         while matches!(
             self.token.kind,
             Integer
@@ -155,7 +157,7 @@ impl Parser<'_> {
         }
         let end = self.previous_end;
         self.seek(elements_start);
-        let mut bits = Vec::new();
+        let mut bits = Vec::with_capacity(count.min((literal.len() / 2).into()) as usize);
         match self.token.kind {
             RightAngle if count == 0 => {}
             String => bits = self.hex_elements(element, count)?,
@@ -183,10 +185,12 @@ impl Parser<'_> {
             )
         };
         match (shape, self.at(SyntaxKind::LeftSquare)) {
-            ([], false) => self.scalar(element).map(|scalar| bits.push(scalar)),
             ([Dimension::Fixed(size) | Dimension::Scalable(size), inner @ ..], true) => {
                 let rows = self.list(SyntaxKind::LeftSquare, |p| {
-                    p.element_rows(inner, element, whole, bits)
+                    match inner.is_empty() && !p.at(SyntaxKind::LeftSquare) {
+                        true => p.scalar(element).map(|scalar| bits.push(scalar)),
+                        false => p.element_rows(inner, element, whole, bits),
+                    }
                 })?;
                 if rows.len() as u64 == *size { Ok(()) } else { Err(wrong_shape(self)) }
             }
@@ -237,6 +241,18 @@ impl Parser<'_> {
             )),
         }
     }
+}
+
+/// How far `text` is only decimal numbers and brackets, up to a comma. That needs no lexing to be
+/// passed over, and may be megabytes long.
+fn plain_elements_length(text: &str) -> u32 {
+    let is_plain = |byte: &u8| {
+        matches!(byte, b'0'..=b'9' | b',' | b' ' | b'[' | b']' | b'-' | b'+' | b'.' | b'e')
+    };
+    let chunks = text.as_bytes().as_chunks::<32>().0.iter();
+    // Without an early exit, each chunk takes a few vector instructions.
+    let count = chunks.take_while(|it| it.iter().fold(true, |all, it| all & is_plain(it))).count();
+    text[..32 * count].rfind(',').unwrap_or(0) as u32
 }
 
 /// Whether values of `ty` are kept as text, since no SPIR-V op can use them.

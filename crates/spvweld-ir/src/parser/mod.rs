@@ -25,7 +25,7 @@ use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_syntax::lexer::next_token;
 use spvweld_syntax::{Node, Token};
 
-use crate::{BlockId, Body, Name, OpId, ValueRange};
+use crate::{BlockId, Body, Name, OpId, OpState, ValueRange};
 pub use aliases::{Alias, AliasValue, Aliases};
 pub use dialect_attributes::attribute_names;
 pub use dialect_types::type_names;
@@ -116,7 +116,7 @@ fn read<'a>(text: &'a str, options: Options<'a>, follows_indentation: bool) -> P
         is_abandoned: false,
         follows_indentation,
         has_unclosed_region: false,
-        body: Body::with_capacity(text.len() / 40),
+        body: Body::with_capacity(text.len() / 40 + options.holes.len()),
         block: Body::ROOT,
         resume: 0,
         old_op: None,
@@ -138,7 +138,12 @@ fn read<'a>(text: &'a str, options: Options<'a>, follows_indentation: bool) -> P
 
 impl Parser<'_> {
     fn finish(self) -> Parse {
-        let Parser { body, mut diagnostics, latest_alias, record, .. } = self;
+        let Parser { mut body, mut diagnostics, latest_alias, record, .. } = self;
+        if self.is_abandoned {
+            // What was read may be just within the limit, and no more work is to be spent on it.
+            let whole = body.all_ops_mut().filter(|op| op.state == OpState::Whole);
+            whole.for_each(|op| op.state = OpState::Broken);
+        }
         diagnostics.sort_by_key(|diagnostic| diagnostic.place.start);
         Parse { body, diagnostics, latest_alias, record }
     }

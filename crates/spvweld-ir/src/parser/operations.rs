@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use spvweld_diagnostics::codes::{syntax, verify};
-use spvweld_diagnostics::{Diagnostic, Severity, Span, closest, did_you_mean};
+use spvweld_diagnostics::{Diagnostic, Severity, Span, closest};
 use spvweld_syntax::{SyntaxKind, Token};
 
 use super::legacy::has_old_syntax;
@@ -170,9 +170,9 @@ impl Parser<'_> {
             self.late_locations.push((Some(id), alias));
         }
         if self.pending_symbols.len() > first_symbol {
-            for (name, span) in self.pending_symbols.drain(first_symbol..) {
-                self.body.symbol_spans.entry((id, name)).or_insert(span);
-            }
+            self.pending_symbols[first_symbol..].sort_unstable();
+            let mentions = self.pending_symbols.drain(first_symbol..);
+            self.body.symbol_spans.extend(mentions.map(|(name, span)| (id, name, span)));
         }
         let (results, mut first) = (self.body[id].results, 0);
         for ResultName { name, count } in names {
@@ -334,9 +334,8 @@ impl Parser<'_> {
         if !is_mistake {
             return Ok(());
         }
-        // A search of the table for each of thousands of errors would take longer than the rest.
         let names = ops::all().map(|def| def.name).chain(["module", "return", "call"]);
-        let help = (self.diagnostics.len() < 100).then(|| did_you_mean("", name, names)).flatten();
+        let help = self.suggest(name, names);
         let error =
             Diagnostic::new(syntax::UNKNOWN_NAME, op.span, format!("there is no op `{name}`"));
         // MLIR takes any name in the generic form, short of the dialects that it knows in full.

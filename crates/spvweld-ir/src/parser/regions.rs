@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use spvweld_diagnostics::codes::{syntax, verify};
 use spvweld_diagnostics::limits::MAX_NESTING;
-use spvweld_diagnostics::{Diagnostic, Span, did_you_mean};
+use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_syntax::{SyntaxKind, Token};
 
 use super::operations::Context;
@@ -218,9 +218,10 @@ impl Parser<'_> {
         let Context { labels, mut broken_blocks, .. } = std::mem::take(&mut self.context);
         let defined =
             || labels.by_name.iter().filter(|(_, label)| label.is_defined).map(|(name, _)| &**name);
-        for (name, label) in labels.by_name.iter().filter(|(_, label)| !label.is_defined) {
-            let help =
-                (labels.by_name.len() < 1000).then(|| did_you_mean("", name, defined())).flatten();
+        let mut undefined: Vec<_> = labels.by_name.iter().filter(|it| !it.1.is_defined).collect();
+        undefined.sort_by_key(|(_, label)| label.first_mention);
+        for (name, label) in undefined {
+            let help = self.suggest(name, defined());
             let message = format!("this region has no block `{name}`");
             self.report(
                 Diagnostic::new(verify::UNDEFINED, label.first_mention, message).with_help(help),

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 use spvweld_diagnostics::codes::{syntax, verify};
-use spvweld_diagnostics::{Diagnostic, Span, did_you_mean};
+use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_syntax::{SyntaxKind, Token};
 
 use super::{Parsed, Parser, Target};
@@ -29,8 +29,6 @@ pub(super) struct Scopes<'a> {
     stand_ins: FxHashMap<ValueId, ValueId>,
     /// Names defined before this offset may be hidden: it starts a region that may be isolated.
     shadowing_from: u32,
-    /// How many undefined names have been given a suggestion, which costs a search each.
-    suggestions: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -241,15 +239,12 @@ impl<'a> Parser<'a> {
 
     /// Reports each name that was used and never defined, once.
     fn report_undefined_values(&mut self) {
-        const MAX_SUGGESTIONS: u32 = 100;
         let mut undefined: Vec<_> = self.scopes.early.drain().collect();
         undefined.sort_by_key(|(_, uses)| uses[0].0.name);
         for (name, uses) in undefined {
-            self.scopes.suggestions += 1;
-            let is_worth_a_search = self.scopes.suggestions <= MAX_SUGGESTIONS && name.len() > 3;
-            let help = is_worth_a_search
-                .then(|| did_you_mean("", name, self.scopes.visible.keys().map(|key| key.text)))
-                .flatten();
+            // Any short name is near every other.
+            let visible = self.scopes.visible.keys().map(|key| key.text);
+            let help = (name.len() > 3).then(|| self.suggest(name, visible)).flatten();
             let error = Diagnostic::new(
                 verify::UNDEFINED,
                 uses[0].0.name,

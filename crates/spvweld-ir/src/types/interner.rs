@@ -4,13 +4,14 @@
 //! without a context or a reference count. A type hashes by its address, so nothing that reaches
 //! the output may follow the order of a map that is keyed by types.
 
-use std::borrow::Borrow;
-use std::cell::RefCell;
-use std::hash::{Hash, Hasher};
+use std::cell::Cell;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
-use rustc_hash::FxHashSet;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
+use super::recursion::Recursion;
 use super::{FloatKind, Signedness, TypeKind};
 use crate::Attribute;
 
@@ -19,23 +20,21 @@ pub struct Type(&'static Interned);
 
 struct Interned {
     kind: TypeKind,
-    has_foreign_part: bool,
-    has_struct_reference: bool,
-    has_named_struct: bool,
-    has_symbol: bool,
-    text: OnceLock<String>,
+    /// What it has at any depth, as the bits below.
+    parts: u8,
+    text: OnceLock<Box<str>>,
+    recursion: OnceLock<Box<Recursion>>,
 }
 
+const FOREIGN_PART: u8 = 1;
+const STRUCT_REFERENCE: u8 = 2;
+const NAMED_STRUCT: u8 = 4;
+const SYMBOL: u8 = 8;
+const NEEDLESS_SIGNEDNESS: u8 = 16;
+
 impl Interned {
-    const fn leaf(kind: TypeKind) -> Interned {
-        Interned {
-            kind,
-            has_foreign_part: false,
-            has_struct_reference: false,
-            has_named_struct: false,
-            has_symbol: false,
-            text: OnceLock::new(),
-        }
+    const fn new(kind: TypeKind, parts: u8) -> Interned {
+        Interned { kind, parts, text: OnceLock::new(), recursion: OnceLock::new() }
     }
 }
 
@@ -43,7 +42,7 @@ macro_rules! common_types {
     ($($name:ident = $kind:expr;)*) => {
         impl Type {
             $(pub const $name: Type = {
-                static INTERNED: Interned = Interned::leaf($kind);
+                static INTERNED: Interned = Interned::new($kind, 0);
                 Type(&INTERNED)
             };)*
             const COMMON: &[Type] = &[$(Type::$name),*];
@@ -70,23 +69,39 @@ common_types! {
     F64 = TypeKind::Float(FloatKind::F64);
 }
 
-static ALL: LazyLock<Mutex<FxHashSet<ByKind>>> =
-    LazyLock::new(|| Mutex::new(Type::COMMON.iter().copied().map(ByKind).collect()));
+/// A type with the hash of its kind, so that neither a search nor growth has to look into others.
+type Entry = (u64, Type);
+
+static ALL: LazyLock<Mutex<HashTable<Entry>>> = LazyLock::new(|| {
+    let mut all = HashTable::new();
+    for &ty in Type::COMMON {
+        let hash = FxBuildHasher.hash_one(ty.kind());
+        all.insert_unique(hash, (hash, ty), |entry: &Entry| entry.0);
+    }
+    Mutex::new(all)
+});
+
+const RECENT_TYPES: usize = 1024;
 
 thread_local! {
-    /// The types that this thread has met, which it finds again without the lock.
-    static SEEN: RefCell<FxHashSet<ByKind>> = RefCell::default();
+    /// By hash, the types that this thread met last, which it finds again without the lock.
+    static RECENT: [Cell<Option<Entry>>; RECENT_TYPES] =
+        const { [const { Cell::new(None) }; RECENT_TYPES] };
 }
 
 impl Type {
     pub fn new(kind: TypeKind) -> Type {
-        SEEN.with_borrow_mut(|seen| {
-            if let Some(found) = seen.get(&kind) {
-                return found.0;
+        let hash = FxBuildHasher.hash_one(&kind);
+        RECENT.with(|recent| {
+            let slot = &recent[hash as usize % RECENT_TYPES];
+            match slot.get() {
+                Some((known, ty)) if known == hash && *ty.kind() == kind => ty,
+                _ => {
+                    let ty = intern(hash, kind);
+                    slot.set(Some((hash, ty)));
+                    ty
+                }
             }
-            let ty = intern(kind);
-            seen.insert(ByKind(ty));
-            ty
         })
     }
 
@@ -97,53 +112,65 @@ impl Type {
 
     /// The type as MLIR spells it.
     pub fn text(self) -> &'static str {
-        self.0.text.get_or_init(|| super::text::spell(self))
+        self.0.text.get_or_init(|| self.kind().to_string().into())
+    }
+
+    pub(super) fn recursion(self) -> &'static Recursion {
+        self.0.recursion.get_or_init(Box::default)
     }
 
     #[inline]
     pub(super) fn has_foreign_part(self) -> bool {
-        self.0.has_foreign_part
+        self.0.parts & FOREIGN_PART != 0
     }
 
     #[inline]
     pub(crate) fn has_symbol(self) -> bool {
-        self.0.has_symbol
+        self.0.parts & SYMBOL != 0
     }
 
     #[inline]
     pub(crate) fn has_named_struct(self) -> bool {
-        self.0.has_named_struct
+        self.0.parts & NAMED_STRUCT != 0
     }
 
     /// Whether a struct in it refers to itself.
+    #[inline]
     pub fn is_recursive(self) -> bool {
-        self.0.has_struct_reference
+        self.0.parts & STRUCT_REFERENCE != 0
+    }
+
+    /// Whether it has an unsigned integer or a boolean with a sign, which a binary cannot tell
+    /// from the signless one.
+    #[inline]
+    pub fn has_needless_signedness(self) -> bool {
+        self.0.parts & NEEDLESS_SIGNEDNESS != 0
     }
 }
 
-fn intern(kind: TypeKind) -> Type {
+fn intern(hash: u64, kind: TypeKind) -> Type {
     let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(found) = all.get(&kind) {
-        return found.0;
-    }
-    let mut interned = Interned::leaf(kind);
-    interned.has_struct_reference = matches!(interned.kind, TypeKind::StructReference(_));
-    interned.has_foreign_part = matches!(
-        interned.kind,
-        TypeKind::Opaque(_) | TypeKind::MemRef { layout: Some(Attribute::Opaque(_)), .. }
-    );
-    interned.has_symbol = crate::extension::mentions_symbol(&interned.kind);
-    interned.has_named_struct = matches!(&interned.kind, TypeKind::Struct(it) if it.name.is_some());
-    interned.kind.map_children(|child| {
-        interned.has_named_struct |= child.has_named_struct();
-        interned.has_symbol |= child.has_symbol();
-        interned.has_foreign_part |= child.has_foreign_part();
-        interned.has_struct_reference |= child.is_recursive();
-        child
-    });
-    let ty = Type(Box::leak(Box::new(interned)));
-    all.insert(ByKind(ty));
-    ty
+    let entry = all.entry(hash, |it| it.0 == hash && *it.1.kind() == kind, |it| it.0);
+    let new = || {
+        let parts = kind.children().iter().fold(own_parts(&kind), |all, it| all | it.0.parts);
+        (hash, Type(Box::leak(Box::new(Interned::new(kind, parts)))))
+    };
+    entry.or_insert_with(new).get().1
+}
+
+fn own_parts(kind: &TypeKind) -> u8 {
+    let symbol = if crate::extension::mentions_symbol(kind) { SYMBOL } else { 0 };
+    let other = match kind {
+        TypeKind::Opaque(_) | TypeKind::MemRef { layout: Some(Attribute::Opaque(_)), .. } => {
+            FOREIGN_PART
+        }
+        TypeKind::StructReference(_) => STRUCT_REFERENCE,
+        TypeKind::Struct(structure) if structure.name.is_some() => NAMED_STRUCT,
+        TypeKind::Integer { signedness: Signedness::Unsigned, .. }
+        | TypeKind::Integer { width: 1, signedness: Signedness::Signed } => NEEDLESS_SIGNEDNESS,
+        _ => 0,
+    };
+    symbol | other
 }
 
 impl PartialEq for Type {
@@ -159,21 +186,5 @@ impl Hash for Type {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         std::ptr::hash(self.0, state);
-    }
-}
-
-/// A type as the key of a set that is searched by kind.
-#[derive(PartialEq, Eq)]
-struct ByKind(Type);
-
-impl Hash for ByKind {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.kind().hash(state);
-    }
-}
-
-impl Borrow<TypeKind> for ByKind {
-    fn borrow(&self) -> &TypeKind {
-        self.0.kind()
     }
 }

@@ -4,8 +4,10 @@ mod interner;
 mod recursion;
 mod text;
 
+use smallvec::SmallVec;
 use spvweld_spec::spirv::StorageClass;
 
+use crate::extension::GenericType;
 use crate::{Attribute, Name};
 pub use interner::Type;
 pub(crate) use text::write_function_type;
@@ -77,7 +79,7 @@ pub enum TypeKind {
         element: Type,
     },
     /// Any type of the Khronos grammar that the dialect cannot spell.
-    Generic(crate::extension::GenericType),
+    Generic(GenericType),
     /// A type of another dialect, as it was written.
     Opaque(Name),
 }
@@ -171,13 +173,11 @@ pub struct ImageType {
     pub format: u32,
 }
 
-impl TypeKind {
-    /// The same type with each type directly inside it put through `map`.
-    pub fn map_children(&self, mut map: impl FnMut(Type) -> Type) -> TypeKind {
+/// Calls `visit` with a reference to each type directly inside `kind`, mutable if that one is.
+macro_rules! visit_children {
+    ($kind:expr, $visit:expr) => {{
         use TypeKind::*;
-        let mut kind = self.clone();
-        let mut apply = |child: &mut Type| *child = map(*child);
-        match &mut kind {
+        match $kind {
             Unknown | None | Index | Integer { .. } | Float(_) | StructReference(_) | Opaque(_) => {
             }
             Complex(element)
@@ -191,16 +191,39 @@ impl TypeKind {
             | Image(ImageType { element, .. })
             | Matrix { column: element, .. }
             | CooperativeMatrix { element, .. }
-            | ArmTensor { element, .. } => apply(element),
-            Generic(it) => it.instruction.iter_mut().for_each(|argument| {
-                if let Attribute::Type(child) = argument {
-                    apply(child);
+            | ArmTensor { element, .. } => $visit(element),
+            Generic(GenericType { instruction, .. }) => {
+                for argument in instruction {
+                    if let Attribute::Type(child) = argument {
+                        $visit(child);
+                    }
                 }
-            }),
-            Tuple(elements) => elements.iter_mut().for_each(apply),
-            Function(it) => it.inputs.iter_mut().chain(&mut it.results).for_each(apply),
-            Struct(it) => it.members.iter_mut().for_each(|member| apply(&mut member.ty)),
+            }
+            Tuple(elements) => elements.into_iter().for_each($visit),
+            Function(FunctionType { inputs, results }) => {
+                inputs.into_iter().chain(results).for_each($visit)
+            }
+            Struct(StructType { members, .. }) => {
+                members.into_iter().for_each(|Member { ty, .. }| $visit(ty))
+            }
         }
+    }};
+}
+
+impl TypeKind {
+    /// The types directly inside it.
+    pub fn children(&self) -> SmallVec<[Type; 8]> {
+        let mut children = SmallVec::new();
+        let mut add = |child: &Type| children.push(*child);
+        visit_children!(self, add);
+        children
+    }
+
+    /// The same type with each type directly inside it put through `map`.
+    pub fn map_children(&self, mut map: impl FnMut(Type) -> Type) -> TypeKind {
+        let mut kind = self.clone();
+        let mut apply = |child: &mut Type| *child = map(*child);
+        visit_children!(&mut kind, apply);
         kind
     }
 }
@@ -411,9 +434,10 @@ impl Type {
     /// The type of a composite's member. Only a struct has a use for `index`.
     pub fn member(self, index: u32) -> Option<Type> {
         match self.kind() {
-            TypeKind::Struct(structure) => {
-                Some(self.write_out_references(structure.members.get(index as usize)?.ty))
+            TypeKind::Struct(StructType { name: Some(_), .. }) if self.is_recursive() => {
+                self.members_alone().get(index as usize).copied()
             }
+            TypeKind::Struct(structure) => Some(structure.members.get(index as usize)?.ty),
             TypeKind::Vector { element, .. }
             | TypeKind::Array { element, .. }
             | TypeKind::RuntimeArray { element, .. }

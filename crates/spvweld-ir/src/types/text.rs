@@ -21,10 +21,6 @@ impl fmt::Debug for Type {
     }
 }
 
-pub(super) fn spell(ty: Type) -> String {
-    ty.kind().to_string()
-}
-
 /// A child is written through its kind, since keeping the text of each part of a deep type
 /// would take quadratic space.
 impl Display for TypeKind {

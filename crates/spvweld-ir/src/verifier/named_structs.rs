@@ -19,11 +19,7 @@ impl NamedStructs {
         if !ty.has_named_struct() || !self.visited.insert(ty) {
             return None;
         }
-        let mut error = None;
-        ty.kind().map_children(|child| {
-            error = error.take().or_else(|| self.add(child, place));
-            child
-        });
+        let error = ty.kind().children().into_iter().find_map(|child| self.add(child, place));
         let Some(name) = ty.as_struct().and_then(|it| it.name.as_ref()) else { return error };
         let (first, first_place) = *self.first.entry(name).or_insert((ty, place));
         error.or_else(|| {

@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 use spvweld_diagnostics::codes::verify::{REDEFINED, STRUCTURE, SYMBOL, UNDEFINED};
+use spvweld_diagnostics::limits::MAX_SUGGESTIONS;
 use spvweld_diagnostics::{Diagnostic, Span, did_you_mean};
 
 use super::named_structs::NamedStructs;
@@ -157,17 +158,25 @@ impl<'a> Scopes<'a> {
     fn check_use(&mut self, op: OpRef<'_>, used: &Use, place: impl Fn() -> Place) {
         let error = match used {
             Use::Symbol(used) => self.check_symbol(op, used, place),
-            Use::ForeignOp(name) => op.parent_op().filter(|parent| parent.is(&spirv::MODULE)).map(|_| {
-                Diagnostic::new(STRUCTURE, place(), format!("a function of a `spirv.module` holds only SPIR-V ops, and `{name}` is none"))
-            }),
+            Use::ForeignOp(name) => {
+                let is_in_module = op.parent_op().is_some_and(|parent| parent.is(&spirv::MODULE));
+                let rule = "a function of a `spirv.module` holds only SPIR-V ops";
+                let message = || format!("{rule}, and `{name}` is none");
+                is_in_module.then(|| Diagnostic::new(STRUCTURE, place(), message()))
+            }
             Use::NamedStruct(ty) => self.structs.add(*ty, place()),
-            Use::Need(need) => need.unmet(op).map(|message| Diagnostic::new(STRUCTURE, place(), message)),
-            Use::Alias(name) => self.body.aliases.get(name).and_then(|alias| {
-                let is_late = matches!(op.state, OpState::Elided(function) if alias.functions_before > function as usize);
-                is_late.then(|| Diagnostic::new(UNDEFINED, place(), format!("the alias `{name}` is not defined before this use")))
+            Use::Need(need) => need.unmet(op).map(|why| Diagnostic::new(STRUCTURE, place(), why)),
+            Use::Alias(name) => self.is_alias_after(name, op).then(|| {
+                let message = format!("the alias `{name}` is not defined before this use");
+                Diagnostic::new(UNDEFINED, place(), message)
             }),
         };
         self.diagnostics.extend(error);
+    }
+
+    fn is_alias_after(&self, name: &str, function: OpRef<'_>) -> bool {
+        let OpState::Elided(number) = function.state else { return false };
+        self.body.aliases.get(name).is_some_and(|alias| alias.functions_before > number as usize)
     }
 
     fn check_symbol(
@@ -206,9 +215,8 @@ impl<'a> Scopes<'a> {
         )
     }
 
-    /// A search of all symbols for each of thousands of errors would take longer than the rest.
     fn suggest(&self, table: &Table<'_>, name: &Name) -> Option<String> {
-        (self.diagnostics.len() < 100)
+        (self.diagnostics.len() < MAX_SUGGESTIONS)
             .then(|| did_you_mean("@", name, table.symbols.keys().copied()))
             .flatten()
     }

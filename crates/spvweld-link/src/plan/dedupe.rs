@@ -4,7 +4,7 @@
 //! pointer that is declared ahead, which is settled by comparison before the pass.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_binary::Section;
+use spvweld_binary::{Section, WordMap};
 use spvweld_spec::spirv::Op;
 
 use crate::Resolution;
@@ -22,10 +22,9 @@ impl Resolution<'_> {
         let Resolution { graph, meetings, replacements, .. } = self;
         let source_texts = source_texts(graph);
         let mut names_from = FxHashMap::default();
-        let mut survivors: FxHashMap<Box<[u32]>, Node> = FxHashMap::default();
         // Nearly all the definitions of the largest input survive.
-        let globals = graph.units.iter().map(|unit| unit.object.section(Section::Globals).count());
-        survivors.reserve(globals.max().unwrap_or(0));
+        let globals = graph.units.iter().map(|unit| unit.object.section(Section::Globals).len());
+        let mut survivors = WordMap::with_capacity(globals.max().unwrap_or(0));
         // These are in the key of an earlier node as themselves, so they have to stay.
         let mut used_ahead = FxHashSet::default();
         let mut key = Structure::default();
@@ -50,8 +49,8 @@ impl Resolution<'_> {
             if graph[node].role == Role::String {
                 key.words.extend(source_texts.get(&node).copied().unwrap_or_default());
             }
-            match survivors.get(key.words.as_slice()) {
-                Some(&survivor) if !used_ahead.contains(&node) => {
+            match survivors.get(&key.words) {
+                Some(survivor) if !used_ahead.contains(&node) => {
                     replacements.alias(node, survivor);
                     if graph.names(node).next().is_some() && graph.names(survivor).next().is_none()
                     {
@@ -60,7 +59,7 @@ impl Resolution<'_> {
                 }
                 found => {
                     if found.is_none() {
-                        survivors.insert(key.words.as_slice().into(), node);
+                        survivors.insert_new(&key.words, node);
                     }
                     names_from.extend((named != node).then_some((node, named)));
                 }

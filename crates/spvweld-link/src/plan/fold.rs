@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
-use spvweld_binary::{Id, Section};
+use spvweld_binary::{Id, Section, WordMap};
 use spvweld_spec::spirv::Op;
 
 use crate::graph::{Graph, Node, NodeMap, Role};
@@ -27,7 +27,7 @@ impl Resolution<'_> {
             classes: graph.map(|node| self.replacements.survivor(node)),
             last_summed_in: graph.map(|_| None),
             unread: FxHashMap::default(),
-            by_words: FxHashMap::default(),
+            by_words: WordMap::default(),
             words: Vec::new(),
         };
         let mut walk = CallWalk::new(graph, &self.replacements);
@@ -94,7 +94,7 @@ struct Folder<'a> {
     last_summed_in: NodeMap<Option<Node>>,
     /// For each summary, its first function, until a second one makes it worth reading.
     unread: FxHashMap<u64, Option<Node>>,
-    by_words: FxHashMap<Box<[u32]>, Node>,
+    by_words: WordMap<Node>,
     words: Vec<u32>,
 }
 
@@ -143,9 +143,9 @@ impl Folder<'_> {
             words.push(canonical(decoration.target));
             push_decoration(object, decoration, words, canonical);
         }
-        match self.by_words.get(words.as_slice()) {
-            Some(&first) => self.classes[node] = first,
-            None => drop(self.by_words.insert(words.as_slice().into(), node)),
+        match self.by_words.get(words) {
+            Some(first) => self.classes[node] = first,
+            None => self.by_words.insert_new(words, node),
         }
     }
 }

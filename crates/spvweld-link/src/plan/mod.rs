@@ -26,9 +26,6 @@ use crate::graph::{Node, NodeMap, Role};
 use crate::resolve::EntryPoint;
 use crate::{Diagnostic, Place, Resolution};
 
-/// The variables of one module, from the specification's universal limits.
-const MAX_GLOBAL_VARIABLES: usize = 65_535;
-
 /// The whole of the output, as decisions about the inputs.
 pub struct Plan<'a> {
     pub(crate) resolution: Resolution<'a>,
@@ -169,7 +166,7 @@ impl Plan<'_> {
         let last = Place { input: graph.units.len().saturating_sub(1), word: 0 };
         check(bound as usize - 1, limits::MAX_ID_BOUND as usize - 1, "ids", last);
         let variables = graph.nodes_with(Role::Variable).filter(|&node| self.is_kept[node]);
-        check(variables.count(), MAX_GLOBAL_VARIABLES, "global variables", last);
+        check(variables.count(), limits::MAX_GLOBAL_VARIABLES, "global variables", last);
         for (entry, interface) in self.resolution.entry_points.iter().zip(&self.interfaces) {
             let words = 4 + entry.name.len() / 4 + interface.len();
             check(words, limits::MAX_INSTRUCTION_WORDS, "words in this entry point", entry.place);

@@ -91,20 +91,24 @@ impl Resolution<'_> {
         let input_of = |claim: &Claim| self.graph[claim.origin].input as usize;
         let entry_input = entry_point.map(|index| self.entry_points[index].place.input);
         for of_slot in claims.chunk_by(|a, b| a.slot == b.slot) {
-            let rivals: Vec<&[Claim]> = of_slot.chunk_by(|a, b| a.survivor == b.survivor).collect();
+            let rivals = of_slot.chunk_by(|a, b| a.survivor == b.survivor);
             // An input may share an id or a binding between its own symbols on purpose. The other
             // slots cannot be shared, so only the entry point's own input answers for those.
             let may_share = matches!(of_slot[0].slot, Slot::SpecId(_) | Slot::Binding(_));
-            let were_together = |first: &[Claim], later: &[Claim]| {
+            let were_together = |a: &[Claim], b: &[Claim]| {
+                let (few, many) = if a.len() < b.len() { (a, b) } else { (b, a) };
                 let mut inputs =
-                    first.iter().map(input_of).filter(|&it| may_share || Some(it) == entry_input);
-                inputs.any(|input| later.binary_search_by_key(&input, input_of).is_ok())
+                    few.iter().map(input_of).filter(|&it| may_share || Some(it) == entry_input);
+                inputs.any(|input| many.binary_search_by_key(&input, input_of).is_ok())
             };
-            for (index, later) in rivals.iter().enumerate() {
-                if let Some(first) =
-                    rivals[..index].iter().find(|first| !were_together(first, later))
-                {
+            // Of the rivals that come from the same inputs, only the first need be asked.
+            let (mut earlier, mut seen) = (Vec::<&[Claim]>::new(), FxHashSet::default());
+            for later in rivals {
+                if let Some(first) = earlier.iter().find(|first| !were_together(first, later)) {
                     found.push(Conflict { first: first[0], later: later[0], entry_point });
+                }
+                if seen.insert(later.iter().map(input_of).collect::<Vec<_>>()) {
+                    earlier.push(later);
                 }
             }
         }

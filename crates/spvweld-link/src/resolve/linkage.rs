@@ -1,6 +1,7 @@
 //! Imports, exports and LinkOnceODR: each linkage name ends up with one symbol.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_diagnostics::limits::MAX_SUGGESTIONS;
 use spvweld_diagnostics::{closest, codes};
 use spvweld_spec::spirv::{Decoration, LinkageType, Op, StorageClass};
 
@@ -8,9 +9,6 @@ use super::{Cause, Resolution};
 use crate::Diagnostic;
 use crate::graph::{Graph, Node, Role};
 use crate::structure::{Names, Pair};
-
-/// A hint searches every export, so only this many unresolved imports get one.
-const MAX_HINTS: usize = 100;
 
 /// The symbols of one linkage name, in input order.
 struct Group {
@@ -163,7 +161,7 @@ impl Resolution<'_> {
             groups.iter().partition(|group| group.leader().kind == LinkageType::Import);
         for (index, group) in unresolved.into_iter().enumerate() {
             let name = &group.name;
-            let hint = (index < MAX_HINTS).then(|| hint(graph, name, &defined)).flatten();
+            let hint = (index < MAX_SUGGESTIONS).then(|| hint(graph, name, &defined)).flatten();
             for member in &group.members {
                 let file = graph.file(member.node);
                 let message = format!("`{file}` imports `{name}`, which no input exports");

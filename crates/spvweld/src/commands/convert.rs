@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use spvweld_db::link::{LinkOutput, objects};
-use spvweld_db::{Contents, File, text};
+use spvweld_db::link::{Compiled, LinkOutput};
+use spvweld_db::{Contents, File, Location, text};
 
 use crate::files::{Kind, Outputs};
 use crate::linking::{LinkGroup, LinkOptions, link_groups};
@@ -63,10 +63,13 @@ pub(super) fn to_text(session: &mut Session, file: File) -> Option<String> {
 /// A binary holds one module, so a file that has several is linked.
 pub(super) fn to_binary(session: &mut Session, file: File) -> Option<LinkOutput> {
     let (db, settings) = (&session.db, session.settings());
-    let found =
-        session.phases.run("check", 1, || spvweld_db::check_against(db, file, settings.target()));
-    if let [module] = &session.phases.run("encode", 1, || objects(db, file))[..] {
-        session.report.extend(found.into_iter().filter(|it| settings.reports(it, Some(Kind::Spv))));
+    let Compiled { diagnostics, modules } =
+        session.phases.run("compile", 1, || Compiled::of(db, file, settings.target()));
+    if let [module] = &modules[..] {
+        let found = diagnostics.into_iter().filter(|it| settings.reports(it, Some(Kind::Spv)));
+        session
+            .report
+            .extend(found.map(|it| it.map_places(|position| Location { file, position })));
         let for_target =
             |target| text::object_for(db, *text::modules(db, file).first()?, Some(target)).object;
         let object =

@@ -31,9 +31,7 @@ pub(crate) struct Member {
 
 /// The target plays no part here: it judges the linked module, which may need less than its inputs.
 pub(crate) fn compile(db: &Database, file: File) -> Compiled {
-    let found = spvweld_db::check(db, file).into_iter();
-    let mut diagnostics: Vec<_> = found.map(|it| it.map_places(|place| place.position)).collect();
-    let modules = link::objects(db, file);
+    let Compiled { mut diagnostics, modules } = Compiled::of(db, file, None);
     diagnostics.extend(lack_of_modules(&modules, &diagnostics, Position::Whole));
     Compiled { diagnostics, modules }
 }

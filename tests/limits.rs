@@ -1,0 +1,94 @@
+//! Small inputs that stand for something huge. Each gets a clear answer in 2 GB of memory.
+
+use test_support::{Invocation, Outcome};
+
+use crate::scratch;
+
+/// Runs `command` beside `a.mlir`, which holds `text`.
+fn run(command: &str, text: String) -> Outcome {
+    let capped = Invocation::new("sh").args(["-c", "ulimit -v 2000000; exec \"$@\"", "sh"]);
+    scratch().write("a.mlir", text).spvweld(command).words("-j 2").under(capped).run()
+}
+
+fn each(count: usize, text: impl Fn(usize) -> String) -> String {
+    (0..count).map(text).collect()
+}
+
+fn module(items: &str) -> String {
+    format!("spirv.module Logical GLSL450 {{\n{items}}}\n")
+}
+
+fn function(number: usize, ops: &str) -> String {
+    format!("spirv.func @f{number}() \"None\" {{\n{ops}\nspirv.Return\n}}\n")
+}
+
+#[test]
+fn aliases_that_stand_for_gigabytes_are_refused() {
+    let doubled = each(16, |level| format!("#a{} = [#a{level}, #a{level}]\n", level + 1));
+    let long = "x".repeat(100_000);
+    let text = format!("#a0 = \"{long}\"\n{doubled}module attributes {{a.b = #a16}} {{}}");
+    run("opt a.mlir", text).exits(1).says("syntax/limit");
+}
+
+#[test]
+fn aliases_count_across_functions() {
+    let uses = each(1000, |n| function(n, "%a = spirv.Undef {a.b = #long} : i32"));
+    let text = format!("#long = \"{}\"\n{}", "x".repeat(1 << 20), module(&uses));
+    run("check a.mlir", text).exits(1).says("syntax/limit");
+}
+
+#[test]
+fn repeated_constants_are_refused_past_the_limit_and_counted_once() {
+    let splat = |value: usize| {
+        let ty = "tensor<65000xi32> : !spirv.array<65000 x i32>";
+        format!("%c{value} = spirv.Constant dense<{value}> : {ty}\n")
+    };
+    let distinct = module(&function(0, &each(10_000, splat)));
+    run("check a.mlir", distinct.clone()).success();
+    run("convert a.mlir -o a.spv", distinct).exits(1).says("more than 8388608 times");
+    run("convert a.mlir -o a.spv", module(&each(200, |n| function(n, &splat(1))))).success();
+}
+
+/// Each of `count` nested structs points at itself and at all those around it.
+fn tangle(count: usize) -> String {
+    let pointer = |pointee: &str| format!("!spirv.ptr<{pointee}, Private>");
+    let ty = (0..count).rev().fold("i32".to_owned(), |inner, level| {
+        let outer = each(level + 1, |n| pointer(&format!("!spirv.struct<s{n}>")) + ", ");
+        format!("!spirv.struct<s{level}, ({outer}{})>", pointer(&inner))
+    });
+    module(&format!("spirv.GlobalVariable @g : {}\n", pointer(&ty)))
+}
+
+#[test]
+fn structs_that_all_refer_to_each_other_are_refused_only_if_many() {
+    run("check a.mlir --allow target", tangle(8)).success();
+    run("check a.mlir", tangle(40)).exits(1).says("syntax/limit");
+}
+
+#[test]
+fn a_message_quotes_only_the_ends_of_a_huge_type() {
+    let value = format!("%v = spirv.Undef : !spirv.struct<({}f64)>", "i32, ".repeat(10_000));
+    let text = module(&function(0, &format!("{value}\n%w = spirv.Not %v : i32")));
+    let found = run("check a.mlir --format json", text).exits(1).findings();
+    let message = &found[0].message;
+    assert!(message.len() < 1200 && message.ends_with("i32, f64)>`"), "{message}");
+}
+
+#[test]
+fn a_missing_brace_on_one_long_line_is_one_error() {
+    let text = module(&each(5_000, |n| function(n, ""))).replace('\n', " ");
+    let text = text.trim_end().trim_end_matches('}').to_owned();
+    let found = run("check a.mlir --format json", text).exits(1).findings();
+    assert_eq!(found.iter().map(|it| &*it.code).collect::<Vec<_>>(), ["syntax/unclosed"]);
+}
+
+#[test]
+fn fmt_takes_a_huge_function_and_leaves_what_is_nested_too_deep() {
+    let ops = each(20_000, |n| format!("    %v{} = spirv.Not %v{n} : i32\n", n + 1));
+    let head = "module {\n  spirv.func @f(%v0: i32) \"None\" {\n";
+    run("fmt --check a.mlir", format!("{head}{ops}    spirv.Return\n  }}\n}}\n")).success();
+    let deep = "module {".repeat(20_000) + &"}".repeat(20_000);
+    let folder = scratch();
+    folder.write("a.mlir", &deep).run("fmt a.mlir").exits(1).says("syntax/limit");
+    assert_eq!(folder.read_text("a.mlir"), deep);
+}
