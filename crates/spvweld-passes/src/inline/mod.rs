@@ -1,7 +1,7 @@
 //! `--inline`: replaces calls with the bodies of their callees.
 //!
 //! Functions are taken callees first, so a body is copied only once it is final, and the time is
-//! linear in the input and the output.
+//! linear in the input and the copies. Those count also in a private function that goes in the end.
 
 mod callee;
 mod splice;
