@@ -381,3 +381,14 @@ fn watching_follows_every_kind_of_change() {
     project.write("spvweld.toml", "[[link]]\noutput = 'new.spv'\ninputs = ['common.mlir']");
     watch.wait_for("built", || project.path("new.spv").exists());
 }
+
+#[test]
+fn a_group_without_inputs_fails_even_if_its_globs_may_match_nothing() {
+    let scratch = crate::scratch();
+    let group = |name, inputs| format!("[[link]]\noutput = '{name}.spv'\ninputs = [{inputs}]\n");
+    let groups = group("none", "'x*.mlir'") + &group("some", "'x*.mlir', 'a.mlir'");
+    scratch.write("spvweld.toml", format!("allow = ['manifest/no-match']\n{groups}"));
+    scratch.write("a.mlir", Workload::small(1).text(0));
+    scratch.run("build").exits(1).says("`none.spv` cannot be built").says("1 error");
+    assert!(scratch.path("some.spv").exists());
+}

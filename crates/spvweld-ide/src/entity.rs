@@ -11,7 +11,7 @@ use spvweld_syntax::SyntaxKind;
 use crate::Cursor;
 use crate::linkage::Party;
 use crate::locals::Local;
-use crate::source::{Part, Source, name_at};
+use crate::source::{Part, Source, name_at, tokens_in};
 use crate::symbols::{Symbol, Symbols};
 
 pub(crate) enum Entity<'a> {
@@ -96,7 +96,7 @@ pub(crate) fn alias_occurrences(source: Source<'_>, name: &str) -> Vec<(Span, bo
         let mentions = &part.parse.record.mentions;
         let definition =
             mentions.iter().find(|it| it.is_definition && &part.text[it.span.range()] == name);
-        let tokens = crate::source::tokens_in(part.text, Span::new(0, part.text.len() as u32));
+        let tokens = tokens_in(part.text, Span::new(0, part.text.len() as u32));
         for token in tokens.filter(|token| token.text(part.text) == name) {
             found.push((
                 part.to_file(token.span),

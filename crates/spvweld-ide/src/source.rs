@@ -123,11 +123,12 @@ impl<'a> Part<'a> {
 
     /// The innermost op whose text touches `offset`, and that text.
     pub(crate) fn op_at(self, offset: u32) -> Option<(OpRef<'a>, Span)> {
-        // An op is recorded when it ends, so those inside it come first.
+        // Ops are recorded as they end. The one that is sought is the next to end, or around that.
         let ops = &self.parse.record.ops;
-        let mut later = ops[ops.partition_point(|(_, span)| span.end < offset)..].iter();
-        let &(op, span) = later.find(|(_, span)| span.start <= offset)?;
-        Some((self.parse.body.op(op), span))
+        let &(next, _) = ops.get(ops.partition_point(|(_, span)| span.end < offset))?;
+        let next = self.parse.body.op(next);
+        let around = std::iter::once(next).chain(next.ancestors());
+        around.map(|op| (op, self.extent(op.id))).find(|(_, span)| span.start <= offset)
     }
 
     /// The whole text of `op`.

@@ -3,6 +3,8 @@
 //! A scope is the block of the skeleton that holds a module's ops. The list is made from the
 //! skeleton and the functions' attributes, so it parses no function again.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 use spvweld_db::{Db, File};
 use spvweld_diagnostics::Span;
@@ -116,6 +118,8 @@ pub(crate) struct Symbols<'a> {
     pub(crate) all: Vec<Symbol<'a>>,
     /// The first of `all` with each name.
     positions: FxHashMap<(BlockId, &'a str), usize>,
+    /// The first scope that has each name.
+    first_scopes: OnceCell<FxHashMap<&'a str, BlockId>>,
     /// The placeholder of each function.
     placeholders: FxHashMap<usize, OpRef<'a>>,
 }
@@ -127,8 +131,8 @@ impl<'a> Symbols<'a> {
 
     pub(crate) fn new(source: Source<'a>) -> Symbols<'a> {
         let skeleton = source.skeleton();
-        let (positions, placeholders) = Default::default();
-        let mut symbols = Symbols { source, skeleton, all: Vec::new(), positions, placeholders };
+        let (all, positions, first_scopes, placeholders) = Default::default();
+        let mut symbols = Symbols { source, skeleton, all, positions, first_scopes, placeholders };
         for op in skeleton.parse.body.walk() {
             if let OpState::Elided(function) = op.state {
                 symbols.placeholders.insert(function as usize, op);
@@ -188,8 +192,9 @@ impl<'a> Symbols<'a> {
         let mut scope = Some(self.scope_at(part, mentions[first].span.start));
         // An alias stands outside any module, and its symbols are those of where it is used.
         if part.function.is_none() && part.op_at(mentions[first].span.start).is_none() {
-            let is_named = |it: &&Symbol| mentions[first].target == Target::Symbol(it.name.clone());
-            scope = self.all.iter().find(is_named).map(|symbol| symbol.scope());
+            let Target::Symbol(name) = &mentions[first].target else { return None };
+            let scopes = || self.all.iter().rev().map(|it| (&**it.name, it.scope())).collect();
+            scope = self.first_scopes.get_or_init(scopes).get(&**name).copied();
         }
         let mut found = None;
         for mention in &mentions[first..=index] {

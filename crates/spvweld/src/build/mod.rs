@@ -75,14 +75,21 @@ impl Builder {
     }
 
     pub(crate) fn build(&mut self, session: &mut Session, manifest: &Manifest, path: &Path) {
-        if manifest.groups.is_empty() {
-            let message = "there is nothing to build, since the manifest has no `[[link]]` group";
+        let mut groups = load_groups(session, manifest, path);
+        let mut refuse = |message: String| {
             let found =
                 |file| Diagnostic::new(codes::manifest::INVALID, Location::whole(file), message);
             session.report.extend(session.file(path).map(found));
-            return;
+        };
+        if manifest.groups.is_empty() {
+            return refuse(
+                "there is nothing to build, since the manifest has no `[[link]]` group".into(),
+            );
         }
-        let groups = load_groups(session, manifest, path);
+        // It takes `allow` to get here. Passing over such a group would leave an old output standing.
+        for group in groups.extract_if(.., |group| group.link.members.is_empty()) {
+            refuse(format!("`{}` cannot be built, since its `inputs` match no file", group.name));
+        }
         let round = self.start_round(session, &groups);
         let states = session.phases.run("compare", 1, || {
             parallel_map(&session.db, &groups, |_, group| round.state(group))

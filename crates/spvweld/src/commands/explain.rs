@@ -76,10 +76,7 @@ impl Page<'_> {
     /// Leaves out a line without items.
     fn line(&mut self, label: &str, items: impl IntoIterator<Item = impl ToString>) {
         let items: Vec<_> = items.into_iter().map(|it| it.to_string()).collect();
-        let more = items
-            .len()
-            .checked_sub(SHOWN + 1)
-            .map(|_| format!(" and {} more", items.len() - SHOWN));
+        let more = (items.len() > SHOWN).then(|| format!(" and {} more", items.len() - SHOWN));
         if !items.is_empty() {
             let shown = items[..items.len().min(SHOWN)].join(", ");
             _ = writeln!(self.text, "  {label:<12}{shown}{}", more.unwrap_or_default());
@@ -95,7 +92,8 @@ impl Page<'_> {
         let row = capability.enumerant();
         self.heading(row.name, &format!("a capability, number {}", row.value));
         self.line("also named", row.aliases);
-        self.line("needs", [Availability { capabilities: &[], ..row.availability }]);
+        let needs = Availability { capabilities: &[], ..row.availability };
+        self.line("needs", [needs]);
         self.line("implies", capability.closure().iter().filter(|it| *it != capability));
         self.line(
             "implied by",
@@ -109,7 +107,6 @@ impl Page<'_> {
                 .chain(tokens(|it| it.capabilities.contains(&capability))),
         );
         self.targets(|target| {
-            let needs = Availability { capabilities: &[], ..row.availability };
             target.has_capability(capability)
                 && (needs.version.is_some_and(|it| it <= target.version())
                     && !target.only_with_extension.contains(capability)

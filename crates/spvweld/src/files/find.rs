@@ -1,6 +1,6 @@
 //! Turns the paths of a command line into a list of files.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use anyhow::{Context, Result, ensure};
 
@@ -63,6 +63,23 @@ pub(crate) fn files_below(
         };
         files.extend(path.strip_prefix(folder).map(Path::to_owned));
     }
-    files.sort_unstable();
+    files.sort_by_cached_key(|file| sort_key(file));
     Ok(files)
+}
+
+/// Gives the order of `Path` itself, which takes both paths apart for each comparison.
+fn sort_key(path: &Path) -> Vec<u8> {
+    let bytes = path.as_os_str().as_encoded_bytes().iter();
+    bytes.map(|&byte| if is_separator(byte.into()) { 0 } else { byte }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_comes_before_a_longer_name() {
+        let paths = ["a/z", "a b/a", "a-b", "a.mlir", "a0", "é"].map(Path::new);
+        assert!(paths.is_sorted() && paths.is_sorted_by_key(|path| sort_key(path)));
+    }
 }

@@ -70,13 +70,11 @@ impl Projects {
     fn add_group(&mut self, group: Group, mut files: Vec<File>) {
         let index = self.groups.len();
         // Two names may lead to one file.
-        files.retain(|&file| {
-            let groups = self.memberships.entry(file).or_default();
-            groups.last() != Some(&index) && {
-                groups.push(index);
-                true
-            }
-        });
+        let mut seen = FxHashSet::default();
+        files.retain(|&file| seen.insert(file));
+        for &file in &files {
+            self.memberships.entry(file).or_default().push(index);
+        }
         self.groups.push(group);
         self.members.push(files);
     }
