@@ -2,14 +2,13 @@
 //! aliases.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 use spvweld_diagnostics::Span;
 use spvweld_ir::attributes::enums;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Attribute, Body, Name, Type, TypeKind, printer};
+use spvweld_ir::{Body, Name, Type, TypeKind, printer};
 
 use crate::Decoded;
 use crate::names::{Namespace, identifier};
@@ -77,7 +76,10 @@ impl Aliases {
         for &id in ops.iter().skip(1).chain(ops.first()) {
             // A constant has no types to shorten, and looking would copy the parts that it shares.
             if !body[id].is(&spirv::CONSTANT) {
-                body[id].attributes.values_mut().for_each(|value| self.attribute(value));
+                body[id]
+                    .attributes
+                    .values_mut()
+                    .for_each(|value| value.map_types(&mut |ty| self.ty(ty)));
             }
             let arguments = body.op(id).blocks().flat_map(|block| &body[block].arguments);
             for value in
@@ -85,19 +87,6 @@ impl Aliases {
             {
                 body[value].ty = self.ty(body[value].ty);
             }
-        }
-    }
-
-    fn attribute(&mut self, attribute: &mut Attribute) {
-        match attribute {
-            Attribute::Type(ty) => *ty = self.ty(*ty),
-            Attribute::Array(elements) => {
-                Arc::make_mut(elements).iter_mut().for_each(|element| self.attribute(element))
-            }
-            Attribute::Dictionary(entries) => {
-                Arc::make_mut(entries).values_mut().for_each(|value| self.attribute(value))
-            }
-            _ => {}
         }
     }
 

@@ -71,11 +71,6 @@ impl<P> Diagnostic<P> {
         self
     }
 
-    pub fn with_fix(mut self, title: impl Into<String>, edits: Vec<Edit<P>>) -> Self {
-        self.fixes.push(Fix { title: title.into(), edits });
-        self
-    }
-
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -40,9 +40,6 @@ pub const fn max_added_ops(ops: usize) -> u64 {
     (1 << 22) + 16 * ops as u64
 }
 
-/// The ops that `--inline` may add to one module, which is about as many as it can have ids.
-pub const MAX_INLINED_OPS: u32 = 1 << 22;
-
 /// The parts of the structs that refer to each other in one type, with each written out alone.
 pub const MAX_RECURSIVE_PARTS: u32 = 1 << 18;
 

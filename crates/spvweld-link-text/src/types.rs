@@ -168,20 +168,10 @@ impl<'a> Retyping<'a> {
 
     pub(crate) fn update_attribute(&mut self, attribute: &mut Attribute) {
         rename_symbols(attribute, &|name| self.symbols.final_name(self.input, name));
-        self.update_structs(attribute);
-    }
-
-    fn update_structs(&mut self, attribute: &mut Attribute) {
-        match attribute {
-            Attribute::Type(ty) => {
-                let numbered = self.with_numbers(*ty);
-                *ty = self.after_meetings(numbered);
-            }
-            Attribute::Array(elements) => {
-                Arc::make_mut(elements).iter_mut().for_each(|it| self.update_structs(it))
-            }
-            _ => {}
-        }
+        attribute.map_types(&mut |ty| {
+            let numbered = self.with_numbers(ty);
+            self.after_meetings(numbered)
+        });
     }
 
     /// The entries of the module's `spvweld.types`, by their types after the first step.

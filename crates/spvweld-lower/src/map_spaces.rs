@@ -1,7 +1,5 @@
 //! `--map-memref-spirv-storage-class`: writes each memory space as its storage class.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::pass;
@@ -64,10 +62,13 @@ impl Mapper<'_> {
         for value in body[op].results.iter().chain(arguments).collect::<Vec<_>>() {
             body[value].ty = self.ty(body[value].ty);
         }
-        body[op].attributes.values_mut().for_each(|attribute| self.attribute(attribute));
+        body[op]
+            .attributes
+            .values_mut()
+            .for_each(|attribute| attribute.map_types(&mut |ty| self.ty(ty)));
         if body[op].def.is_foreign() {
             let extras = body[op].extras_mut();
-            extras.foreign_properties.iter_mut().for_each(|it| self.attribute(it));
+            extras.foreign_properties.iter_mut().for_each(|it| it.map_types(&mut |ty| self.ty(ty)));
             for piece in extras.foreign_text.iter_mut().flatten() {
                 if let Piece::Text(text) = piece {
                     *text = self.text(text);
@@ -77,19 +78,6 @@ impl Mapper<'_> {
         if let Some(ty) = self.unmapped.take() {
             let message = format!("the memory space of `{ty}` stands for no storage class");
             self.errors.push(Diagnostic::new(pass::UNSUPPORTED, body[op].span, message));
-        }
-    }
-
-    fn attribute(&mut self, attribute: &mut Attribute) {
-        match attribute {
-            Attribute::Type(ty) => *ty = self.ty(*ty),
-            Attribute::Array(all) => {
-                Arc::make_mut(all).iter_mut().for_each(|it| self.attribute(it))
-            }
-            Attribute::Dictionary(all) => {
-                Arc::make_mut(all).values_mut().for_each(|it| self.attribute(it))
-            }
-            _ => {}
         }
     }
 

@@ -34,7 +34,7 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
     #[inline]
     pub(crate) fn scalar(&mut self, ty: Type, bits: u64) -> Encoded<Id> {
         let type_id = self.ty(ty)?;
-        let key = [type_id, bits as u32, (bits >> 32) as u32];
+        let key = (type_id, bits as u32, (bits >> 32) as u32);
         if let Some(&id) = self.scalars.get(&key) {
             return Ok(id);
         }

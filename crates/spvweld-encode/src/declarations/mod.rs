@@ -70,7 +70,7 @@ pub(crate) struct Declarations<'a, P> {
     pointed_structs: Vec<(Type, Id)>,
     nested_structs: FxHashSet<Id>,
     /// By the id of the type, and the two halves of the bits.
-    scalars: FxHashMap<[u32; 3], Id>,
+    scalars: FxHashMap<(Id, u32, u32), Id>,
     /// The long constants that repeat one value, by their type and that value.
     splats: FxHashMap<(Type, u64), Id>,
     repeated_members: usize,

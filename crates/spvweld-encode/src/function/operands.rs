@@ -30,7 +30,10 @@ impl<'a> Remaining<'a> {
 
     /// The layout of a cooperative matrix is an attribute that comes between two operands.
     fn is_at_layout(&self) -> bool {
-        let is_layout = |slot: &AttributeSlot| matches!(slot.kind, AttributeKind::Enum(def) if def == &enums::COOPERATIVE_MATRIX_LAYOUT);
+        let is_layout = |slot: &AttributeSlot| match slot.kind {
+            AttributeKind::Enum(def) => def == &enums::COOPERATIVE_MATRIX_LAYOUT,
+            _ => false,
+        };
         self.values.len() == 1 && self.slots.first().is_some_and(is_layout)
     }
 }

@@ -140,6 +140,18 @@ impl Attribute {
         }
     }
 
+    /// Puts each type that it is or holds through `map`. Those of its literals stay.
+    pub fn map_types(&mut self, map: &mut impl FnMut(Type) -> Type) {
+        match self {
+            Attribute::Type(ty) => *ty = map(*ty),
+            Attribute::Array(all) => Arc::make_mut(all).iter_mut().for_each(|it| it.map_types(map)),
+            Attribute::Dictionary(all) => {
+                Arc::make_mut(all).values_mut().for_each(|it| it.map_types(map))
+            }
+            _ => {}
+        }
+    }
+
     /// The value of an integer or boolean, sign-extended unless its type is unsigned.
     pub fn as_integer(&self) -> Option<i64> {
         match *self {

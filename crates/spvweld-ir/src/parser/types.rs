@@ -279,7 +279,8 @@ impl Parser<'_> {
         while self.eat(SyntaxKind::Comma) {
             let start = self.token.span.start;
             let attribute = self.inner_attribute(None)?;
-            let is_layout = matches!(&attribute, Attribute::Opaque(it) if it.text.starts_with("strided") || it.text.starts_with("affine_map"));
+            let is_map = |text: &str| text.starts_with("strided") || text.starts_with("affine_map");
+            let is_layout = matches!(&attribute, Attribute::Opaque(it) if is_map(&it.text));
             if space.is_some() {
                 return Err(self.fail(
                     syntax::UNEXPECTED,
