@@ -48,17 +48,16 @@ impl Database {
 
 #[cfg(test)]
 mod tests {
-    use crate::{Contents, Database, File, line_index};
+    use crate::{Contents, Database, File, check};
 
     #[test]
     fn setting_the_same_contents_computes_nothing_again() {
         let mut db = Database::with_event_log();
         let file = File::new(&db, "a.mlir".into(), Contents::from_text("a\n"));
-        for (text, executed) in [("a\n", &["line_index"][..]), ("a\n", &[]), ("b", &["line_index"])]
-        {
+        for (text, is_new) in [("a\n", true), ("a\n", false), ("b", true)] {
             file.update(&mut db, Contents::from_text(text));
-            line_index(&db, file);
-            assert_eq!(db.take_executed(), executed);
+            check(&db, file);
+            assert_eq!(!db.take_executed().is_empty(), is_new);
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use ::line_index::LineIndex;
 use salsa::{Durability, Setter};
 use spvweld_binary::{Object, is_binary};
 use spvweld_diagnostics::limits::MAX_INPUT_BYTES;
@@ -16,6 +15,10 @@ pub struct File {
     #[returns(deref)]
     pub path: String,
     pub contents: Contents,
+    /// Whether the contents have ever changed.
+    #[default]
+    #[returns(copy)]
+    pub(crate) was_edited: bool,
 }
 
 impl File {
@@ -39,6 +42,9 @@ impl File {
     /// Sets the contents, as those of a file that will change again.
     pub fn edit(self, db: &mut Database, contents: Contents) {
         self.set_contents(db).with_durability(Durability::LOW).to(contents);
+        if !self.was_edited(db) {
+            self.set_was_edited(db).to(true);
+        }
     }
 
     /// A file that is expected to stay as it is. While other files are edited, nothing that was
@@ -106,12 +112,6 @@ impl Contents {
             Diagnostic::new(codes::syntax::ENCODING, Position::Whole, message).into(),
         )
     }
-}
-
-/// Turns offsets into lines and columns. A file that is not text has one empty line.
-#[salsa::tracked]
-pub fn line_index(db: &dyn Db, file: File) -> LineIndex {
-    LineIndex::new(file.text(db).map_or("", |text| text))
 }
 
 #[cfg(test)]

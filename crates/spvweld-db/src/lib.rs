@@ -28,7 +28,7 @@ mod words;
 pub use binary_text::{BinaryText, binary_text, kept_binary_text};
 pub use check::{check, check_against};
 pub use database::{Database, Db};
-pub use file::{Contents, File, line_index};
+pub use file::{Contents, File};
 pub use location::{Location, Position, SourceLine, WordPosition};
 pub use parallel::{WORKER_STACK_BYTES, parallel_map, start_workers};
 pub use requirements::{Requirements, apply_fixes, needs, requirements};

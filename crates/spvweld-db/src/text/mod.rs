@@ -26,7 +26,7 @@ pub(crate) use assembly::inline_functions;
 pub use assembly::{Encoding, Module, modules, object, object_for, outline, symbols};
 pub use format::{Formatted, format};
 pub use functions::{Code, Verified, summaries, verify};
-pub use split::{Item, Items, Placed, Role, Skeleton, items, skeleton};
+pub use split::{Item, Items, Placed, Role, Skeleton, Slot, items, skeleton};
 pub use trees::{Parsed, parse};
 
 /// Where `place` is in the file now.

@@ -8,24 +8,36 @@ use spvweld_syntax::{Items as Split, SkeletonMap, split_items, unsplit_items};
 
 use crate::{Db, File};
 
+/// The size from which an item of an edited file has a [`Slot`].
+const LARGE_BYTES: usize = 32 << 10;
+
 /// A function or a skeleton. Its identity is its text, so it stays the same item wherever it
 /// moves, and a function that several files have in common is worked on once.
 #[salsa::interned(debug)]
 pub struct Item<'db> {
+    /// Empty if it has a slot.
     #[returns(deref)]
-    pub text: String,
-    pub role: Role,
+    own_text: String,
+    role: Role,
+    #[returns(copy)]
+    slot: Option<Slot>,
+}
+
+/// The identity of a large item in a file that is being edited. Each version of it then replaces
+/// the last, where salsa would keep dozens of interned ones with all that was computed from them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub enum Slot {
+    Skeleton(File),
+    /// With the number of large functions before it.
+    Function(File, usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub enum Role {
-    Skeleton {
-        holes: Vec<u32>,
-    },
+    /// The holes of one that has a slot are with its text.
+    Skeleton { holes: Vec<u32> },
     /// With the file whose aliases it sees, if that has any.
-    Function {
-        aliases: Option<File>,
-    },
+    Function { aliases: Option<File> },
 }
 
 #[derive(Debug, PartialEq, Eq, salsa::SalsaValue)]
@@ -46,28 +58,85 @@ pub struct Placed<'db> {
 /// A file that is not text has an empty skeleton and no functions.
 #[salsa::tracked]
 pub fn items<'db>(db: &'db dyn Db, file: File) -> Items<'db> {
-    let text = file.text(db).map_or("", |text| text);
-    let items = intern(db, file, text, split_items(text));
-    match verify_skeleton(db, items.skeleton).body.aliases.may_explode_in(text) {
+    let (text, was_edited) = (text_of(db, file), file.was_edited(db));
+    let split = if was_edited { kept_split(db, file) } else { &split_items(text) };
+    let skeleton = match was_edited && split.skeleton.len() >= LARGE_BYTES {
+        true => Item::new(db, "", Role::Skeleton { holes: Vec::new() }, Some(Slot::Skeleton(file))),
+        false => skeleton_by_text(db, split),
+    };
+    let aliases = &verify_skeleton(db, skeleton).body.aliases;
+    if aliases.may_explode_in(text) {
         // The parser has to see all of their uses to tell.
-        true => intern(db, file, text, unsplit_items(text)),
-        false => items,
+        let whole = unsplit_items(text);
+        return Items { skeleton: skeleton_by_text(db, &whole), map: whole.map, functions: vec![] };
+    }
+    let role = Role::Function { aliases: aliases.iter().next().map(|_| file) };
+    let mut large_functions = 0..;
+    let place = |&span: &Span| {
+        let number = (was_edited && is_large(&span)).then(|| large_functions.next()).flatten();
+        let own_text = if number.is_some() { "" } else { &text[span.range()] };
+        let slot = number.map(|number| Slot::Function(file, number));
+        Placed { item: Item::new(db, own_text, &role, slot), span }
+    };
+    let functions = split.functions.iter().map(place).collect();
+    Items { skeleton, map: split.map.clone(), functions }
+}
+
+fn text_of(db: &dyn Db, file: File) -> &str {
+    file.text(db).map_or("", |text| text)
+}
+
+fn is_large(function: &Span) -> bool {
+    function.len() as usize >= LARGE_BYTES
+}
+
+fn skeleton_by_text<'db>(db: &'db dyn Db, split: &Split) -> Item<'db> {
+    Item::new(db, &*split.skeleton, Role::Skeleton { holes: split.holes.clone() }, None)
+}
+
+#[salsa::tracked]
+fn kept_split(db: &dyn Db, file: File) -> Split {
+    split_items(text_of(db, file))
+}
+
+#[derive(Default, PartialEq, Eq)]
+struct SlotContents {
+    text: String,
+    holes: Vec<u32>,
+}
+
+/// What an item's slot holds now. An edit elsewhere leaves it equal.
+#[salsa::tracked]
+fn slot_contents<'db>(db: &'db dyn Db, item: Item<'db>) -> SlotContents {
+    match item.slot(db) {
+        Some(Slot::Skeleton(file)) => {
+            let Split { skeleton, holes, .. } = kept_split(db, file);
+            SlotContents { text: skeleton.clone(), holes: holes.clone() }
+        }
+        Some(Slot::Function(file, number)) => {
+            let span = kept_split(db, file).functions.iter().copied().filter(is_large).nth(number);
+            let text = &text_of(db, file)[span.unwrap_or_default().range()];
+            SlotContents { text: text.to_owned(), holes: Vec::new() }
+        }
+        None => SlotContents::default(),
     }
 }
 
-fn intern<'db>(db: &'db dyn Db, file: File, text: &str, split: Split) -> Items<'db> {
-    let skeleton = Item::new(db, split.skeleton, Role::Skeleton { holes: split.holes });
-    let has_aliases = verify_skeleton(db, skeleton).body.aliases.iter().next().is_some();
-    let role = Role::Function { aliases: has_aliases.then_some(file) };
-    let place = |&span: &Span| Placed { item: Item::new(db, &text[span.range()], &role), span };
-    Items { skeleton, map: split.map, functions: split.functions.iter().map(place).collect() }
-}
-
 impl<'db> Item<'db> {
+    pub fn text(self, db: &'db dyn Db) -> &'db str {
+        match self.slot(db) {
+            Some(_) => &slot_contents(db, self).text,
+            None => self.own_text(db),
+        }
+    }
+
     /// What the parser has to know to read the item.
     pub(super) fn options(self, db: &'db dyn Db) -> Options<'db> {
         match self.role(db) {
-            Role::Skeleton { holes } => Options { holes, ..Options::default() },
+            Role::Skeleton { holes } => {
+                let holes = self.slot(db).map_or(holes, |_| &slot_contents(db, self).holes);
+                Options { holes, ..Options::default() }
+            }
             Role::Function { aliases: file } => {
                 Options { file_aliases: file.map(|file| aliases(db, file)), ..Options::default() }
             }

@@ -1,5 +1,7 @@
 //! What an edit computes again, as salsa's event log tells.
 
+use salsa::plumbing::AsId;
+
 use super::items;
 use crate::{Contents, Database, File, check};
 
@@ -97,4 +99,26 @@ fn a_changed_alias_reaches_the_functions() {
     let codes: Vec<_> =
         edit("!word = i32", "!word = f32").found.into_iter().map(|(code, _)| code).collect();
     assert_eq!(codes, ["verify/type", "verify/type", "verify/symbol"]);
+}
+
+#[test]
+fn each_version_of_a_large_function_or_skeleton_replaces_the_last() {
+    let padding = "// A note.\n".repeat(4000);
+    let large = KERNEL
+        .replace("    %c = ", &format!("{padding}%c = "))
+        .replace("  spirv.EntryPoint", &format!("{padding}spirv.EntryPoint"));
+    let mut db = Database::with_event_log();
+    let file = File::new(&db, "a.mlir".into(), Contents::from_text(&large));
+    let mut edit = |old: &str, new: &str| {
+        file.update(&mut db, Contents::from_text(&large.replace(old, new)));
+        let found: Vec<_> = check(&db, file).iter().map(|it| it.code.name()).collect();
+        let items = items(&db, file);
+        let ids = [items.skeleton.as_id(), items.functions[1].item.as_id()];
+        (ids, found, db.take_executed().iter().filter(|name| *name == "verify").count())
+    };
+    let (ids, ..) = edit("3 : i32", "4 : i32");
+    assert_eq!(edit("(%c)", "(%d)"), (ids, vec!["verify/undefined"], 1));
+    assert_eq!(edit("", ""), (ids, vec![], 1));
+    assert_eq!(edit("\" @run", "\" @ran").1[0], "verify/undefined");
+    assert_eq!(edit("!word = ", "\n\n!word = "), (ids, vec![], 0));
 }
