@@ -51,5 +51,5 @@ impl RoundTrip {
 }
 
 fn passed(step: &str, outcome: Outcome) -> Verdict<Outcome> {
-    if outcome.succeeded() { Ok(outcome) } else { Err(format!("{step}: {}", outcome.stderr)) }
+    outcome.into_result().map_err(|complaint| format!("{step}: {complaint}"))
 }

@@ -36,6 +36,12 @@ impl Part {
     }
 }
 
+impl AsRef<str> for Part {
+    fn as_ref(&self) -> &str {
+        &self.text
+    }
+}
+
 impl Corpus {
     pub(super) fn open(root: &Path) -> Result<Corpus> {
         let context = || format!("cannot open the folder `{}`", root.display());

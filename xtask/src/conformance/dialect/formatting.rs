@@ -5,25 +5,21 @@ use rayon::prelude::*;
 use test_support::Peer;
 
 use super::judges::{GENERIC, Opinion, ask_mlir, ask_spvweld};
-use super::{Context, Results, Verdict, parts, same_text, texts, valid_parts};
+use super::{Context, Results, Verdict, parts, same_text, valid_parts};
 
-fn formatted(context: &Context, options: &str, texts: &[&str]) -> Vec<String> {
+fn formatted(context: &Context, options: &str, texts: &[impl AsRef<str> + Sync]) -> Vec<String> {
     texts
         .par_iter()
-        .map(|text| context.spvweld(&format!("fmt - {options}")).stdin(text).run().text())
+        .map(|text| context.spvweld(&format!("fmt - {options}")).stdin(text.as_ref()).run().text())
         .collect()
-}
-
-fn borrowed(texts: &[String]) -> Vec<&str> {
-    texts.iter().map(String::as_str).collect()
 }
 
 pub(in crate::conformance) fn formatting(context: &Context, results: &mut Results) -> Result<()> {
     let valid = valid_parts(context, &["llvm-22/"])?;
     let once =
         formatted(context, "", &valid.iter().map(|(part, _)| &*part.text).collect::<Vec<_>>());
-    let twice = formatted(context, "", &borrowed(&once));
-    let read_back = ask_mlir(GENERIC, &borrowed(&once));
+    let twice = formatted(context, "", &once);
+    let read_back = ask_mlir(GENERIC, &once);
     let visible = |text: &str| text.split_whitespace().collect::<String>();
     let verdicts = valid.iter().enumerate().map(|(index, (part, ir))| {
         let verdict = same_text(&visible(&part.text), &visible(&once[index]))
@@ -40,13 +36,10 @@ pub(in crate::conformance) fn formatting(context: &Context, results: &mut Result
 }
 
 pub(in crate::conformance) fn upgrade(context: &Context, results: &mut Results) -> Result<()> {
-    let mut valid = parts(context, &["llvm-13/"])?;
-    let is_valid: Vec<_> = valid
-        .par_iter()
-        .map(|part| Peer::MLIR_OPT_13.pipe("--allow-unregistered-dialect", &part.text).succeeded())
-        .collect();
-    let mut is_valid = is_valid.into_iter();
-    valid.retain(|_| is_valid.next() == Some(true));
+    let all = parts(context, &["llvm-13/"])?;
+    let is_valid =
+        |text: &str| Peer::MLIR_OPT_13.pipe("--allow-unregistered-dialect", text).succeeded();
+    let valid: Vec<_> = all.into_par_iter().filter(|part| is_valid(&part.text)).collect();
 
     let judge = |opinions: Vec<Opinion>, suffix: &str| -> Vec<(String, Verdict)> {
         let verdict =
@@ -60,10 +53,10 @@ pub(in crate::conformance) fn upgrade(context: &Context, results: &mut Results) 
     results.cases(
         "parts in the 2021 spelling without an error",
         95.0,
-        judge(ask_spvweld(context, &texts(&valid)), ""),
+        judge(ask_spvweld(context, &valid), ""),
     );
     // A part that `fmt` refuses must not count as an empty file, which mlir-opt would accept.
-    let upgraded = formatted(context, "--upgrade", &texts(&valid));
+    let upgraded = formatted(context, "--upgrade", &valid);
     let upgraded: Vec<_> =
         upgraded.iter().map(|text| if text.is_empty() { "refused" } else { text }).collect();
     // Old ops in generic form would pass for those of an unknown dialect.

@@ -44,19 +44,20 @@ impl fmt::Display for Opinion {
     }
 }
 
-pub(super) fn ask_mlir(options: &str, texts: &[&str]) -> Vec<Opinion> {
+pub(super) fn ask_mlir(options: &str, texts: &[impl AsRef<str>]) -> Vec<Opinion> {
     in_batches(texts, &|batch| run_mlir(options, batch))
 }
 
 /// Only `syntax` and `verify` errors count, as those stand for what mlir-opt rejects.
-pub(super) fn ask_spvweld(context: &Context, texts: &[&str]) -> Vec<Opinion> {
+pub(super) fn ask_spvweld(context: &Context, texts: &[impl AsRef<str>]) -> Vec<Opinion> {
     in_batches(texts, &|batch| run_spvweld(context, batch))
 }
 
 /// Gives nothing if the program crashed.
 type Run<'a> = &'a (dyn Fn(&[&str]) -> Option<Vec<Opinion>> + Sync);
 
-fn in_batches(texts: &[&str], run: Run<'_>) -> Vec<Opinion> {
+fn in_batches(texts: &[impl AsRef<str>], run: Run<'_>) -> Vec<Opinion> {
+    let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
     texts.par_chunks(BATCH).flat_map_iter(|batch| around_crashes(batch, run)).collect()
 }
 

@@ -26,14 +26,10 @@ fn parts(context: &Context, folders: &[&str]) -> Result<Vec<Part>> {
     Ok(parts?.into_iter().flatten().collect())
 }
 
-fn texts(parts: &[Part]) -> Vec<&str> {
-    parts.iter().map(|part| &*part.text).collect()
-}
-
 /// The parts that mlir-opt accepts, each with the IR that it reads.
 fn valid_parts(context: &Context, folders: &[&str]) -> Result<Vec<(Part, String)>> {
     let parts = parts(context, folders)?;
-    let opinions = ask_mlir(judges::GENERIC, &texts(&parts));
+    let opinions = ask_mlir(judges::GENERIC, &parts);
     Ok(parts.into_iter().zip(opinions).filter_map(|(part, it)| Some((part, it.printed?))).collect())
 }
 
@@ -47,7 +43,7 @@ fn same_verdict(theirs: &Opinion, ours: &Opinion) -> Verdict {
 /// Valid parts are accepted, and invalid ones are rejected on the line that mlir-opt names.
 pub(super) fn verdicts(context: &Context, results: &mut Results) -> Result<()> {
     let parts = parts(context, &FOLDERS)?;
-    let (theirs, ours) = (ask_mlir("", &texts(&parts)), ask_spvweld(context, &texts(&parts)));
+    let (theirs, ours) = (ask_mlir("", &parts), ask_spvweld(context, &parts));
     let (mut valid, mut invalid, mut placed) = (Vec::new(), Vec::new(), Vec::new());
     for ((part, theirs), ours) in parts.iter().zip(&theirs).zip(&ours) {
         let verdict = (part.name.clone(), same_verdict(theirs, ours));
@@ -112,9 +108,7 @@ fn compare_mutations(context: &Context, mutations: &[(&Part, Mutation)]) -> Vec<
 pub(super) fn printing(context: &Context, results: &mut Results) -> Result<()> {
     let valid = valid_parts(context, &[&FOLDERS[..], &MIXED_FOLDERS].concat())?;
     let originals: Vec<_> = valid.iter().map(|(part, _)| &*part.text).collect();
-    let read_back = |printed: Vec<String>| {
-        ask_mlir(judges::GENERIC, &printed.iter().map(|it| &**it).collect::<Vec<_>>())
-    };
+    let read_back = |printed: Vec<String>| ask_mlir(judges::GENERIC, &printed);
     let theirs = read_back(
         ask_mlir("", &originals).into_iter().map(|it| it.printed.unwrap_or_default()).collect(),
     );
@@ -153,7 +147,7 @@ pub(super) fn same_text(expected: &str, found: &str) -> Verdict {
 /// Modules within the ops of other dialects are checked, and those ops cause no error.
 pub(super) fn foreign(context: &Context, results: &mut Results) -> Result<()> {
     let parts = parts(context, &MIXED_FOLDERS)?;
-    let clean = parts.iter().zip(ask_spvweld(context, &texts(&parts)));
+    let clean = parts.iter().zip(ask_spvweld(context, &parts));
     let verdicts = clean.map(|(part, ours)| {
         (part.name.clone(), ours.accepts().then_some(()).ok_or_else(|| ours.to_string()))
     });
@@ -164,7 +158,7 @@ pub(super) fn foreign(context: &Context, results: &mut Results) -> Result<()> {
         .iter()
         .map(|part| part.text.replace(" { spirv.Return }", " { spirv.Unreachable }"))
         .collect();
-    let opinions = ask_spvweld(context, &broken.iter().map(|it| &**it).collect::<Vec<_>>());
+    let opinions = ask_spvweld(context, &broken);
     let verdicts = with_module.iter().zip(opinions).map(|(part, ours)| {
         let verdict = if ours.errors.is_empty() { Err(ours.to_string()) } else { Ok(()) };
         (format!("{} with an error", part.name), verdict)
@@ -184,10 +178,10 @@ pub(super) fn saved_files(context: &Context, results: &mut Results) -> Result<()
         ("comments that are not ASCII", |text| text.replace('\n', " // é 字 🦀\n")),
     ];
     let parts = parts(context, &FOLDERS)?;
-    let clean = ask_spvweld(context, &texts(&parts));
+    let clean = ask_spvweld(context, &parts);
     for (way, save) in WAYS {
         let saved: Vec<_> = parts.iter().map(|part| save(&part.text)).collect();
-        let opinions = ask_spvweld(context, &saved.iter().map(|it| &**it).collect::<Vec<_>>());
+        let opinions = ask_spvweld(context, &saved);
         let verdicts = parts.iter().zip(&clean).zip(opinions).map(|((part, clean), saved)| {
             (format!("{} with {way}", part.name), same_text(&clean.to_string(), &saved.to_string()))
         });

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use test_support::Peer;
 
 use super::judges::ask_mlir;
-use super::{Context, Results, Verdict, parts, same_text, texts};
+use super::{Context, Results, Verdict, parts, same_text};
 
 const DESERIALIZE: &str = "--no-implicit-module --deserialize-spirv --disable-symbolication";
 
@@ -14,7 +14,7 @@ pub(in crate::conformance) fn serialization(
     results: &mut Results,
 ) -> Result<()> {
     let parts = parts(context, &["llvm-22/Target/"])?;
-    let valid = parts.iter().zip(ask_mlir("", &texts(&parts))).filter(|(_, it)| it.accepts());
+    let valid = parts.iter().zip(ask_mlir("", &parts)).filter(|(_, it)| it.accepts());
     let valid: Vec<_> = valid.map(|(part, _)| part).collect();
     let compared: Vec<_> = valid
         .par_iter()
@@ -40,10 +40,8 @@ fn compare(context: &Context, text: &str) -> Option<Comparison> {
     let theirs =
         Peer::MLIR_TRANSLATE.pipe(&format!("{} --disable-symbolication", Peer::SERIALIZE), text);
     let expected = theirs.succeeded().then(|| deserialize(&theirs.stdout).ok())??;
-    let scratch = context.scratch();
-    let converted = scratch.write("in.mlir", text).run("convert in.mlir -o out.spv --allow target");
-    let ours =
-        if converted.succeeded() { Ok(scratch.read("out.spv")) } else { Err(converted.stderr) };
+    let converted = context.spvweld("convert - -o - --allow target").stdin(text).run();
+    let ours = converted.into_result().map(|outcome| outcome.stdout);
     let deserialized = ours.clone().and_then(|ours| {
         let found = deserialize(&ours)?;
         same_text(&expected, &found).or_else(|differs| {
@@ -55,8 +53,7 @@ fn compare(context: &Context, text: &str) -> Option<Comparison> {
 }
 
 fn deserialize(binary: &[u8]) -> Result<String, String> {
-    let outcome = Peer::MLIR_TRANSLATE.pipe(DESERIALIZE, binary);
-    if outcome.succeeded() { Ok(outcome.text()) } else { Err(outcome.stderr) }
+    Ok(Peer::MLIR_TRANSLATE.pipe(DESERIALIZE, binary).into_result()?.text())
 }
 
 /// The order in which MLIR writes the constants of a branch changes from run to run.
@@ -67,6 +64,5 @@ fn may_deserialize_to(binary: &[u8], text: &str) -> bool {
 }
 
 fn validate(binary: &[u8]) -> Verdict {
-    let outcome = Peer::validate("", binary);
-    if outcome.succeeded() { Ok(()) } else { Err(outcome.stderr) }
+    Peer::validate("", binary).into_result().map(drop)
 }
