@@ -13,7 +13,8 @@ pub(crate) fn check(object: &Object) -> Vec<Diagnostic<u32>> {
     let mut faults = Vec::from_iter(sections(object).and_then(|()| globals(object)).err());
     let functions =
         object.functions().iter().filter(|it| object.instruction(it.offset).is(Op::Function));
-    faults.extend(functions.filter_map(|it| function(object, it).err()));
+    let mut known_types = vec![false; object.bound() as usize];
+    faults.extend(functions.filter_map(|it| function(object, it, &mut known_types).err()));
     let mut after_a_body = object.functions().iter().skip_while(|it| !it.has_body);
     if let Some(declaration) = after_a_body.find(|it| !it.has_body) {
         let message = "a function without a body must come before those with one";
@@ -104,7 +105,10 @@ fn globals(object: &Object) -> Checked {
             return misplaced(instruction, "must be inside a function");
         }
         let may_be_late = |id| forward_pointers.contains(&id) || object.function(id).is_some();
-        operands(object, instruction, may_be_late)?;
+        if let Some(id) = instruction.result_type().filter(|&id| !is_type(object, id)) {
+            return mistyped(instruction, id, "a type");
+        }
+        definitions_precede(object, instruction, may_be_late)?;
         let parts = match op {
             Op::TypeStruct | Op::TypeFunction => instruction.words_from(2),
             Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => {
@@ -120,16 +124,12 @@ fn globals(object: &Object) -> Checked {
     Ok(())
 }
 
-/// Checks that the result type is a type, and that each id is defined earlier or `may_be_late`.
-#[inline]
-fn operands(
+/// Checks that each id is defined earlier or `may_be_late`.
+fn definitions_precede(
     object: &Object,
     instruction: Instruction<'_>,
     may_be_late: impl Fn(Id) -> bool,
 ) -> Checked {
-    if let Some(id) = instruction.result_type().filter(|&id| !is_type(object, id)) {
-        return mistyped(instruction, id, "a type");
-    }
     let result = instruction.offset + instruction.result_index().unwrap_or(0) as u32;
     let mut late = None;
     object.for_each_id(instruction.range(), |offset| {
@@ -161,12 +161,25 @@ enum Position {
     BetweenBlocks,
 }
 
-fn function(object: &Object, function: &Function) -> Checked {
+/// `known_types` has the ids that have been found to be types.
+fn function(object: &Object, function: &Function, known_types: &mut [bool]) -> Checked {
     signature(object, function)?;
     let is_label = |id| object.definition(id).is_some_and(|it| it.is(Op::Label));
+    let is_late = |&id: &Id| object.definitions().offset(id) > Some(function.offset);
+    let is_in_order = !function.has_early_use && !object.mentions(function).iter().any(is_late);
     let mut position = Position::Parameters;
     for instruction in object.body(function) {
-        operands(object, instruction, |id| is_label(id) || object.function(id).is_some())?;
+        if let Some(id) = instruction.result_type().filter(|&id| !known_types[id as usize]) {
+            if !is_type(object, id) {
+                return mistyped(instruction, id, "a type");
+            }
+            known_types[id as usize] = true;
+        }
+        if !is_in_order {
+            definitions_precede(object, instruction, |id| {
+                is_label(id) || object.function(id).is_some()
+            })?;
+        }
         position = match advance(position, instruction) {
             Ok(next) => next,
             Err(fault) => return misplaced(instruction, fault),

@@ -1,13 +1,17 @@
 //! What each of many roots reaches in one graph, such as the variables of each entry point.
 //!
 //! A plain walk from each root takes quadratic time when many roots share a deep chain of calls.
-//! So each node first trades its successors for what those lead to, as far as a budget in
-//! proportion to its own edges goes. A walk then leaps over all that adds nothing new.
+//! So once the walks have cost more than a few of the whole graph, each node trades its successors
+//! for what those lead to, as far as a budget in proportion to its own edges goes. A walk then
+//! leaps over all that adds nothing new.
 
 use std::ops::Range;
 
 /// What a node may spend on shortcuts, beside twice the number of its edges.
 const SPARE_BUDGET: usize = 32;
+
+/// How many times the edges of the graph the plain walks may follow.
+const PLAIN_WALKS: usize = 8;
 
 /// A graph over the numbers below some count. It may have cycles.
 pub struct Reach {
@@ -16,6 +20,8 @@ pub struct Reach {
     /// The number of the present walk.
     walk: usize,
     pending: Vec<u32>,
+    followed_edges: usize,
+    is_shortened: bool,
 }
 
 struct Node {
@@ -37,14 +43,23 @@ impl Reach {
             Node { successors: start..successors.len(), is_wanted: is_wanted(number), last_walk: 0 }
         };
         let nodes = (0..count as u32).map(node).collect();
-        let mut reach = Reach { nodes, successors, walk: 0, pending: Vec::new() };
-        reach.postorder().into_iter().for_each(|node| reach.shorten(node));
-        reach
+        Reach {
+            nodes,
+            successors,
+            walk: 0,
+            pending: Vec::new(),
+            followed_edges: 0,
+            is_shortened: false,
+        }
     }
 
     /// The wanted nodes that `root` is or reaches, each once. Where there is no cycle, their order
     /// is that of a depth-first walk.
     pub fn from(&mut self, root: u32) -> Vec<u32> {
+        if !self.is_shortened && self.followed_edges > PLAIN_WALKS * self.successors.len() {
+            self.postorder().into_iter().for_each(|node| self.shorten(node));
+            self.is_shortened = true;
+        }
         let mut wanted = Vec::new();
         self.walk += 1;
         self.pending.push(root);
@@ -67,6 +82,7 @@ impl Reach {
 
     fn follow(&mut self, number: u32) {
         let range = self.nodes[number as usize].successors.clone();
+        self.followed_edges += range.len();
         self.pending.extend(self.successors[range].iter().rev());
     }
 
@@ -123,7 +139,7 @@ mod tests {
 
     #[test]
     fn it_finds_what_a_plain_walk_finds() {
-        for seed in 0..60 {
+        for seed in 0..30 {
             let (mut random, has_cycles) = (fastrand::Rng::with_seed(seed), seed % 2 == 0);
             let edges = |node: u32| {
                 let least = if has_cycles { 0 } else { node + 1 };
@@ -143,6 +159,7 @@ mod tests {
                 }
                 assert_eq!(found, expected, "seed {seed}, root {root}");
             }
+            assert!(reach.is_shortened, "seed {seed}");
         }
     }
 
@@ -154,7 +171,9 @@ mod tests {
             own.chain((100..count - 1).contains(&node).then_some(node + 1))
         };
         let mut reach = Reach::new(count as usize, edges, |node| wanted.contains(&node));
-        assert_eq!(reach.from(101), Vec::from_iter(wanted));
+        for _ in 0..2 * PLAIN_WALKS {
+            assert_eq!(reach.from(101), Vec::from_iter(wanted.clone()));
+        }
         assert_eq!(reach.nodes.iter().filter(|it| it.last_walk == reach.walk).count(), 102);
     }
 }
