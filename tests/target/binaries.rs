@@ -125,6 +125,20 @@ fn a_misshapen_binary_gets_one_error() {
 }
 
 #[test]
+fn a_matrix_whose_column_is_no_vector_does_not_derail_its_layout() {
+    let block = "!spirv.struct<(!spirv.matrix<2 x vector<2xf32>> [0, ColMajor, MatrixStride=8])>";
+    let global =
+        format!("spirv.GlobalVariable @a bind(0, 0) : !spirv.ptr<{block}, StorageBuffer>\n");
+    let mut parts = Parts::of_text(&Case::of(global).text());
+    // The column becomes an integer type, whose width reads as the id of the struct.
+    let (column, block) = (parts.index(Op::TypeVector), parts.index(Op::TypeStruct));
+    parts.0[column] = vec![0x4_0000 | Op::TypeInt as u32, parts.0[column][1], parts.0[block][1], 0];
+    let scratch = crate::scratch();
+    let check = scratch.spvweld("check - --target vulkan1.1").stdin(parts.bytes());
+    check.run().exits(1).says("a matrix must be of floats");
+}
+
+#[test]
 fn no_change_of_a_few_words_crashes_a_check() {
     let (scratch, mut random) = (crate::scratch(), fastrand::Rng::with_seed(4));
     let texts = [include_str!("needs.cases"), include_str!("rules.cases")].map(Case::all).concat();

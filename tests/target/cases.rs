@@ -19,6 +19,10 @@ impl Case {
         file.split("\n== ").skip(1).map(Case::parse).collect()
     }
 
+    pub(super) fn of(globals: String) -> Case {
+        Case { globals, ..Case::default() }
+    }
+
     fn parse(text: &'static str) -> Case {
         let mut lines = text.lines();
         let mut case = Case { name: lines.next().unwrap(), ..Case::default() };

@@ -4,6 +4,8 @@ mod binaries;
 mod cases;
 mod commands;
 mod deduction;
+mod nesting;
+mod shapes;
 
 use test_support::Peer;
 

@@ -22,6 +22,9 @@ pub const MAX_INPUT_BYTES: u64 = 2 << 30;
 /// The id bound of a module, from the specification's universal limits.
 pub const MAX_ID_BOUND: u32 = 4_194_303;
 
+/// How deep the structs and arrays of a module may nest, from the specification's universal limits.
+pub const MAX_TYPE_NESTING: u16 = 255;
+
 /// The words of one instruction, whose count has 16 bits.
 pub const MAX_INSTRUCTION_WORDS: usize = 65_535;
 

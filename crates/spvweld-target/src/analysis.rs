@@ -72,7 +72,6 @@ impl<P> Analysis<P> {
             }
         }
         // Each function declares its own types, so a fault of a type may come many times.
-
         for &Found { place, stages, what: fault } in &findings.faults {
             if !holds(place, stages) {
                 continue;

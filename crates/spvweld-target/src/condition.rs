@@ -21,14 +21,18 @@ impl When {
     /// Vulkan, without the feature that lets bit instructions take any width.
     pub(crate) const NARROW_BITWISE: When = When(1 << 7);
     pub(crate) const OPENCL: When = When(1 << 8);
+    pub(crate) const GLSL_MODEL: When = When(1 << 9);
 
     /// The facts that an `OpMemoryModel` gives.
     pub(crate) fn of_memory_model(model: Instruction<'_>) -> When {
         let is_physical = [AddressingModel::Physical32, AddressingModel::Physical64]
             .iter()
             .any(|physical| *physical as u32 == model.word(1));
-        let is_vulkan = model.word(2) == MemoryModel::Vulkan as u32;
-        When::LOGICAL.only_if(!is_physical).and(When::VULKAN_MODEL.only_if(is_vulkan))
+        let has_memory_model = |memory: MemoryModel| model.word(2) == memory as u32;
+        When::LOGICAL
+            .only_if(!is_physical)
+            .and(When::VULKAN_MODEL.only_if(has_memory_model(MemoryModel::Vulkan)))
+            .and(When::GLSL_MODEL.only_if(has_memory_model(MemoryModel::GLSL450)))
     }
 
     /// These facts, with those of the target and of capabilities that include what they imply.

@@ -8,6 +8,7 @@
 //! serve a text module's outline as well as a binary.
 
 mod analysis;
+mod arrays;
 mod condition;
 mod deduce;
 mod form;
@@ -36,7 +37,8 @@ pub use self::scan::{Findings, Scanner};
 pub use self::stages::Stages;
 pub use self::unneeded::uses_beyond_grammar;
 
-/// Each costs a pass over the module. Needs come first, and no module has more.
+/// How many problems are moved to a first use, since each costs a pass over the module. Those of
+/// needs come first, and there are never that many.
 const MAX_MOVED_TO_USE: usize = 256;
 
 /// Everything that is wrong with a binary, in the order of its words.

@@ -10,7 +10,9 @@ pub struct Stages(u32);
 
 impl Stages {
     pub const NONE: Stages = Stages(0);
-    pub(crate) const ALL: Stages = Stages(!0);
+    pub(crate) const ALL: Stages = Stages(!0 >> 1);
+    /// No stage, but a mark on what a workgroup reaches whose invocations have no neighbours.
+    pub(crate) const WITHOUT_DERIVATIVES: Stages = Stages(1 << 31);
     pub(crate) const VERTEX: Stages = Stages(1);
     pub(crate) const CONTROL: Stages = Stages(1 << 1);
     pub(crate) const EVALUATION: Stages = Stages(1 << 2);
@@ -47,7 +49,7 @@ impl Stages {
     }
 
     pub(crate) const fn others(self) -> Stages {
-        Stages(!self.0)
+        Stages(!self.0).and(Stages::ALL)
     }
 
     pub(crate) const fn meets(self, other: Stages) -> bool {

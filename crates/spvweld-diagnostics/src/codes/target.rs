@@ -51,7 +51,8 @@ codes! {
     /// An instruction has an operand, scope or memory semantics that the specification or the
     /// target does not allow.
     OPERAND = "target/operand", Error;
-    /// A shader branches outside the structure of selections and loops.
+    /// A shader branches outside the structure of selections and loops, or enters or leaves one of
+    /// them in a way that is not allowed.
     CONTROL_FLOW = "target/control-flow", Error;
     /// The module is past a resource limit of the target, or a universal limit of SPIR-V.
     LIMIT = "target/limit", Error;

@@ -4,14 +4,15 @@
 use std::fmt;
 
 use rustc_hash::FxHashMap;
-use spvweld_binary::{Instruction, Object};
+use spvweld_binary::{Instruction, Section};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::spirv::BuiltIn::{self, *};
 use spvweld_spec::spirv::{Capability, Decoration, ExecutionMode, Op, StorageClass};
 
+use super::marks::BuiltInAt;
 use super::modes::Modes;
-use super::{Entry, Rules, Variable, innermost, is_array};
+use super::{Entry, Rules, Variable, is_array};
 use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, Stages};
@@ -22,6 +23,7 @@ enum Shape {
     Scalar(Op),
     Vector(Op, u32),
     Array(Op),
+    ArrayOf(Op, u32),
 }
 
 struct Row {
@@ -36,6 +38,9 @@ fn row(builtin: BuiltIn) -> Option<Row> {
     let (none, fragment, all) = (Stages::NONE, Stages::FRAGMENT, Stages::ALL);
     let of_vertices = Stages::TESSELLATION.or(Stages::GEOMETRY);
     let makes_vertices = of_vertices.or(Stages::VERTEX).or(Stages::MESH);
+    let on_hit = Stages::ANY_HIT.or(Stages::CLOSEST_HIT);
+    let with_object = on_hit.or(Stages::INTERSECTION);
+    let with_ray = with_object.or(Stages::MISS);
     let (shape, input_of, output_of) = match builtin {
         Position => (Vector(Float, 4), of_vertices, makes_vertices),
         PointSize => (Scalar(Float), of_vertices, makes_vertices),
@@ -46,14 +51,15 @@ fn row(builtin: BuiltIn) -> Option<Row> {
         DrawIndex => (Scalar(Int), Stages::VERTEX.or(Stages::TASK).or(Stages::MESH), none),
         PrimitiveId => (
             Scalar(Int),
-            of_vertices.or(fragment).or(Stages::RAY_TRACING),
+            of_vertices.or(fragment).or(with_object),
             Stages::GEOMETRY.or(Stages::MESH),
         ),
         InvocationId => (Scalar(Int), Stages::CONTROL.or(Stages::GEOMETRY), none),
         Layer | ViewportIndex => {
             (Scalar(Int), fragment, makes_vertices.and(Stages::CONTROL.others()))
         }
-        TessLevelOuter | TessLevelInner => (Array(Float), Stages::EVALUATION, Stages::CONTROL),
+        TessLevelOuter => (ArrayOf(Float, 4), Stages::EVALUATION, Stages::CONTROL),
+        TessLevelInner => (ArrayOf(Float, 2), Stages::EVALUATION, Stages::CONTROL),
         TessCoord => (Vector(Float, 3), Stages::EVALUATION, none),
         PatchVertices => (Scalar(Int), Stages::TESSELLATION, none),
         FragCoord => (Vector(Float, 4), fragment, none),
@@ -80,15 +86,18 @@ fn row(builtin: BuiltIn) -> Option<Row> {
         BaryCoordKHR | BaryCoordNoPerspKHR => (Vector(Float, 3), fragment, none),
         PrimitivePointIndicesEXT => (Array(Int), none, Stages::MESH),
         LaunchIdKHR | LaunchSizeKHR => (Vector(Int, 3), Stages::RAY_TRACING, none),
-        WorldRayOriginKHR | WorldRayDirectionKHR | ObjectRayOriginKHR | ObjectRayDirectionKHR => {
-            (Vector(Float, 3), Stages::RAY_TRACING, none)
+        WorldRayOriginKHR | WorldRayDirectionKHR => (Vector(Float, 3), with_ray, none),
+        ObjectRayOriginKHR | ObjectRayDirectionKHR => (Vector(Float, 3), with_object, none),
+        RayTminKHR | RayTmaxKHR => (Scalar(Float), with_ray, none),
+        IncomingRayFlagsKHR | CullMaskKHR => (Scalar(Int), with_ray, none),
+        InstanceId | InstanceCustomIndexKHR | RayGeometryIndexKHR => {
+            (Scalar(Int), with_object, none)
         }
-        RayTminKHR | RayTmaxKHR => (Scalar(Float), Stages::RAY_TRACING, none),
-        InstanceId
-        | InstanceCustomIndexKHR
-        | HitKindKHR
-        | IncomingRayFlagsKHR
-        | RayGeometryIndexKHR => (Scalar(Int), Stages::RAY_TRACING, none),
+        HitKindKHR => (Scalar(Int), on_hit, none),
+        PrimitiveShadingRateKHR => {
+            (Scalar(Int), none, makes_vertices.and(Stages::TESSELLATION.others()))
+        }
+        CullPrimitiveEXT => (Scalar(Bool), none, Stages::MESH_EXT),
         VertexId => (Scalar(Int), none, none),
         _ => return None,
     };
@@ -106,31 +115,15 @@ impl fmt::Display for Shape {
             Shape::Scalar(scalar) => write!(f, "`{}`", name(scalar)),
             Shape::Vector(scalar, length) => write!(f, "`vector<{length}x{}>`", name(scalar)),
             Shape::Array(scalar) => write!(f, "an array of `{}`", name(scalar)),
+            Shape::ArrayOf(scalar, length) => write!(f, "an array of {length} `{}`", name(scalar)),
         }
     }
 }
 
-/// The builtins of a variable: its own, or each with the member of its block that has it.
-fn builtins_of<'a>(
-    object: &'a Object,
-    variable: &Variable<'a>,
-) -> impl Iterator<Item = (BuiltIn, Option<u32>)> + use<'a> {
-    let block = variable.pointee.map(|it| innermost(object, it)).filter(|it| it.is(Op::TypeStruct));
-    let ids = [variable.id].into_iter().chain(block.map(|it| it.word(1)));
-    let decorations =
-        ids.flat_map(|id| object.decorations(id)).filter(|it| it.is(Decoration::BuiltIn));
-    decorations.filter_map(|it| Some((BuiltIn::from_u32(it.value())?, it.member)))
-}
-
 /// What the builtins of a variable need in this stage alone.
-pub(super) fn needs(
-    object: &Object,
-    variable: &Variable<'_>,
-    stage: Stages,
-    mut add: impl FnMut(Need),
-) {
+pub(super) fn needs(builtins: &[BuiltInAt], stage: Stages, mut add: impl FnMut(Need)) {
     let is_before_geometry = stage.meets(Stages::VERTEX.or(Stages::EVALUATION));
-    for (builtin, _) in builtins_of(object, variable) {
+    for (builtin, _) in builtins {
         let need = match builtin {
             Layer if is_before_geometry => Need::new(
                 one_of!(ShaderLayer, ShaderViewportIndexLayerEXT),
@@ -153,9 +146,10 @@ pub(super) fn needs(
 
 impl<'a> Rules<'a> {
     /// The rules that hold whichever entry point has the builtin, if any does.
-    pub(super) fn builtin_declarations(&mut self) {
+    pub(super) fn builtin_variables(&mut self) {
         for variable in Variable::all(self.object) {
-            let Some((builtin, member)) = builtins_of(self.object, &variable).next() else {
+            let Some(&(builtin, member)) = self.marks.builtins_of(self.object, &variable).first()
+            else {
                 continue;
             };
             let name = self.name(variable.id);
@@ -163,6 +157,14 @@ impl<'a> Rules<'a> {
                 _ if builtin == WorkgroupSize && self.has(Capability::Shader) => {
                     "in a shader, the builtin `WorkgroupSize` is a constant and not a variable"
                         .to_owned()
+                }
+                (_, Some(of))
+                    if member.is_some()
+                        && of.is(Op::TypeStruct)
+                        && variable.is_input_or_output()
+                        && !self.marks.blocks.contains(&of.word(1)) =>
+                {
+                    format!("the struct of {name} has builtins, so it must be a `Block`")
                 }
                 _ if !self.target.is_vulkan() => continue,
                 (Some(_), _) if !variable.is_input_or_output() => {
@@ -186,6 +188,30 @@ impl<'a> Rules<'a> {
         }
     }
 
+    /// The rules on structs whose members are builtins.
+    pub(super) fn builtin_blocks(&mut self) {
+        for block in self.object.section(Section::Globals).filter(|it| it.is(Op::TypeStruct)) {
+            let (id, members) = (block.word(1), block.words_from(2).len());
+            let builtins = self.marks.builtins(id);
+            let misfit = |&(builtin, member): &BuiltInAt| {
+                let (shape, member) = (row(builtin)?.shape, member?);
+                (self.target.is_vulkan() && !self.fits(self.part(block, member as usize + 2), shape))
+                    .then(|| format!("in Vulkan, the builtin `{builtin:?}` is {shape}, which member {member} is not"))
+            };
+            let count =
+                || self.object.decorations(id).filter(|it| it.is(Decoration::BuiltIn)).count();
+            let fault = match builtins.iter().any(|(_, member)| member.is_some()) {
+                true if count() < members => {
+                    Some("if one member of a struct is a builtin, all must be".to_owned())
+                }
+                _ => builtins.iter().find_map(misfit),
+            };
+            if let Some(fault) = fault {
+                self.report(codes::BUILTIN, block.offset, fault);
+            }
+        }
+    }
+
     fn may_be_per_vertex(&self, of: Instruction<'a>, row: &Row) -> bool {
         row.output_of.meets(Stages::MESH) && is_array(of) && self.fits(self.part(of, 2), row.shape)
     }
@@ -201,6 +227,10 @@ impl<'a> Rules<'a> {
             Shape::Array(op) => {
                 of.is(Op::TypeArray) && self.fits(self.part(of, 2), Shape::Scalar(op))
             }
+            Shape::ArrayOf(op, length) => {
+                self.fits(of, Shape::Array(op))
+                    && self.constant(of.word(3)).is_none_or(|it| it == length)
+            }
         }
     }
 
@@ -210,7 +240,7 @@ impl<'a> Rules<'a> {
             entry.variables.iter().enumerate().filter(|(_, it)| it.is_input_or_output())
         {
             let is_input = variable.is(StorageClass::Input);
-            for (builtin, member) in builtins_of(self.object, variable) {
+            for (builtin, member) in self.marks.builtins_of(self.object, variable).to_vec() {
                 let direction = if is_input { "an input" } else { "an output" };
                 let allowed = row(builtin)
                     .map_or(Stages::ALL, |row| if is_input { row.input_of } else { row.output_of });

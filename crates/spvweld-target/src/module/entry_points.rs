@@ -6,12 +6,17 @@ use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Diagnostic, Severity};
 use spvweld_spec::spirv::{LinkageType, Op};
 
+use super::call_graph::Uses;
+use super::locations::Structs;
+use super::sizes::Sizes;
 use super::{Entry, Rules, Variable};
 use crate::Stages;
 
 impl<'a> Rules<'a> {
     pub(super) fn entry_points(&mut self) {
         let modes = self.modes();
+        let (mut uses, mut sizes) = (Uses::new(self.object), Sizes::new(self.object));
+        let mut structs = Structs::default();
         let mut names = FxHashMap::default();
         for point in self.object.entry_points() {
             if let Some(first) = names.insert((point.model, point.name.clone()), point.offset) {
@@ -23,20 +28,18 @@ impl<'a> Rules<'a> {
                 );
             }
             self.signature(&point);
-            let reach = self.graph.reach(point.function);
-            self.interface(&point, &reach);
-            let mut variables: Vec<_> =
-                reach.variables.iter().map(|(variable, _)| *variable).collect();
+            let mut variables = uses.of(point.function);
+            self.interface(&point, &variables);
             let used = variables.len();
             let mut seen: FxHashSet<_> = variables.iter().map(|it| it.id).collect();
             let listed = point.interface.iter().filter(|id| seen.insert(**id));
             variables.extend(listed.filter_map(|&id| Variable::of(self.object, id)));
             let entry = Entry { stage: Stages::of_model(point.model), point, variables, used };
             self.entry_modes(&entry, &modes);
-            self.resources(&entry);
+            self.resources(&entry, &mut sizes);
             if self.target.is_vulkan() {
                 self.builtins(&entry, &modes);
-                self.locations(&entry);
+                self.locations(&entry, &mut structs);
             }
         }
         self.calls();

@@ -7,42 +7,45 @@ use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
 use spvweld_spec::spirv::StorageClass;
 
-use super::call_graph::Reach;
+use super::call_graph::{Routes, Uses};
 use super::{CallGraph, Rules, Variable};
 use crate::{Problem, Remedy};
 
 /// How many of the calls that lead to a variable a diagnostic shows.
 const SHOWN_CALLS: usize = 8;
-/// For how many of an entry point's missing variables the use is searched for.
-const SHOWN_USES: usize = 64;
+/// For how many of a module's missing variables the use is shown, which takes a search.
+const SHOWN_USES: usize = 128;
 
 /// For each function with an entry point that falls short, the variables to add so that it lists
 /// all that `version` wants listed and SPIR-V 1.3 does not.
 pub fn interface_growth(graph: &CallGraph<'_>, version: Version) -> Vec<(Id, Vec<Id>)> {
+    if version < Version::V1_4 {
+        return Vec::new();
+    }
+    let mut uses = Uses::new(graph.object());
     let growth = |entry: EntryPoint<'_>| {
-        let reach = graph.reach(entry.function);
-        let added = missing(&entry, &reach, version).filter(|(it, _)| !it.is_input_or_output());
-        let added: Vec<_> = added.map(|(variable, _)| variable.id).collect();
+        let used = uses.of(entry.function);
+        let added = missing(&entry, &used, version).filter(|it| !it.is_input_or_output());
+        let added: Vec<_> = added.map(|variable| variable.id).collect();
         (!added.is_empty()).then_some((entry.function, added))
     };
-    let entries = graph.object().entry_points().filter(|_| version >= Version::V1_4);
-    let mut growth: Vec<_> = entries.filter_map(growth).collect();
+    let mut growth: Vec<_> = graph.object().entry_points().filter_map(growth).collect();
     growth.sort();
     growth
 }
 
 fn missing<'a>(
     entry: &EntryPoint<'_>,
-    reach: &Reach<'a>,
+    used: &[Variable<'a>],
     version: Version,
-) -> impl Iterator<Item = (Variable<'a>, Id)> {
+) -> impl Iterator<Item = Variable<'a>> {
     let listed: FxHashSet<Id> = entry.interface.iter().copied().collect();
     let must_list = move |it: &Variable<'a>| it.is_input_or_output() || version >= Version::V1_4;
-    reach.variables.iter().copied().filter(move |(it, _)| must_list(it) && !listed.contains(&it.id))
+    used.iter().copied().filter(move |it| must_list(it) && !listed.contains(&it.id))
 }
 
 impl<'a> Rules<'a> {
-    pub(super) fn interface(&mut self, entry: &EntryPoint<'a>, reach: &Reach<'a>) {
+    pub(super) fn interface(&mut self, entry: &EntryPoint<'a>, used: &[Variable<'a>]) {
         let mut listed = FxHashSet::default();
         for &id in entry.interface {
             let is_global =
@@ -58,24 +61,25 @@ impl<'a> Rules<'a> {
                 format!("{} in this interface {fault}", self.name(id)),
             );
         }
-        for (index, (variable, user)) in missing(entry, reach, self.triple.version).enumerate() {
+        let mut routes = None;
+        for variable in missing(entry, used, self.triple.version) {
+            self.unlisted += 1;
+            let routes = (self.unlisted <= SHOWN_USES)
+                .then(|| &*routes.get_or_insert_with(|| Routes::new(self.object, entry.function)));
             let (name, function) = (self.name(variable.id), self.name(entry.function));
-            let route = if user == entry.function {
-                String::new()
-            } else {
-                format!(" through its call of {}", self.name(user))
-            };
+            let user = routes.and_then(|it| it.user(variable.id));
+            let through = user.filter(|&user| user != entry.function);
+            let through = through.map(|user| format!(" through its call of {}", self.name(user)));
+            let through = through.unwrap_or_default();
             let message =
-                format!("{function} uses {name}{route}, but its interface does not list it");
+                format!("{function} uses {name}{through}, but its interface does not list it");
             let mut diagnostic = Diagnostic::new(codes::INTERFACE, entry.offset, message);
-            let calls: Vec<_> = reach.calls_to(user).take(SHOWN_CALLS).collect();
-            for call in calls.into_iter().rev() {
-                diagnostic = diagnostic.with_related(
-                    call.offset,
-                    format!("{} is called here", self.name(call.callee)),
-                );
-            }
-            if index < SHOWN_USES {
+            if let Some((routes, user)) = routes.zip(user) {
+                let calls: Vec<_> = routes.calls_to(user).take(SHOWN_CALLS).collect();
+                for call in calls.into_iter().rev() {
+                    let note = format!("{} is called here", self.name(call.callee));
+                    diagnostic = diagnostic.with_related(call.offset, note);
+                }
                 diagnostic = diagnostic
                     .with_related(self.use_offset(user, variable), format!("{name} is used here"));
             }

@@ -1,5 +1,8 @@
 //! The locations and interpolation of the inputs and outputs of Vulkan shaders.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 use spvweld_binary::{Id, Instruction};
 use spvweld_diagnostics::Diagnostic;
@@ -9,14 +12,31 @@ use spvweld_spec::spirv::{Decoration, Op, StorageClass};
 use super::{Entry, Rules, Variable, innermost, is_array};
 use crate::Stages;
 
-/// Far more than any device has. It bounds the work for huge arrays.
-const MAX_LOCATIONS: u32 = 4096;
+/// How many locations a type takes, and the components that it takes of the first, the third and
+/// so on, and of the others. The two differ only for long vectors of 64-bit numbers.
+#[derive(Clone, Copy)]
+struct Footprint {
+    count: u64,
+    masks: [u8; 2],
+}
 
-/// For each location that a type takes in turn, a mask of the components that it takes.
-type Footprint = Vec<u8>;
+#[derive(Clone, Copy)]
+struct Placement {
+    location: u32,
+    component: u32,
+    footprint: Footprint,
+}
+
+/// What has been worked out for each struct, which all entry points share.
+#[derive(Default)]
+pub(super) struct Structs {
+    counts: FxHashMap<Id, u64>,
+    /// None if some member has no location.
+    placements: FxHashMap<Id, Option<Rc<[Placement]>>>,
+}
 
 /// Variables share locations only within one of these.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Space {
     is_output: bool,
     is_patch: bool,
@@ -24,48 +44,73 @@ struct Space {
     stream: u32,
 }
 
+/// One component of the even, or of the odd locations of a space.
+type Lane = (Space, u8, bool);
+
+/// For the first location of each run within a lane, the last one and the variable that has it.
+#[derive(Default)]
+struct Taken<'a>(BTreeMap<(Lane, u64), (u64, Variable<'a>)>);
+
+impl<'a> Taken<'a> {
+    /// The error is a location that is taken already, and by what.
+    fn take(
+        &mut self,
+        space: Space,
+        placement: &Placement,
+        variable: Variable<'a>,
+    ) -> Result<(), (u64, Variable<'a>)> {
+        let Footprint { count, masks } = placement.footprint;
+        for (skipped, mask) in (0..count).zip(masks) {
+            let first = u64::from(placement.location) + skipped;
+            let last = first.saturating_add((count - 1 - skipped) / 2 * 2);
+            let mask = mask << placement.component.min(3);
+            for component in (0..4).filter(|component| mask & 1 << component != 0) {
+                let lane = (space, component, first % 2 == 0);
+                match self.0.range((lane, 0)..=(lane, last)).next_back() {
+                    Some((&(_, start), &(end, other))) if end >= first => {
+                        return Err((start.max(first), other));
+                    }
+                    _ => self.0.insert((lane, first), (last, variable)),
+                };
+            }
+        }
+        Ok(())
+    }
+}
+
 impl<'a> Rules<'a> {
-    pub(super) fn locations(&mut self, entry: &Entry<'a>) {
+    pub(super) fn locations(&mut self, entry: &Entry<'a>, structs: &mut Structs) {
         let graphics =
             Stages::VERTEX.or(Stages::TESSELLATION).or(Stages::GEOMETRY).or(Stages::FRAGMENT);
         if !entry.stage.meets(graphics) {
             return;
         }
-        let mut taken: FxHashMap<(Space, u32), [Option<Variable<'a>>; 4]> = FxHashMap::default();
+        let mut taken = Taken::default();
         for variable in entry.variables.iter().filter(|it| it.is_input_or_output()) {
             let Some(of) = self.per_vertex_type(entry, variable) else { continue };
-            let is_builtin = |id| self.object.decorations(id).any(|it| it.is(Decoration::BuiltIn));
-            if is_builtin(variable.id) || is_builtin(innermost(self.object, of).word(1)) {
+            self.interpolation(entry, variable, of);
+            if !self.marks.builtins_of(self.object, variable).is_empty() {
                 continue;
             }
-            self.interpolation(entry, variable, of);
-            let value =
-                |decoration| self.object.decoration(variable.id, decoration).map(|it| it.value());
             let space = Space {
                 is_output: variable.is(StorageClass::Output),
-                is_patch: value(Decoration::Patch).is_some(),
-                index: value(Decoration::Index).unwrap_or(0),
-                stream: value(Decoration::Stream).unwrap_or(0),
+                is_patch: self.is_decorated(variable.id, Decoration::Patch),
+                index: self.decoration_value(variable.id, Decoration::Index).unwrap_or(0),
+                stream: self.decoration_value(variable.id, Decoration::Stream).unwrap_or(0),
             };
-            let Some(slots) = self.slots(variable, of) else {
-                let message = format!("in Vulkan, {} needs a location", self.name(variable.id));
-                self.report(codes::LOCATION, variable.offset, message);
-                continue;
-            };
-            let mut clash = None;
-            for (location, mask) in slots {
-                let owners = taken.entry((space, location)).or_default();
-                for component in (0..4).filter(|component| mask & 1 << component != 0) {
-                    clash = clash
-                        .or(owners[component].replace(*variable).map(|other| (location, other)));
+            let placements = match self.placements(variable, of, structs) {
+                Ok(placements) => placements,
+                Err(fault) => {
+                    let message = format!("in Vulkan, {} {fault}", self.name(variable.id));
+                    self.report(codes::LOCATION, variable.offset, message);
+                    continue;
                 }
-            }
-            if let Some((location, other)) = clash {
-                let message = format!(
-                    "{} and {} both take location {location}",
-                    self.name(other.id),
-                    self.name(variable.id)
-                );
+            };
+            if let Err((location, other)) =
+                placements.iter().try_for_each(|it| taken.take(space, it, *variable))
+            {
+                let (first, second) = (self.name(other.id), self.name(variable.id));
+                let message = format!("{first} and {second} both take location {location}");
                 self.push(
                     Diagnostic::new(codes::LOCATION, variable.offset, message)
                         .with_related(other.offset, "the other"),
@@ -75,7 +120,7 @@ impl<'a> Rules<'a> {
     }
 
     /// The type of a variable without the array over vertices that some stages put around it.
-    pub(super) fn per_vertex_type(
+    fn per_vertex_type(
         &self,
         entry: &Entry<'a>,
         variable: &Variable<'a>,
@@ -85,7 +130,7 @@ impl<'a> Rules<'a> {
                 Stages::ALL
             }
             StorageClass::Input => Stages::TESSELLATION.or(Stages::GEOMETRY),
-            _ => Stages::CONTROL.or(Stages::MESH),
+            _ => Stages::CONTROL,
         };
         let of = variable.pointee?;
         let is_arrayed = arrayed.meets(entry.stage)
@@ -94,69 +139,88 @@ impl<'a> Rules<'a> {
         Some(if is_arrayed { self.part(of, 2) } else { of })
     }
 
-    /// Each location with its components, unless some part of the variable has none.
-    fn slots(&self, variable: &Variable<'a>, of: Instruction<'a>) -> Option<Vec<(u32, u8)>> {
-        let value = |id: Id, member: Option<u32>, kind| {
-            self.object
-                .decorations(id)
-                .find(|it| it.member == member && it.is(kind))
-                .map(|it| it.value())
-        };
-        let slots_at = |id, member, of| {
-            let (location, shift) = (
-                value(id, member, Decoration::Location)?,
-                value(id, member, Decoration::Component),
-            );
-            let masks = self
-                .footprint(of, &mut FxHashMap::default())
-                .into_iter()
-                .map(move |mask| mask << shift.unwrap_or(0).min(3));
-            Some((location..location.saturating_add(MAX_LOCATIONS)).zip(masks))
-        };
-        if let Some(slots) = slots_at(variable.id, None, of) {
-            return Some(slots.collect());
+    /// Where the variable is, or each member of its block.
+    fn placements(
+        &self,
+        variable: &Variable<'a>,
+        of: Instruction<'a>,
+        structs: &mut Structs,
+    ) -> Result<Rc<[Placement]>, &'static str> {
+        let value = |kind| self.decoration_value(variable.id, kind);
+        let element = innermost(self.object, of).word(1);
+        match (value(Decoration::Location), self.marks.with_located_members.contains(&element)) {
+            (Some(_), true) => Err("has a location, so its members cannot have their own"),
+            (Some(location), false) => {
+                let component = value(Decoration::Component).unwrap_or(0);
+                Ok(Rc::new([Placement {
+                    location,
+                    component,
+                    footprint: self.footprint(of, structs),
+                }]))
+            }
+            (None, true) if self.marks.blocks.contains(&of.word(1)) => {
+                if !structs.placements.contains_key(&element) {
+                    let placements = self.member_placements(of, structs);
+                    structs.placements.insert(element, placements);
+                }
+                structs.placements[&element]
+                    .clone()
+                    .ok_or("needs a location on each of its members")
+            }
+            (None, _) => Err("needs a location"),
         }
-        let mut slots = Vec::new();
-        let members =
-            of.is(Op::TypeStruct).then(|| of.words_from(2).len().min(MAX_LOCATIONS as usize))?;
-        for member in 0..members {
-            slots.extend(slots_at(of.word(1), Some(member as u32), self.part(of, member + 2))?);
-        }
-        Some(slots)
     }
 
-    fn footprint(&self, of: Instruction<'a>, known: &mut FxHashMap<Id, Footprint>) -> Footprint {
-        if let Some(footprint) = known.get(&of.word(1)) {
-            return footprint.clone();
-        }
-        let limit = MAX_LOCATIONS as usize;
-        let components = |scalar: Instruction<'a>, count: u32| match count.min(4)
+    fn member_placements(
+        &self,
+        of: Instruction<'a>,
+        structs: &mut Structs,
+    ) -> Option<Rc<[Placement]>> {
+        let decorations = self.object.decorations(of.word(1));
+        let values: FxHashMap<_, _> =
+            decorations.map(|it| ((it.member, it.kind()), it.value())).collect();
+        let placement = |member: usize| {
+            let value = |kind: Decoration| values.get(&(Some(member as u32), kind as u32)).copied();
+            Some(Placement {
+                location: value(Decoration::Location)?,
+                component: value(Decoration::Component).unwrap_or(0),
+                footprint: self.footprint(self.part(of, member + 2), structs),
+            })
+        };
+        (0..of.words_from(2).len()).map(placement).collect()
+    }
+
+    fn footprint(&self, of: Instruction<'a>, structs: &mut Structs) -> Footprint {
+        let components = |scalar: Instruction<'a>, length: u32| match length.min(4)
             * if scalar.word(2) == 64 { 2 } else { 1 }
         {
-            count @ ..=4 => vec![(1 << count) - 1],
-            count => vec![0b1111, (1 << (count - 4)) - 1],
+            count @ ..=4 => Footprint { count: 1, masks: [(1 << count) - 1; 2] },
+            count => Footprint { count: 2, masks: [0b1111, (1 << (count - 4)) - 1] },
         };
-        let mut repeated = |count: u32| {
-            let element = self.footprint(self.part(of, 2), known);
-            element
-                .iter()
-                .copied()
-                .cycle()
-                .take(element.len().saturating_mul(count as usize).min(limit))
-                .collect()
+        let mut repeated = |times: u32| {
+            let element = self.footprint(self.part(of, 2), structs);
+            Footprint { count: element.count.saturating_mul(times.into()), ..element }
         };
-        let footprint: Footprint = match of.op() {
+        match of.op() {
             Op::TypeVector => components(self.part(of, 2), of.word(3)),
             Op::TypeMatrix => repeated(of.word(3)),
             Op::TypeArray => repeated(self.constant(of.word(3)).unwrap_or(1)),
             Op::TypeStruct => {
-                let members = (2..of.words.len())
-                    .flat_map(|index| self.footprint(self.part(of, index), known));
-                members.map(|_| 0b1111).take(limit).collect()
+                Footprint { count: self.struct_count(of, structs), masks: [0b1111; 2] }
             }
             _ => components(of, 1),
-        };
-        known.entry(of.word(1)).or_insert(footprint).clone()
+        }
+    }
+
+    fn struct_count(&self, of: Instruction<'a>, structs: &mut Structs) -> u64 {
+        if let Some(&count) = structs.counts.get(&of.word(1)) {
+            return count;
+        }
+        let counts =
+            (2..of.words.len()).map(|index| self.footprint(self.part(of, index), structs).count);
+        let count = counts.fold(0, u64::saturating_add);
+        structs.counts.insert(of.word(1), count);
+        count
     }
 
     fn interpolation(&mut self, entry: &Entry<'a>, variable: &Variable<'a>, of: Instruction<'a>) {
@@ -177,6 +241,9 @@ impl<'a> Rules<'a> {
             }
             (Stages::FRAGMENT, false) | (Stages::VERTEX, true) if is_interpolated => {
                 "is not interpolated, so it cannot say how"
+            }
+            (stage, false) if stage != Stages::FRAGMENT && has(Decoration::Index) => {
+                "is not a fragment output, so it cannot have an `Index`"
             }
             _ => return,
         };

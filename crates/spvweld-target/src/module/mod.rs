@@ -8,23 +8,25 @@ mod entry_points;
 mod interface;
 mod layout;
 mod locations;
+mod marks;
 mod modes;
 mod resources;
+mod sizes;
 
 use spvweld_binary::{EntryPoint, Id, Instruction, Object, Section};
 use spvweld_diagnostics::codes::target as codes;
+use spvweld_diagnostics::limits::MAX_TYPE_NESTING;
 use spvweld_diagnostics::{Code, Diagnostic};
 use spvweld_spec::spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op, StorageClass};
 use spvweld_spec::{Api, Target, Triple, Version};
 
 pub use self::call_graph::CallGraph;
 pub use self::interface::interface_growth;
+use self::marks::Marks;
+use crate::arrays::{is_array, without_arrays};
 use crate::deduce::with_implied;
 use crate::need::one_of;
 use crate::{Findings, Input, Need, OneOf, Problem, Stages, Strength};
-
-/// From the specification's universal limits. It also bounds the recursion of the rules on types.
-const MAX_TYPE_NESTING: u16 = 255;
 
 /// Checks a binary or an outline that has, or will be given, `triple`.
 pub fn check_module(
@@ -35,8 +37,18 @@ pub fn check_module(
 ) -> Vec<Problem> {
     let object = graph.object();
     let triple = with_implied(triple);
-    let mut rules = Rules { object, graph, triple, target, input, problems: Vec::new() };
+    let mut rules = Rules {
+        object,
+        graph,
+        triple,
+        target,
+        input,
+        marks: Marks::new(object),
+        unlisted: 0,
+        problems: Vec::new(),
+    };
     rules.memory_model();
+    // The rules on types recurse as deep as these nest.
     if rules.types_are_shallow() {
         rules.linkage();
         rules.decorations();
@@ -44,7 +56,8 @@ pub fn check_module(
             rules.vulkan_decorations();
         }
         rules.layouts();
-        rules.builtin_declarations();
+        rules.builtin_variables();
+        rules.builtin_blocks();
         rules.entry_points();
     }
     rules.problems
@@ -62,6 +75,7 @@ pub(crate) fn add_needs(graph: &CallGraph<'_>, findings: &mut Findings) {
         let need = Need::new(one_of!(Linkage), "a module without an entry point");
         add(object.memory_model().offset, need.with_strength(Strength::OnceWhole));
     }
+    let marks = Marks::new(object);
     for entry in object.entry_points() {
         let variables = entry.interface.iter().filter_map(|&id| Variable::of(object, id));
         for variable in variables {
@@ -69,9 +83,11 @@ pub(crate) fn add_needs(graph: &CallGraph<'_>, findings: &mut Findings) {
                 let phrase = "listing a variable other than an input or output in an interface";
                 add(entry.offset, Need::new(OneOf::since(Version::V1_4), phrase));
             }
-            builtins::needs(object, &variable, Stages::of_model(entry.model), |need| {
-                add(variable.offset, need)
-            });
+            builtins::needs(
+                marks.builtins_of(object, &variable),
+                Stages::of_model(entry.model),
+                |need| add(variable.offset, need),
+            );
         }
     }
     for decoration in
@@ -144,6 +160,9 @@ struct Rules<'a> {
     triple: Triple,
     target: &'a Target,
     input: Input,
+    marks: Marks,
+    /// How many variables have been found missing from interfaces.
+    unlisted: usize,
     problems: Vec<Problem>,
 }
 
@@ -162,6 +181,10 @@ impl<'a> Rules<'a> {
 
     fn is_decorated(&self, id: Id, decoration: Decoration) -> bool {
         self.object.decoration(id, decoration).is_some()
+    }
+
+    fn decoration_value(&self, id: Id, decoration: Decoration) -> Option<u32> {
+        self.object.decoration(id, decoration).map(|it| it.value())
     }
 
     /// An id as the user knows it, in backticks.
@@ -196,6 +219,11 @@ impl<'a> Rules<'a> {
             self.has(Capability::Shader) && self.has(Capability::CooperativeMatrixKHR);
         let rules = [
             (
+                self.has(Capability::BindlessTextureNV)
+                    && self.object.section(Section::MemoryModel).len() == 1,
+                "the capability `BindlessTextureNV`, which lets images be chosen at run time or be in a struct, needs `OpSamplerImageAddressingModeNV`",
+            ),
+            (
                 self.has(Capability::VulkanMemoryModel) && !is_vulkan_model,
                 "the capability `VulkanMemoryModel`, and all that needs it, is only for the memory model `Vulkan`",
             ),
@@ -214,7 +242,7 @@ impl<'a> Rules<'a> {
     }
 
     fn types_are_shallow(&mut self) -> bool {
-        let mut depths = rustc_hash::FxHashMap::default();
+        let mut depths = vec![0; self.object.bound() as usize];
         for declaration in self.object.section(Section::Globals) {
             let parts = match declaration.op() {
                 Op::TypeStruct => declaration.words_from(2),
@@ -231,7 +259,7 @@ impl<'a> Rules<'a> {
                 {
                     MAX_TYPE_NESTING + 2
                 }
-                _ => depths.get(&id).copied().unwrap_or(0),
+                _ => depths[id as usize],
             };
             let depth = parts.iter().map(depth_of).max().unwrap_or(0) + 1;
             // A matrix of vectors may sit inside the deepest struct.
@@ -242,7 +270,7 @@ impl<'a> Rules<'a> {
                 self.report(codes::LIMIT, declaration.offset, message);
                 return false;
             }
-            depths.insert(declaration.word(1), depth);
+            depths[declaration.word(1) as usize] = depth;
         }
         true
     }
@@ -252,14 +280,6 @@ fn part<'a>(object: &'a Object, of: Instruction<'a>, index: usize) -> Instructio
     object.definition(of.word(index)).unwrap_or(Instruction { offset: of.offset, words: &[0] })
 }
 
-fn is_array(of: Instruction<'_>) -> bool {
-    matches!(of.op(), Op::TypeArray | Op::TypeRuntimeArray)
-}
-
-/// A type without the arrays around it.
-fn innermost<'a>(object: &'a Object, mut of: Instruction<'a>) -> Instruction<'a> {
-    while is_array(of) && part(object, of, 2).offset < of.offset {
-        of = part(object, of, 2);
-    }
-    of
+fn innermost<'a>(object: &'a Object, of: Instruction<'a>) -> Instruction<'a> {
+    without_arrays(of, |id| object.definition(id).unwrap_or(of))
 }

@@ -6,7 +6,7 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::grammar::{Category, Kind};
 use spvweld_spec::spirv::ExecutionMode::{self, *};
-use spvweld_spec::spirv::{BuiltIn, Decoration, Op};
+use spvweld_spec::spirv::Op;
 
 use super::{Entry, Rules};
 use crate::Stages;
@@ -32,8 +32,6 @@ const GROUPS: &[(Stages, &[ExecutionMode], bool)] = &[
 
 pub(super) struct Modes<'a> {
     of_functions: FxHashMap<Id, Vec<Instruction<'a>>>,
-    /// What is decorated as the builtin `WorkgroupSize`. It overrides the size of every entry point.
-    size_builtin: Option<Instruction<'a>>,
 }
 
 impl<'a> Modes<'a> {
@@ -81,6 +79,8 @@ fn allowed_stages(mode: ExecutionMode) -> Stages {
         | SampleInterlockUnorderedEXT
         | ShadingRateInterlockOrderedEXT
         | ShadingRateInterlockUnorderedEXT
+        | PostDepthCoverage
+        | StencilRefReplacingEXT
         | EarlyAndLateFragmentTestsAMD => Stages::FRAGMENT,
         LocalSizeHint | LocalSizeHintId | VecTypeHint | ContractionOff => Stages::KERNEL,
         LocalSize | LocalSizeId => Stages::WORKGROUPS.or(Stages::KERNEL),
@@ -141,10 +141,7 @@ impl<'a> Rules<'a> {
             };
             self.report_mode(instruction, &fault);
         }
-        let mut builtins =
-            object.decorations_within(0..u32::MAX).filter(|it| it.is(Decoration::BuiltIn));
-        let size = builtins.find(|it| it.value() == BuiltIn::WorkgroupSize as u32);
-        Modes { of_functions, size_builtin: size.and_then(|it| object.definition(it.target)) }
+        Modes { of_functions }
     }
 
     fn report_mode(&mut self, mode: Instruction<'a>, fault: &str) {
@@ -184,7 +181,8 @@ impl<'a> Rules<'a> {
     }
 
     fn workgroup_size(&mut self, entry: &Entry<'a>, modes: &Modes<'a>) {
-        let builtin = modes.size_builtin.filter(|_| entry.stage.meets(Stages::WORKGROUPS));
+        let builtin = self.marks.workgroup_size.filter(|_| entry.stage.meets(Stages::WORKGROUPS));
+        let builtin = builtin.and_then(|id| self.object.definition(id));
         let given = builtin.or(modes.find(entry, LocalSizeId)).or(modes.find(entry, LocalSize));
         let name = self.name(entry.point.function);
         let Some(given) = given else {
@@ -205,7 +203,8 @@ impl<'a> Rules<'a> {
             if is_literal { Some(given.word(index)) } else { self.constant(given.word(index)) }
         });
         let is_fixed = |index| is_literal || self.part(given, index).is(Op::Constant);
-        if (0..3).any(|axis| sizes[axis] == Some(0) && is_fixed(axis + 3)) {
+        let is_fixed = [3, 4, 5].map(is_fixed);
+        if (0..3).any(|axis| sizes[axis] == Some(0) && is_fixed[axis]) {
             self.report(
                 codes::WORKGROUP_SIZE,
                 given.offset,
@@ -213,8 +212,25 @@ impl<'a> Rules<'a> {
             );
         }
         let [Some(x), Some(y), Some(z)] = sizes else { return };
-        let (limits, target) = (self.target.limits, &self.target.name);
         let invocations = u128::from(x) * u128::from(y) * u128::from(z);
+        let groups = [
+            (
+                DerivativeGroupQuadsKHR,
+                (x | y) % 2 == 0,
+                "needs workgroups of even width and height",
+            ),
+            (
+                DerivativeGroupLinearKHR,
+                invocations % 4 == 0,
+                "needs workgroups whose size is a multiple of 4",
+            ),
+        ];
+        for (mode, _, fault) in groups.into_iter().filter(|it| !it.1 && is_fixed == [true; 3]) {
+            if let Some(mode) = modes.find(entry, mode) {
+                self.report_mode(mode, fault);
+            }
+        }
+        let (limits, target) = (self.target.limits, &self.target.name);
         let limit = match (limits.workgroup_size, limits.workgroup_invocations) {
             _ if !entry.stage.meets(Stages::COMPUTE.or(Stages::KERNEL)) => return,
             (Some([most_x, most_y, most_z]), _) if x > most_x || y > most_y || z > most_z => {

@@ -5,7 +5,7 @@ use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::spirv::StorageClass::{self, *};
 use spvweld_spec::spirv::{Capability, Decoration};
 
-use super::layout::Sizes;
+use super::sizes::Sizes;
 use super::{Entry, Rules, Variable};
 use crate::Stages;
 
@@ -27,7 +27,7 @@ fn allowed_stages(class: StorageClass, is_vulkan: bool) -> Stages {
 }
 
 impl<'a> Rules<'a> {
-    pub(super) fn resources(&mut self, entry: &Entry<'a>) {
+    pub(super) fn resources(&mut self, entry: &Entry<'a>, sizes: &mut Sizes<'a>) {
         let (used, is_vulkan) = (&entry.variables[..entry.used], self.target.is_vulkan());
         for variable in used {
             let Some(class) = variable.class else { continue };
@@ -52,10 +52,37 @@ impl<'a> Rules<'a> {
             );
             self.report(codes::INTERFACE, entry.point.offset, message);
         }
+        self.workgroup_blocks(entry);
         let limits = self.target.limits;
-        self.memory_limit(entry, PushConstant, limits.push_constants);
+        self.memory_limit(entry, PushConstant, limits.push_constants, sizes);
         if entry.stage.meets(Stages::COMPUTE.or(Stages::KERNEL)) {
-            self.memory_limit(entry, Workgroup, limits.workgroup_memory);
+            self.memory_limit(entry, Workgroup, limits.workgroup_memory, sizes);
+        }
+    }
+
+    fn is_block(&self, variable: &Variable<'a>) -> bool {
+        variable.pointee.is_some_and(|it| self.marks.blocks.contains(&it.word(1)))
+    }
+
+    /// The blocks of `Workgroup` memory all start at its first byte.
+    fn workgroup_blocks(&mut self, entry: &Entry<'a>) {
+        let variables = entry.variables.iter().filter(|it| it.is(Workgroup));
+        let blocks = variables.clone().filter(|it| self.is_block(it)).count();
+        if blocks == 0 || self.has(Capability::UntypedPointersKHR) {
+            return;
+        }
+        for variable in variables {
+            let rule = match self.is_block(variable) {
+                false => "a block too",
+                true if blocks > 1 && !self.is_decorated(variable.id, Decoration::Aliased) => {
+                    "`Aliased`"
+                }
+                true => continue,
+            };
+            let name = self.name(variable.id);
+            let message =
+                format!("{name} shares `Workgroup` memory with a block, so it must be {rule}");
+            self.report_in(entry, Diagnostic::new(codes::LAYOUT, variable.offset, message));
         }
     }
 
@@ -64,15 +91,17 @@ impl<'a> Rules<'a> {
     }
 
     /// Counts no padding that the module does not spell out, so that an error is a sure one.
-    fn memory_limit(&mut self, entry: &Entry<'a>, class: StorageClass, limit: Option<u32>) {
+    fn memory_limit(
+        &mut self,
+        entry: &Entry<'a>,
+        class: StorageClass,
+        limit: Option<u32>,
+        sizes: &mut Sizes<'a>,
+    ) {
         let Some(limit) = limit else { return };
-        let mut sizes = Sizes::new(self.object);
         let variables = entry.variables[..entry.used].iter().filter(|it| it.is(class));
-        let is_block = |it: &&Variable<'a>| {
-            it.pointee.is_some_and(|it| self.is_decorated(it.word(1), Decoration::Block))
-        };
         // Blocks lie over each other.
-        let (blocks, others): (Vec<_>, Vec<_>) = variables.partition(is_block);
+        let (blocks, others): (Vec<_>, Vec<_>) = variables.partition(|it| self.is_block(it));
         let mut size_of =
             |variable: &Variable<'a>| variable.pointee.map_or(0, |it| sizes.of(it, None));
         let overlaid = blocks.into_iter().map(&mut size_of).max().unwrap_or(0);

@@ -6,12 +6,12 @@ use spvweld_spec::Version;
 use spvweld_spec::spirv::StorageClass::*;
 use spvweld_spec::spirv::{MemoryAccess, Op};
 
-use super::Scan;
 use super::memory::storage_class;
 use super::types::Traits;
-use crate::Need;
+use super::{Scan, Scope};
 use crate::condition::When;
 use crate::need::one_of;
+use crate::{Need, OneOf};
 
 impl<'a> Scan<'a> {
     /// Notes that a pointer with these traits is chosen at run time.
@@ -34,7 +34,8 @@ impl<'a> Scan<'a> {
         );
     }
 
-    /// An instruction whose result is or holds a logical pointer, an image or a sampler.
+    /// An instruction whose result is or holds a logical pointer, an image, a sampler or a cooperative
+    /// matrix.
     pub(super) fn notable_result(&mut self, op: Op, traits: Traits) {
         match op {
             Op::Select | Op::Phi if traits.has(Traits::OPAQUE) => {
@@ -50,8 +51,25 @@ impl<'a> Scan<'a> {
                 }
             }
             Op::Select | Op::Phi => {
-                self.variable_pointers(traits, "choosing a pointer at run time")
+                self.variable_pointers(traits, "choosing a pointer at run time");
+                if traits.has(Traits::BUFFER_POINTER) {
+                    self.buffer_choice(op);
+                }
             }
+            // In a fragment a global variable looks the same, but none is of the class `Function`.
+            Op::Undef
+                if storage_class(self.result_type())
+                    .is_some_and(|class| class == Function || self.scope != Scope::Fragment) =>
+            {
+                self.traits.add(self.at.word(2), Traits::UNDEFINED)
+            }
+            Op::FConvert
+            | Op::SConvert
+            | Op::UConvert
+            | Op::ConvertFToS
+            | Op::ConvertFToU
+            | Op::ConvertSToF
+            | Op::ConvertUToF => self.matrix_conversion(),
             Op::FunctionCall => self.variable_pointers(traits, "a call that returns a pointer"),
             Op::ConstantNull => self.variable_pointers(traits, "a null pointer"),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
@@ -74,12 +92,22 @@ impl<'a> Scan<'a> {
         }
     }
 
+    fn buffer_choice(&mut self, op: Op) {
+        let (first, step) = if op == Op::Phi { (3, 2) } else { (4, 1) };
+        let roots = self.at.words_from(first).iter().step_by(step).map(|&id| self.root(id));
+        let mut buffers = roots.filter(|&it| it.is(Op::Variable) || self.is_symbol(it));
+        if buffers.next().is_some_and(|first| buffers.any(|other| other.offset != first.offset)) {
+            let need = Need::new(one_of!(VariablePointers), "choosing between two buffers");
+            self.need(need.when(When::LOGICAL));
+        }
+    }
+
     pub(super) fn call(&mut self) {
         for index in 4..self.at.words.len() {
             let Some(class) = storage_class(self.operand_type(index)) else { continue };
             let argument = self.definition(self.at.word(index));
             let is_whole = matches!(argument.op(), Op::Variable | Op::FunctionParameter)
-                || self.is_symbol(argument);
+                || class != Function && self.is_symbol(argument);
             let (is_broken, message) = match class {
                 StorageBuffer => {
                     self.variable_pointers(
@@ -157,7 +185,7 @@ impl<'a> Scan<'a> {
         self.access(1, 3, MemoryAccess::MAKE_POINTER_VISIBLE);
     }
 
-    /// The start of the access chains that lead to `id`, as far as a few steps go.
+    /// The start of the access chains that lead to `id`, as far as `MAX_NESTING` steps go.
     fn root(&self, id: u32) -> Instruction<'a> {
         let mut pointer = self.definition(id);
         for _ in 0..spvweld_diagnostics::limits::MAX_NESTING {
@@ -172,12 +200,35 @@ impl<'a> Scan<'a> {
     #[inline]
     fn access(&mut self, pointer_index: usize, mask_index: usize, forbidden: MemoryAccess) {
         self.clip_or_cull(pointer_index);
+        let is_undefined = self.traits.get(self.at.word(pointer_index)).has(Traits::UNDEFINED);
+        let message = "with logical addressing, {op} cannot take an undefined pointer";
+        self.forbid(is_undefined, When::LOGICAL, codes::OPERAND, message);
         if self.at.word(mask_index) != 0 || self.traits.seen().has(Traits::PHYSICAL_POINTER) {
             self.access_mask(self.operand_type(pointer_index), mask_index, forbidden);
         }
     }
 
-    fn access_mask(&mut self, pointer: Instruction<'a>, index: usize, forbidden: MemoryAccess) {
+    pub(super) fn copy_memory(&mut self) {
+        // `Aligned`, `MakePointerAvailable` and `MakePointerVisible` each bring a word.
+        let first_operand_words = 1 + (self.at.word(3) & 0b1_1010).count_ones() as usize;
+        let (target, source) = (self.operand_type(1), self.operand_type(2));
+        if self.at.words_from(3).len() > first_operand_words {
+            self.need(Need::new(OneOf::since(Version::V1_4), "a copy with two memory operands"));
+        } else {
+            let is_physical = storage_class(source) == Some(PhysicalStorageBuffer);
+            self.access_mask(if is_physical { source } else { target }, 3, MemoryAccess::NONE);
+        }
+        if target.is(Op::TypePointer) {
+            self.narrow_copy(self.traits.get(target.word(3)));
+        }
+    }
+
+    pub(super) fn access_mask(
+        &mut self,
+        pointer: Instruction<'a>,
+        index: usize,
+        forbidden: MemoryAccess,
+    ) {
         let mask = MemoryAccess::from_bits_retain(self.at.word(index));
         let Some(class) = storage_class(pointer) else { return };
         let alignment = mask.contains(MemoryAccess::ALIGNED).then(|| self.at.word(index + 1));
@@ -256,6 +307,14 @@ impl<'a> Scan<'a> {
         self.forbid(is_laid_out && !has_stride, When::SHADER, codes::LAYOUT, message);
     }
 
+    /// A conversion between these two types.
+    pub(super) fn address_conversion(&mut self, pointer: Instruction<'a>, number: Instruction<'a>) {
+        let is_short = storage_class(pointer) == Some(PhysicalStorageBuffer)
+            && self.scalar(number).word(2) != 64;
+        let message = "in Vulkan, the integer of {op} must have 64 bits";
+        self.forbid(is_short, When::VULKAN, codes::OPERAND, message);
+    }
+
     /// An instruction that reads the address in its first operand.
     pub(super) fn address_use(&mut self, op: Op) {
         let first_operand = self.at.result_index().unwrap_or(0) + 1;
@@ -271,6 +330,15 @@ impl<'a> Scan<'a> {
             codes::OPERAND,
             message,
         );
+        if op == Op::Bitcast {
+            let has_boolean = traits.or(self.traits.get(self.at.word(1))).has(Traits::BOOL);
+            self.forbid(
+                has_boolean,
+                When::ALWAYS,
+                codes::OPERAND,
+                "a boolean has no bits for {op}",
+            );
+        }
         let is_vector =
             self.result_type().is(Op::TypeVector) || self.operand_type(3).is(Op::TypeVector);
         let has_pointer =

@@ -1,8 +1,7 @@
-//! The rules of structured control flow: a shader's selections have merge blocks, and its cycles
-//! are loops.
+//! Feeds the blocks of each function to the rules of structured control flow.
 //!
-//! Nearly every function shows at a glance that it keeps them. Only for one that does not is the
-//! graph of its blocks walked.
+//! Nearly every function keeps them, and shows it in the order in which its blocks are written.
+//! Only for one that does not is the graph of its blocks walked, to be sure of the faults.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::{Id, Instruction, Instructions, walk_ids};
@@ -11,163 +10,157 @@ use spvweld_spec::Version;
 use spvweld_spec::spirv::{LoopControl, Op};
 
 use super::Scan;
+use super::nesting::UNSTRUCTURED;
 use crate::condition::When;
 use crate::{Need, OneOf};
 
+/// Where in a function the scan is.
 #[derive(Default)]
-pub(super) struct Flow {
+pub(super) struct Flow<'a> {
     function: u32,
-    label: Id,
-    /// The end of the last merge instruction.
-    merge_end: u32,
-    /// The headers, merge blocks and continue targets of the function's loops so far.
-    loop_labels: FxHashSet<Id>,
+    first_label: Id,
+    /// The label of the block that has not had a branch yet.
+    open_label: Option<Id>,
+    merge: Option<Instruction<'a>>,
+    has_branched: bool,
     is_in_doubt: bool,
 }
 
 struct Block<'a> {
     merge: Option<Instruction<'a>>,
-    branch: Option<Instruction<'a>>,
-    /// With the merge block and continue target, if any.
+    last: Instruction<'a>,
+    /// The merge block and continue target, if any, and then the targets of the branch.
     successors: Vec<Id>,
+    first_target: usize,
 }
 
 impl<'a> Scan<'a> {
     #[inline]
     pub(super) fn control_flow(&mut self, op: Op) {
         let at = self.at;
-        let has_merge = self.flow.merge_end == at.offset;
         match op {
             Op::Function => {
                 self.is_in_function = true;
-                self.flow.loop_labels.clear();
-                (self.flow.function, self.flow.merge_end, self.flow.is_in_doubt) =
-                    (at.offset, 0, false);
+                self.flow = Flow { function: at.offset, ..Flow::default() };
             }
             Op::FunctionEnd => {
                 self.is_in_function = false;
+                self.end_without_branch();
                 if self.flow.is_in_doubt {
                     self.walk_blocks();
                 }
             }
-            Op::Label => self.flow.label = at.word(1),
-            Op::SelectionMerge => self.flow.merge_end = at.end(),
+            Op::Label => {
+                self.end_without_branch();
+                self.flow.open_label = Some(at.word(1));
+                if self.flow.first_label == 0 {
+                    self.flow.first_label = at.word(1);
+                }
+            }
+            Op::SelectionMerge => self.flow.merge = Some(at),
             Op::LoopMerge => {
-                self.flow.merge_end = at.end();
-                self.flow.loop_labels.extend([self.flow.label, at.word(1), at.word(2)]);
-                let both = LoopControl::UNROLL | LoopControl::DONT_UNROLL;
+                self.flow.merge = Some(at);
+                let both = (LoopControl::UNROLL | LoopControl::DONT_UNROLL).bits();
                 let message = "a loop cannot be both `Unroll` and `DontUnroll`";
-                self.forbid(
-                    at.word(3) & both.bits() == both.bits(),
-                    When::ALWAYS,
-                    codes::OPERAND,
-                    message,
+                self.forbid(at.word(3) & both == both, When::ALWAYS, codes::OPERAND, message);
+            }
+            Op::Branch => self.end_block(Some(op), &[at.word(1)]),
+            Op::BranchConditional => {
+                self.end_block(Some(op), &[at.word(2), at.word(3)]);
+                if at.word(2) == at.word(3) {
+                    let phrase = "a conditional branch with one target for both ways";
+                    self.need(Need::new(OneOf::until(Version::V1_5), phrase));
+                }
+            }
+            _ => {
+                let message = "in a shader, a switch must be the header of a selection";
+                self.forbid(self.flow.merge.is_none(), When::SHADER, codes::CONTROL_FLOW, message);
+                self.end_block(Some(op), &self.labels_of(at));
+            }
+        }
+    }
+
+    fn end_without_branch(&mut self) {
+        if self.flow.has_branched {
+            self.end_block(None, &[]);
+        }
+    }
+
+    fn end_block(&mut self, branch: Option<Op>, targets: &[Id]) {
+        let (Some(label), merge) = (self.flow.open_label.take(), self.flow.merge.take()) else {
+            return;
+        };
+        if !std::mem::replace(&mut self.flow.has_branched, true) {
+            self.nesting.start(self.flow.first_label);
+        }
+        self.flow.is_in_doubt |= self.nesting.block(label, merge, branch, targets).is_err();
+    }
+
+    /// The labels that a merge instruction or a branch names.
+    fn labels_of(&self, instruction: Instruction<'a>) -> Vec<Id> {
+        let mut labels = Vec::new();
+        let _ = walk_ids(self.words, self.definitions, instruction, |index| {
+            let id = instruction.word(index);
+            labels.extend(self.definition(id).is(Op::Label).then_some(id));
+        });
+        labels
+    }
+
+    fn blocks(&self) -> FxHashMap<Id, Block<'a>> {
+        let (mut blocks, mut label) = (FxHashMap::default(), 0);
+        for last in Instructions::within(self.words, self.flow.function..self.at.offset) {
+            if last.is(Op::Label) {
+                label = last.word(1);
+                blocks.insert(
+                    label,
+                    Block { merge: None, last, successors: Vec::new(), first_target: 0 },
                 );
             }
-            Op::Branch => self.note_edge(at.word(1)),
-            Op::BranchConditional => {
-                let targets = [at.word(2), at.word(3)];
-                targets.into_iter().for_each(|target| self.note_edge(target));
-                self.flow.is_in_doubt |=
-                    !has_merge && !targets.iter().any(|it| self.flow.loop_labels.contains(it));
-                if targets[0] == targets[1] {
-                    self.need(Need::new(
-                        OneOf::until(Version::V1_5),
-                        "a conditional branch with one target for both ways",
-                    ));
+            let Some(block) = blocks.get_mut(&label) else { continue };
+            match last.op() {
+                Op::Line | Op::NoLine | Op::ExtInst => continue,
+                Op::SelectionMerge | Op::LoopMerge => {
+                    (block.merge, block.successors) = (Some(last), self.labels_of(last));
+                    block.first_target = block.successors.len();
                 }
-            }
-            _ => self.forbid(
-                !has_merge,
-                When::SHADER,
-                codes::CONTROL_FLOW,
-                "in a shader, a switch must be the header of a selection",
-            ),
-        }
-    }
-
-    #[inline]
-    fn note_edge(&mut self, target: Id) {
-        if self.definitions.offset(target) < Some(self.at.offset) {
-            self.flow.is_in_doubt |= !self.flow.loop_labels.contains(&target);
-        }
-    }
-
-    fn blocks(&self) -> (Id, FxHashMap<Id, Block<'a>>) {
-        let (mut blocks, mut first, mut label) = (FxHashMap::default(), None, 0);
-        for instruction in Instructions::within(self.words, self.flow.function..self.at.offset) {
-            let op = instruction.op();
-            if op == Op::Label {
-                label = instruction.word(1);
-                first.get_or_insert(label);
-            }
-            let is_merge = matches!(op, Op::SelectionMerge | Op::LoopMerge);
-            if is_merge || matches!(op, Op::Branch | Op::BranchConditional | Op::Switch) {
-                let block = blocks.entry(label).or_insert(Block {
-                    merge: None,
-                    branch: None,
-                    successors: Vec::new(),
-                });
-                *(if is_merge { &mut block.merge } else { &mut block.branch }) = Some(instruction);
-                let _ = walk_ids(self.words, self.definitions, instruction, |index| {
-                    let id = instruction.word(index);
-                    block.successors.extend(self.definition(id).is(Op::Label).then_some(id));
-                });
-            }
-        }
-        (first.unwrap_or(0), blocks)
-    }
-
-    /// Walks the blocks depth first, for back edges, and then in reverse postorder, for selections.
-    #[cold]
-    fn walk_blocks(&mut self) {
-        let (first, blocks) = self.blocks();
-        let is_loop = |id| {
-            blocks
-                .get(&id)
-                .is_some_and(|it: &Block<'a>| it.merge.is_some_and(|it| it.is(Op::LoopMerge)))
-        };
-        let mut is_open = FxHashMap::from_iter([(first, true)]);
-        let (mut path, mut postorder) = (vec![(first, 0)], Vec::new());
-        while let Some((label, next)) = path.pop() {
-            let block = blocks.get(&label);
-            let Some(&successor) = block.and_then(|it| it.successors.get(next)) else {
-                is_open.insert(label, false);
-                postorder.extend(block);
-                continue;
-            };
-            path.push((label, next + 1));
-            match (is_open.get(&successor), block.and_then(|it| it.branch)) {
-                (None, _) => {
-                    is_open.insert(successor, true);
-                    path.push((successor, 0));
-                }
-                (Some(true), Some(branch)) if !is_loop(successor) => {
-                    self.unstructured(
-                        branch,
-                        "in a shader, a branch can go back only to the header of a loop",
-                    );
-                }
+                op if is_branch(op) => block.successors.extend(self.labels_of(last)),
                 _ => {}
             }
+            block.last = last;
         }
-        let mut seen = FxHashSet::default();
-        for block in postorder.into_iter().rev() {
-            let new_targets = block.successors.iter().filter(|it| seen.insert(**it)).count();
-            if let Some(branch) = block.branch.filter(|it| it.is(Op::BranchConditional))
-                && block.merge.is_none()
-                && new_targets > 1
-            {
-                self.unstructured(
-                    branch,
-                    "in a shader, a conditional branch must head a selection or leave a construct",
-                );
+        blocks
+    }
+
+    #[cold]
+    fn walk_blocks(&mut self) {
+        let (first, blocks) = (self.flow.first_label, self.blocks());
+        let mut seen = FxHashSet::from_iter([first]);
+        let (mut path, mut postorder) = (vec![(first, 0)], Vec::new());
+        while let Some((label, next)) = path.pop() {
+            let Some(block) = blocks.get(&label) else { continue };
+            match block.successors.get(next) {
+                Some(&successor) => {
+                    path.push((label, next + 1));
+                    path.extend(seen.insert(successor).then_some((successor, 0)));
+                }
+                None => postorder.push((label, block)),
+            }
+        }
+        self.nesting.start(first);
+        for (label, block) in postorder.into_iter().rev() {
+            let branch = Some(block.last.op()).filter(|&op| is_branch(op));
+            let targets = &block.successors[block.first_target..];
+            if let Err(rule) = self.nesting.block(label, block.merge, branch, targets) {
+                self.at = block.last;
+                self.forbid(true, When::SHADER, codes::CONTROL_FLOW, rule);
+                if rule != UNSTRUCTURED {
+                    return;
+                }
             }
         }
     }
+}
 
-    fn unstructured(&mut self, branch: Instruction<'a>, message: &'static str) {
-        self.at = branch;
-        self.forbid(true, When::SHADER, codes::CONTROL_FLOW, message);
-    }
+fn is_branch(op: Op) -> bool {
+    matches!(op, Op::Branch | Op::BranchConditional | Op::Switch)
 }

@@ -1,12 +1,13 @@
 //! What each decoration may be on.
 
-use spvweld_binary::Instruction;
+use spvweld_binary::{Instruction, is_non_semantic, walk_ids};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::Decoration::{self, *};
 use spvweld_spec::spirv::{FPRoundingMode as Rounding, Op, StorageClass as Class};
 
 use super::memory::storage_class;
+use super::types::Traits;
 use super::{Scan, Scope};
 use crate::condition::When;
 use crate::need::{enumerant_name, one_of};
@@ -124,6 +125,11 @@ impl<'a> Scan<'a> {
         match Class::from_u32(variable.word(3)) {
             Some(Class::Function | Class::Private) => kind == NonWritable,
             Some(Class::Input | Class::Output | Class::Workgroup | Class::PushConstant) => false,
+            Some(Class::UniformConstant) if kind == NonWritable => {
+                let of = self.element_of(variable);
+                let is_sampled = of.is(Op::TypeImage) && of.word(7) == 1;
+                !is_sampled && !matches!(of.op(), Op::TypeSampler | Op::TypeSampledImage)
+            }
             _ => true,
         }
     }
@@ -165,18 +171,46 @@ impl<'a> Scan<'a> {
     }
 
     fn fits_components(&self, variable: Instruction<'a>) -> bool {
-        let mut of = self.definition(self.definition(variable.word(1)).word(3));
-        while of.is(Op::TypeArray) && self.definition(of.word(2)).offset < of.offset {
-            of = self.definition(of.word(2));
-        }
+        let of = self.element_of(variable);
         let length = match of.op() {
             Op::TypeInt | Op::TypeFloat => 1,
             Op::TypeVector => u64::from(of.word(3)),
+            // It nests too deep, which has its own error.
+            Op::TypeArray => return true,
             _ => return false,
         };
         let (first, each) =
             (u64::from(self.at.word(3)), if self.scalar(of).word(2) == 64 { 2 } else { 1 });
         first % each == 0 && first + length * each <= 4
+    }
+
+    /// A shader has rounding modes only for the narrowing of what it stores.
+    pub(super) fn rounded_operands(&mut self, op: Op) {
+        let (mut has_rounded, result) = (false, self.at.result_index());
+        let _ = walk_ids(self.words, self.definitions, self.at, |index| {
+            let id = self.at.word(index);
+            has_rounded |= Some(index) != result
+                && self.traits.get(id).has(Traits::ROUNDED)
+                && self.definition(id).is(Op::FConvert);
+        });
+        let is_allowed = match op {
+            _ if !has_rounded => return,
+            Op::FConvert => true,
+            Op::ExtInst => {
+                let set = self.definitions.extended_set(self.words, self.at.word(3));
+                set.is_none_or(|set| is_non_semantic(set.name))
+            }
+            Op::Store => {
+                self.scalar(self.operand_type(2)).word(2) == 16
+                    && !matches!(
+                        storage_class(self.operand_type(1)),
+                        Some(Class::Function | Class::Private | Class::Workgroup)
+                    )
+            }
+            _ => false,
+        };
+        let message = "in a shader, a value with a rounding mode can only be stored, as a 16-bit float in a buffer or output";
+        self.forbid(!is_allowed, When::SHADER, codes::DECORATION, message);
     }
 
     fn rounding_mode(&mut self, target: Instruction<'a>) {

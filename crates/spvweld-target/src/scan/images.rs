@@ -164,6 +164,8 @@ impl Scan<'_> {
         let name = self.at.name();
         if name.contains("ImplicitLod") || op == Op::ImageQueryLod {
             self.derivative();
+            let message = "outside a fragment shader, {op} needs the execution mode `DerivativeGroupQuadsKHR` or `DerivativeGroupLinearKHR`";
+            self.bar(When::ALWAYS, Stages::WITHOUT_DERIVATIVES, message);
         }
         let mut declaration = self.operand_type(if op == Op::ImageWrite { 1 } else { 3 });
         if declaration.is(Op::TypeSampledImage) {
@@ -175,6 +177,10 @@ impl Scan<'_> {
         let image = Image::of(declaration);
         if op != Op::Image && op != Op::SampledImage && !name.contains("Query") {
             self.coordinate(op, &image);
+        }
+        let samples = name.contains("Lod") && !name.contains("Query") || name.contains("Gather");
+        if samples {
+            self.sampling_operands(op);
         }
         let (format_need, mask_index) = match op {
             Op::ImageRead | Op::ImageSparseRead => (
@@ -208,7 +214,6 @@ impl Scan<'_> {
                     codes::OPERAND,
                     "in Vulkan, {op} cannot take a 3D image",
                 );
-                let samples = name.starts_with("ImageSample") || name.contains("Gather");
                 return self.forbid(
                     samples && image.is_multisampled,
                     When::ALWAYS,
@@ -265,10 +270,31 @@ impl Scan<'_> {
         );
         self.forbid(
             self.scalar(coordinate).word(2) != 32,
-            When::VULKAN,
+            When::ALWAYS,
             codes::OPERAND,
-            "in Vulkan, the coordinate of {op} is of 32-bit numbers",
+            "the coordinate of {op} must be of 32-bit numbers",
         );
+    }
+
+    fn sampling_operands(&mut self, op: Op) {
+        let name = self.at.name();
+        // A kernel samples by integer coordinates, with an explicit level.
+        let is_of_integers =
+            op != Op::ImageSampleExplicitLod && self.scalar(self.operand_type(4)).is(Op::TypeInt);
+        self.forbid(
+            is_of_integers,
+            When::ALWAYS,
+            codes::OPERAND,
+            "the coordinate of {op} must be of floats",
+        );
+        let mask_index = if name.contains("Dref") || name.contains("Gather") { 6 } else { 5 };
+        let level = self.operand_type(mask_index + 1);
+        let is_other = self.at.word(mask_index) & (ImageOperands::BIAS | ImageOperands::LOD).bits()
+            != 0
+            && level.is(Op::TypeFloat)
+            && level.word(2) != 32;
+        let message = "the bias or level of detail of {op} must be an `f32`";
+        self.forbid(is_other, When::ALWAYS, codes::OPERAND, message);
     }
 
     fn storage_access(&mut self, op: Op, image: &Image, format_need: Need, mask: ImageOperands) {
@@ -291,6 +317,15 @@ impl Scan<'_> {
                 Stages::FRAGMENT,
                 "reading a `SubpassData` image is only for {stages}",
             );
+            let coordinate = self.definition(self.at.word(4));
+            let is_origin = match coordinate.op() {
+                Op::ConstantComposite => {
+                    coordinate.words_from(3).iter().all(|&id| self.constant(id) == Some(0))
+                }
+                op => matches!(op, Op::ConstantNull | Op::ConstantCompositeReplicateEXT),
+            };
+            let message = "a `SubpassData` image is read only at the constant coordinate (0, 0)";
+            self.forbid(op == Op::ImageRead && !is_origin, When::ALWAYS, codes::OPERAND, message);
         }
         let result = self.result_type();
         let is_short = op == Op::ImageRead && !(result.is(Op::TypeVector) && result.word(3) == 4);

@@ -8,6 +8,7 @@ use spvweld_spec::spirv::StorageClass::{self, *};
 
 use super::Scan;
 use super::types::{Traits, pointer_traits};
+use crate::arrays::is_array;
 use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, OneOf};
@@ -20,11 +21,25 @@ pub(super) fn storage_class(pointer: Instruction<'_>) -> Option<StorageClass> {
 impl<'a> Scan<'a> {
     pub(super) fn pointer_type(&mut self) -> Traits {
         let Some(class) = storage_class(self.at) else { return Traits::FIXED_POINTER };
-        let is_foreign =
-            matches!(class, CrossWorkgroup | Generic | AtomicCounter | CodeSectionINTEL);
+        let is_foreign = matches!(
+            class,
+            CrossWorkgroup
+                | Generic
+                | AtomicCounter
+                | CodeSectionINTEL
+                | DeviceOnlyALTERA
+                | HostOnlyALTERA
+        );
         let message = "Vulkan has no memory of this pointer's storage class";
         self.forbid(is_foreign, When::VULKAN, codes::TYPE, message);
         let pointee = self.traits.get(self.at.word(3));
+        // A block has the rules of the whole module.
+        let lacks_layout = class == PhysicalStorageBuffer
+            && pointee.has(Traits::LACKS_LAYOUT)
+            && !pointee.has(Traits::ANY_BLOCK);
+        let message =
+            "in `PhysicalStorageBuffer`, every struct needs offsets, and every array a stride";
+        self.forbid(lacks_layout, When::SHADER, codes::LAYOUT, message);
         // Only the variable shows whether a pointer into `Uniform` is into a storage buffer.
         self.narrow_storage(if class == Uniform { StorageBuffer } else { class }, pointee);
         pointer_traits(Some(class))
@@ -64,8 +79,7 @@ impl<'a> Scan<'a> {
         let is_buffer =
             matches!(class, Uniform | StorageBuffer | PushConstant | ShaderRecordBufferKHR);
         let is_descriptor = matches!(class, Uniform | StorageBuffer | UniformConstant);
-        let is_array = matches!(of.op(), Op::TypeArray | Op::TypeRuntimeArray);
-        let element = if is_array && is_descriptor { self.definition(of.word(2)) } else { of };
+        let element = if is_array(of) && is_descriptor { self.definition(of.word(2)) } else { of };
         let is_resource = matches!(
             element.op(),
             Op::TypeImage
@@ -107,9 +121,11 @@ impl<'a> Scan<'a> {
                 "in Vulkan, only buffers and descriptors can have a runtime array",
             ),
             (
-                is_interface && traits.has(Traits::EXOTIC_FLOAT.or(Traits::PHYSICAL_POINTER)),
+                is_interface
+                    && traits
+                        .has(Traits::EXOTIC_FLOAT.or(Traits::PHYSICAL_POINTER).or(Traits::OPAQUE)),
                 When::VULKAN,
-                "in Vulkan, an input or output cannot hold `bf16`, 8-bit floats or pointers",
+                "in Vulkan, an input or output cannot hold `bf16`, 8-bit floats, pointers or images",
             ),
         ];
         for (is_broken, when, message) in rules {

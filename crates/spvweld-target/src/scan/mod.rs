@@ -6,9 +6,12 @@
 mod accesses;
 mod control_flow;
 mod decorations;
+mod extended;
+mod groups;
 mod images;
 mod memory;
 mod narrow;
+mod nesting;
 mod operations;
 mod synchronization;
 mod tokens;
@@ -20,7 +23,9 @@ use spvweld_diagnostics::{Code, Diagnostic};
 use spvweld_spec::spirv::Op;
 
 use self::control_flow::Flow;
+use self::nesting::Nesting;
 use self::types::{Traits, TraitsTable};
+use crate::arrays::without_arrays;
 use crate::condition::When;
 use crate::{Need, Stages};
 
@@ -57,7 +62,7 @@ pub(crate) struct Fault {
 pub struct Scanner {
     definitions: Definitions,
     traits: TraitsTable,
-    flow: Flow,
+    nesting: Nesting,
 }
 
 /// What the words are.
@@ -103,7 +108,8 @@ impl Scanner {
             definitions,
             scope,
             traits: &mut self.traits,
-            flow: &mut self.flow,
+            nesting: &mut self.nesting,
+            flow: Flow::default(),
             at: Instruction { offset: 0, words: &[0] },
             is_in_function: false,
             findings: Findings::default(),
@@ -148,7 +154,7 @@ impl Findings {
 
 impl Fault {
     pub(crate) fn is_of_type(&self) -> bool {
-        self.code == codes::TYPE
+        self.code == codes::TYPE || self.name.starts_with("Type")
     }
 
     pub(crate) fn diagnostic<P>(&self, place: P) -> Diagnostic<P> {
@@ -163,7 +169,8 @@ struct Scan<'a> {
     definitions: &'a Definitions,
     scope: Scope,
     traits: &'a mut TraitsTable,
-    flow: &'a mut Flow,
+    nesting: &'a mut Nesting,
+    flow: Flow<'a>,
     /// The instruction that is being read.
     at: Instruction<'a>,
     is_in_function: bool,
@@ -191,6 +198,9 @@ impl<'a> Scan<'a> {
         if self.traits.seen().has(Traits::NARROW.or(Traits::EXOTIC_FLOAT)) {
             self.narrow_values(op);
         }
+        if self.traits.seen().has(Traits::ROUNDED) {
+            self.rounded_operands(op);
+        }
         self.operation(op, digest.class);
     }
 
@@ -209,6 +219,18 @@ impl<'a> Scan<'a> {
     /// Notes that only entry points of the `allowed` stages may reach the instruction.
     fn restrict(&mut self, when: When, allowed: Stages, message: &'static str) {
         self.add_fault(when, codes::STAGE, allowed, message);
+    }
+
+    /// Notes that no entry point of these `stages` may reach the instruction.
+    fn bar(&mut self, when: When, stages: Stages, message: &'static str) {
+        let what = Fault {
+            code: codes::STAGE,
+            when,
+            message,
+            name: self.at.name(),
+            allowed: Stages::NONE,
+        };
+        self.findings.faults.push(Found { place: self.at.offset, stages, what });
     }
 
     fn add_fault(&mut self, when: When, code: Code, allowed: Stages, message: &'static str) {
@@ -242,6 +264,12 @@ impl<'a> Scan<'a> {
             | Op::TypeCooperativeMatrixNV => self.definition(column.word(2)),
             _ => column,
         }
+    }
+
+    /// What a variable holds, without the arrays around it.
+    fn element_of(&self, variable: Instruction<'a>) -> Instruction<'a> {
+        let pointee = self.definition(self.definition(variable.word(1)).word(3));
+        without_arrays(pointee, |id| self.definition(id))
     }
 
     /// Whether a type is a signed integer, or a vector of them.

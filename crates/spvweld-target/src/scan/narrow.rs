@@ -117,6 +117,13 @@ impl Scan<'_> {
         }
     }
 
+    pub(super) fn narrow_copy(&mut self, copied: Traits) {
+        for narrow in NARROW_TYPES.iter().filter(|it| copied.has(it.traits)) {
+            let phrase = "copying memory with 8- or 16-bit data";
+            self.need(Need::new(narrow.arithmetic, phrase).when(When::SHADER));
+        }
+    }
+
     /// Notes any use of a narrow value other than moving it and changing its width.
     pub(super) fn narrow_values(&mut self, op: Op) {
         let result = self.at.result_type().map_or(Traits::NONE, |id| self.traits.get(id));

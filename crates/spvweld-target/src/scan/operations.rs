@@ -2,14 +2,13 @@
 
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
-use spvweld_spec::grammar::{Class, Kind};
-use spvweld_spec::spirv::{GlslStd450Op, GroupOperation, Op, StorageClass};
+use spvweld_spec::grammar::Class;
+use spvweld_spec::spirv::{MemoryAccess, Op};
 
 use super::Scan;
-use super::memory::storage_class;
 use crate::condition::When;
 use crate::need::one_of;
-use crate::{Need, OneOf, Stages, Strength};
+use crate::{Need, OneOf, Stages};
 
 const TRACES_RAYS: Stages = Stages::RAY_GENERATION.or(Stages::CLOSEST_HIT).or(Stages::MISS);
 
@@ -38,15 +37,25 @@ impl Scan<'_> {
             ),
             Op::GroupNonUniformRotateKHR => self.non_uniform(op),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.pointer_arithmetic(),
+            Op::GroupBroadcast => self.broadcast(),
+            Op::CompositeConstruct => self.construct(),
+            Op::ConvertUToPtr => self.address_conversion(self.result_type(), self.operand_type(3)),
+            Op::ConvertPtrToU => {
+                self.address_use(op);
+                self.address_conversion(self.operand_type(3), self.result_type());
+            }
             Op::Bitcast
-            | Op::ConvertPtrToU
             | Op::PtrEqual
             | Op::PtrNotEqual
             | Op::PtrDiff
             | Op::SubgroupBlockReadINTEL
             | Op::SubgroupBlockWriteINTEL => self.address_use(op),
-            Op::CooperativeMatrixLoadKHR => self.matrix_layout(4),
-            Op::CooperativeMatrixStoreKHR => self.matrix_layout(3),
+            Op::CooperativeMatrixLoadKHR => {
+                self.matrix_access(3, 4, MemoryAccess::MAKE_POINTER_AVAILABLE)
+            }
+            Op::CooperativeMatrixStoreKHR => {
+                self.matrix_access(1, 3, MemoryAccess::MAKE_POINTER_VISIBLE)
+            }
             Op::CopyMemory => self.copy_memory(),
             Op::UDiv
             | Op::UMod
@@ -135,12 +144,12 @@ impl Scan<'_> {
         self.need(Need::new(OneOf::since(Version::V1_4), phrase));
     }
 
-    fn copy_memory(&mut self) {
-        // `Aligned`, `MakePointerAvailable` and `MakePointerVisible` each bring a word.
-        let first_operand_words = 1 + (self.at.word(3) & 0b1_1010).count_ones() as usize;
-        if self.at.words_from(3).len() > first_operand_words {
-            self.need(Need::new(OneOf::since(Version::V1_4), "a copy with two memory operands"));
-        }
+    fn construct(&mut self) {
+        let is_copy = self.at.words.len() == 4
+            && self.result_type().is(Op::TypeVector)
+            && self.operand_type(3).is(Op::TypeVector);
+        let message = "a vector is constructed of at least two parts";
+        self.forbid(is_copy, When::ALWAYS, codes::OPERAND, message);
     }
 
     fn integer_dot(&mut self, op: Op) {
@@ -169,97 +178,5 @@ impl Scan<'_> {
             _ => Need::new(one_of!(DotProductInputAll), "a dot product of such vectors"),
         };
         self.need(need);
-    }
-
-    fn non_uniform(&mut self, op: Op) {
-        let is_arithmetic = (Op::GroupNonUniformIAdd as u32..=Op::GroupNonUniformLogicalXor as u32)
-            .contains(&(op as u32));
-        if is_arithmetic && self.at.word(4) == GroupOperation::ClusteredReduce as u32 {
-            let is_size =
-                self.is_any_constant(self.at.word(6)) && !self.is_signed(self.operand_type(6));
-            self.forbid(
-                !is_size,
-                When::ALWAYS,
-                codes::OPERAND,
-                "a clustered {op} needs a cluster size that is an unsigned constant",
-            );
-        }
-        match op {
-            Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
-                if !self.is_any_constant(self.at.word(5)) =>
-            {
-                self.need(Need::new(
-                    OneOf::since(Version::V1_5),
-                    "a broadcast from an invocation that is not a constant",
-                ));
-            }
-            Op::GroupNonUniformShuffle
-            | Op::GroupNonUniformShuffleXor
-            | Op::GroupNonUniformShuffleUp
-            | Op::GroupNonUniformShuffleDown
-            | Op::GroupNonUniformBroadcast
-            | Op::GroupNonUniformRotateKHR => {
-                self.forbid(
-                    self.is_signed(self.operand_type(5)),
-                    When::ALWAYS,
-                    codes::OPERAND,
-                    "{op} names an invocation by an unsigned integer",
-                );
-            }
-            Op::GroupNonUniformBallotBitCount => {
-                let is_other = self.at.word(4) > GroupOperation::ExclusiveScan as u32;
-                self.forbid(
-                    is_other,
-                    When::VULKAN,
-                    codes::OPERAND,
-                    "in Vulkan, {op} is a `Reduce` or a scan",
-                );
-            }
-            _ => {}
-        }
-    }
-
-    pub(super) fn glsl_instruction(&mut self, number: u32) {
-        let is_among = |first: GlslStd450Op, last: GlslStd450Op| {
-            (first as u32..=last as u32).contains(&number)
-        };
-        if is_among(GlslStd450Op::Radians, GlslStd450Op::Log2) {
-            let is_wide = self.scalar(self.result_type()).word(2) == 64;
-            self.forbid(
-                is_wide,
-                When::ALWAYS,
-                codes::OPERAND,
-                "this GLSL instruction takes only 16- and 32-bit floats",
-            );
-        } else if is_among(GlslStd450Op::FindSMsb, GlslStd450Op::FindUMsb) {
-            let is_other = self.scalar(self.result_type()).word(2) != 32;
-            self.forbid(
-                is_other,
-                When::ALWAYS,
-                codes::OPERAND,
-                "this GLSL instruction takes only 32-bit integers",
-            );
-        } else if is_among(GlslStd450Op::InterpolateAtCentroid, GlslStd450Op::InterpolateAtOffset) {
-            self.restrict(
-                When::ALWAYS,
-                Stages::FRAGMENT,
-                "interpolating an input is only for {stages}",
-            );
-        }
-    }
-
-    pub(super) fn printf(&mut self) {
-        let is_constant =
-            storage_class(self.operand_type(5)) == Some(StorageClass::UniformConstant);
-        if !is_constant && self.operand_type(5).is(Op::TypePointer) {
-            let one_of = one_of!(; "SPV_EXT_relaxed_printf_string_address_space");
-            self.need(Need::new(one_of, "a `printf` format outside `UniformConstant`"));
-        }
-    }
-
-    fn matrix_layout(&mut self, index: usize) {
-        if let Some(layout) = self.constant(self.at.word(index)) {
-            self.constant_enumerant(Kind::CooperativeMatrixLayout, layout, Strength::Required);
-        }
     }
 }

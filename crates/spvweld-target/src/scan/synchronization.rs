@@ -113,11 +113,12 @@ impl Scan<'_> {
             Scope::CrossDevice => {
                 self.forbid(true, When::VULKAN, codes::OPERAND, "Vulkan has no scope `CrossDevice`")
             }
-            Scope::Workgroup => self.restrict(
-                When::VULKAN,
-                WITH_WORKGROUPS,
-                "in Vulkan, the memory scope `Workgroup` is only for {stages}",
-            ),
+            Scope::Workgroup => {
+                let message = "in Vulkan, the memory scope `Workgroup` is only for {stages}";
+                self.restrict(When::VULKAN, WITH_WORKGROUPS, message);
+                let message = "in Vulkan, tessellation control has the memory scope `Workgroup` only in the memory model `Vulkan`";
+                self.bar(When::VULKAN.and(When::GLSL_MODEL), Stages::CONTROL, message);
+            }
             Scope::ShaderCallKHR => self.restrict(
                 When::VULKAN,
                 Stages::RAY_TRACING,
@@ -147,6 +148,9 @@ impl Scan<'_> {
         let is_stronger = semantics.contains(Semantics::SEQUENTIALLY_CONSISTENT)
             && !equal.contains(Semantics::SEQUENTIALLY_CONSISTENT)
             || is_ordered && !equal.intersects(ORDERS);
+        let is_wider = equal.bits() != !0
+            && (!equal.contains(semantics & VULKAN_MEMORIES)
+                || (equal ^ semantics).contains(Semantics::VOLATILE));
         let is_of_invocation = !is_unequal && equal.bits() == Scope::Invocation as u32;
         let vulkan = When::VULKAN_OR_ITS_MODEL;
         let rules = [
@@ -205,6 +209,11 @@ impl Scan<'_> {
                 is_ordered && is_of_invocation,
                 vulkan,
                 "in Vulkan, the scope `Invocation` takes no memory order",
+            ),
+            (
+                is_unequal && is_wider,
+                vulkan,
+                "in Vulkan, the semantics for unequal values name no more kinds of memory than those for equal ones, and are as `Volatile`",
             ),
         ];
         if let Some((_, when, message)) = rules.into_iter().find(|rule| rule.0) {

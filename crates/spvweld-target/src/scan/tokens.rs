@@ -1,6 +1,6 @@
-//! The needs that the Khronos grammar gives: of opcodes, enumerants and extended instructions.
+//! The needs that the Khronos grammar gives: of opcodes and enumerants.
 
-use spvweld_binary::{Operand, is_non_semantic, walk_operands};
+use spvweld_binary::{Operand, walk_operands};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::grammar::{self, Availability, Category, Class, Kind, OPCODE_LIMIT, Quantifier};
 use spvweld_spec::spirv::{BuiltIn, GroupOperation, Op};
@@ -173,40 +173,6 @@ impl Scan<'_> {
             let need =
                 Need::new(OneOf { capabilities, ..OneOf::NOTHING }, Reason::Enumerant(kind, value));
             self.need(need.with_strength(strength));
-        }
-    }
-
-    pub(super) fn import(&mut self) {
-        let name = self.at.string(2);
-        if is_non_semantic(&name) {
-            let one_of = one_of!(; "SPV_KHR_non_semantic_info").or_since(Version::V1_6);
-            self.need(Need::new(one_of, "a non-semantic instruction set"));
-        }
-    }
-
-    pub(super) fn extended(&mut self) {
-        let Some(set) = self.definitions.extended_set(self.words, self.at.word(3)) else { return };
-        let Some(row) = set.instruction(self.at.word(4)) else { return };
-        if !row.availability.is_always() {
-            let strength = if row.name.starts_with("Interpolate") && set.name == "GLSL.std.450" {
-                Strength::Required
-            } else {
-                Strength::Unenforced
-            };
-            let Availability { capabilities, extensions, .. } = row.availability;
-            let one_of = OneOf { capabilities, extensions, ..OneOf::NOTHING };
-            self.need(Need::new(one_of, Reason::Extended(row.name)).with_strength(strength));
-        }
-        match set.name {
-            "GLSL.std.450" => self.glsl_instruction(row.opcode),
-            "OpenCL.std" if row.name == "printf" => self.printf(),
-            "OpenCL.std" if row.name.contains("_half") => {
-                self.need(
-                    Need::new(one_of!(Float16Buffer, Float16), Reason::Extended(row.name))
-                        .optional(),
-                );
-            }
-            _ => {}
         }
     }
 

@@ -40,13 +40,19 @@ impl Traits {
     pub(super) const SCALAR_OF_16_BITS: Traits = Traits(1 << 19);
     pub(super) const SCALAR_OF_32_BITS: Traits = Traits(1 << 20);
     pub(super) const SCALAR_OF_64_BITS: Traits = Traits(1 << 21);
+    /// Some struct in it has no offsets, or some array no stride.
+    pub(super) const LACKS_LAYOUT: Traits = Traits(1 << 22);
+    /// These two are set only on values.
+    pub(super) const ROUNDED: Traits = Traits(1 << 23);
+    pub(super) const UNDEFINED: Traits = Traits(1 << 24);
 
     pub(super) const NARROW: Traits = Traits::INT8.or(Traits::INT16).or(Traits::FLOAT16);
     pub(super) const EXOTIC_FLOAT: Traits = Traits::BFLOAT16.or(Traits::FLOAT8);
     pub(super) const ANY_BLOCK: Traits = Traits::BLOCK.or(Traits::BUFFER_BLOCK);
     pub(super) const LOGICAL_POINTER: Traits =
         Traits::BUFFER_POINTER.or(Traits::WORKGROUP_POINTER).or(Traits::FIXED_POINTER);
-    pub(super) const OF_NOTE_IN_RESULTS: Traits = Traits::LOGICAL_POINTER.or(Traits::OPAQUE);
+    pub(super) const OF_NOTE_IN_RESULTS: Traits =
+        Traits::LOGICAL_POINTER.or(Traits::OPAQUE).or(Traits::COOPERATIVE_MATRIX);
 
     pub(super) const fn or(self, other: Traits) -> Traits {
         Traits(self.0 | other.0)
@@ -81,7 +87,7 @@ impl TraitsTable {
         self.seen
     }
 
-    fn add(&mut self, id: Id, traits: Traits) {
+    pub(super) fn add(&mut self, id: Id, traits: Traits) {
         if let Some(slot) = self.by_id.get_mut(id as usize) {
             *slot = slot.or(traits);
             self.seen = self.seen.or(traits);
@@ -250,6 +256,7 @@ impl Scan<'_> {
             codes::TYPE,
             "an array of blocks must not have a stride",
         );
+        let traits = if has_stride { traits } else { traits.or(Traits::LACKS_LAYOUT) };
         if self.at.is(Op::TypeRuntimeArray) {
             return traits.or(Traits::RUNTIME_ARRAY);
         }
@@ -295,7 +302,11 @@ impl Scan<'_> {
             );
             self.need(need.when(When::VULKAN));
         }
-        traits
+        if own.has(Traits::LAID_OUT) || members.is_empty() {
+            traits
+        } else {
+            traits.or(Traits::LACKS_LAYOUT)
+        }
     }
 
     fn forward_pointer(&mut self) {
@@ -321,10 +332,12 @@ impl Scan<'_> {
                 "a cooperative matrix of 8-bit floats",
             ));
         }
+        let message = "a cooperative matrix must be of numbers";
+        self.forbid(traits.has(Traits::BOOL), When::ALWAYS, codes::TYPE, message);
         let scopes = [Scope::Workgroup as u32, Scope::Subgroup as u32];
         let is_other = self.constant(self.at.word(3)).is_some_and(|scope| !scopes.contains(&scope));
-        let message = "in Vulkan, the scope of a cooperative matrix is `Workgroup` or `Subgroup`";
-        self.forbid(is_other, When::VULKAN, codes::TYPE, message);
+        let message = "the scope of a cooperative matrix must be `Workgroup` or `Subgroup`";
+        self.forbid(is_other, When::ALWAYS, codes::TYPE, message);
         traits.or(Traits::COOPERATIVE_MATRIX)
     }
 }
@@ -343,6 +356,7 @@ fn decoration_traits(decoration: u32, parameter: u32) -> Traits {
         Some(Decoration::Block) => Traits::BLOCK,
         Some(Decoration::BufferBlock) => Traits::BUFFER_BLOCK,
         Some(Decoration::Offset | Decoration::ArrayStride) => Traits::LAID_OUT,
+        Some(Decoration::FPRoundingMode) => Traits::ROUNDED,
         Some(Decoration::BuiltIn) => Traits::BUILTIN.or(match BuiltIn::from_u32(parameter) {
             Some(BuiltIn::ClipDistance) => Traits::CLIP_DISTANCE,
             Some(BuiltIn::CullDistance) => Traits::CULL_DISTANCE,

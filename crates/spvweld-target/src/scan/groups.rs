@@ -1,0 +1,133 @@
+//! What the invocations of a group do together: subgroup operations and cooperative matrices.
+
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_spec::Version;
+use spvweld_spec::grammar::Kind;
+use spvweld_spec::spirv::{CooperativeMatrixUse, GroupOperation, MemoryAccess, Op, StorageClass};
+
+use super::Scan;
+use super::memory::storage_class;
+use crate::condition::When;
+use crate::need::one_of;
+use crate::{Need, OneOf, Strength};
+
+impl Scan<'_> {
+    pub(super) fn non_uniform(&mut self, op: Op) {
+        let is_arithmetic = (Op::GroupNonUniformIAdd as u32..=Op::GroupNonUniformLogicalXor as u32)
+            .contains(&(op as u32));
+        if is_arithmetic {
+            return self.reduction(op);
+        }
+        if op == Op::GroupNonUniformBroadcast {
+            self.broadcast();
+        }
+        match op {
+            Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
+                if !self.is_any_constant(self.at.word(5)) =>
+            {
+                self.need(Need::new(
+                    OneOf::since(Version::V1_5),
+                    "a broadcast from an invocation that is not a constant",
+                ));
+            }
+            Op::GroupNonUniformShuffle
+            | Op::GroupNonUniformShuffleXor
+            | Op::GroupNonUniformShuffleUp
+            | Op::GroupNonUniformShuffleDown
+            | Op::GroupNonUniformBroadcast
+            | Op::GroupNonUniformRotateKHR => {
+                self.forbid(
+                    self.is_signed(self.operand_type(5)),
+                    When::ALWAYS,
+                    codes::OPERAND,
+                    "{op} names an invocation by an unsigned integer",
+                );
+            }
+            Op::GroupNonUniformBallotBitCount => {
+                let is_other = self.at.word(4) > GroupOperation::ExclusiveScan as u32;
+                self.forbid(
+                    is_other,
+                    When::VULKAN,
+                    codes::OPERAND,
+                    "in Vulkan, {op} is a `Reduce` or a scan",
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn reduction(&mut self, op: Op) {
+        let operation = self.at.word(4);
+        let has_size =
+            self.is_any_constant(self.at.word(6)) && !self.is_signed(self.operand_type(6));
+        let is_unsigned = matches!(op, Op::GroupNonUniformUMin | Op::GroupNonUniformUMax);
+        let rules = [
+            (
+                operation == GroupOperation::ClusteredReduce as u32 && !has_size,
+                "a clustered {op} needs a cluster size that is an unsigned constant",
+            ),
+            (
+                operation > GroupOperation::ClusteredReduce as u32
+                    && !self.operand_type(6).is(Op::TypeVector),
+                "a partitioned {op} needs a ballot",
+            ),
+            (
+                self.operand_type(5) != self.result_type(),
+                "the result of {op} must have the type of its value",
+            ),
+        ];
+        for (is_broken, message) in rules {
+            self.forbid(is_broken, When::ALWAYS, codes::OPERAND, message);
+        }
+        if is_unsigned {
+            self.unsigned_result();
+        }
+    }
+
+    pub(super) fn broadcast(&mut self) {
+        let is_aggregate =
+            matches!(self.result_type().op(), Op::TypeStruct | Op::TypeArray | Op::TypeMatrix);
+        self.forbid(
+            is_aggregate,
+            When::ALWAYS,
+            codes::OPERAND,
+            "{op} takes only a scalar or a vector",
+        );
+    }
+
+    /// A load or store of a cooperative matrix, with the indices of these operands.
+    pub(super) fn matrix_access(&mut self, pointer: usize, layout: usize, forbidden: MemoryAccess) {
+        use StorageClass::*;
+        // The stride comes between the layout and the memory operands.
+        let (pointer, mask) = (self.operand_type(pointer), layout + 2);
+        if storage_class(pointer) != Some(PhysicalStorageBuffer) {
+            self.access_mask(pointer, mask, forbidden);
+        }
+        if let Some(layout) = self.constant(self.at.word(layout)) {
+            self.constant_enumerant(Kind::CooperativeMatrixLayout, layout, Strength::Required);
+        }
+        let is_other = storage_class(pointer).is_some_and(|class| {
+            !matches!(class, Workgroup | StorageBuffer | PhysicalStorageBuffer)
+        });
+        let message = "in Vulkan, {op} works only on `Workgroup`, `StorageBuffer` and `PhysicalStorageBuffer` memory";
+        self.forbid(is_other, When::VULKAN, codes::STORAGE_CLASS, message);
+    }
+
+    pub(super) fn matrix_conversion(&mut self) {
+        let uses = [self.operand_type(3), self.result_type()]
+            .map(|it| self.constant(it.word(6)).filter(|_| it.is(Op::TypeCooperativeMatrixKHR)));
+        match uses {
+            [Some(from), Some(to)] if from == to => {}
+            [Some(from), Some(_)] if from == CooperativeMatrixUse::MatrixAccumulatorKHR as u32 => {
+                let phrase = "converting an accumulator to another use";
+                self.need(Need::new(one_of!(CooperativeMatrixConversionsNV), phrase));
+            }
+            [Some(_), Some(_)] => {
+                let message =
+                    "{op} cannot change the use of a cooperative matrix that is no accumulator";
+                self.forbid(true, When::ALWAYS, codes::OPERAND, message);
+            }
+            _ => {}
+        }
+    }
+}
