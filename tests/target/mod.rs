@@ -44,6 +44,21 @@ fn each_broken_rule_is_one_error_on_its_line() {
 }
 
 #[test]
+fn the_users_of_a_broken_op_break_no_rule() {
+    const POINTER: &str = "!spirv.ptr<f32, Function>";
+    let mut case = Case::of(format!("spirv.func @f(%p: {POINTER}) \"None\" {{ spirv.Return }}\n"));
+    case.body = format!(
+        "%a = spirv.Constant 1 : i32
+        %p = spirv.AccessChain %a[%a] : i32, i32 -> {POINTER}
+        %v = spirv.Load \"Function\" %p : f32
+        spirv.FunctionCall @f(%p) : ({POINTER}) -> ()\n"
+    );
+    let found =
+        crate::scratch().spvweld("check - --format json").stdin(case.text()).run().findings();
+    assert!(matches!(&found[..], [only] if only.code.starts_with("verify/")), "{found:?}");
+}
+
+#[test]
 #[ignore = "needs mlir-opt and spirv-val"]
 fn each_broken_rule_passes_mlir_and_fails_spirv_val() {
     let (scratch, rules) = (crate::scratch(), rules());

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 use spvweld_binary::{Instructions, Object};
-use spvweld_spec::grammar::{self, Class};
+use spvweld_spec::grammar::Class;
 use spvweld_spec::spirv::Op;
 
 use crate::condition::When;
+use crate::kinds::class_of;
 use crate::scan::{Fault, Found, Scope};
 use crate::{CallGraph, Findings, Input, Need, Scanner, Stages, module};
 
@@ -113,10 +114,9 @@ impl<P> Analysis<P> {
 pub fn first_use(object: &Object, offset: u32, input: Input) -> u32 {
     let words = object.words();
     let mut rest = Instructions::within(words, offset..words.len() as u32);
-    let class = |opcode| grammar::instruction(opcode).map(|row| row.class);
     let is_passive =
-        |op| matches!(class(op), Some(Class::TypeDeclaration | Class::ConstantCreation));
-    let declared = rest.next().filter(|it| offset > 1 && is_passive(it.opcode()));
+        |it| matches!(class_of(it), Some(Class::TypeDeclaration | Class::ConstantCreation));
+    let declared = rest.next().filter(|it| offset > 1 && is_passive(*it));
     let Some(id) = declared.and_then(|it| it.result_id()) else { return offset };
     let mut carriers = FxHashSet::from_iter([id]);
     let mut first_variable = None;
@@ -129,7 +129,7 @@ pub fn first_use(object: &Object, offset: u32, input: Input) -> u32 {
         // A binary has source lines for instructions, and seldom for variables.
         if user.is(Op::Variable) && input == Input::Binary {
             first_variable.get_or_insert(user.offset);
-        } else if !is_passive(user.opcode()) {
+        } else if !is_passive(user) {
             return user.offset;
         }
         carriers.extend(user.result_id());

@@ -22,6 +22,9 @@ impl When {
     pub(crate) const NARROW_BITWISE: When = When(1 << 7);
     pub(crate) const OPENCL: When = When(1 << 8);
     pub(crate) const GLSL_MODEL: When = When(1 << 9);
+    /// No op of the function is left out for an error, so no `OpUndef` stands for a lost value.
+    /// It always holds, but findings that have it are dropped from a function with gaps.
+    pub(crate) const WITHOUT_GAPS: When = When(1 << 10);
 
     /// The facts that an `OpMemoryModel` gives.
     pub(crate) fn of_memory_model(model: Instruction<'_>) -> When {
@@ -38,7 +41,8 @@ impl When {
     /// These facts, with those of the target and of capabilities that include what they imply.
     pub(crate) fn with(self, capabilities: &CapabilitySet, target: &Target) -> When {
         let is_vulkan = target.is_vulkan();
-        self.and(When::SHADER.only_if(capabilities.contains(Capability::Shader)))
+        self.and(When::WITHOUT_GAPS)
+            .and(When::SHADER.only_if(capabilities.contains(Capability::Shader)))
             .and(When::KERNEL.only_if(capabilities.contains(Capability::Kernel)))
             .and(When::VULKAN.only_if(is_vulkan))
             .and(When::VULKAN_1_0.only_if(target.api == Api::Vulkan { minor: 0 }))

@@ -4,8 +4,10 @@
 use spvweld_binary::{Function, Id, Instruction, Object, Section};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::verify;
-use spvweld_spec::grammar::{self, Class};
+use spvweld_spec::grammar::Class;
 use spvweld_spec::spirv::Op;
+
+use crate::kinds::class_of;
 
 /// The first fault of the module's sections and of each function, since the rest would follow
 /// from it.
@@ -35,10 +37,6 @@ fn misplaced(instruction: Instruction<'_>, fault: &str) -> Checked {
 fn mistyped(instruction: Instruction<'_>, id: Id, expected: &str) -> Checked {
     let message = format!("`Op{}` takes %{id} as {expected}, which it is not", instruction.name());
     Err(Box::new(Diagnostic::new(verify::TYPE, instruction.offset, message)))
-}
-
-fn class(instruction: Instruction<'_>) -> Option<Class> {
-    grammar::instruction(instruction.opcode()).map(|row| row.class)
 }
 
 /// Not every type is of the class `TypeDeclaration`, but none has a result type.
@@ -84,7 +82,7 @@ fn globals(object: &Object) -> Checked {
             forward_pointers.insert(instruction.word(1));
         }
         let is_executable = matches!(
-            class(instruction),
+            class_of(instruction),
             Some(
                 Arithmetic
                     | Atomic
@@ -180,6 +178,9 @@ fn function(object: &Object, function: &Function, known_types: &mut [bool]) -> C
                 is_label(id) || object.function(id).is_some()
             })?;
         }
+        if position == Position::Block && is_ordinary(instruction) {
+            continue;
+        }
         position = match advance(position, instruction) {
             Ok(next) => next,
             Err(fault) => return misplaced(instruction, fault),
@@ -239,11 +240,24 @@ fn advance(position: Position, instruction: Instruction<'_>) -> Result<Position,
     })
 }
 
+/// Whether it is one of the many that neither end a block nor have a place of their own. This
+/// spares them two jumps that the processor cannot foresee.
+#[inline]
+fn is_ordinary(instruction: Instruction<'_>) -> bool {
+    use Class::*;
+    let is_variable = instruction.is(Op::Variable) || instruction.is(Op::UntypedVariableKHR);
+    !is_variable
+        && matches!(
+            class_of(instruction),
+            Some(Arithmetic | Bit | Composite | Conversion | Memory | RelationalAndLogical)
+        )
+}
+
 #[inline]
 fn is_of_module(instruction: Instruction<'_>) -> bool {
     use Class::*;
     matches!(
-        class(instruction),
+        class_of(instruction),
         Some(TypeDeclaration | ConstantCreation | Annotation | ModeSetting | Debug)
     ) || matches!(instruction.op(), Op::Extension | Op::ExtInstImport)
 }

@@ -8,11 +8,11 @@
 //! serve a text module's outline as well as a binary.
 
 mod analysis;
-mod arrays;
 mod condition;
 mod deduce;
 mod form;
 mod judge;
+mod kinds;
 mod module;
 mod need;
 mod problem;

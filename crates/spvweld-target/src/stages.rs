@@ -32,6 +32,9 @@ impl Stages {
     pub(crate) const MESH: Stages = Stages(1 << 8).or(Stages::MESH_EXT);
     pub(crate) const TESSELLATION: Stages = Stages::CONTROL.or(Stages::EVALUATION);
     pub(crate) const RAY_TRACING: Stages = Stages(0b11_1111 << 9);
+    pub(crate) const CASTING_RAYS: Stages =
+        Stages::RAY_GENERATION.or(Stages::CLOSEST_HIT).or(Stages::MISS);
+    pub(crate) const ON_HIT: Stages = Stages::ANY_HIT.or(Stages::CLOSEST_HIT);
     /// The shader stages that run in workgroups.
     pub(crate) const WORKGROUPS: Stages = Stages::COMPUTE.or(Stages::TASK).or(Stages::MESH);
 

@@ -38,8 +38,7 @@ fn row(builtin: BuiltIn) -> Option<Row> {
     let (none, fragment, all) = (Stages::NONE, Stages::FRAGMENT, Stages::ALL);
     let of_vertices = Stages::TESSELLATION.or(Stages::GEOMETRY);
     let makes_vertices = of_vertices.or(Stages::VERTEX).or(Stages::MESH);
-    let on_hit = Stages::ANY_HIT.or(Stages::CLOSEST_HIT);
-    let with_object = on_hit.or(Stages::INTERSECTION);
+    let with_object = Stages::ON_HIT.or(Stages::INTERSECTION);
     let with_ray = with_object.or(Stages::MISS);
     let (shape, input_of, output_of) = match builtin {
         Position => (Vector(Float, 4), of_vertices, makes_vertices),
@@ -93,7 +92,7 @@ fn row(builtin: BuiltIn) -> Option<Row> {
         InstanceId | InstanceCustomIndexKHR | RayGeometryIndexKHR => {
             (Scalar(Int), with_object, none)
         }
-        HitKindKHR => (Scalar(Int), on_hit, none),
+        HitKindKHR => (Scalar(Int), Stages::ON_HIT, none),
         PrimitiveShadingRateKHR => {
             (Scalar(Int), none, makes_vertices.and(Stages::TESSELLATION.others()))
         }

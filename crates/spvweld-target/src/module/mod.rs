@@ -17,14 +17,15 @@ use spvweld_binary::{EntryPoint, Id, Instruction, Object, Section};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::limits::MAX_TYPE_NESTING;
 use spvweld_diagnostics::{Code, Diagnostic};
-use spvweld_spec::spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op, StorageClass};
+use spvweld_spec::spirv::{Capability, Decoration, MemoryModel, Op, StorageClass};
 use spvweld_spec::{Api, Target, Triple, Version};
 
 pub use self::call_graph::CallGraph;
 pub use self::interface::interface_growth;
 use self::marks::Marks;
-use crate::arrays::{is_array, without_arrays};
+use crate::condition::When;
 use crate::deduce::with_implied;
+use crate::kinds::{is_array, without_arrays};
 use crate::need::one_of;
 use crate::{Findings, Input, Need, OneOf, Problem, Stages, Strength};
 
@@ -209,12 +210,10 @@ impl<'a> Rules<'a> {
 
     fn memory_model(&mut self) {
         let model = self.object.memory_model();
-        let is_vulkan_model = model.word(2) == MemoryModel::Vulkan as u32;
-        let is_physical = matches!(
-            AddressingModel::from_u32(model.word(1)),
-            Some(AddressingModel::Physical32 | AddressingModel::Physical64)
-        );
-        let is_opencl = is_physical && model.word(2) == MemoryModel::OpenCL as u32;
+        let facts = When::of_memory_model(model);
+        let is_vulkan_model = When::VULKAN_MODEL.holds_in(facts);
+        let is_opencl =
+            !When::LOGICAL.holds_in(facts) && model.word(2) == MemoryModel::OpenCL as u32;
         let has_matrices =
             self.has(Capability::Shader) && self.has(Capability::CooperativeMatrixKHR);
         let rules = [

@@ -10,16 +10,14 @@ use super::{Entry, Rules, Variable};
 use crate::Stages;
 
 fn allowed_stages(class: StorageClass, is_vulkan: bool) -> Stages {
-    let traces_rays = Stages::RAY_GENERATION.or(Stages::CLOSEST_HIT).or(Stages::MISS);
-    let on_hit = Stages::ANY_HIT.or(Stages::CLOSEST_HIT);
     match class {
         Output if is_vulkan => Stages::COMPUTE.or(Stages::RAY_TRACING).or(Stages::KERNEL).others(),
         Workgroup if is_vulkan => Stages::WORKGROUPS,
-        RayPayloadKHR => traces_rays,
-        CallableDataKHR => traces_rays.or(Stages::CALLABLE),
+        RayPayloadKHR => Stages::CASTING_RAYS,
+        CallableDataKHR => Stages::CASTING_RAYS.or(Stages::CALLABLE),
         IncomingCallableDataKHR => Stages::CALLABLE,
-        IncomingRayPayloadKHR => on_hit.or(Stages::MISS),
-        HitAttributeKHR => on_hit.or(Stages::INTERSECTION),
+        IncomingRayPayloadKHR => Stages::ON_HIT.or(Stages::MISS),
+        HitAttributeKHR => Stages::ON_HIT.or(Stages::INTERSECTION),
         ShaderRecordBufferKHR => Stages::RAY_TRACING,
         TaskPayloadWorkgroupEXT => Stages::TASK_EXT.or(Stages::MESH_EXT),
         _ => Stages::ALL,

@@ -13,6 +13,8 @@ use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, OneOf};
 
+const WHOLE_AND_LOGICAL: When = When::LOGICAL.and(When::WITHOUT_GAPS);
+
 impl<'a> Scan<'a> {
     /// Notes that a pointer with these traits is chosen at run time.
     pub(super) fn variable_pointers(&mut self, traits: Traits, phrase: &'static str) {
@@ -98,7 +100,7 @@ impl<'a> Scan<'a> {
         let mut buffers = roots.filter(|&it| it.is(Op::Variable) || self.is_symbol(it));
         if buffers.next().is_some_and(|first| buffers.any(|other| other.offset != first.offset)) {
             let need = Need::new(one_of!(VariablePointers), "choosing between two buffers");
-            self.need(need.when(When::LOGICAL));
+            self.need(need.when(WHOLE_AND_LOGICAL));
         }
     }
 
@@ -137,7 +139,9 @@ impl<'a> Scan<'a> {
                     "with logical addressing, a call cannot pass a pointer of this storage class",
                 ),
             };
-            self.forbid(is_broken, When::LOGICAL, codes::STORAGE_CLASS, message);
+            let is_lost = class == Function && argument.is(Op::Undef);
+            let when = if is_lost { WHOLE_AND_LOGICAL } else { When::LOGICAL };
+            self.forbid(is_broken, when, codes::STORAGE_CLASS, message);
         }
     }
 
@@ -202,7 +206,7 @@ impl<'a> Scan<'a> {
         self.clip_or_cull(pointer_index);
         let is_undefined = self.traits.get(self.at.word(pointer_index)).has(Traits::UNDEFINED);
         let message = "with logical addressing, {op} cannot take an undefined pointer";
-        self.forbid(is_undefined, When::LOGICAL, codes::OPERAND, message);
+        self.forbid(is_undefined, WHOLE_AND_LOGICAL, codes::OPERAND, message);
         if self.at.word(mask_index) != 0 || self.traits.seen().has(Traits::PHYSICAL_POINTER) {
             self.access_mask(self.operand_type(pointer_index), mask_index, forbidden);
         }

@@ -14,6 +14,8 @@ use super::nesting::UNSTRUCTURED;
 use crate::condition::When;
 use crate::{Need, OneOf};
 
+const WHOLE_SHADER: When = When::SHADER.and(When::WITHOUT_GAPS);
+
 /// Where in a function the scan is.
 #[derive(Default)]
 pub(super) struct Flow<'a> {
@@ -74,7 +76,7 @@ impl<'a> Scan<'a> {
             }
             _ => {
                 let message = "in a shader, a switch must be the header of a selection";
-                self.forbid(self.flow.merge.is_none(), When::SHADER, codes::CONTROL_FLOW, message);
+                self.forbid(self.flow.merge.is_none(), WHOLE_SHADER, codes::CONTROL_FLOW, message);
                 self.end_block(Some(op), &self.labels_of(at));
             }
         }
@@ -152,7 +154,7 @@ impl<'a> Scan<'a> {
             let targets = &block.successors[block.first_target..];
             if let Err(rule) = self.nesting.block(label, block.merge, branch, targets) {
                 self.at = block.last;
-                self.forbid(true, When::SHADER, codes::CONTROL_FLOW, rule);
+                self.forbid(true, WHOLE_SHADER, codes::CONTROL_FLOW, rule);
                 if rule != UNSTRUCTURED {
                     return;
                 }

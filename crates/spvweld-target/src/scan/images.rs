@@ -325,7 +325,12 @@ impl Scan<'_> {
                 op => matches!(op, Op::ConstantNull | Op::ConstantCompositeReplicateEXT),
             };
             let message = "a `SubpassData` image is read only at the constant coordinate (0, 0)";
-            self.forbid(op == Op::ImageRead && !is_origin, When::ALWAYS, codes::OPERAND, message);
+            self.forbid(
+                op == Op::ImageRead && !is_origin,
+                When::WITHOUT_GAPS,
+                codes::OPERAND,
+                message,
+            );
         }
         let result = self.result_type();
         let is_short = op == Op::ImageRead && !(result.is(Op::TypeVector) && result.word(3) == 4);

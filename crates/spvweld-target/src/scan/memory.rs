@@ -8,8 +8,8 @@ use spvweld_spec::spirv::StorageClass::{self, *};
 
 use super::Scan;
 use super::types::{Traits, pointer_traits};
-use crate::arrays::is_array;
 use crate::condition::When;
+use crate::kinds::is_array;
 use crate::need::one_of;
 use crate::{Need, OneOf};
 

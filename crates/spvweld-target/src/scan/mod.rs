@@ -25,8 +25,8 @@ use spvweld_spec::spirv::Op;
 use self::control_flow::Flow;
 use self::nesting::Nesting;
 use self::types::{Traits, TraitsTable};
-use crate::arrays::without_arrays;
 use crate::condition::When;
+use crate::kinds::without_arrays;
 use crate::{Need, Stages};
 
 /// What a run of instructions needs and breaks, at word offsets at first. Each need comes once.
@@ -128,7 +128,8 @@ impl<P> Findings<P> {
 
     /// Drops what may only be so because some of the function is missing.
     pub fn allow_gaps(&mut self) {
-        self.faults.retain(|it| it.what.code != codes::CONTROL_FLOW);
+        self.needs.retain(|it| !When::WITHOUT_GAPS.holds_in(it.what.when));
+        self.faults.retain(|it| !When::WITHOUT_GAPS.holds_in(it.what.when));
     }
 
     pub fn map_places<Q>(self, map: impl Fn(P) -> Q) -> Findings<Q> {

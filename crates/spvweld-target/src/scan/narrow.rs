@@ -2,13 +2,14 @@
 
 use spvweld_binary::walk_ids;
 use spvweld_diagnostics::codes::target as codes;
-use spvweld_spec::grammar::{self, Class};
+use spvweld_spec::grammar::Class;
 use spvweld_spec::spirv::Op;
 use spvweld_spec::spirv::StorageClass::{self, *};
 
 use super::Scan;
 use super::types::Traits;
 use crate::condition::When;
+use crate::kinds::class_of;
 use crate::need::one_of;
 use crate::{Need, OneOf};
 
@@ -134,7 +135,7 @@ impl Scan<'_> {
                 operands = operands.or(self.traits.get(self.operand_type(index).word(1)));
             }
         });
-        let class = grammar::instruction(self.at.opcode()).map(|row| row.class);
+        let class = class_of(self.at);
         self.exotic_floats(op, class, result.or(operands));
         let is_aggregate = matches!(self.result_type().op(), Op::TypeStruct | Op::TypeArray);
         let is_move =

@@ -10,8 +10,6 @@ use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, OneOf, Stages};
 
-const TRACES_RAYS: Stages = Stages::RAY_GENERATION.or(Stages::CLOSEST_HIT).or(Stages::MISS);
-
 impl Scan<'_> {
     #[inline]
     pub(super) fn operation(&mut self, op: Op, class: Class) {
@@ -88,8 +86,8 @@ impl Scan<'_> {
             }
             Op::EmitMeshTasksEXT => self.emit_mesh_tasks(),
             Op::SetMeshOutputsEXT => self.only_in(Stages::MESH_EXT),
-            Op::TraceRayKHR => self.only_in(TRACES_RAYS),
-            Op::ExecuteCallableKHR => self.only_in(TRACES_RAYS.or(Stages::CALLABLE)),
+            Op::TraceRayKHR => self.only_in(Stages::CASTING_RAYS),
+            Op::ExecuteCallableKHR => self.only_in(Stages::CASTING_RAYS.or(Stages::CALLABLE)),
             Op::ReportIntersectionKHR => self.only_in(Stages::INTERSECTION),
             Op::IgnoreIntersectionKHR | Op::TerminateRayKHR => self.only_in(Stages::ANY_HIT),
             _ => match class {

@@ -2,12 +2,13 @@
 
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
-use spvweld_spec::grammar::{self, Class, Kind};
+use spvweld_spec::grammar::{Class, Kind};
 use spvweld_spec::spirv::{MemorySemantics as Semantics, Op, Scope, StorageClass};
 
 use super::memory::storage_class;
 use super::{Found, Scan, tokens};
 use crate::condition::When;
+use crate::kinds::class_of;
 use crate::need::one_of;
 use crate::{Need, OneOf, Stages, Strength};
 
@@ -26,9 +27,11 @@ const WITH_WORKGROUPS: Stages = Stages::WORKGROUPS.or(Stages::CONTROL);
 impl Scan<'_> {
     fn class(&self) -> Option<Class> {
         // The grammar files this one under `Group`.
-        let is_rotation = self.at.is(Op::GroupNonUniformRotateKHR);
-        grammar::instruction(self.at.opcode())
-            .map(|row| if is_rotation { Class::NonUniform } else { row.class })
+        if self.at.is(Op::GroupNonUniformRotateKHR) {
+            Some(Class::NonUniform)
+        } else {
+            class_of(self.at)
+        }
     }
 
     /// The value of a scope or semantics, which in a shader must be a constant.

@@ -1,8 +1,14 @@
-//! Seeing through array types.
+//! What kind of instruction or type something is.
 
 use spvweld_binary::{Id, Instruction};
 use spvweld_diagnostics::limits::MAX_TYPE_NESTING;
+use spvweld_spec::grammar::{self, Class};
 use spvweld_spec::spirv::Op;
+
+#[inline]
+pub(crate) fn class_of(instruction: Instruction<'_>) -> Option<Class> {
+    grammar::instruction(instruction.opcode()).map(|row| row.class)
+}
 
 pub(crate) fn is_array(of: Instruction<'_>) -> bool {
     matches!(of.op(), Op::TypeArray | Op::TypeRuntimeArray)
