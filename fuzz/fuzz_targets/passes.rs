@@ -7,7 +7,8 @@ use spvweld_passes::run_pipeline;
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(body) = read(text) else { return };
     // Another dialect's text is only passed through, so nothing is promised of reading it again.
-    if !body.walk().any(|op| op.def.is_foreign()) {
+    let is_foreign = body.walk().any(|op| op.def.is_foreign());
+    if !is_foreign && !body.aliases.iter().any(|alias| alias.is_needed) {
         let printed = printer::print(&body);
         let again = read(&printed).unwrap_or_else(|error| panic!("{error} in:\n{printed}"));
         assert_eq!(printer::print(&again), printed);

@@ -9,12 +9,13 @@ use test_support::{Invocation, Scratch};
 const ENOUGH_TIME: Duration = Duration::from_secs(1);
 const ENOUGH_RUNS: usize = 25;
 
-/// One way to get a job done. Each of its commands has to succeed.
+/// One way to get a job done. Each of its commands has to end with `exit_code`.
 pub(super) struct Contender<'a> {
     label: String,
     /// The commands of a step run one for each core at a time.
     steps: Vec<Vec<Invocation>>,
     prepare: Box<dyn Fn() + 'a>,
+    exit_code: i32,
 }
 
 pub(super) struct Measurement {
@@ -25,7 +26,16 @@ pub(super) struct Measurement {
 
 impl<'a> Contender<'a> {
     pub(super) fn new(label: &str) -> Contender<'a> {
-        Contender { label: label.to_owned(), steps: Vec::new(), prepare: Box::new(|| ()) }
+        Contender {
+            label: label.to_owned(),
+            steps: Vec::new(),
+            prepare: Box::new(|| ()),
+            exit_code: 0,
+        }
+    }
+
+    pub(super) fn exiting_with(self, exit_code: i32) -> Contender<'a> {
+        Contender { exit_code, ..self }
     }
 
     pub(super) fn then(self, invocation: Invocation) -> Contender<'a> {
@@ -67,9 +77,11 @@ impl<'a> Contender<'a> {
         let wrap_all = |step: &Vec<Invocation>| step.iter().map(&wrap).collect();
         let steps: Vec<Vec<Invocation>> = self.steps.iter().map(wrap_all).collect();
         (self.prepare)();
-        let started = Instant::now();
+        let (exit_code, started) = (self.exit_code, Instant::now());
         for step in &steps {
-            step.par_iter().with_max_len(1).for_each(|invocation| drop(invocation.run().success()));
+            step.par_iter()
+                .with_max_len(1)
+                .for_each(|invocation| drop(invocation.run().exits(exit_code)));
         }
         started.elapsed()
     }

@@ -13,39 +13,52 @@ struct Shape {
     files: fn(count: usize) -> Vec<String>,
 }
 
-const SHAPES: [Shape; 5] = [
+const SHAPES: [Shape; 6] = [
     Shape { name: "one huge function", count: 30_000, files: huge_function },
     Shape { name: "a deep chain of calls", count: 5_000, files: call_chain },
     Shape { name: "distinct types", count: 4_000, files: distinct_types },
     Shape { name: "large constants", count: 100, files: large_constants },
     Shape { name: "small files with one name in common", count: 1_000, files: small_files },
+    Shape { name: "the same as modules of one file", count: 1_000, files: many_modules },
 ];
+
+const ERRORS: Shape = Shape { name: "errors", count: 6_000, files: errors };
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
     for (index, shape) in SHAPES.iter().enumerate() {
-        println!("  {}: {} and {}", shape.name, shape.count, 10 * shape.count);
-        let folders = [shape.count, 10 * shape.count].map(|count| {
-            let (folder, files) = (format!("shape-{index}-{count}"), (shape.files)(count));
-            for (number, text) in files.iter().enumerate() {
-                bench.scratch.write(format!("{folder}/{number}.mlir"), text);
-            }
-            bench.scratch.write("shape.mlir", files.concat());
-            folder
-        });
-        let checked = growth(bench, "check", &folders);
-        growth(bench, "link -o shape.spv", &folders);
+        let folders = write(bench, index, shape);
+        let checked = growth(bench, "check", &folders, 0);
+        growth(bench, "link -o shape.spv", &folders, 0);
         let peer = bench.peer(Peer::MLIR_OPT, "shape.mlir --emit-bytecode -o /dev/null");
         checked
             .print_ratio_to(&bench.measure(&Contender::new("mlir-opt, beside check").then(peer)));
     }
+    // mlir-opt stops at the first error, so there is nothing to compare with.
+    let folders = write(bench, SHAPES.len(), &ERRORS);
+    growth(bench, "check", &folders, 1);
+    growth(bench, "check --format json", &folders, 1);
     Ok(())
 }
 
+/// Writes both sizes, each to a folder, and the larger also to `shape.mlir`.
+fn write(bench: &Bench, index: usize, shape: &Shape) -> [String; 2] {
+    println!("  {}: {} and {}", shape.name, shape.count, 10 * shape.count);
+    [shape.count, 10 * shape.count].map(|count| {
+        let (folder, files) = (format!("shape-{index}-{count}"), (shape.files)(count));
+        for (number, text) in files.iter().enumerate() {
+            bench.scratch.write(format!("{folder}/{number}.mlir"), text);
+        }
+        bench.scratch.write("shape.mlir", files.concat());
+        folder
+    })
+}
+
 /// Measures `command` on both folders, and returns the measurement of the larger.
-fn growth(bench: &Bench, command: &str, folders: &[String; 2]) -> Measurement {
+fn growth(bench: &Bench, command: &str, folders: &[String; 2], exit_code: i32) -> Measurement {
     let [small, large] = folders.each_ref().map(|folder| {
         let label = format!("spvweld {command} {folder}");
-        bench.measure(&Contender::new(&label).then(bench.scratch.spvweld(command).arg(folder)))
+        let run = bench.scratch.spvweld(command).arg(folder);
+        bench.measure(&Contender::new(&label).exiting_with(exit_code).then(run))
     });
     let peak = |it: &Measurement| it.peak_bytes.unwrap_or(0) as f64;
     let (time, memory) = (large.time.div_duration_f64(small.time), peak(&large) / peak(&small));
@@ -107,4 +120,16 @@ fn small_files(count: usize) -> Vec<String> {
         module(&(function("helper", &ops) + &function(&entry, &call("helper"))), &entry)
     };
     (0..count).map(file).collect()
+}
+
+fn many_modules(count: usize) -> Vec<String> {
+    vec![small_files(count).concat()]
+}
+
+fn errors(count: usize) -> Vec<String> {
+    let broken = |n: usize| {
+        let ops = format!("  %a = spirv.Not %x{n} : i32\n  %b = spirv.FNegat %a : f32\n");
+        function(&format!("f{n}"), &(ops + &call(&format!("missing{n}"))))
+    };
+    vec![module(&each(count / 3, broken), "f0")]
 }

@@ -132,11 +132,17 @@ impl<'a> Graph<'a> {
         threads: Threads,
     ) -> Graph<'a> {
         let scans = threads.map(&objects, |index, object| Scan::of(index as u32, object));
-        let mut definitions = Vec::with_capacity(scans.iter().map(|it| it.definitions.len()).sum());
+        let count: usize = scans.iter().map(|it| it.definitions.len()).sum();
+        let mut definitions = Vec::new();
         let mut units = Vec::with_capacity(inputs.len());
         for ((&input, object), scan) in inputs.iter().zip(objects).zip(scans) {
             let start = definitions.len() as u32;
-            definitions.extend(scan.definitions);
+            if definitions.is_empty() {
+                definitions = scan.definitions;
+                definitions.reserve_exact(count - definitions.len());
+            } else {
+                definitions.extend(scan.definitions);
+            }
             let Scan { first_function, node_of_id, edges, .. } = scan;
             let nodes = start..definitions.len() as u32;
             units.push(Unit { input, object, nodes, first_function, node_of_id, edges });
@@ -144,8 +150,12 @@ impl<'a> Graph<'a> {
         Graph { units, definitions: NodeMap(definitions) }
     }
 
+    pub(crate) fn node_count(&self) -> usize {
+        self.definitions.0.len()
+    }
+
     pub(crate) fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
-        (0..self.definitions.0.len() as u32).map(Node)
+        (0..self.node_count() as u32).map(Node)
     }
 
     pub(crate) fn nodes_with(&self, role: Role) -> impl Iterator<Item = Node> {

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::Section;
 use spvweld_diagnostics::codes;
 use spvweld_spec::grammar::Kind;
+use spvweld_target::Reach;
 
 use super::Resolution;
 use crate::describe::enumerant;
@@ -129,22 +130,18 @@ impl Resolution<'_> {
 
     pub(super) fn find_reached(&mut self) {
         let Resolution { graph, replacements, entry_points, .. } = self;
-        let mut last_reached_by = graph.map(|_| u32::MAX);
-        let mut pending = Vec::new();
-        for (index, entry) in (0..).zip(entry_points) {
-            pending.push(entry.function);
-            pending.extend(entry.listed.iter().chain(&entry.mode_operands));
-            while let Some(node) = pending.pop() {
-                let node = replacements.survivor(node);
-                if std::mem::replace(&mut last_reached_by[node], index) == index {
-                    continue;
-                }
-                if matches!(graph[node].role, Role::Variable | Role::SpecConstant) {
-                    entry.reached.push(node);
-                }
-                pending.extend(graph.edges(node).filter(|&used| last_reached_by[used] != index));
-            }
+        let survivor = |node: Node| replacements.survivor(node).0;
+        let mut reach = Reach::new(
+            graph.node_count(),
+            |node| graph.edges(Node(node)).map(survivor),
+            |node| matches!(graph[Node(node)].role, Role::Variable | Role::SpecConstant),
+        );
+        for entry in entry_points {
+            let roots =
+                [&entry.function].into_iter().chain(&entry.listed).chain(&entry.mode_operands);
+            entry.reached = roots.flat_map(|&root| reach.from(survivor(root))).map(Node).collect();
             entry.reached.sort_unstable();
+            entry.reached.dedup();
         }
     }
 }
