@@ -7,17 +7,18 @@ use rustc_hash::FxBuildHasher;
 
 /// The keys lie end to end, so a million of them take no allocation each.
 pub struct WordMap<Value> {
-    table: HashTable<Slot>,
+    /// Indices into `entries`. The smaller this is, the more of it stays in the processor's cache.
+    table: HashTable<u32>,
     words: Vec<u32>,
-    /// In the order of insertion, each with the end of its key.
-    values: Vec<(usize, Value)>,
+    entries: Vec<Entry<Value>>,
 }
 
-#[derive(Clone, Copy)]
-struct Slot {
+struct Entry<Value> {
+    /// Where its key ends in `words`.
+    end: usize,
     /// Kept so that the table can grow without reading the keys.
     hash: u32,
-    index: u32,
+    value: Value,
 }
 
 impl<Value> Default for WordMap<Value> {
@@ -28,32 +29,40 @@ impl<Value> Default for WordMap<Value> {
 
 impl<Value> WordMap<Value> {
     pub fn with_capacity(keys: usize) -> Self {
-        let (table, values) = (HashTable::with_capacity(keys), Vec::with_capacity(keys));
-        WordMap { table, words: Vec::with_capacity(4 * keys), values }
+        let (table, entries) = (HashTable::with_capacity(keys), Vec::with_capacity(keys));
+        WordMap { table, words: Vec::with_capacity(4 * keys), entries }
     }
 }
 
 impl<Value: Copy> WordMap<Value> {
     #[inline]
     pub fn get(&self, key: &[u32]) -> Option<Value> {
-        let hash = hash_of(key);
-        let is_it = |slot: &Slot| slot.hash == hash && self.key(slot.index as usize) == key;
-        self.table.find(widen(hash), is_it).map(|slot| self.values[slot.index as usize].1)
+        let is_it = |&index: &u32| self.key(index as usize) == key;
+        self.table.find(widen(hash_of(key)), is_it).map(|&index| self.entries[index as usize].value)
     }
 
     /// Adds a key that the map does not have yet.
     #[inline]
     pub fn insert_new(&mut self, key: &[u32], value: Value) {
         debug_assert!(self.get(key).is_none());
-        let slot = Slot { hash: hash_of(key), index: self.values.len() as u32 };
-        self.table.insert_unique(widen(slot.hash), slot, |slot| widen(slot.hash));
+        let (hash, index) = (hash_of(key), self.entries.len() as u32);
         self.words.extend_from_slice(key);
-        self.values.push((self.words.len(), value));
+        self.entries.push(Entry { end: self.words.len(), hash, value });
+        self.table.insert_unique(widen(hash), index, |&it| widen(self.entries[it as usize].hash));
+    }
+
+    /// The value of `key`, which is `value` if the key is new.
+    #[inline]
+    pub fn get_or_insert(&mut self, key: &[u32], value: Value) -> Value {
+        self.get(key).unwrap_or_else(|| {
+            self.insert_new(key, value);
+            value
+        })
     }
 
     fn key(&self, index: usize) -> &[u32] {
-        let start = index.checked_sub(1).map_or(0, |before| self.values[before].0);
-        &self.words[start..self.values[index].0]
+        let start = index.checked_sub(1).map_or(0, |before| self.entries[before].end);
+        &self.words[start..self.entries[index].end]
     }
 }
 

@@ -23,7 +23,7 @@ pub struct File {
 
 impl File {
     /// The text, or nothing of a file that is not text.
-    pub fn text(self, db: &dyn Db) -> Option<&Arc<str>> {
+    pub fn text(self, db: &dyn Db) -> Option<&Arc<String>> {
         match self.contents(db) {
             Contents::Text(text) => Some(text),
             _ => None,
@@ -63,7 +63,7 @@ impl File {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Contents {
     /// Without its byte-order mark, and with its line endings as they were.
-    Text(Arc<str>),
+    Text(Arc<String>),
     /// Indexed as it is read, since every question about a binary needs the index.
     Binary(Arc<Object>),
     /// Neither UTF-8 text nor a well-formed binary, with what to report.
@@ -72,18 +72,24 @@ pub enum Contents {
 
 impl Contents {
     pub fn from_text(text: &str) -> Contents {
-        Contents::too_large(text.len() as u64)
-            .unwrap_or_else(|| Contents::Text(text.strip_prefix('\u{feff}').unwrap_or(text).into()))
+        Contents::too_large(text.len() as u64).unwrap_or_else(|| Contents::text(text.to_owned()))
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Contents {
-        if is_binary(bytes) {
-            return Contents::too_large(bytes.len() as u64)
-                .unwrap_or_else(|| Contents::binary(bytes));
+        Contents::too_large(bytes.len() as u64).unwrap_or_else(|| Contents::from_vec(bytes.into()))
+    }
+
+    /// Like [`Contents::from_bytes`], but text is not copied.
+    pub fn from_vec(bytes: Vec<u8>) -> Contents {
+        if let Some(refusal) = Contents::too_large(bytes.len() as u64) {
+            return refusal;
         }
-        match str::from_utf8(bytes) {
-            Ok(text) => Contents::from_text(text),
-            Err(error) => Contents::not_utf8(&bytes[..error.valid_up_to()]),
+        if is_binary(&bytes) {
+            return Contents::binary(&bytes);
+        }
+        match String::from_utf8(bytes) {
+            Ok(text) => Contents::text(text),
+            Err(error) => Contents::not_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()]),
         }
     }
 
@@ -96,6 +102,13 @@ impl Contents {
                 Diagnostic::new(codes::syntax::LIMIT, Position::Whole, message).into(),
             )
         })
+    }
+
+    fn text(mut text: String) -> Contents {
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        Contents::Text(text.into())
     }
 
     fn binary(bytes: &[u8]) -> Contents {
@@ -120,7 +133,10 @@ mod tests {
 
     #[test]
     fn the_kind_is_told_by_content() {
-        assert_eq!(Contents::from_bytes(b"\xef\xbb\xbfa\r\n"), Contents::Text("a\r\n".into()));
+        assert_eq!(
+            Contents::from_bytes(b"\xef\xbb\xbfa\r\n"),
+            Contents::Text("a\r\n".to_owned().into())
+        );
         let code = |bytes| match Contents::from_bytes(bytes) {
             Contents::Undecodable(diagnostic) => diagnostic.code,
             other => panic!("decoded as {other:?}"),

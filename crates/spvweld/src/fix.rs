@@ -50,7 +50,7 @@ pub(crate) fn fix(session: &mut Session, paths: &[PathBuf], settings: &Settings,
 struct Source<'a> {
     path: &'a Path,
     file: File,
-    old_text: Arc<str>,
+    old_text: Arc<String>,
     parts: Vec<Part>,
 }
 
@@ -62,7 +62,7 @@ impl<'a> Source<'a> {
     }
 
     fn text(&self, db: &Database) -> String {
-        self.parts.iter().filter_map(|part| part.file.text(db)).map(|text| &**text).collect()
+        self.parts.iter().filter_map(|part| part.file.text(db)).map(|text| text.as_str()).collect()
     }
 }
 

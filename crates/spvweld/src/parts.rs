@@ -22,7 +22,7 @@ impl Part {
         let text = whole.text(db).map_or("", |text| text);
         let Some(spans) = spans_of_parts(text) else { return vec![Part::only(whole)] };
         let part = |span: Span| {
-            let contents = Contents::Text(text[span.range()].into());
+            let contents = Contents::Text(text[span.range()].to_owned().into());
             Part { file: File::new(db, whole.path(db).into(), contents), whole, start: span.start }
         };
         spans.into_iter().map(part).collect()

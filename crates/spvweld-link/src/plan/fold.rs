@@ -1,16 +1,16 @@
 //! Folds identical functions, callees before callers.
 //!
 //! Functions are compared word for word, so no hash decides a fold. Most are never read: their
-//! length and what they mention already tell them from all others.
+//! length and what they mention already tell them from all others. The rest are read on all cores,
+//! each without its callees, which gives its shape. A class is a shape with the callees' classes.
 
-use std::collections::hash_map::Entry;
-use std::hash::{Hash, Hasher};
+use std::hash::BuildHasher;
 
-use rustc_hash::{FxHashMap, FxHasher};
-use spvweld_binary::{Id, Section, WordMap};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use spvweld_binary::{Function, Id, Section, WordMap};
 use spvweld_spec::spirv::Op;
 
-use crate::graph::{Graph, Node, NodeMap, Role};
+use crate::graph::{Node, NodeMap, Role, Unit};
 use crate::resolve::{CallWalk, Cause, Step};
 use crate::structure::push_decoration;
 use crate::{Form, Resolution};
@@ -20,31 +20,98 @@ const LOCAL: u32 = 1 << 31;
 
 impl Resolution<'_> {
     pub(super) fn fold_functions(&mut self) {
+        let shapes = self.shapes(&self.candidates());
         let graph = &self.graph;
-        let is_pinned = self.pinned_functions();
-        let mut folder = Folder {
-            graph,
-            classes: graph.map(|node| self.replacements.survivor(node)),
-            last_summed_in: graph.map(|_| None),
-            unread: FxHashMap::default(),
-            by_words: WordMap::default(),
-            words: Vec::new(),
-        };
+        let functions = || graph.nodes().filter(|&node| shapes[node].is_some());
+        let mut classes = graph.map(|node| self.replacements.survivor(node));
+        let (mut by_key, mut key) = (WordMap::default(), Vec::new());
         let mut walk = CallWalk::new(graph, &self.replacements);
-        for root in graph.nodes_with(Role::Function) {
-            walk.from(root, |step| match step {
-                Step::Finished(function) if !is_pinned[function] => folder.classify(function),
-                _ => {}
+        for root in functions() {
+            walk.from(root, |step| {
+                let Step::Finished(node) = step else { return };
+                let Some(shape) = shapes[node] else { return };
+                let unit = graph.unit(node);
+                let callees = unit.object.calls(graph.function(node)).iter();
+                let callees =
+                    callees.map(|call| self.replacements.survivor(unit.node(call.callee)));
+                key.clear();
+                key.push(shape.0);
+                key.extend(callees.map(|it| if it == node { LOCAL } else { classes[it].0 }));
+                classes[node] = by_key.get_or_insert(&key, node);
             });
         }
         // The walk may have met a later member of a class first.
-        let mut first_of_class = graph.map(|_| None);
-        for node in graph.nodes_with(Role::Function).filter(|&node| !is_pinned[node]) {
-            let first = *first_of_class[folder.classes[node]].get_or_insert(node);
+        let mut first_of_class = FxHashMap::default();
+        for node in functions() {
+            let first = *first_of_class.entry(classes[node]).or_insert(node);
             if first != node {
                 self.replacements.replace(node, first, Cause::Folded);
             }
         }
+    }
+
+    /// For each input, the functions that may fold and whose summary another has too.
+    fn candidates(&self) -> Vec<Vec<Node>> {
+        let is_pinned = self.pinned_functions();
+        let summaries = self.threads.map(&self.graph.units, |_, unit| {
+            let free = unit.functions().filter(|&(node, _)| !is_pinned[node]);
+            free.map(|(node, function)| (node, self.summary(unit, function))).collect::<Vec<_>>()
+        });
+        let mut is_shared = FxHashMap::default();
+        for &(_, summary) in summaries.iter().flatten() {
+            is_shared.entry(summary).and_modify(|it| *it = true).or_insert(false);
+        }
+        let shared = |all: Vec<(Node, u64)>| all.into_iter().filter(|it| is_shared[&it.1]);
+        summaries.into_iter().map(|all| shared(all).map(|(node, _)| node).collect()).collect()
+    }
+
+    /// A hash of the length and of the set of things that the function mentions. It does not count
+    /// them, since two mentions in one input may be one in another.
+    fn summary(&self, unit: &Unit<'_>, function: &Function) -> u64 {
+        let mut set = [0u64; 16];
+        for &id in unit.object.mentions(function) {
+            let bit = FxBuildHasher.hash_one(self.replacements.survivor(unit.node(id))) % 1024;
+            set[bit as usize / 64] |= 1 << (bit % 64);
+        }
+        FxBuildHasher.hash_one((function.range.len(), set))
+    }
+
+    /// For each of the `candidates`, the first that differs from it in callees at most.
+    fn shapes(&self, candidates: &[Vec<Node>]) -> NodeMap<Option<Node>> {
+        let words = self.threads.map(candidates, |_, nodes| {
+            nodes.iter().map(|&node| self.canonical_words(node)).collect::<Vec<_>>()
+        });
+        let (mut shapes, mut firsts) = (self.graph.map(|_| None), FxHashMap::default());
+        for (&node, words) in candidates.iter().flatten().zip(words.iter().flatten()) {
+            shapes[node] = Some(*firsts.entry(words).or_insert(node));
+        }
+        shapes
+    }
+
+    /// All that the function says but its callees, in terms that hold across inputs.
+    fn canonical_words(&self, node: Node) -> Vec<u32> {
+        let (unit, function) = (self.graph.unit(node), self.graph.function(node));
+        let (object, range) = (&*unit.object, function.range.clone());
+        let canonical = |id: Id| match object.definitions().offset(id) {
+            Some(offset) if range.contains(&offset) => LOCAL | (offset - range.start),
+            _ => self.replacements.survivor(unit.node(id)).0,
+        };
+        let mut words = Vec::with_capacity(range.len() + 2);
+        words.extend(&object.words()[range.start as usize..range.end as usize]);
+        object.for_each_id(range.clone(), |offset| {
+            let word = &mut words[(offset - range.start) as usize];
+            *word = canonical(*word);
+        });
+        for call in object.calls(function) {
+            words[(call.offset - range.start) as usize + 3] = 0;
+        }
+        let distinction = unit.input.distinction(function.id);
+        words.extend([distinction as u32, (distinction >> 32) as u32]);
+        for decoration in object.decorations_within(range.clone()) {
+            words.push(canonical(decoration.target));
+            push_decoration(object, decoration, &mut words, canonical);
+        }
+        words
     }
 
     fn pinned_functions(&self) -> NodeMap<bool> {
@@ -84,68 +151,5 @@ impl Resolution<'_> {
             }
         }
         is_taken
-    }
-}
-
-struct Folder<'a> {
-    graph: &'a Graph<'a>,
-    /// Equal for nodes that are known to be one.
-    classes: NodeMap<Node>,
-    last_summed_in: NodeMap<Option<Node>>,
-    /// For each summary, its first function, until a second one makes it worth reading.
-    unread: FxHashMap<u64, Option<Node>>,
-    by_words: WordMap<Node>,
-    words: Vec<u32>,
-}
-
-impl Folder<'_> {
-    fn classify(&mut self, function: Node) {
-        let summary = self.summary(function);
-        match self.unread.entry(summary) {
-            Entry::Vacant(entry) => drop(entry.insert(Some(function))),
-            Entry::Occupied(mut entry) => {
-                let first = entry.get_mut().take();
-                first.into_iter().chain([function]).for_each(|it| self.classify_by_words(it));
-            }
-        }
-    }
-
-    /// A hash of the length and of the distinct things that the function uses, in order.
-    fn summary(&mut self, function: Node) -> u64 {
-        let mut hasher = FxHasher::default();
-        self.graph.function(function).range.len().hash(&mut hasher);
-        self.graph.for_each_use(function, |used| {
-            let class = self.classes[used];
-            if used != function && self.last_summed_in[class].replace(function) != Some(function) {
-                class.hash(&mut hasher);
-            }
-        });
-        hasher.finish()
-    }
-
-    fn classify_by_words(&mut self, node: Node) {
-        let (unit, function) = (self.graph.unit(node), self.graph.function(node));
-        let (object, range) = (&*unit.object, function.range.clone());
-        let canonical = |id: Id| match object.definitions().offset(id) {
-            Some(offset) if range.contains(&offset) => LOCAL | (offset - range.start),
-            _ => self.classes[unit.node(id)].0,
-        };
-        let words = &mut self.words;
-        words.clear();
-        words.extend(&object.words()[range.start as usize..range.end as usize]);
-        object.for_each_id(range.clone(), |offset| {
-            let word = &mut words[(offset - range.start) as usize];
-            *word = canonical(*word);
-        });
-        let distinction = unit.input.distinction(function.id);
-        words.extend([distinction as u32, (distinction >> 32) as u32]);
-        for decoration in object.decorations_within(range.clone()) {
-            words.push(canonical(decoration.target));
-            push_decoration(object, decoration, words, canonical);
-        }
-        match self.by_words.get(words) {
-            Some(first) => self.classes[node] = first,
-            None => self.by_words.insert_new(words, node),
-        }
     }
 }

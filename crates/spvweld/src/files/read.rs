@@ -32,7 +32,7 @@ fn read_to_limit(source: impl Read, expected_length: u64) -> io::Result<Contents
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(expected_length as usize + 1)?;
     source.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)?;
-    Ok(Contents::from_bytes(&bytes))
+    Ok(Contents::from_vec(bytes))
 }
 
 fn cannot_read(path: &Path) -> String {

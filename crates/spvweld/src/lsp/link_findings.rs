@@ -15,7 +15,7 @@ use super::snapshot::{Diagnostics, Snapshot};
 pub(super) struct LinkFindings {
     groups: FxHashMap<GroupKey, Diagnostics>,
     /// The texts that their places count in.
-    texts: FxHashMap<File, Arc<str>>,
+    texts: FxHashMap<File, Arc<String>>,
 }
 
 impl LinkFindings {

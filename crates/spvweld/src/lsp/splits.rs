@@ -32,7 +32,7 @@ impl Splits {
             let file = old.next().or_else(|| self.spare.pop());
             let file = file.unwrap_or_else(|| File::new(db, path.clone(), Contents::from_text("")));
             file.rename(db, path);
-            file.update(db, Contents::Text(text[span.range()].into()));
+            file.update(db, Contents::Text(text[span.range()].to_owned().into()));
             let part = Part { file, whole, start: span.start };
             self.by_whole.entry(whole).or_default().push(part);
             self.by_part.insert(file, part);
