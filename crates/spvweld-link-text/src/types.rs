@@ -134,6 +134,9 @@ impl<'a> Retyping<'a> {
     }
 
     fn with_numbers(&mut self, ty: Type) -> Type {
+        if self.struct_names.is_empty() {
+            return ty;
+        }
         if let Some(&known) = self.numbered.get(&ty) {
             return known;
         }
@@ -147,6 +150,9 @@ impl<'a> Retyping<'a> {
     }
 
     fn after_meetings(&mut self, ty: Type) -> Type {
+        if self.winners.is_empty() {
+            return ty;
+        }
         if let Some(&known) = self.winners.get(&ty).or_else(|| self.met.get(&ty)) {
             return known;
         }

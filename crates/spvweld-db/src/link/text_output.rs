@@ -3,13 +3,13 @@
 use spvweld_decode::{Decoded, decode};
 use spvweld_diagnostics::{Diagnostic, codes};
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Body, parser, printer, verifier};
+use spvweld_ir::{Body, parser, printer};
 use spvweld_link::{Form, Input, Origins, Place, Plan};
 use spvweld_link_text::{AliasClash, Module};
 
 use super::modules::{Inputs, Member};
 use crate::text::{self, locate};
-use crate::{Database, parallel_map};
+use crate::{Contents, Database, File, parallel_map};
 
 type Outcome<T> = Result<T, Box<Diagnostic<Place>>>;
 
@@ -116,10 +116,12 @@ fn apply_plan(
     }
 }
 
+/// Reads `text` as a file of its own, which puts its functions on all cores.
 fn first_error(text: &str) -> Option<String> {
-    let parse = parser::parse(text, parser::Options::default());
-    let mut found = parse.diagnostics.into_iter().chain(verifier::verify_file(&parse.body));
-    found.find(Diagnostic::is_error).map(|error| error.message)
+    let db = Database::default();
+    let file = File::new(&db, String::new(), Contents::from_text(text));
+    text::verify_all(&db, file);
+    text::file_diagnostics(&db, file).into_iter().find(Diagnostic::is_error).map(|it| it.message)
 }
 
 fn alias_clash(
