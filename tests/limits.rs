@@ -1,13 +1,20 @@
 //! Small inputs that stand for something huge. Each gets a clear answer in 2 GB of memory.
 
+use spvweld_binary::{Writer, header, words_as_bytes};
+use spvweld_spec::Version;
+use spvweld_spec::spirv::{Capability, Op};
 use test_support::{Invocation, Outcome};
 
 use crate::scratch;
 
 /// Runs `command` beside `a.mlir`, which holds `text`.
 fn run(command: &str, text: String) -> Outcome {
-    let capped = Invocation::new("sh").args(["-c", "ulimit -v 2000000; exec \"$@\"", "sh"]);
-    scratch().write("a.mlir", text).spvweld(command).words("-j 2").under(capped).run()
+    capped(scratch().write("a.mlir", text).spvweld(command))
+}
+
+fn capped(spvweld: Invocation) -> Outcome {
+    let cap = Invocation::new("sh").args(["-c", "ulimit -v 2000000; exec \"$@\"", "sh"]);
+    spvweld.words("-j 2").under(cap).run()
 }
 
 fn each(count: usize, text: impl Fn(usize) -> String) -> String {
@@ -91,4 +98,27 @@ fn fmt_takes_a_huge_function_and_leaves_what_is_nested_too_deep() {
     let folder = scratch();
     folder.write("a.mlir", &deep).run("fmt a.mlir").exits(1).says("syntax/limit");
     assert_eq!(folder.read_text("a.mlir"), deep);
+}
+
+#[test]
+fn tiny_binaries_with_ids_in_the_millions_take_little_memory() {
+    let folder = scratch();
+    let [void, signature, function, label] = [1, 2, 3, 4].map(|id| 4_194_290 + id);
+    let mut words = header(Version::V1_0, label + 1).to_vec();
+    for capability in [Capability::Shader, Capability::Linkage] {
+        words.instruction(Op::Capability, &[capability as u32]);
+    }
+    words.instruction(Op::MemoryModel, &[0, 1]);
+    words.instruction(Op::TypeVoid, &[void]);
+    words.instruction(Op::TypeFunction, &[signature, void]);
+    words.instruction(Op::Function, &[void, function, 0, signature]);
+    words.instruction(Op::Label, &[label]);
+    words.instruction(Op::Return, &[]);
+    words.instruction(Op::FunctionEnd, &[]);
+    for number in 0..300 {
+        folder.write(format!("in/{number}.spv"), words_as_bytes(&words));
+    }
+    capped(folder.spvweld("link in -o out.spv")).success();
+    // The functions are all one.
+    assert_eq!(folder.read("out.spv").len(), size_of_val(&*words));
 }

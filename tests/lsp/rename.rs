@@ -113,6 +113,9 @@ fn a_rename_follows_linkage_into_files_that_are_not_open() {
 fn a_linkage_name_that_a_binary_has_is_kept() {
     let manifest = MANIFEST.replace("\"*.mlir\"", "\"caller.mlir\", \"library.spv\"");
     let project = Project::linked();
+    // A long name puts the function far into the binary.
+    let long = format!("spirv.SpecConstant @{} = true\nspirv.func", "x".repeat(1000));
+    project.write("library.mlir", LIBRARY.replacen("spirv.func", &long, 1));
     project.run("convert library.mlir -o library.spv").success();
     project.write("spvweld.toml", manifest);
     let mut editor = project.open("caller.mlir");

@@ -4,61 +4,45 @@ use spvweld_diagnostics::limits::MAX_ID_BOUND;
 use spvweld_spec::grammar::ExtendedSet;
 use spvweld_spec::spirv::Op;
 
-use crate::{Id, Instruction, instructions};
+use crate::{Id, IdMap, Instruction, instructions};
 
 /// A table from ids to the instructions that define them. It borrows nothing, so one table can
 /// serve many small word streams in turn; each lookup takes the words that were recorded.
-///
-/// Its size follows the highest id that it has seen, never a header's word.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Definitions {
     /// One more than each id's offset, and zero for an id without a definition.
-    offsets: Vec<u32>,
+    offsets: IdMap<u32>,
+    highest_id: Id,
     /// The imports of the extended sets that the grammar has, each under the first id.
     sets: Vec<(Id, &'static ExtendedSet)>,
 }
 
 impl Definitions {
-    /// The definitions of all of `words`.
-    pub fn of(words: &[u32]) -> Definitions {
-        let mut definitions = Definitions::default();
-        definitions.scan(words);
-        definitions
+    /// None yet, with room for those of a module.
+    pub(crate) fn with_room(bound: u32, word_count: usize) -> Definitions {
+        Definitions { offsets: IdMap::new(bound, word_count), ..Definitions::default() }
     }
 
-    /// Forgets everything, then records all of `words`.
+    /// Forgets everything, then records each result of `words` within the specification's limit.
     pub fn scan(&mut self, words: &[u32]) {
-        self.clear();
-        instructions(words).for_each(|instruction| self.record(instruction));
-    }
-
-    pub fn clear(&mut self) {
-        self.offsets.clear();
+        // An instruction with a result has at least two words.
+        self.offsets.reset(words.len() as u32 / 2, words.len());
+        self.highest_id = 0;
         self.sets.clear();
-    }
-
-    /// Records the instruction's result, if it has one within the specification's limit.
-    #[inline]
-    pub fn record(&mut self, instruction: Instruction<'_>) {
-        if let Some(id) = instruction.result_id().filter(|&id| id < MAX_ID_BOUND) {
-            self.define(id, instruction);
+        for instruction in instructions(words) {
+            if let Some(id) = instruction.result_id().filter(|&id| id < MAX_ID_BOUND) {
+                self.define(id, instruction);
+            }
         }
     }
 
     #[inline]
     pub(crate) fn define(&mut self, id: Id, instruction: Instruction<'_>) {
-        if id as usize >= self.offsets.len() {
-            self.grow(id as usize + 1);
-        }
-        self.offsets[id as usize] = instruction.offset + 1;
+        self.offsets[id] = instruction.offset + 1;
+        self.highest_id = self.highest_id.max(id);
         if instruction.is(Op::ExtInstImport) {
             self.import(id, instruction);
         }
-    }
-
-    /// Makes room for ids below `bound`.
-    pub(crate) fn grow(&mut self, bound: usize) {
-        self.offsets.resize(bound.next_multiple_of(64), 0);
     }
 
     fn import(&mut self, id: Id, instruction: Instruction<'_>) {
@@ -71,12 +55,12 @@ impl Definitions {
 
     /// A number above every id that is defined.
     pub fn bound(&self) -> u32 {
-        self.offsets.len() as u32
+        self.highest_id + 1
     }
 
     #[inline]
     pub fn offset(&self, id: Id) -> Option<u32> {
-        self.offsets.get(id as usize)?.checked_sub(1)
+        self.offsets[id].checked_sub(1)
     }
 
     #[inline]

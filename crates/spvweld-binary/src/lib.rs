@@ -8,6 +8,7 @@
 //! A place is a word offset from the start of the slice that was given.
 
 mod definitions;
+mod id_map;
 mod instruction;
 mod object;
 mod operands;
@@ -17,6 +18,7 @@ mod word_map;
 mod write;
 
 pub use definitions::Definitions;
+pub use id_map::IdMap;
 pub use instruction::{Instruction, Instructions, instructions};
 pub use object::{Call, Decoration, EntryPoint, Function, Linkage, Name, Object, Section};
 pub use operands::{Operand, is_non_semantic, walk_ids, walk_operands};

@@ -65,9 +65,8 @@ impl<'a> Linked<'a> {
         let before = self.texts.len() + self.binaries.len();
         match file.contents(db) {
             Contents::Binary(object) => {
-                let decorated = object
-                    .decorations_within(0..object.bound())
-                    .filter(|it| it.is(Decoration::LinkageAttributes));
+                let decorated =
+                    object.all_decorations().filter(|it| it.is(Decoration::LinkageAttributes));
                 let linkages =
                     decorated.filter_map(|it| Some((it.target, object.linkage(it.target)?)));
                 for (id, linkage) in linkages.filter(|(_, it)| it.name == name) {

@@ -1,7 +1,7 @@
 //! The shape of a binary, beyond what its reader has checked: the order of sections, the blocks of
 //! functions, and ids that come before their definition. Text cannot be written to break these.
 
-use spvweld_binary::{Function, Id, Instruction, Object, Section};
+use spvweld_binary::{Function, Id, IdMap, Instruction, Object, Section};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::verify;
 use spvweld_spec::grammar::Class;
@@ -15,7 +15,7 @@ pub(crate) fn check(object: &Object) -> Vec<Diagnostic<u32>> {
     let mut faults = Vec::from_iter(sections(object).and_then(|()| globals(object)).err());
     let functions =
         object.functions().iter().filter(|it| object.instruction(it.offset).is(Op::Function));
-    let mut known_types = vec![false; object.bound() as usize];
+    let mut known_types = object.id_map();
     faults.extend(functions.filter_map(|it| function(object, it, &mut known_types).err()));
     let mut after_a_body = object.functions().iter().skip_while(|it| !it.has_body);
     if let Some(declaration) = after_a_body.find(|it| !it.has_body) {
@@ -160,18 +160,18 @@ enum Position {
 }
 
 /// `known_types` has the ids that have been found to be types.
-fn function(object: &Object, function: &Function, known_types: &mut [bool]) -> Checked {
+fn function(object: &Object, function: &Function, known_types: &mut IdMap<bool>) -> Checked {
     signature(object, function)?;
     let is_label = |id| object.definition(id).is_some_and(|it| it.is(Op::Label));
     let is_late = |&id: &Id| object.definitions().offset(id) > Some(function.offset);
     let is_in_order = !function.has_early_use && !object.mentions(function).iter().any(is_late);
     let mut position = Position::Parameters;
     for instruction in object.body(function) {
-        if let Some(id) = instruction.result_type().filter(|&id| !known_types[id as usize]) {
+        if let Some(id) = instruction.result_type().filter(|&id| !known_types[id]) {
             if !is_type(object, id) {
                 return mistyped(instruction, id, "a type");
             }
-            known_types[id as usize] = true;
+            known_types[id] = true;
         }
         if !is_in_order {
             definitions_precede(object, instruction, |id| {

@@ -97,7 +97,12 @@ impl Object {
         self.decorations_within(self.definition_range(id))
     }
 
-    /// The decorations of all ids that are defined in `range`, in the order of definition.
+    /// The decorations of all ids, in the order of definition.
+    pub fn all_decorations(&self) -> impl Iterator<Item = Decoration<'_>> + Clone {
+        self.decorations_within(0..u32::MAX)
+    }
+
+    /// The decorations of all ids that are defined in the words of `range`, in the order of definition.
     pub fn decorations_within(
         &self,
         range: Range<u32>,

@@ -9,35 +9,32 @@ use spvweld_spec::spirv::{MAGIC_NUMBER, Op};
 use super::{Call, Function, Object, Section, slice};
 use crate::shape::Shape;
 use crate::{
-    Definitions, HEADER_WORDS, Id, Instruction, Instructions, Malformed, instructions, malformed,
-    walk_ids,
+    Definitions, HEADER_WORDS, Id, IdMap, Instruction, Instructions, Malformed, instructions,
+    malformed, walk_ids,
 };
 
 pub(super) fn index(words: Vec<u32>) -> Result<Object, Malformed> {
     let version = check_header(&words)?;
     let bound = words[3].min(MAX_ID_BOUND);
-    // Producers number densely, so this seldom has to grow, and it is no larger than the input.
-    let expected_ids = words.len().min(bound as usize);
     let mut object = Object {
         words: Vec::new(),
         version,
         id_bits: vec![0; words.len() / 64 + 2],
-        definitions: Definitions::default(),
+        definitions: Definitions::with_room(bound, words.len()),
         sections: Default::default(),
         functions: Vec::new(),
-        locals: Vec::with_capacity(expected_ids),
+        locals: Vec::with_capacity(words.len().min(bound as usize)),
         mentions: Vec::new(),
         calls: Vec::new(),
         names: Vec::new(),
         decorations: Vec::new(),
     };
-    object.definitions.grow(expected_ids);
     let mut indexer = Indexer {
         words: &words,
         bound,
         no_use_bits: object.id_bits.clone(),
         object: &mut object,
-        usable_from: vec![0; expected_ids],
+        usable_from: IdMap::new(bound, words.len()),
     };
     indexer.module()?;
     object.words = words;
@@ -67,7 +64,7 @@ struct Indexer<'a> {
     no_use_bits: Vec<u64>,
     /// For a local id, the offset from which it may be used. For any other, the start of the last
     /// function that mentioned it.
-    usable_from: Vec<u32>,
+    usable_from: IdMap<u32>,
 }
 
 impl<'a> Indexer<'a> {
@@ -188,7 +185,7 @@ impl<'a> Indexer<'a> {
             self.object.locals.push(id);
             set_bit(&mut self.no_use_bits, instruction.offset as usize + result_index);
             let from = if instruction.is(Op::Label) { start } else { instruction.end() };
-            *self.usable_from(id) = from;
+            self.usable_from[id] = from;
         }
         if instruction.is(Op::FunctionCall) {
             let offset = instruction.offset;
@@ -196,21 +193,6 @@ impl<'a> Indexer<'a> {
             set_bit(&mut self.no_use_bits, offset as usize + 3);
         }
         Ok(())
-    }
-
-    /// Ids that are not below the bound share a place. None of them is ever defined.
-    #[inline(always)]
-    fn usable_from(&mut self, id: Id) -> &mut u32 {
-        if id as usize >= self.usable_from.len() {
-            return self.grow_for(id.min(self.bound));
-        }
-        &mut self.usable_from[id as usize]
-    }
-
-    #[cold]
-    fn grow_for(&mut self, id: Id) -> &mut u32 {
-        self.usable_from.resize(self.usable_from.len().max(id as usize + 1), 0);
-        &mut self.usable_from[id as usize]
     }
 
     /// Lists the ids from outside that the function at `range` uses, and says whether it uses one
@@ -227,7 +209,7 @@ impl<'a> Indexer<'a> {
             while bits != 0 {
                 let offset = start + bits.trailing_zeros();
                 let id = self.words[offset as usize];
-                let from = self.usable_from(id);
+                let from = &mut self.usable_from[id];
                 has_early_use |= offset < *from;
                 found[count % 64] = id;
                 count += usize::from(*from < range.start);

@@ -17,7 +17,7 @@ use spvweld_spec::spirv::Op;
 
 use self::annotations::Attachment;
 pub use self::annotations::{Decoration, Linkage, Name};
-use crate::{Definitions, Id, Instruction, Instructions, Malformed, read_words};
+use crate::{Definitions, Id, IdMap, Instruction, Instructions, Malformed, read_words};
 
 /// The words of a module, and what one pass over them found. Equality is that of the words.
 #[derive(Clone, Debug)]
@@ -142,9 +142,14 @@ impl Object {
         self.version
     }
 
-    /// A number above every id, for sizing tables. It is not the header's bound.
+    /// A number above every id. It is not the header's bound.
     pub fn bound(&self) -> u32 {
         self.definitions.bound()
+    }
+
+    /// A table with the default value for each id.
+    pub fn id_map<T: Copy + Default>(&self) -> IdMap<T> {
+        IdMap::new(self.bound(), self.words.len())
     }
 
     #[inline]

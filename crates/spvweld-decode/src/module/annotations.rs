@@ -28,9 +28,7 @@ impl Annotations {
     pub(super) fn of(object: &Object) -> Annotations {
         let mut flags = vec![0; object.bound() as usize];
         object.names_within(0..u32::MAX).for_each(|it| flags[it.target as usize] |= NAMED);
-        object
-            .decorations_within(0..u32::MAX)
-            .for_each(|it| flags[it.target as usize] |= DECORATED);
+        object.all_decorations().for_each(|it| flags[it.target as usize] |= DECORATED);
         Annotations(flags)
     }
 
@@ -188,7 +186,7 @@ impl<'a> Decoder<'a> {
                 self.notes.lost(Loss::Name, name.instruction.offset);
             }
         }
-        let decorations = self.object.decorations_within(0..u32::MAX);
+        let decorations = self.object.all_decorations();
         for decoration in decorations.filter(|it| is_lost(it.target, DECORATIONS_KEPT)) {
             self.notes.lost(Loss::Decoration, decoration.instruction.offset);
         }

@@ -26,7 +26,7 @@ impl Annotations {
             if graph[node].role == Role::Function {
                 let locals = graph[node].range.end..graph.function(node).range.end;
                 for name in object.names_within(locals.clone()) {
-                    all.name(name.instruction, source.ids[name.target as usize]);
+                    all.name(name.instruction, source.ids[name.target]);
                 }
                 let is_direct = |it: &Decoration<'_>| it.instruction.word(1) == it.target;
                 object
@@ -46,7 +46,7 @@ impl Annotations {
     fn groups_of_locals(&mut self, source: &Source<'_>) {
         let (unit, words) = (source.unit, &mut self.decorations);
         let is_group = |id| unit.object.definition(id).is_some_and(|it| it.is(Op::DecorationGroup));
-        let is_kept = |id: Id| source.ids[id as usize] != 0;
+        let is_kept = |id: Id| source.ids[id] != 0;
         let annotations = unit.object.section(Section::Annotations);
         for instruction in annotations.filter(|it| is_group(it.word(1)) && is_kept(it.word(1))) {
             match instruction.op() {
@@ -55,7 +55,7 @@ impl Annotations {
                     let targets = instruction.words_from(2).iter().copied();
                     let targets = targets.filter(|&id| unit.is_local(id) && is_kept(id));
                     let ids = [instruction.word(1)].into_iter().chain(targets);
-                    let ids: Vec<Id> = ids.map(|id| source.ids[id as usize]).collect();
+                    let ids: Vec<Id> = ids.map(|id| source.ids[id]).collect();
                     words.instruction(Op::GroupDecorate, &ids);
                 }
                 _ => source.append(instruction.range(), words),
@@ -95,7 +95,7 @@ impl Annotations {
         };
         let words = &mut self.decorations;
         let start = words.begin(op);
-        words.push(source.ids[target as usize]);
+        words.push(source.ids[target]);
         words.extend(member);
         source.append(instruction.offset + index as u32..instruction.end(), words);
         // Only a group's string of the very greatest length can outgrow an instruction.

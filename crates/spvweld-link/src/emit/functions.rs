@@ -83,7 +83,7 @@ impl<'a> Part<'a> {
             source.append(instruction.range(), &mut own);
             // `OpCopyLogical` must change the type.
             let has_own_type =
-                |id| object.type_of(id).is_some_and(|it| source.ids[it.word(1) as usize] == own[1]);
+                |id| object.type_of(id).is_some_and(|it| source.ids[it.word(1)] == own[1]);
             if instruction.is(Op::CopyLogical) && has_own_type(instruction.word(3)) {
                 own[0] = first_word(Op::CopyObject as u32, own.len());
             }

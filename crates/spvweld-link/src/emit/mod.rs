@@ -7,7 +7,7 @@ mod preamble;
 
 use std::ops::Range;
 
-use spvweld_binary::{Id, Instruction, Writer};
+use spvweld_binary::{Id, IdMap, Instruction, Writer};
 use spvweld_spec::spirv::Op;
 
 use self::annotations::Annotations;
@@ -19,20 +19,20 @@ use crate::{Plan, Resolution};
 /// An input, with the output id of each of its ids.
 struct Source<'a> {
     unit: &'a Unit<'a>,
-    ids: Vec<Id>,
+    ids: IdMap<Id>,
     annotations: Annotations,
 }
 
 impl<'a> Source<'a> {
     fn new(plan: &Plan<'_>, index: usize, unit: &'a Unit<'a>) -> Source<'a> {
-        let mut ids = vec![0; unit.object.bound() as usize];
+        let mut ids = unit.object.id_map();
         for node in unit.nodes() {
-            ids[plan.resolution.graph[node].id as usize] = plan.ids[node];
+            ids[plan.resolution.graph[node].id] = plan.ids[node];
         }
         let mut next = plan.first_locals[index];
         for (_, function) in unit.functions().filter(|&(node, _)| plan.is_kept[node]) {
             for &local in unit.object.locals(function) {
-                ids[local as usize] = next;
+                ids[local] = next;
                 next = next.wrapping_add(1);
             }
         }
@@ -48,7 +48,7 @@ impl<'a> Source<'a> {
         output.copy_from_slice(&object.words()[range.start as usize..range.end as usize]);
         object.for_each_id(range.clone(), |offset| {
             let word = &mut output[(offset - range.start) as usize];
-            *word = self.ids[*word as usize];
+            *word = self.ids[*word];
         });
     }
 

@@ -8,7 +8,7 @@ mod scan;
 use std::borrow::Cow;
 use std::ops::{Index, IndexMut, Range};
 
-use spvweld_binary::{Decoration, Function, Id, Instruction, Name, Object};
+use spvweld_binary::{Decoration, Function, Id, IdMap, Instruction, Name, Object};
 use spvweld_spec::spirv::{self, Op, StorageClass};
 
 use self::scan::Scan;
@@ -80,7 +80,7 @@ pub(crate) struct Unit<'a> {
     nodes: Range<u32>,
     /// These three count nodes from the unit's first.
     first_function: u32,
-    node_of_id: Vec<u32>,
+    node_of_id: IdMap<u32>,
     edges: Vec<u32>,
 }
 
@@ -88,7 +88,7 @@ impl Unit<'_> {
     /// The node of a module-level id.
     #[inline]
     pub(crate) fn node(&self, id: Id) -> Node {
-        Node(self.nodes.start + self.node_of_id[id as usize])
+        Node(self.nodes.start + self.node_of_id[id])
     }
 
     pub(crate) fn nodes(&self) -> impl Iterator<Item = Node> + use<> {

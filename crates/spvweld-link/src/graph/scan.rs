@@ -1,6 +1,6 @@
 //! Finds the nodes of one input, and the edges between them.
 
-use spvweld_binary::{Id, Instruction, Object, Section};
+use spvweld_binary::{Id, IdMap, Instruction, Object, Section};
 use spvweld_spec::spirv::Op;
 
 use super::{Definition, Role, for_each_used_id};
@@ -9,7 +9,7 @@ use super::{Definition, Role, for_each_used_id};
 pub(super) struct Scan {
     pub(super) definitions: Vec<Definition>,
     pub(super) first_function: u32,
-    pub(super) node_of_id: Vec<u32>,
+    pub(super) node_of_id: IdMap<u32>,
     pub(super) edges: Vec<u32>,
 }
 
@@ -19,7 +19,7 @@ impl Scan {
         let mut scan = Scan {
             definitions: Vec::with_capacity(count + 4),
             first_function: 0,
-            node_of_id: vec![0; object.bound() as usize],
+            node_of_id: object.id_map(),
             edges: Vec::new(),
         };
         for section in [Section::Imports, Section::Sources, Section::Annotations] {
@@ -65,7 +65,7 @@ impl Scan {
     fn push(&mut self, input: u32, instruction: Instruction<'_>, role: Role, line: u32) {
         let id = instruction.result_id().unwrap_or(0);
         if id != 0 {
-            self.node_of_id[id as usize] = self.definitions.len() as u32;
+            self.node_of_id[id] = self.definitions.len() as u32;
         }
         self.definitions.push(Definition {
             input,
@@ -86,7 +86,7 @@ impl Scan {
                 definition.has_names = true;
             }
         }
-        for decoration in object.decorations_within(0..u32::MAX) {
+        for decoration in object.all_decorations() {
             if let Some(definition) = self.definition_mut(decoration.target) {
                 definition.has_decorations = true;
             }
@@ -94,7 +94,7 @@ impl Scan {
     }
 
     fn definition_mut(&mut self, id: Id) -> Option<&mut Definition> {
-        self.definitions.get_mut(self.node_of_id[id as usize] as usize).filter(|it| it.id == id)
+        self.definitions.get_mut(self.node_of_id[id] as usize).filter(|it| it.id == id)
     }
 
     fn find_edges(&mut self, object: &Object) {
@@ -102,7 +102,7 @@ impl Scan {
             let start = self.edges.len() as u32;
             let function = object.functions().get(index.wrapping_sub(self.first_function as usize));
             for_each_used_id(object, &self.definitions[index], function, |id| {
-                let used = self.node_of_id[id as usize];
+                let used = self.node_of_id[id];
                 if !self.definitions[used as usize].is_inert {
                     self.edges.push(used);
                 }

@@ -14,9 +14,7 @@ pub(super) fn rewrite(edits: &mut Edits<'_>) -> Result<(), Refusal> {
     let object = edits.object;
     // Buffer blocks, arrays of them, and pointers to either.
     let mut buffer_types = FxHashSet::default();
-    for decoration in
-        object.decorations_within(0..u32::MAX).filter(|it| it.is(Decoration::BufferBlock))
-    {
+    for decoration in object.all_decorations().filter(|it| it.is(Decoration::BufferBlock)) {
         edits.edit(decoration.instruction)[decoration.index] = Decoration::Block as u32;
         buffer_types.insert(decoration.target);
     }

@@ -28,7 +28,7 @@ fn first_use<'a>(input: &Input<'a>) -> Option<Instruction<'a>> {
     let mut capabilities = object.section(spvweld_binary::Section::Capabilities);
     let declared = capabilities.find(|it| is_of_subgroups(Kind::Capability, it.word(1)))?;
     let builtin = object
-        .decorations_within(0..u32::MAX)
+        .all_decorations()
         .find(|it| it.is(spirv::Decoration::BuiltIn) && is_of_subgroups(Kind::BuiltIn, it.value()));
     let needs_subgroups = |it: &Instruction<'_>| {
         let needs =

@@ -85,7 +85,7 @@ pub(super) fn rewrite(edits: &mut Edits<'_>) -> Result<(), Refusal> {
 /// Each WorkgroupSize decoration on a constant, with that constant. OpenCL's is on a variable,
 /// and only reports the size.
 fn builtins(object: &Object) -> impl Iterator<Item = (Decoration<'_>, Instruction<'_>)> {
-    let all = object.decorations_within(0..u32::MAX).filter(|it| it.member.is_none());
+    let all = object.all_decorations().filter(|it| it.member.is_none());
     all.filter(|it| {
         it.is(spirv::Decoration::BuiltIn) && it.value() == BuiltIn::WorkgroupSize as u32
     })

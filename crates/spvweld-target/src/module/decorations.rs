@@ -21,7 +21,7 @@ impl<'a> Rules<'a> {
     pub(super) fn decorations(&mut self) {
         let object = self.object;
         let (mut on_target, mut current) = (FxHashSet::default(), 0);
-        for decoration in object.decorations_within(0..u32::MAX) {
+        for decoration in object.all_decorations() {
             let (Some(kind), Some(target)) =
                 (Decoration::from_u32(decoration.kind()), object.definition(decoration.target))
             else {

@@ -23,7 +23,7 @@ pub(super) struct Marks {
 impl Marks {
     pub(super) fn new(object: &Object) -> Marks {
         let mut marks = Marks::default();
-        for decoration in object.decorations_within(0..u32::MAX) {
+        for decoration in object.all_decorations() {
             let (target, member) = (decoration.target, decoration.member);
             match (Decoration::from_u32(decoration.kind()), member) {
                 (Some(Decoration::Block), None) => _ = marks.blocks.insert(target),

@@ -91,9 +91,7 @@ pub(crate) fn add_needs(graph: &CallGraph<'_>, findings: &mut Findings) {
             );
         }
     }
-    for decoration in
-        object.decorations_within(0..u32::MAX).filter(|it| it.is(Decoration::NonWritable))
-    {
+    for decoration in object.all_decorations().filter(|it| it.is(Decoration::NonWritable)) {
         let class = Variable::of(object, decoration.target).and_then(|it| it.class);
         if matches!(class, Some(StorageClass::Function | StorageClass::Private)) {
             let phrase = "`NonWritable` on a `Function` or `Private` variable";
@@ -241,7 +239,7 @@ impl<'a> Rules<'a> {
     }
 
     fn types_are_shallow(&mut self) -> bool {
-        let mut depths = vec![0; self.object.bound() as usize];
+        let mut depths = self.object.id_map::<u16>();
         for declaration in self.object.section(Section::Globals) {
             let parts = match declaration.op() {
                 Op::TypeStruct => declaration.words_from(2),
@@ -258,7 +256,7 @@ impl<'a> Rules<'a> {
                 {
                     MAX_TYPE_NESTING + 2
                 }
-                _ => depths[id as usize],
+                _ => depths[id],
             };
             let depth = parts.iter().map(depth_of).max().unwrap_or(0) + 1;
             // A matrix of vectors may sit inside the deepest struct.
@@ -269,7 +267,7 @@ impl<'a> Rules<'a> {
                 self.report(codes::LIMIT, declaration.offset, message);
                 return false;
             }
-            depths[declaration.word(1) as usize] = depth;
+            depths[declaration.word(1)] = depth;
         }
         true
     }

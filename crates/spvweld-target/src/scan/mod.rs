@@ -102,7 +102,7 @@ impl Scanner {
         scope: Scope,
         scanned: Instructions<'_>,
     ) -> Findings {
-        self.traits.reset(definitions.bound());
+        self.traits.reset(definitions.bound(), words.len());
         let mut scan = Scan {
             words,
             definitions,

@@ -1,6 +1,6 @@
 //! What types need, and what each type contains, for the rules on the values that have it.
 
-use spvweld_binary::Id;
+use spvweld_binary::{Id, IdMap};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::spirv::{BuiltIn, Decoration, Op, Scope, StorageClass};
 
@@ -66,20 +66,19 @@ impl Traits {
 
 #[derive(Default)]
 pub(super) struct TraitsTable {
-    by_id: Vec<Traits>,
+    by_id: IdMap<Traits>,
     seen: Traits,
 }
 
 impl TraitsTable {
-    pub(super) fn reset(&mut self, bound: u32) {
-        self.by_id.clear();
-        self.by_id.resize(bound as usize, Traits::NONE);
+    pub(super) fn reset(&mut self, bound: u32, word_count: usize) {
+        self.by_id.reset(bound, word_count);
         self.seen = Traits::NONE;
     }
 
     #[inline]
     pub(super) fn get(&self, id: Id) -> Traits {
-        self.by_id.get(id as usize).copied().unwrap_or_default()
+        self.by_id[id]
     }
 
     /// The traits of all types so far.
@@ -88,10 +87,8 @@ impl TraitsTable {
     }
 
     pub(super) fn add(&mut self, id: Id, traits: Traits) {
-        if let Some(slot) = self.by_id.get_mut(id as usize) {
-            *slot = slot.or(traits);
-            self.seen = self.seen.or(traits);
-        }
+        self.by_id[id] = self.by_id[id].or(traits);
+        self.seen = self.seen.or(traits);
     }
 }
 
