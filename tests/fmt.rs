@@ -51,6 +51,8 @@ fn lays_a_file_out_and_keeps_how_it_was_saved() {
     assert_eq!(String::from_utf8_lossy(&folder.read("a.mlir")), TIDY);
     assert_eq!(String::from_utf8_lossy(&folder.read("b.mlir")), as_on_windows(TIDY));
     folder.run("fmt --check .").success();
+    let piped = folder.spvweld("fmt -").stdin(as_on_windows(UNTIDY)).run().success();
+    assert_eq!(piped.text(), as_on_windows(TIDY));
 }
 
 #[test]

@@ -155,3 +155,10 @@ fn init_writes_a_manifest_that_builds_and_never_replaces_one() {
     project.run("check").success();
     assert_eq!(project.read_text("spvweld.toml"), "# mine");
 }
+
+#[test]
+fn a_manifest_among_other_paths_is_not_taken_for_a_module() {
+    let folder = scratch();
+    folder.write("spvweld.toml", "").write("a.mlir", "");
+    folder.run("check spvweld.toml a.mlir").exits(2).says("a manifest is checked alone");
+}

@@ -38,7 +38,7 @@ pub struct AliasClash {
 pub fn combine(plan: &Plan<'_>, modules: &[Module<'_>]) -> Result<Body, AliasClash> {
     let symbols = plan.symbols();
     let entry_points = plan.entry_points();
-    let names = Names::new(modules, &symbols, &entry_points);
+    let names = Names::new(plan, modules, &symbols, &entry_points);
     let mut combiner = Combiner {
         body: Body::with_capacity(modules.iter().map(|it| it.op.walk().count()).sum()),
         retypings: types::retypings(modules, &symbols, &names),

@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 use spvweld_binary::Id;
 use spvweld_ir::ops::Traits;
 use spvweld_ir::{Name, OpRef};
+use spvweld_link::Distinction;
+use spvweld_passes::ENTRY_POINT_ABI;
 
 /// A verified `spirv.module`, with the id that the plan knows each of its symbols by.
 pub struct Module<'a> {
@@ -27,21 +29,22 @@ impl<'a> Module<'a> {
         Module { op, ids: ids.into_iter().collect(), is_decoded: true }
     }
 
-    /// The `distinctions` of an input from text. They hash all attributes but symbols' names, all
-    /// types and all locations, which covers whatever the encoder leaves out. They are good only
-    /// within this process.
-    pub fn distinctions(&self) -> Vec<u64> {
+    /// The `distinctions` of an input from text. They hash all types, all locations and all
+    /// attributes but the names of symbols that the plan resolves, which covers whatever the
+    /// encoder leaves out. They are good only within this process.
+    pub fn distinctions(&self) -> Vec<Distinction> {
         let distinction = |(_, symbol): (_, OpRef<'_>)| {
             let mut hasher = DefaultHasher::new();
             for op in symbol.walk() {
                 let attributes = op.attributes.iter().filter(|(name, _)| *name != "sym_name");
                 attributes
-                    .filter(|(_, value)| value.as_symbol().is_none())
+                    .filter(|(name, value)| value.as_symbol().is_none() || name.contains('.'))
                     .for_each(|it| it.hash(&mut hasher));
                 op.result_types().for_each(|ty| ty.hash(&mut hasher));
                 op.location().hash(&mut hasher);
             }
-            hasher.finish()
+            let is_kernel = symbol.attribute(ENTRY_POINT_ABI).is_some();
+            Distinction { hash: hasher.finish(), is_kernel }
         };
         self.symbols().map(distinction).collect()
     }

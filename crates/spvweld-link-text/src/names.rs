@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_ir::Name;
-use spvweld_link::{Fate, Numbering, PlannedEntryPoint, Symbol, SymbolId};
+use spvweld_link::{Numbering, Plan, PlannedEntryPoint, Symbol, SymbolId};
 
 use crate::Module;
 use crate::order::Item;
@@ -25,6 +25,7 @@ pub(crate) struct Names {
 
 impl Names {
     pub(crate) fn new(
+        plan: &Plan<'_>,
         modules: &[Module<'_>],
         symbols: &[Symbol],
         entry_points: &[PlannedEntryPoint],
@@ -44,15 +45,17 @@ impl Names {
             }
         }
         let mut numbering = Numbering::default();
-        let mut all = Names { by_name: Vec::new(), own_names: FxHashMap::default() };
+        let mut all = Names { by_name: Vec::new(), own_names: own_names(modules) };
         for (input, module) in modules.iter().enumerate() {
             let mut outcomes = FxHashMap::default();
             for (own_name, op) in module.symbols() {
-                let symbol = module
-                    .id(own_name)
-                    .and_then(|id| planned.get(&SymbolId { input, id }).copied());
-                all.own_names.extend(symbol.map(|it| (it.id, own_name.clone())));
-                let is_kept = symbol.is_none_or(|it| matches!(it.fate, Fate::Kept | Fate::Renamed));
+                let id = module.id(own_name).map(|id| SymbolId { input, id });
+                let symbol = id.and_then(|id| planned.get(&id).copied());
+                // The text of a binary need not have a symbol for each of its constants.
+                let gives_way = symbol.is_some_and(|it| {
+                    it.id != it.survivor && all.own_names.contains_key(&it.survivor)
+                });
+                let is_kept = !gives_way && !id.is_some_and(|id| plan.strips(id));
                 let planned_name =
                     symbol.filter(is_named_by_plan).and_then(|it| it.final_name.as_deref());
                 let name = match planned_name.or_else(|| entry_names.get(&symbol?.id).copied()) {
@@ -87,4 +90,14 @@ impl Names {
     pub(crate) fn of_id(&self, id: SymbolId) -> Option<&Outcome> {
         self.get(id.input, self.own_names.get(&id)?)
     }
+}
+
+fn own_names(modules: &[Module<'_>]) -> FxHashMap<SymbolId, Name> {
+    let mut names = FxHashMap::default();
+    for (input, module) in modules.iter().enumerate() {
+        names.extend(module.symbols().filter_map(|(name, _)| {
+            Some((SymbolId { input, id: module.id(name)? }, name.clone()))
+        }));
+    }
+    names
 }

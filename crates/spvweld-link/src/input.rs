@@ -17,9 +17,17 @@ pub struct Input<'a> {
     /// For text, the symbols whose `OpName` is not their name, by rising id. Such an `OpName`
     /// never changes.
     pub symbol_names: &'a [SymbolName],
-    /// For text output, a hash of what each symbol says that has no binary form, by id from 1.
-    /// Functions whose hashes differ never fold. A missing hash is zero.
-    pub distinctions: &'a [u64],
+    /// For text output, by id from 1. A missing one is the default.
+    pub distinctions: &'a [Distinction],
+}
+
+/// What a symbol of text says that has no binary form.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Distinction {
+    /// Functions whose hashes differ never fold.
+    pub hash: u64,
+    /// Whether a later pass is to make it an entry point, so that it has to stay.
+    pub is_kernel: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,8 +50,8 @@ impl<'a> Input<'a> {
         Some(&self.symbol_names[index].name)
     }
 
-    pub(crate) fn distinction(&self, id: Id) -> u64 {
-        self.distinctions.get(id as usize - 1).copied().unwrap_or(0)
+    pub(crate) fn distinction(&self, id: Id) -> Distinction {
+        self.distinctions.get(id as usize - 1).copied().unwrap_or_default()
     }
 }
 

@@ -22,7 +22,7 @@ mod structure;
 mod threads;
 mod verify;
 
-pub use input::{EntryNames, Form, Input, Options, Place, SymbolName};
+pub use input::{Distinction, EntryNames, Form, Input, Options, Place, SymbolName};
 pub use plan::{Fate, Origins, Plan, PlannedEntryPoint, Symbol, SymbolId, SymbolKind, Triple};
 pub use resolve::{Numbering, Resolution, resolve};
 pub use threads::Threads;

@@ -95,8 +95,12 @@ pub(crate) struct Meetings {
     names_from: FxHashMap<Node, Node>,
     digests: FxHashMap<Node, Digest>,
     structures: [Structure; 2],
-    pending: Vec<Pair>,
+    /// Each with the index of the pair that it is a part of.
+    pending: Vec<(Pair, Option<usize>)>,
     assumed: FxHashSet<Pair>,
+    /// The pairs that are known to differ, names aside, so that many imports of one large type do
+    /// not each read it.
+    different: FxHashSet<Pair>,
 }
 
 /// How many pointers a fingerprint looks behind.
@@ -131,6 +135,7 @@ impl Meetings {
             structures: Default::default(),
             pending: Vec::new(),
             assumed: FxHashSet::default(),
+            different: FxHashSet::default(),
         }
     }
 
@@ -226,11 +231,11 @@ impl Meetings {
     /// Every pair of parts, if all match. A pair that is under comparison is taken to match,
     /// which is what makes cyclic types equal.
     fn compare(&mut self, graph: &Graph<'_>, top: Pair, names: Names) -> Option<Vec<Pair>> {
-        let mut pairs = Vec::new();
+        let (mut pairs, mut wholes) = (Vec::new(), Vec::new());
         self.assumed.clear();
         self.pending.clear();
-        self.pending.push(top);
-        while let Some(pair) = self.pending.pop() {
+        self.pending.push((top, None));
+        while let Some((pair, whole)) = self.pending.pop() {
             if self.first(pair.winner) == self.first(pair.other) || !self.assumed.insert(pair) {
                 continue;
             }
@@ -238,21 +243,36 @@ impl Meetings {
                 graph[pair.winner].role,
                 Role::Type | Role::Constant | Role::SpecConstant
             );
-            let [winner, other] = &mut self.structures;
-            for (structure, node) in [(&mut *winner, pair.winner), (&mut *other, pair.other)] {
-                structure.read_for_comparison(graph, node);
-                if names == Names::Compared {
-                    push_names(graph, node, &mut structure.words);
+            if has_identity && pair != top
+                || self.different.contains(&pair)
+                || !self.read_alike(graph, pair, names)
+            {
+                if names == Names::Ignored {
+                    let around = std::iter::successors(whole, |&index| wholes[index]);
+                    self.different.extend(around.map(|index| pairs[index]));
+                    self.different.extend((!has_identity).then_some(pair));
                 }
-            }
-            let same_parts = winner.operands.len() == other.operands.len();
-            if has_identity && pair != top || winner.words != other.words || !same_parts {
                 return None;
             }
+            let [winner, other] = &self.structures;
             let parts = winner.operands.iter().zip(&other.operands);
-            self.pending.extend(parts.map(|(&winner, &other)| Pair { winner, other }));
+            let index = Some(pairs.len());
+            self.pending.extend(parts.map(|(&winner, &other)| (Pair { winner, other }, index)));
             pairs.push(pair);
+            wholes.push(whole);
         }
         Some(pairs)
+    }
+
+    /// Reads both into `structures`, and says whether they are equal but for their parts.
+    fn read_alike(&mut self, graph: &Graph<'_>, pair: Pair, names: Names) -> bool {
+        let [winner, other] = &mut self.structures;
+        for (structure, node) in [(&mut *winner, pair.winner), (&mut *other, pair.other)] {
+            structure.read_for_comparison(graph, node);
+            if names == Names::Compared {
+                push_names(graph, node, &mut structure.words);
+            }
+        }
+        winner.words == other.words && winner.operands.len() == other.operands.len()
     }
 }

@@ -4,12 +4,12 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
-use spvweld_db::{Contents, Database, File, Location, parallel_map};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_db::{Database, File, Location, parallel_map};
 use spvweld_diagnostics::Diagnostic;
 
 use crate::Status;
-use crate::files::{self, Outputs};
+use crate::files::{self, Loaded, Outputs};
 use crate::phases::Phases;
 use crate::report::{Format, Report};
 use crate::settings::{Allowed, Settings};
@@ -54,6 +54,8 @@ pub(crate) struct Session {
     pub(crate) dependencies: Vec<PathBuf>,
     /// Each file that has been loaded. Loading it again updates it.
     files: FxHashMap<PathBuf, File>,
+    /// Those of them that start with a byte-order mark.
+    pub(crate) marked: FxHashSet<PathBuf>,
     /// I/O trouble that did not stop the run.
     troubles: Vec<anyhow::Error>,
 }
@@ -68,6 +70,7 @@ impl Session {
             report: Report::default(),
             dependencies,
             files: FxHashMap::default(),
+            marked: FxHashSet::default(),
             troubles: Vec::new(),
         }
     }
@@ -97,24 +100,26 @@ impl Session {
         } else {
             self.start_workers();
         }
-        let read = self.map("read", paths, |_, path| files::read_contents(path));
-        paths.iter().zip(read).filter_map(|(path, contents)| self.store(path, contents)).collect()
+        let read = self.map("read", paths, |_, path| files::load(path));
+        paths.iter().zip(read).filter_map(|(path, loaded)| self.store(path, loaded)).collect()
     }
 
     /// Like [`Session::load`], for a file that says which others to load.
     pub(crate) fn load_one(&mut self, path: &Path) -> Option<File> {
-        self.store(path, files::read_contents(path))
+        self.store(path, files::load(path))
     }
 
-    fn store(&mut self, path: &Path, contents: Result<Contents>) -> Option<File> {
-        let contents = match contents {
-            Ok(contents) => contents,
+    fn store(&mut self, path: &Path, loaded: Result<Loaded>) -> Option<File> {
+        let Loaded { contents, is_marked } = match loaded {
+            Ok(loaded) => loaded,
             Err(error) => {
                 self.files.remove(path);
                 self.add_trouble(error);
                 return None;
             }
         };
+        self.marked.remove(path);
+        self.marked.extend(is_marked.then(|| path.to_owned()));
         self.dependencies.extend((!files::is_stream(path)).then(|| path.to_owned()));
         if let Some(file) = self.file(path) {
             file.update(&mut self.db, contents);

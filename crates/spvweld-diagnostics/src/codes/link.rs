@@ -13,7 +13,8 @@ codes! {
     /// Two inputs export one name. Only `LinkOnceODR` definitions may repeat.
     DUPLICATE_EXPORT = "link/duplicate-export", Error;
     /// Two symbols of one linkage name differ in kind or type. Types are compared by structure
-    /// and decorations, not by name.
+    /// and decorations, not by name. An imported variable's binding, Location and the like must
+    /// be its definition's too.
     TYPE_MISMATCH = "link/type-mismatch", Error;
     /// A shader's entry point reaches functions that call each other, or variables are
     /// initialized with each other's addresses. SPIR-V allows neither.
@@ -28,7 +29,8 @@ codes! {
     SPEC_ID_CLASH = "link/spec-id-clash", Error;
     /// One entry point reaches two variables for one builtin that differ in type or decorations.
     BUILTIN_CLASH = "link/builtin-clash", Error;
-    /// One entry point reaches two variables that take up the same Location and Component.
+    /// One entry point reaches two variables that take up the same Location and Component, or
+    /// `SPV_NV_ray_tracing` would find two payloads at one Location.
     LOCATION_CLASH = "link/location-clash", Error;
     /// One entry point reaches two push-constant blocks that differ in layout.
     PUSH_CONSTANT_CLASH = "link/push-constant-clash", Error;

@@ -3,6 +3,7 @@
 //! Nodes are in input order and, within an input, in the order of its words. Later phases keep
 //! their findings in vectors indexed by node, so no id is ever hashed.
 
+mod payloads;
 mod scan;
 
 use std::borrow::Cow;
@@ -11,6 +12,7 @@ use std::ops::{Index, IndexMut, Range};
 use spvweld_binary::{Decoration, Function, Id, IdMap, Instruction, Name, Object};
 use spvweld_spec::spirv::{self, Op, StorageClass};
 
+use self::payloads::Payloads;
 use self::scan::Scan;
 use crate::{Input, Place, Threads};
 
@@ -82,6 +84,7 @@ pub(crate) struct Unit<'a> {
     first_function: u32,
     node_of_id: IdMap<u32>,
     edges: Vec<u32>,
+    payloads: Payloads,
 }
 
 impl Unit<'_> {
@@ -104,6 +107,15 @@ impl Unit<'_> {
         let index =
             self.object.definitions().offset(id).and_then(|it| self.object.function_index_at(it));
         index.is_some_and(|index| self.object.functions()[index].id != id)
+    }
+
+    /// The payloads that a function names by their Location.
+    pub(crate) fn payloads(&self, function: &Function) -> &[Id] {
+        self.payloads.used_by(function.id)
+    }
+
+    pub(crate) fn names_payloads_by_location(&self) -> bool {
+        !self.payloads.is_empty()
     }
 
     pub(crate) fn is_rewritten(&self) -> bool {
@@ -143,9 +155,9 @@ impl<'a> Graph<'a> {
             } else {
                 definitions.extend(scan.definitions);
             }
-            let Scan { first_function, node_of_id, edges, .. } = scan;
+            let Scan { first_function, node_of_id, edges, payloads, .. } = scan;
             let nodes = start..definitions.len() as u32;
-            units.push(Unit { input, object, nodes, first_function, node_of_id, edges });
+            units.push(Unit { input, object, nodes, first_function, node_of_id, edges, payloads });
         }
         Graph { units, definitions: NodeMap(definitions) }
     }
@@ -214,6 +226,12 @@ impl<'a> Graph<'a> {
         can_link.then(|| self.unit(node).object.linkage(id))?
     }
 
+    /// Whether it is a function that will be an entry point, in text that is still to be lowered.
+    pub(crate) fn is_kernel(&self, node: Node) -> bool {
+        let Definition { id, role, .. } = self[node];
+        role == Role::Function && self.unit(node).input.distinction(id).is_kernel
+    }
+
     pub(crate) fn storage_class(&self, variable: Node) -> Option<StorageClass> {
         StorageClass::from_u32(self.instruction(variable).word(3))
     }
@@ -252,7 +270,9 @@ impl<'a> Graph<'a> {
     pub(crate) fn for_each_use(&self, node: Node, mut visit: impl FnMut(Node)) {
         let unit = self.unit(node);
         let function = (self[node].role == Role::Function).then(|| self.function(node));
-        for_each_used_id(&unit.object, &self[node], function, |id| visit(unit.node(id)));
+        for_each_used_id(&unit.object, &unit.payloads, &self[node], function, |id| {
+            visit(unit.node(id))
+        });
     }
 
     pub(crate) fn place(&self, node: Node) -> Place {
@@ -271,6 +291,7 @@ impl<'a> Graph<'a> {
 
 fn for_each_used_id(
     object: &Object,
+    payloads: &Payloads,
     definition: &Definition,
     function: Option<&Function>,
     mut visit: impl FnMut(Id),
@@ -278,6 +299,7 @@ fn for_each_used_id(
     match function {
         Some(function) => {
             object.mentions(function).iter().for_each(|&id| visit(id));
+            payloads.used_by(function.id).iter().for_each(|&id| visit(id));
             object.calls(function).iter().for_each(|call| visit(call.callee));
         }
         None => object.for_each_id(definition.range.clone(), |offset| {

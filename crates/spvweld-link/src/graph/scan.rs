@@ -3,7 +3,7 @@
 use spvweld_binary::{Id, IdMap, Instruction, Object, Section};
 use spvweld_spec::spirv::Op;
 
-use super::{Definition, Role, for_each_used_id};
+use super::{Definition, Payloads, Role, for_each_used_id};
 
 /// The nodes of one input, which can be found without the others.
 pub(super) struct Scan {
@@ -11,6 +11,7 @@ pub(super) struct Scan {
     pub(super) first_function: u32,
     pub(super) node_of_id: IdMap<u32>,
     pub(super) edges: Vec<u32>,
+    pub(super) payloads: Payloads,
 }
 
 impl Scan {
@@ -21,6 +22,7 @@ impl Scan {
             first_function: 0,
             node_of_id: object.id_map(),
             edges: Vec::new(),
+            payloads: Payloads::of(object),
         };
         for section in [Section::Imports, Section::Sources, Section::Annotations] {
             for instruction in object.section(section).filter(|it| it.result_index().is_some()) {
@@ -101,7 +103,7 @@ impl Scan {
         for index in 0..self.definitions.len() {
             let start = self.edges.len() as u32;
             let function = object.functions().get(index.wrapping_sub(self.first_function as usize));
-            for_each_used_id(object, &self.definitions[index], function, |id| {
+            for_each_used_id(object, &self.payloads, &self.definitions[index], function, |id| {
                 let used = self.node_of_id[id];
                 if !self.definitions[used as usize].is_inert {
                     self.edges.push(used);

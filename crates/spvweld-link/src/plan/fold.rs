@@ -105,7 +105,8 @@ impl Resolution<'_> {
         for call in object.calls(function) {
             words[(call.offset - range.start) as usize + 3] = 0;
         }
-        let distinction = unit.input.distinction(function.id);
+        words.extend(unit.payloads(function).iter().map(|&id| canonical(id)));
+        let distinction = unit.input.distinction(function.id).hash;
         words.extend([distinction as u32, (distinction >> 32) as u32]);
         for decoration in object.decorations_within(range.clone()) {
             words.push(canonical(decoration.target));
@@ -123,6 +124,7 @@ impl Resolution<'_> {
                 is_pinned[node] |= unit.input.form == Form::Outline
                     || !function.has_body
                     || !graph.instruction(node).is(Op::Function)
+                    || graph.is_kernel(node)
                     || graph.linkage(node).is_some();
             }
         }

@@ -85,7 +85,8 @@ impl Resolution<'_> {
         let all = graph.units.iter().flat_map(|unit| named_symbols(graph, unit, &entry_names));
         let mut symbols: Vec<Named<'_>> = all.filter(|it| is_kept[it.node]).collect();
         symbols.sort_by_cached_key(|it| {
-            (!entry_names.contains_key(&it.node), graph.linkage(it.node).is_none())
+            let is_entry_point = entry_names.contains_key(&it.node);
+            (!is_entry_point, !graph.is_kernel(it.node), graph.linkage(it.node).is_none())
         });
         let wanted_name =
             |symbol: &'_ Named<'_>| entry_names.get(&symbol.node).map(|it| it.name.as_str());

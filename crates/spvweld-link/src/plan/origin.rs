@@ -1,5 +1,6 @@
 //! From an instruction of the output back to the input that it came from.
 
+use rustc_hash::FxHashMap;
 use spvweld_binary::{Id, Instruction, Object, Section};
 use spvweld_spec::spirv::Op;
 
@@ -13,13 +14,25 @@ pub struct Origins<'a> {
     output: &'a Object,
     /// The node of each module-level id of the output, from 1.
     nodes: Vec<Node>,
+    /// The offset of each entry point of the output.
+    entry_points: Vec<u32>,
+    /// Where each capability, extension and memory model is first declared.
+    declarations: FxHashMap<&'a [u32], Place>,
 }
 
 impl<'a> Origins<'a> {
     pub fn new(plan: &'a Plan<'a>, output: &'a Object) -> Origins<'a> {
         let graph = &plan.resolution.graph;
         let nodes = graph.nodes().filter(|&node| plan.is_kept[node] && graph[node].id != 0);
-        Origins { plan, output, nodes: nodes.collect() }
+        let entry_points = output.entry_points().map(|entry| entry.offset).collect();
+        let mut declarations = FxHashMap::default();
+        for (input, unit) in graph.units.iter().enumerate() {
+            let sections = [Section::Capabilities, Section::Extensions, Section::MemoryModel];
+            for it in sections.into_iter().flat_map(|it| unit.input.object.section(it)) {
+                declarations.entry(it.words).or_insert(Place { input, word: it.offset });
+            }
+        }
+        Origins { plan, output, nodes: nodes.collect(), entry_points, declarations }
     }
 
     /// The origin of the word at `offset`, or failing that the first input as a whole.
@@ -44,7 +57,7 @@ impl<'a> Origins<'a> {
         }
         let instruction = Instruction::at(output.words(), offset)?;
         if instruction.is(Op::EntryPoint) {
-            let index = output.entry_points().position(|entry| entry.offset == offset)?;
+            let index = self.entry_points.binary_search(&offset).ok()?;
             return Some(self.plan.resolution.entry_points.get(index)?.place);
         }
         match instruction.result_id().or_else(|| output.used_ids(instruction).next()) {
@@ -52,19 +65,11 @@ impl<'a> Origins<'a> {
                 Some(node) => Some(graph.place(node)),
                 None => self.find(output.definitions().offset(id)?),
             },
-            None => self.first_like(instruction),
+            None => self.declarations.get(instruction.words).copied(),
         }
     }
 
     fn node(&self, id: Id) -> Option<Node> {
         self.nodes.get(id as usize - 1).copied()
-    }
-
-    fn first_like(&self, declaration: Instruction<'_>) -> Option<Place> {
-        self.plan.resolution.graph.units.iter().enumerate().find_map(|(input, unit)| {
-            let sections = [Section::Capabilities, Section::Extensions, Section::MemoryModel];
-            let mut all = sections.into_iter().flat_map(|it| unit.input.object.section(it));
-            Some(Place { input, word: all.find(|it| it.words == declaration.words)?.offset })
-        })
     }
 }

@@ -88,6 +88,15 @@ impl Plan<'_> {
         planned.collect()
     }
 
+    /// Whether nothing in the output stands for a module-level id, which need not be a symbol's.
+    pub fn strips(&self, SymbolId { input, id }: SymbolId) -> bool {
+        let Resolution { graph, replacements, .. } = &self.resolution;
+        let unit = &graph.units[input];
+        unit.object.definition(id).is_some()
+            && !unit.is_local(id)
+            && !self.is_kept[replacements.survivor(unit.node(id))]
+    }
+
     pub fn rename_count(&self) -> usize {
         self.renames.len()
     }
@@ -125,8 +134,10 @@ impl Plan<'_> {
             Cause::Merged => Fate::Merged,
             Cause::Folded => Fate::Folded,
         };
-        let final_name =
-            || self.renames.get(&survivor).map(|it| it.name.clone()).or_else(|| name_of(survivor));
+        let final_name = || match self.renames.get(&survivor) {
+            Some(rename) => Some(rename.name.clone()),
+            None => name_of(survivor).or_else(|| name_of(*self.names_from.get(&survivor)?)),
+        };
         Symbol {
             id: self.symbol_id(node),
             place: graph.place(node),

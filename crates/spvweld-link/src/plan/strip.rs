@@ -34,8 +34,9 @@ impl Resolution<'_> {
         let graph = &self.graph;
         let is_root = |&node: &Node| match graph[node].role {
             Role::Function | Role::Variable => {
-                self.keeps_exports
-                    && graph.linkage(node).is_some_and(|it| it.kind != LinkageType::Import)
+                let is_export =
+                    graph.linkage(node).is_some_and(|it| it.kind != LinkageType::Import);
+                self.keeps_exports && is_export || graph.is_kernel(node)
             }
             Role::Constant | Role::SpecConstant => {
                 graph.decoration(node, Decoration::BuiltIn).is_some()

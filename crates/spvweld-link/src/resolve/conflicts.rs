@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use spvweld_diagnostics::{Code, codes};
+use spvweld_spec::Version;
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{Decoration, StorageClass};
 
@@ -10,7 +11,7 @@ use super::merge::{Binding, binding, builtins};
 use super::{EntryPoint, Resolution};
 use crate::Diagnostic;
 use crate::describe::enumerant;
-use crate::graph::{Graph, Node, Role};
+use crate::graph::{Graph, Node, Role, Unit};
 use crate::structure::Pair;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +23,11 @@ enum Slot {
         builtin: u32,
     },
     Location(Location),
+    /// What `SPV_NV_ray_tracing` looks a ray payload or callable data up by.
+    Payload {
+        storage_class: u32,
+        location: u32,
+    },
     PushConstants,
     /// A storage class that an entry point has one variable of.
     Storage(u32),
@@ -38,13 +44,14 @@ struct Claim {
 struct Conflict {
     first: Claim,
     later: Claim,
-    /// `None` in a library without entry points.
+    /// `None` if the slot is one of the whole module.
     entry_point: Option<usize>,
 }
 
 impl Resolution<'_> {
     pub(super) fn report_conflicts(&mut self) {
         let mut conflicts = Vec::new();
+        let has_payload_slots = self.graph.units.iter().any(Unit::names_payloads_by_location);
         for (index, entry) in self.entry_points.iter().enumerate() {
             // What one input holds together is not the link's doing.
             if entry
@@ -52,14 +59,22 @@ impl Resolution<'_> {
                 .iter()
                 .any(|&node| self.graph[node].input as usize != entry.place.input)
             {
-                let claims = self.claims(&entry.reached, Some(entry));
+                let mut claims = self.claims(&entry.reached, Some(entry));
+                claims.retain(|it| has_payload_slots || !matches!(it.slot, Slot::Payload { .. }));
                 self.find_conflicts(&claims, Some(index), &mut conflicts);
             }
         }
-        if self.entry_points.is_empty() {
+        let is_library = self.entry_points.is_empty();
+        // Only from 1.4 on does an interface say which payloads are an entry point's.
+        let shares_payloads = has_payload_slots && self.models.version < Version::V1_4;
+        if is_library || shares_payloads {
             let variables: Vec<Node> = self.graph.nodes_with(Role::Variable).collect();
             let mut claims = self.claims(&variables, None);
-            claims.retain(|claim| matches!(claim.slot, Slot::Binding(_)));
+            claims.retain(|claim| match claim.slot {
+                Slot::Binding(_) => is_library,
+                Slot::Payload { .. } => shares_payloads,
+                _ => false,
+            });
             self.find_conflicts(&claims, None, &mut conflicts);
         }
         let mut reported = FxHashSet::default();
@@ -94,7 +109,10 @@ impl Resolution<'_> {
             let rivals = of_slot.chunk_by(|a, b| a.survivor == b.survivor);
             // An input may share an id or a binding between its own symbols on purpose. The other
             // slots cannot be shared, so only the entry point's own input answers for those.
-            let may_share = matches!(of_slot[0].slot, Slot::SpecId(_) | Slot::Binding(_));
+            let may_share = matches!(
+                of_slot[0].slot,
+                Slot::SpecId(_) | Slot::Binding(_) | Slot::Payload { .. }
+            );
             let were_together = |a: &[Claim], b: &[Claim]| {
                 let (few, many) = if a.len() < b.len() { (a, b) } else { (b, a) };
                 let mut inputs =
@@ -167,6 +185,11 @@ fn for_each_slot(graph: &Graph<'_>, node: Node, model: Option<u32>, mut claim: i
         (Some(StorageClass::Input | StorageClass::Output), Some(model)) => {
             locations(graph, node, model).into_iter().map(Slot::Location).for_each(claim);
         }
+        (Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR), _) => {
+            if let Some(location) = graph.decoration(node, Decoration::Location) {
+                claim(Slot::Payload { storage_class, location });
+            }
+        }
         (Some(StorageClass::Workgroup), _) if is_block() => claim(Slot::Storage(storage_class)),
         (
             Some(
@@ -209,6 +232,12 @@ fn wording(slot: Slot) -> Wording {
             code: codes::link::LOCATION_CLASH,
             slot: format!("Location {}", location.location),
             help: "move one; if they are the same, export it from one input and import it in the other",
+        },
+        Slot::Payload { location, .. } => Wording {
+            code: codes::link::LOCATION_CLASH,
+            slot: format!("Location {location}"),
+            help: "`SPV_NV_ray_tracing` finds a payload by its Location, so move one; from SPIR-V \
+                   1.4 on, each entry point has Locations of its own",
         },
         Slot::PushConstants => Wording {
             code: codes::link::PUSH_CONSTANT_CLASH,

@@ -11,6 +11,7 @@ use spvweld_target::Reach;
 use super::Resolution;
 use crate::describe::enumerant;
 use crate::graph::{Graph, Node, Role};
+use crate::rewrite::workgroup_size;
 use crate::{Diagnostic, EntryNames, Place};
 
 pub(crate) struct EntryPoint {
@@ -21,7 +22,7 @@ pub(crate) struct EntryPoint {
     pub(crate) name: String,
     /// The interface as the input gives it.
     pub(crate) listed: Vec<Node>,
-    /// What its execution modes use.
+    /// What its execution modes use, and a `WorkgroupSize` constant that stands for one.
     pub(crate) mode_operands: Vec<Node>,
     /// The variables and specialization constants that it uses or lists, after imports are
     /// resolved but before merges, so that each still tells which input wanted it.
@@ -37,7 +38,10 @@ pub(super) fn collect(graph: &Graph<'_>) -> Vec<EntryPoint> {
                 mode_operands.entry(mode.word(1)).or_default().push(unit.node(id));
             }
         }
+        let size = workgroup_size::constant(&unit.object).map(|it| unit.node(it.word(2)));
         for (entry, original) in unit.object.entry_points().zip(unit.input.object.entry_points()) {
+            let operands = mode_operands.get(&entry.function).into_iter().flatten().copied();
+            let size = size.filter(|_| workgroup_size::is_kernel(&entry));
             entry_points.push(EntryPoint {
                 place: Place { input, word: original.offset },
                 model: entry.model,
@@ -45,7 +49,7 @@ pub(super) fn collect(graph: &Graph<'_>) -> Vec<EntryPoint> {
                 original_name: entry.name.to_string(),
                 name: entry.name.into_owned(),
                 listed: entry.interface.iter().map(|&id| unit.node(id)).collect(),
-                mode_operands: mode_operands.get(&entry.function).cloned().unwrap_or_default(),
+                mode_operands: operands.chain(size).collect(),
                 reached: Vec::new(),
             });
         }

@@ -10,6 +10,28 @@ use crate::Diagnostic;
 use crate::graph::{Graph, Node, Role};
 use crate::structure::{Names, Pair};
 
+/// What says which resource a variable is, or how it is accessed. A symbol that gives way loses its
+/// decorations, so the definition has to agree with it on these.
+const BINDING_DECORATIONS: [Decoration; 14] = {
+    use Decoration::*;
+    [
+        DescriptorSet,
+        Binding,
+        InputAttachmentIndex,
+        BuiltIn,
+        Location,
+        Component,
+        Index,
+        Patch,
+        Flat,
+        NoPerspective,
+        Centroid,
+        Sample,
+        Coherent,
+        Volatile,
+    ]
+};
+
 /// The symbols of one linkage name, in input order.
 struct Group {
     name: String,
@@ -34,7 +56,7 @@ impl Group {
     }
 }
 
-impl Resolution<'_> {
+impl<'a> Resolution<'a> {
     pub(super) fn link_symbols(&mut self) {
         let groups = groups(&self.graph);
         if groups.is_empty() {
@@ -72,8 +94,10 @@ impl Resolution<'_> {
                 self.meet_where_equal(types);
                 self.mismatched_imports.push(member.node);
             } else {
-                self.report_mismatch(name, leader, member, is_castable);
+                self.report_mismatch(name, leader, member, is_castable, Graph::describe_type_of);
             }
+        } else if loses_decorations(graph, leader, member) {
+            self.report_mismatch(name, leader, member, false, Graph::describe_fully);
         }
         if same_role {
             self.replacements.replace(member.node, leader.node, Cause::Linked);
@@ -111,7 +135,14 @@ impl Resolution<'_> {
         }
     }
 
-    fn report_mismatch(&mut self, name: &str, leader: Member, member: Member, is_castable: bool) {
+    fn report_mismatch(
+        &mut self,
+        name: &str,
+        leader: Member,
+        member: Member,
+        is_castable: bool,
+        describe: fn(&Graph<'a>, Node) -> String,
+    ) {
         let graph = &self.graph;
         let [here, there] = [member, leader].map(|Member { node, kind }| {
             let verb = match kind {
@@ -120,7 +151,7 @@ impl Resolution<'_> {
                 _ => "defines",
             };
             let what = if graph[node].role == Role::Function { "function" } else { "variable" };
-            let (file, signature) = (graph.file(node), graph.describe_type_of(node));
+            let (file, signature) = (graph.file(node), describe(graph, node));
             format!("`{file}` {verb} `{name}` as a {what} of type `{signature}`")
         });
         let help = "`--allow-pointer-mismatch` casts the pointers at each call";
@@ -177,6 +208,16 @@ impl Resolution<'_> {
             }
         }
     }
+}
+
+fn loses_decorations(graph: &Graph<'_>, leader: Member, member: Member) -> bool {
+    let is_lost = |kind| match [member, leader].map(|it| graph.decoration(it.node, kind)) {
+        [Some(own), Some(other)] => own != other,
+        // Another import leaves it to a later link.
+        [Some(_), None] => leader.kind != LinkageType::Import,
+        [None, _] => false,
+    };
+    graph[member.node].role == Role::Variable && BINDING_DECORATIONS.into_iter().any(is_lost)
 }
 
 #[derive(Clone)]

@@ -13,16 +13,7 @@ impl Resolution<'_> {
         let graph = &self.graph;
         let is_candidate =
             |&node: &Node| self.replacements.survives(node) && is_shared(graph, node);
-        let mut candidates: Vec<Node> = graph.nodes().filter(is_candidate).collect();
-        candidates.sort_by_key(|&node| !self.keeps_linkage(node));
-        let mut variants: FxHashMap<u64, Vec<Node>> = FxHashMap::default();
-        for node in candidates {
-            let variants =
-                variants.entry(self.meetings.fingerprint(&self.graph, node)).or_default();
-            if !variants.iter().any(|&first| self.merge(first, node)) {
-                variants.push(node);
-            }
-        }
+        self.merge_equal(graph.nodes().filter(is_candidate).collect());
     }
 
     /// Blocks that different entry points use stay apart, so each keeps its names.
@@ -32,14 +23,23 @@ impl Resolution<'_> {
                 self.graph[node].role == Role::Variable
                     && self.graph.storage_class(node) == Some(StorageClass::PushConstant)
             });
-            let mut blocks: Vec<Node> = blocks.map(|&it| self.replacements.survivor(it)).collect();
-            blocks.sort_unstable_by_key(|&node| (!self.keeps_linkage(node), node));
-            blocks.dedup();
-            let mut variants = Vec::new();
-            for node in blocks {
-                if !variants.iter().any(|&first| self.merge(first, node)) {
-                    variants.push(node);
-                }
+            let blocks: Vec<Node> = blocks.map(|&it| self.replacements.shorten(it)).collect();
+            if blocks.len() > 1 {
+                self.merge_equal(blocks);
+            }
+        }
+        self.graph.nodes_with(Role::Variable).for_each(|node| _ = self.replacements.shorten(node));
+    }
+
+    fn merge_equal(&mut self, mut nodes: Vec<Node>) {
+        nodes.sort_by_cached_key(|&node| (!self.keeps_linkage(node), node));
+        nodes.dedup();
+        let mut variants: FxHashMap<u64, Vec<Node>> = FxHashMap::default();
+        for node in nodes {
+            let variants =
+                variants.entry(self.meetings.fingerprint(&self.graph, node)).or_default();
+            if !variants.iter().any(|&first| self.merge(first, node)) {
+                variants.push(node);
             }
         }
     }

@@ -95,6 +95,15 @@ impl Replacements {
         node
     }
 
+    /// Like `survivor`, and spares later calls the way there.
+    fn shorten(&mut self, mut node: Node) -> Node {
+        let survivor = self.survivor(node);
+        while node != survivor {
+            node = std::mem::replace(&mut self.by[node], survivor);
+        }
+        survivor
+    }
+
     #[inline]
     pub(crate) fn survives(&self, node: Node) -> bool {
         self.by[node] == node

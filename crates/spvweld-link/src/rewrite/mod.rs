@@ -5,7 +5,7 @@ mod buffer_block;
 mod layout;
 mod removed;
 mod subgroups;
-mod workgroup_size;
+pub(crate) mod workgroup_size;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

@@ -25,7 +25,7 @@ pub(super) fn decide(
     let first_kernels: Vec<Place> =
         inputs.iter().enumerate().filter_map(first_kernel).take(2).collect();
     let moves = |(index, input): (usize, &Input<'_>)| {
-        let Some((_, constant)) = builtins(input.object).next() else { return false };
+        let Some(constant) = constant(input.object) else { return false };
         if fixed_size(input.object, constant).is_some() || kernels(input.object).next().is_none() {
             return inputs.len() > 1;
         }
@@ -56,7 +56,7 @@ fn refusal(inputs: &[Input<'_>], constant: Place, other: Place) -> Diagnostic {
 
 pub(super) fn rewrite(edits: &mut Edits<'_>) -> Result<(), Refusal> {
     let object = edits.object;
-    let Some((_, constant)) = builtins(object).next() else { return Ok(()) };
+    let Some(constant) = constant(object) else { return Ok(()) };
     for (decoration, _) in builtins(object) {
         edits.replace(decoration.instruction);
     }
@@ -93,12 +93,18 @@ fn builtins(object: &Object) -> impl Iterator<Item = (Decoration<'_>, Instructio
     .filter(|(_, target)| target.name().contains("Constant"))
 }
 
+pub(crate) fn constant(object: &Object) -> Option<Instruction<'_>> {
+    builtins(object).next().map(|(_, constant)| constant)
+}
+
 fn kernels(object: &Object) -> impl Iterator<Item = EntryPoint<'_>> {
+    object.entry_points().filter(is_kernel)
+}
+
+pub(crate) fn is_kernel(entry: &EntryPoint<'_>) -> bool {
     use ExecutionModel::{GLCompute, Kernel, MeshEXT, MeshNV, TaskEXT, TaskNV};
-    object.entry_points().filter(|entry| {
-        let model = ExecutionModel::from_u32(entry.model);
-        matches!(model, Some(GLCompute | Kernel | TaskNV | MeshNV | TaskEXT | MeshEXT))
-    })
+    let model = ExecutionModel::from_u32(entry.model);
+    matches!(model, Some(GLCompute | Kernel | TaskNV | MeshNV | TaskEXT | MeshEXT))
 }
 
 /// The ids of x, y and z, if the constant is made of them.

@@ -38,9 +38,13 @@ impl Check {
         let manifest = match &self.paths[..] {
             _ if self.split_input_file => None,
             [] => manifest::find(),
-            [path] if path.extension().is_some_and(|it| it == "toml") => Some(path.clone()),
+            [path] if is_manifest(path) => Some(path.clone()),
             _ => None,
         };
+        ensure!(
+            manifest.is_some() || !self.paths.iter().any(|path| is_manifest(path)),
+            "a manifest is checked alone, without other paths or `--split-input-file`"
+        );
         let has_link_options = self.link_options != LinkOptions::default();
         if let Some(path) = manifest {
             ensure!(!has_link_options, "the options of a manifest's groups are keys in it");
@@ -66,6 +70,10 @@ impl Check {
         }
         Ok(())
     }
+}
+
+fn is_manifest(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "toml")
 }
 
 /// Checks each link group. Without any, the project is all that is in the manifest's folder.

@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 
 pub(crate) use depfile::depfile;
 pub(crate) use find::{INPUT_SUFFIXES, Ignored, files_below, find_inputs};
-pub(crate) use read::{read_contents, read_text};
+pub(crate) use read::{BYTE_ORDER_MARK, Loaded, load, read_text};
 pub(crate) use write::Outputs;
 
 /// The form of an output.

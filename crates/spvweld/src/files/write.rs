@@ -20,8 +20,6 @@ const COMPARED_BYTES: usize = 64 << 10;
 /// What these name is open already, and whoever has it open would not see a file put in its place.
 const DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
 /// Files that belong together. None is replaced until all have been written out beside their places.
 #[derive(Default)]
 pub(crate) struct Outputs<'a> {
@@ -46,7 +44,7 @@ impl<'a> Outputs<'a> {
         self.files.push(Output { path, bytes: bytes.into(), is_source: false });
     }
 
-    /// Adds new contents for one of the user's own files, which keeps its byte-order mark.
+    /// Adds new contents for one of the user's own files.
     pub(crate) fn add_source(&mut self, path: &'a Path, bytes: impl Into<Cow<'a, [u8]>>) {
         self.files.push(Output { path, bytes: bytes.into(), is_source: true });
     }
@@ -131,9 +129,6 @@ impl Output<'_> {
             keep_owner(file, &old);
             file.set_permissions(old.permissions())?;
         }
-        if self.is_source && starts_with_byte_order_mark(self.path) {
-            file.write_all(BYTE_ORDER_MARK)?;
-        }
         file.write_all(&self.bytes)?;
         if self.is_source {
             file.sync_all()?;
@@ -158,10 +153,4 @@ fn follow_links(path: &Path) -> PathBuf {
         path.push(target);
     }
     path
-}
-
-fn starts_with_byte_order_mark(path: &Path) -> bool {
-    let mut start = [0; BYTE_ORDER_MARK.len()];
-    fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == BYTE_ORDER_MARK
 }

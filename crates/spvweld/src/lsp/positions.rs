@@ -5,7 +5,7 @@ use spvweld_diagnostics::Span;
 
 use crate::lines::LineTable;
 
-pub(super) const BYTE_ORDER_MARK: &str = "\u{feff}";
+use crate::files::BYTE_ORDER_MARK;
 
 #[derive(Clone, Copy)]
 pub(super) struct Lines<'a> {

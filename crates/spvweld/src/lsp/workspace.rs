@@ -11,10 +11,10 @@ use spvweld_diagnostics::{Diagnostic, codes};
 
 use super::capabilities::Client;
 use super::extensions::binary_of_view;
-use super::positions::{BYTE_ORDER_MARK, Edited, Lines};
+use super::positions::{Edited, Lines};
 use super::projects::Projects;
 use super::splits::Splits;
-use crate::files::{identity, read_contents};
+use crate::files::{BYTE_ORDER_MARK, identity, load};
 use crate::lines::LineTable;
 use crate::manifest;
 use crate::settings::Settings;
@@ -228,7 +228,7 @@ impl Workspace {
 
 /// A file that cannot be read has that as its one error.
 pub(super) fn contents_of(path: &Path) -> Contents {
-    read_contents(path).unwrap_or_else(|error| {
+    load(path).map(|it| it.contents).unwrap_or_else(|error| {
         let message = format!("{error:#}");
         Contents::Undecodable(
             Diagnostic::new(codes::syntax::ENCODING, Position::Whole, message).into(),
