@@ -8,6 +8,7 @@ use spvweld_ir::extension::{DEBUG, TYPES};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, BlockId, Body, Name, NewOp};
 use spvweld_link::Plan;
+use spvweld_passes::rewrite::{TARGET_ENV, target_env};
 use spvweld_spec::spirv::Capability::Linkage;
 use spvweld_spec::{Capability, Extension};
 
@@ -31,6 +32,12 @@ pub(crate) fn add_module(
         .into_iter()
         .filter_map(|(name, value)| Some((name.clone(), value?.clone())))
         .collect();
+    // The modules around the inputs are not written, and passes still need their target.
+    if let Some(shared) = target_env(modules[0].op)
+        && modules.iter().all(|it| target_env(it.op) == Some(shared))
+    {
+        op.set(TARGET_ENV, Attribute::TargetEnv(shared.clone()));
+    }
     op.set("addressing_model", Attribute::Enum(&enums::ADDRESSING_MODEL, plan.addressing_model()));
     op.set("memory_model", Attribute::Enum(&enums::MEMORY_MODEL, plan.memory_model()));
     let (mut types, mut debug) = (Vec::new(), Vec::new());
