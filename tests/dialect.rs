@@ -1,15 +1,17 @@
 //! Reading, verifying and printing text. The inputs are in `tests/dialect`.
 
-use test_support::{Finding, Peer, Specimen, Vocabulary};
+use spvweld_spec::spirv::Op;
+use test_support::{Finding, Outcome, Peer, Specimen, Vocabulary, instructions_of, split_binary};
 
 use crate::scratch;
 
 const ERRORS: &str = include_str!("dialect/errors.mlir");
 const FOREIGN: &str = include_str!("dialect/foreign.mlir");
 const GRAPH: &str = include_str!("dialect/graph.mlir");
+const GENERIC: &str = include_str!("dialect/generic.mlir");
 /// What mlir-opt reads too.
-const VALID: [&str; 3] =
-    [include_str!("dialect/ops.mlir"), include_str!("dialect/grammar.mlir"), GRAPH];
+const VALID: [&str; 4] =
+    [include_str!("dialect/ops.mlir"), include_str!("dialect/grammar.mlir"), GRAPH, GENERIC];
 
 fn check(text: &str) -> Vec<Finding> {
     let command = "check a.mlir --split-input-file --allow target --format json";
@@ -134,7 +136,7 @@ fn deep_nesting_is_an_error_and_not_an_overflow() {
     }
 }
 
-fn read_by_mlir(text: &str) -> test_support::Outcome {
+fn read_by_mlir(text: &str) -> Outcome {
     Peer::MLIR_OPT.pipe("--allow-unregistered-dialect --mlir-print-op-generic", text)
 }
 
@@ -167,19 +169,22 @@ fn a_graph_becomes_a_valid_binary() {
     assert!(text.contains("spirv.ARM.GraphConstant {graph_constant_id = 7 : i32}"), "{text}");
 }
 
+/// Converts a function of `%c: i1` with this `body`.
+fn convert_function(body: &str) -> Outcome {
+    let text = format!(
+        "spirv.module Logical GLSL450 {{ spirv.func @f(%c: i1) \"None\" {{\n{body}\nspirv.Return }} }}"
+    );
+    scratch().write("a.mlir", text).run("convert a.mlir -o -")
+}
+
 #[test]
 fn long_constants_that_end_alike_keep_their_own_elements() {
     let table = |first: u32| {
         let elements: Vec<_> = (first..first + 99).chain([7]).map(|it| it.to_string()).collect();
         format!("dense<[{}]> : tensor<100xi32> : !spirv.array<100 x i32>", elements.join(", "))
     };
-    let function =
-        format!("%a = spirv.Constant {}\n%b = spirv.Constant {}", table(1000), table(2000));
-    let folder = crate::scratch();
-    folder.write("a.mlir", format!("spirv.module Logical GLSL450 {{ spirv.func @f() \"None\" {{\n{function}\nspirv.Return }} }}"));
-    folder.run("convert a.mlir -o a.spv").success();
-    let bytes = folder.read("a.spv");
-    let words: Vec<_> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let body = format!("%a = spirv.Constant {}\n%b = spirv.Constant {}", table(1000), table(2000));
+    let words = split_binary(&convert_function(&body).success().stdout).concat();
     assert!((1000..1099).chain(2000..2099).all(|element| words.contains(&element)));
 }
 
@@ -206,4 +211,115 @@ fn a_block_that_only_a_continue_block_reaches_is_written() {
     let folder = scratch();
     folder.write("a.mlir", text).run("convert a.mlir -o a.spv --allow target").success();
     assert!(folder.run("opt a.spv").success().text().contains("spirv.Store"));
+}
+
+#[test]
+fn what_an_ops_own_syntax_cannot_say_is_printed_in_generic_form() {
+    let generic = |text: &str| text.matches("\"spirv.").count();
+    let printed = print(GENERIC);
+    assert_eq!(generic(&printed), generic(GENERIC), "{printed}");
+    assert!(printed.contains("weights([-1, 2])"), "{printed}");
+}
+
+#[test]
+fn a_variable_in_a_loop_gets_its_initial_value_on_every_turn() {
+    let body = "%five = spirv.Constant 5 : i32
+        %once = spirv.Variable init(%five) : !spirv.ptr<i32, Function>
+        spirv.mlir.loop {
+          spirv.Branch ^header
+        ^header:
+          %each = spirv.Variable init(%five) : !spirv.ptr<i32, Function>
+          spirv.BranchConditional %c, ^continue, ^merge
+        ^continue:
+          spirv.Branch ^header
+        ^merge:
+          spirv.mlir.merge
+        }";
+    let binary = convert_function(body).success().stdout;
+    let each = &instructions_of(&binary, Op::Variable as u32)[1];
+    let [store] = &instructions_of(&binary, Op::Store as u32)[..] else { panic!("not one store") };
+    assert_eq!(store[1..], [each[2], each[4]]);
+    let opcodes: Vec<_> = split_binary(&binary).iter().map(|it| it[0] & 0xffff).collect();
+    let header = [Op::Label, Op::Store, Op::LoopMerge].map(|op| op as u32);
+    assert!(opcodes.windows(3).any(|it| it == header));
+}
+
+#[test]
+fn a_replicated_list_fills_members_at_any_depth() {
+    let body = "%a = spirv.EXT.ConstantCompositeReplicate [[7 : i32, 8 : i32]]
+        : !spirv.array<3 x !spirv.array<2 x !spirv.array<2 x i32>>>";
+    let binary = convert_function(body).success().stdout;
+    let all = |op: Op| instructions_of(&binary, op as u32);
+    let constant = |value| all(Op::Constant).iter().find(|it| it[3] == value).map(|it| it[2]);
+    let [pair] = &all(Op::ConstantComposite)[..] else { panic!("not one list") };
+    assert_eq!([Some(pair[3]), Some(pair[4])], [7, 8].map(constant));
+    let [inner, outer] = &all(Op::ConstantCompositeReplicateEXT)[..] else { panic!("not two") };
+    assert_eq!([inner[3], outer[3]], [pair[2], inner[2]]);
+}
+
+#[test]
+fn a_constant_that_a_binary_cannot_say_is_refused() {
+    let replicated = |rest| format!("%a = spirv.EXT.ConstantCompositeReplicate {rest}");
+    let operation = |yielded, ty| {
+        format!(
+            "%a = spirv.Constant 1 : i32
+            %r = \"spirv.SpecConstantOperation\"() ({{
+              %sum = spirv.IAdd %a, %a : i32
+              spirv.mlir.yield {yielded} : i32
+            }}) : () -> {ty}"
+        )
+    };
+    for body in [
+        replicated("[1 : i32] : !spirv.struct<(i32, f32)>"),
+        replicated("[[1 : i32, 2.0 : f32]] : !spirv.array<3 x !spirv.array<2 x i32>>"),
+        operation("%a", "i32"),
+        operation("%sum", "f32"),
+    ] {
+        convert_function(&body).exits(1).says("target/no-binary-form");
+    }
+}
+
+/// Each renamed op of `std`, as MLIR 13 wrote it and as MLIR 22 does.
+fn functions_of_std() -> [String; 2] {
+    let binary = "and andi, or ori, xor xori, divi_signed divsi, divi_unsigned divui, \
+        remi_signed remsi, remi_unsigned remui, ceildivi_signed ceildivsi, \
+        floordivi_signed floordivsi, shift_left shli, shift_right_signed shrsi, \
+        shift_right_unsigned shrui";
+    let binary = binary.split(", ").filter_map(|pair| pair.split_once(' '));
+    let others = [
+        ("sexti", "arith.extsi", "%a : i32 to i64"),
+        ("zexti", "arith.extui", "%a : i32 to i64"),
+        ("fpext", "arith.extf", "%x : f32 to f64"),
+        ("fptrunc", "arith.truncf", "%x : f32 to f16"),
+        ("ceilf", "math.ceil", "%x : f32"),
+        ("floorf", "math.floor", "%x : f32"),
+        ("fmaf", "math.fma", "%x, %x, %x : f32"),
+        ("constant", "arith.constant", "1 : i32"),
+    ];
+    let ops = binary
+        .map(|(old, new)| (old, format!("arith.{new}"), "%a, %a : i32"))
+        .chain(others.map(|(old, new, rest)| (old, new.to_owned(), rest)));
+    let mut texts = ["func", "func.func"].map(|it| format!("{it} @f(%a: i32, %x: f32) {{\n"));
+    for (number, (old, new, rest)) in ops.enumerate() {
+        texts[0] += &format!("  %{number} = {old} {rest}\n");
+        texts[1] += &format!("  %{number} = {new} {rest}\n");
+    }
+    texts.map(|text| text + "  return\n}\n")
+}
+
+#[test]
+fn the_ops_of_std_are_read_and_upgraded_by_their_old_names() {
+    let [old, new] = functions_of_std();
+    assert_eq!(print(&old), print(&new));
+    let folder = scratch();
+    folder.write("a.mlir", old).run("fmt --upgrade a.mlir").success();
+    assert_eq!(String::from_utf8_lossy(&folder.read("a.mlir")), new);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-13 and mlir-opt-22"]
+fn each_mlir_reads_its_own_names_for_the_ops_of_std() {
+    let [old, new] = functions_of_std();
+    Peer::MLIR_OPT_13.pipe("-o /dev/null", old).success();
+    read_by_mlir(&new).success();
 }

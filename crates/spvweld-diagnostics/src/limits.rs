@@ -49,6 +49,9 @@ pub const MAX_RECURSIVE_PARTS: u32 = 1 << 18;
 /// The members of a module's constants that only repeat the value of a `dense<1>` or its like.
 pub const MAX_REPEATED_MEMBERS: usize = 1 << 23;
 
+/// The elements of a `dense<...>` in the spelling of 2021 that stands where a list does today.
+pub const MAX_OLD_LIST_LENGTH: u64 = 1 << 16;
+
 /// The global variables of one module, from the specification's universal limits.
 pub const MAX_GLOBAL_VARIABLES: usize = 65_535;
 

@@ -4,10 +4,12 @@ use smallvec::{SmallVec, smallvec};
 use spvweld_binary::Id;
 use spvweld_diagnostics::limits::MAX_REPEATED_MEMBERS;
 use spvweld_ir::attributes::{Elements, integer_value};
+use spvweld_ir::ops::spirv::replicated_type;
 use spvweld_ir::types::Signedness;
 use spvweld_ir::{Attribute, Type, TypeKind};
 use spvweld_spec::spirv::Op;
 
+use super::types::signless;
 use super::{Declarations, Symbols};
 use crate::code::fits;
 use crate::{Encoded, unencodable};
@@ -165,19 +167,29 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
     /// `value` fills the members of `ty`, or theirs if it is of a type further in.
     pub(super) fn replicated(&mut self, ty: Type, value: &Attribute) -> Encoded<Id> {
         let member = ty.member(0).ok_or_else(|| unencodable(format!("`{ty}` has no members")))?;
-        let id = match value {
-            Attribute::Scalar { bits: 0, .. }
-                if matches!(ty.kind(), TypeKind::ArmTensor { .. }) =>
-            {
-                return self.value(Op::ConstantNull, ty, &[]);
-            }
-            Attribute::Scalar { .. } | Attribute::Dense(_)
-                if value.ty() != Some(member) && member.is_composite() =>
-            {
-                self.replicated(member, value)?
-            }
-            _ => self.constant(member, value)?,
+        let count = ty.as_struct().map_or(1, |structure| structure.members.len() as u32);
+        if (1..count).any(|index| ty.member(index).map(signless) != Some(signless(member))) {
+            return Err(unencodable(format!("one value cannot fill all the members of `{ty}`")));
+        }
+        let is_tensor = matches!(ty.kind(), TypeKind::ArmTensor { .. });
+        if is_tensor && matches!(value, Attribute::Scalar { bits: 0, .. }) {
+            return self.value(Op::ConstantNull, ty, &[]);
+        }
+        let id = if replicated_type(value) != Some(member) {
+            self.replicated(member, value)?
+        } else if is_uniform(value) {
+            self.constant(member, value)?
+        } else {
+            return Err(unencodable(format!("the values of a `{member}` must have one type")));
         };
         self.value(Op::ConstantCompositeReplicateEXT, ty, &[id])
     }
+}
+
+/// Whether the elements of each list have one type. MLIR looks only at the first.
+fn is_uniform(value: &Attribute) -> bool {
+    let elements = value.as_array().unwrap_or_default();
+    let ty = |element| replicated_type(element).map(signless);
+    let first = elements.first().and_then(ty);
+    elements.iter().all(|element| ty(element) == first && is_uniform(element))
 }

@@ -360,7 +360,7 @@ fn generic_pointer_storage(generic: &GenericType) -> Option<StorageClass> {
 }
 
 /// The one spelling of the types that share an encoding: unsigned and signless are both 0 there.
-fn signless(ty: Type) -> Type {
+pub(super) fn signless(ty: Type) -> Type {
     if !ty.has_needless_signedness() {
         return ty;
     }

@@ -53,8 +53,7 @@ impl Encoder<'_> {
                 Global::Replicated(op.result_type(), value()?.clone())
             }
             Op::Undef => Global::Instruction(Op::Undef, op.result_type(), Box::default()),
-            // Variables are at the start of the function already.
-            Op::Variable => return Ok(()),
+            Op::Variable => return self.initialize_in_place(op),
             Op::FunctionCall => return self.call(op),
             Op::AccessChain if op.attribute(extension::IN_BOUNDS).is_some() => {
                 let instruction = grammar::instruction(Op::InBoundsAccessChain as u32);
@@ -90,6 +89,9 @@ impl Encoder<'_> {
             .next()
             .filter(|&wrapped| self.is_sound(wrapped))
             .ok_or(Unencodable::Reported)?;
+        if !spirv::yields_wrapped_result(op) {
+            return Err(unencodable("this does not give the result of the op that it wraps"));
+        }
         let instruction = counterpart(wrapped.def).ok_or(Unencodable::Reported)?.instruction;
         let mut words: Words = smallvec::smallvec![Word::Literal(instruction.opcode)];
         self.operands(wrapped, instruction, &mut words)?;
@@ -104,6 +106,20 @@ impl Encoder<'_> {
             .iter()
             .try_for_each(|&value| self.value(op, value).map(|id| words.push(Word::Id(id))))?;
         self.instruction(op, Op::Variable as u32, &words)
+    }
+
+    /// A variable is at the start of the function already, where its initializer takes effect once.
+    /// Past the first block its op may run again, and has to give the initial value each time.
+    fn initialize_in_place(&mut self, op: OpRef<'_>) -> Encoded {
+        let Some(&initializer) = op.operands.first() else { return Ok(()) };
+        let function = op.parent_op().filter(|parent| parent.is(&spirv::FUNC));
+        if function.is_some_and(|function| function.blocks().next() == Some(op.parent)) {
+            return Ok(());
+        }
+        let operands = [self.value(op, op.result())?, self.value(op, initializer)?];
+        self.start_instruction(op)?;
+        self.code.with_ids(Op::Store, &operands);
+        Ok(())
     }
 
     fn call(&mut self, op: OpRef<'_>) -> Encoded {

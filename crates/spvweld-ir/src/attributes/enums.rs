@@ -120,40 +120,103 @@ macro_rules! enums {
 enums! {
     ADDRESSING_MODEL "spirv.addressing_model" "addressing model" = khronos(Kind::AddressingModel);
     BUILT_IN "spirv.built_in" "builtin" = khronos(Kind::BuiltIn);
-    CAPABILITY "spirv.capability" "capability" = khronos(Kind::Capability).spelling(&[("ComputeDerivativeGroupQuadsNV", 5288), ("GroupNonUniformPartitionedNV", 5297), ("ComputeDerivativeGroupLinearNV", 5350), ("FPGAMemoryAttributesINTEL", 5824), ("ArbitraryPrecisionIntegersINTEL", 5844), ("ArbitraryPrecisionFloatingPointINTEL", 5845), ("FPGALoopControlsINTEL", 5888), ("FPGAMemoryAccessesINTEL", 5898), ("FPGAClusterAttributesINTEL", 5904), ("LoopFuseINTEL", 5906), ("FPGABufferLocationINTEL", 5920), ("ArbitraryPrecisionFixedPointINTEL", 5922), ("USMStorageClassesINTEL", 5935), ("IOPipesINTEL", 5943), ("FPGARegINTEL", 5948), ("LongConstantCompositeINTEL", 6089), ("OptNoneINTEL", 6094), ("StorageUniform16", 4434), ("StorageTensorArrayDynamicIndexingEXT", 4175), ("StorageTensorArrayNonUniformIndexingEXT", 4176), ("Bfloat16ConversionINTEL", 6115)]);
-    CLIENT_API "spirv.client_api" "client API" = values(&[("Metal", 0), ("OpenCL", 1), ("Vulkan", 2), ("WebGPU", 3), ("Unknown", u32::MAX)]);
-    COOPERATIVE_MATRIX_LAYOUT "spirv.coop_matrix_layout_khr" "cooperative matrix layout" = values(&[("RowMajor", 0), ("ColumnMajor", 1)]);
-    COOPERATIVE_MATRIX_OPERANDS "spirv.cooperative_matrix_operands_khr" "cooperative matrix operand" = flags(&[("None", 0), ("ASigned", 1), ("BSigned", 2), ("CSigned", 4), ("ResultSigned", 8), ("AccSat", 16)]);
-    COOPERATIVE_MATRIX_USE "spirv.coop_matrix_use_khr" "cooperative matrix use" = values(&[("MatrixA", 0), ("MatrixB", 1), ("MatrixAcc", 2)]);
-    DECORATION "spirv.decoration" "decoration" = khronos(Kind::Decoration).spelling(&[("RegisterINTEL", 5825), ("MemoryINTEL", 5826), ("NumbanksINTEL", 5827), ("BankwidthINTEL", 5828), ("MaxPrivateCopiesINTEL", 5829), ("SinglepumpINTEL", 5830), ("DoublepumpINTEL", 5831), ("MaxReplicatesINTEL", 5832), ("SimpleDualPortINTEL", 5833), ("MergeINTEL", 5834), ("BankBitsINTEL", 5835), ("ForcePow2DepthINTEL", 5836), ("BurstCoalesceINTEL", 5899), ("CacheSizeINTEL", 5900), ("DontStaticallyCoalesceINTEL", 5901), ("PrefetchINTEL", 5902), ("StallEnableINTEL", 5905), ("FuseLoopsInFunctionINTEL", 5907), ("BufferLocationINTEL", 5921), ("IOPipeStorageINTEL", 5944)]);
-    DEVICE_TYPE "spirv.device_type" "device type" = values(&[("Other", 3), ("IntegratedGPU", 2), ("DiscreteGPU", 1), ("CPU", 0), ("Unknown", u32::MAX)]);
-    DIM "spirv.dim" "image dimension" = khronos(Kind::Dim).spelling(&[("Dim1D", 0), ("Dim2D", 1), ("Dim3D", 2)]);
-    EXECUTION_MODE "spirv.execution_mode" "execution mode" = khronos(Kind::ExecutionMode).spelling(&[("DerivativeGroupQuadsNV", 5289), ("DerivativeGroupLinearNV", 5290)]);
+    CAPABILITY "spirv.capability" "capability" = khronos(Kind::Capability).spelling(&[
+        ("StorageTensorArrayDynamicIndexingEXT", 4175),
+        ("StorageTensorArrayNonUniformIndexingEXT", 4176), ("StorageUniform16", 4434),
+        ("ComputeDerivativeGroupQuadsNV", 5288), ("GroupNonUniformPartitionedNV", 5297),
+        ("ComputeDerivativeGroupLinearNV", 5350), ("FPGAMemoryAttributesINTEL", 5824),
+        ("ArbitraryPrecisionIntegersINTEL", 5844), ("ArbitraryPrecisionFloatingPointINTEL", 5845),
+        ("FPGALoopControlsINTEL", 5888), ("FPGAMemoryAccessesINTEL", 5898),
+        ("FPGAClusterAttributesINTEL", 5904), ("LoopFuseINTEL", 5906),
+        ("FPGABufferLocationINTEL", 5920), ("ArbitraryPrecisionFixedPointINTEL", 5922),
+        ("USMStorageClassesINTEL", 5935), ("IOPipesINTEL", 5943), ("FPGARegINTEL", 5948),
+        ("LongConstantCompositeINTEL", 6089), ("OptNoneINTEL", 6094),
+        ("Bfloat16ConversionINTEL", 6115),
+    ]);
+    CLIENT_API "spirv.client_api" "client API" =
+        values(&[("Metal", 0), ("OpenCL", 1), ("Vulkan", 2), ("WebGPU", 3), ("Unknown", u32::MAX)]);
+    COOPERATIVE_MATRIX_LAYOUT "spirv.coop_matrix_layout_khr" "cooperative matrix layout" =
+        values(&[("RowMajor", 0), ("ColumnMajor", 1)]);
+    COOPERATIVE_MATRIX_OPERANDS "spirv.cooperative_matrix_operands_khr" "cooperative matrix operand" =
+        flags(&[
+            ("None", 0), ("ASigned", 1), ("BSigned", 2), ("CSigned", 4), ("ResultSigned", 8),
+            ("AccSat", 16),
+        ]);
+    COOPERATIVE_MATRIX_USE "spirv.coop_matrix_use_khr" "cooperative matrix use" =
+        values(&[("MatrixA", 0), ("MatrixB", 1), ("MatrixAcc", 2)]);
+    DECORATION "spirv.decoration" "decoration" = khronos(Kind::Decoration).spelling(&[
+        ("RegisterINTEL", 5825), ("MemoryINTEL", 5826), ("NumbanksINTEL", 5827),
+        ("BankwidthINTEL", 5828), ("MaxPrivateCopiesINTEL", 5829), ("SinglepumpINTEL", 5830),
+        ("DoublepumpINTEL", 5831), ("MaxReplicatesINTEL", 5832), ("SimpleDualPortINTEL", 5833),
+        ("MergeINTEL", 5834), ("BankBitsINTEL", 5835), ("ForcePow2DepthINTEL", 5836),
+        ("BurstCoalesceINTEL", 5899), ("CacheSizeINTEL", 5900),
+        ("DontStaticallyCoalesceINTEL", 5901), ("PrefetchINTEL", 5902), ("StallEnableINTEL", 5905),
+        ("FuseLoopsInFunctionINTEL", 5907), ("BufferLocationINTEL", 5921),
+        ("IOPipeStorageINTEL", 5944),
+    ]);
+    DEVICE_TYPE "spirv.device_type" "device type" = values(&[
+        ("CPU", 0), ("DiscreteGPU", 1), ("IntegratedGPU", 2), ("Other", 3), ("Unknown", u32::MAX),
+    ]);
+    DIM "spirv.dim" "image dimension" =
+        khronos(Kind::Dim).spelling(&[("Dim1D", 0), ("Dim2D", 1), ("Dim3D", 2)]);
+    EXECUTION_MODE "spirv.execution_mode" "execution mode" =
+        khronos(Kind::ExecutionMode).spelling(&[
+            ("DerivativeGroupQuadsNV", 5289), ("DerivativeGroupLinearNV", 5290),
+        ]);
     EXECUTION_MODEL "spirv.execution_model" "execution model" = khronos(Kind::ExecutionModel);
-    FAST_MATH_MODE "spirv.fastmath_mode" "fast math mode" = khronos(Kind::FPFastMathMode).spelling(&[("AllowContractFastINTEL", 65536), ("AllowReassocINTEL", 131072)]);
+    FAST_MATH_MODE "spirv.fastmath_mode" "fast math mode" =
+        khronos(Kind::FPFastMathMode).spelling(&[
+            ("AllowContractFastINTEL", 65536), ("AllowReassocINTEL", 131072),
+        ]);
     FP_ENCODING "spirv.f_p_encoding" "float encoding" = values(&[("BFloat16KHR", 0)]);
     FP_ROUNDING_MODE "spirv.fp_rounding_mode" "rounding mode" = khronos(Kind::FPRoundingMode);
-    FUNCTION_CONTROL "spirv.function_control" "function control" = khronos(Kind::FunctionControl).spelling(&[("OptNoneINTEL", 65536)]);
-    GROUP_OPERATION "spirv.group_operation" "group operation" = khronos(Kind::GroupOperation).spelling(&[("PartitionedReduceNV", 6), ("PartitionedInclusiveScanNV", 7), ("PartitionedExclusiveScanNV", 8)]);
-    IMAGE_ARRAYED "spirv.image_arrayed_info" "arrayed flag" = values(&[("NonArrayed", 0), ("Arrayed", 1)]);
-    IMAGE_DEPTH "spirv.image_depth_info" "depth flag" = values(&[("NoDepth", 0), ("IsDepth", 1), ("DepthUnknown", 2)]);
+    FUNCTION_CONTROL "spirv.function_control" "function control" =
+        khronos(Kind::FunctionControl).spelling(&[("OptNoneINTEL", 65536)]);
+    GROUP_OPERATION "spirv.group_operation" "group operation" =
+        khronos(Kind::GroupOperation).spelling(&[
+            ("PartitionedReduceNV", 6), ("PartitionedInclusiveScanNV", 7),
+            ("PartitionedExclusiveScanNV", 8),
+        ]);
+    IMAGE_ARRAYED "spirv.image_arrayed_info" "arrayed flag" =
+        values(&[("NonArrayed", 0), ("Arrayed", 1)]);
+    IMAGE_DEPTH "spirv.image_depth_info" "depth flag" =
+        values(&[("NoDepth", 0), ("IsDepth", 1), ("DepthUnknown", 2)]);
     IMAGE_FORMAT "spirv.image_format" "image format" = khronos(Kind::ImageFormat);
     IMAGE_OPERANDS "spirv.image_operands" "image operand" = khronos(Kind::ImageOperands);
-    IMAGE_SAMPLER_USE "spirv.image_sampler_use_info" "sampler use" = values(&[("SamplerUnknown", 0), ("NeedSampler", 1), ("NoSampler", 2)]);
-    IMAGE_SAMPLING "spirv.image_sampling_info" "sampling flag" = values(&[("SingleSampled", 0), ("MultiSampled", 1)]);
+    IMAGE_SAMPLER_USE "spirv.image_sampler_use_info" "sampler use" =
+        values(&[("SamplerUnknown", 0), ("NeedSampler", 1), ("NoSampler", 2)]);
+    IMAGE_SAMPLING "spirv.image_sampling_info" "sampling flag" =
+        values(&[("SingleSampled", 0), ("MultiSampled", 1)]);
     LINKAGE_TYPE "spirv.linkage_type" "linkage type" = khronos(Kind::LinkageType);
-    LOAD_CACHE_CONTROL "spirv.load_cache_control" "load cache control" = values(&[("Uncached", 0), ("Cached", 1), ("Streaming", 2), ("InvalidateAfterR", 3), ("ConstCached", 4)]);
-    LOOP_CONTROL "spirv.loop_control" "loop control" = khronos(Kind::LoopControl).spelling(&[("InitiationIntervalINTEL", 65536), ("LoopCoalesceINTEL", 1048576), ("MaxConcurrencyINTEL", 131072), ("MaxInterleavingINTEL", 2097152), ("DependencyArrayINTEL", 262144), ("SpeculatedIterationsINTEL", 4194304), ("PipelineEnableINTEL", 524288), ("NoFusionINTEL", 8388608)]);
-    MATRIX_LAYOUT "spirv.matrixLayout" "matrix layout" = values(&[("ColumnMajor", 0), ("RowMajor", 1), ("PackedA", 2), ("PackedB", 3)]);
+    LOAD_CACHE_CONTROL "spirv.load_cache_control" "load cache control" = values(&[
+        ("Uncached", 0), ("Cached", 1), ("Streaming", 2), ("InvalidateAfterR", 3),
+        ("ConstCached", 4),
+    ]);
+    LOOP_CONTROL "spirv.loop_control" "loop control" = khronos(Kind::LoopControl).spelling(&[
+        ("InitiationIntervalINTEL", 65536), ("MaxConcurrencyINTEL", 131072),
+        ("DependencyArrayINTEL", 262144), ("PipelineEnableINTEL", 524288),
+        ("LoopCoalesceINTEL", 1048576), ("MaxInterleavingINTEL", 2097152),
+        ("SpeculatedIterationsINTEL", 4194304), ("NoFusionINTEL", 8388608),
+    ]);
+    MATRIX_LAYOUT "spirv.matrixLayout" "matrix layout" =
+        values(&[("ColumnMajor", 0), ("RowMajor", 1), ("PackedA", 2), ("PackedB", 3)]);
     MEMORY_ACCESS "spirv.memory_access" "memory access" = khronos(Kind::MemoryAccess);
     MEMORY_MODEL "spirv.memory_model" "memory model" = khronos(Kind::MemoryModel);
-    MEMORY_SEMANTICS "spirv.memory_semantics" "memory semantic" = khronos(Kind::MemorySemantics).spelling(&[("None", 0)]);
-    PACKED_VECTOR_FORMAT "spirv.packed_vector_format" "packed vector format" = khronos(Kind::PackedVectorFormat);
+    MEMORY_SEMANTICS "spirv.memory_semantics" "memory semantic" =
+        khronos(Kind::MemorySemantics).spelling(&[("None", 0)]);
+    PACKED_VECTOR_FORMAT "spirv.packed_vector_format" "packed vector format" =
+        khronos(Kind::PackedVectorFormat);
     SCOPE "spirv.scope" "scope" = khronos(Kind::Scope);
-    SELECTION_CONTROL "spirv.selection_control" "selection control" = khronos(Kind::SelectionControl);
-    STORAGE_CLASS "spirv.storage_class" "storage class" = khronos(Kind::StorageClass).spelling(&[("DeviceOnlyINTEL", 5936), ("HostOnlyINTEL", 5937)]);
-    STORE_CACHE_CONTROL "spirv.store_cache_control" "store cache control" = values(&[("Uncached", 0), ("WriteThrough", 1), ("WriteBack", 2), ("Streaming", 3)]);
-    VENDOR "spirv.vendor" "vendor" = values(&[("AMD", 0), ("Apple", 1), ("ARM", 2), ("Broadcom", 3), ("Imagination", 4), ("Intel", 5), ("NVIDIA", 6), ("Qualcomm", 7), ("SwiftShader", 8), ("Unknown", u32::MAX)]);
+    SELECTION_CONTROL "spirv.selection_control" "selection control" =
+        khronos(Kind::SelectionControl);
+    STORAGE_CLASS "spirv.storage_class" "storage class" =
+        khronos(Kind::StorageClass).spelling(&[("DeviceOnlyINTEL", 5936), ("HostOnlyINTEL", 5937)]);
+    STORE_CACHE_CONTROL "spirv.store_cache_control" "store cache control" =
+        values(&[("Uncached", 0), ("WriteThrough", 1), ("WriteBack", 2), ("Streaming", 3)]);
+    VENDOR "spirv.vendor" "vendor" = values(&[
+        ("AMD", 0), ("Apple", 1), ("ARM", 2), ("Broadcom", 3), ("Imagination", 4), ("Intel", 5),
+        ("NVIDIA", 6), ("Qualcomm", 7), ("SwiftShader", 8), ("Unknown", u32::MAX),
+    ]);
 }
 
 /// What follows the element in `!spirv.image<...>`.

@@ -98,7 +98,7 @@ pub fn symbol(name: &str) -> impl Display {
     fmt::from_fn(move |f| write!(f, "@{}", word_or_string(name)))
 }
 
-fn word_or_string(name: &str) -> impl Display {
+pub(crate) fn word_or_string(name: &str) -> impl Display {
     fmt::from_fn(
         move |f| if is_word(name) { f.write_str(name) } else { quoted(name.as_bytes()).fmt(f) },
     )

@@ -130,7 +130,10 @@ ops! {
     MINSI "arith.minsi" = INTEGER_BINARY;
     MINUI "arith.minui" = INTEGER_BINARY;
     ADDUI_EXTENDED "arith.addui_extended" = INTEGER_BINARY
-        .results(slots![one("sum", INTEGER_LIKE).like("lhs"), one("overflow", BOOL_LIKE).derived("lhs", BOOL_PER_ELEMENT)])
+        .results(slots![
+            one("sum", INTEGER_LIKE).like("lhs"),
+            one("overflow", BOOL_LIKE).derived("lhs", BOOL_PER_ELEMENT),
+        ])
         .format("%lhs , %rhs attrs : type(lhs) , type(overflow)");
     MULSI_EXTENDED "arith.mulsi_extended" = WIDE_PRODUCT;
     MULUI_EXTENDED "arith.mului_extended" = WIDE_PRODUCT;
@@ -155,7 +158,10 @@ ops! {
         .format("%in { fastmath ~ #fastmath } attrs : type(in) to type(out)")
         .rule(verify_widens);
     TRUNCF "arith.truncf" = cast!(FLOAT_LIKE => FLOAT_LIKE)
-        .attributes(slots![optional("roundingmode", AttributeKind::Numbered(Type::I32, &cases::ROUNDING)), FAST_MATH])
+        .attributes(slots![
+            optional("roundingmode", AttributeKind::Numbered(Type::I32, &cases::ROUNDING)),
+            FAST_MATH,
+        ])
         .format("%in { #roundingmode } { fastmath ~ #fastmath } attrs : type(in) to type(out)")
         .rule(verify_narrows);
     UITOFP "arith.uitofp" = TO_FLOAT;
@@ -167,14 +173,23 @@ ops! {
     BITCAST "arith.bitcast" = cast!(BIT_CASTABLE => BIT_CASTABLE).rule(verify_bitcast);
     CMPI "arith.cmpi" = COMPARISON
         .operands(INTEGER_PAIR)
-        .attributes(slots![required("predicate", AttributeKind::Numbered(Type::I64, &cases::INTEGER_PREDICATE))])
+        .attributes(slots![
+            required("predicate", AttributeKind::Numbered(Type::I64, &cases::INTEGER_PREDICATE)),
+        ])
         .format("#predicate , %lhs , %rhs attrs : type(lhs)");
     CMPF "arith.cmpf" = COMPARISON
         .operands(FLOAT_PAIR)
-        .attributes(slots![required("predicate", AttributeKind::Numbered(Type::I64, &cases::FLOAT_PREDICATE)), FAST_MATH])
+        .attributes(slots![
+            required("predicate", AttributeKind::Numbered(Type::I64, &cases::FLOAT_PREDICATE)),
+            FAST_MATH,
+        ])
         .format("#predicate , %lhs , %rhs { fastmath ~ #fastmath } attrs : type(lhs)");
     SELECT "arith.select" = Form::new()
-        .operands(slots![one("condition", BOOL_LIKE), one("true_value", ANY).like("result"), one("false_value", ANY).like("result")])
+        .operands(slots![
+            one("condition", BOOL_LIKE),
+            one("true_value", ANY).like("result"),
+            one("false_value", ANY).like("result"),
+        ])
         .results(slots![one("result", ANY)])
         .custom(parse_select, print_select)
         .rule(verify_select);

@@ -9,7 +9,10 @@ pub(super) const ANY_MODULE: Form =
 
 ops! {
     MODULE "builtin.module" = ANY_MODULE
-        .attributes(slots![optional("sym_name", AttributeKind::String), optional("sym_visibility", AttributeKind::String)])
+        .attributes(slots![
+            optional("sym_name", AttributeKind::String),
+            optional("sym_visibility", AttributeKind::String),
+        ])
         .custom(parse_module, print_module)
         .rule(verify_module);
     /// Stands between the halves of a conversion that is not finished.

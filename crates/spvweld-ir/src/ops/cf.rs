@@ -7,11 +7,17 @@ use crate::attributes::Elements;
 
 const WEIGHTS: AttributeKind = AttributeKind::Other {
     description: "an `array<i32>` of two weights, or none",
-    test: |it| matches!(it, Attribute::DenseArray(it) if it.ty == Type::I32 && matches!(it.bits.len(), 0 | 2)),
+    test: |it| match it {
+        Attribute::DenseArray(it) => it.ty == Type::I32 && matches!(it.bits.len(), 0 | 2),
+        _ => false,
+    },
 };
 
 ops! {
-    BR "cf.br" = Form::new().with(Traits::TERMINATOR).successors(Count::Exactly(1)).format("^ attrs");
+    BR "cf.br" = Form::new()
+        .with(Traits::TERMINATOR)
+        .successors(Count::Exactly(1))
+        .format("^ attrs");
     COND_BR "cf.cond_br" = Form::new()
         .attributes(slots![optional("branch_weights", WEIGHTS)])
         .operands(slots![one("condition", BOOL)])
@@ -37,7 +43,7 @@ fn print_conditional(p: &mut Printer<'_>, op: OpRef<'_>) {
     p.text(" ");
     p.value(op.operands[0]);
     if let Some(Attribute::DenseArray(weights)) = op.attribute("branch_weights") {
-        emit!(p, " weights([{}])", list(&weights.bits));
+        emit!(p, " weights([{}])", list(weights.bits.iter().map(|&bits| bits as i32)));
     }
     p.text(", ");
     p.separated(op.successors(), Printer::successor);

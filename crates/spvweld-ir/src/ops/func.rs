@@ -7,7 +7,8 @@ ops! {
     FUNC "func.func" = FUNCTION
         .attributes(slots![
             SYMBOL_NAME, FUNCTION_TYPE, ARGUMENT_ATTRIBUTES, RESULT_ATTRIBUTES,
-            optional("sym_visibility", AttributeKind::String), optional("no_inline", AttributeKind::Unit),
+            optional("sym_visibility", AttributeKind::String),
+            optional("no_inline", AttributeKind::Unit),
         ])
         .custom(parse_func, print_func)
         .rule(verify_func);
@@ -15,7 +16,12 @@ ops! {
     CALL "func.call" = Form::new()
         .operands(slots![many("operands", ANY)])
         .results(slots![many("results", ANY)])
-        .attributes(slots![required("callee", AttributeKind::Symbol), ARGUMENT_ATTRIBUTES, RESULT_ATTRIBUTES, optional("no_inline", AttributeKind::Unit)])
+        .attributes(slots![
+            required("callee", AttributeKind::Symbol),
+            ARGUMENT_ATTRIBUTES,
+            RESULT_ATTRIBUTES,
+            optional("no_inline", AttributeKind::Unit),
+        ])
         .format("#callee ( %operands ) attrs : signature")
         .uses(|op, add| use_callee(op, &CALLEE, add));
 }

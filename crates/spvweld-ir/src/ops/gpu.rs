@@ -9,7 +9,6 @@ use crate::Attributes;
 use crate::attributes::kernel_enums::{self as cases, Broadcast, Reduction};
 use crate::parser::Argument;
 
-const WORD: Constraint = constraint("an `i32`", |ty| ty == Type::I32).fixed(Type::I32);
 const NUMBER: Constraint = constraint("an integer or a float", is_number);
 const NUMBERS: Constraint = constraint("an integer or a float, or a vector of them", |ty| {
     is_number(ty.as_vector().map_or(ty, |(_, element)| element))
@@ -37,14 +36,21 @@ const EXCHANGE: Form =
 
 ops! {
     MODULE "gpu.module" = ANY_MODULE
-        .attributes(slots![SYMBOL_NAME, optional("targets", AttributeKind::ArrayOf(&AttributeKind::Any)), optional("offloadingHandler", AttributeKind::Any)])
+        .attributes(slots![
+            SYMBOL_NAME,
+            optional("targets", AttributeKind::ArrayOf(&AttributeKind::Any)),
+            optional("offloadingHandler", AttributeKind::Any),
+        ])
         .custom(parse_module, print_module);
     /// Its first block takes the arguments, then the workgroup buffers, then the private ones.
     FUNC "gpu.func" = FUNCTION
         .attributes(slots![
             FUNCTION_TYPE, ARGUMENT_ATTRIBUTES, RESULT_ATTRIBUTES,
-            optional(BUFFER_KINDS[0].1, ARGUMENT_ATTRIBUTES.kind), optional(BUFFER_KINDS[1].1, ARGUMENT_ATTRIBUTES.kind),
-            optional("known_block_size", SIZES), optional("known_grid_size", SIZES), optional("known_cluster_size", SIZES),
+            optional(BUFFER_KINDS[0].1, ARGUMENT_ATTRIBUTES.kind),
+            optional(BUFFER_KINDS[1].1, ARGUMENT_ATTRIBUTES.kind),
+            optional("known_block_size", SIZES),
+            optional("known_grid_size", SIZES),
+            optional("known_cluster_size", SIZES),
         ])
         .custom(parse_func, print_func)
         .rule(verify_func);
@@ -70,14 +76,20 @@ ops! {
         .custom(parse_all_reduce, print_all_reduce)
         .rule(verify_all_reduce);
     SUBGROUP_REDUCE "gpu.subgroup_reduce" = Form::new()
-        .attributes(slots![required("op", REDUCTION), UNIFORM, optional("cluster_size", I32_VALUE), optional("cluster_stride", I32_VALUE)])
+        .attributes(slots![
+            required("op", REDUCTION),
+            UNIFORM,
+            optional("cluster_size", I32_VALUE),
+            optional("cluster_stride", I32_VALUE),
+        ])
         .operands(slots![one("value", NUMBERS)])
         .results(slots![one("result", NUMBERS).like("value")])
-        .format("bare(op) %value flag(uniform=uniform) { cluster ( size = #cluster_size { , stride = #cluster_stride } ) } attrs : signature")
+        .format("bare(op) %value flag(uniform=uniform) \
+            { cluster ( size = #cluster_size { , stride = #cluster_stride } ) } attrs : signature")
         .rule(verify_subgroup_reduce);
     SHUFFLE "gpu.shuffle" = EXCHANGE
         .attributes(slots![required("mode", AttributeKind::Enum(&cases::SHUFFLE_MODE))])
-        .operands(slots![one("value", NUMBERS), one("offset", WORD), one("width", WORD)])
+        .operands(slots![one("value", NUMBERS), one("offset", I32), one("width", I32)])
         .format("bare(mode) %value , %offset , %width attrs : type(value)");
     ROTATE "gpu.rotate" = EXCHANGE
         .attributes(slots![required("offset", I32_VALUE), required("width", I32_VALUE)])
@@ -86,7 +98,7 @@ ops! {
         .rule(verify_rotate);
     SUBGROUP_BROADCAST "gpu.subgroup_broadcast" = Form::new()
         .attributes(slots![required("broadcast_type", AttributeKind::Enum(&cases::BROADCAST))])
-        .operands(slots![one("value", ANY), maybe("lane", WORD)])
+        .operands(slots![one("value", ANY), maybe("lane", I32)])
         .results(slots![one("result", ANY).like("value")])
         .format("%value , bare(broadcast_type) %lane attrs : type(value)")
         .rule(verify_broadcast);
@@ -95,7 +107,9 @@ ops! {
             description: "a string",
             test: |it| matches!(it, Attribute::String(_) | Attribute::Opaque(_)),
         })])
-        .operands(slots![many("values", constraint("a number", |ty| is_number(ty) || ty == Type::INDEX))])
+        .operands(slots![
+            many("values", constraint("a number", |ty| is_number(ty) || ty == Type::INDEX)),
+        ])
         .format("#format attrs { , %values : type(values) }");
 }
 
@@ -172,15 +186,19 @@ pub fn buffers(op: OpRef<'_>) -> (&[crate::ValueId], &[crate::ValueId]) {
 fn print_func(p: &mut Printer<'_>, op: OpRef<'_>) {
     print_signature(p, op);
     let (workgroup, private) = buffers(op);
-    for (keyword, buffers) in [("workgroup", workgroup), ("private", private)] {
+    for ((keyword, _), buffers) in BUFFER_KINDS.into_iter().zip([workgroup, private]) {
         if !buffers.is_empty() {
             emit!(p, " {keyword}(");
             p.separated(buffers.iter().copied(), Printer::argument);
             p.text(")");
         }
     }
-    op.attribute("gpu.kernel").inspect(|_| p.text(" kernel"));
-    p.keyword_dictionary(op, &[&WRITTEN[..], &["workgroup_attributions", "gpu.kernel"]].concat());
+    let mut written = [&WRITTEN[..], &["workgroup_attributions"]].concat();
+    if op.attribute("gpu.kernel") == Some(&Attribute::Unit) {
+        p.text(" kernel");
+        written.push("gpu.kernel");
+    }
+    p.keyword_dictionary(op, &written);
     print_body(p, op);
 }
 
@@ -248,8 +266,8 @@ fn verify_all_reduce(op: OpRef<'_>) -> Verdict {
     let has_one = entry.is_some() != op.attribute("op").is_some();
     ensure!(has_one, op, STRUCTURE, "a reduction has either a name, such as `add`, or a body");
     let ty = op.result_type();
-    let takes_two = |block| {
-        op.body[block as crate::BlockId].arguments.iter().map(|&it| op.body[it].ty).eq([ty; 2])
+    let takes_two = |block: crate::BlockId| {
+        op.body[block].arguments.iter().map(|&it| op.body[it].ty).eq([ty; 2])
     };
     ensure!(entry.is_none_or(takes_two), op, TYPE, "the body must take two values of type `{ty}`");
     verify_reduction(op)

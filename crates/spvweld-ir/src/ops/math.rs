@@ -58,6 +58,8 @@ ops! {
     ISFINITE "math.isfinite" = CLASSIFICATION;
     ISINF "math.isinf" = CLASSIFICATION;
     ISNAN "math.isnan" = CLASSIFICATION;
-    FMA "math.fma" = FLOAT_TERNARY.format("%operand , %second , %third { fastmath ~ #fastmath } attrs : type(operand)");
-    CLAMPF "math.clampf" = FLOAT_TERNARY.format("%operand to [ %second , %third ] { fastmath ~ #fastmath } attrs : type(operand)");
+    FMA "math.fma" = FLOAT_TERNARY
+        .format("%operand , %second , %third { fastmath ~ #fastmath } attrs : type(operand)");
+    CLAMPF "math.clampf" = FLOAT_TERNARY
+        .format("%operand to [ %second , %third ] { fastmath ~ #fastmath } attrs : type(operand)");
 }

@@ -18,7 +18,10 @@ const ALIGNMENT: AttributeSlot = optional(
     "alignment",
     AttributeKind::Other {
         description: "an `i64` that is a power of two",
-        test: |it| matches!(*it, Attribute::Scalar { bits, ty } if ty == Type::I64 && bits.is_power_of_two()),
+        test: |it| match *it {
+            Attribute::Scalar { bits, ty } => ty == Type::I64 && bits.is_power_of_two(),
+            _ => false,
+        },
     },
 );
 const ACCESS: Form = Form::new()
@@ -46,19 +49,30 @@ pub const DYNAMIC: u64 = 1 << 63;
 ops! {
     ALLOC "memref.alloc" = ALLOCATION;
     ALLOCA "memref.alloca" = ALLOCATION;
-    DEALLOC "memref.dealloc" = Form::new().operands(slots![one("memref", ANY_MEMREF)]).format("%memref attrs : type(memref)");
+    DEALLOC "memref.dealloc" = Form::new()
+        .operands(slots![one("memref", ANY_MEMREF)])
+        .format("%memref attrs : type(memref)");
     LOAD "memref.load" = ACCESS
         .operands(slots![one("memref", MEMREF), many("indices", INDEX)])
         .results(slots![one("result", ANY).derived("memref", ELEMENT)])
         .format("%memref [ %indices ] attrs : type(memref)");
     STORE "memref.store" = ACCESS
-        .operands(slots![one("value", ANY).derived("memref", ELEMENT), one("memref", MEMREF), many("indices", INDEX)])
+        .operands(slots![
+            one("value", ANY).derived("memref", ELEMENT),
+            one("memref", MEMREF),
+            many("indices", INDEX),
+        ])
         .format("%value , %memref [ %indices ] attrs : type(memref)");
     ATOMIC_RMW "memref.atomic_rmw" = Form::new()
         .attributes(slots![required("kind", AttributeKind::Numbered(Type::I64, &ATOMIC_KIND))])
-        .operands(slots![one("value", ANY).derived("memref", ELEMENT), one("memref", MEMREF), many("indices", INDEX)])
+        .operands(slots![
+            one("value", ANY).derived("memref", ELEMENT),
+            one("memref", MEMREF),
+            many("indices", INDEX),
+        ])
         .results(slots![one("result", ANY).like("value")])
-        .format("#kind %value , %memref [ %indices ] attrs : ( type(value) , type(memref) ) -> type(result)")
+        .format("#kind %value , %memref [ %indices ] \
+            attrs : ( type(value) , type(memref) ) -> type(result)")
         .rule(verify_atomic);
     DIM "memref.dim" = Form::new()
         .operands(slots![one("source", ANY_MEMREF), one("index", INDEX)])
@@ -67,8 +81,17 @@ ops! {
     CAST "memref.cast" = CONVERSION;
     MEMORY_SPACE_CAST "memref.memory_space_cast" = CONVERSION;
     REINTERPRET_CAST "memref.reinterpret_cast" = Form::new()
-        .attributes(slots![required("static_offsets", SIZES), required("static_sizes", SIZES), required("static_strides", SIZES)])
-        .operands(slots![one("source", ANY_MEMREF), many("offset", INDEX), many("sizes", INDEX), many("strides", INDEX)])
+        .attributes(slots![
+            required("static_offsets", SIZES),
+            required("static_sizes", SIZES),
+            required("static_strides", SIZES),
+        ])
+        .operands(slots![
+            one("source", ANY_MEMREF),
+            many("offset", INDEX),
+            many("sizes", INDEX),
+            many("strides", INDEX),
+        ])
         .results(slots![one("result", MEMREF)])
         .custom(parse_reinterpret, print_reinterpret)
         .rule(verify_reinterpret);

@@ -20,10 +20,12 @@ ops! {
     LOAD "spv.CooperativeMatrixLoadNV" = ACCESSING
         .operands(slots![one("pointer", POINTER), STRIDE, COLUMN_MAJOR])
         .results(slots![one("result", MATRIX)])
-        .format("%pointer , %stride , %column_major { [ \"memory_access\" { , #alignment } ] } : type(pointer) as type(result)");
+        .format("%pointer , %stride , %column_major { [ \"memory_access\" { , #alignment } ] } \
+            : type(pointer) as type(result)");
     STORE "spv.CooperativeMatrixStoreNV" = ACCESSING
         .operands(slots![one("pointer", POINTER), one("object", MATRIX), STRIDE, COLUMN_MAJOR])
-        .format("%pointer , %object , %stride , %column_major { [ \"memory_access\" { , #alignment } ] } : type(pointer) , type(object)");
+        .format("%pointer , %object , %stride , %column_major \
+            { [ \"memory_access\" { , #alignment } ] } : type(pointer) , type(object)");
     LENGTH "spv.CooperativeMatrixLengthNV" = Form::new()
         .attributes(slots![required("type", AttributeKind::Type)])
         .results(slots![one("result", INTEGER.fixed(Type::I32))])

@@ -13,13 +13,26 @@ ops! {
     /// Its block takes the counter, then the carried values.
     FOR "scf.for" = CONSTRUCT
         .attributes(slots![optional("unsignedCmp", AttributeKind::Unit)])
-        .operands(slots![one("lower", COUNTER), one("upper", COUNTER).like("lower"), one("step", COUNTER).like("lower"), many("initial", ANY)])
+        .operands(slots![
+            one("lower", COUNTER),
+            one("upper", COUNTER).like("lower"),
+            one("step", COUNTER).like("lower"),
+            many("initial", ANY),
+        ])
         .regions(1)
         .custom(parse_for, print_for)
         .rule(verify_for);
     /// Its second region has no block if there is no `else`.
-    IF "scf.if" = CONSTRUCT.operands(slots![one("condition", BOOL)]).regions(2).custom(parse_if, print_if).rule(verify_if);
-    WHILE "scf.while" = CONSTRUCT.operands(slots![many("initial", ANY)]).regions(2).custom(parse_while, print_while).rule(verify_while);
+    IF "scf.if" = CONSTRUCT
+        .operands(slots![one("condition", BOOL)])
+        .regions(2)
+        .custom(parse_if, print_if)
+        .rule(verify_if);
+    WHILE "scf.while" = CONSTRUCT
+        .operands(slots![many("initial", ANY)])
+        .regions(2)
+        .custom(parse_while, print_while)
+        .rule(verify_while);
     CONDITION "scf.condition" = ANY_RETURN
         .operands(slots![one("condition", BOOL), many("values", ANY)])
         .format("~ ( %condition ) attrs { %values : type(values) }")

@@ -186,7 +186,8 @@ impl<'a> Printer<'a> {
     /// For a syntax with no dictionary: whether `written` are all the attributes. If not, the op
     /// is written in generic form, and what the caller prints is dropped.
     pub(crate) fn has_only(&mut self, op: OpRef<'_>, written: &[&str]) -> bool {
-        self.needs_generic_form = op.attributes.iter().any(|(name, _)| !written.contains(&&**name));
+        self.needs_generic_form |=
+            op.attributes.iter().any(|(name, _)| !written.contains(&&**name));
         !self.needs_generic_form
     }
 

@@ -268,7 +268,10 @@ impl Writer {
         let (fuel, initial, zero) = (self.operand(8), self.operand(width), self.constant(0, 8));
         let [results, left, value] = [(); 3].map(|()| self.name());
         let types = types(&[8, width]);
-        self.line(format!("{results}:2 = scf.while ({left} = {fuel}, {value} = {initial}) : ({types}) -> ({types}) {{"));
+        self.line(format!(
+            "{results}:2 = scf.while ({left} = {fuel}, {value} = {initial}) \
+             : ({types}) -> ({types}) {{"
+        ));
         let goes_on = self.value(format!("arith.cmpi ne, {left}, {zero} : i8"));
         let inner_depth = depth * self.random.u32(..2);
         let outer = self.pool.len();

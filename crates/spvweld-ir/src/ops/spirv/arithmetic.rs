@@ -48,7 +48,9 @@ ops! {
     S_MOD "spirv.SMod" = REMAINDER;
     S_REM "spirv.SRem" = REMAINDER;
     U_MOD "spirv.UMod" = REMAINDER;
-    S_NEGATE "spirv.SNegate" = unary!(ELEMENTWISE_INTEGERS).format(NEGATION).with(Traits::SPECIALIZABLE);
+    S_NEGATE "spirv.SNegate" = unary!(ELEMENTWISE_INTEGERS)
+        .format(NEGATION)
+        .with(Traits::SPECIALIZABLE);
     I_ADD_CARRY "spirv.IAddCarry" = EXTENDED;
     I_SUB_BORROW "spirv.ISubBorrow" = EXTENDED;
     S_MUL_EXTENDED "spirv.SMulExtended" = EXTENDED;
@@ -65,7 +67,10 @@ ops! {
         .results(slots![one("result", ANY).derived("lhs", ELEMENT)])
         .format("%lhs , %rhs attrs : type(lhs) -> type(result)");
     VECTOR_TIMES_SCALAR "spirv.VectorTimesScalar" = Form::new()
-        .operands(slots![one("vector", SHORT_FLOAT_VECTOR), one("scalar", FLOAT).derived("vector", ELEMENT)])
+        .operands(slots![
+            one("vector", SHORT_FLOAT_VECTOR),
+            one("scalar", FLOAT).derived("vector", ELEMENT),
+        ])
         .results(slots![one("result", SHORT_FLOAT_VECTOR).like("vector")])
         .format("%vector , %scalar attrs : ( type(operands) ) -> type(result)");
     S_DOT "spirv.SDot" = INTEGER_DOT;

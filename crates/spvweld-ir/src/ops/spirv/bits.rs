@@ -30,5 +30,6 @@ ops! {
     BIT_FIELD_U_EXTRACT "spirv.BitFieldUExtract" = EXTRACTION;
     BIT_FIELD_INSERT "spirv.BitFieldInsert" = LIKE_BASE
         .operands(slots![BASE, one("insert", INTEGERS).like("base"), OFFSET, COUNT])
-        .format("%base , %insert , %offset , %count attrs : type(base) , type(offset) , type(count)");
+        .format("%base , %insert , %offset , %count \
+            attrs : type(base) , type(offset) , type(count)");
 }

@@ -43,7 +43,9 @@ ops! {
     CONVERT_U_TO_F "spirv.ConvertUToF" = INTEGER_TO_FLOAT;
     S_CONVERT "spirv.SConvert" = RESIZE_INTEGER;
     U_CONVERT "spirv.UConvert" = RESIZE_INTEGER;
-    F_CONVERT "spirv.FConvert" = cast!(ANY_FLOATS => ANY_FLOATS).with(Traits::SPECIALIZABLE).rule(verify_resize);
+    F_CONVERT "spirv.FConvert" = cast!(ANY_FLOATS => ANY_FLOATS)
+        .with(Traits::SPECIALIZABLE)
+        .rule(verify_resize);
     BITCAST "spirv.Bitcast" = cast!(PLAIN_OR_POINTER => PLAIN_OR_POINTER).rule(verify_bitcast);
     CONVERT_PTR_TO_U "spirv.ConvertPtrToU" = cast!(POINTER => ADDRESS)
         .need(|op| Some(Need::Address(op.operand_type(0))));

@@ -30,7 +30,11 @@ ops! {
         .results(slots![one("result", ANY).derived("vector", ELEMENT)])
         .format("%vector [ %index ] attrs : type(vector) , type(index)");
     VECTOR_INSERT_DYNAMIC "spirv.VectorInsertDynamic" = Form::new()
-        .operands(slots![one("vector", VECTOR), one("component", ANY).derived("vector", ELEMENT), one("index", INTEGER)])
+        .operands(slots![
+            one("vector", VECTOR),
+            one("component", ANY).derived("vector", ELEMENT),
+            one("index", INTEGER),
+        ])
         .results(slots![one("result", VECTOR).like("vector")])
         .format("%component , %vector [ %index ] attrs : type(vector) , type(index)");
     VECTOR_SHUFFLE "spirv.VectorShuffle" = Form::new()

@@ -12,8 +12,10 @@ ops! {
         .attributes(slots![required("value", AttributeKind::Any)])
         .results(slots![one("result", SPIRV)])
         .custom(parse_constant, print_constant)
-        .rule(|op| op.attribute("value").map_or(Ok(()), |value| verify_value(op, value, op.result_type())));
-    UNDEF "spirv.Undef" = Form::new().results(slots![one("result", SPIRV)]).format("attrs : type(result)");
+        .rule(verify_constant);
+    UNDEF "spirv.Undef" = Form::new()
+        .results(slots![one("result", SPIRV)])
+        .format("attrs : type(result)");
     SPEC_CONSTANT "spirv.SpecConstant" = SPEC_SYMBOL
         .attributes(slots![SYMBOL_NAME, required("default_value", AttributeKind::Any)])
         .custom(parse_spec_constant, print_spec_constant)
@@ -29,10 +31,17 @@ ops! {
         .format("[ #value ] : type(result) attrs")
         .rule(verify_replicated_value);
     EXT_SPEC_CONSTANT_COMPOSITE_REPLICATE "spirv.EXT.SpecConstantCompositeReplicate" = SPEC_SYMBOL
-        .attributes(slots![SYMBOL_NAME, COMPOSITE_TYPE, required("constituent", AttributeKind::Symbol)])
+        .attributes(slots![
+            SYMBOL_NAME,
+            COMPOSITE_TYPE,
+            required("constituent", AttributeKind::Symbol),
+        ])
         .custom(parse_spec_replicate, print_spec_replicate)
         .rule(|op| composite_type(op).map(drop))
-        .uses(|op, add| SymbolUse::each(op, "constituent", &A_SCALAR_SPEC_CONSTANT, op.symbol_type().and_then(|ty| ty.member(0)), add));
+        .uses(|op, add| {
+            let member = op.symbol_type().and_then(|ty| ty.member(0));
+            SymbolUse::each(op, "constituent", &A_SCALAR_SPEC_CONSTANT, member, add)
+        });
     /// Its one block holds the op that it wraps, and a yield of that op's result.
     SPEC_CONSTANT_OPERATION "spirv.SpecConstantOperation" = Form::new()
         .results(slots![one("result", ANY)])
@@ -49,7 +58,9 @@ ops! {
         .attributes(slots![required("spec_const", AttributeKind::Symbol)])
         .results(slots![one("result", SPIRV)])
         .format("#spec_const attrs : type(result)")
-        .uses(|op, add| SymbolUse::each(op, "spec_const", &ANY_SPEC_CONSTANT, Some(op.result_type()), add));
+        .uses(|op, add| {
+            SymbolUse::each(op, "spec_const", &ANY_SPEC_CONSTANT, Some(op.result_type()), add)
+        });
 }
 
 pub(super) static ANY_SPEC_CONSTANT: SymbolKind = SymbolKind {
@@ -82,10 +93,17 @@ fn parse_constant(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
 fn print_constant(p: &mut Printer<'_>, op: OpRef<'_>) {
     let Some(value) = op.attribute("value") else { return };
     emit!(p, " {value}");
-    if written_type(value).is_none() {
-        p.colon_type(op.result_type());
+    match written_type(value) {
+        None => p.colon_type(op.result_type()),
+        // A vector's elements may fill an array, but no type is read after them.
+        Some(ty) if ty != op.result_type() => p.use_generic_form(),
+        Some(_) => {}
     }
     p.has_only(op, &["value"]);
+}
+
+fn verify_constant(op: OpRef<'_>) -> Verdict {
+    op.attribute("value").map_or(Ok(()), |value| verify_value(op, value, op.result_type()))
 }
 
 /// Checks that `value` spells a constant of type `ty`.
@@ -174,7 +192,11 @@ fn parse_spec_constant(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
 
 fn print_spec_constant(p: &mut Printer<'_>, op: OpRef<'_>) {
     print_symbol_name(p, op);
-    op.attribute("spec_id").inspect(|id| emit!(p, " spec_id({})", id.in_list()));
+    match op.attribute("spec_id") {
+        Some(id) if id.as_integer().is_none() => p.use_generic_form(),
+        Some(id) => emit!(p, " spec_id({})", id.in_list()),
+        None => {}
+    }
     op.attribute("default_value").inspect(|value| emit!(p, " = {value}"));
     p.has_only(op, &["sym_name", "spec_id", "default_value"]);
 }
@@ -186,7 +208,10 @@ fn verify_spec_constant(op: OpRef<'_>) -> Verdict {
         ATTRIBUTE,
         "a `spec_id` cannot be negative"
     );
-    let is_scalar = matches!(op.attribute("default_value"), Some(Attribute::Scalar { ty, .. }) if ty.is_spirv_scalar());
+    let is_scalar = matches!(
+        op.attribute("default_value"),
+        Some(Attribute::Scalar { ty, .. }) if ty.is_spirv_scalar()
+    );
     ensure!(
         is_scalar,
         op,
@@ -212,6 +237,9 @@ fn constituents(op: OpRef<'_>) -> &[Attribute] {
 }
 
 fn print_spec_composite(p: &mut Printer<'_>, op: OpRef<'_>) {
+    if constituents(op).is_empty() {
+        return p.use_generic_form();
+    }
     print_symbol_name(p, op);
     emit!(p, " ({})", list(constituents(op)));
     op.symbol_type().inspect(|&ty| p.colon_type(ty));
@@ -298,7 +326,21 @@ fn parse_spec_operation(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
     p.optional_dictionary(op)
 }
 
+/// Whether a `spirv.SpecConstantOperation` gives the result of the op that it wraps. Only the
+/// generic form can say otherwise.
+pub fn yields_wrapped_result(op: OpRef<'_>) -> bool {
+    let mut children = op.children();
+    children.next().zip(children.next()).is_some_and(|(wrapped, last)| {
+        wrapped.results.iter().eq(last.operands.iter().copied())
+            && wrapped.result_types().eq(op.result_types())
+    })
+}
+
 fn print_spec_operation(p: &mut Printer<'_>, op: OpRef<'_>) {
+    let is_bare_yield = op.children().last().is_some_and(|last| last.attributes.is_empty());
+    if !is_bare_yield || !yields_wrapped_result(op) {
+        return p.use_generic_form();
+    }
     p.text(" wraps ");
     op.children().take(1).for_each(|wrapped| p.generic(wrapped));
     p.dictionary(op, &[]);

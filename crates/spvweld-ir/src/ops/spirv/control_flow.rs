@@ -28,7 +28,10 @@ ops! {
         .format("#callee ( %arguments ) attrs : signature")
         .uses(|op, add| use_callee(op, &A_FUNCTION, add));
     RETURN "spirv.Return" = EXIT.rule(verify_return);
-    RETURN_VALUE "spirv.ReturnValue" = EXIT.operands(slots![one("value", SPIRV)]).format("%value attrs : type(value)").rule(verify_return);
+    RETURN_VALUE "spirv.ReturnValue" = EXIT
+        .operands(slots![one("value", SPIRV)])
+        .format("%value attrs : type(value)")
+        .rule(verify_return);
     UNREACHABLE "spirv.Unreachable" = EXIT.rule(verify_unreachable);
     KILL "spirv.Kill" = Form::new().with(Traits::TERMINATOR);
     BRANCH "spirv.Branch" = EXIT.successors(Count::Exactly(1)).format("^ attrs");
@@ -47,13 +50,17 @@ ops! {
         .rule(verify_switch);
     /// Its blocks are the header, the arms, and last the merge block.
     SELECTION "spirv.mlir.selection" = CONSTRUCT
-        .attributes(slots![required("selection_control", AttributeKind::Enum(&enums::SELECTION_CONTROL))])
+        .attributes(slots![
+            required("selection_control", AttributeKind::Enum(&enums::SELECTION_CONTROL)),
+        ])
         .rule(verify_selection);
     /// Its blocks are the entry, the header, the body, the continue block and the merge block.
     LOOP "spirv.mlir.loop" = CONSTRUCT
         .attributes(slots![required("loop_control", AttributeKind::Enum(&enums::LOOP_CONTROL))])
         .rule(verify_loop);
-    KHR_ASSUME_TRUE "spirv.KHR.AssumeTrue" = Form::new().operands(slots![one("condition", BOOL)]).format("%condition attrs");
+    KHR_ASSUME_TRUE "spirv.KHR.AssumeTrue" = Form::new()
+        .operands(slots![one("condition", BOOL)])
+        .format("%condition attrs");
     MERGE "spirv.mlir.merge" = ANY_RETURN.rule(verify_merge);
 }
 

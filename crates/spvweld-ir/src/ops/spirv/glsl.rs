@@ -93,7 +93,8 @@ ops! {
     GL_LDEXP "spirv.GL.Ldexp" = Form::new()
         .operands(slots![one("significand", FLOATS), one("exponent", INTEGERS)])
         .results(slots![one("result", FLOATS).like("significand")])
-        .format("attrs %significand : type(significand) , %exponent : type(exponent) -> type(result)")
+        .format("attrs %significand \
+            : type(significand) , %exponent : type(exponent) -> type(result)")
         .rule(|op| verify_same_lanes(op, op.operand_type(0), op.operand_type(1)));
     GL_FREXP_STRUCT "spirv.GL.FrexpStruct" = mapping!(FLOATS => STRUCT).rule(verify_frexp);
     GL_PACK_HALF_2X16 "spirv.GL.PackHalf2x16" = mapping!(TWO_F32S => I32);

@@ -45,8 +45,8 @@ macro_rules! reduction {
             .rule(verify_reduction)
     };
 }
-const REDUCTION_FORMAT: &str = "#execution_scope #group_operation %value { cluster_size ( %cluster_size ) } attrs \
-    : type(value) { , type(cluster_size) } -> type(result)";
+const REDUCTION_FORMAT: &str = "#execution_scope #group_operation %value \
+    { cluster_size ( %cluster_size ) } attrs : type(value) { , type(cluster_size) } -> type(result)";
 
 /// Takes `value` from another invocation.
 macro_rules! exchange {
@@ -95,7 +95,8 @@ ops! {
     GROUP_NON_UNIFORM_LOGICAL_AND "spirv.GroupNonUniformLogicalAnd" = reduction!(BOOLS);
     GROUP_NON_UNIFORM_LOGICAL_OR "spirv.GroupNonUniformLogicalOr" = reduction!(BOOLS);
     GROUP_NON_UNIFORM_LOGICAL_XOR "spirv.GroupNonUniformLogicalXor" = reduction!(BOOLS);
-    GROUP_NON_UNIFORM_BROADCAST "spirv.GroupNonUniformBroadcast" = exchange!(SPIRV, INTEGER).need(broadcast_need);
+    GROUP_NON_UNIFORM_BROADCAST "spirv.GroupNonUniformBroadcast" = exchange!(SPIRV, INTEGER)
+        .need(broadcast_need);
     GROUP_NON_UNIFORM_SHUFFLE "spirv.GroupNonUniformShuffle" = exchange!(PLAIN, UNSIGNED);
     GROUP_NON_UNIFORM_SHUFFLE_XOR "spirv.GroupNonUniformShuffleXor" = exchange!(PLAIN, UNSIGNED);
     GROUP_NON_UNIFORM_SHUFFLE_UP "spirv.GroupNonUniformShuffleUp" = exchange!(PLAIN, UNSIGNED);
@@ -104,18 +105,25 @@ ops! {
         .format("#execution_scope %value %source attrs : type(value) , type(source)")
         .rule(verify_subgroup);
     GROUP_NON_UNIFORM_ROTATE_KHR "spirv.GroupNonUniformRotateKHR" = exchange!(COMPARABLE, UNSIGNED)
-        .operands(slots![one("value", COMPARABLE), one("delta", UNSIGNED), maybe("cluster_size", UNSIGNED)])
+        .operands(slots![
+            one("value", COMPARABLE),
+            one("delta", UNSIGNED),
+            maybe("cluster_size", UNSIGNED),
+        ])
         .format("#execution_scope %value , %delta { , cluster_size ( %cluster_size ) } attrs \
             : type(value) , type(delta) { , type(cluster_size) } -> type(result)")
         .rule(verify_cluster);
-    GROUP_NON_UNIFORM_ELECT "spirv.GroupNonUniformElect" = VOTE.operands(&[]).format("#execution_scope attrs : type(result)");
+    GROUP_NON_UNIFORM_ELECT "spirv.GroupNonUniformElect" = VOTE
+        .operands(&[])
+        .format("#execution_scope attrs : type(result)");
     GROUP_NON_UNIFORM_ALL "spirv.GroupNonUniformAll" = VOTE.rule(verify_subgroup);
     GROUP_NON_UNIFORM_ANY "spirv.GroupNonUniformAny" = VOTE.rule(verify_subgroup);
     GROUP_NON_UNIFORM_ALL_EQUAL "spirv.GroupNonUniformAllEqual" = BALLOT_SEARCH
         .operands(slots![one("value", COMPARABLE)])
         .results(slots![one("result", BOOL)])
         .rule(verify_subgroup);
-    GROUP_NON_UNIFORM_BALLOT "spirv.GroupNonUniformBallot" = VOTE.results(slots![one("result", BALLOT)]);
+    GROUP_NON_UNIFORM_BALLOT "spirv.GroupNonUniformBallot" = VOTE
+        .results(slots![one("result", BALLOT)]);
     GROUP_NON_UNIFORM_BALLOT_FIND_LSB "spirv.GroupNonUniformBallotFindLSB" = BALLOT_SEARCH;
     GROUP_NON_UNIFORM_BALLOT_FIND_MSB "spirv.GroupNonUniformBallotFindMSB" = BALLOT_SEARCH;
     GROUP_NON_UNIFORM_BALLOT_BIT_COUNT "spirv.GroupNonUniformBallotBitCount" = COMBINING

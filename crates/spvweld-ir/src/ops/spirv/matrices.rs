@@ -37,8 +37,10 @@ const TRANSFER: Form = Form::new().attributes(slots![
 
 ops! {
     MATRIX_TIMES_MATRIX "spirv.MatrixTimesMatrix" = product!(MATRIX, MATRIX => MATRIX);
-    MATRIX_TIMES_VECTOR "spirv.MatrixTimesVector" = product!(FLOAT_MATRIX, FLOAT_VECTOR => FLOAT_VECTOR);
-    VECTOR_TIMES_MATRIX "spirv.VectorTimesMatrix" = product!(FLOAT_VECTOR, FLOAT_MATRIX => FLOAT_VECTOR);
+    MATRIX_TIMES_VECTOR "spirv.MatrixTimesVector" =
+        product!(FLOAT_MATRIX, FLOAT_VECTOR => FLOAT_VECTOR);
+    VECTOR_TIMES_MATRIX "spirv.VectorTimesMatrix" =
+        product!(FLOAT_VECTOR, FLOAT_MATRIX => FLOAT_VECTOR);
     MATRIX_TIMES_SCALAR "spirv.MatrixTimesScalar" = Form::new()
         .operands(slots![one("matrix", SCALABLE), one("scalar", FLOAT).derived("matrix", ELEMENT)])
         .results(slots![one("result", SCALABLE).like("matrix")])
@@ -59,12 +61,18 @@ ops! {
             : type(operands) -> type(result)")
         .rule(|op| verify_transfer(op, MemoryAccess::MAKE_POINTER_AVAILABLE));
     KHR_COOPERATIVE_MATRIX_STORE "spirv.KHR.CooperativeMatrixStore" = TRANSFER
-        .operands(slots![one("pointer", POINTER), one("object", COOPERATIVE), one("stride", INTEGER)])
-        .format("%pointer , %object , %stride , #matrix_layout { , #memory_operand } { , #alignment } attrs \
-            : type(operands)")
+        .operands(slots![
+            one("pointer", POINTER),
+            one("object", COOPERATIVE),
+            one("stride", INTEGER),
+        ])
+        .format("%pointer , %object , %stride , #matrix_layout \
+            { , #memory_operand } { , #alignment } attrs : type(operands)")
         .rule(|op| verify_transfer(op, MemoryAccess::MAKE_POINTER_VISIBLE));
     KHR_COOPERATIVE_MATRIX_MUL_ADD "spirv.KHR.CooperativeMatrixMulAdd" = Form::new()
-        .attributes(slots![optional("matrix_operands", AttributeKind::Enum(&enums::COOPERATIVE_MATRIX_OPERANDS))])
+        .attributes(slots![
+            optional("matrix_operands", AttributeKind::Enum(&enums::COOPERATIVE_MATRIX_OPERANDS)),
+        ])
         .operands(slots![one("a", COOPERATIVE), one("b", COOPERATIVE), one("c", COOPERATIVE)])
         .results(slots![one("result", COOPERATIVE).like("c")])
         .format("%a , %b , %c { , #matrix_operands } attrs : type(a) , type(b) -> type(c)")

@@ -21,7 +21,10 @@ const SOURCE_ACCESS: Access =
 const POINTER_CHAIN: Form = Form::new()
     .operands(slots![one("base", POINTER), one("element", INTEGER), many("indices", INTEGER)])
     .results(slots![one("result", POINTER)])
-    .format("%base [ %element { %indices } ] attrs : type(base) , type(element) { , type(indices) } -> type(result)")
+    .format(
+        "%base [ %element { %indices } ] \
+        attrs : type(base) , type(element) { , type(indices) } -> type(result)",
+    )
     .rule(verify_chain);
 const ACCESSING: Form = Form::new()
     .attributes(slots![optional("memory_access", ACCESS), optional("alignment", I32_VALUE)])
@@ -100,6 +103,9 @@ fn parse_variable(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
 
 fn print_variable(p: &mut Printer<'_>, op: OpRef<'_>) {
     if let Some(&initializer) = op.operands.first() {
+        if op.result_type().pointee() != Some(op.operand_type(0)) {
+            return p.use_generic_form();
+        }
         p.text(" init(");
         p.value(initializer);
         p.text(")");

@@ -36,8 +36,13 @@ ops! {
         .rule(verify_func);
     GLOBAL_VARIABLE "spirv.GlobalVariable" = Form::new()
         .attributes(slots![
-            SYMBOL_NAME, required("type", AttributeKind::Type), optional("initializer", AttributeKind::Symbol), LINKAGE,
-            optional("location", I32_VALUE), optional("binding", I32_VALUE), optional("descriptor_set", I32_VALUE),
+            SYMBOL_NAME,
+            required("type", AttributeKind::Type),
+            optional("initializer", AttributeKind::Symbol),
+            LINKAGE,
+            optional("location", I32_VALUE),
+            optional("binding", I32_VALUE),
+            optional("descriptor_set", I32_VALUE),
             optional("built_in", AttributeKind::String),
         ])
         .with(Traits::SYMBOL.and(Traits::IN_MODULE))
@@ -51,12 +56,20 @@ ops! {
         .format("#variable attrs : type(pointer)")
         .uses(|op, add| SymbolUse::each(op, "variable", &A_GLOBAL, Some(op.result_type()), add));
     ENTRY_POINT "spirv.EntryPoint" = Form::new()
-        .attributes(slots![required("execution_model", AttributeKind::Enum(&enums::EXECUTION_MODEL)), FUNCTION_NAME, required("interface", SYMBOLS)])
+        .attributes(slots![
+            required("execution_model", AttributeKind::Enum(&enums::EXECUTION_MODEL)),
+            FUNCTION_NAME,
+            required("interface", SYMBOLS),
+        ])
         .with(Traits::IN_MODULE)
         .custom(parse_entry_point, print_entry_point)
         .uses(entry_point_uses);
     EXECUTION_MODE "spirv.ExecutionMode" = Form::new()
-        .attributes(slots![FUNCTION_NAME, required("execution_mode", AttributeKind::Enum(&enums::EXECUTION_MODE)), required("values", I32_VALUES)])
+        .attributes(slots![
+            FUNCTION_NAME,
+            required("execution_mode", AttributeKind::Enum(&enums::EXECUTION_MODE)),
+            required("values", I32_VALUES),
+        ])
         .with(Traits::IN_MODULE)
         .custom(parse_execution_mode, print_execution_mode);
 }

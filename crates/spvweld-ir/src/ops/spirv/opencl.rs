@@ -39,5 +39,6 @@ ops! {
     CL_PRINTF "spirv.CL.printf" = Form::new()
         .operands(slots![one("format", POINTER), many("arguments", SPIRV)])
         .results(slots![one("result", INTEGER)])
-        .format("%format { %arguments } attrs : type(format) { , type(arguments) } -> type(result)");
+        .format("%format { %arguments } \
+            attrs : type(format) { , type(arguments) } -> type(result)");
 }

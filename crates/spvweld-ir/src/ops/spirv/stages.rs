@@ -13,7 +13,12 @@ ops! {
     EMIT_VERTEX "spirv.EmitVertex" = Form::new();
     END_PRIMITIVE "spirv.EndPrimitive" = Form::new();
     EXT_EMIT_MESH_TASKS "spirv.EXT.EmitMeshTasks" = Form::new()
-        .operands(slots![one("x", COUNT), one("y", COUNT), one("z", COUNT), maybe("payload", PAYLOAD)])
+        .operands(slots![
+            one("x", COUNT),
+            one("y", COUNT),
+            one("z", COUNT),
+            maybe("payload", PAYLOAD),
+        ])
         .with(Traits::TERMINATOR)
         .format("%x , %y , %z { , %payload } attrs : type(operands)");
     EXT_SET_MESH_OUTPUTS "spirv.EXT.SetMeshOutputs" = Form::new()

@@ -30,9 +30,16 @@ const STEP: Form = INTEGER_UPDATE
     .operands(slots![TARGET])
     .format("#memory_scope #semantics %pointer attrs : type(pointer)");
 const COMPARE_EXCHANGE: Form = update!(INTEGER)
-    .attributes(slots![MEMORY_SCOPE, required("equal_semantics", SEMANTICS), required("unequal_semantics", SEMANTICS)])
+    .attributes(slots![
+        MEMORY_SCOPE,
+        required("equal_semantics", SEMANTICS),
+        required("unequal_semantics", SEMANTICS),
+    ])
     .operands(slots![TARGET, pointee("value", INTEGER), pointee("comparator", INTEGER)])
-    .format("#memory_scope #equal_semantics #unequal_semantics %pointer , %value , %comparator attrs : type(pointer)");
+    .format(
+        "#memory_scope #equal_semantics #unequal_semantics %pointer , %value , %comparator \
+        attrs : type(pointer)",
+    );
 const SPLIT_BARRIER: Form = Form::new()
     .attributes(slots![EXECUTION_SCOPE, MEMORY_SCOPE, MEMORY_SEMANTICS])
     .format("#execution_scope #memory_scope #memory_semantics attrs");
@@ -52,7 +59,8 @@ ops! {
     ATOMIC_EXCHANGE "spirv.AtomicExchange" = update!(NUMBER);
     ATOMIC_COMPARE_EXCHANGE "spirv.AtomicCompareExchange" = COMPARE_EXCHANGE;
     ATOMIC_COMPARE_EXCHANGE_WEAK "spirv.AtomicCompareExchangeWeak" = COMPARE_EXCHANGE;
-    EXT_ATOMIC_F_ADD "spirv.EXT.AtomicFAdd" = update!(FLOAT).rule(|op| verify_ordering(op, "semantics"));
+    EXT_ATOMIC_F_ADD "spirv.EXT.AtomicFAdd" = update!(FLOAT)
+        .rule(|op| verify_ordering(op, "semantics"));
     CONTROL_BARRIER "spirv.ControlBarrier" = SPLIT_BARRIER
         .format("#execution_scope , #memory_scope , #memory_semantics attrs")
         .rule(|op| verify_ordering(op, "memory_semantics"));

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use spvweld_diagnostics::limits::MAX_OLD_LIST_LENGTH;
+
 use crate::attributes::records::{self, FieldKind, RecordDef};
 use crate::attributes::{Elements, Record};
 use crate::ops::AttributeKind;
@@ -49,7 +51,7 @@ fn field(kind: &FieldKind, value: &Attribute) -> Option<Attribute> {
 /// The elements of a short `dense<...>`.
 fn numbers(value: &Attribute) -> Option<Vec<u64>> {
     let Attribute::Dense(elements) = value else { return None };
-    let count = elements.ty.element_count().filter(|&count| count <= 1 << 16)?;
+    let count = elements.ty.element_count().filter(|&count| count <= MAX_OLD_LIST_LENGTH)?;
     Some((0..count as usize).map(|index| elements.at(index)).collect())
 }
 

@@ -147,7 +147,7 @@ impl Parser<'_> {
                 (name, value)
             }
             None => {
-                self.respell(key.span, || name.to_string());
+                self.respell(key.span, || text::word_or_string(&name).to_string());
                 (name, value)
             }
         }

@@ -1,6 +1,8 @@
 //! How the ops of 2021 differ from today's, as data.
 
-use crate::ops::{Arity, Form, Slot, spirv};
+use crate::attributes::enums;
+use crate::ops::prelude::optional;
+use crate::ops::{Arity, AttributeKind, AttributeSlot, Form, Slot, spirv};
 use crate::{Body, NewOp, OpDef, Type};
 
 /// What follows `spv.`, and what follows `spirv.` today.
@@ -25,20 +27,48 @@ const RENAMED_SETS: [(&str, &str); 2] = [("GLSL.", "GL."), ("OCL.", "CL.")];
 
 /// The dialects that the ops of `std`, which needed no prefix, have moved to.
 const HEIRS_OF_STD: [&str; 5] = ["func", "arith", "math", "memref", "cf"];
+/// Those that have another name there.
+const RENAMED_STD: &[(&str, &str)] = &[
+    ("and", "arith.andi"),
+    ("ceildivi_signed", "arith.ceildivsi"),
+    ("ceilf", "math.ceil"),
+    ("divi_signed", "arith.divsi"),
+    ("divi_unsigned", "arith.divui"),
+    ("floordivi_signed", "arith.floordivsi"),
+    ("floorf", "math.floor"),
+    ("fmaf", "math.fma"),
+    ("fpext", "arith.extf"),
+    ("fptrunc", "arith.truncf"),
+    ("or", "arith.ori"),
+    ("remi_signed", "arith.remsi"),
+    ("remi_unsigned", "arith.remui"),
+    ("sexti", "arith.extsi"),
+    ("shift_left", "arith.shli"),
+    ("shift_right_signed", "arith.shrsi"),
+    ("shift_right_unsigned", "arith.shrui"),
+    ("xor", "arith.xori"),
+    ("zexti", "arith.extui"),
+];
 
 /// Today's row for the op of an old name. `is_in_old_op` lets a bare name be one of `std`.
 pub(super) fn row(name: &str, is_in_old_op: bool) -> Option<&'static OpDef> {
     let named = |parts: &[&str]| crate::ops::named(&parts.concat());
     let Some(name) = name.strip_prefix("spv.") else {
         let name = name.strip_prefix("std.").or((is_in_old_op || name == "func").then_some(name))?;
-        let dialects = HEIRS_OF_STD.iter().skip(usize::from(name == "constant"));
-        return dialects.into_iter().find_map(|dialect| named(&[dialect, ".", name]));
+        return match new_name(RENAMED_STD, name) {
+            Some(new) => crate::ops::named(new),
+            None => HEIRS_OF_STD.iter().find_map(|dialect| named(&[dialect, ".", name])),
+        };
     };
-    let renamed = RENAMED.iter().find(|(old, _)| *old == name).map(|&(_, new)| [new, ""]);
+    let renamed = new_name(RENAMED, name).map(|new| [new, ""]);
     let in_set =
         || RENAMED_SETS.iter().find_map(|&(old, new)| Some([new, name.strip_prefix(old)?]));
     let [head, tail] = renamed.or_else(in_set).unwrap_or([name, ""]);
     named(&["spirv.", head, tail])
+}
+
+fn new_name(renamed: &[(&str, &'static str)], name: &str) -> Option<&'static str> {
+    renamed.iter().find(|(old, _)| *old == name).map(|&(_, new)| new)
 }
 
 /// The syntax of an op that is written otherwise today.
@@ -90,27 +120,16 @@ fn typed_operands(def: &OpDef, count: usize, rest: &str) -> String {
 
 /// `form` with the old `format`, and with any type allowed to stay unknown.
 pub(super) fn old_form(form: Form, format: String) -> Form {
-    const STORAGE_CLASS: crate::ops::AttributeSlot = crate::ops::prelude::optional(
-        "storage_class",
-        crate::ops::AttributeKind::Enum(&crate::attributes::enums::STORAGE_CLASS),
-    );
-    let lenient = |slots: &[Slot]| -> &'static [Slot] {
-        let may_be_unknown = |slot: &Slot| Slot {
-            constraint: slot.constraint.fixed(slot.constraint.fixed.unwrap_or(Type::UNKNOWN)),
-            ..*slot
-        };
-        slots
-            .iter()
-            .map(|slot| {
-                if slot.arity == Arity::One && slot.source.is_some() {
-                    *slot
-                } else {
-                    may_be_unknown(slot)
-                }
-            })
-            .collect::<Vec<_>>()
-            .leak()
+    const STORAGE_CLASS: AttributeSlot =
+        optional("storage_class", AttributeKind::Enum(&enums::STORAGE_CLASS));
+    let may_be_unknown = |&slot: &Slot| {
+        if slot.arity == Arity::One && slot.source.is_some() {
+            return slot;
+        }
+        let ty = slot.constraint.fixed.unwrap_or(Type::UNKNOWN);
+        Slot { constraint: slot.constraint.fixed(ty), ..slot }
     };
+    let lenient = |slots: &[Slot]| Vec::from_iter(slots.iter().map(may_be_unknown)).leak();
     let attributes = [form.attributes, &[STORAGE_CLASS]].concat().leak();
     form.operands(lenient(form.operands))
         .results(lenient(form.results))
