@@ -214,6 +214,30 @@ fn a_block_that_only_a_continue_block_reaches_is_written() {
 }
 
 #[test]
+#[ignore = "needs spirv-val"]
+fn a_block_comes_after_the_one_that_dominates_it_once_a_construct_never_ends() {
+    let text = r#"spirv.module Physical64 OpenCL
+        requires #spirv.vce<v1.0, [Kernel, Addresses, Linkage], []> {
+      spirv.func @f(%c: i1) "None" {
+        spirv.BranchConditional %c, ^returns, ^goes_on
+      ^returns:
+        spirv.mlir.selection {
+          spirv.Return
+        ^merge:
+          spirv.mlir.merge
+        }
+        spirv.Branch ^join
+      ^goes_on:
+        spirv.Branch ^join
+      ^join:
+        spirv.Return
+      }
+    }"#;
+    let binary = scratch().write("a.mlir", text).run("convert a.mlir -o -").success().stdout;
+    Peer::validate("", &binary).success();
+}
+
+#[test]
 fn what_an_ops_own_syntax_cannot_say_is_printed_in_generic_form() {
     let generic = |text: &str| text.matches("\"spirv.").count();
     let printed = print(GENERIC);

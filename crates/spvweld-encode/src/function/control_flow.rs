@@ -3,7 +3,7 @@
 //! A construct splits the block that it stands in: what follows it goes on under the label of its
 //! merge block. Blocks that nothing reaches are dropped, but for those that a construct names.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spvweld_binary::Id;
 use spvweld_ir::ops::spirv;
@@ -35,6 +35,7 @@ pub(super) struct Flow {
 struct BlockState {
     label: Id,
     is_ordered: bool,
+    reaches_terminator: Option<bool>,
     /// How many edges bring arguments.
     incoming: usize,
     /// Where the first `OpPhi` is, and how many edges have been written into it.
@@ -160,23 +161,54 @@ impl Encoder<'_> {
     }
 
     /// The blocks that `entry` reaches without passing those `held_back`, depth first, which
-    /// puts each after its dominators.
+    /// puts each after its dominators. A branch after a construct that never ends has no part in
+    /// what dominates in the binary, so it is followed last.
     fn order(&mut self, body: &Body, entry: BlockId, held_back: &[BlockId]) -> Blocks {
         let mut order = Blocks::new();
-        let mut pending: Blocks = smallvec::smallvec![entry];
-        while let Some(block) = pending.pop() {
-            if !held_back.contains(&block)
-                && !std::mem::replace(
-                    &mut self.flow.blocks.entry(block).or_default().is_ordered,
-                    true,
-                )
-            {
-                order.push(block);
-                pending
-                    .extend(successors(body, block).iter().rev().map(|successor| successor.block));
+        let (mut pending, mut last): (Blocks, _) = (smallvec::smallvec![entry], Blocks::new());
+        while let Some(block) = pending.pop().or_else(|| last.pop()) {
+            if held_back.contains(&block) {
+                continue;
             }
+            let state = self.flow.blocks.entry(block).or_default();
+            if std::mem::replace(&mut state.is_ordered, true) {
+                continue;
+            }
+            order.push(block);
+            let is_next = pending.is_empty() || self.reaches_terminator(body, block);
+            let queue = if is_next { &mut pending } else { &mut last };
+            queue.extend(successors(body, block).iter().rev().map(|successor| successor.block));
         }
         order
+    }
+
+    /// Whether each construct in `block` has a way to its merge block.
+    fn reaches_terminator(&mut self, body: &Body, block: BlockId) -> bool {
+        let mut constructs = body.ops_in(block).filter(|&op| is_construct(op)).peekable();
+        if constructs.peek().is_none() {
+            return true;
+        }
+        if let Some(known) = self.flow.blocks.entry(block).or_default().reaches_terminator {
+            return known;
+        }
+        let reaches = constructs.all(|construct| self.reaches_merge(construct));
+        self.flow.blocks.entry(block).or_default().reaches_terminator = Some(reaches);
+        reaches
+    }
+
+    fn reaches_merge(&mut self, construct: OpRef<'_>) -> bool {
+        let (body, merge) = (construct.body, construct.blocks().next_back());
+        let mut pending: Blocks = construct.blocks().take(1).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(block) = pending.pop() {
+            if Some(block) == merge {
+                return true;
+            }
+            if seen.insert(block) && self.reaches_terminator(body, block) {
+                pending.extend(successors(body, block).iter().map(|successor| successor.block));
+            }
+        }
+        merge.is_none()
     }
 
     fn count_edges(&mut self, body: &Body, order: &[BlockId]) {
@@ -235,13 +267,9 @@ impl Encoder<'_> {
         self.start_block(body, block);
         // The back edge leads to this label, so the merge instruction of a loop has to be under
         // it, even if a construct in the header moves the terminator to another.
-        let is_split =
-            || body.ops_in(block).any(|op| op.is(&spirv::SELECTION) || op.is(&spirv::LOOP));
+        let is_split = || body.ops_in(block).any(|op| is_construct(op) || op.is(&spirv::SWITCH));
         match merge {
-            Some(merge)
-                if merge.op == Op::LoopMerge
-                    && (is_split() || body.ops_in(block).any(|op| op.is(&spirv::SWITCH))) =>
-            {
+            Some(merge) if merge.op == Op::LoopMerge && is_split() => {
                 let rest = self.declarations.new_id();
                 let _ = self.code.instruction(merge.op as u32, &merge.words);
                 self.code.with_ids(Op::Branch, &[rest]);
@@ -316,7 +344,7 @@ impl Encoder<'_> {
         let successors = op.data().successors();
         let mut labels: SmallVec<[Id; 4]> = SmallVec::new();
         let mut detours = Vec::new();
-        let mut reached = rustc_hash::FxHashSet::default();
+        let mut reached = FxHashSet::default();
         for (successor, first) in successors.iter().zip(first_equal_edges(successors)) {
             if let Some(&label) = labels.get(first) {
                 labels.push(label);
@@ -355,6 +383,10 @@ impl Encoder<'_> {
             *filled += 1;
         }
     }
+}
+
+fn is_construct(op: OpRef<'_>) -> bool {
+    op.is(&spirv::SELECTION) || op.is(&spirv::LOOP)
 }
 
 fn successors(body: &Body, block: BlockId) -> &[Successor] {
