@@ -301,6 +301,11 @@ fn a_constant_that_a_binary_cannot_say_is_refused() {
     ] {
         convert_function(&body).exits(1).says("target/no-binary-form");
     }
+    let text = "spirv.module Logical GLSL450 {
+      spirv.SpecConstant @a = 1 : i32
+      spirv.EXT.SpecConstantCompositeReplicate @all (@a) : !spirv.struct<(i32, f32)>
+    }";
+    scratch().write("a.mlir", text).run("convert a.mlir -o -").exits(1).says("cannot fill");
 }
 
 /// Each renamed op of `std`, as MLIR 13 wrote it and as MLIR 22 does.

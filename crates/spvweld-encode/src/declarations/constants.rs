@@ -166,11 +166,7 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
 
     /// `value` fills the members of `ty`, or theirs if it is of a type further in.
     pub(super) fn replicated(&mut self, ty: Type, value: &Attribute) -> Encoded<Id> {
-        let member = ty.member(0).ok_or_else(|| unencodable(format!("`{ty}` has no members")))?;
-        let count = ty.as_struct().map_or(1, |structure| structure.members.len() as u32);
-        if (1..count).any(|index| ty.member(index).map(signless) != Some(signless(member))) {
-            return Err(unencodable(format!("one value cannot fill all the members of `{ty}`")));
-        }
+        let member = replicated_member(ty)?;
         let is_tensor = matches!(ty.kind(), TypeKind::ArmTensor { .. });
         if is_tensor && matches!(value, Attribute::Scalar { bits: 0, .. }) {
             return self.value(Op::ConstantNull, ty, &[]);
@@ -183,6 +179,16 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
             return Err(unencodable(format!("the values of a `{member}` must have one type")));
         };
         self.value(Op::ConstantCompositeReplicateEXT, ty, &[id])
+    }
+}
+
+/// The type of every member of `ty`. MLIR looks only at the first of a struct.
+pub(super) fn replicated_member(ty: Type) -> Encoded<Type> {
+    let member = ty.member(0).ok_or_else(|| unencodable(format!("`{ty}` has no members")))?;
+    let count = ty.as_struct().map_or(1, |structure| structure.members.len() as u32);
+    match (1..count).all(|index| ty.member(index).map(signless) == Some(signless(member))) {
+        true => Ok(member),
+        false => Err(unencodable(format!("one value cannot fill all the members of `{ty}`"))),
     }
 }
 

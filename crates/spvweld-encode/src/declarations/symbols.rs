@@ -9,6 +9,7 @@ use spvweld_ir::{Attribute, Name, OpRef, Type, extension};
 use spvweld_spec::spirv::Op;
 
 use super::Declarations;
+use super::constants::replicated_member;
 use super::decorations::decorations_of;
 use crate::locations::{SourceLine, own_name};
 use crate::{Encoded, Unencodable, unencodable};
@@ -131,6 +132,7 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
                 (Op::SpecConstantComposite, None, "constituents")
             }
             _ if op.attribute("constituent").is_some() => {
+                replicated_member(ty)?;
                 (Op::SpecConstantCompositeReplicateEXT, None, "constituent")
             }
             _ => return Err(unencodable(format!("`{}` has no binary form", op.name()))),
