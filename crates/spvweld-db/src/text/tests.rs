@@ -101,12 +101,37 @@ fn a_changed_alias_reaches_the_functions() {
     assert_eq!(codes, ["verify/type", "verify/type", "verify/symbol"]);
 }
 
+/// The kernel with a comment of one line before each of `places`, which makes its item large.
+fn with_large_items(places: &[&str]) -> String {
+    let padding = format!("// {}\n", "x".repeat(40_000));
+    places.iter().fold(KERNEL.to_owned(), |text, it| text.replace(it, &(padding.clone() + it)))
+}
+
+#[test]
+fn edits_of_large_items_give_what_a_new_database_does() {
+    let large = with_large_items(&["    %r = ", "  spirv.EntryPoint"]);
+    let found = |db: &Database, file| -> Vec<_> {
+        check(db, file).into_iter().map(|it| it.map_places(|place| place.position)).collect()
+    };
+    let (mut db, mut random) = (Database::default(), fastrand::Rng::with_seed(1));
+    let file = File::new(&db, "a.mlir".into(), Contents::from_text(&large));
+    for _ in 0..100 {
+        let mut lines: Vec<&str> = large.split_inclusive('\n').collect();
+        for _ in 0..random.usize(..3) {
+            let line = lines.remove(random.usize(..lines.len()));
+            if random.bool() {
+                lines.insert(random.usize(..lines.len()), line);
+            }
+        }
+        let (contents, new_db) = (Contents::from_text(&lines.concat()), Database::default());
+        file.update(&mut db, contents.clone());
+        assert_eq!(found(&db, file), found(&new_db, File::new(&new_db, "a.mlir".into(), contents)));
+    }
+}
+
 #[test]
 fn each_version_of_a_large_function_or_skeleton_replaces_the_last() {
-    let padding = "// A note.\n".repeat(4000);
-    let large = KERNEL
-        .replace("    %c = ", &format!("{padding}%c = "))
-        .replace("  spirv.EntryPoint", &format!("{padding}spirv.EntryPoint"));
+    let large = with_large_items(&["    %c = ", "  spirv.EntryPoint"]);
     let mut db = Database::with_event_log();
     let file = File::new(&db, "a.mlir".into(), Contents::from_text(&large));
     let mut edit = |old: &str, new: &str| {
