@@ -94,14 +94,23 @@ impl<'a> Scan<'a> {
         }
     }
 
+    /// A choice has the buffer of the choices that it is among, and so must one that a loop brings
+    /// back to it later.
     fn buffer_choice(&mut self, op: Op) {
         let (first, step) = if op == Op::Phi { (3, 2) } else { (4, 1) };
         let roots = self.at.words_from(first).iter().step_by(step).map(|&id| self.root(id));
-        let mut buffers = roots.filter(|&it| it.is(Op::Variable) || self.is_symbol(it));
-        if buffers.next().is_some_and(|first| buffers.any(|other| other.offset != first.offset)) {
+        let roots: Vec<_> = roots.chain([self.at]).collect();
+        let mut buffers = roots.iter().filter_map(|&it| {
+            let own = (it.is(Op::Variable) || self.is_symbol(it)).then_some(it.offset);
+            own.or_else(|| self.chosen_buffers.get(&it.offset).copied())
+        });
+        let Some(buffer) = buffers.next() else { return };
+        if buffers.any(|other| other != buffer) {
             let need = Need::new(one_of!(VariablePointers), "choosing between two buffers");
-            self.need(need.when(WHOLE_AND_LOGICAL));
+            return self.need(need.when(WHOLE_AND_LOGICAL));
         }
+        let choices = roots.iter().filter(|it| matches!(it.op(), Op::Phi | Op::Select));
+        self.chosen_buffers.extend(choices.map(|it| (it.offset, buffer)));
     }
 
     pub(super) fn call(&mut self) {

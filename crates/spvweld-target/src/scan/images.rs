@@ -161,6 +161,10 @@ impl Scan<'_> {
     }
 
     pub(super) fn image_instruction(&mut self, op: Op) {
+        // Those of extensions have names like the others, but operands of their own.
+        if op as u32 > Op::ImageSparseRead as u32 {
+            return;
+        }
         let name = self.at.name();
         if name.contains("ImplicitLod") || op == Op::ImageQueryLod {
             self.derivative();

@@ -17,6 +17,7 @@ mod synchronization;
 mod tokens;
 mod types;
 
+use rustc_hash::FxHashMap;
 use spvweld_binary::{Definitions, Id, Instruction, Instructions, Object, instructions};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Code, Diagnostic};
@@ -110,6 +111,7 @@ impl Scanner {
             traits: &mut self.traits,
             nesting: &mut self.nesting,
             flow: Flow::default(),
+            chosen_buffers: FxHashMap::default(),
             at: Instruction { offset: 0, words: &[0] },
             is_in_function: false,
             findings: Findings::default(),
@@ -172,6 +174,8 @@ struct Scan<'a> {
     traits: &'a mut TraitsTable,
     nesting: &'a mut Nesting,
     flow: Flow<'a>,
+    /// The buffer that each phi or select points into, both by the offset of their instruction.
+    chosen_buffers: FxHashMap<u32, u32>,
     /// The instruction that is being read.
     at: Instruction<'a>,
     is_in_function: bool,
