@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use test_support::{
-    BranchingShader, Peer, RoundTrip, Scratch, Workload, files_below, project_root,
+    BranchingShader, Dispatch, Peer, RoundTrip, Scratch, Workload, files_below, project_root,
 };
 
 use crate::{SPVWELD, scratch};
@@ -241,5 +241,37 @@ fn compiled_shaders_keep_their_results() {
                 "{options}"
             );
         }
+    }
+}
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools, mlir-opt and lavapipe"]
+fn a_swizzle_of_specialization_constants_is_plain_and_follows_them() {
+    let source = "#version 450
+        layout(local_size_x_id = 0, local_size_y_id = 1) in;
+        layout(binding = 0) buffer Sizes { uvec4 all; uvec2 two; };
+        const uvec4 named = gl_WorkGroupSize.yzxy;
+        void main() { all = named; two = gl_WorkGroupSize.yx + 1u; }";
+    let binary = Peer::compile_glsl("-S comp", source);
+    let listing = Peer::SPIRV_DIS.pipe("-", &binary).success().text();
+    assert!(listing.contains(" VectorShuffle "), "{listing}");
+    let trip = round_trip(&binary, "--target-env vulkan1.0");
+    assert!(trip.is_plain, "{}", trip.text);
+    let specializations = &[[0, 4], [1, 2]];
+    let dispatch = Dispatch { specializations, ..Dispatch::new(&trip.binary, "main") };
+    assert_eq!(dispatch.run(&[vec![0; 6]]), [[2, 1, 4, 2, 3, 5]]);
+}
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and mlir-opt"]
+fn shaders_with_extensions_check_and_stay_valid() {
+    let files = [".comp", ".frag"]
+        .map(|stage| files_below(&project_root().join("tests/decode/extensions"), stage));
+    assert_eq!(files.each_ref().map(Vec::len), [2, 1]);
+    for file in files.concat() {
+        let options = format!("-S {} --target-env vulkan1.3", file.extension().unwrap().display());
+        let binary = Peer::compile_glsl(&options, &std::fs::read_to_string(&file).unwrap());
+        round_trip(&binary, "--target-env vulkan1.3");
+        scratch().write("a.spv", binary).run("check a.spv --target vulkan1.3").success();
     }
 }

@@ -6,6 +6,7 @@ mod instructions;
 mod prologue;
 mod regular;
 mod signedness;
+mod specialized;
 mod values;
 
 use std::sync::Arc;

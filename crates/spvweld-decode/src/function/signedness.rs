@@ -40,7 +40,10 @@ impl Decoder<'_> {
             return None;
         }
         let own = op.result_types().chain(op.operand_types()).find_map(signedness_of)?;
-        [own, Signedness::Signless].into_iter().find_map(|it| self.with_casts(block, rejected, it))
+        // The second vector of these is never signed, whatever the result is.
+        let is_mixed = op.is(&spirv::SU_DOT) || op.is(&spirv::SU_DOT_ACC_SAT);
+        let choices = [own, Signedness::Signless].into_iter();
+        choices.skip(is_mixed.into()).find_map(|it| self.with_casts(block, rejected, it))
     }
 
     fn with_casts(

@@ -9,18 +9,16 @@ use spvweld_binary::{Id, Instruction};
 use spvweld_diagnostics::Span;
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 use spvweld_ir::attributes::integer_value;
-use spvweld_ir::ops::{Traits, spirv};
-use spvweld_ir::{
-    Attribute, Attributes, BlockId, Body, Name, NewOp, OpDef, OpId, Type, TypeKind, ValueId,
-};
+use spvweld_ir::ops::spirv;
+use spvweld_ir::{Attribute, BlockId, Body, Name, NewOp, OpDef, OpId, Type, TypeKind, ValueId};
 use spvweld_spec::spirv::Op;
 
 use super::instructions::is_sound;
 use super::prologue::Prologue;
+use super::specialized::Operation;
 use crate::budget::parts_in;
 use crate::flow::Scratch;
 use crate::module::Decoder;
-use crate::module::annotations::location;
 use crate::module::constants::{MAX_NULL_PARTS, printed_parts, zero_value};
 use crate::names::identifier;
 use crate::{Decoding, no_text_form, span_of};
@@ -32,7 +30,7 @@ pub(crate) struct Values {
     /// Those values, by what they are, since a binary may have several ids for one.
     shared: FxHashMap<Shared, ValueId>,
     nulls: FxHashMap<Type, Option<ValueId>>,
-    operations: FxHashMap<Operation, ValueId>,
+    pub(super) operations: FxHashMap<Operation, ValueId>,
     /// The types of the constants of all functions so far.
     spelled_types: FxHashSet<Type>,
     /// How many constants are waiting for their parts.
@@ -48,16 +46,6 @@ struct Shared {
     def: &'static OpDef,
     ty: Type,
     attribute: Option<Attribute>,
-}
-
-/// All that tells one `OpSpecConstantOp` from another.
-#[derive(PartialEq, Eq, Hash)]
-struct Operation {
-    def: &'static OpDef,
-    ty: Type,
-    operands: Vec<ValueId>,
-    attributes: Attributes,
-    name: Option<Name>,
 }
 
 impl Values {
@@ -261,41 +249,6 @@ impl<'a> Decoder<'a> {
         let op = self.verified(self.values.entry, op)?;
         self.values.prologue.code.push(op);
         Some(self.body.op(op).result())
-    }
-
-    fn spec_constant_operation(
-        &mut self,
-        definition: Instruction<'a>,
-        ty: Type,
-    ) -> Decoding<Option<ValueId>> {
-        let def = super::regular::core_row(definition.word(3))
-            .filter(|def| def.has_any(Traits::SPECIALIZABLE));
-        let Some(def) = def else { return Ok(None) };
-        let operands = self.operands(definition)?;
-        let region = self.body.add_region();
-        let block = self.body.append_block(region);
-        let wrapped = self.fill_row(def, definition, &operands[1..])?;
-        let Some(wrapped) = wrapped.and_then(|op| self.verified(block, op.result(ty))) else {
-            return Ok(None);
-        };
-        let (operands, attributes) =
-            (self.body[wrapped].operands.to_vec(), self.body[wrapped].attributes.clone());
-        let operation =
-            Operation { def, ty, operands, attributes, name: self.take_name(definition.word(2)) };
-        if let Some(&equal) = self.values.operations.get(&operation) {
-            return Ok(Some(equal));
-        }
-        let (span, result) = (span_of(definition), self.body.op(wrapped).result());
-        self.body[block].ops.push(wrapped);
-        self.body.append_op(block, NewOp::new(&spirv::YIELD, span).operands([result]));
-        let op = NewOp::new(&spirv::SPEC_CONSTANT_OPERATION, span).region(region).result(ty);
-        let Some(op) = self.verified(self.values.entry, op) else { return Ok(None) };
-        self.values.prologue.operations.push(op);
-        let value = self.body.op(op).result();
-        let name = self.take_value_name(definition.word(2), value);
-        self.body[op].extras_mut().location = location(name, None);
-        self.values.operations.insert(operation, value);
-        Ok(Some(value))
     }
 
     /// Adds `op` for `block`, which does not list it yet, if it keeps the rules of its row.

@@ -249,12 +249,21 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
             self.recursion.announced.push((id, pointee, storage));
             return self.declare(Op::TypeForwardPointer, &[&[id, storage as u32]]).map(|()| id);
         }
-        let pointee = self.pointee(pointee, storage)?;
-        match self.types.get(&ty) {
+        let target = self.pointee(pointee, storage)?;
+        if let Some(&Some(id)) = self.types.get(&ty) {
             // The pointee holds this very pointer.
-            Some(&Some(id)) => Ok(id),
-            _ => self.plain_type(Op::TypePointer, &[storage as u32, pointee]),
+            return Ok(id);
         }
+        let id = self.new_id();
+        // spirv-val takes whatever holds a pointer to hold the 8- and 16-bit data behind it too, and
+        // asks for their capabilities there, unless the pointer is announced.
+        if storage == StorageClass::PhysicalStorageBuffer
+            && pointee.as_struct().is_some()
+            && pointee.has_narrow_number()
+        {
+            self.declare(Op::TypeForwardPointer, &[&[id, storage as u32]])?;
+        }
+        self.declare(Op::TypePointer, &[&[id, storage as u32, target]]).map(|()| id)
     }
 
     fn pointee(&mut self, pointee: Type, storage: StorageClass) -> Encoded<Id> {

@@ -31,6 +31,7 @@ const STRUCT_REFERENCE: u8 = 2;
 const NAMED_STRUCT: u8 = 4;
 const SYMBOL: u8 = 8;
 const NEEDLESS_SIGNEDNESS: u8 = 16;
+const NARROW_NUMBER: u8 = 32;
 
 impl Interned {
     const fn new(kind: TypeKind, parts: u8) -> Interned {
@@ -146,13 +147,22 @@ impl Type {
     pub fn has_needless_signedness(self) -> bool {
         self.0.parts & NEEDLESS_SIGNEDNESS != 0
     }
+
+    /// Whether it is made of numbers of 8 or 16 bits, at any depth.
+    #[inline]
+    pub fn has_narrow_number(self) -> bool {
+        self.0.parts & NARROW_NUMBER != 0
+    }
 }
 
 fn intern(hash: u64, kind: TypeKind) -> Type {
     let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
     let entry = all.entry(hash, |it| it.0 == hash && *it.1.kind() == kind, |it| it.0);
     let new = || {
-        let parts = kind.children().iter().fold(own_parts(&kind), |all, it| all | it.0.parts);
+        // The common types have no bits, so a number is noted by what holds it.
+        let parts = kind.children().iter().fold(own_parts(&kind), |all, it| {
+            all | it.0.parts | if matches!(it.width(), Some(8 | 16)) { NARROW_NUMBER } else { 0 }
+        });
         (hash, Type(Box::leak(Box::new(Interned::new(kind, parts)))))
     };
     entry.or_insert_with(new).get().1
