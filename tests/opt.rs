@@ -485,6 +485,72 @@ fn lowered_text_is_read_again_unchanged() {
     }
 }
 
+/// What `@main` among the `contents` of a module returns on the CPU.
+#[track_caller]
+fn result_on_cpu(contents: &str) -> String {
+    let flat = Program::unwrapped(&opt(TO_LLVM, &module(contents)).success().text());
+    let run = Peer::MLIR_RUNNER.pipe("-e main --entry-point-result=i32", flat);
+    run.success().text().trim().to_owned()
+}
+
+#[test]
+#[ignore = "needs mlir-runner"]
+fn vectors_in_a_packed_struct_are_not_taken_to_be_aligned() {
+    let contents = r#"
+        spirv.func @fill(%rows: !spirv.ptr<ROWS, Function>, %row: i32) "DontInline" {
+          %lanes = spirv.Constant dense<[1, 2, 3, 4]> : vector<4xi32>
+          %at = spirv.AccessChain %rows[%row] : !spirv.ptr<ROWS, Function>, i32 -> !spirv.ptr<vector<4xi32>, Function>
+          spirv.Store "Function" %at, %lanes : vector<4xi32>
+          spirv.Return
+        }
+        spirv.func @main() -> i32 "None" {
+          %one = spirv.Constant 1 : i32
+          %all = spirv.Variable : !spirv.ptr<ALL, Function>
+          %rows = spirv.AccessChain %all[%one] : !spirv.ptr<ALL, Function>, i32 -> !spirv.ptr<ROWS, Function>
+          spirv.FunctionCall @fill(%rows, %one) : (!spirv.ptr<ROWS, Function>, i32) -> ()
+          %loaded = spirv.Load "Function" %rows : ROWS
+          %three = spirv.CompositeExtract %loaded[1 : i32, 2 : i32] : ROWS
+          spirv.ReturnValue %three : i32
+        }"#;
+    let contents = contents.replace("ALL", "!spirv.struct<(i32, ROWS)>");
+    assert_eq!(result_on_cpu(&contents.replace("ROWS", "!spirv.array<2 x vector<4xi32>>")), "3");
+}
+
+/// Makes `%from` and `%to` point to lanes 1 and 2 of `%flags`.
+const BOOLEAN_LANES: &str = r#"spirv.func @main() -> i32 "None" {
+    %one = spirv.Constant 1 : i32
+    %two = spirv.Constant 2 : i32
+    %first = spirv.Constant dense<[true, true, false, false]> : vector<4xi1>
+    %flags = spirv.Variable init(%first) : !spirv.ptr<vector<4xi1>, Function>
+    %from = spirv.AccessChain %flags[%one] : !spirv.ptr<vector<4xi1>, Function>, i32 -> !spirv.ptr<i1, Function>
+    %to = spirv.AccessChain %flags[%two] : !spirv.ptr<vector<4xi1>, Function>, i32 -> !spirv.ptr<i1, Function>"#;
+
+#[test]
+#[ignore = "needs mlir-runner"]
+fn a_lane_of_booleans_is_loaded_and_stored_alone() {
+    let rest = r#"
+        spirv.CopyMemory "Function" %to, "Function" %from : i1
+        %set = spirv.Load "Function" %to : i1
+        %clear = spirv.LogicalNot %set : i1
+        spirv.Store "Function" %from, %clear : i1
+        %all = spirv.Load "Function" %flags : vector<4xi1>
+        %ones = spirv.Constant dense<1> : vector<4xi8>
+        %zeros = spirv.Constant dense<0> : vector<4xi8>
+        %bytes = spirv.Select %all, %ones, %zeros : vector<4xi1>, vector<4xi8>
+        %word = spirv.Bitcast %bytes : vector<4xi8> to i32
+        spirv.ReturnValue %word : i32 }"#;
+    assert_eq!(result_on_cpu(&format!("{BOOLEAN_LANES}{rest}")), 0x0001_0001.to_string());
+}
+
+#[test]
+fn a_pointer_to_a_lane_of_booleans_is_not_handed_on() {
+    let rest = r#"
+        spirv.FunctionCall @take(%to) : (!spirv.ptr<i1, Function>) -> ()
+        spirv.ReturnValue %one : i32 }
+        spirv.func @take(%flag: !spirv.ptr<i1, Function>) "None" { spirv.Return }"#;
+    assert_eq!(errors(TO_LLVM, &module(&format!("{BOOLEAN_LANES}{rest}"))), ["9 pass/unsupported"]);
+}
+
 /// What the generated programs lack, as lavapipe cannot judge it.
 #[test]
 #[ignore = "needs mlir-runner"]
@@ -521,7 +587,5 @@ fn specialization_atomics_and_results_of_constructs_run() {
           %sum = spirv.IAdd %chosen, %two : i32
           spirv.ReturnValue %sum : i32
         }"#;
-    let flat = Program::unwrapped(&opt(TO_LLVM, &module(contents)).success().text());
-    let run = Peer::MLIR_RUNNER.pipe("-e main --entry-point-result=i32", flat);
-    assert_eq!(run.success().text().trim(), "10002");
+    assert_eq!(result_on_cpu(contents), "10002");
 }

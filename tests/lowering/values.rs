@@ -186,6 +186,68 @@ fn math_functions_are_close() {
 }
 
 #[test]
+#[ignore = "needs mlir-opt, spirv-val and lavapipe"]
+fn powers_roots_and_angles_know_nan_infinity_and_zero() {
+    let edges = [0.0, 0.5, 1.0, 2.0, 3.0, f32::INFINITY, f32::NAN].map(|it| [it, -it]).concat();
+    let ops = ["powf %a, %b", "atan2 %a, %b", "cbrt %a"].map(|op| format!("math.{op} : f32"));
+    let (signature, body) = table("f32", "f32", "", &ops);
+    let text = file(Kernel::ONLY_SHADER, &signature, COUNT, &body);
+    let pairs: Vec<_> = edges.iter().flat_map(|&a| edges.iter().map(move |&b| [a, b])).collect();
+    for pairs in pairs.chunks(COUNT as usize) {
+        let mut inputs = [1, 1, ops.len()].map(|it| vec![0; it * COUNT as usize]).to_vec();
+        for (index, [a, b]) in pairs.iter().enumerate() {
+            (inputs[0][index], inputs[1][index]) = (a.to_bits(), b.to_bits());
+        }
+        let kernel = Kernel { text: text.clone(), workgroups: [1, 1, 1], inputs };
+        let results = kernel.run_lowered(spvweld()).unwrap().remove(2);
+        for (&[a, b], results) in pairs.iter().zip(results.chunks(ops.len())) {
+            for (expected, &bits) in [a.powf(b), a.atan2(b), a.cbrt()].into_iter().zip(results) {
+                let actual = f32::from_bits(bits);
+                let is_right = bits == expected.to_bits()
+                    || actual.is_nan() && expected.is_nan()
+                    || (actual / expected - 1.0).abs() < 1e-4;
+                assert!(is_right, "{actual} for {expected}, of {a} and {b}");
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs mlir-opt, spirv-val and lavapipe"]
+fn a_double_is_rounded_once_to_an_emulated_float() {
+    // With the bits of 1, and the distance from there to the next number.
+    for (ty, one, step) in [("f16", 0x3c00, 1.0 / 1024.0), ("bf16", 0x3f80, 1.0 / 128.0)] {
+        let near_ties = [(0.5, 1e-12, 1), (1.5, -1e-12, 1), (0.5, 0.0, 0), (1.5, 0.0, 2)];
+        let cases = near_ties.map(|(steps, rest, last)| (1.0 + steps * step + rest, one + last));
+        let doubles = cases.iter().flat_map(|&(it, _): &(f64, u32)| [it, -it].map(f64::to_bits));
+        let words = doubles.flat_map(|bits| [bits as u32, (bits >> 32) as u32]).collect();
+        let body = format!(
+            "%a = memref.load %in[%id] : memref<8xf64>\n%b = arith.truncf %a : f64 to {ty}
+             memref.store %b, %out[%id] : memref<8x{ty}>"
+        );
+        let text = file(WIDE, &format!("(%in: memref<8xf64>, %out: memref<8x{ty}>)"), 8, &body);
+        let kernel = Kernel { text, workgroups: [1, 1, 1], inputs: vec![words, vec![0; 4]] };
+        let expected = cases.map(|(_, bits)| bits | (0x8000 | bits) << 16);
+        assert_eq!(kernel.run_lowered(spvweld()).unwrap()[1], expected, "for {ty}");
+    }
+}
+
+#[test]
+#[ignore = "needs mlir-opt, spirv-val and lavapipe"]
+fn narrow_scalar_arguments_arrive_on_each_target() {
+    let signature = "(%byte: i8, %short: i16, %half: f16, %out: memref<1xi32>)";
+    let body = "%a = arith.extsi %byte : i8 to i32\n%b = arith.extui %short : i16 to i32
+        %c = arith.fptosi %half : f16 to i32\n%ab = arith.addi %a, %b : i32
+        %sum = arith.addi %ab, %c : i32\nmemref.store %sum, %out[%id] : memref<1xi32>";
+    for (name, triple) in Kernel::TARGETS {
+        let inputs = [0x1234_56fe, 0x1234_8000, 0x1234_4500, 0].map(|it| vec![it]).to_vec();
+        let kernel =
+            Kernel { text: file(triple, signature, 1, body), workgroups: [1, 1, 1], inputs };
+        assert_eq!(kernel.run_lowered(spvweld()).unwrap()[3], [0x8000 - 2 + 5], "for {name}");
+    }
+}
+
+#[test]
 #[ignore = "needs MLIR, spirv-val and lavapipe"]
 fn atomic_updates_lose_nothing() {
     let only_words = [Kernel::ONLY_SHADER, Kernel::TARGETS[1].1];

@@ -250,14 +250,18 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Puts an argument of type `ty` in the place of a block's argument.
+    /// Gives a block's argument the type `ty`, unless it has that.
     pub(crate) fn retype_argument(&mut self, block: BlockId, index: usize, ty: Type) {
-        let old = self.body()[block].arguments[index];
-        if self.type_of(old) != ty {
-            let new = self.out.body.add_value(ty, Definition::Argument(block));
-            self.out.body[block].arguments[index] = new;
-            self.define(old, new);
+        if self.type_of(self.body()[block].arguments[index]) != ty {
+            self.replace_argument(block, index, ty);
         }
+    }
+
+    /// Puts a new argument of type `ty` in the place of a block's argument.
+    pub(crate) fn replace_argument(&mut self, block: BlockId, index: usize, ty: Type) {
+        let new = self.out.body.add_value(ty, Definition::Argument(block));
+        let old = std::mem::replace(&mut self.out.body[block].arguments[index], new);
+        self.define(old, new);
     }
 
     /// What stands for `value` so far, if it has been lowered.

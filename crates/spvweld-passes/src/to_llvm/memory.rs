@@ -2,10 +2,11 @@
 
 use spvweld_ir::ops::llvm::{self, *};
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Attribute, NewOp, Type, ValueId};
+use spvweld_ir::{Attribute, NewOp, OpDef, Type, ValueId};
 use spvweld_spec::spirv::MemoryAccess;
 
 use super::emit::keyword;
+use super::pointers::boolean_lane;
 use super::{Lowered, Lowering, Source};
 
 fn pointee(l: &mut Lowering<'_>, pointer: Type) -> Lowered<Type> {
@@ -33,10 +34,12 @@ type Access = [&'static str; 2];
 const ONLY_ACCESS: Access = ["memory_access", "alignment"];
 const SOURCE_ACCESS: Access = ["source_memory_access", "source_alignment"];
 
-/// The other flags are about what other invocations see, and there are none.
+/// For an access through the operand at `position`. The other flags are about what other
+/// invocations see, and there are none.
 fn with_access(
     l: &Lowering<'_>,
     source: &Source,
+    position: usize,
     [flags, alignment]: Access,
     mut op: NewOp,
 ) -> NewOp {
@@ -48,39 +51,82 @@ fn with_access(
             op.set(name, Attribute::Unit);
         }
     }
-    if let Some(bytes) = l.op(source).integer(alignment).filter(|&bytes| bytes > 0) {
+    let is_misaligned = l.misaligned.may_be(l.builder.body, l.op(source).operands[position]);
+    let written = l.op(source).integer(alignment).filter(|&bytes| bytes > 0);
+    if let Some(bytes) = is_misaligned.then_some(1).or(written) {
         op.set("alignment", Attribute::integer(bytes, Type::I64));
     }
     op
 }
 
+/// How many of the first operands of an op are pointers that it only loads or stores through.
+pub(super) fn accessed_operands(def: &'static OpDef) -> usize {
+    match def {
+        _ if def == &spirv::LOAD || def == &spirv::STORE => 1,
+        _ if def == &spirv::COPY_MEMORY => 2,
+        _ => 0,
+    }
+}
+
+/// Loads the `ty` that the operand at `position` points to.
+fn load_value(
+    l: &mut Lowering<'_>,
+    source: &Source,
+    position: usize,
+    access: Access,
+    ty: Type,
+) -> ValueId {
+    let load = l.new_op(&LOAD, &[source.operands[position]]).result(ty);
+    l.builder.add_value(with_access(l, source, position, access, load))
+}
+
+/// The same, also if it is a lane of a vector of booleans.
+fn load_part(
+    l: &mut Lowering<'_>,
+    source: &Source,
+    position: usize,
+    access: Access,
+    ty: Type,
+) -> Lowered<ValueId> {
+    let Some((vector, lane)) = boolean_lane(l.builder.body, source.operands[position]) else {
+        return Ok(load_value(l, source, position, access, ty));
+    };
+    let operands = [load_value(l, source, position, access, vector), l.operand(lane)?];
+    Ok(l.value(&EXTRACT_ELEMENT, &operands, ty))
+}
+
 pub(super) fn load(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
-    let load = with_access(l, source, ONLY_ACCESS, l.new_op(&LOAD, &source.operands));
-    Ok(l.finish(load, source.ty))
+    load_part(l, source, 0, ONLY_ACCESS, source.ty).map(Some)
 }
 
 pub(super) fn store(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
-    store_value(l, source, source.operands[1]);
-    Ok(None)
+    store_value(l, source, source.operands[1])
 }
 
-fn store_value(l: &mut Lowering<'_>, source: &Source, value: ValueId) {
+fn store_value(
+    l: &mut Lowering<'_>,
+    source: &Source,
+    mut value: ValueId,
+) -> Lowered<Option<ValueId>> {
+    if let Some((vector, lane)) = boolean_lane(l.builder.body, source.operands[0]) {
+        let operands = [value, load_value(l, source, 0, ONLY_ACCESS, vector), l.operand(lane)?];
+        value = l.value(&INSERT_ELEMENT, &operands, vector);
+    }
     let store = l.new_op(&STORE, &[value, source.operands[0]]);
-    l.builder.add(with_access(l, source, ONLY_ACCESS, store));
+    l.builder.add(with_access(l, source, 0, ONLY_ACCESS, store));
+    Ok(None)
 }
 
 /// One set of flags holds for both sides.
 pub(super) fn copy(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let ty = pointee(l, l.op(source).operand_type(1))?;
     let has_own = l.op(source).attribute(SOURCE_ACCESS[0]).is_some();
-    let load = l.new_op(&LOAD, &source.operands[1..]).result(ty);
-    let load = with_access(l, source, if has_own { SOURCE_ACCESS } else { ONLY_ACCESS }, load);
-    let value = l.builder.add_value(load);
-    store_value(l, source, value);
-    Ok(None)
+    let value = load_part(l, source, 1, if has_own { SOURCE_ACCESS } else { ONLY_ACCESS }, ty)?;
+    store_value(l, source, value)
 }
 
-/// LLVM's first index steps over whole pointees, and an index into a struct is a literal.
+/// LLVM's first index steps over whole pointees, and an index into a struct is a literal. A chain to
+/// a lane of a vector of booleans ends at the vector.
 pub(super) fn access_chain(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let base = l.op(source).operand_type(0);
     let element = Attribute::Type(pointee(l, base)?);
@@ -91,7 +137,8 @@ pub(super) fn access_chain(l: &mut Lowering<'_>, source: &Source) -> Lowered<Opt
     };
     let mut op = l.new_op(&GET_ELEMENT_PTR, &[source.operands[0], first]);
     let (mut indices, mut ty) = (vec![DYNAMIC_INDEX], base.pointee());
-    for &index in rest {
+    let ends_early = boolean_lane(l.builder.body, l.op(source).result()).is_some();
+    for &index in &rest[..rest.len() - usize::from(ends_early)] {
         let member = ty.and_then(Type::as_struct).and(l.builder.body.constant_integer(index));
         indices.push(member.map_or(DYNAMIC_INDEX, |member| Attribute::i32(member as u32)));
         op.operands.extend(member.is_none().then_some(index));

@@ -10,6 +10,7 @@ mod control_flow;
 mod emit;
 mod math;
 mod memory;
+mod pointers;
 mod runtime;
 mod symbols;
 mod table;
@@ -27,6 +28,7 @@ use crate::budget::Budget;
 use crate::fold::{Folded, fold};
 use crate::rewrite::{Builder, ValueMap, is_construct, module_block, take_ops};
 use crate::{OptionKind, Options, Outcome, Pass, PassOption};
+use pointers::{Misaligned, boolean_lane};
 use symbols::Module;
 use types::Types;
 
@@ -43,10 +45,12 @@ pub(crate) static PASS: Pass = Pass {
 fn run(body: &mut Body, options: &Options) -> Outcome {
     let client = options.text("client-api").unwrap_or("Unknown");
     wrap_lone_module(body);
+    let mut types = Types::new(client == "OpenCL");
     let mut lowering = Lowering {
+        misaligned: Misaligned::of(body, &mut types),
         budget: Budget::of(body),
         builder: Builder::at_end(body, Body::ROOT, Default::default()),
-        types: Types::new(client == "OpenCL"),
+        types,
         replaced: ValueMap::default(),
         retyped: Vec::new(),
         reused: Vec::new(),
@@ -89,6 +93,7 @@ type Lowered<T = ()> = Result<T, String>;
 struct Lowering<'a> {
     builder: Builder<'a>,
     types: Types,
+    misaligned: Misaligned,
     budget: Budget,
     replaced: ValueMap,
     /// The values of the source that stay, and are to get LLVM types.
@@ -187,7 +192,15 @@ impl Lowering<'_> {
             return self.construct(id);
         }
         let rule = table::rule(def).ok_or("it has no counterpart on a CPU")?;
-        let result = self.builder.body[id].results.get(0);
+        let body = &*self.builder.body;
+        if body[id]
+            .uses()
+            .skip(memory::accessed_operands(def))
+            .any(|it| boolean_lane(body, it).is_some())
+        {
+            return Err("a lane of a vector of booleans has no address to hand on".into());
+        }
+        let result = body[id].results.get(0);
         let ty = result.map_or(Ok(Type::NONE), |it| self.types.convert(self.source_type(it)))?;
         let value = match fold(self.builder.body, id) {
             Some(Folded::Value(value)) => Some(self.operand(value)?),

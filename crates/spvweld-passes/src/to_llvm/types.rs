@@ -24,7 +24,14 @@ struct Converted {
     /// With the padding that it has in an array.
     size: u64,
     alignment: u64,
+    /// The greatest alignment of a part. Only packing makes that more than the whole's.
+    part_alignment: u64,
+    /// Whether it is a packed struct whose members may lie where their types alone never would.
+    misaligns: bool,
 }
+
+/// LLVM gives a variable of a packed struct this alignment.
+const AGGREGATE_ALIGNMENT: u64 = 8;
 
 impl Types {
     pub(super) fn new(is_opencl: bool) -> Types {
@@ -57,11 +64,21 @@ impl Types {
         }
     }
 
+    pub(super) fn misaligns_members(&mut self, ty: Type) -> bool {
+        ty.as_struct().is_some() && self.with_layout(ty).is_ok_and(|it| it.misaligns)
+    }
+
     fn with_layout(&mut self, ty: Type) -> Lowered<Converted> {
         if let Some(&known) = self.known.get(&ty) {
             return Ok(known);
         }
-        let natural = |ty, size| Converted { ty, size, alignment: size };
+        let natural = |ty, size| Converted {
+            ty,
+            size,
+            alignment: size,
+            part_alignment: size,
+            misaligns: false,
+        };
         let converted = match *ty.kind() {
             TypeKind::Integer { width, .. } => {
                 natural(Type::integer(width, Signedness::Signless), width.div_ceil(8).into())
@@ -88,14 +105,15 @@ impl Types {
     }
 
     fn array(&mut self, whole: Type, count: u32, element: Type, stride: u32) -> Lowered<Converted> {
-        let Converted { ty, size, alignment } = self.with_layout(element)?;
+        let part @ Converted { ty, size, .. } = self.with_layout(element)?;
         if stride != 0 && u64::from(stride) != size {
             return Err(format!("`{whole}` would have a stride of {size} in LLVM"));
         }
         Ok(Converted {
             ty: llvm::array(count, ty),
             size: size.saturating_mul(count.into()),
-            alignment,
+            misaligns: false,
+            ..part
         })
     }
 
@@ -103,6 +121,7 @@ impl Types {
     fn structure(&mut self, whole: Type, structure: &StructType) -> Lowered<Converted> {
         let is_packed = structure.members.iter().all(|member| member.offset.is_none());
         let (mut members, mut end, mut alignment) = (Vec::new(), 0u64, 1);
+        let (mut part_alignment, mut misaligns) = (1, false);
         let round_up = |bytes: u64, to| bytes.checked_next_multiple_of(to).unwrap_or(u64::MAX);
         for (index, member) in structure.members.iter().enumerate() {
             let part = self.with_layout(member.ty)?;
@@ -116,11 +135,16 @@ impl Types {
                     "member {index} of `{whole}` would be at offset {end} in LLVM"
                 ));
             }
+            part_alignment = part_alignment.max(part.part_alignment);
+            misaligns |= !end.is_multiple_of(part.part_alignment);
             end = end.saturating_add(part.size);
             members.push(part.ty);
         }
         let ty = llvm::structure(&members, is_packed);
-        Ok(Converted { ty, size: round_up(end, alignment), alignment })
+        let size = round_up(end, alignment);
+        misaligns |= !size.is_multiple_of(part_alignment) || part_alignment > AGGREGATE_ALIGNMENT;
+        misaligns &= alignment < part_alignment;
+        Ok(Converted { ty, size, alignment, part_alignment, misaligns })
     }
 
     /// What says how memory is accessed or who fills it can be dropped, and what LLVM does anyway.

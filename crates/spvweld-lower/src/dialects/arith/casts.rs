@@ -73,7 +73,7 @@ fn extend_float(l: &mut Lowering<'_>, op: OpId) -> Lowered {
 }
 
 fn truncate_float(l: &mut Lowering<'_>, op: OpId) -> Lowered {
-    let Cast { to, value, .. } = Cast::of(l, op)?;
+    let Cast { from, to, value } = Cast::of(l, op)?;
     let mode = match l.op(op).attribute("roundingmode").and_then(Rounding::of) {
         Some(Rounding::NearestAway) => refuse!("SPIR-V cannot round ties away from zero"),
         Some(Rounding::NearestEven) if to.is_widened() => None,
@@ -96,10 +96,28 @@ fn truncate_float(l: &mut Lowering<'_>, op: OpId) -> Lowered {
                 mode as u32,
             ))
         }
+        None if to.is_widened() && from.width() == 64 => round_to_odd(l, value),
         None => l.convert_to(&spirv::F_CONVERT, value, to.ty),
     };
     let result = l.round(to, converted)?;
     l.give(op, &[result])
+}
+
+/// The `f32` with the first bits of an `f64`, and a last one that is set if any were lost. The
+/// nearest `f32` could look like a tie to the rounding that follows.
+fn round_to_odd(l: &mut Lowering<'_>, value: ValueId) -> ValueId {
+    let near = l.convert_to(&spirv::F_CONVERT, value, Type::F32);
+    let back = l.convert_to(&spirv::F_CONVERT, near, Type::F64);
+    let is_below = l.apply(&spirv::F_ORD_LESS_THAN, &[back, value]);
+    let is_negative = l.apply_float(&spirv::F_ORD_LESS_THAN, value, 0.0);
+    let went_outwards = l.apply(&spirv::LOGICAL_EQUAL, &[is_below, is_negative]);
+    let bits = l.convert_to(&spirv::BITCAST, near, Type::I32);
+    let inner = l.apply_integer(&spirv::I_SUB, bits, 1);
+    let cut = l.select(went_outwards, inner, bits);
+    let odd = l.apply_integer(&spirv::BITWISE_OR, cut, 1);
+    let odd = l.convert_to(&spirv::BITCAST, odd, Type::F32);
+    let is_inexact = l.apply(&spirv::F_ORD_NOT_EQUAL, &[back, value]);
+    l.select(is_inexact, odd, near)
 }
 
 fn bitcast(l: &mut Lowering<'_>, op: OpId) -> Lowered {

@@ -57,6 +57,10 @@ pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let (outer, ops) = (l.out.block, take_ops(l.out.body, entry));
     l.enter(entry);
     for (index, cell) in scalars {
+        // It is stored as it is written, but widened for use, so the two have to be told apart.
+        if cell.stored == l.type_of(arguments[index]) && cell.stored != cell.number.ty {
+            l.replace_argument(entry, index, cell.stored);
+        }
         let value = memref::decode(l, cell, l.body()[entry].arguments[index])?;
         l.define(arguments[index], value);
     }

@@ -111,7 +111,16 @@ pub(super) fn round(l: &mut Lowering<'_>, x: ValueId) -> Lowered<ValueId> {
 pub(super) fn cube_root(l: &mut Lowering<'_>, x: ValueId) -> Lowered<ValueId> {
     odd(l, x, |l, x| {
         let third = l.float(l.type_of(x), 1.0 / 3.0);
-        l.library(POWER, &[x, third])
+        let root = l.library(POWER, &[x, third])?;
+        Ok(keep_nan(l, &[x], root))
+    })
+}
+
+/// `result`, or one of the `operands` if that is a NaN, of which GLSL may make any number.
+fn keep_nan(l: &mut Lowering<'_>, operands: &[ValueId], result: ValueId) -> ValueId {
+    operands.iter().fold(result, |result, &operand| {
+        let is_nan = l.apply(&spirv::IS_NAN, &[operand]);
+        l.select(is_nan, operand, result)
     })
 }
 
@@ -145,6 +154,8 @@ pub(super) fn power(l: &mut Lowering<'_>, base: ValueId, exponent: ValueId) -> L
     let is_inverse = l.apply_float(&spirv::F_ORD_LESS_THAN, exponent, 0.0);
     let is_pole = l.apply(&spirv::LOGICAL_AND, &[is_zero, is_inverse]);
     let result = l.select(is_pole, infinity, result);
+    let is_unit = l.apply(&spirv::F_ORD_EQUAL, &[magnitude, one]);
+    let result = l.select(is_unit, one, result);
 
     let is_whole = |l: &mut Lowering<'_>, value| {
         let below = l.library(ROUND_DOWN, &[value])?;
@@ -152,14 +163,21 @@ pub(super) fn power(l: &mut Lowering<'_>, base: ValueId, exponent: ValueId) -> L
     };
     let half = l.apply_float(&spirv::F_MUL, exponent, 0.5);
     let (is_integer, is_even) = (is_whole(l, exponent)?, is_whole(l, half)?);
-    let negated = l.apply(&spirv::F_NEGATE, &[result]);
-    let if_not_even = l.select(is_integer, negated, nan);
-    let if_negative = l.select(is_even, result, if_not_even);
+    let is_odd = l.apply(&spirv::LOGICAL_NOT_EQUAL, &[is_integer, is_even]);
+    let signed = copy_sign(l, result, base)?;
+    let result = l.select(is_odd, signed, result);
     let is_negative = l.apply_float(&spirv::F_ORD_LESS_THAN, base, 0.0);
-    let result = l.select(is_negative, if_negative, result);
+    let is_finite = l.apply(&spirv::F_ORD_LESS_THAN, &[magnitude, infinity]);
+    let has_no_roots = l.apply(&spirv::LOGICAL_AND, &[is_negative, is_finite]);
+    let if_fraction = l.select(has_no_roots, nan, result);
+    let result = l.select(is_integer, result, if_fraction);
+    let result = keep_nan(l, &[base, exponent], result);
 
+    // These two give 1 even with a NaN.
     let is_empty_product = l.apply_float(&spirv::F_ORD_EQUAL, exponent, 0.0);
-    Ok(l.select(is_empty_product, one, result))
+    let is_of_one = l.apply(&spirv::F_ORD_EQUAL, &[base, one]);
+    let is_one = l.apply(&spirv::LOGICAL_OR, &[is_empty_product, is_of_one]);
+    Ok(l.select(is_one, one, result))
 }
 
 /// The angle of the point (`x`, `y`), from that within the first octant.
@@ -175,12 +193,17 @@ pub(super) fn angle(l: &mut Lowering<'_>, y: ValueId, x: ValueId) -> Lowered<Val
         let (short, long) = (l.select(is_steep, width, height), l.select(is_steep, height, width));
         let is_origin = l.apply_float(&spirv::F_ORD_EQUAL, long, 0.0);
         let slope = l.apply(&spirv::F_DIV, &[short, long]);
+        // Two infinities have no quotient.
+        let is_diagonal = l.apply(&spirv::F_ORD_EQUAL, &[short, long]);
+        let one = l.float(l.type_of(x), 1.0);
+        let slope = l.select(is_diagonal, one, slope);
         let slope = l.select(is_origin, short, slope);
         let angle = l.library(ARC_TANGENT, &[slope])?;
         let angle = mirror(l, is_steep, angle, FRAC_PI_2);
         let x_bits = bits_of(l, x)?;
         let is_left = l.apply_integer(&spirv::S_LESS_THAN, x_bits, 0);
-        Ok(mirror(l, is_left, angle, PI))
+        let angle = mirror(l, is_left, angle, PI);
+        Ok(keep_nan(l, &[x, y], angle))
     })
 }
 

@@ -1,0 +1,59 @@
+//! The pointers that LLVM cannot load and store through as SPIR-V does.
+
+use rustc_hash::FxHashSet;
+use spvweld_ir::ops::spirv;
+use spvweld_ir::{Body, OpRef, Type, ValueId};
+
+use super::types::Types;
+
+/// The indices of an access chain that lead into a composite, each after that composite's type.
+fn steps(op: OpRef<'_>) -> impl Iterator<Item = (Type, ValueId)> {
+    let indices = match op.def {
+        def if def == &spirv::ACCESS_CHAIN => &op.data().operands[1..],
+        def if def == &spirv::PTR_ACCESS_CHAIN || def == &spirv::IN_BOUNDS_PTR_ACCESS_CHAIN => {
+            op.data().operands.get(2..).unwrap_or_default()
+        }
+        _ => &[],
+    };
+    let mut next = indices.first().and_then(|_| op.operand_type(0).pointee());
+    indices.iter().map_while(move |&index| {
+        let ty = next?;
+        next = ty.member(ty.as_struct().and(op.body.constant_integer(index)).unwrap_or(0) as u32);
+        Some((ty, index))
+    })
+}
+
+/// If `pointer` is to a lane of a vector of booleans, the type of that vector and the lane's index.
+/// LLVM keeps such a lane in one bit, which has no address.
+pub(super) fn boolean_lane(body: &Body, pointer: ValueId) -> Option<(Type, ValueId)> {
+    body[pointer].ty.pointee().filter(|&ty| ty == Type::I1)?;
+    steps(body.defining_op(pointer)?).last().filter(|(ty, _)| ty.as_vector().is_some())
+}
+
+/// The types that some pointer finds within a packed struct, where they may lack their alignment.
+/// It goes by type, since a pointer may reach its load through calls and branches.
+pub(super) struct Misaligned(FxHashSet<Type>);
+
+impl Misaligned {
+    pub(super) fn of(body: &Body, types: &mut Types) -> Misaligned {
+        let chains = body.walk_from(&body[Body::ROOT].ops);
+        let chains = chains.filter(|&op| steps(op).any(|(ty, _)| types.misaligns_members(ty)));
+        let mut pending: Vec<_> = chains.filter_map(|op| op.result_type().pointee()).collect();
+        let mut found = FxHashSet::default();
+        while let Some(ty) = pending.pop() {
+            if found.insert(ty) {
+                let kinds = ty.as_struct().map_or(1, |it| it.members.len() as u32);
+                pending.extend((0..kinds).filter_map(|index| ty.member(index)));
+            }
+        }
+        Misaligned(found)
+    }
+
+    /// Whether `pointer`, a value of the source, may be one of them.
+    pub(super) fn may_be(&self, body: &Body, pointer: ValueId) -> bool {
+        let is_whole = |op: OpRef<'_>| op.is(&spirv::VARIABLE) || op.is(&spirv::ADDRESS_OF);
+        let pointee = boolean_lane(body, pointer).map(|it| it.0).or(body[pointer].ty.pointee());
+        pointee.is_some_and(|ty| self.0.contains(&ty))
+            && !body.defining_op(pointer).is_some_and(is_whole)
+    }
+}
