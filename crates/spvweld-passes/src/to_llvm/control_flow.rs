@@ -3,6 +3,7 @@
 use spvweld_ir::ops::{llvm, spirv};
 use spvweld_ir::{OpDef, OpId, OpRef, RegionId, ValueId};
 
+use super::pointers::check_handed_on;
 use super::{Lowered, Lowering, Source};
 use crate::rewrite::terminator;
 
@@ -69,6 +70,7 @@ impl Lowering<'_> {
         self.open(merge, region);
         let after = self.builder.append_block();
         let given = terminator(self.builder.body, merge).map(|it| it.operands.clone());
+        check_handed_on(self.builder.body, given.iter().flatten().copied())?;
         self.builder.body[merge].ops.clear();
         let given: Lowered<Vec<_>> =
             given.into_iter().flatten().map(|it| self.operand(it)).collect();

@@ -28,7 +28,7 @@ use crate::budget::Budget;
 use crate::fold::{Folded, fold};
 use crate::rewrite::{Builder, ValueMap, is_construct, module_block, take_ops};
 use crate::{OptionKind, Options, Outcome, Pass, PassOption};
-use pointers::{Misaligned, boolean_lane};
+use pointers::{Misaligned, check_handed_on};
 use symbols::Module;
 use types::Types;
 
@@ -193,13 +193,7 @@ impl Lowering<'_> {
         }
         let rule = table::rule(def).ok_or("it has no counterpart on a CPU")?;
         let body = &*self.builder.body;
-        if body[id]
-            .uses()
-            .skip(memory::accessed_operands(def))
-            .any(|it| boolean_lane(body, it).is_some())
-        {
-            return Err("a lane of a vector of booleans has no address to hand on".into());
-        }
+        check_handed_on(body, body[id].uses().skip(memory::accessed_operands(def)))?;
         let result = body[id].results.get(0);
         let ty = result.map_or(Ok(Type::NONE), |it| self.types.convert(self.source_type(it)))?;
         let value = match fold(self.builder.body, id) {

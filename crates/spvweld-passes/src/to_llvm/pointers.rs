@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Body, OpRef, Type, ValueId};
 
+use super::Lowered;
 use super::types::Types;
 
 /// The indices of an access chain that lead into a composite, each after that composite's type.
@@ -28,6 +29,14 @@ fn steps(op: OpRef<'_>) -> impl Iterator<Item = (Type, ValueId)> {
 pub(super) fn boolean_lane(body: &Body, pointer: ValueId) -> Option<(Type, ValueId)> {
     body[pointer].ty.pointee().filter(|&ty| ty == Type::I1)?;
     steps(body.defining_op(pointer)?).last().filter(|(ty, _)| ty.as_vector().is_some())
+}
+
+/// Checks that `values` mean the same to whatever gets them.
+pub(super) fn check_handed_on(body: &Body, mut values: impl Iterator<Item = ValueId>) -> Lowered {
+    match values.any(|value| boolean_lane(body, value).is_some()) {
+        true => Err("a lane of a vector of booleans has no address to hand on".into()),
+        false => Ok(()),
+    }
 }
 
 /// The types that some pointer finds within a packed struct, where they may lack their alignment.
