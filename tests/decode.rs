@@ -271,7 +271,13 @@ fn shaders_with_extensions_check_and_stay_valid() {
     for file in files.concat() {
         let options = format!("-S {} --target-env vulkan1.3", file.extension().unwrap().display());
         let binary = Peer::compile_glsl(&options, &std::fs::read_to_string(&file).unwrap());
-        round_trip(&binary, "--target-env vulkan1.3");
-        scratch().write("a.spv", binary).run("check a.spv --target vulkan1.3").success();
+        let trip = round_trip(&binary, "--target-env vulkan1.3");
+        let folder = scratch();
+        folder.write("a.spv", binary).write("a.mlir", trip.text);
+        folder.run("check a.spv --target vulkan1.3").success();
+        for input in ["a.spv", "a.mlir"] {
+            folder.run(&format!("link {input} -o linked.spv")).success();
+            Peer::validate("--target-env vulkan1.3", &folder.read("linked.spv")).success();
+        }
     }
 }

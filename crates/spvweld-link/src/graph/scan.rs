@@ -46,7 +46,7 @@ impl Scan {
             match instruction.op() {
                 Op::Line => line = instruction.offset,
                 Op::NoLine => line = 0,
-                // The plan declares pointers ahead wherever its own order calls for it.
+                // The plan declares pointers ahead itself, where its own order has them.
                 Op::TypeForwardPointer => {}
                 Op::TypeStructContinuedINTEL
                 | Op::ConstantCompositeContinuedINTEL

@@ -1,6 +1,7 @@
 //! The order of the types, constants and variables. It is input order, except that a definition
 //! moves up when an earlier input's initializer imports it.
 
+use spvweld_binary::Section;
 use spvweld_diagnostics::codes;
 use spvweld_spec::spirv::Op;
 
@@ -29,7 +30,15 @@ enum Visit {
 impl Resolution<'_> {
     pub(super) fn order(&mut self, is_kept: &NodeMap<bool>) -> Vec<Global> {
         let graph = &self.graph;
+        let mut is_announced = graph.map(|_| false);
+        for unit in &graph.units {
+            let globals = unit.object.section(Section::Globals);
+            for forward in globals.filter(|it| it.is(Op::TypeForwardPointer)) {
+                is_announced[self.replacements.survivor(unit.node(forward.word(1)))] = true;
+            }
+        }
         let mut sorter = Sorter {
+            is_announced,
             graph,
             replacements: &self.replacements,
             diagnostics: &mut self.diagnostics,
@@ -57,6 +66,9 @@ struct Sorter<'a> {
     replacements: &'a Replacements,
     diagnostics: &'a mut Vec<Diagnostic>,
     states: NodeMap<State>,
+    /// The pointers that an input declares ahead. They stay so, as spirv-val takes what holds any
+    /// other pointer to hold the 8- and 16-bit data behind it too.
+    is_announced: NodeMap<bool>,
     is_declared: NodeMap<bool>,
     stack: Vec<Visit>,
     order: Vec<Global>,
@@ -77,6 +89,9 @@ impl Sorter<'_> {
                 Visit::Enter(_) => {}
                 Visit::Leave(node) => {
                     self.states[node] = State::Placed;
+                    if self.is_announced[node] && !self.is_declared[node] {
+                        self.order.push(Global::ForwardPointer(node));
+                    }
                     self.order.push(Global::Definition(node));
                 }
             }
