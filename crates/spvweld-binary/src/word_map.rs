@@ -23,14 +23,7 @@ struct Entry<Value> {
 
 impl<Value> Default for WordMap<Value> {
     fn default() -> Self {
-        WordMap::with_capacity(0)
-    }
-}
-
-impl<Value> WordMap<Value> {
-    pub fn with_capacity(keys: usize) -> Self {
-        let (table, entries) = (HashTable::with_capacity(keys), Vec::with_capacity(keys));
-        WordMap { table, words: Vec::with_capacity(4 * keys), entries }
+        WordMap { table: HashTable::new(), words: Vec::new(), entries: Vec::new() }
     }
 }
 

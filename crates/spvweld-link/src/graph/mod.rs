@@ -203,6 +203,11 @@ impl<'a> Graph<'a> {
         has_names.then(|| self.unit(node).object.names_within(range.clone())).into_iter().flatten()
     }
 
+    /// Whether it has neither a name nor a decoration.
+    pub(crate) fn is_bare(&self, node: Node) -> bool {
+        !self[node].has_names && !self[node].has_decorations
+    }
+
     /// Its name as a symbol of text, or else its `OpName`.
     pub(crate) fn name(&self, node: Node) -> Option<Cow<'_, str>> {
         let of_symbol = self.unit(node).input.symbol_name(self[node].id).map(Cow::from);

@@ -8,7 +8,7 @@ use spvweld_binary::{Section, WordMap};
 use spvweld_spec::spirv::Op;
 
 use crate::Resolution;
-use crate::graph::{Graph, Node, Role};
+use crate::graph::{Graph, Node, NodeMap, Role};
 use crate::structure::{Names, Pair, Structure, push_names};
 
 /// How many earlier pointers of one fingerprint a pointer is compared with. A duplicate pointer
@@ -22,9 +22,7 @@ impl Resolution<'_> {
         let Resolution { graph, meetings, replacements, .. } = self;
         let source_texts = source_texts(graph);
         let mut names_from = FxHashMap::default();
-        // Nearly all the definitions of the largest input survive.
-        let globals = graph.units.iter().map(|unit| unit.object.section(Section::Globals).len());
-        let mut survivors = WordMap::with_capacity(globals.max().unwrap_or(0));
+        let (first_numbers, mut survivors) = (first_numbers(graph), WordMap::default());
         // These are in the key of an earlier node as themselves, so they have to stay.
         let mut used_ahead = FxHashSet::default();
         let mut key = Structure::default();
@@ -35,6 +33,12 @@ impl Resolution<'_> {
             let first = meetings.first(node);
             if first != node {
                 replacements.alias(node, replacements.survivor(first));
+                continue;
+            }
+            if let Some(first) = first_numbers[node] {
+                if first != node && !used_ahead.contains(&node) {
+                    replacements.alias(node, replacements.survivor(first));
+                }
                 continue;
             }
             let named = meetings.names_from(node);
@@ -85,6 +89,29 @@ impl Resolution<'_> {
             }
         }
     }
+}
+
+/// For each number without a name or decoration, the first that is equal. Tables of data make
+/// millions of these, which are sorted in a fraction of the time that hashing would wait for memory.
+fn first_numbers(graph: &Graph<'_>) -> NodeMap<Option<Node>> {
+    let number = |node| {
+        let constant = graph.is_bare(node).then(|| graph.instruction(node))?;
+        let is_short = constant.is(Op::Constant) && constant.words.len() <= 5;
+        let of = is_short.then(|| graph.instruction(graph.operand(node, 1)))?;
+        // A scalar type is all in its words: the opcode, the width, and a sign or an encoding.
+        let is_scalar = of.is(Op::TypeInt) || of.is(Op::TypeFloat);
+        let kind = [of.opcode(), of.words.len() as u32, of.word(2), of.word(3)];
+        let [Ok(a), Ok(b), Ok(c), Ok(d)] = kind.map(u8::try_from) else { return None };
+        let bits = u64::from(constant.word(4)) << 32 | u64::from(constant.word(3));
+        is_scalar.then_some((bits, u32::from_le_bytes([a, b, c, d]), node))
+    };
+    let mut numbers: Vec<_> = graph.nodes_with(Role::Constant).filter_map(number).collect();
+    numbers.sort_unstable();
+    let mut firsts = graph.map(|_| None);
+    for equal in numbers.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+        equal.iter().for_each(|&(.., node)| firsts[node] = Some(equal[0].2));
+    }
+    firsts
 }
 
 fn can_be_shared(role: Role) -> bool {
