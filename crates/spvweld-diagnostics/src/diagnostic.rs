@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use crate::codes::target::NO_BINARY_FORM;
 use crate::limits::MAX_QUOTED_BYTES;
 use crate::{Code, Span};
 
@@ -73,6 +74,16 @@ impl<P> Diagnostic<P> {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// Whether it says that part of the input could not be read.
+    pub fn leaves_gap_in_text(&self) -> bool {
+        self.is_error() && ["syntax", "verify"].contains(&self.code.group())
+    }
+
+    /// Whether it says that part of the input could not be read, or has no binary form.
+    pub fn leaves_gap_in_binary(&self) -> bool {
+        self.leaves_gap_in_text() || self.is_error() && self.code == NO_BINARY_FORM
     }
 
     /// The same diagnostic with every place, related ones and edits too, put through `map`.

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use spvweld_diagnostics::{Code, Diagnostic, codes, did_you_mean};
+use spvweld_diagnostics::{Code, Diagnostic, did_you_mean};
 use spvweld_spec::Target;
 
 use crate::files::Kind;
@@ -26,13 +26,12 @@ impl Settings {
     /// Whether a run that writes an `output` of this kind, or none, reports `found`. An error that
     /// leaves part of the input out of that output cannot be allowed.
     pub(crate) fn reports<P>(&self, found: &Diagnostic<P>, output: Option<Kind>) -> bool {
-        let is_unreadable = ["syntax", "verify"].contains(&found.code.group());
         let leaves_a_gap = match output {
-            Some(Kind::Spv) => is_unreadable || found.code == codes::target::NO_BINARY_FORM,
-            Some(Kind::Mlir) => is_unreadable,
+            Some(Kind::Spv) => found.leaves_gap_in_binary(),
+            Some(Kind::Mlir) => found.leaves_gap_in_text(),
             None => false,
         };
-        !self.allows(found.code) || (leaves_a_gap && found.is_error())
+        !self.allows(found.code) || leaves_a_gap
     }
 
     /// For the inputs of a link, which may need more than the target has, as `Linkage`.

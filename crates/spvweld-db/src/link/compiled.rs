@@ -39,10 +39,8 @@ impl Compiled {
     pub fn of(db: &Database, file: File, target: Option<&Target>) -> Compiled {
         let mut found = check_against(db, file, target);
         let modules = objects(db, file);
-        let explains_gap = |it: &Diagnostic<Location>| {
-            it.is_error() && (it.code.group() != "target" || it.code == NO_BINARY_FORM)
-        };
-        if modules.iter().any(|it| it.form == Form::Outline) && !found.iter().any(explains_gap) {
+        let is_explained = found.iter().any(Diagnostic::leaves_gap_in_binary);
+        if !is_explained && modules.iter().any(|it| it.form == Form::Outline) {
             found.extend(text::modules(db, file).iter().flat_map(|&it| assembly_errors(db, it)));
         }
         let diagnostics = found.into_iter().map(|it| it.map_places(|place| place.position));

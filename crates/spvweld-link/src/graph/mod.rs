@@ -9,7 +9,7 @@ mod scan;
 use std::borrow::Cow;
 use std::ops::{Index, IndexMut, Range};
 
-use spvweld_binary::{Decoration, Function, Id, IdMap, Instruction, Name, Object};
+use spvweld_binary::{Decoration, Function, Id, IdMap, Instruction, Name, Object, Section};
 use spvweld_spec::spirv::{self, Op, StorageClass};
 
 use self::payloads::Payloads;
@@ -172,6 +172,14 @@ impl<'a> Graph<'a> {
 
     pub(crate) fn nodes_with(&self, role: Role) -> impl Iterator<Item = Node> {
         self.nodes().filter(move |&node| self[node].role == role)
+    }
+
+    /// The pointer types that the inputs declare ahead, in order.
+    pub(crate) fn forward_pointers(&self) -> impl Iterator<Item = Node> {
+        self.units.iter().flat_map(|unit| {
+            let globals = unit.object.section(Section::Globals);
+            globals.filter(|it| it.is(Op::TypeForwardPointer)).map(|it| unit.node(it.word(1)))
+        })
     }
 
     pub(crate) fn map<T>(&self, value: impl FnMut(Node) -> T) -> NodeMap<T> {

@@ -75,17 +75,12 @@ impl Resolution<'_> {
     fn meet_forward_pointers(&mut self) {
         let Resolution { graph, meetings, .. } = self;
         let mut variants: FxHashMap<u64, Vec<Node>> = FxHashMap::default();
-        for unit in &graph.units {
-            for forward in
-                unit.object.section(Section::Globals).filter(|it| it.is(Op::TypeForwardPointer))
-            {
-                let other = unit.node(forward.word(1));
-                let variants = variants.entry(meetings.fingerprint(graph, other)).or_default();
-                let mut meets =
-                    |&winner: &Node| meetings.meet(graph, Pair { winner, other }, Names::Compared);
-                if !variants.iter().any(&mut meets) && variants.len() < MAX_POINTER_VARIANTS {
-                    variants.push(other);
-                }
+        for other in graph.forward_pointers() {
+            let variants = variants.entry(meetings.fingerprint(graph, other)).or_default();
+            let mut meets =
+                |&winner: &Node| meetings.meet(graph, Pair { winner, other }, Names::Compared);
+            if !variants.iter().any(&mut meets) && variants.len() < MAX_POINTER_VARIANTS {
+                variants.push(other);
             }
         }
     }

@@ -1,7 +1,6 @@
 //! The order of the types, constants and variables. It is input order, except that a definition
 //! moves up when an earlier input's initializer imports it.
 
-use spvweld_binary::Section;
 use spvweld_diagnostics::codes;
 use spvweld_spec::spirv::Op;
 
@@ -31,12 +30,7 @@ impl Resolution<'_> {
     pub(super) fn order(&mut self, is_kept: &NodeMap<bool>) -> Vec<Global> {
         let graph = &self.graph;
         let mut is_announced = graph.map(|_| false);
-        for unit in &graph.units {
-            let globals = unit.object.section(Section::Globals);
-            for forward in globals.filter(|it| it.is(Op::TypeForwardPointer)) {
-                is_announced[self.replacements.survivor(unit.node(forward.word(1)))] = true;
-            }
-        }
+        graph.forward_pointers().for_each(|it| is_announced[self.replacements.survivor(it)] = true);
         let mut sorter = Sorter {
             is_announced,
             graph,
