@@ -3,6 +3,8 @@
 //! The output is committed, so that a build needs no grammar. `--check` fails if it is stale.
 
 mod json;
+mod names;
+mod properties;
 mod tables;
 mod vulkan;
 
@@ -11,8 +13,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-/// Where the registry is from the grammar folder, when both are installed under one prefix.
-const REGISTRY_FROM_GRAMMAR: &str = "../../../share/vulkan/registry/vk.xml";
 const OUTPUT_FOLDER: &str = "crates/spvweld-spec/src/grammar/generated";
 
 #[derive(clap::Args)]
@@ -20,14 +20,15 @@ pub(crate) struct Options {
     /// Fail if the committed tables differ, and write nothing
     #[arg(long)]
     pub(crate) check: bool,
-    /// The `include/spirv/unified1` folder of SPIRV-Headers, with Vulkan-Headers under the same prefix
+    /// A folder with the `*.grammar.json` of SPIRV-Headers, the `vk.xml` of Vulkan-Headers, and a
+    /// `SOURCE.txt` whose first `date:` line dates the grammar
     #[arg(long, env = "SPIRV_GRAMMAR", value_name = "DIR")]
     pub(crate) grammar: PathBuf,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     let grammars = json::Grammars::read(&options.grammar)?;
-    let registry = options.grammar.join(REGISTRY_FROM_GRAMMAR);
+    let registry = options.grammar.join("vk.xml");
     let registry = fs::read_to_string(&registry)
         .with_context(|| format!("cannot read {}", registry.display()))?;
     let folder = crate::project_root().join(OUTPUT_FOLDER);

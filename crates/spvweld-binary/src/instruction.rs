@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use spvweld_spec::grammar;
 use spvweld_spec::spirv::{MAGIC_NUMBER, Op};
@@ -33,16 +32,9 @@ impl<'a> Instruction<'a> {
         self.words[0] & 0xffff
     }
 
-    /// The opcode for matching on. One that has no named constant reads as `Op::Nop`.
     #[inline]
     pub fn op(self) -> Op {
-        /// `from_u32` is a long chain of comparisons, so the core opcodes have a table.
-        static CORE: LazyLock<[Op; 512]> =
-            LazyLock::new(|| std::array::from_fn(|opcode| named(opcode as u32)));
-        fn named(opcode: u32) -> Op {
-            Op::from_u32(opcode).unwrap_or(Op::Nop)
-        }
-        CORE.get(self.opcode() as usize).copied().unwrap_or_else(|| named(self.opcode()))
+        Op::of(self.opcode())
     }
 
     #[inline]

@@ -6,13 +6,13 @@ mod capability;
 mod extension;
 pub mod grammar;
 mod set;
+pub mod spirv;
 mod target;
 mod triple;
 mod version;
 
 pub use capability::Capability;
 pub use extension::Extension;
-pub use rspirv::spirv;
 pub use set::{CapabilitySet, ExtensionSet, Set};
 pub use target::{Api, Features, Limits, Target};
 pub use triple::Triple;

@@ -223,18 +223,7 @@ fn advance(position: Position, instruction: Instruction<'_>) -> Result<Position,
         }
         (Op::Phi, _) => return Err("must be at the start of a block other than the first"),
         (Op::SelectionMerge | Op::LoopMerge, _) => AfterMerge,
-        (
-            Op::Return
-            | Op::ReturnValue
-            | Op::Unreachable
-            | Op::Kill
-            | Op::TerminateInvocation
-            | Op::TerminateRayKHR
-            | Op::IgnoreIntersectionKHR
-            | Op::EmitMeshTasksEXT,
-            _,
-        ) => BetweenBlocks,
-        (Op::Nop, _) if instruction.name() == "AbortKHR" => BetweenBlocks,
+        (op, _) if op.ends_function() => BetweenBlocks,
         _ if is_of_module(instruction) => return Err("must be outside any function"),
         _ => Block,
     })

@@ -13,19 +13,30 @@ pub(super) struct SetName {
     pub(super) import: &'static str,
     /// Goes before the names of the set's own operand kinds, which several sets reuse.
     pub(super) kind_prefix: &'static str,
+    /// The name of the Rust enum of its instructions, if code names them.
+    pub(super) enum_name: Option<&'static str>,
+}
+
+impl SetName {
+    const fn with_enum(self, name: &'static str) -> SetName {
+        SetName { enum_name: Some(name), ..self }
+    }
 }
 
 const fn set(file: &'static str, import: &'static str, kind_prefix: &'static str) -> SetName {
-    SetName { file, import, kind_prefix }
+    SetName { file, import, kind_prefix, enum_name: None }
 }
 
 const SETS: &[SetName] = &[
-    set("glsl.std.450", "GLSL.std.450", ""),
-    set("opencl.std.100", "OpenCL.std", ""),
+    set("glsl.std.450", "GLSL.std.450", "").with_enum("GlslStd450Op"),
+    set("opencl.std.100", "OpenCL.std", "").with_enum("OpenClOp"),
     set("debuginfo", "DebugInfo", ""),
     set("opencl.debuginfo.100", "OpenCL.DebugInfo.100", "OpenCl"),
-    set("nonsemantic.shader.debuginfo", "NonSemantic.Shader.DebugInfo.", "Shader"),
-    set("nonsemantic.clspvreflection", "NonSemantic.ClspvReflection.", "Clspv"),
+    set("nonsemantic.shader.debuginfo", "NonSemantic.Shader.DebugInfo.", "Shader")
+        .with_enum("ShaderDebugInfoOp"),
+    set("nonsemantic.graph.debuginfo", "NonSemantic.Graph.DebugInfo.", "Graph"),
+    set("nonsemantic.clspvreflection", "NonSemantic.ClspvReflection.", "Clspv")
+        .with_enum("ClspvReflectionOp"),
     set("nonsemantic.vkspreflection", "NonSemantic.VkspReflection.", ""),
     set("nonsemantic.debugbreak", "NonSemantic.DebugBreak", ""),
     set("nonsemantic.debugprintf", "NonSemantic.DebugPrintf", ""),
@@ -34,10 +45,13 @@ const SETS: &[SetName] = &[
     set("spv-amd-shader-explicit-vertex-parameter", "SPV_AMD_shader_explicit_vertex_parameter", ""),
     set("spv-amd-shader-trinary-minmax", "SPV_AMD_shader_trinary_minmax", ""),
     set("arm.motion-engine.100", "Arm.MotionEngine.100", ""),
+    set("arm.experimental-ml-operations", "Arm.ExperimentalMLOperations.", ""),
     set("tosa.001000.1", "TOSA.001000.1", ""),
 ];
 
 pub(super) struct Grammars {
+    /// When Khronos published these files, as `2026-08-14`.
+    pub(super) date: String,
     pub(super) core: Grammar,
     pub(super) sets: Vec<(&'static SetName, Grammar)>,
 }
@@ -50,7 +64,15 @@ impl Grammars {
             serde_json::from_slice(&fs::read(&path).with_context(context)?).with_context(context)
         };
         let sets = SETS.iter().map(|set| Ok((set, read(&format!("extinst.{}", set.file))?)));
-        Ok(Grammars { core: read("spirv.core")?, sets: sets.collect::<Result<_>>()? })
+        let source = folder.join("SOURCE.txt");
+        let context = || format!("cannot read a `date:` line in {}", source.display());
+        let text = fs::read_to_string(&source).with_context(context)?;
+        let date = text.lines().find_map(|it| it.strip_prefix("date:")).with_context(context)?;
+        Ok(Grammars {
+            date: date.trim().into(),
+            core: read("spirv.core")?,
+            sets: sets.collect::<Result<_>>()?,
+        })
     }
 
     /// Every grammar with the prefix of its own kinds, the core one first.

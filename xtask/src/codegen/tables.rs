@@ -30,6 +30,7 @@ pub(super) fn files(grammars: &Grammars, registry: &str) -> Result<Vec<(&'static
         ("kinds.rs", tables.kind_file()?),
         ("instructions.rs", tables.instruction_file()?),
         ("extended.rs", tables.extended_file()?),
+        ("names.rs", super::names::file(grammars)?),
     ];
     let vulkan = super::vulkan::file(registry, &tables.capabilities, &tables.extensions)?;
     let files = files.into_iter().map(|(name, text)| (name, format!("{HEADER}{text}")));
@@ -117,21 +118,26 @@ impl<'a> Tables<'a> {
         for class in classes {
             writeln!(out, "    {class},")?;
         }
-        let table = self.instruction_table(core, "")?;
-        Ok(format!("{out}}}\n\npub(crate) const CORE: &[Instruction] = {table};\n"))
+        let table = self.instruction_table(core, "", "")?;
+        let date = &self.grammars.date;
+        writeln!(
+            out,
+            "}}\n\n/// When Khronos published the grammar.\npub const DATE: &str = {date:?};"
+        )?;
+        Ok(format!("{out}\npub(crate) const CORE: &[Instruction] = {table};\n"))
     }
 
     fn extended_file(&self) -> Result<String> {
         let mut out =
             String::from("use super::*;\n\npub(crate) static SETS: &[ExtendedSet] = &[\n");
         for (name, grammar) in &self.grammars.sets {
-            let table = self.instruction_table(grammar, name.kind_prefix)?;
+            let table = self.instruction_table(grammar, name.import, name.kind_prefix)?;
             writeln!(out, "set({:?}, {table}),", name.import)?;
         }
         Ok(out + "];\n")
     }
 
-    fn instruction_table(&self, grammar: &Grammar, prefix: &str) -> Result<String> {
+    fn instruction_table(&self, grammar: &Grammar, import: &str, prefix: &str) -> Result<String> {
         let rows: BTreeMap<_, _> = grammar.instructions.iter().map(|it| (it.opcode, it)).collect();
         ensure!(rows.len() == grammar.instructions.len(), "an opcode is repeated");
         let mut out = String::from("&[\n");
@@ -142,7 +148,9 @@ impl<'a> Tables<'a> {
             let (name, class) = (&row.opname[skip..], class(row));
             let operands = operands(&row.operands, prefix, grammar);
             let availability = self.availability(&row.availability)?;
-            let head = format!("{name:?}, &{aliases:?}, {opcode}, Class::{class}");
+            let properties = super::properties::of(row, import);
+            let properties = slice(properties.into_iter().map(|name| format!("P::{name}")));
+            let head = format!("{name:?}, &{aliases:?}, {opcode}, Class::{class}, {properties}");
             writeln!(out, "    row({head}, {operands}, {availability}),")?;
         }
         Ok(out + "]")

@@ -7,7 +7,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use generated::extended::SETS;
 use generated::instructions::CORE;
-pub use generated::instructions::Class;
+pub use generated::instructions::{Class, DATE};
 use generated::kinds::KINDS;
 pub use generated::kinds::Kind;
 use rustc_hash::FxHashMap;
@@ -97,6 +97,23 @@ pub struct Enumerant {
     pub availability: Availability,
 }
 
+bitflags::bitflags! {
+    /// What the specification says of an instruction beyond its operands.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Properties: u8 {
+        /// It is a block termination instruction.
+        const ENDS_BLOCK = 1;
+        /// Its result is a type.
+        const DECLARES_TYPE = 2;
+        /// Its result is a constant or a specialization constant.
+        const DECLARES_CONSTANT = 4;
+        /// Its result is a specialization constant.
+        const SPECIALIZABLE = 8;
+        /// It has no effect but its result, so it can be removed once that is unused.
+        const PURE = 16;
+    }
+}
+
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {
     /// Without `Op` in front.
@@ -105,6 +122,7 @@ pub struct Instruction {
     /// The opcode, or the number within an extended set.
     pub opcode: u32,
     pub class: Class,
+    pub properties: Properties,
     /// With the result type and result of a core instruction; for an extended instruction, only
     /// what follows its number.
     pub operands: &'static [Operand],
@@ -298,11 +316,10 @@ mod tests {
     }
 
     #[test]
-    fn the_tables_have_every_named_constant() {
-        for value in 0..=u32::from(u16::MAX) {
-            assert!(spirv::Op::from_u32(value).is_none() || instruction(value).is_some());
-            let constant = spirv::Capability::from_u32(value).map(Capability::of);
-            assert!(constant.is_none() || constant == Capability::from_value(value));
+    fn an_opcode_reads_as_its_own_variant_or_as_unknown() {
+        for opcode in 0..=u32::from(u16::MAX) {
+            let name = instruction(opcode).map_or("Unknown", |row| row.name);
+            assert_eq!(format!("{:?}", spirv::Op::of(opcode)), name);
         }
     }
 

@@ -68,7 +68,10 @@ impl<'a> Scan<'a> {
             SpecId => (
                 matches!(
                     op,
-                    Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::Nop
+                    Op::SpecConstant
+                        | Op::SpecConstantTrue
+                        | Op::SpecConstantFalse
+                        | Op::SpecConstantDataKHR
                 ),
                 "{decoration} is only for a scalar specialization constant",
             ),

@@ -182,7 +182,7 @@ impl Scan<'_> {
         if [UConvert, UDiv, UMod].iter().any(|op| *op as u32 == opcode) {
             self.unsigned_result();
         }
-        let one_of = match Op::from_u32(opcode).unwrap_or(Nop) {
+        let one_of = match Op::of(opcode) {
             SConvert
             | FConvert
             | SNegate

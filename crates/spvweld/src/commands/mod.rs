@@ -12,19 +12,25 @@ mod lsp;
 pub(crate) mod opt;
 mod requires;
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
 
 use crate::session::{Session, SharedOptions};
 
 /// Checks and links SPIR-V, written in MLIR's SPIR-V dialect (.mlir) or as binaries (.spv)
 #[derive(clap::Parser)]
-#[command(name = "spvweld", bin_name = "spvweld", version, after_help = AFTER_HELP)]
+#[command(name = "spvweld", bin_name = "spvweld", version = VERSION.as_str(), after_help = AFTER_HELP)]
 pub(crate) struct CommandLine {
     #[command(subcommand)]
     pub(crate) command: Command,
     #[command(flatten)]
     pub(crate) shared: SharedOptions,
 }
+
+static VERSION: LazyLock<String> = LazyLock::new(|| {
+    format!("{} (SPIR-V grammar of {})", env!("CARGO_PKG_VERSION"), spvweld_spec::grammar::DATE)
+});
 
 const AFTER_HELP: &str = "\
 `-` is standard input or output. `@FILE` reads arguments from FILE, one a line.

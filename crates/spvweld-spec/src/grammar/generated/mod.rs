@@ -1,5 +1,54 @@
 //! The tables that `cargo xtask codegen` writes, and the shorthand that their rows are written in.
 
+/// Declares `Op`, and the list of its variants.
+macro_rules! opcodes {
+    ($($name:ident = $opcode:literal,)*) => {
+        /// An instruction of the core grammar, without `Op` in front.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[repr(u16)]
+        pub enum Op {
+            $($name = $opcode,)*
+            /// Any opcode that the grammar does not have.
+            Unknown = u16::MAX,
+        }
+
+        pub(crate) const OPS: &[Op] = &[$(Op::$name),*];
+    };
+}
+
+/// Declares the enum of an operand kind or of an extended instruction set.
+macro_rules! numbered {
+    ($enum:ident { $($name:ident = $number:literal,)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[repr(u32)]
+        pub enum $enum {
+            $($name = $number,)*
+        }
+
+        impl $enum {
+            #[inline]
+            pub const fn from_u32(number: u32) -> Option<$enum> {
+                match number {
+                    $($number => Some($enum::$name),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+/// Declares the flags of an operand kind whose enumerants are bits.
+macro_rules! mask {
+    ($mask:ident { $($name:ident = $bits:literal,)* }) => {
+        bitflags::bitflags! {
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+            pub struct $mask: u32 {
+                $(const $name = $bits;)*
+            }
+        }
+    };
+}
+
 #[rustfmt::skip]
 pub(super) mod extended;
 #[rustfmt::skip]
@@ -9,12 +58,14 @@ pub(super) mod instructions;
 #[rustfmt::skip]
 pub(super) mod kinds;
 #[rustfmt::skip]
+pub(crate) mod names;
+#[rustfmt::skip]
 pub(crate) mod vulkan;
 
 use super::Kind::*;
 use super::{
     Availability, Category, Class, Enumerant, ExtendedSet, Instruction, Kind, KindRow, Operand,
-    Quantifier,
+    Properties as P, Quantifier,
 };
 use crate::Version;
 use crate::capability::Capability as C;
@@ -78,10 +129,15 @@ const fn row(
     aliases: Names,
     opcode: u32,
     class: Class,
+    mut listed: &[P],
     operands: Operands,
     availability: Availability,
 ) -> Instruction {
-    Instruction { name, aliases, opcode, class, operands, availability }
+    let mut properties = P::empty();
+    while let [property, rest @ ..] = listed {
+        (properties, listed) = (properties.union(*property), rest);
+    }
+    Instruction { name, aliases, opcode, class, properties, operands, availability }
 }
 
 const fn set(name: &'static str, instructions: &'static [Instruction]) -> ExtendedSet {

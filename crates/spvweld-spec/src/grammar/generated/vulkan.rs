@@ -19,14 +19,14 @@ pub(crate) static CAPABILITIES: &[(C, &[Enable])] = &[
     (C(10), &[True("Features", "shaderFloat64")]), // Float64
     (C(11), &[True("Features", "shaderInt64")]), // Int64
     (C(12), &[True("Vulkan12Features", "shaderBufferInt64Atomics"), True("Vulkan12Features", "shaderSharedInt64Atomics"), True("ShaderImageAtomicInt64FeaturesEXT", "shaderImageInt64Atomics")]), // Int64Atomics
-    (C(255), &[True("ShaderAtomicFloat2FeaturesEXT", "shaderBufferFloat16AtomicAdd"), True("ShaderAtomicFloat2FeaturesEXT", "shaderSharedFloat16AtomicAdd")]), // AtomicFloat16AddEXT
-    (C(251), &[True("ShaderAtomicFloatFeaturesEXT", "shaderBufferFloat32AtomicAdd"), True("ShaderAtomicFloatFeaturesEXT", "shaderSharedFloat32AtomicAdd"), True("ShaderAtomicFloatFeaturesEXT", "shaderImageFloat32AtomicAdd")]), // AtomicFloat32AddEXT
-    (C(252), &[True("ShaderAtomicFloatFeaturesEXT", "shaderBufferFloat64AtomicAdd"), True("ShaderAtomicFloatFeaturesEXT", "shaderSharedFloat64AtomicAdd")]), // AtomicFloat64AddEXT
-    (C(210), &[True("ShaderAtomicFloat2FeaturesEXT", "shaderBufferFloat16AtomicMinMax"), True("ShaderAtomicFloat2FeaturesEXT", "shaderSharedFloat16AtomicMinMax")]), // AtomicFloat16MinMaxEXT
-    (C(208), &[True("ShaderAtomicFloat2FeaturesEXT", "shaderBufferFloat32AtomicMinMax"), True("ShaderAtomicFloat2FeaturesEXT", "shaderSharedFloat32AtomicMinMax"), True("ShaderAtomicFloat2FeaturesEXT", "shaderImageFloat32AtomicMinMax")]), // AtomicFloat32MinMaxEXT
-    (C(209), &[True("ShaderAtomicFloat2FeaturesEXT", "shaderBufferFloat64AtomicMinMax"), True("ShaderAtomicFloat2FeaturesEXT", "shaderSharedFloat64AtomicMinMax")]), // AtomicFloat64MinMaxEXT
-    (C(182), &[True("ShaderAtomicFloat16VectorFeaturesNV", "shaderFloat16VectorAtomics")]), // AtomicFloat16VectorNV
-    (C(122), &[True("ShaderImageAtomicInt64FeaturesEXT", "shaderImageInt64Atomics")]), // Int64ImageEXT
+    (C(268), &[True("ShaderAtomicFloat2FeaturesEXT", "shaderBufferFloat16AtomicAdd"), True("ShaderAtomicFloat2FeaturesEXT", "shaderSharedFloat16AtomicAdd")]), // AtomicFloat16AddEXT
+    (C(264), &[True("ShaderAtomicFloatFeaturesEXT", "shaderBufferFloat32AtomicAdd"), True("ShaderAtomicFloatFeaturesEXT", "shaderSharedFloat32AtomicAdd"), True("ShaderAtomicFloatFeaturesEXT", "shaderImageFloat32AtomicAdd")]), // AtomicFloat32AddEXT
+    (C(265), &[True("ShaderAtomicFloatFeaturesEXT", "shaderBufferFloat64AtomicAdd"), True("ShaderAtomicFloatFeaturesEXT", "shaderSharedFloat64AtomicAdd")]), // AtomicFloat64AddEXT
+    (C(222), &[True("ShaderAtomicFloat2FeaturesEXT", "shaderBufferFloat16AtomicMinMax"), True("ShaderAtomicFloat2FeaturesEXT", "shaderSharedFloat16AtomicMinMax")]), // AtomicFloat16MinMaxEXT
+    (C(220), &[True("ShaderAtomicFloat2FeaturesEXT", "shaderBufferFloat32AtomicMinMax"), True("ShaderAtomicFloat2FeaturesEXT", "shaderSharedFloat32AtomicMinMax"), True("ShaderAtomicFloat2FeaturesEXT", "shaderImageFloat32AtomicMinMax")]), // AtomicFloat32MinMaxEXT
+    (C(221), &[True("ShaderAtomicFloat2FeaturesEXT", "shaderBufferFloat64AtomicMinMax"), True("ShaderAtomicFloat2FeaturesEXT", "shaderSharedFloat64AtomicMinMax")]), // AtomicFloat64MinMaxEXT
+    (C(191), &[True("ShaderAtomicFloat16VectorFeaturesNV", "shaderFloat16VectorAtomics")]), // AtomicFloat16VectorNV
+    (C(130), &[True("ShaderImageAtomicInt64FeaturesEXT", "shaderImageInt64Atomics")]), // Int64ImageEXT
     (C(21), &[True("Features", "shaderInt16")]), // Int16
     (C(22), &[True("Features", "shaderTessellationAndGeometryPointSize")]), // TessellationPointSize
     (C(23), &[True("Features", "shaderTessellationAndGeometryPointSize")]), // GeometryPointSize
@@ -49,29 +49,29 @@ pub(crate) static CAPABILITIES: &[(C, &[Enable])] = &[
     (C(53), &[True("Features", "shaderStorageImageReadWithoutFormat"), Version(3), Extension("VK_KHR_format_feature_flags2")]), // StorageImageReadWithoutFormat
     (C(54), &[True("Features", "shaderStorageImageWriteWithoutFormat"), Version(3), Extension("VK_KHR_format_feature_flags2")]), // StorageImageWriteWithoutFormat
     (C(55), &[True("Features", "multiViewport")]), // MultiViewport
-    (C(83), &[True("Vulkan11Features", "shaderDrawParameters"), True("ShaderDrawParametersFeatures", "shaderDrawParameters"), Extension("VK_KHR_shader_draw_parameters")]), // DrawParameters
-    (C(93), &[True("Vulkan11Features", "multiview"), True("MultiviewFeatures", "multiview")]), // MultiView
-    (C(92), &[Version(1), Extension("VK_KHR_device_group")]), // DeviceGroup
-    (C(94), &[True("Vulkan11Features", "variablePointersStorageBuffer"), True("VariablePointersFeatures", "variablePointersStorageBuffer")]), // VariablePointersStorageBuffer
-    (C(95), &[True("Vulkan11Features", "variablePointers"), True("VariablePointersFeatures", "variablePointers")]), // VariablePointers
-    (C(123), &[Extension("VK_KHR_shader_clock")]), // ShaderClockKHR
-    (C(120), &[Extension("VK_EXT_shader_stencil_export")]), // StencilExportEXT
-    (C(82), &[Extension("VK_EXT_shader_subgroup_ballot")]), // SubgroupBallotKHR
-    (C(87), &[Extension("VK_EXT_shader_subgroup_vote")]), // SubgroupVoteKHR
-    (C(121), &[Extension("VK_AMD_shader_image_load_store_lod")]), // ImageReadWriteLodAMD
-    (C(118), &[Extension("VK_AMD_texture_gather_bias_lod")]), // ImageGatherBiasLodAMD
-    (C(119), &[Extension("VK_AMD_shader_fragment_mask")]), // FragmentMaskAMD
-    (C(135), &[Extension("VK_NV_sample_mask_override_coverage")]), // SampleMaskOverrideCoverageNV
-    (C(136), &[Extension("VK_NV_geometry_shader_passthrough")]), // GeometryShaderPassthroughNV
+    (C(88), &[True("Vulkan11Features", "shaderDrawParameters"), True("ShaderDrawParametersFeatures", "shaderDrawParameters"), Extension("VK_KHR_shader_draw_parameters")]), // DrawParameters
+    (C(98), &[True("Vulkan11Features", "multiview"), True("MultiviewFeatures", "multiview")]), // MultiView
+    (C(97), &[Version(1), Extension("VK_KHR_device_group")]), // DeviceGroup
+    (C(99), &[True("Vulkan11Features", "variablePointersStorageBuffer"), True("VariablePointersFeatures", "variablePointersStorageBuffer")]), // VariablePointersStorageBuffer
+    (C(100), &[True("Vulkan11Features", "variablePointers"), True("VariablePointersFeatures", "variablePointers")]), // VariablePointers
+    (C(131), &[Extension("VK_KHR_shader_clock")]), // ShaderClockKHR
+    (C(128), &[Extension("VK_EXT_shader_stencil_export")]), // StencilExportEXT
+    (C(87), &[Extension("VK_EXT_shader_subgroup_ballot")]), // SubgroupBallotKHR
+    (C(92), &[Extension("VK_EXT_shader_subgroup_vote")]), // SubgroupVoteKHR
+    (C(129), &[Extension("VK_AMD_shader_image_load_store_lod")]), // ImageReadWriteLodAMD
+    (C(126), &[Extension("VK_AMD_texture_gather_bias_lod")]), // ImageGatherBiasLodAMD
+    (C(127), &[Extension("VK_AMD_shader_fragment_mask")]), // FragmentMaskAMD
+    (C(144), &[Extension("VK_NV_sample_mask_override_coverage")]), // SampleMaskOverrideCoverageNV
+    (C(145), &[Extension("VK_NV_geometry_shader_passthrough")]), // GeometryShaderPassthroughNV
     (C(68), &[True("Vulkan12Features", "shaderOutputViewportIndex")]), // ShaderViewportIndex
     (C(67), &[True("Vulkan12Features", "shaderOutputLayer")]), // ShaderLayer
-    (C(137), &[Extension("VK_EXT_shader_viewport_index_layer"), Extension("VK_NV_viewport_array2")]), // ShaderViewportIndexLayerEXT
-    (C(138), &[Extension("VK_NV_viewport_array2")]), // ShaderViewportMaskNV
-    (C(140), &[Extension("VK_NVX_multiview_per_view_attributes")]), // PerViewAttributesNV
-    (C(88), &[True("Vulkan11Features", "storageBuffer16BitAccess"), True("16BitStorageFeatures", "storageBuffer16BitAccess")]), // StorageBuffer16BitAccess
-    (C(89), &[True("Vulkan11Features", "uniformAndStorageBuffer16BitAccess"), True("16BitStorageFeatures", "uniformAndStorageBuffer16BitAccess")]), // UniformAndStorageBuffer16BitAccess
-    (C(90), &[True("Vulkan11Features", "storagePushConstant16"), True("16BitStorageFeatures", "storagePushConstant16")]), // StoragePushConstant16
-    (C(91), &[True("Vulkan11Features", "storageInputOutput16"), True("16BitStorageFeatures", "storageInputOutput16")]), // StorageInputOutput16
+    (C(146), &[Extension("VK_EXT_shader_viewport_index_layer"), Extension("VK_NV_viewport_array2")]), // ShaderViewportIndexLayerEXT
+    (C(147), &[Extension("VK_NV_viewport_array2")]), // ShaderViewportMaskNV
+    (C(149), &[Extension("VK_NVX_multiview_per_view_attributes")]), // PerViewAttributesNV
+    (C(93), &[True("Vulkan11Features", "storageBuffer16BitAccess"), True("16BitStorageFeatures", "storageBuffer16BitAccess")]), // StorageBuffer16BitAccess
+    (C(94), &[True("Vulkan11Features", "uniformAndStorageBuffer16BitAccess"), True("16BitStorageFeatures", "uniformAndStorageBuffer16BitAccess")]), // UniformAndStorageBuffer16BitAccess
+    (C(95), &[True("Vulkan11Features", "storagePushConstant16"), True("16BitStorageFeatures", "storagePushConstant16")]), // StoragePushConstant16
+    (C(96), &[True("Vulkan11Features", "storageInputOutput16"), True("16BitStorageFeatures", "storageInputOutput16")]), // StorageInputOutput16
     (C(59), &[Flag("VK_SUBGROUP_FEATURE_BASIC_BIT")]), // GroupNonUniform
     (C(60), &[Flag("VK_SUBGROUP_FEATURE_VOTE_BIT")]), // GroupNonUniformVote
     (C(61), &[Flag("VK_SUBGROUP_FEATURE_ARITHMETIC_BIT")]), // GroupNonUniformArithmetic
@@ -80,116 +80,138 @@ pub(crate) static CAPABILITIES: &[(C, &[Enable])] = &[
     (C(64), &[Flag("VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT")]), // GroupNonUniformShuffleRelative
     (C(65), &[Flag("VK_SUBGROUP_FEATURE_CLUSTERED_BIT")]), // GroupNonUniformClustered
     (C(66), &[Flag("VK_SUBGROUP_FEATURE_QUAD_BIT")]), // GroupNonUniformQuad
-    (C(148), &[True("ShaderSubgroupPartitionedFeaturesEXT", "shaderSubgroupPartitioned"), Flag("VK_SUBGROUP_FEATURE_PARTITIONED_BIT_NV")]), // GroupNonUniformPartitionedEXT
-    (C(97), &[Extension("VK_EXT_post_depth_coverage")]), // SampleMaskPostDepthCoverage
-    (C(149), &[Version(2), Extension("VK_EXT_descriptor_indexing")]), // ShaderNonUniform
-    (C(150), &[True("Vulkan12Features", "runtimeDescriptorArray")]), // RuntimeDescriptorArray
-    (C(151), &[True("Vulkan12Features", "shaderInputAttachmentArrayDynamicIndexing")]), // InputAttachmentArrayDynamicIndexing
-    (C(152), &[True("Vulkan12Features", "shaderUniformTexelBufferArrayDynamicIndexing")]), // UniformTexelBufferArrayDynamicIndexing
-    (C(153), &[True("Vulkan12Features", "shaderStorageTexelBufferArrayDynamicIndexing")]), // StorageTexelBufferArrayDynamicIndexing
-    (C(154), &[True("Vulkan12Features", "shaderUniformBufferArrayNonUniformIndexing")]), // UniformBufferArrayNonUniformIndexing
-    (C(155), &[True("Vulkan12Features", "shaderSampledImageArrayNonUniformIndexing")]), // SampledImageArrayNonUniformIndexing
-    (C(156), &[True("Vulkan12Features", "shaderStorageBufferArrayNonUniformIndexing")]), // StorageBufferArrayNonUniformIndexing
-    (C(157), &[True("Vulkan12Features", "shaderStorageImageArrayNonUniformIndexing")]), // StorageImageArrayNonUniformIndexing
-    (C(158), &[True("Vulkan12Features", "shaderInputAttachmentArrayNonUniformIndexing")]), // InputAttachmentArrayNonUniformIndexing
-    (C(159), &[True("Vulkan12Features", "shaderUniformTexelBufferArrayNonUniformIndexing")]), // UniformTexelBufferArrayNonUniformIndexing
-    (C(160), &[True("Vulkan12Features", "shaderStorageTexelBufferArrayNonUniformIndexing")]), // StorageTexelBufferArrayNonUniformIndexing
-    (C(141), &[Extension("VK_EXT_conservative_rasterization")]), // FragmentFullyCoveredEXT
+    (C(157), &[True("ShaderSubgroupPartitionedFeaturesEXT", "shaderSubgroupPartitioned"), Flag("VK_SUBGROUP_FEATURE_PARTITIONED_BIT_NV")]), // GroupNonUniformPartitionedEXT
+    (C(102), &[Extension("VK_EXT_post_depth_coverage")]), // SampleMaskPostDepthCoverage
+    (C(158), &[Version(2), Extension("VK_EXT_descriptor_indexing")]), // ShaderNonUniform
+    (C(159), &[True("Vulkan12Features", "runtimeDescriptorArray")]), // RuntimeDescriptorArray
+    (C(160), &[True("Vulkan12Features", "shaderInputAttachmentArrayDynamicIndexing")]), // InputAttachmentArrayDynamicIndexing
+    (C(161), &[True("Vulkan12Features", "shaderUniformTexelBufferArrayDynamicIndexing")]), // UniformTexelBufferArrayDynamicIndexing
+    (C(162), &[True("Vulkan12Features", "shaderStorageTexelBufferArrayDynamicIndexing")]), // StorageTexelBufferArrayDynamicIndexing
+    (C(163), &[True("Vulkan12Features", "shaderUniformBufferArrayNonUniformIndexing")]), // UniformBufferArrayNonUniformIndexing
+    (C(164), &[True("Vulkan12Features", "shaderSampledImageArrayNonUniformIndexing")]), // SampledImageArrayNonUniformIndexing
+    (C(165), &[True("Vulkan12Features", "shaderStorageBufferArrayNonUniformIndexing")]), // StorageBufferArrayNonUniformIndexing
+    (C(166), &[True("Vulkan12Features", "shaderStorageImageArrayNonUniformIndexing")]), // StorageImageArrayNonUniformIndexing
+    (C(167), &[True("Vulkan12Features", "shaderInputAttachmentArrayNonUniformIndexing")]), // InputAttachmentArrayNonUniformIndexing
+    (C(168), &[True("Vulkan12Features", "shaderUniformTexelBufferArrayNonUniformIndexing")]), // UniformTexelBufferArrayNonUniformIndexing
+    (C(169), &[True("Vulkan12Features", "shaderStorageTexelBufferArrayNonUniformIndexing")]), // StorageTexelBufferArrayNonUniformIndexing
+    (C(150), &[Extension("VK_EXT_conservative_rasterization")]), // FragmentFullyCoveredEXT
     (C(9), &[True("Vulkan12Features", "shaderFloat16"), Extension("VK_AMD_gpu_shader_half_float")]), // Float16
     (C(37), &[True("Vulkan12Features", "shaderInt8")]), // Int8
-    (C(98), &[True("Vulkan12Features", "storageBuffer8BitAccess")]), // StorageBuffer8BitAccess
-    (C(99), &[True("Vulkan12Features", "uniformAndStorageBuffer8BitAccess")]), // UniformAndStorageBuffer8BitAccess
-    (C(100), &[True("Vulkan12Features", "storagePushConstant8")]), // StoragePushConstant8
-    (C(164), &[True("Vulkan12Features", "vulkanMemoryModel")]), // VulkanMemoryModel
-    (C(165), &[True("Vulkan12Features", "vulkanMemoryModelDeviceScope")]), // VulkanMemoryModelDeviceScope
-    (C(101), &[True("Vulkan12Properties", "shaderDenormPreserveFloat16"), True("Vulkan12Properties", "shaderDenormPreserveFloat32"), True("Vulkan12Properties", "shaderDenormPreserveFloat64")]), // DenormPreserve
-    (C(102), &[True("Vulkan12Properties", "shaderDenormFlushToZeroFloat16"), True("Vulkan12Properties", "shaderDenormFlushToZeroFloat32"), True("Vulkan12Properties", "shaderDenormFlushToZeroFloat64")]), // DenormFlushToZero
-    (C(103), &[True("Vulkan12Properties", "shaderSignedZeroInfNanPreserveFloat16"), True("Vulkan12Properties", "shaderSignedZeroInfNanPreserveFloat32"), True("Vulkan12Properties", "shaderSignedZeroInfNanPreserveFloat64")]), // SignedZeroInfNanPreserve
-    (C(104), &[True("Vulkan12Properties", "shaderRoundingModeRTEFloat16"), True("Vulkan12Properties", "shaderRoundingModeRTEFloat32"), True("Vulkan12Properties", "shaderRoundingModeRTEFloat64")]), // RoundingModeRTE
-    (C(105), &[True("Vulkan12Properties", "shaderRoundingModeRTZFloat16"), True("Vulkan12Properties", "shaderRoundingModeRTZFloat32"), True("Vulkan12Properties", "shaderRoundingModeRTZFloat64")]), // RoundingModeRTZ
-    (C(146), &[True("ComputeShaderDerivativesFeaturesKHR", "computeDerivativeGroupQuads"), True("ComputeShaderDerivativesFeaturesNV", "computeDerivativeGroupQuads")]), // ComputeDerivativeGroupQuadsKHR
-    (C(167), &[True("ComputeShaderDerivativesFeaturesKHR", "computeDerivativeGroupLinear"), True("ComputeShaderDerivativesFeaturesNV", "computeDerivativeGroupLinear")]), // ComputeDerivativeGroupLinearKHR
-    (C(143), &[True("ShaderImageFootprintFeaturesNV", "imageFootprint")]), // ImageFootprintNV
-    (C(142), &[Extension("VK_NV_mesh_shader")]), // MeshShadingNV
-    (C(110), &[True("RayTracingPipelineFeaturesKHR", "rayTracingPipeline")]), // RayTracingKHR
-    (C(107), &[True("RayQueryFeaturesKHR", "rayQuery")]), // RayQueryKHR
-    (C(109), &[True("RayTracingPipelineFeaturesKHR", "rayTraversalPrimitiveCulling"), True("RayQueryFeaturesKHR", "rayQuery")]), // RayTraversalPrimitiveCullingKHR
-    (C(244), &[True("RayTracingMaintenance1FeaturesKHR", "rayTracingMaintenance1")]), // RayCullMaskKHR
-    (C(162), &[Extension("VK_NV_ray_tracing")]), // RayTracingNV
-    (C(163), &[True("RayTracingMotionBlurFeaturesNV", "rayTracingMotionBlur")]), // RayTracingMotionBlurNV
+    (C(103), &[True("Vulkan12Features", "storageBuffer8BitAccess")]), // StorageBuffer8BitAccess
+    (C(104), &[True("Vulkan12Features", "uniformAndStorageBuffer8BitAccess")]), // UniformAndStorageBuffer8BitAccess
+    (C(105), &[True("Vulkan12Features", "storagePushConstant8")]), // StoragePushConstant8
+    (C(173), &[True("Vulkan12Features", "vulkanMemoryModel")]), // VulkanMemoryModel
+    (C(174), &[True("Vulkan12Features", "vulkanMemoryModelDeviceScope")]), // VulkanMemoryModelDeviceScope
+    (C(106), &[True("Vulkan12Properties", "shaderDenormPreserveFloat16"), True("Vulkan12Properties", "shaderDenormPreserveFloat32"), True("Vulkan12Properties", "shaderDenormPreserveFloat64")]), // DenormPreserve
+    (C(107), &[True("Vulkan12Properties", "shaderDenormFlushToZeroFloat16"), True("Vulkan12Properties", "shaderDenormFlushToZeroFloat32"), True("Vulkan12Properties", "shaderDenormFlushToZeroFloat64")]), // DenormFlushToZero
+    (C(108), &[True("Vulkan12Properties", "shaderSignedZeroInfNanPreserveFloat16"), True("Vulkan12Properties", "shaderSignedZeroInfNanPreserveFloat32"), True("Vulkan12Properties", "shaderSignedZeroInfNanPreserveFloat64")]), // SignedZeroInfNanPreserve
+    (C(109), &[True("Vulkan12Properties", "shaderRoundingModeRTEFloat16"), True("Vulkan12Properties", "shaderRoundingModeRTEFloat32"), True("Vulkan12Properties", "shaderRoundingModeRTEFloat64")]), // RoundingModeRTE
+    (C(110), &[True("Vulkan12Properties", "shaderRoundingModeRTZFloat16"), True("Vulkan12Properties", "shaderRoundingModeRTZFloat32"), True("Vulkan12Properties", "shaderRoundingModeRTZFloat64")]), // RoundingModeRTZ
+    (C(155), &[True("ComputeShaderDerivativesFeaturesKHR", "computeDerivativeGroupQuads"), True("ComputeShaderDerivativesFeaturesNV", "computeDerivativeGroupQuads")]), // ComputeDerivativeGroupQuadsKHR
+    (C(176), &[True("ComputeShaderDerivativesFeaturesKHR", "computeDerivativeGroupLinear"), True("ComputeShaderDerivativesFeaturesNV", "computeDerivativeGroupLinear")]), // ComputeDerivativeGroupLinearKHR
+    (C(152), &[True("ShaderImageFootprintFeaturesNV", "imageFootprint")]), // ImageFootprintNV
+    (C(151), &[Extension("VK_NV_mesh_shader")]), // MeshShadingNV
+    (C(115), &[True("RayTracingPipelineFeaturesKHR", "rayTracingPipeline")]), // RayTracingKHR
+    (C(112), &[True("RayQueryFeaturesKHR", "rayQuery")]), // RayQueryKHR
+    (C(114), &[True("RayTracingPipelineFeaturesKHR", "rayTraversalPrimitiveCulling"), True("RayQueryFeaturesKHR", "rayQuery")]), // RayTraversalPrimitiveCullingKHR
+    (C(256), &[True("RayTracingMaintenance1FeaturesKHR", "rayTracingMaintenance1")]), // RayCullMaskKHR
+    (C(171), &[Extension("VK_NV_ray_tracing")]), // RayTracingNV
+    (C(172), &[True("RayTracingMotionBlurFeaturesNV", "rayTracingMotionBlur")]), // RayTracingMotionBlurNV
     (C(51), &[True("TransformFeedbackFeaturesEXT", "transformFeedback")]), // TransformFeedback
     (C(52), &[True("TransformFeedbackFeaturesEXT", "geometryStreams")]), // GeometryStreams
-    (C(147), &[True("FragmentDensityMapFeaturesEXT", "fragmentDensityMap"), True("ShadingRateImageFeaturesNV", "shadingRateImage")]), // FragmentDensityEXT
-    (C(166), &[True("Vulkan12Features", "bufferDeviceAddress"), True("BufferDeviceAddressFeaturesEXT", "bufferDeviceAddress")]), // PhysicalStorageBufferAddresses
-    (C(169), &[True("CooperativeMatrixFeaturesNV", "cooperativeMatrix")]), // CooperativeMatrixNV
-    (C(204), &[True("ShaderIntegerFunctions2FeaturesINTEL", "shaderIntegerFunctions2")]), // IntegerFunctions2INTEL
-    (C(172), &[True("ShaderSMBuiltinsFeaturesNV", "shaderSMBuiltins")]), // ShaderSMBuiltinsNV
-    (C(170), &[True("FragmentShaderInterlockFeaturesEXT", "fragmentShaderSampleInterlock")]), // FragmentShaderSampleInterlockEXT
-    (C(173), &[True("FragmentShaderInterlockFeaturesEXT", "fragmentShaderPixelInterlock")]), // FragmentShaderPixelInterlockEXT
-    (C(171), &[True("FragmentShaderInterlockFeaturesEXT", "fragmentShaderShadingRateInterlock"), True("ShadingRateImageFeaturesNV", "shadingRateImage")]), // FragmentShaderShadingRateInterlockEXT
-    (C(174), &[True("Vulkan13Features", "shaderDemoteToHelperInvocation"), True("ShaderDemoteToHelperInvocationFeaturesEXT", "shaderDemoteToHelperInvocation")]), // DemoteToHelperInvocation
-    (C(81), &[True("FragmentShadingRateFeaturesKHR", "pipelineFragmentShadingRate"), True("FragmentShadingRateFeaturesKHR", "primitiveFragmentShadingRate"), True("FragmentShadingRateFeaturesKHR", "attachmentFragmentShadingRate")]), // FragmentShadingRateKHR
-    (C(84), &[True("WorkgroupMemoryExplicitLayoutFeaturesKHR", "workgroupMemoryExplicitLayout")]), // WorkgroupMemoryExplicitLayoutKHR
-    (C(85), &[True("WorkgroupMemoryExplicitLayoutFeaturesKHR", "workgroupMemoryExplicitLayout8BitAccess")]), // WorkgroupMemoryExplicitLayout8BitAccessKHR
-    (C(86), &[True("WorkgroupMemoryExplicitLayoutFeaturesKHR", "workgroupMemoryExplicitLayout16BitAccess")]), // WorkgroupMemoryExplicitLayout16BitAccessKHR
-    (C(240), &[True("Vulkan13Features", "shaderIntegerDotProduct"), True("ShaderIntegerDotProductFeaturesKHR", "shaderIntegerDotProduct")]), // DotProductInputAll
-    (C(241), &[True("Vulkan13Features", "shaderIntegerDotProduct"), True("ShaderIntegerDotProductFeaturesKHR", "shaderIntegerDotProduct")]), // DotProductInput4x8Bit
-    (C(242), &[True("Vulkan13Features", "shaderIntegerDotProduct"), True("ShaderIntegerDotProductFeaturesKHR", "shaderIntegerDotProduct")]), // DotProductInput4x8BitPacked
-    (C(243), &[True("Vulkan13Features", "shaderIntegerDotProduct"), True("ShaderIntegerDotProductFeaturesKHR", "shaderIntegerDotProduct")]), // DotProduct
-    (C(145), &[True("FragmentShaderBarycentricFeaturesKHR", "fragmentShaderBarycentric"), True("FragmentShaderBarycentricFeaturesNV", "fragmentShaderBarycentric")]), // FragmentBarycentricKHR
-    (C(111), &[True("ImageProcessingFeaturesQCOM", "textureSampleWeighted")]), // TextureSampleWeightedQCOM
-    (C(112), &[True("ImageProcessingFeaturesQCOM", "textureBoxFilter")]), // TextureBoxFilterQCOM
-    (C(113), &[True("ImageProcessingFeaturesQCOM", "textureBlockMatch")]), // TextureBlockMatchQCOM
-    (C(116), &[True("ImageProcessing2FeaturesQCOM", "textureBlockMatch2")]), // TextureBlockMatch2QCOM
-    (C(144), &[Extension("VK_EXT_mesh_shader")]), // MeshShadingEXT
-    (C(176), &[Extension("VK_EXT_opacity_micromap")]), // RayTracingOpacityMicromapEXT
+    (C(156), &[True("FragmentDensityMapFeaturesEXT", "fragmentDensityMap"), True("ShadingRateImageFeaturesNV", "shadingRateImage")]), // FragmentDensityEXT
+    (C(175), &[True("Vulkan12Features", "bufferDeviceAddress"), True("BufferDeviceAddressFeaturesEXT", "bufferDeviceAddress")]), // PhysicalStorageBufferAddresses
+    (C(178), &[True("CooperativeMatrixFeaturesNV", "cooperativeMatrix")]), // CooperativeMatrixNV
+    (C(216), &[True("ShaderIntegerFunctions2FeaturesINTEL", "shaderIntegerFunctions2")]), // IntegerFunctions2INTEL
+    (C(181), &[True("ShaderSMBuiltinsFeaturesNV", "shaderSMBuiltins")]), // ShaderSMBuiltinsNV
+    (C(179), &[True("FragmentShaderInterlockFeaturesEXT", "fragmentShaderSampleInterlock")]), // FragmentShaderSampleInterlockEXT
+    (C(182), &[True("FragmentShaderInterlockFeaturesEXT", "fragmentShaderPixelInterlock")]), // FragmentShaderPixelInterlockEXT
+    (C(180), &[True("FragmentShaderInterlockFeaturesEXT", "fragmentShaderShadingRateInterlock"), True("ShadingRateImageFeaturesNV", "shadingRateImage")]), // FragmentShaderShadingRateInterlockEXT
+    (C(183), &[True("Vulkan13Features", "shaderDemoteToHelperInvocation"), True("ShaderDemoteToHelperInvocationFeaturesEXT", "shaderDemoteToHelperInvocation")]), // DemoteToHelperInvocation
+    (C(86), &[True("FragmentShadingRateFeaturesKHR", "pipelineFragmentShadingRate"), True("FragmentShadingRateFeaturesKHR", "primitiveFragmentShadingRate"), True("FragmentShadingRateFeaturesKHR", "attachmentFragmentShadingRate")]), // FragmentShadingRateKHR
+    (C(89), &[True("WorkgroupMemoryExplicitLayoutFeaturesKHR", "workgroupMemoryExplicitLayout")]), // WorkgroupMemoryExplicitLayoutKHR
+    (C(90), &[True("WorkgroupMemoryExplicitLayoutFeaturesKHR", "workgroupMemoryExplicitLayout8BitAccess")]), // WorkgroupMemoryExplicitLayout8BitAccessKHR
+    (C(91), &[True("WorkgroupMemoryExplicitLayoutFeaturesKHR", "workgroupMemoryExplicitLayout16BitAccess")]), // WorkgroupMemoryExplicitLayout16BitAccessKHR
+    (C(252), &[True("Vulkan13Features", "shaderIntegerDotProduct"), True("ShaderIntegerDotProductFeaturesKHR", "shaderIntegerDotProduct")]), // DotProductInputAll
+    (C(253), &[True("Vulkan13Features", "shaderIntegerDotProduct"), True("ShaderIntegerDotProductFeaturesKHR", "shaderIntegerDotProduct")]), // DotProductInput4x8Bit
+    (C(254), &[True("Vulkan13Features", "shaderIntegerDotProduct"), True("ShaderIntegerDotProductFeaturesKHR", "shaderIntegerDotProduct")]), // DotProductInput4x8BitPacked
+    (C(255), &[True("Vulkan13Features", "shaderIntegerDotProduct"), True("ShaderIntegerDotProductFeaturesKHR", "shaderIntegerDotProduct")]), // DotProduct
+    (C(154), &[True("FragmentShaderBarycentricFeaturesKHR", "fragmentShaderBarycentric"), True("FragmentShaderBarycentricFeaturesNV", "fragmentShaderBarycentric")]), // FragmentBarycentricKHR
+    (C(116), &[True("ImageProcessingFeaturesQCOM", "textureSampleWeighted")]), // TextureSampleWeightedQCOM
+    (C(117), &[True("ImageProcessingFeaturesQCOM", "textureBoxFilter")]), // TextureBoxFilterQCOM
+    (C(118), &[True("ImageProcessingFeaturesQCOM", "textureBlockMatch")]), // TextureBlockMatchQCOM
+    (C(121), &[True("ImageProcessing2FeaturesQCOM", "textureBlockMatch2")]), // TextureBlockMatch2QCOM
+    (C(123), &[True("ImageProcessing3FeaturesQCOM", "imageGatherLinear")]), // ImageGatherLinearQCOM
+    (C(124), &[True("ImageProcessing3FeaturesQCOM", "imageGatherExtendedModes")]), // ImageGatherExtendedModesQCOM
+    (C(153), &[Extension("VK_EXT_mesh_shader")]), // MeshShadingEXT
+    (C(185), &[Extension("VK_EXT_opacity_micromap"), True("OpacityMicromapFeaturesKHR", "micromap")]), // RayTracingOpacityMicromapKHR
+    (C(263), &[True("OpacityMicromapFeaturesKHR", "micromap")]), // RayTracingOpacityMicromapExecutionModeKHR
     (C(70), &[True("ShaderCoreBuiltinsFeaturesARM", "shaderCoreBuiltins")]), // CoreBuiltinsARM
-    (C(177), &[Extension("VK_NV_ray_tracing_invocation_reorder")]), // ShaderInvocationReorderNV
-    (C(161), &[True("RayTracingPositionFetchFeaturesKHR", "rayTracingPositionFetch")]), // RayTracingPositionFetchKHR
-    (C(180), &[True("RayTracingPositionFetchFeaturesKHR", "rayTracingPositionFetch")]), // RayQueryPositionFetchKHR
+    (C(186), &[Extension("VK_NV_ray_tracing_invocation_reorder")]), // ShaderInvocationReorderNV
+    (C(170), &[True("RayTracingPositionFetchFeaturesKHR", "rayTracingPositionFetch")]), // RayTracingPositionFetchKHR
+    (C(189), &[True("RayTracingPositionFetchFeaturesKHR", "rayTracingPositionFetch")]), // RayQueryPositionFetchKHR
     (C(71), &[True("ShaderTileImageFeaturesEXT", "shaderTileImageColorReadAccess")]), // TileImageColorReadAccessEXT
     (C(72), &[True("ShaderTileImageFeaturesEXT", "shaderTileImageDepthReadAccess")]), // TileImageDepthReadAccessEXT
     (C(73), &[True("ShaderTileImageFeaturesEXT", "shaderTileImageStencilReadAccess")]), // TileImageStencilReadAccessEXT
-    (C(245), &[True("CooperativeMatrixFeaturesKHR", "cooperativeMatrix")]), // CooperativeMatrixKHR
-    (C(124), &[True("ShaderEnqueueFeaturesAMDX", "shaderEnqueue")]), // ShaderEnqueueAMDX
-    (C(248), &[True("Vulkan14Features", "shaderSubgroupRotate"), True("ShaderSubgroupRotateFeatures", "shaderSubgroupRotate")]), // GroupNonUniformRotateKHR
-    (C(213), &[True("Vulkan14Features", "shaderExpectAssume"), True("ShaderExpectAssumeFeatures", "shaderExpectAssume")]), // ExpectAssumeKHR
-    (C(249), &[True("Vulkan14Features", "shaderFloatControls2"), True("ShaderFloatControls2Features", "shaderFloatControls2")]), // FloatControls2
-    (C(125), &[True("ShaderQuadControlFeaturesKHR", "shaderQuadControl")]), // QuadControlKHR
-    (C(128), &[True("ShaderBfloat16FeaturesKHR", "shaderBFloat16Type")]), // BFloat16TypeKHR
-    (C(129), &[True("ShaderBfloat16FeaturesKHR", "shaderBFloat16DotProduct")]), // BFloat16DotProductKHR
-    (C(130), &[True("ShaderBfloat16FeaturesKHR", "shaderBFloat16CooperativeMatrix")]), // BFloat16CooperativeMatrixKHR
-    (C(184), &[True("RawAccessChainsFeaturesNV", "shaderRawAccessChains")]), // RawAccessChainsNV
-    (C(246), &[True("ShaderReplicatedCompositesFeaturesEXT", "shaderReplicatedComposites")]), // ReplicatedCompositesEXT
-    (C(197), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixTensorAddressing")]), // TensorAddressingNV
-    (C(190), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixReductions")]), // CooperativeMatrixReductionsNV
-    (C(191), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixConversions")]), // CooperativeMatrixConversionsNV
-    (C(192), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixPerElementOperations")]), // CooperativeMatrixPerElementOperationsNV
-    (C(193), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixTensorAddressing")]), // CooperativeMatrixTensorAddressingNV
-    (C(194), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixBlockLoads")]), // CooperativeMatrixBlockLoadsNV
-    (C(185), &[True("RayTracingLinearSweptSpheresFeaturesNV", "spheres")]), // RayTracingSpheresGeometryNV
-    (C(186), &[True("RayTracingLinearSweptSpheresFeaturesNV", "linearSweptSpheres")]), // RayTracingLinearSweptSpheresGeometryNV
-    (C(196), &[True("ClusterAccelerationStructureFeaturesNV", "clusterAccelerationStructure")]), // RayTracingClusterAccelerationStructureNV
-    (C(181), &[True("CooperativeVectorFeaturesNV", "cooperativeVector")]), // CooperativeVectorNV
-    (C(195), &[True("CooperativeVectorFeaturesNV", "cooperativeVectorTraining")]), // CooperativeVectorTrainingNV
-    (C(187), &[True("PushConstantBankFeaturesNV", "pushConstantBank")]), // PushConstantBanksNV
-    (C(178), &[Extension("VK_EXT_ray_tracing_invocation_reorder")]), // ShaderInvocationReorderEXT
-    (C(114), &[True("TileShadingFeaturesQCOM", "tileShading")]), // TileShadingQCOM
+    (C(257), &[True("CooperativeMatrixFeaturesKHR", "cooperativeMatrix")]), // CooperativeMatrixKHR
+    (C(120), &[True("CooperativeMatrixConversionFeaturesQCOM", "cooperativeMatrixConversion")]), // CooperativeMatrixConversionQCOM
+    (C(132), &[True("ShaderEnqueueFeaturesAMDX", "shaderEnqueue")]), // ShaderEnqueueAMDX
+    (C(260), &[True("Vulkan14Features", "shaderSubgroupRotate"), True("ShaderSubgroupRotateFeatures", "shaderSubgroupRotate")]), // GroupNonUniformRotateKHR
+    (C(225), &[True("Vulkan14Features", "shaderExpectAssume"), True("ShaderExpectAssumeFeatures", "shaderExpectAssume")]), // ExpectAssumeKHR
+    (C(261), &[True("Vulkan14Features", "shaderFloatControls2"), True("ShaderFloatControls2Features", "shaderFloatControls2")]), // FloatControls2
+    (C(133), &[True("ShaderQuadControlFeaturesKHR", "shaderQuadControl")]), // QuadControlKHR
+    (C(136), &[True("ShaderBfloat16FeaturesKHR", "shaderBFloat16Type")]), // BFloat16TypeKHR
+    (C(137), &[True("ShaderBfloat16FeaturesKHR", "shaderBFloat16DotProduct")]), // BFloat16DotProductKHR
+    (C(138), &[True("ShaderBfloat16FeaturesKHR", "shaderBFloat16CooperativeMatrix")]), // BFloat16CooperativeMatrixKHR
+    (C(193), &[True("RawAccessChainsFeaturesNV", "shaderRawAccessChains")]), // RawAccessChainsNV
+    (C(258), &[True("ShaderReplicatedCompositesFeaturesEXT", "shaderReplicatedComposites")]), // ReplicatedCompositesEXT
+    (C(208), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixTensorAddressing")]), // TensorAddressingNV
+    (C(200), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixReductions")]), // CooperativeMatrixReductionsNV
+    (C(201), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixConversions")]), // CooperativeMatrixConversionsNV
+    (C(202), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixPerElementOperations")]), // CooperativeMatrixPerElementOperationsNV
+    (C(203), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixTensorAddressing")]), // CooperativeMatrixTensorAddressingNV
+    (C(204), &[True("CooperativeMatrix2FeaturesNV", "cooperativeMatrixBlockLoads")]), // CooperativeMatrixBlockLoadsNV
+    (C(209), &[True("CooperativeMatrixDecodeVectorFeaturesNV", "cooperativeMatrixDecodeVector")]), // CooperativeMatrixDecodeVectorNV
+    (C(194), &[True("RayTracingLinearSweptSpheresFeaturesNV", "spheres")]), // RayTracingSpheresGeometryNV
+    (C(195), &[True("RayTracingLinearSweptSpheresFeaturesNV", "linearSweptSpheres")]), // RayTracingLinearSweptSpheresGeometryNV
+    (C(206), &[True("ClusterAccelerationStructureFeaturesNV", "clusterAccelerationStructure")]), // RayTracingClusterAccelerationStructureNV
+    (C(190), &[True("CooperativeVectorFeaturesNV", "cooperativeVector")]), // CooperativeVectorNV
+    (C(205), &[True("CooperativeVectorFeaturesNV", "cooperativeVectorTraining")]), // CooperativeVectorTrainingNV
+    (C(196), &[True("PushConstantBankFeaturesNV", "pushConstantBank")]), // PushConstantBanksNV
+    (C(187), &[Extension("VK_EXT_ray_tracing_invocation_reorder")]), // ShaderInvocationReorderEXT
+    (C(119), &[True("TileShadingFeaturesQCOM", "tileShading")]), // TileShadingQCOM
+    (C(271), &[True("ShaderSplitBarrierFeaturesEXT", "shaderSplitBarrier")]), // SplitBarrierEXT
+    (C(122), &[True("ShaderMultipleWaitQueuesFeaturesQCOM", "shaderMultipleWaitQueues")]), // MultipleWaitQueuesQCOM
     (C(74), &[True("TensorFeaturesARM", "shaderTensorAccess")]), // TensorsARM
     (C(75), &[True("TensorFeaturesARM", "shaderStorageTensorArrayDynamicIndexing")]), // StorageTensorArrayDynamicIndexingARM
     (C(76), &[True("TensorFeaturesARM", "shaderStorageTensorArrayNonUniformIndexing")]), // StorageTensorArrayNonUniformIndexingARM
     (C(79), &[True("ShaderFloat8FeaturesEXT", "shaderFloat8")]), // Float8EXT
     (C(80), &[True("ShaderFloat8FeaturesEXT", "shaderFloat8CooperativeMatrix")]), // Float8CooperativeMatrixEXT
     (C(77), &[True("DataGraphFeaturesARM", "dataGraph")]), // GraphARM
-    (C(108), &[True("ShaderUntypedPointersFeaturesKHR", "shaderUntypedPointers")]), // UntypedPointersKHR
-    (C(250), &[True("ShaderFmaFeaturesKHR", "shaderFmaFloat16"), True("ShaderFmaFeaturesKHR", "shaderFmaFloat32"), True("ShaderFmaFeaturesKHR", "shaderFmaFloat64")]), // FMAKHR
-    (C(189), &[True("Shader64BitIndexingFeaturesEXT", "shader64BitIndexing")]), // Shader64BitIndexingEXT
-    (C(188), &[True("ShaderLongVectorFeaturesEXT", "longVector")]), // LongVectorEXT
-    (C(132), &[True("DescriptorHeapFeaturesEXT", "descriptorHeap")]), // DescriptorHeapEXT
+    (C(113), &[True("ShaderUntypedPointersFeaturesKHR", "shaderUntypedPointers")]), // UntypedPointersKHR
+    (C(262), &[True("ShaderFmaFeaturesKHR", "shaderFmaFloat16"), True("ShaderFmaFeaturesKHR", "shaderFmaFloat32"), True("ShaderFmaFeaturesKHR", "shaderFmaFloat64")]), // FMAKHR
+    (C(198), &[True("Shader64BitIndexingFeaturesEXT", "shader64BitIndexing")]), // Shader64BitIndexingEXT
+    (C(197), &[True("ShaderLongVectorFeaturesEXT", "longVector")]), // LongVectorEXT
+    (C(140), &[True("DescriptorHeapFeaturesEXT", "descriptorHeap")]), // DescriptorHeapEXT
+    (C(298), &[True("ShaderMixedFloatDotProductFeaturesVALVE", "shaderMixedFloatDotProductFloat16AccFloat32")]), // DotProductFloat16AccFloat32VALVE
+    (C(299), &[True("ShaderMixedFloatDotProductFeaturesVALVE", "shaderMixedFloatDotProductFloat16AccFloat16")]), // DotProductFloat16AccFloat16VALVE
+    (C(300), &[True("ShaderMixedFloatDotProductFeaturesVALVE", "shaderMixedFloatDotProductBFloat16Acc")]), // DotProductBFloat16AccVALVE
+    (C(301), &[True("ShaderMixedFloatDotProductFeaturesVALVE", "shaderMixedFloatDotProductFloat8AccFloat32")]), // DotProductFloat8AccFloat32VALVE
+    (C(141), &[True("ShaderConstantDataFeaturesKHR", "shaderConstantData")]), // ConstantDataKHR
+    (C(139), &[True("ShaderAbortFeaturesKHR", "shaderAbort")]), // AbortKHR
+    (C(82), &[True("ShaderOCPMicroscalingTypesFeaturesEXT", "shaderFloat4")]), // Float4EXT
+    (C(81), &[True("ShaderOCPMicroscalingTypesFeaturesEXT", "shaderFloat6")]), // Float6EXT
+    (C(83), &[True("ShaderOCPMicroscalingTypesFeaturesEXT", "shaderFloat8UnsignedE8M0")]), // Float8UnsignedE8M0EXT
+    (C(84), &[True("ShaderOCPMicroscalingTypesFeaturesEXT", "shaderMXInt8")]), // MXInt8EXT
+    (C(85), &[True("ShaderOCPMicroscalingTypesFeaturesEXT", "shaderFloat4"), True("ShaderOCPMicroscalingTypesFeaturesEXT", "shaderFloat6")]), // BitcastExtractEXT
+    (C(200), &[True("CooperativeMatrixMaintenance1FeaturesEXT", "cooperativeMatrixReductions")]), // CooperativeMatrixReductionsEXT
+    (C(199), &[True("CooperativeMatrixMaintenance1FeaturesEXT", "cooperativeMatrixConversions")]), // CooperativeMatrixConversionsEXT
+    (C(202), &[True("CooperativeMatrixMaintenance1FeaturesEXT", "cooperativeMatrixPerElementOperations")]), // CooperativeMatrixPerElementOperationsEXT
+    (C(207), &[True("CooperativeMatrixMaintenance1FeaturesEXT", "cooperativeMatrixGetCoordinate")]), // CooperativeMatrixGetCoordinateEXT
 ];
 
 pub(crate) static EXTENSIONS: &[(E, &[Enable])] = &[
-    (E(157), &[Version(1), Extension("VK_KHR_variable_pointers")]), // SPV_KHR_variable_pointers
+    (E(164), &[Version(1), Extension("VK_KHR_variable_pointers")]), // SPV_KHR_variable_pointers
     (E(27), &[Extension("VK_AMD_shader_explicit_vertex_parameter")]), // SPV_AMD_shader_explicit_vertex_parameter
     (E(21), &[Extension("VK_AMD_gcn_shader")]), // SPV_AMD_gcn_shader
     (E(22), &[Extension("VK_AMD_gpu_shader_half_float")]), // SPV_AMD_gpu_shader_half_float
@@ -200,94 +222,105 @@ pub(crate) static EXTENSIONS: &[(E, &[Enable])] = &[
     (E(30), &[Extension("VK_AMD_shader_trinary_minmax")]), // SPV_AMD_shader_trinary_minmax
     (E(31), &[Extension("VK_AMD_texture_gather_bias_lod")]), // SPV_AMD_texture_gather_bias_lod
     (E(26), &[Extension("VK_AMD_shader_early_and_late_fragment_tests")]), // SPV_AMD_shader_early_and_late_fragment_tests
-    (E(149), &[Version(1), Extension("VK_KHR_shader_draw_parameters")]), // SPV_KHR_shader_draw_parameters
-    (E(117), &[Version(2), Extension("VK_KHR_8bit_storage")]), // SPV_KHR_8bit_storage
-    (E(116), &[Version(1), Extension("VK_KHR_16bit_storage")]), // SPV_KHR_16bit_storage
-    (E(148), &[Extension("VK_KHR_shader_clock")]), // SPV_KHR_shader_clock
-    (E(126), &[Version(2), Extension("VK_KHR_shader_float_controls")]), // SPV_KHR_float_controls
-    (E(150), &[Version(1), Extension("VK_KHR_storage_buffer_storage_class")]), // SPV_KHR_storage_buffer_storage_class
-    (E(139), &[Extension("VK_EXT_post_depth_coverage")]), // SPV_KHR_post_depth_coverage
-    (E(57), &[Extension("VK_EXT_shader_stencil_export")]), // SPV_EXT_shader_stencil_export
-    (E(147), &[Extension("VK_EXT_shader_subgroup_ballot")]), // SPV_KHR_shader_ballot
-    (E(153), &[Extension("VK_EXT_shader_subgroup_vote")]), // SPV_KHR_subgroup_vote
-    (E(176), &[Extension("VK_NV_sample_mask_override_coverage")]), // SPV_NV_sample_mask_override_coverage
-    (E(169), &[Extension("VK_NV_geometry_shader_passthrough")]), // SPV_NV_geometry_shader_passthrough
-    (E(171), &[Extension("VK_NV_mesh_shader")]), // SPV_NV_mesh_shader
-    (E(185), &[Extension("VK_NV_viewport_array2")]), // SPV_NV_viewport_array2
-    (E(181), &[Extension("VK_NV_shader_subgroup_partitioned"), Extension("VK_EXT_shader_subgroup_partitioned")]), // SPV_NV_shader_subgroup_partitioned
-    (E(58), &[Extension("VK_EXT_shader_subgroup_partitioned")]), // SPV_EXT_shader_subgroup_partitioned
-    (E(179), &[Extension("VK_NV_ray_tracing_invocation_reorder")]), // SPV_NV_shader_invocation_reorder
-    (E(60), &[Version(2), Extension("VK_EXT_shader_viewport_index_layer")]), // SPV_EXT_shader_viewport_index_layer
-    (E(160), &[Extension("VK_NVX_multiview_per_view_attributes")]), // SPV_NVX_multiview_per_view_attributes
-    (E(39), &[Version(2), Extension("VK_EXT_descriptor_indexing")]), // SPV_EXT_descriptor_indexing
-    (E(158), &[Version(2), Extension("VK_KHR_vulkan_memory_model")]), // SPV_KHR_vulkan_memory_model
-    (E(163), &[Extension("VK_NV_compute_shader_derivatives")]), // SPV_NV_compute_shader_derivatives
-    (E(168), &[Extension("VK_NV_fragment_shader_barycentric")]), // SPV_NV_fragment_shader_barycentric
-    (E(178), &[Extension("VK_NV_shader_image_footprint")]), // SPV_NV_shader_image_footprint
-    (E(182), &[Extension("VK_NV_shading_rate_image")]), // SPV_NV_shading_rate
-    (E(174), &[Extension("VK_NV_ray_tracing")]), // SPV_NV_ray_tracing
-    (E(143), &[Extension("VK_KHR_ray_tracing_pipeline")]), // SPV_KHR_ray_tracing
-    (E(142), &[Extension("VK_KHR_ray_query")]), // SPV_KHR_ray_query
-    (E(141), &[Extension("VK_KHR_ray_tracing_maintenance1")]), // SPV_KHR_ray_cull_mask
-    (E(62), &[Extension("VK_GOOGLE_hlsl_functionality1")]), // SPV_GOOGLE_hlsl_functionality1
-    (E(63), &[Extension("VK_GOOGLE_user_type")]), // SPV_GOOGLE_user_type
-    (E(61), &[Extension("VK_GOOGLE_decorate_string")]), // SPV_GOOGLE_decorate_string
-    (E(42), &[Extension("VK_EXT_fragment_density_map")]), // SPV_EXT_fragment_invocation_density
-    (E(137), &[Version(2), Extension("VK_KHR_buffer_device_address")]), // SPV_KHR_physical_storage_buffer
-    (E(48), &[Extension("VK_EXT_buffer_device_address")]), // SPV_EXT_physical_storage_buffer
-    (E(164), &[Extension("VK_NV_cooperative_matrix")]), // SPV_NV_cooperative_matrix
-    (E(180), &[Extension("VK_NV_shader_sm_builtins")]), // SPV_NV_shader_sm_builtins
-    (E(43), &[Extension("VK_EXT_fragment_shader_interlock")]), // SPV_EXT_fragment_shader_interlock
-    (E(37), &[Version(3), Extension("VK_EXT_shader_demote_to_helper_invocation")]), // SPV_EXT_demote_to_helper_invocation
-    (E(130), &[Extension("VK_KHR_fragment_shading_rate")]), // SPV_KHR_fragment_shading_rate
-    (E(136), &[Version(3), Extension("VK_KHR_shader_non_semantic_info")]), // SPV_KHR_non_semantic_info
-    (E(55), &[Extension("VK_EXT_shader_image_atomic_int64")]), // SPV_EXT_shader_image_int64
-    (E(154), &[Version(3), Extension("VK_KHR_shader_terminate_invocation")]), // SPV_KHR_terminate_invocation
-    (E(134), &[Version(1), Extension("VK_KHR_multiview")]), // SPV_KHR_multiview
-    (E(159), &[Extension("VK_KHR_workgroup_memory_explicit_layout")]), // SPV_KHR_workgroup_memory_explicit_layout
-    (E(53), &[Extension("VK_EXT_shader_atomic_float")]), // SPV_EXT_shader_atomic_float_add
-    (E(129), &[Extension("VK_KHR_fragment_shader_barycentric")]), // SPV_KHR_fragment_shader_barycentric
-    (E(152), &[Extension("VK_KHR_shader_subgroup_uniform_control_flow")]), // SPV_KHR_subgroup_uniform_control_flow
-    (E(54), &[Extension("VK_EXT_shader_atomic_float2")]), // SPV_EXT_shader_atomic_float_min_max
-    (E(52), &[Extension("VK_EXT_shader_atomic_float2")]), // SPV_EXT_shader_atomic_float16_add
-    (E(177), &[Extension("VK_NV_shader_atomic_float16_vector")]), // SPV_NV_shader_atomic_fp16_vector
-    (E(41), &[Extension("VK_EXT_conservative_rasterization")]), // SPV_EXT_fragment_fully_covered
-    (E(131), &[Version(3), Extension("VK_KHR_shader_integer_dot_product")]), // SPV_KHR_integer_dot_product
-    (E(104), &[Extension("VK_INTEL_shader_integer_functions2")]), // SPV_INTEL_shader_integer_functions2
-    (E(124), &[Version(1), Extension("VK_KHR_device_group")]), // SPV_KHR_device_group
-    (E(187), &[Extension("VK_QCOM_image_processing")]), // SPV_QCOM_image_processing
-    (E(188), &[Extension("VK_QCOM_image_processing2")]), // SPV_QCOM_image_processing2
-    (E(45), &[Extension("VK_EXT_mesh_shader")]), // SPV_EXT_mesh_shader
-    (E(144), &[Extension("VK_KHR_ray_tracing_position_fetch")]), // SPV_KHR_ray_tracing_position_fetch
-    (E(59), &[Extension("VK_EXT_shader_tile_image")]), // SPV_EXT_shader_tile_image
-    (E(46), &[Extension("VK_EXT_opacity_micromap")]), // SPV_EXT_opacity_micromap
-    (E(123), &[Extension("VK_KHR_cooperative_matrix")]), // SPV_KHR_cooperative_matrix
-    (E(33), &[Extension("VK_ARM_shader_core_builtins")]), // SPV_ARM_core_builtins
-    (E(175), &[Extension("VK_NV_ray_tracing_motion_blur")]), // SPV_NV_ray_tracing_motion_blur
-    (E(133), &[Extension("VK_KHR_shader_maximal_reconvergence")]), // SPV_KHR_maximal_reconvergence
-    (E(151), &[Version(4), Extension("VK_KHR_shader_subgroup_rotate")]), // SPV_KHR_subgroup_rotate
-    (E(125), &[Version(4), Extension("VK_KHR_shader_expect_assume")]), // SPV_KHR_expect_assume
-    (E(127), &[Version(4), Extension("VK_KHR_shader_float_controls2")]), // SPV_KHR_float_controls2
-    (E(128), &[Extension("VK_KHR_shader_fma")]), // SPV_KHR_fma
-    (E(140), &[Extension("VK_KHR_shader_quad_control")]), // SPV_KHR_quad_control
-    (E(119), &[Extension("VK_KHR_shader_bfloat16")]), // SPV_KHR_bfloat16
-    (E(173), &[Extension("VK_NV_raw_access_chains")]), // SPV_NV_raw_access_chains
-    (E(121), &[Extension("VK_KHR_compute_shader_derivatives")]), // SPV_KHR_compute_shader_derivatives
-    (E(50), &[Extension("VK_EXT_shader_replicated_composites")]), // SPV_EXT_replicated_composites
-    (E(145), &[Extension("VK_KHR_shader_relaxed_extended_instruction")]), // SPV_KHR_relaxed_extended_instruction
-    (E(165), &[Extension("VK_NV_cooperative_matrix2")]), // SPV_NV_cooperative_matrix2
-    (E(184), &[Extension("VK_NV_cooperative_matrix2")]), // SPV_NV_tensor_addressing
-    (E(170), &[Extension("VK_NV_ray_tracing_linear_swept_spheres")]), // SPV_NV_linear_swept_spheres
-    (E(162), &[Extension("VK_NV_cluster_acceleration_structure")]), // SPV_NV_cluster_acceleration_structure
-    (E(166), &[Extension("VK_NV_cooperative_vector")]), // SPV_NV_cooperative_vector
-    (E(172), &[Extension("VK_NV_push_constant_bank")]), // SPV_NV_push_constant_bank
-    (E(56), &[Extension("VK_EXT_ray_tracing_invocation_reorder")]), // SPV_EXT_shader_invocation_reorder
-    (E(189), &[Extension("VK_QCOM_tile_shading")]), // SPV_QCOM_tile_shading
-    (E(35), &[Extension("VK_ARM_tensors")]), // SPV_ARM_tensors
-    (E(40), &[Extension("VK_EXT_shader_float8")]), // SPV_EXT_float8
-    (E(34), &[Extension("VK_ARM_data_graph")]), // SPV_ARM_graph
-    (E(156), &[Extension("VK_KHR_shader_untyped_pointers")]), // SPV_KHR_untyped_pointers
-    (E(51), &[Extension("VK_EXT_shader_64bit_indexing")]), // SPV_EXT_shader_64bit_indexing
-    (E(44), &[Extension("VK_EXT_shader_long_vector")]), // SPV_EXT_long_vector
-    (E(38), &[Extension("VK_EXT_descriptor_heap")]), // SPV_EXT_descriptor_heap
+    (E(156), &[Version(1), Extension("VK_KHR_shader_draw_parameters")]), // SPV_KHR_shader_draw_parameters
+    (E(123), &[Version(2), Extension("VK_KHR_8bit_storage")]), // SPV_KHR_8bit_storage
+    (E(122), &[Version(1), Extension("VK_KHR_16bit_storage")]), // SPV_KHR_16bit_storage
+    (E(155), &[Extension("VK_KHR_shader_clock")]), // SPV_KHR_shader_clock
+    (E(132), &[Version(2), Extension("VK_KHR_shader_float_controls")]), // SPV_KHR_float_controls
+    (E(157), &[Version(1), Extension("VK_KHR_storage_buffer_storage_class")]), // SPV_KHR_storage_buffer_storage_class
+    (E(146), &[Extension("VK_EXT_post_depth_coverage")]), // SPV_KHR_post_depth_coverage
+    (E(60), &[Extension("VK_EXT_shader_stencil_export")]), // SPV_EXT_shader_stencil_export
+    (E(154), &[Extension("VK_EXT_shader_subgroup_ballot")]), // SPV_KHR_shader_ballot
+    (E(160), &[Extension("VK_EXT_shader_subgroup_vote")]), // SPV_KHR_subgroup_vote
+    (E(184), &[Extension("VK_NV_sample_mask_override_coverage")]), // SPV_NV_sample_mask_override_coverage
+    (E(177), &[Extension("VK_NV_geometry_shader_passthrough")]), // SPV_NV_geometry_shader_passthrough
+    (E(179), &[Extension("VK_NV_mesh_shader")]), // SPV_NV_mesh_shader
+    (E(193), &[Extension("VK_NV_viewport_array2")]), // SPV_NV_viewport_array2
+    (E(189), &[Extension("VK_NV_shader_subgroup_partitioned"), Extension("VK_EXT_shader_subgroup_partitioned")]), // SPV_NV_shader_subgroup_partitioned
+    (E(61), &[Extension("VK_EXT_shader_subgroup_partitioned")]), // SPV_EXT_shader_subgroup_partitioned
+    (E(187), &[Extension("VK_NV_ray_tracing_invocation_reorder")]), // SPV_NV_shader_invocation_reorder
+    (E(63), &[Version(2), Extension("VK_EXT_shader_viewport_index_layer")]), // SPV_EXT_shader_viewport_index_layer
+    (E(167), &[Extension("VK_NVX_multiview_per_view_attributes")]), // SPV_NVX_multiview_per_view_attributes
+    (E(41), &[Version(2), Extension("VK_EXT_descriptor_indexing")]), // SPV_EXT_descriptor_indexing
+    (E(165), &[Version(2), Extension("VK_KHR_vulkan_memory_model")]), // SPV_KHR_vulkan_memory_model
+    (E(170), &[Extension("VK_NV_compute_shader_derivatives")]), // SPV_NV_compute_shader_derivatives
+    (E(176), &[Extension("VK_NV_fragment_shader_barycentric")]), // SPV_NV_fragment_shader_barycentric
+    (E(186), &[Extension("VK_NV_shader_image_footprint")]), // SPV_NV_shader_image_footprint
+    (E(190), &[Extension("VK_NV_shading_rate_image")]), // SPV_NV_shading_rate
+    (E(182), &[Extension("VK_NV_ray_tracing")]), // SPV_NV_ray_tracing
+    (E(150), &[Extension("VK_KHR_ray_tracing_pipeline")]), // SPV_KHR_ray_tracing
+    (E(149), &[Extension("VK_KHR_ray_query")]), // SPV_KHR_ray_query
+    (E(148), &[Extension("VK_KHR_ray_tracing_maintenance1")]), // SPV_KHR_ray_cull_mask
+    (E(66), &[Extension("VK_GOOGLE_hlsl_functionality1")]), // SPV_GOOGLE_hlsl_functionality1
+    (E(67), &[Extension("VK_GOOGLE_user_type")]), // SPV_GOOGLE_user_type
+    (E(65), &[Extension("VK_GOOGLE_decorate_string")]), // SPV_GOOGLE_decorate_string
+    (E(44), &[Extension("VK_EXT_fragment_density_map")]), // SPV_EXT_fragment_invocation_density
+    (E(144), &[Version(2), Extension("VK_KHR_buffer_device_address")]), // SPV_KHR_physical_storage_buffer
+    (E(51), &[Extension("VK_EXT_buffer_device_address")]), // SPV_EXT_physical_storage_buffer
+    (E(171), &[Extension("VK_NV_cooperative_matrix")]), // SPV_NV_cooperative_matrix
+    (E(188), &[Extension("VK_NV_shader_sm_builtins")]), // SPV_NV_shader_sm_builtins
+    (E(45), &[Extension("VK_EXT_fragment_shader_interlock")]), // SPV_EXT_fragment_shader_interlock
+    (E(39), &[Version(3), Extension("VK_EXT_shader_demote_to_helper_invocation")]), // SPV_EXT_demote_to_helper_invocation
+    (E(136), &[Extension("VK_KHR_fragment_shading_rate")]), // SPV_KHR_fragment_shading_rate
+    (E(142), &[Version(3), Extension("VK_KHR_shader_non_semantic_info")]), // SPV_KHR_non_semantic_info
+    (E(58), &[Extension("VK_EXT_shader_image_atomic_int64")]), // SPV_EXT_shader_image_int64
+    (E(161), &[Version(3), Extension("VK_KHR_shader_terminate_invocation")]), // SPV_KHR_terminate_invocation
+    (E(140), &[Version(1), Extension("VK_KHR_multiview")]), // SPV_KHR_multiview
+    (E(166), &[Extension("VK_KHR_workgroup_memory_explicit_layout")]), // SPV_KHR_workgroup_memory_explicit_layout
+    (E(56), &[Extension("VK_EXT_shader_atomic_float")]), // SPV_EXT_shader_atomic_float_add
+    (E(135), &[Extension("VK_KHR_fragment_shader_barycentric")]), // SPV_KHR_fragment_shader_barycentric
+    (E(159), &[Extension("VK_KHR_shader_subgroup_uniform_control_flow")]), // SPV_KHR_subgroup_uniform_control_flow
+    (E(57), &[Extension("VK_EXT_shader_atomic_float2")]), // SPV_EXT_shader_atomic_float_min_max
+    (E(55), &[Extension("VK_EXT_shader_atomic_float2")]), // SPV_EXT_shader_atomic_float16_add
+    (E(185), &[Extension("VK_NV_shader_atomic_float16_vector")]), // SPV_NV_shader_atomic_fp16_vector
+    (E(43), &[Extension("VK_EXT_conservative_rasterization")]), // SPV_EXT_fragment_fully_covered
+    (E(137), &[Version(3), Extension("VK_KHR_shader_integer_dot_product")]), // SPV_KHR_integer_dot_product
+    (E(110), &[Extension("VK_INTEL_shader_integer_functions2")]), // SPV_INTEL_shader_integer_functions2
+    (E(130), &[Version(1), Extension("VK_KHR_device_group")]), // SPV_KHR_device_group
+    (E(195), &[Extension("VK_QCOM_image_processing")]), // SPV_QCOM_image_processing
+    (E(196), &[Extension("VK_QCOM_image_processing2")]), // SPV_QCOM_image_processing2
+    (E(197), &[Extension("VK_QCOM_image_processing3")]), // SPV_QCOM_image_processing3
+    (E(194), &[Extension("VK_QCOM_cooperative_matrix_conversion")]), // SPV_QCOM_cooperative_matrix_conversion
+    (E(198), &[Extension("VK_QCOM_shader_multiple_wait_queues")]), // SPV_QCOM_multiple_wait_queues
+    (E(47), &[Extension("VK_EXT_mesh_shader")]), // SPV_EXT_mesh_shader
+    (E(151), &[Extension("VK_KHR_ray_tracing_position_fetch")]), // SPV_KHR_ray_tracing_position_fetch
+    (E(62), &[Extension("VK_EXT_shader_tile_image")]), // SPV_EXT_shader_tile_image
+    (E(49), &[Extension("VK_EXT_opacity_micromap"), Extension("VK_KHR_opacity_micromap")]), // SPV_EXT_opacity_micromap
+    (E(143), &[Extension("VK_KHR_opacity_micromap")]), // SPV_KHR_opacity_micromap
+    (E(64), &[Extension("VK_EXT_shader_split_barrier")]), // SPV_EXT_split_barrier
+    (E(129), &[Extension("VK_KHR_cooperative_matrix")]), // SPV_KHR_cooperative_matrix
+    (E(34), &[Extension("VK_ARM_shader_core_builtins")]), // SPV_ARM_core_builtins
+    (E(183), &[Extension("VK_NV_ray_tracing_motion_blur")]), // SPV_NV_ray_tracing_motion_blur
+    (E(139), &[Extension("VK_KHR_shader_maximal_reconvergence")]), // SPV_KHR_maximal_reconvergence
+    (E(158), &[Version(4), Extension("VK_KHR_shader_subgroup_rotate")]), // SPV_KHR_subgroup_rotate
+    (E(131), &[Version(4), Extension("VK_KHR_shader_expect_assume")]), // SPV_KHR_expect_assume
+    (E(133), &[Version(4), Extension("VK_KHR_shader_float_controls2")]), // SPV_KHR_float_controls2
+    (E(134), &[Extension("VK_KHR_shader_fma")]), // SPV_KHR_fma
+    (E(147), &[Extension("VK_KHR_shader_quad_control")]), // SPV_KHR_quad_control
+    (E(125), &[Extension("VK_KHR_shader_bfloat16")]), // SPV_KHR_bfloat16
+    (E(181), &[Extension("VK_NV_raw_access_chains")]), // SPV_NV_raw_access_chains
+    (E(127), &[Extension("VK_KHR_compute_shader_derivatives")]), // SPV_KHR_compute_shader_derivatives
+    (E(53), &[Extension("VK_EXT_shader_replicated_composites")]), // SPV_EXT_replicated_composites
+    (E(152), &[Extension("VK_KHR_shader_relaxed_extended_instruction")]), // SPV_KHR_relaxed_extended_instruction
+    (E(172), &[Extension("VK_NV_cooperative_matrix2")]), // SPV_NV_cooperative_matrix2
+    (E(173), &[Extension("VK_NV_cooperative_matrix_decode_vector")]), // SPV_NV_cooperative_matrix_decode_vector
+    (E(192), &[Extension("VK_NV_cooperative_matrix2")]), // SPV_NV_tensor_addressing
+    (E(178), &[Extension("VK_NV_ray_tracing_linear_swept_spheres")]), // SPV_NV_linear_swept_spheres
+    (E(169), &[Extension("VK_NV_cluster_acceleration_structure")]), // SPV_NV_cluster_acceleration_structure
+    (E(174), &[Extension("VK_NV_cooperative_vector")]), // SPV_NV_cooperative_vector
+    (E(180), &[Extension("VK_NV_push_constant_bank")]), // SPV_NV_push_constant_bank
+    (E(59), &[Extension("VK_EXT_ray_tracing_invocation_reorder")]), // SPV_EXT_shader_invocation_reorder
+    (E(199), &[Extension("VK_QCOM_tile_shading")]), // SPV_QCOM_tile_shading
+    (E(36), &[Extension("VK_ARM_tensors")]), // SPV_ARM_tensors
+    (E(42), &[Extension("VK_EXT_shader_float8")]), // SPV_EXT_float8
+    (E(35), &[Extension("VK_ARM_data_graph")]), // SPV_ARM_graph
+    (E(163), &[Extension("VK_KHR_shader_untyped_pointers")]), // SPV_KHR_untyped_pointers
+    (E(54), &[Extension("VK_EXT_shader_64bit_indexing")]), // SPV_EXT_shader_64bit_indexing
+    (E(46), &[Extension("VK_EXT_shader_long_vector")]), // SPV_EXT_long_vector
+    (E(40), &[Extension("VK_EXT_descriptor_heap")]), // SPV_EXT_descriptor_heap
+    (E(201), &[Extension("VK_VALVE_shader_mixed_float_dot_product")]), // SPV_VALVE_mixed_float_dot_product
+    (E(124), &[Extension("VK_KHR_shader_abort")]), // SPV_KHR_abort
+    (E(128), &[Extension("VK_KHR_shader_constant_data")]), // SPV_KHR_constant_data
+    (E(48), &[Extension("VK_EXT_shader_ocp_microscaling_types")]), // SPV_EXT_ocp_microscaling_types
+    (E(38), &[Extension("VK_EXT_cooperative_matrix_maintenance1")]), // SPV_EXT_cooperative_matrix_maintenance1
 ];
