@@ -1,5 +1,6 @@
 //! Requirements, targets, and the rules that MLIR does not check.
 
+mod accepted;
 mod binaries;
 mod cases;
 mod commands;

@@ -1,6 +1,6 @@
 //! The walk of an instruction's operands, driven by the Khronos grammar.
 
-use spvweld_spec::grammar::{self, Category, Kind, Quantifier};
+use spvweld_spec::grammar::{self, Category, Kind, NOT_IN_GRAMMAR, Quantifier};
 use spvweld_spec::spirv::Op;
 
 use crate::shape::Shape;
@@ -38,7 +38,7 @@ pub fn walk_operands<'a>(
     visit: impl FnMut(Operand<'a>),
 ) -> Result<(), Malformed> {
     let Some(row) = grammar::instruction(instruction.opcode()) else {
-        let message = format!("the Khronos grammar has no opcode {}", instruction.opcode());
+        let message = format!("the opcode {} is {NOT_IN_GRAMMAR}", instruction.opcode());
         return Err(malformed(instruction.offset, message));
     };
     let mut walk = Walk { words, definitions, instruction, index: 1, visit };
@@ -137,9 +137,9 @@ impl<'a, Visit: FnMut(Operand<'a>)> Walk<'a, '_, Visit> {
     }
 
     fn parameters(&mut self, kind: Kind, value: u32) -> Result<(), Malformed> {
-        match kind.enumerant(value) {
-            Some(enumerant) => self.operands(enumerant.parameters),
-            None => Err(self.error(&format!("has {value}, which is no {}", kind.name()))),
+        match kind.parameters(value) {
+            Some(parameters) => self.operands(parameters),
+            None => Err(self.unknown(format_args!("the {} {value}", kind.name()))),
         }
     }
 
@@ -179,7 +179,9 @@ impl<'a, Visit: FnMut(Operand<'a>)> Walk<'a, '_, Visit> {
         let set = self.definitions.extended_set(self.words, import);
         if let Some(set) = set.filter(|set| !is_non_semantic(set.name)) {
             let Some(row) = set.instruction(number) else {
-                return Err(self.error(&format!("has {number}, which is not in `{}`", set.name)));
+                return Err(
+                    self.unknown(format_args!("the instruction {number} of `{}`", set.name))
+                );
             };
             self.operands(row.operands)?;
             return self.expect_end();
@@ -189,10 +191,7 @@ impl<'a, Visit: FnMut(Operand<'a>)> Walk<'a, '_, Visit> {
             Some(it) if set.is_some() || is_non_semantic(&it.string(2)) => {
                 self.repeated(Kind::IdRef)
             }
-            Some(it) => {
-                let name = it.string(2);
-                Err(self.error(&format!("uses the set `{name}`, which the Khronos grammar lacks")))
-            }
+            Some(it) => Err(self.unknown(format_args!("the set `{}`", it.string(2)))),
             None => Err(self.error(&format!("takes %{import} as a set, but it is not an import"))),
         }
     }
@@ -203,8 +202,16 @@ impl<'a, Visit: FnMut(Operand<'a>)> Walk<'a, '_, Visit> {
             Some(row) if row.has_result_type() && nests.iter().all(|&op| op as u32 != opcode) => {
                 self.operands(&row.operands[2..])
             }
-            _ => Err(self.error(&format!("has the opcode {opcode}, which computes no constant"))),
+            Some(row) => {
+                Err(self.error(&format!("has `Op{}`, which computes no constant", row.name)))
+            }
+            None => Err(self.unknown(format_args!("the opcode {opcode}"))),
         }
+    }
+
+    #[cold]
+    fn unknown(&self, operand: std::fmt::Arguments<'_>) -> Malformed {
+        self.error(&format!("has {operand}, which is {NOT_IN_GRAMMAR}"))
     }
 
     #[cold]

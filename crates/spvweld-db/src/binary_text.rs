@@ -18,7 +18,8 @@ pub fn binary_text(db: &dyn Db, file: File) -> Option<BinaryText> {
     let Contents::Binary(object) = file.contents(db) else { return None };
     let (text, found) = match decode(object) {
         Ok(decoded) => {
-            let notes = decoded.notes.clone();
+            let notes =
+                [spvweld_target::check_newer_declarations(object), decoded.notes.clone()].concat();
             (Some(decoded.into_text()), notes)
         }
         Err(error) => (None, vec![*error]),

@@ -14,8 +14,8 @@ use crate::{CallGraph, Findings, Input, Need, Scanner, Stages, module};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Analysis<P = u32> {
     pub(crate) input: Input,
-    /// Whether a need that spirv-val does not enforce is only a warning, as it is in a binary.
-    pub is_lenient: bool,
+    /// A capability that the grammar lacks may be what needs any other declaration.
+    pub(crate) has_unknown_capability: bool,
     /// What the memory model says.
     pub(crate) facts: When,
     /// The place of the memory model, which stands for the module.
@@ -32,14 +32,14 @@ impl Analysis {
         let memory_model = object.memory_model();
         let mut analysis = Analysis {
             input,
-            is_lenient: input == Input::Binary,
+            has_unknown_capability: module::unknown_capabilities(object).next().is_some(),
             facts: When::of_memory_model(memory_model),
             module: memory_model.offset,
             needs: Vec::new(),
             faults: Vec::new(),
             faults_of_types: Vec::new(),
         };
-        let scope = if input == Input::Text { Scope::Outline } else { Scope::Binary };
+        let scope = if input == Input::Binary { Scope::Binary } else { Scope::Outline };
         let mut findings = Scanner::default().scan_object(object, scope);
         module::add_needs(graph, &mut findings);
         analysis.add_by(&findings, |offset| graph.stages_at(offset), |offset| offset);
@@ -99,7 +99,7 @@ impl<P> Analysis<P> {
     pub fn map_places<Q>(self, mut map: impl FnMut(P) -> Q) -> Analysis<Q> {
         Analysis {
             input: self.input,
-            is_lenient: self.is_lenient,
+            has_unknown_capability: self.has_unknown_capability,
             facts: self.facts,
             faults_of_types: self.faults_of_types,
             module: map(self.module),

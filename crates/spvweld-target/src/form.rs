@@ -55,7 +55,14 @@ fn sections(object: &Object) -> Checked {
         {
             return misplaced(late, &format!("must come before `Op{}`", later.name()));
         }
-        next = object.section(section).next().or(next);
+        // SPV_INTEL_memory_access_aliasing puts these among the annotations.
+        let is_alias_declaration = |it: &Instruction<'_>| {
+            matches!(
+                it.op(),
+                Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL
+            )
+        };
+        next = object.section(section).find(|it| !is_alias_declaration(it)).or(next);
     }
     let may_trail = |it: &Instruction<'_>| {
         matches!(

@@ -6,7 +6,7 @@ use spvweld_spec::{Target, Triple};
 
 use crate::deduce::{Live, Origin, Solver, need_of, with_implied};
 use crate::unneeded::is_tracked;
-use crate::{Analysis, Member, Need, Problem, Strength};
+use crate::{Analysis, Input, Member, Need, Problem, Strength};
 
 /// The triple that a module declares, and where each member of it is written.
 pub struct Declared<'a, P> {
@@ -18,7 +18,8 @@ impl<P: Copy + PartialEq> Analysis<P> {
     /// Reports unmet needs, what the target lacks, needless declarations and broken rules. A
     /// module that declares no triple is judged by its least one.
     pub fn check(&self, declared: Option<&Declared<'_, P>>, target: &Target) -> Vec<Problem<P>> {
-        let weakest = if self.is_lenient { Strength::OnceWhole } else { Strength::Unenforced };
+        let weakest =
+            if self.input == Input::Text { Strength::Unenforced } else { Strength::OnceWhole };
         let solver = Solver { weakest, ..self.solver(target) };
         let of_module = |_| self.module;
         let deduced = || Declared { triple: self.deduce(target), place_of: &of_module };
@@ -41,7 +42,9 @@ impl<P: Copy + PartialEq> Analysis<P> {
         let mut problems = judge.problems;
         let facts = self.facts.with(&mended.capabilities.closure(), target);
         let faults = self.faults.iter().filter(|(_, fault)| fault.when.holds_in(facts));
-        problems.extend(faults.map(|(place, fault)| fault.diagnostic(*place).into()));
+        problems.extend(
+            faults.map(|(place, fault)| fault.diagnostic(*place, facts, self.input).into()),
+        );
         problems
     }
 }
@@ -101,8 +104,8 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
     }
 
     fn severity(&self, need: &Need) -> Severity {
-        match (need.strength, self.solver.analysis.is_lenient) {
-            (Strength::Unenforced, true) => Severity::Warning,
+        match need.strength {
+            Strength::Unenforced => self.solver.analysis.input.severity_of_unenforced(),
             _ => Severity::Error,
         }
     }

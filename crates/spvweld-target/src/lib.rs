@@ -29,7 +29,7 @@ use spvweld_spec::{Capability, Extension, Target, Triple};
 pub use self::analysis::{Analysis, first_use};
 pub use self::deduce::Requirement;
 pub use self::judge::{Declared, check_support};
-pub use self::module::{CallGraph, check_module, interface_growth};
+pub use self::module::{CallGraph, check_module, check_newer_declarations, interface_growth};
 pub use self::need::{Need, OneOf, Reason, Strength};
 pub use self::problem::{Input, Member, Problem, Remedy};
 pub use self::reach::Reach;

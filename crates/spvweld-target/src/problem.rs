@@ -4,7 +4,7 @@
 use std::fmt;
 
 use spvweld_binary::Id;
-use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::{Diagnostic, Severity};
 use spvweld_spec::{Capability, Extension, Triple, Version};
 
 /// What the user wrote.
@@ -12,7 +12,17 @@ use spvweld_spec::{Capability, Extension, Triple, Version};
 pub enum Input {
     /// The object is an outline, whose bodies are stubs and whose names are symbols.
     Text,
+    /// The same, for text that was made of a binary.
+    DecodedText,
     Binary,
+}
+
+impl Input {
+    /// How serious it is to break a rule that the specification has and spirv-val does not enforce.
+    /// Working binaries break such rules, so only text that was written as text must keep them.
+    pub(crate) fn severity_of_unenforced(self) -> Severity {
+        if self == Input::Text { Severity::Error } else { Severity::Warning }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

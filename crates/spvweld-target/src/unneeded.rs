@@ -64,12 +64,15 @@ const WITH_UNSEEN_USES: &[Capability] = capabilities![
     BindlessTextureNV,
     FloatControls2,
     RayTraversalPrimitiveCullingKHR,
-    RayTracingOpacityMicromapEXT,
+    RayTracingOpacityMicromapKHR,
     RayTracingClusterAccelerationStructureNV,
     RayTracingSpheresGeometryNV,
     RayTracingLinearSweptSpheresGeometryNV,
     CooperativeMatrixLayoutsARM,
+    CooperativeMatrixConversionsEXT,
     CooperativeMatrixConversionsNV,
+    ImageGatherLinearQCOM,
+    ImageGatherExtendedModesQCOM,
     CooperativeMatrixBlockLoadsNV,
     LongVectorEXT,
     MaskedGatherScatterINTEL,
@@ -121,6 +124,9 @@ fn extensions_of(capabilities: impl Iterator<Item = Capability>) -> ExtensionSet
 impl<P: Copy> Analysis<P> {
     /// Each needless member of `declared`, with the triple that is left once it is gone.
     pub(crate) fn unneeded(&self, declared: &Triple, target: &Target) -> Vec<(Member, Triple)> {
+        if self.has_unknown_capability {
+            return Vec::new();
+        }
         let solver = Solver { weakest: Strength::Optional, ..self.solver(target) };
         let implied = with_implied(declared);
         let (mut needed, mut in_use) =

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use spvweld_diagnostics::limits::MAX_ID_BOUND;
 use spvweld_spec::Version;
+use spvweld_spec::grammar::NOT_IN_GRAMMAR;
 use spvweld_spec::spirv::{MAGIC_NUMBER, Op};
 
 use super::{Call, Function, Object, Section, slice};
@@ -50,9 +51,8 @@ fn check_header(words: &[u32]) -> Result<Version, Malformed> {
     if words[0] != MAGIC_NUMBER {
         return Err(malformed(0, "this does not start with SPIR-V's magic number"));
     }
-    Version::from_word(words[1]).ok_or_else(|| {
-        malformed(1, format!("{:#010x} is not a version of SPIR-V that spvweld knows", words[1]))
-    })
+    Version::from_word(words[1])
+        .ok_or_else(|| malformed(1, format!("the version {:#010x} is {NOT_IN_GRAMMAR}", words[1])))
 }
 
 struct Indexer<'a> {

@@ -75,7 +75,7 @@ fn faults_are_named_at_their_word() {
         error.message
     };
     let first = |op: Op, count| first_word(op as u32, count);
-    assert_eq!(fault(&[first_word(60_000, 1)]), "the Khronos grammar has no opcode 60000");
+    assert!(fault(&[first_word(60_000, 1)]).starts_with("the opcode 60000 is unknown, or newer"));
     assert_eq!(fault(&[0]), "this instruction has a length of zero");
     assert_eq!(
         fault(&[first(Op::TypeInt, 4), 1]),

@@ -34,9 +34,8 @@ pub(super) fn outline_analysis<'db>(
 ) -> Option<OutlineAnalysis> {
     let (outline, skeleton) = (outline(db, module), skeleton(db, module.file(db)));
     let graph = CallGraph::new(outline.object.as_ref()?);
-    let mut analysis =
-        Analysis::new(&graph, Input::Text).map_places(|word| place_at(db, module, outline, word));
-    analysis.is_lenient = module.op(db).attribute(extension::DECODED).is_some();
+    let mut analysis = Analysis::new(&graph, input_of(db, module))
+        .map_places(|word| place_at(db, module, outline, word));
     let (mut functions, mut is_complete) = (Vec::new(), outline.is_complete);
     let inline = inline_functions(db, module);
     for (id, symbol) in (1..).zip(&outline.symbols) {
@@ -49,6 +48,13 @@ pub(super) fn outline_analysis<'db>(
         }
     }
     Some(OutlineAnalysis { analysis, functions, is_complete })
+}
+
+fn input_of(db: &dyn Db, module: Module<'_>) -> Input {
+    match module.op(db).attribute(extension::DECODED) {
+        Some(_) => Input::DecodedText,
+        None => Input::Text,
+    }
 }
 
 fn place_at(db: &dyn Db, module: Module<'_>, outline: &Encoding, word: u32) -> Place {
@@ -73,7 +79,7 @@ fn module_rules<'db>(
     let outline = outline(db, module);
     let Some(object) = &outline.object else { return Vec::new() };
     let (graph, triple) = (CallGraph::new(object), standard.triple(db));
-    let mut problems = check_module(&graph, triple, standard.target(db), Input::Text);
+    let mut problems = check_module(&graph, triple, standard.target(db), input_of(db, module));
     if *standard.is_deduced(db) {
         let growth = interface_growth(&graph, triple.version).into_iter();
         let grown: FxHashSet<Id> = growth.flat_map(|(_, variables)| variables).collect();

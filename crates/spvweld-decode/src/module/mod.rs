@@ -21,7 +21,7 @@ use spvweld_spec::{Capability, Extension};
 use crate::budget::Budget;
 use crate::function::Values;
 use crate::notes::Notes;
-use crate::{Decoded, Decoding, no_text_form};
+use crate::{Decoded, Decoding};
 
 pub(crate) struct Decoder<'a> {
     pub object: &'a Object,
@@ -132,9 +132,11 @@ impl<'a> Decoder<'a> {
     fn capabilities(&mut self) -> Decoding<Vec<Capability>> {
         let mut capabilities = Vec::new();
         for instruction in self.object.section(Section::Capabilities) {
-            let capability = Capability::from_value(instruction.word(1))
-                .filter(|_| instruction.is(Op::Capability))
-                .ok_or_else(|| no_text_form(instruction, "has no place in `requires`"))?;
+            let capability = Capability::from_value(instruction.word(1));
+            let Some(capability) = capability.filter(|_| instruction.is(Op::Capability)) else {
+                self.add_spelled_item(instruction)?;
+                continue;
+            };
             self.enumerant(instruction, &enums::CAPABILITY, capability.value());
             if !capabilities.contains(&capability) {
                 capabilities.push(capability);

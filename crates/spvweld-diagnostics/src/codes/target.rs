@@ -16,6 +16,10 @@ codes! {
     UNSUPPORTED = "target/unsupported", Error;
     /// The module declares an extension that the Vulkan registry does not list.
     UNREGISTERED = "target/unregistered-extension", Warning;
+    /// The module declares a capability or extension that spvweld's grammar does not have, most
+    /// likely because it is newer: `spvweld --version` gives the grammar's date. Links and
+    /// conversions keep the declaration.
+    NEWER_THAN_GRAMMAR = "target/newer-than-grammar", Warning;
     /// The module declares a capability or extension that nothing in it needs, which shuts out
     /// the devices that lack it. `check --fix` drops it from `requires`.
     UNNEEDED = "target/unneeded", Warning;

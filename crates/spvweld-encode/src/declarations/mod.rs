@@ -40,8 +40,9 @@ pub(crate) struct Declarations<'a, P> {
     next_id: Id,
     /// What is being encoded, which new declarations are put down to.
     pub origin: P,
-    /// Extensions that the triple has no name for.
-    pub features: Section<P>,
+    /// The capabilities and extensions that the triple has no name for.
+    pub capabilities: Section<P>,
+    pub extensions: Section<P>,
     pub imports: Section<P>,
     pub entry_points: Section<P>,
     pub execution_modes: Section<P>,
@@ -84,7 +85,8 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
         Declarations {
             next_id: first_id,
             origin,
-            features: Section::default(),
+            capabilities: Section::default(),
+            extensions: Section::default(),
             entry_points: Section::default(),
             execution_modes: Section::default(),
             sources: Section::default(),

@@ -147,7 +147,8 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
 
     fn section_before_globals(&mut self, row: &Instruction) -> Option<&mut Section<P>> {
         Some(match Op::from_u32(row.opcode)? {
-            Op::Extension | Op::ConditionalExtensionINTEL => &mut self.features,
+            Op::Capability | Op::ConditionalCapabilityINTEL => &mut self.capabilities,
+            Op::Extension | Op::ConditionalExtensionINTEL => &mut self.extensions,
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => &mut self.entry_points,
             Op::ExecutionMode | Op::ExecutionModeId => &mut self.execution_modes,
             Op::String => &mut self.strings,

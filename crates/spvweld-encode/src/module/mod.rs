@@ -239,13 +239,12 @@ impl Assembler<'_> {
     /// All up to the memory model.
     fn preamble(&mut self, triple: Option<&Vce>, out: &mut Section<Place>) -> Encoded {
         let (module, place) = (self.source.module, self.declarations.origin);
-        if let Some(Vce { capabilities, extensions, .. }) = triple {
-            first_of_each(capabilities)
-                .try_for_each(|it| out.add(place, Op::Capability, &[&[it.value()]]))?;
-            first_of_each(extensions)
-                .try_for_each(|it| out.add(place, Op::Extension, &[&string_words(it.name())?]))?;
-        }
-        out.append(&self.declarations.features);
+        first_of_each(triple.map_or(&[][..], |it| &it.capabilities))
+            .try_for_each(|it| out.add(place, Op::Capability, &[&[it.value()]]))?;
+        out.append(&self.declarations.capabilities);
+        first_of_each(triple.map_or(&[][..], |it| &it.extensions))
+            .try_for_each(|it| out.add(place, Op::Extension, &[&string_words(it.name())?]))?;
+        out.append(&self.declarations.extensions);
         out.append(&self.declarations.imports);
         out.add(
             place,

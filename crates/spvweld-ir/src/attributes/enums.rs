@@ -131,7 +131,7 @@ enums! {
         ("FPGABufferLocationINTEL", 5920), ("ArbitraryPrecisionFixedPointINTEL", 5922),
         ("USMStorageClassesINTEL", 5935), ("IOPipesINTEL", 5943), ("FPGARegINTEL", 5948),
         ("LongConstantCompositeINTEL", 6089), ("OptNoneINTEL", 6094),
-        ("Bfloat16ConversionINTEL", 6115),
+        ("Bfloat16ConversionINTEL", 6115), ("SplitBarrierINTEL", 6141),
     ]);
     CLIENT_API "spirv.client_api" "client API" =
         values(&[("Metal", 0), ("OpenCL", 1), ("Vulkan", 2), ("WebGPU", 3), ("Unknown", u32::MAX)]);

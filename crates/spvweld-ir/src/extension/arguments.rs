@@ -180,8 +180,8 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn parameters(&mut self, kind: Kind, value: u32) -> Walked {
-        let enumerant = kind.enumerant(value);
-        self.operands(enumerant.ok_or_else(|| format!("{value} is no {}", kind.name()))?.parameters)
+        let unknown = || format!("the {} {value} is {}", kind.name(), grammar::NOT_IN_GRAMMAR);
+        self.operands(kind.parameters(value).ok_or_else(unknown)?)
     }
 
     /// The set, the instruction within it, and the arguments of that.

@@ -60,7 +60,7 @@ impl Plan<'_> {
         let Triple { capabilities, extensions, .. } = &mut self.triple;
         let is_needed = |it: Capability| needed.capabilities.contains(it);
         capabilities
-            .retain(|&it| it == LINKAGE || Capability::from_value(it).is_some_and(is_needed));
+            .retain(|&it| it == LINKAGE || Capability::from_value(it).is_none_or(is_needed));
         // A dropped capability may have implied one that is needed.
         let implied = needed.capabilities.iter().map(Capability::value);
         let implied: Vec<u32> = implied.filter(|it| !capabilities.contains(it)).collect();

@@ -14,6 +14,17 @@ use rustc_hash::FxHashMap;
 
 use crate::{Capability, Extension, Version};
 
+/// Ends a sentence about a number or name that the grammar does not have, after "is".
+pub const NOT_IN_GRAMMAR: NotInGrammar = NotInGrammar;
+
+pub struct NotInGrammar;
+
+impl fmt::Display for NotInGrammar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "unknown, or newer than spvweld's SPIR-V grammar of {DATE}")
+    }
+}
+
 /// When a token may be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Availability {
@@ -210,6 +221,14 @@ impl Kind {
     #[inline]
     pub fn enumerant(self, value: u32) -> Option<&'static Enumerant> {
         find_numbered(self.enumerants(), value, |row| row.value)
+    }
+
+    /// The operands that follow an enumerant. No capability has any, so one that is newer than the
+    /// grammar can be read too.
+    #[inline]
+    pub fn parameters(self, value: u32) -> Option<&'static [Operand]> {
+        let known = self.enumerant(value).map(|enumerant| enumerant.parameters);
+        known.or((self == Kind::Capability).then_some(&[]))
     }
 
     /// Looks up a name or alias.

@@ -8,12 +8,10 @@ use spvweld_spec::spirv::{Capability, Op, StorageClass};
 
 use super::sizes::{Alignment, Member, Sizes, array_stride, members};
 use super::{Rules, Variable, innermost, is_array, part};
-use crate::Input;
 
 /// Checks structs and stops at the first fault of each.
 struct Checker<'a> {
     sizes: Sizes<'a>,
-    input: Input,
     is_relaxed: bool,
     /// Structs by rule and by where they start within 16 bytes.
     verdicts: FxHashMap<(Id, Alignment, u64), Result<(), String>>,
@@ -102,10 +100,6 @@ impl<'a> Checker<'a> {
                 return Err("has a matrix that is neither `RowMajor` nor `ColMajor`".to_owned());
             }
             Op::TypeMatrix => ("a matrix", member.matrix_stride),
-            // spirv-val asks for this stride only in Vulkan, so there are binaries without it.
-            Op::TypeRuntimeArray if rule == Alignment::Any && self.input == Input::Binary => {
-                return self.contents(inner, member, rule, start);
-            }
             _ if is_array(of) => ("an array", array_stride(self.sizes.object, of)),
             _ => return Ok(()),
         };
@@ -137,7 +131,6 @@ impl<'a> Rules<'a> {
         let is_relaxed = self.target.features.relaxed_block_layout;
         let mut checker = Checker {
             sizes: Sizes::new(object),
-            input: self.input,
             is_relaxed,
             verdicts: FxHashMap::default(),
             reported: FxHashSet::default(),
@@ -217,7 +210,9 @@ impl<'a> Rules<'a> {
                     "every member of a block needs an offset, and every array and matrix in it a stride, with no overlap"
                 }
             };
-            self.push(Diagnostic::new(codes::LAYOUT, offset, message).with_help(help.to_owned()));
+            let diagnostic =
+                Diagnostic::new(codes::LAYOUT, offset, message).with_help(help.to_owned());
+            self.push_partly_enforced(self.target.is_vulkan(), diagnostic);
         }
     }
 }

@@ -10,6 +10,7 @@ mod layout;
 mod locations;
 mod marks;
 mod modes;
+mod newer;
 mod resources;
 mod sizes;
 
@@ -23,6 +24,8 @@ use spvweld_spec::{Api, Target, Triple, Version};
 pub use self::call_graph::CallGraph;
 pub use self::interface::interface_growth;
 use self::marks::Marks;
+pub use self::newer::check_newer_declarations;
+pub(crate) use self::newer::unknown_capabilities;
 use crate::condition::When;
 use crate::deduce::with_implied;
 use crate::kinds::{is_array, without_arrays};
@@ -46,7 +49,7 @@ pub fn check_module(
         input,
         marks: Marks::new(object),
         unlisted: 0,
-        problems: Vec::new(),
+        problems: check_newer_declarations(object).into_iter().map(Problem::from).collect(),
     };
     rules.memory_model();
     // The rules on types recurse as deep as these nest.
@@ -174,6 +177,14 @@ impl<'a> Rules<'a> {
         self.problems.push(diagnostic.into());
     }
 
+    /// Reports a broken rule that spirv-val enforces only if `is_enforced`.
+    fn push_partly_enforced(&mut self, is_enforced: bool, mut diagnostic: Diagnostic<u32>) {
+        if !is_enforced {
+            diagnostic.severity = self.input.severity_of_unenforced();
+        }
+        self.push(diagnostic);
+    }
+
     fn has(&self, capability: Capability) -> bool {
         self.triple.capabilities.contains(capability)
     }
@@ -189,7 +200,7 @@ impl<'a> Rules<'a> {
     /// An id as the user knows it, in backticks.
     fn name(&self, id: Id) -> String {
         match (self.object.name(id).filter(|name| !name.is_empty()), self.input) {
-            (Some(name), Input::Text) => format!("`@{name}`"),
+            (Some(name), Input::Text | Input::DecodedText) => format!("`@{name}`"),
             (Some(name), Input::Binary) => format!("`{name}`"),
             (None, _) => format!("`%{id}`"),
         }
@@ -225,16 +236,20 @@ impl<'a> Rules<'a> {
                 "the capability `VulkanMemoryModel`, and all that needs it, is only for the memory model `Vulkan`",
             ),
             (
-                has_matrices && !is_vulkan_model,
-                "a shader with cooperative matrices must have the memory model `Vulkan`",
-            ),
-            (
                 self.target.api == Api::OpenCl && !is_opencl,
                 "OpenCL takes only `Physical32` or `Physical64` addressing, with the memory model `OpenCL`",
             ),
         ];
         if let Some((_, message)) = rules.into_iter().find(|(is_broken, _)| *is_broken) {
             self.report(codes::MEMORY_MODEL, model.offset, message);
+        } else if has_matrices && !is_vulkan_model {
+            let message = "a shader with cooperative matrices must have the memory model `Vulkan`";
+            let is_declared =
+                self.object.capabilities().any(|it| it == Capability::CooperativeMatrixKHR as u32);
+            self.push_partly_enforced(
+                is_declared,
+                Diagnostic::new(codes::MEMORY_MODEL, model.offset, message),
+            );
         }
     }
 

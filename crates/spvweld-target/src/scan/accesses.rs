@@ -3,10 +3,12 @@
 use spvweld_binary::Instruction;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
+use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::StorageClass::*;
 use spvweld_spec::spirv::{MemoryAccess, Op};
 
 use super::memory::storage_class;
+use super::tokens::bits;
 use super::types::Traits;
 use super::{Scan, Scope};
 use crate::condition::When;
@@ -222,8 +224,9 @@ impl<'a> Scan<'a> {
     }
 
     pub(super) fn copy_memory(&mut self) {
-        // `Aligned`, `MakePointerAvailable` and `MakePointerVisible` each bring a word.
-        let first_operand_words = 1 + (self.at.word(3) & 0b1_1010).count_ones() as usize;
+        let mask = self.at.word(3);
+        let parameters = bits(mask).filter_map(|bit| Kind::MemoryAccess.parameters(bit));
+        let first_operand_words = 1 + parameters.map(<[_]>::len).sum::<usize>();
         let (target, source) = (self.operand_type(1), self.operand_type(2));
         if self.at.words_from(3).len() > first_operand_words {
             self.need(Need::new(OneOf::since(Version::V1_4), "a copy with two memory operands"));
@@ -313,7 +316,7 @@ impl<'a> Scan<'a> {
         let has_stride = self
             .definition(self.at.word(3))
             .result_type()
-            .is_some_and(|id| self.traits.get(id).has(Traits::LAID_OUT));
+            .is_some_and(|id| self.traits.get(id).has(Traits::POINTER_STRIDE));
         let is_laid_out =
             matches!(class, Some(Uniform | StorageBuffer | PhysicalStorageBuffer | PushConstant));
         let message = "in a shader, {op} needs a base whose pointer type has an `ArrayStride`";

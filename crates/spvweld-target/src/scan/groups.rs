@@ -9,7 +9,7 @@ use super::Scan;
 use super::memory::storage_class;
 use crate::condition::When;
 use crate::need::one_of;
-use crate::{Need, OneOf, Strength};
+use crate::{Need, OneOf, Reason, Strength};
 
 impl Scan<'_> {
     pub(super) fn non_uniform(&mut self, op: Op) {
@@ -79,6 +79,12 @@ impl Scan<'_> {
         for (is_broken, message) in rules {
             self.forbid(is_broken, When::ALWAYS, codes::OPERAND, message);
         }
+        // The grammar lets any one of three capabilities enable the instruction, but each stands
+        // for the device's support of other group operations.
+        if operation <= GroupOperation::ExclusiveScan as u32 {
+            let reason = Reason::Instruction(op as u32);
+            self.need(Need::new(one_of!(GroupNonUniformArithmetic), reason).unenforced());
+        }
         if is_unsigned {
             self.unsigned_result();
         }
@@ -114,17 +120,22 @@ impl Scan<'_> {
     }
 
     pub(super) fn matrix_conversion(&mut self) {
+        const ACCUMULATOR: u32 = CooperativeMatrixUse::MatrixAccumulatorKHR as u32;
         let uses = [self.operand_type(3), self.result_type()]
             .map(|it| self.constant(it.word(6)).filter(|_| it.is(Op::TypeCooperativeMatrixKHR)));
         match uses {
             [Some(from), Some(to)] if from == to => {}
-            [Some(from), Some(_)] if from == CooperativeMatrixUse::MatrixAccumulatorKHR as u32 => {
-                let phrase = "converting an accumulator to another use";
-                self.need(Need::new(one_of!(CooperativeMatrixConversionsNV), phrase));
+            [Some(ACCUMULATOR), Some(_)] => {
+                let one_of =
+                    one_of!(CooperativeMatrixConversionsEXT, CooperativeMatrixConversionsNV);
+                self.need(Need::new(one_of, "converting an accumulator to another use"));
+            }
+            [Some(_), Some(ACCUMULATOR)] => {
+                let one_of = one_of!(CooperativeMatrixConversionsEXT);
+                self.need(Need::new(one_of, "converting a matrix to an accumulator"));
             }
             [Some(_), Some(_)] => {
-                let message =
-                    "{op} cannot change the use of a cooperative matrix that is no accumulator";
+                let message = "{op} can change the use of a cooperative matrix only to or from an accumulator";
                 self.forbid(true, When::ALWAYS, codes::OPERAND, message);
             }
             _ => {}

@@ -39,7 +39,7 @@ impl<'a> Scan<'a> {
             && !pointee.has(Traits::ANY_BLOCK);
         let message =
             "in `PhysicalStorageBuffer`, every struct needs offsets, and every array a stride";
-        self.forbid(lacks_layout, When::SHADER, codes::LAYOUT, message);
+        self.forbid_in_shaders(lacks_layout, codes::LAYOUT, message);
         // Only the variable shows whether a pointer into `Uniform` is into a storage buffer.
         self.narrow_storage(if class == Uniform { StorageBuffer } else { class }, pointee);
         pointer_traits(Some(class))
@@ -62,6 +62,10 @@ impl<'a> Scan<'a> {
             (
                 matches!(class, Generic | PhysicalStorageBuffer),
                 "no variable can be in this storage class",
+            ),
+            (
+                pointee.has(Traits::SUB_BYTE_FLOAT) && !matches!(class, Function | Private),
+                "a float of 4 or 6 bits can only be in `Function` or `Private` memory",
             ),
             (
                 pointee.has(Traits::COOPERATIVE_MATRIX) && !matches!(class, Function | Private),
@@ -125,7 +129,7 @@ impl<'a> Scan<'a> {
                     && traits
                         .has(Traits::EXOTIC_FLOAT.or(Traits::PHYSICAL_POINTER).or(Traits::OPAQUE)),
                 When::VULKAN,
-                "in Vulkan, an input or output cannot hold `bf16`, 8-bit floats, pointers or images",
+                "in Vulkan, an input or output cannot hold `bf16`, floats of 8 bits or fewer, pointers or images",
             ),
         ];
         for (is_broken, when, message) in rules {
@@ -148,10 +152,10 @@ impl<'a> Scan<'a> {
         let has_layout = traits.has(Traits::LAID_OUT.or(Traits::ANY_BLOCK));
         match class {
             Workgroup if traits.has(Traits::BLOCK) => {
-                self.need(Need::new(
-                    one_of!(WorkgroupMemoryExplicitLayoutKHR),
-                    "a block in `Workgroup` memory",
-                ));
+                let one_of = one_of!(WorkgroupMemoryExplicitLayoutKHR);
+                let need = Need::new(one_of, "a block in `Workgroup` memory");
+                self.need(need.when(When::VULKAN));
+                self.need(need.unenforced());
             }
             Workgroup | UniformConstant => {
                 let message =

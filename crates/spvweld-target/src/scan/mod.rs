@@ -28,7 +28,7 @@ use self::nesting::Nesting;
 use self::types::{Traits, TraitsTable};
 use crate::condition::When;
 use crate::kinds::without_arrays;
-use crate::{Need, Stages};
+use crate::{Input, Need, Stages};
 
 /// What a run of instructions needs and breaks, at word offsets at first. Each need comes once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -52,6 +52,8 @@ pub(crate) struct Found<T, P> {
 pub(crate) struct Fault {
     code: Code,
     pub(crate) when: When,
+    /// Where spirv-val enforces the rule, which may be in fewer places than it holds.
+    enforced: When,
     /// `{op}` or `{decoration}` stands for what has `name`, and `{stages}` for `allowed`.
     message: &'static str,
     name: &'static str,
@@ -160,10 +162,15 @@ impl Fault {
         self.code == codes::TYPE || self.name.starts_with("Type")
     }
 
-    pub(crate) fn diagnostic<P>(&self, place: P) -> Diagnostic<P> {
+    pub(crate) fn diagnostic<P>(&self, place: P, facts: When, input: Input) -> Diagnostic<P> {
         let message = self.message.replace("{op}", &format!("`Op{}`", self.name));
         let message = message.replace("{decoration}", &format!("the decoration `{}`", self.name));
-        Diagnostic::new(self.code, place, message.replace("{stages}", &self.allowed.to_string()))
+        let message = message.replace("{stages}", &self.allowed.to_string());
+        let mut diagnostic = Diagnostic::new(self.code, place, message);
+        if !self.enforced.holds_in(facts) {
+            diagnostic.severity = input.severity_of_unenforced();
+        }
+        diagnostic
     }
 }
 
@@ -228,19 +235,25 @@ impl<'a> Scan<'a> {
 
     /// Notes that no entry point of these `stages` may reach the instruction.
     fn bar(&mut self, when: When, stages: Stages, message: &'static str) {
-        let what = Fault {
-            code: codes::STAGE,
-            when,
-            message,
-            name: self.at.name(),
-            allowed: Stages::NONE,
-        };
+        let what = self.fault(when, codes::STAGE, message);
         self.findings.faults.push(Found { place: self.at.offset, stages, what });
     }
 
     fn add_fault(&mut self, when: When, code: Code, allowed: Stages, message: &'static str) {
-        let what = Fault { code, when, message, name: self.at.name(), allowed };
+        let what = Fault { allowed, ..self.fault(when, code, message) };
         self.findings.faults.push(Found { place: self.at.offset, stages: allowed.others(), what });
+    }
+
+    /// Notes a fault of any shader, which spirv-val reports only for Vulkan.
+    fn forbid_in_shaders(&mut self, is_broken: bool, code: Code, message: &'static str) {
+        if is_broken {
+            let what = Fault { enforced: When::VULKAN, ..self.fault(When::SHADER, code, message) };
+            self.findings.faults.push(Found { place: self.at.offset, stages: Stages::ALL, what });
+        }
+    }
+
+    fn fault(&self, when: When, code: Code, message: &'static str) -> Fault {
+        Fault { code, when, enforced: when, message, name: self.at.name(), allowed: Stages::NONE }
     }
 
     /// The definition of `id`, or an instruction of no meaning if it has none.

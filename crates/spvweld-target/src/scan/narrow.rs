@@ -14,7 +14,7 @@ use crate::need::one_of;
 use crate::{Need, OneOf};
 
 const SIXTEEN_BITS: Traits = Traits::INT16.or(Traits::FLOAT16).or(Traits::BFLOAT16);
-const EIGHT_BITS: Traits = Traits::INT8.or(Traits::FLOAT8);
+const EIGHT_BITS: Traits = Traits::INT8.or(Traits::FLOAT8).or(Traits::MICROSCALING8);
 
 /// A type that a shader may load, store and convert without the capability for computing with it.
 struct NarrowType {
@@ -177,7 +177,7 @@ impl Scan<'_> {
                         | Class::NonUniform
                 )
             );
-        let message = "{op} does not take `bf16` or 8-bit floats: convert them first";
+        let message = "{op} does not take `bf16` or floats of 8 bits or fewer: convert them first";
         self.forbid(computes, When::ALWAYS, codes::OPERAND, message);
     }
 }

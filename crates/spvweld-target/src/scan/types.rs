@@ -2,7 +2,7 @@
 
 use spvweld_binary::{Id, IdMap};
 use spvweld_diagnostics::codes::target as codes;
-use spvweld_spec::spirv::{BuiltIn, Decoration, Op, Scope, StorageClass};
+use spvweld_spec::spirv::{BuiltIn, Decoration, FPEncoding, Op, Scope, StorageClass};
 
 use super::Scan;
 use crate::Need;
@@ -45,9 +45,16 @@ impl Traits {
     /// These two are set only on values.
     pub(super) const ROUNDED: Traits = Traits(1 << 23);
     pub(super) const UNDEFINED: Traits = Traits(1 << 24);
+    /// Set only on a pointer type. Its stride is of the memory that it points to, and is no
+    /// layout of what holds the pointer.
+    pub(super) const POINTER_STRIDE: Traits = Traits(1 << 25);
+    pub(super) const SUB_BYTE_FLOAT: Traits = Traits(1 << 26);
+    /// An 8-bit float of `SPV_EXT_ocp_microscaling_types`.
+    pub(super) const MICROSCALING8: Traits = Traits(1 << 27);
 
     pub(super) const NARROW: Traits = Traits::INT8.or(Traits::INT16).or(Traits::FLOAT16);
-    pub(super) const EXOTIC_FLOAT: Traits = Traits::BFLOAT16.or(Traits::FLOAT8);
+    pub(super) const EXOTIC_FLOAT: Traits =
+        Traits::BFLOAT16.or(Traits::FLOAT8).or(Traits::SUB_BYTE_FLOAT).or(Traits::MICROSCALING8);
     pub(super) const ANY_BLOCK: Traits = Traits::BLOCK.or(Traits::BUFFER_BLOCK);
     pub(super) const LOGICAL_POINTER: Traits =
         Traits::BUFFER_POINTER.or(Traits::WORKGROUP_POINTER).or(Traits::FIXED_POINTER);
@@ -90,11 +97,22 @@ impl TraitsTable {
         self.by_id[id] = self.by_id[id].or(traits);
         self.seen = self.seen.or(traits);
     }
+
+    /// Takes the `ArrayStride` that `id` may have for that of a pointer type.
+    fn mark_as_pointer(&mut self, id: Id) {
+        let traits = &mut self.by_id[id];
+        if traits.has(Traits::LAID_OUT) {
+            *traits = Traits(traits.0 & !Traits::LAID_OUT.0).or(Traits::POINTER_STRIDE);
+        }
+    }
 }
 
 impl Scan<'_> {
     pub(super) fn declaration(&mut self, op: Op) {
         let at = self.at;
+        if matches!(op, Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeForwardPointer) {
+            self.traits.mark_as_pointer(at.word(1));
+        }
         let traits = match op {
             Op::ExtInstImport => return self.import(),
             Op::Decorate => {
@@ -197,14 +215,15 @@ impl Scan<'_> {
     }
 
     fn float_type(&mut self) -> Traits {
-        let has_encoding = self.at.words.len() > 3;
-        match (self.at.word(2), has_encoding) {
-            (32, false) => Traits::SCALAR_OF_32_BITS,
-            (64, false) => {
+        use FPEncoding::*;
+        let encoding = self.at.words.get(3).and_then(|&number| FPEncoding::from_u32(number));
+        match (self.at.word(2), encoding) {
+            (32, None) => Traits::SCALAR_OF_32_BITS,
+            (64, None) => {
                 self.need(Need::new(one_of!(Float64), "the type `f64`"));
                 Traits::SCALAR_OF_64_BITS
             }
-            (16, false) => {
+            (16, None) => {
                 let one_of = one_of!(
                     Float16Buffer, Float16, StorageBuffer16BitAccess, StoragePushConstant16, StorageInputOutput16,
                     WorkgroupMemoryExplicitLayout16BitAccessKHR;
@@ -213,8 +232,12 @@ impl Scan<'_> {
                 self.need(Need::new(one_of, "the type `f16`"));
                 Traits::FLOAT16.or(Traits::SCALAR_OF_16_BITS)
             }
-            (16, true) => Traits::BFLOAT16.or(Traits::SCALAR_OF_16_BITS),
-            (8, true) => Traits::FLOAT8,
+            (16, Some(BFloat16KHR)) => Traits::BFLOAT16.or(Traits::SCALAR_OF_16_BITS),
+            (8, Some(Float8E4M3EXT | Float8E5M2EXT)) => Traits::FLOAT8,
+            (8, Some(Float8UnsignedE8M0EXT | MXInt8EXT)) => Traits::MICROSCALING8,
+            (6, Some(Float6E2M3EXT | Float6E3M2EXT)) | (4, Some(Float4E2M1EXT)) => {
+                Traits::SUB_BYTE_FLOAT
+            }
             _ => {
                 self.forbid(
                     true,

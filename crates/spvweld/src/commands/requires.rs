@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use spvweld_db::{Requirements, check_against, requirements};
-use spvweld_diagnostics::codes::target::{REMOVED, UNSUPPORTED};
+use spvweld_diagnostics::codes::target::{NEWER_THAN_GRAMMAR, REMOVED, UNSUPPORTED};
 use spvweld_target::Member;
 
 use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs};
@@ -62,8 +62,10 @@ impl Requires {
             let mut found = check_against(db, file, settings.target());
             let is_of_needs = |code| [UNSUPPORTED, REMOVED].contains(&code);
             found.retain(|it| {
-                it.is_error()
-                    && (it.code.group() != "target" || is_of_needs(it.code) && it.help.is_none())
+                it.code == NEWER_THAN_GRAMMAR
+                    || it.is_error()
+                        && (it.code.group() != "target"
+                            || is_of_needs(it.code) && it.help.is_none())
             });
             (printed, found)
         });
