@@ -20,7 +20,7 @@ pub fn load(db: &Database, contents: Contents) -> Input {
         }
     }
     let has_errors = found.iter().any(|diagnostic| diagnostic.is_error());
-    Input { file, has_errors, modules: link::objects(db, file) }
+    Input { file, has_errors, modules: link::objects(db, file, None) }
 }
 
 /// Links `inputs`. A binary that comes of inputs without errors has to be well formed.

@@ -2,6 +2,8 @@
 
 use test_support::{Dispatch, Peer, project_root};
 
+use super::assembly::assemble;
+
 #[test]
 #[ignore = "needs glslang, spirv-val and lavapipe"]
 fn compiled_kernels_keep_their_sizes_and_debug_information() {
@@ -37,5 +39,38 @@ fn compiled_kernels_keep_their_sizes_and_debug_information() {
             assert_eq!(run("sized_main"), [[4, 4, 0, 0]], "{debug} {options}");
             assert_eq!(run("fixed_main"), [[6, 6, 6, 0]], "{debug} {options}");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs glslang, spirv-val and lavapipe"]
+fn kernels_of_one_specializable_size_share_the_builtin() {
+    let scratch = crate::scratch();
+    scratch.copy_folder(&project_root().join("tests/link/shaders"), "");
+    for name in ["one", "two"] {
+        scratch.run_peer(Peer::GLSLANG, &format!("-V -gVS {name}.comp -o {name}.spv")).success();
+    }
+    let command = "link one.spv two.spv --entry-names qualify --strip-unused -o -";
+    let binary = scratch.run(&format!("{command} --target vulkan1.1")).success().stdout;
+    Peer::validate("--target-env vulkan1.1", &binary).success();
+    let listing = Peer::SPIRV_DIS.pipe("-", &binary).success().text();
+    for (name, value) in [("one_main", 12), ("two_main", 22)] {
+        // The linkage name in the debug information has followed the entry point.
+        assert!(listing.contains(&format!("OpString \"{name}\"")));
+        let dispatch = Dispatch { specializations: &[[0, 2]], ..Dispatch::new(&binary, name) };
+        assert_eq!(dispatch.run(&[vec![0; 4]]), [[value, value, 0, 0]]);
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-opt and lavapipe"]
+fn a_library_sees_what_its_caller_stores_also_after_optimization() {
+    let scratch = crate::scratch();
+    scratch.write("main.spv", assemble(include_str!("shaders/stores-between-calls.spvasm")));
+    scratch.write("lib.spv", assemble(include_str!("shaders/peeks.spvasm")));
+    let linked = scratch.run("link main.spv lib.spv -o -").success().stdout;
+    let optimized = Peer::SPIRV_OPT.pipe("-O - -o -", &linked).success().stdout;
+    for binary in [linked, optimized] {
+        assert_eq!(Dispatch::new(&binary, "main").run(&[vec![7, 0, 0, 0]]), [[42, 7, 42, 0]]);
     }
 }

@@ -3,4 +3,6 @@
 mod assembly;
 mod cases;
 mod compiled;
+mod order;
 mod properties;
+mod targets;

@@ -164,6 +164,21 @@ impl<P: Copy + PartialEq> Section<P> {
         self.origins.mark(self.words.len(), origin);
     }
 
+    /// For a whole module: see [`spvweld_binary::order_declarations`].
+    pub(crate) fn order_declarations(&mut self) {
+        let Some(ranges) = spvweld_binary::order_declarations(&mut self.words) else { return };
+        let old = std::mem::take(&mut self.origins);
+        let mut offset = 0;
+        for range in ranges {
+            let first = old.starts.partition_point(|&(start, _)| start <= range.start);
+            let starts = old.starts[first.saturating_sub(1)..].iter();
+            for &(start, origin) in starts.take_while(|&&(start, _)| start < range.end) {
+                self.origins.mark(offset + start.saturating_sub(range.start) as usize, origin);
+            }
+            offset += range.len();
+        }
+    }
+
     pub(crate) fn append(&mut self, other: &Section<P>) {
         self.origins.append(&other.origins, self.words.len());
         self.words.extend_from_slice(&other.words);

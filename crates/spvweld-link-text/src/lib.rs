@@ -12,11 +12,12 @@ mod types;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use spvweld_ir::attributes::Location;
+use spvweld_encode::decoration_attribute;
+use spvweld_ir::attributes::{Location, enums};
 use spvweld_ir::extension::NAME;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Attribute, Body, Name, OpId};
-use spvweld_link::{Plan, PlannedEntryPoint};
+use spvweld_ir::{Attribute, Attributes, Body, Name, OpId};
+use spvweld_link::{FlagChange, Plan, PlannedEntryPoint, SymbolId};
 use spvweld_passes::rewrite::Cloner;
 
 pub use crate::module::Module;
@@ -45,6 +46,12 @@ pub fn combine(plan: &Plan<'_>, modules: &[Module<'_>]) -> Result<Body, AliasCla
         entry_points: match_entry_points(modules, &entry_points),
         names: &names,
     };
+    let mut flag_changes: FxHashMap<SymbolId, Vec<FlagChange>> = FxHashMap::default();
+    for input in (0..modules.len()).filter(|&input| !modules[input].is_decoded) {
+        for &change in plan.flag_changes(input) {
+            flag_changes.entry(SymbolId { input, id: change.variable }).or_default().push(change);
+        }
+    }
     header::merge_file_level(modules, &mut combiner.body)?;
     let block = header::add_module(plan, modules, &mut combiner.retypings, &mut combiner.body);
     for item in order::items(modules, &names, &combiner.entry_points) {
@@ -55,11 +62,29 @@ pub fn combine(plan: &Plan<'_>, modules: &[Module<'_>]) -> Result<Body, AliasCla
         }
         let own_name = combiner.body.op(copy).symbol_name().cloned();
         combiner.update_definition(item, copy);
+        let id = own_name.as_ref().and_then(|name| modules[item.input].id(name));
+        let changes = id.and_then(|id| flag_changes.get(&SymbolId { input: item.input, id }));
+        changes
+            .into_iter()
+            .flatten()
+            .for_each(|it| change_flag(&mut combiner.body[copy].attributes, it));
         if let Some(name) = own_name.filter(|_| modules[item.input].is_decoded) {
             keep_debug_name(&mut combiner.body, copy, name);
         }
     }
     Ok(combiner.body)
+}
+
+fn change_flag(attributes: &mut Attributes, change: &FlagChange) {
+    let Some(name) = decoration_attribute(change.decoration) else { return };
+    // The attribute may also be spelled as the decoration is.
+    for spelling in [Some(&*name), enums::DECORATION.case(change.decoration)].into_iter().flatten()
+    {
+        attributes.remove(spelling);
+    }
+    if change.is_set {
+        attributes.set(Name::new(&name), Attribute::Unit);
+    }
 }
 
 /// A binary's `OpName` never changes. Text says one that differs from the symbol as a location.

@@ -15,6 +15,20 @@ pub(crate) fn enumerant(kind: Kind, value: u32) -> String {
     kind.enumerant(value).map_or_else(|| value.to_string(), |it| it.name.to_owned())
 }
 
+pub(crate) fn describe_decoration(decoration: Decoration<'_>) -> String {
+    let kind = enumerant(Kind::Decoration, decoration.kind());
+    let parameters =
+        Kind::Decoration.enumerant(decoration.kind()).map_or(&[][..], |it| it.parameters);
+    match (parameters, decoration.parameters()) {
+        ([parameter], &[value]) => match parameter.kind {
+            Kind::BuiltIn | Kind::FunctionParameterAttribute => enumerant(parameter.kind, value),
+            Kind::LiteralInteger => format!("{kind} {value}"),
+            _ => kind,
+        },
+        _ => kind,
+    }
+}
+
 impl Graph<'_> {
     /// The name that a user knows the symbol by, or failing that its id.
     pub(crate) fn label(&self, node: Node) -> String {
@@ -148,15 +162,8 @@ impl<'a> Printer<'a> {
         let is_shown = |it: &Decoration<'_>| {
             it.member == member && !it.is(spirv::Decoration::LinkageAttributes)
         };
-        let describe = |it: Decoration<'_>| {
-            let kind = enumerant(Kind::Decoration, it.kind());
-            match it.parameters() {
-                [value] if it.is(spirv::Decoration::BuiltIn) => enumerant(Kind::BuiltIn, *value),
-                [value] => format!("{kind} {value}"),
-                _ => kind,
-            }
-        };
-        let shown: Vec<_> = self.graph.decorations(node).filter(is_shown).map(describe).collect();
+        let shown: Vec<_> =
+            self.graph.decorations(node).filter(is_shown).map(describe_decoration).collect();
         if !shown.is_empty() {
             self.write(format_args!(" [{}]", shown.join(", ")));
         }

@@ -7,7 +7,8 @@
 //! | [`Resolution::plan`] | `plan` | equal types, folds, what is stripped, names, order and ids |
 //! | [`Plan::emit`] | `emit` | nothing: it copies words and patches their ids |
 //!
-//! `resolve` reads of a function only what it mentions and calls, so it gives the same answers
+//! `resolve` may find that inputs need amending, and then resolves the amended ones. Its
+//! diagnostics depend only on what a function mentions and calls, so it gives the same ones
 //! on outlines as on whole modules. Every phase is total: a plan can be made after errors, which
 //! is how the editor shows final names in a broken project.
 
@@ -25,6 +26,8 @@ mod verify;
 pub use input::{Distinction, EntryNames, Form, Input, Options, Place, SymbolName};
 pub use plan::{Fate, Origins, Plan, PlannedEntryPoint, Symbol, SymbolId, SymbolKind, Triple};
 pub use resolve::{Numbering, Resolution, resolve};
+pub use rewrite::FlagChange;
 pub use threads::Threads;
+pub use verify::with_linkage;
 
 pub type Diagnostic = spvweld_diagnostics::Diagnostic<Place>;

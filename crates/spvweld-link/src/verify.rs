@@ -77,7 +77,9 @@ fn is_reported(found: &spvweld_diagnostics::Diagnostic<u32>) -> bool {
 }
 
 /// The target for what is to be linked further, which drops these before any device sees them.
-fn with_linkage(mut target: Target) -> Target {
+pub fn with_linkage(mut target: Target) -> Target {
+    target.supported.capabilities.insert(spirv::Capability::WeakLinkageAMD);
+    target.supported.extensions.insert(const { Extension::of("SPV_AMD_weak_linkage") });
     target.supported.capabilities.insert(spirv::Capability::Linkage);
     target.supported.extensions.insert(const { Extension::of("SPV_KHR_linkonce_odr") });
     target

@@ -18,6 +18,7 @@ use crate::{Database, Location, parallel_map};
 
 pub struct LinkRequest<'a> {
     pub options: Options,
+    /// The members' modules have to be made for the same target.
     pub target: Option<&'a Target>,
     /// `None` to learn only what the link would do.
     pub output: Option<OutputKind>,
@@ -96,7 +97,7 @@ pub struct LinkedEntryPoint {
 }
 
 pub fn combine(db: &Database, members: &[Member<'_>], request: &LinkRequest<'_>) -> Combined {
-    let mut inputs = Inputs::of(members);
+    let mut inputs = Inputs::of(members, request.target);
     let is_text = request.output == Some(OutputKind::Text);
     let bodies = if is_text { text_output::parse_members(db, members) } else { Vec::new() };
     let modules =
@@ -112,7 +113,7 @@ pub fn combine(db: &Database, members: &[Member<'_>], request: &LinkRequest<'_>)
 /// long. It writes no text.
 pub fn combine_unplaced(members: &[Member<'_>], request: &LinkRequest<'_>) -> Combined<Place> {
     let output = request.output.filter(|&kind| kind == OutputKind::Binary);
-    link(&Inputs::of(members), Vec::new(), &LinkRequest { output, ..*request })
+    link(&Inputs::of(members, request.target), Vec::new(), &LinkRequest { output, ..*request })
 }
 
 fn link(
@@ -163,9 +164,14 @@ fn link(
 }
 
 impl Combined<Place> {
-    /// `members` are those that were linked, and their files have not changed since.
-    pub fn locate(self, db: &Database, members: &[Member<'_>]) -> Combined {
-        self.locate_in(db, &Inputs::of(members))
+    /// `members` and `request` are those of the link, and the files have not changed since.
+    pub fn locate(
+        self,
+        db: &Database,
+        members: &[Member<'_>],
+        request: &LinkRequest<'_>,
+    ) -> Combined {
+        self.locate_in(db, &Inputs::of(members, request.target))
     }
 
     fn locate_in(self, db: &Database, inputs: &Inputs<'_>) -> Combined {

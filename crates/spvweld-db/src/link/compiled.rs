@@ -37,11 +37,32 @@ struct ModuleHeader {
 impl Compiled {
     /// A module that comes as its outline always has an error that keeps it from being written.
     pub fn of(db: &Database, file: File, target: Option<&Target>) -> Compiled {
-        let mut found = check_against(db, file, target);
-        let modules = objects(db, file);
+        Compiled::with(db, file, target, check_against(db, file, target))
+    }
+
+    /// An input of a link. The target only guides the deduction of a missing `requires`: what it
+    /// judges is the linked module, which may need less than its inputs.
+    pub fn for_link(db: &Database, file: File, target: Option<&Target>) -> Compiled {
+        Compiled::with(db, file, target, check_against(db, file, None))
+    }
+
+    /// Whether [`Compiled::for_link`] may give something else for another target.
+    pub fn depends_on_target(db: &Database, file: File) -> bool {
+        file.text(db).is_some() && text::modules(db, file).iter().any(|it| it.deduces_triple(db))
+    }
+
+    fn with(
+        db: &Database,
+        file: File,
+        target: Option<&Target>,
+        mut found: Vec<Diagnostic<Location>>,
+    ) -> Compiled {
+        let modules = objects(db, file, target);
         let is_explained = found.iter().any(Diagnostic::leaves_gap_in_binary);
         if !is_explained && modules.iter().any(|it| it.form == Form::Outline) {
-            found.extend(text::modules(db, file).iter().flat_map(|&it| assembly_errors(db, it)));
+            found.extend(
+                text::modules(db, file).iter().flat_map(|&it| assembly_errors(db, it, target)),
+            );
         }
         let diagnostics = found.into_iter().map(|it| it.map_places(|place| place.position));
         Compiled { diagnostics: diagnostics.collect(), modules }
@@ -87,8 +108,12 @@ impl Compiled {
 }
 
 /// What shows only once the whole module is put together, as that it has too many ids.
-fn assembly_errors(db: &Database, module: text::Module<'_>) -> Vec<Diagnostic<Location>> {
-    let (file, encoding) = (module.file(db), text::object(db, module));
+fn assembly_errors(
+    db: &Database,
+    module: text::Module<'_>,
+    target: Option<&Target>,
+) -> Vec<Diagnostic<Location>> {
+    let (file, encoding) = (module.file(db), text::object(db, module, target));
     let mut errors = encoding.diagnostics.clone();
     if errors.is_empty() && !encoding.is_complete {
         let place = text::Place::Skeleton(module.op(db).span);

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use spvweld_binary::{Object, Writer, header};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_link::{Form, Input, Place, SymbolName};
-use spvweld_spec::Version;
 use spvweld_spec::spirv::Op;
+use spvweld_spec::{Target, Version};
 
 use crate::text::{self, Encoding};
 use crate::{Contents, Database, Db, File, Location, WordLocator};
@@ -33,24 +33,30 @@ pub struct Member<'a> {
     pub modules: &'a [LinkModule],
 }
 
-/// The whole modules of a file. One that cannot be encoded in full comes as its outline.
-pub fn objects(db: &Database, file: File) -> Vec<LinkModule> {
-    objects_where(db, file, |encoding| encoding.is_complete)
+/// The whole modules of a file. One that cannot be encoded in full comes as its outline. A
+/// missing `requires` is deduced from what `target` has.
+pub fn objects(db: &Database, file: File, target: Option<&Target>) -> Vec<LinkModule> {
+    objects_where(db, file, target, |encoding| encoding.is_complete)
 }
 
 /// The same with stubs for the broken functions alone, so that the others still fold. It tells
 /// what a link will do, and is not fit to be written.
-pub fn objects_so_far(db: &Database, file: File) -> Vec<LinkModule> {
-    objects_where(db, file, |_| true)
+pub fn objects_so_far(db: &Database, file: File, target: Option<&Target>) -> Vec<LinkModule> {
+    objects_where(db, file, target, |_| true)
 }
 
-fn objects_where(db: &Database, file: File, is_usable: fn(&Encoding) -> bool) -> Vec<LinkModule> {
+fn objects_where(
+    db: &Database,
+    file: File,
+    target: Option<&Target>,
+    is_usable: fn(&Encoding) -> bool,
+) -> Vec<LinkModule> {
     if file.text(db).is_none() {
         return outlines(db, file).to_vec();
     }
     text::verify_all(db, file);
     let whole = |db: &Database, &module: &text::Module<'_>| {
-        let encoding = text::object(db, module);
+        let encoding = text::object(db, module, target);
         match encoding.object.clone().filter(|_| is_usable(encoding)) {
             Some(object) => LinkModule {
                 symbol_names: symbol_names(encoding, &object),
@@ -111,6 +117,8 @@ fn symbol_names(encoding: &Encoding, object: &Object) -> Vec<SymbolName> {
 pub(super) struct Inputs<'a> {
     pub(super) inputs: Vec<Input<'a>>,
     pub(super) sources: Vec<Source>,
+    /// What the modules were made for, which decides where their words are.
+    target: Option<&'a Target>,
     /// By input. Each reads its whole module when it is first asked.
     locators: RefCell<FxHashMap<usize, WordLocator<'a>>>,
 }
@@ -126,11 +134,15 @@ pub(super) struct Source {
 }
 
 impl<'a> Inputs<'a> {
-    pub(super) fn of(members: &[Member<'a>]) -> Inputs<'a> {
+    pub(super) fn of(members: &[Member<'a>], target: Option<&'a Target>) -> Inputs<'a> {
         // A file without a module is broken, and may be where an export is meant to be.
         let lacks_modules = members.iter().any(|member| member.modules.is_empty());
-        let mut all =
-            Inputs { inputs: Vec::new(), sources: Vec::new(), locators: RefCell::default() };
+        let mut all = Inputs {
+            inputs: Vec::new(),
+            sources: Vec::new(),
+            target,
+            locators: RefCell::default(),
+        };
         for (index, member) in members.iter().enumerate() {
             for (module, it) in member.modules.iter().enumerate() {
                 all.sources.push(Source { file: member.file, member: index, module });
@@ -154,7 +166,7 @@ impl<'a> Inputs<'a> {
                 let position = locators.entry(place.input).or_insert_with(new).position(place.word);
                 return Location { file, position };
             }
-            Form::Text => text::object(db, text::modules(db, file)[module]),
+            Form::Text => text::object(db, text::modules(db, file)[module], self.target),
             Form::Outline => text::outline(db, text::modules(db, file)[module]),
         };
         match encoding.origins.at(place.word) {

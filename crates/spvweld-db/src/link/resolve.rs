@@ -32,5 +32,5 @@ fn conflicts<'db>(db: &'db dyn Db, group: LinkGroup<'db>) -> Vec<Diagnostic<Plac
 
 fn inputs<'db>(db: &'db dyn Db, group: LinkGroup<'db>) -> Inputs<'db> {
     let member = |&file: &File| Member { file, name: file.path(db), modules: outlines(db, file) };
-    Inputs::of(&group.files(db).iter().map(member).collect::<Vec<_>>())
+    Inputs::of(&group.files(db).iter().map(member).collect::<Vec<_>>(), None)
 }

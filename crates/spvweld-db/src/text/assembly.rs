@@ -10,6 +10,7 @@ use spvweld_encode::{Bodies, Origins, Source, Symbol, assemble};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Place};
 use spvweld_ir::{OpId, OpRef, OpState};
+use spvweld_passes::triples::declared_triple;
 use spvweld_spec::Target;
 
 use super::{Code, Placed, items, skeleton, summaries, verify};
@@ -40,6 +41,11 @@ impl<'db> Module<'db> {
     /// Its op in the file's skeleton.
     pub fn op(self, db: &'db dyn Db) -> OpRef<'db> {
         skeleton(db, self.file(db)).body.op(self.id(db))
+    }
+
+    /// Whether it has no `requires`, so that its binary depends on the target.
+    pub fn deduces_triple(self, db: &'db dyn Db) -> bool {
+        declared_triple(self.op(db)).is_none()
     }
 
     /// Its functions that are items.
@@ -88,21 +94,32 @@ pub fn outline<'db>(db: &'db dyn Db, module: Module<'db>) -> Encoding {
     encode(db, module, Bodies::Stubs, None)
 }
 
-/// The module as a binary. Its diagnostics include those of the outline.
-#[salsa::tracked]
-pub fn object<'db>(db: &'db dyn Db, module: Module<'db>) -> Encoding {
-    object_for(db, module, None)
+/// The module as a binary, with what `target` has if the triple is left to be deduced. Its
+/// diagnostics include those of the outline.
+pub fn object<'db>(db: &'db dyn Db, module: Module<'db>, target: Option<&Target>) -> &'db Encoding {
+    let target = target.filter(|_| module.deduces_triple(db));
+    assembled(db, module, target.map(|it| DeductionTarget::new(db, it)))
 }
 
-/// The module as a binary, with what `target` has if the triple is left to be deduced.
-pub fn object_for<'db>(db: &'db dyn Db, module: Module<'db>, target: Option<&Target>) -> Encoding {
+/// A target as the key of a query.
+#[salsa::interned(debug)]
+struct DeductionTarget<'db> {
+    target: Target,
+}
+
+#[salsa::tracked]
+fn assembled<'db>(
+    db: &'db dyn Db,
+    module: Module<'db>,
+    target: Option<DeductionTarget<'db>>,
+) -> Encoding {
     let functions = &items(db, module.file(db)).functions;
     let inline = inline_functions(db, module);
     let fragment = |function: OpRef<'_>| match function.state {
         OpState::Elided(number) => &verify(db, functions[number as usize].item).code.fragment,
         _ => &inline[&function.id].fragment,
     };
-    encode(db, module, Bodies::Code(&fragment), target)
+    encode(db, module, Bodies::Code(&fragment), target.map(|it| it.target(db)))
 }
 
 fn encode<'db>(

@@ -23,7 +23,7 @@ pub use spvweld_ir::verifier::Place;
 
 use crate::{Database, Db, File, parallel_map};
 pub(crate) use assembly::inline_functions;
-pub use assembly::{Encoding, Module, modules, object, object_for, outline, symbols};
+pub use assembly::{Encoding, Module, modules, object, outline, symbols};
 pub use format::{Formatted, format};
 pub use functions::{Code, Verified, summaries, verify};
 pub use split::{Item, Items, Placed, Role, Skeleton, Slot, items, skeleton};

@@ -10,11 +10,11 @@ codes! {
     /// No input exports the name that an import asks for. With `--allow-partial-linkage` the
     /// import stays in the output, for a later link.
     UNRESOLVED_IMPORT = "link/unresolved-import", Error;
-    /// Two inputs export one name. Only `LinkOnceODR` definitions may repeat.
+    /// Two inputs export one name. Only `LinkOnceODR` and `WeakAMD` definitions may repeat.
     DUPLICATE_EXPORT = "link/duplicate-export", Error;
     /// Two symbols of one linkage name differ in kind or type. Types are compared by structure
-    /// and decorations, not by name. An imported variable's binding, Location and the like must
-    /// be its definition's too.
+    /// and decorations, not by name. A binding, Location or the like that an import states must
+    /// be its definition's too, and both sides must agree on `ByVal`.
     TYPE_MISMATCH = "link/type-mismatch", Error;
     /// A shader's entry point reaches functions that call each other, or variables are
     /// initialized with each other's addresses. SPIR-V allows neither.
@@ -38,15 +38,19 @@ codes! {
     /// incoming ray payload, or two Workgroup blocks, which would share their memory.
     STORAGE_CLASH = "link/storage-clash", Error;
     /// One descriptor set and binding is declared with two types or sets of decorations. Both
-    /// variables are kept, and they see the same resource.
+    /// variables are kept, and they see the same resource. If it may be written, they become
+    /// `Aliased` and lose `NonWritable`, `NonReadable` and `Restrict`.
     BINDING_MISMATCH = "link/binding-mismatch", Warning;
+    /// The reflection of two inputs says different things about the whole module, as which SpecIds
+    /// set the workgroup size. A host would apply one of them to the kernels of both.
+    REFLECTION_CLASH = "link/reflection-clash", Error;
     /// The inputs differ in addressing or memory model. Only Logical and PhysicalStorageBuffer64
     /// mix.
     MODEL_MISMATCH = "link/model-mismatch", Error;
     /// An input cannot be raised to the highest version among the inputs and keep its meaning.
     VERSION = "link/version", Error;
-    /// A specializable WorkgroupSize constant would set the size of other inputs' kernels too,
-    /// and the target lacks LocalSizeId, which states it for one kernel.
+    /// A specializable WorkgroupSize constant would also set the size of kernels that have
+    /// another, and the target lacks LocalSizeId, which states it for one kernel.
     WORKGROUP_SIZE = "link/workgroup-size", Error;
     /// The linked module has a binary form but no text form, or none that could be found.
     NO_TEXT_FORM = "link/no-text-form", Error;

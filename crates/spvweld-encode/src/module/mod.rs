@@ -232,6 +232,7 @@ impl Assembler<'_> {
         ] {
             out.append(section);
         }
+        out.order_declarations();
         let Declarations { diagnostics, is_complete, .. } = self.declarations;
         Assembled { words: out.words, origins: out.origins, symbols, diagnostics, is_complete }
     }

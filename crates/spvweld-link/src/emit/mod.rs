@@ -7,7 +7,7 @@ mod preamble;
 
 use std::ops::Range;
 
-use spvweld_binary::{Id, IdMap, Instruction, Writer};
+use spvweld_binary::{Id, IdMap, Instruction, Writer, order_declarations};
 use spvweld_spec::spirv::Op;
 
 use self::annotations::Annotations;
@@ -94,6 +94,7 @@ impl Plan<'_> {
         take(trailing.len()).copy_from_slice(&trailing);
         jobs.extend(graphs.iter().map(|part| (part, take(part.size))));
         threads.for_each(jobs, |(part, output)| part.write(self, output));
+        order_declarations(&mut words);
         words
     }
 }

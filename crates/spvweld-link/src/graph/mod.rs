@@ -9,6 +9,7 @@ mod scan;
 use std::borrow::Cow;
 use std::ops::{Index, IndexMut, Range};
 
+use rustc_hash::FxHashSet;
 use spvweld_binary::{Decoration, Function, Id, IdMap, Instruction, Name, Object, Section};
 use spvweld_spec::spirv::{self, Op, StorageClass};
 
@@ -269,6 +270,26 @@ impl<'a> Graph<'a> {
     /// What a variable holds, without any arrays around it.
     pub(crate) fn block(&self, variable: Node) -> Option<Node> {
         std::iter::successors(self.pointee(variable), |&array| self.element(array)).last()
+    }
+
+    /// The type that a variable holds and all the types in that, short of what pointers point to.
+    pub(crate) fn parts_of(&self, variable: Node) -> Vec<Node> {
+        let (mut parts, mut seen) = (Vec::from_iter(self.pointee(variable)), FxHashSet::default());
+        let mut next = 0;
+        while let Some(&ty) = parts.get(next) {
+            if matches!(
+                self.instruction(ty).op(),
+                Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray
+            ) {
+                self.for_each_use(ty, |part| {
+                    parts.extend(
+                        (self[part].role == Role::Type && seen.insert(part)).then_some(part),
+                    );
+                });
+            }
+            next += 1;
+        }
+        parts
     }
 
     /// The nodes that `node` uses and that are or lead to functions, variables or

@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::{Id, Object};
 use spvweld_diagnostics::{codes, limits};
 use spvweld_spec::Version;
-use spvweld_spec::spirv::StorageClass;
+use spvweld_spec::spirv::{Capability, LinkageType, StorageClass};
 
 pub(crate) use self::casts::Cast;
 use self::names::Rename;
@@ -24,7 +24,7 @@ pub use self::report::{Fate, PlannedEntryPoint, Symbol, SymbolId, SymbolKind};
 pub use self::triple::Triple;
 use crate::graph::{Node, NodeMap, Role};
 use crate::resolve::EntryPoint;
-use crate::{Diagnostic, Place, Resolution};
+use crate::{Diagnostic, FlagChange, Place, Resolution};
 
 /// The whole of the output, as decisions about the inputs.
 pub struct Plan<'a> {
@@ -68,6 +68,7 @@ impl<'a> Resolution<'a> {
             casts,
             order,
         };
+        plan.drop_unneeded_weak_linkage();
         plan.assign_ids();
         plan.check_limits();
         if plan.resolution.options.strip_unused {
@@ -112,11 +113,17 @@ impl Plan<'_> {
         self.resolution.models.memory
     }
 
-    /// What an input becomes for the sake of a higher version or of its workgroup size, if that
-    /// changes it. Its ids are as they were.
+    /// What an input becomes to keep its meaning beside the others, if that changes it. Its ids
+    /// are as they were. Text is not rewritten for the sake of [`Plan::flag_changes`] alone.
     pub fn rewritten(&self, input: usize) -> Option<&Object> {
         let unit = &self.resolution.graph.units[input];
-        unit.is_rewritten().then_some(&unit.object)
+        let keeps_text = unit.input.is_text() && self.resolution.flag_changes[input].is_some();
+        (unit.is_rewritten() && !keeps_text).then_some(&unit.object)
+    }
+
+    /// The changes to an input of text that is not [`Plan::rewritten`], in order.
+    pub fn flag_changes(&self, input: usize) -> &[FlagChange] {
+        self.resolution.flag_changes[input].as_deref().unwrap_or_default()
     }
 
     /// Whether the output has casts for mismatched pointers.
@@ -130,6 +137,21 @@ impl Plan<'_> {
 
     pub(crate) fn bound(&self) -> Id {
         self.first_locals[self.first_locals.len() - 1]
+    }
+
+    /// A device need not have the extension once the link has chosen between the definitions.
+    fn drop_unneeded_weak_linkage(&mut self) {
+        const CAPABILITY: u32 = Capability::WeakLinkageAMD as u32;
+        let Resolution { graph, keeps_exports, .. } = &self.resolution;
+        let stays_weak = |node| {
+            self.is_kept[node]
+                && graph.linkage(node).is_some_and(|it| it.kind == LinkageType::WeakAMD)
+        };
+        let is_declared = self.triple.capabilities.contains(&CAPABILITY);
+        if is_declared && !(*keeps_exports && graph.nodes().any(stays_weak)) {
+            self.triple.capabilities.retain(|&it| it != CAPABILITY);
+            self.triple.extensions.retain(|it| it != "SPV_AMD_weak_linkage");
+        }
     }
 
     fn assign_ids(&mut self) {

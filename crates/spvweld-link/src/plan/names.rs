@@ -112,7 +112,7 @@ impl Resolution<'_> {
 
     /// MLIR's combiner adds one module at a time, before anything is merged. A symbol already
     /// there gives way to a newcomer unless it is a function, and one count numbers them all.
-    fn name_as_mlir(&mut self) -> Vec<Rename> {
+    pub(crate) fn name_as_mlir(&mut self) -> Vec<Rename> {
         let (graph, entry_names) = (&self.graph, self.entry_names());
         let mut combined = Combined::default();
         for unit in &graph.units {

@@ -1,5 +1,6 @@
 //! The order of the types, constants and variables. It is input order, except that a definition
-//! moves up when an earlier input's initializer imports it.
+//! moves up when an earlier input's initializer imports it. The emitter leaves the rules that go
+//! beyond "defined before use" to [`spvweld_binary::order_declarations`].
 
 use spvweld_diagnostics::codes;
 use spvweld_spec::spirv::Op;

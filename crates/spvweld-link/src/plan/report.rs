@@ -30,7 +30,7 @@ pub enum SymbolKind {
 pub enum Fate {
     Kept,
     Renamed,
-    /// An import, or a repeated LinkOnceODR definition, that gave way to the definition.
+    /// An import, or a weak or LinkOnceODR definition, that gave way to the definition.
     Resolved,
     /// The same resource, builtin or specialization constant as another symbol.
     Merged,

@@ -221,7 +221,8 @@ fn wording(slot: Slot) -> Wording {
         Slot::Binding(Binding { set, binding }) => Wording {
             code: codes::link::BINDING_MISMATCH,
             slot: format!("set {set}, binding {binding}"),
-            help: "both are kept and see one resource; if they are two, change one binding",
+            help: "both are kept and see one resource, as `Aliased` if it may be written; if they are \
+                   two, change one binding",
         },
         Slot::BuiltIn { builtin, .. } => Wording {
             code: codes::link::BUILTIN_CLASH,

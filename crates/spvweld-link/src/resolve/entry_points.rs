@@ -38,7 +38,7 @@ pub(super) fn collect(graph: &Graph<'_>) -> Vec<EntryPoint> {
                 mode_operands.entry(mode.word(1)).or_default().push(unit.node(id));
             }
         }
-        let size = workgroup_size::constant(&unit.object).map(|it| unit.node(it.word(2)));
+        let size = workgroup_size::constant(unit.input.object).map(|it| unit.node(it.word(2)));
         for (entry, original) in unit.object.entry_points().zip(unit.input.object.entry_points()) {
             let operands = mode_operands.get(&entry.function).into_iter().flatten().copied();
             let size = size.filter(|_| workgroup_size::is_kernel(&entry));

@@ -1,36 +1,15 @@
-//! Imports, exports and LinkOnceODR: each linkage name ends up with one symbol.
+//! Imports, exports, and weak and LinkOnceODR definitions: each linkage name ends up with one symbol.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_diagnostics::limits::MAX_SUGGESTIONS;
 use spvweld_diagnostics::{closest, codes};
 use spvweld_spec::spirv::{Decoration, LinkageType, Op, StorageClass};
 
+use super::decorations::AccessCache;
 use super::{Cause, Resolution};
 use crate::Diagnostic;
 use crate::graph::{Graph, Node, Role};
 use crate::structure::{Names, Pair};
-
-/// What says which resource a variable is, or how it is accessed. A symbol that gives way loses its
-/// decorations, so the definition has to agree with it on these.
-const BINDING_DECORATIONS: [Decoration; 14] = {
-    use Decoration::*;
-    [
-        DescriptorSet,
-        Binding,
-        InputAttachmentIndex,
-        BuiltIn,
-        Location,
-        Component,
-        Index,
-        Patch,
-        Flat,
-        NoPerspective,
-        Centroid,
-        Sample,
-        Coherent,
-        Volatile,
-    ]
-};
 
 /// The symbols of one linkage name, in input order.
 struct Group {
@@ -39,24 +18,37 @@ struct Group {
 }
 
 #[derive(Clone, Copy)]
-struct Member {
-    node: Node,
-    kind: LinkageType,
+pub(super) struct Member {
+    pub(super) node: Node,
+    pub(super) kind: LinkageType,
+}
+
+impl Member {
+    /// What its input does with it, for messages.
+    pub(super) fn verb(self) -> &'static str {
+        match self.kind {
+            LinkageType::Import => "imports",
+            LinkageType::Export => "exports",
+            LinkageType::LinkOnceODR | LinkageType::WeakAMD => "defines",
+        }
+    }
 }
 
 impl Group {
-    /// An export, or else the first definition, or else the first import.
+    /// An export, or else the first weak definition, or else the first LinkOnceODR one, or else
+    /// the first import. LLVM's linker ranks them so too.
     fn leader(&self) -> Member {
         let rank = |member: &&Member| match member.kind {
             LinkageType::Export => 0,
-            LinkageType::Import => 2,
-            _ => 1,
+            LinkageType::WeakAMD => 1,
+            LinkageType::LinkOnceODR => 2,
+            LinkageType::Import => 3,
         };
         *self.members.iter().min_by_key(rank).expect("a group has a member")
     }
 }
 
-impl<'a> Resolution<'a> {
+impl Resolution<'_> {
     pub(super) fn link_symbols(&mut self) {
         let groups = groups(&self.graph);
         if groups.is_empty() {
@@ -64,6 +56,7 @@ impl<'a> Resolution<'a> {
         }
         let entry_functions: FxHashSet<Node> =
             self.entry_points.iter().map(|it| it.function).collect();
+        let mut accesses = AccessCache::default();
         for group in &groups {
             let leader = group.leader();
             for &member in group.members.iter().filter(|member| member.node != leader.node) {
@@ -73,7 +66,7 @@ impl<'a> Resolution<'a> {
                     if entry_functions.contains(&leader.node) {
                         self.report_entry_point_called(&group.name, leader.node, member.node);
                     }
-                    self.bind(&group.name, leader, member);
+                    self.bind(&group.name, leader, member, &mut accesses);
                 }
             }
         }
@@ -83,7 +76,7 @@ impl<'a> Resolution<'a> {
         }
     }
 
-    fn bind(&mut self, name: &str, leader: Member, member: Member) {
+    fn bind(&mut self, name: &str, leader: Member, member: Member, accesses: &mut AccessCache) {
         let graph = &self.graph;
         let same_role = graph[leader.node].role == graph[member.node].role;
         let types =
@@ -93,11 +86,12 @@ impl<'a> Resolution<'a> {
             if is_castable && self.options.allow_pointer_mismatch {
                 self.meet_where_equal(types);
                 self.mismatched_imports.push(member.node);
+                self.reconcile_decorations(name, leader, member, accesses);
             } else {
-                self.report_mismatch(name, leader, member, is_castable, Graph::describe_type_of);
+                self.report_mismatch(name, leader, member, is_castable);
             }
-        } else if loses_decorations(graph, leader, member) {
-            self.report_mismatch(name, leader, member, false, Graph::describe_fully);
+        } else {
+            self.reconcile_decorations(name, leader, member, accesses);
         }
         if same_role {
             self.replacements.replace(member.node, leader.node, Cause::Linked);
@@ -135,23 +129,12 @@ impl<'a> Resolution<'a> {
         }
     }
 
-    fn report_mismatch(
-        &mut self,
-        name: &str,
-        leader: Member,
-        member: Member,
-        is_castable: bool,
-        describe: fn(&Graph<'a>, Node) -> String,
-    ) {
+    fn report_mismatch(&mut self, name: &str, leader: Member, member: Member, is_castable: bool) {
         let graph = &self.graph;
-        let [here, there] = [member, leader].map(|Member { node, kind }| {
-            let verb = match kind {
-                LinkageType::Import => "imports",
-                LinkageType::Export => "exports",
-                _ => "defines",
-            };
+        let [here, there] = [member, leader].map(|symbol| {
+            let (node, verb) = (symbol.node, symbol.verb());
             let what = if graph[node].role == Role::Function { "function" } else { "variable" };
-            let (file, signature) = (graph.file(node), describe(graph, node));
+            let (file, signature) = (graph.file(node), graph.describe_type_of(node));
             format!("`{file}` {verb} `{name}` as a {what} of type `{signature}`")
         });
         let help = "`--allow-pointer-mismatch` casts the pointers at each call";
@@ -208,16 +191,6 @@ impl<'a> Resolution<'a> {
             }
         }
     }
-}
-
-fn loses_decorations(graph: &Graph<'_>, leader: Member, member: Member) -> bool {
-    let is_lost = |kind| match [member, leader].map(|it| graph.decoration(it.node, kind)) {
-        [Some(own), Some(other)] => own != other,
-        // Another import leaves it to a later link.
-        [Some(_), None] => leader.kind != LinkageType::Import,
-        [None, _] => false,
-    };
-    graph[member.node].role == Role::Variable && BINDING_DECORATIONS.into_iter().any(is_lost)
 }
 
 #[derive(Clone)]

@@ -1,6 +1,7 @@
 //! Edits that an input needs to keep its meaning beside the others, made before anything is
 //! compared. Most inputs need none, and are not read here. Ids keep their numbers.
 
+mod amendments;
 mod buffer_block;
 mod layout;
 mod removed;
@@ -14,6 +15,8 @@ use spvweld_binary::{HEADER_WORDS, Id, Instruction, Object};
 use spvweld_diagnostics::codes;
 use spvweld_spec::Version;
 
+pub use self::amendments::FlagChange;
+pub(crate) use self::amendments::{Amendment, amend};
 use crate::resolve::Models;
 use crate::{Diagnostic, Input, Options, Place, Threads};
 
@@ -42,7 +45,7 @@ pub(crate) fn prepare<'a>(
     models: &mut Models,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Cow<'a, Object>> {
-    let moves_size = workgroup_size::decide(inputs, options, models, diagnostics);
+    let size_rewrites = workgroup_size::decide(inputs, options, models, diagnostics);
     let newest = inputs.iter().position(|input| input.object.version() == models.version);
     let goal =
         Goal { version: models.version, newest: newest.map(|index| (index, inputs[index].name)) };
@@ -52,9 +55,8 @@ pub(crate) fn prepare<'a>(
     let prepared = threads.map(inputs, |index, input| {
         let raises =
             RAISES.iter().filter(|it| input.object.version() < it.0 && it.0 <= goal.version);
-        let size: Option<Rewrite> = moves_size[index].then_some(workgroup_size::rewrite);
-        let mut rewrites = size.into_iter().chain(raises.map(|it| it.1));
-        rewrites.try_fold(Cow::Borrowed(input.object), apply)
+        let mut rewrites = size_rewrites[index].into_iter().chain(raises.map(|it| it.1));
+        rewrites.try_fold(Cow::Borrowed(input.object), edited)
     });
     let settle = |(index, (input, prepared)): (usize, (&Input<'a>, Result<_, Refusal>))| {
         prepared.unwrap_or_else(|Refusal { id, reason }| {
@@ -91,7 +93,10 @@ impl Goal<'_> {
     }
 }
 
-fn apply(object: Cow<'_, Object>, rewrite: Rewrite) -> Result<Cow<'_, Object>, Refusal> {
+fn edited(
+    object: Cow<'_, Object>,
+    rewrite: impl FnOnce(&mut Edits<'_>) -> Result<(), Refusal>,
+) -> Result<Cow<'_, Object>, Refusal> {
     let mut edits = Edits { object: &object, by_offset: BTreeMap::new(), next_id: object.bound() };
     rewrite(&mut edits)?;
     if edits.by_offset.is_empty() {
@@ -135,6 +140,6 @@ impl Edits<'_> {
 }
 
 /// Every instruction of every function.
-fn code(object: &Object) -> impl Iterator<Item = Instruction<'_>> {
+pub(crate) fn code(object: &Object) -> impl Iterator<Item = Instruction<'_>> {
     object.functions().iter().flat_map(|function| object.body(function))
 }

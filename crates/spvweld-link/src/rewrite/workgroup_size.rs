@@ -1,44 +1,90 @@
 //! A constant with the WorkgroupSize builtin overrides the size of every kernel in its module,
 //! which after a link would include other inputs' kernels. Its value moves into an execution mode
 //! of its own input's kernels, and the constant stays, undecorated, for the code that reads it.
+//! If all kernels have the same specializable size, the first constant stays the builtin for all.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::{Decoration, EntryPoint, Id, Instruction, Object, Section, Writer};
 use spvweld_diagnostics::codes;
 use spvweld_spec::Version;
 use spvweld_spec::spirv::{self, BuiltIn, ExecutionMode, ExecutionModel, Op};
 
-use super::{Edits, Refusal};
+use super::{Edits, Refusal, Rewrite};
 use crate::resolve::Models;
 use crate::{Diagnostic, Input, Options, Place};
 
-/// For each input, whether its size moves into execution modes.
+/// For each input, what becomes of its constant, unless it stays as it is.
 pub(super) fn decide(
     inputs: &[Input<'_>],
     options: &Options,
     models: &mut Models,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<bool> {
+) -> Vec<Option<Rewrite>> {
     let first_kernel = |(index, input): (usize, &Input<'_>)| {
         Some(Place { input: index, word: kernels(input.object).next()?.offset })
     };
     let first_kernels: Vec<Place> =
         inputs.iter().enumerate().filter_map(first_kernel).take(2).collect();
-    let moves = |(index, input): (usize, &Input<'_>)| {
-        let Some(constant) = constant(input.object) else { return false };
+    let mut shared = None;
+    let choose = |(index, input): (usize, &Input<'_>)| -> Option<Rewrite> {
+        let constant = constant(input.object)?;
         if fixed_size(input.object, constant).is_some() || kernels(input.object).next().is_none() {
-            return inputs.len() > 1;
+            return (inputs.len() > 1).then_some(move_to_modes);
         }
         // With no other kernel to protect, the builtin is the form that every target has.
-        let Some(&other) = first_kernels.iter().find(|it| it.input != index) else { return false };
+        let other = *first_kernels.iter().find(|it| it.input != index)?;
+        let (first, rival) =
+            *shared.get_or_insert_with(|| (index, kernel_of_another_size(inputs, index, constant)));
+        let Some(rival) = rival else { return (index != first).then_some(undecorate) };
+        let other = if rival.input == index { other } else { rival };
         models.version = models.version.max(Version::V1_2);
         if options.target_lacks_local_size_id {
             let place = Place { input: index, word: constant.offset };
             diagnostics.push(refusal(inputs, place, other));
         }
-        true
+        Some(move_to_modes)
     };
-    inputs.iter().enumerate().map(moves).collect()
+    inputs.iter().enumerate().map(choose).collect()
+}
+
+/// The x, y or z of a size, in terms that hold across inputs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Extent {
+    spec_id: Option<u32>,
+    value: u32,
+}
+
+/// The size that three ids give, unless it is computed.
+fn size_of(object: &Object, ids: [Id; 3]) -> Option<[Extent; 3]> {
+    let [x, y, z] = ids.map(|id| {
+        let is_number = |it: &Instruction<'_>| it.is(Op::Constant) || it.is(Op::SpecConstant);
+        let value = object.definition(id).filter(is_number)?.word(3);
+        let spec_id = object.decoration(id, spirv::Decoration::SpecId).map(Decoration::value);
+        Some(Extent { spec_id, value })
+    });
+    Some([x?, y?, z?])
+}
+
+/// The first kernel of another input whose size is not known to be that of `builtin`.
+fn kernel_of_another_size(
+    inputs: &[Input<'_>],
+    owner: usize,
+    builtin: Instruction<'_>,
+) -> Option<Place> {
+    let wanted = constituents(builtin).and_then(|ids| size_of(inputs[owner].object, ids));
+    let mut others = inputs.iter().enumerate().filter(|&(input, _)| input != owner);
+    others.find_map(|(input, &Input { object, .. })| {
+        let modes = object.section(Section::ExecutionModes);
+        let modes = modes.filter(|it| it.word(2) == ExecutionMode::LocalSizeId as u32);
+        let of_modes: FxHashMap<Id, [Id; 3]> =
+            modes.map(|it| (it.word(1), [3, 4, 5].map(|index| it.word(index)))).collect();
+        let own_builtin = constant(object);
+        let differs = |kernel: &EntryPoint<'_>| {
+            let ids = own_builtin.map_or(of_modes.get(&kernel.function).copied(), constituents);
+            wanted.is_none() || ids.and_then(|ids| size_of(object, ids)) != wanted
+        };
+        Some(Place { input, word: kernels(object).find(differs)?.offset })
+    })
 }
 
 fn refusal(inputs: &[Input<'_>], constant: Place, other: Place) -> Diagnostic {
@@ -47,19 +93,24 @@ fn refusal(inputs: &[Input<'_>], constant: Place, other: Place) -> Diagnostic {
         "the specializable WorkgroupSize of `{file}` would also set the size of the kernel in \
          `{other_file}`, and the target has no LocalSizeId to keep them apart"
     );
-    let help =
-        "choose a target with `maintenance4`, such as `vulkan1.3`, or link the kernels apart";
+    let help = "give the kernels the same SpecIds and defaults, choose a target with \
+                `maintenance4` such as `vulkan1.3`, or link the kernels apart";
     Diagnostic::new(codes::link::WORKGROUP_SIZE, constant, message)
-        .with_related(other, "this kernel has a size of its own")
+        .with_related(other, "this kernel has another size")
         .with_help(help.to_owned())
 }
 
-pub(super) fn rewrite(edits: &mut Edits<'_>) -> Result<(), Refusal> {
-    let object = edits.object;
-    let Some(constant) = constant(object) else { return Ok(()) };
-    for (decoration, _) in builtins(object) {
+fn undecorate(edits: &mut Edits<'_>) -> Result<(), Refusal> {
+    for (decoration, _) in builtins(edits.object) {
         edits.replace(decoration.instruction);
     }
+    Ok(())
+}
+
+fn move_to_modes(edits: &mut Edits<'_>) -> Result<(), Refusal> {
+    let object = edits.object;
+    let Some(constant) = constant(object) else { return Ok(()) };
+    undecorate(edits)?;
     let mut functions: Vec<Id> = kernels(object).map(|entry| entry.function).collect();
     let is_kernel: FxHashSet<Id> = functions.iter().copied().collect();
     for mode in object.section(Section::ExecutionModes).filter(|it| is_kernel.contains(&it.word(1)))

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_db::Database;
 use spvweld_db::link::Compiled;
+use spvweld_spec::Target;
 
 use super::Round;
 use super::digest::Digest;
@@ -13,9 +14,24 @@ use crate::session::Session;
 #[derive(Default)]
 pub(super) struct Objects(FxHashMap<Digest, Compiled>);
 
+/// Only parsing a file tells whether its objects depend on the target, so they are stored under
+/// one of these keys and looked for under both.
+#[derive(Clone, Copy)]
+struct Keys {
+    for_any_target: Digest,
+    for_one_target: Digest,
+}
+
+impl Keys {
+    fn both(self) -> [Digest; 2] {
+        [self.for_any_target, self.for_one_target]
+    }
+}
+
 struct Need<'a> {
-    key: Digest,
+    keys: Keys,
     member: &'a Member,
+    target: Option<&'a Target>,
 }
 
 impl Objects {
@@ -26,17 +42,18 @@ impl Objects {
         round: &Round,
         groups: impl Iterator<Item = &'a LinkGroup>,
     ) -> Vec<String> {
-        let mut keys = FxHashSet::default();
+        let mut wanted = FxHashSet::default();
         let mut needs = Vec::new();
         for group in groups {
-            for (key, member) in round.object_keys(group).zip(&group.members) {
-                if keys.insert(key) && !self.0.contains_key(&key) {
-                    needs.push(Need { key, member });
+            for (keys, member) in round.object_keys(group).zip(&group.members) {
+                wanted.insert(keys.for_any_target);
+                if wanted.insert(keys.for_one_target) && self.get(keys).is_none() {
+                    needs.push(Need { keys, member, target: group.settings.target() });
                 }
             }
         }
-        if !keys.is_empty() {
-            self.0.retain(|key, _| keys.contains(key));
+        if !wanted.is_empty() {
+            self.0.retain(|key, _| wanted.contains(key));
         }
         let provided = session.map("compile", &needs, |db, need| match need.fetch(db, round) {
             Some(cached) => (cached, true),
@@ -47,46 +64,57 @@ impl Objects {
             None => "the cache is off",
         };
         let mut explanations = Vec::new();
-        for (need, (compiled, was_cached)) in needs.iter().zip(provided) {
-            self.0.insert(need.key, compiled);
-            explanations.extend((!was_cached).then(|| format!("{}: {reason}", need.member.name)));
+        for (need, ((key, compiled), was_cached)) in needs.iter().zip(provided) {
+            if self.0.insert(key, compiled).is_none() && !was_cached {
+                explanations.push(format!("{}: {reason}", need.member.name));
+            }
         }
         explanations
     }
 
     /// What [`Objects::provide`] got for each member of `group`.
     pub(super) fn of(&self, round: &Round, group: &LinkGroup) -> Vec<&Compiled> {
-        round.object_keys(group).map(|key| &self.0[&key]).collect()
+        round.object_keys(group).map(|keys| self.get(keys).expect("it was provided")).collect()
+    }
+
+    fn get(&self, keys: Keys) -> Option<&Compiled> {
+        keys.both().iter().find_map(|key| self.0.get(key))
     }
 }
 
 impl Round {
-    fn object_keys(&self, group: &LinkGroup) -> impl Iterator<Item = Digest> {
-        group
-            .members
-            .iter()
-            .map(move |member| Digest::of(&(self.tool, self.contents[&member.file])))
+    fn object_keys(&self, group: &LinkGroup) -> impl Iterator<Item = Keys> {
+        let target = Digest::of(&group.settings.target());
+        group.members.iter().map(move |member| {
+            let for_any_target = Digest::of(&(self.tool, self.contents[&member.file]));
+            Keys { for_any_target, for_one_target: Digest::of(&(for_any_target, target)) }
+        })
     }
 
     /// A group that is up to date will need its objects after the next edit.
     pub(super) fn keep_objects(&self, group: &LinkGroup) {
         if let Some(cache) = &self.cache {
-            self.object_keys(group).for_each(|key| cache.touch(key));
+            self.object_keys(group).flat_map(Keys::both).for_each(|key| cache.touch(key));
         }
     }
 }
 
 impl Need<'_> {
-    fn fetch(&self, db: &Database, round: &Round) -> Option<Compiled> {
-        let contents = self.member.file.contents(db);
-        round.cache.as_ref()?.get(self.key, |payload| Compiled::from_bytes(payload, contents))
+    fn fetch(&self, db: &Database, round: &Round) -> Option<(Digest, Compiled)> {
+        let (cache, contents) = (round.cache.as_ref()?, self.member.file.contents(db));
+        let read = |payload: &[u8]| Compiled::from_bytes(payload, contents);
+        self.keys.both().into_iter().find_map(|key| Some((key, cache.get(key, read)?)))
     }
 
-    fn compile(&self, db: &Database, round: &Round) -> Compiled {
-        let compiled = compile(db, self.member.file);
+    fn compile(&self, db: &Database, round: &Round) -> (Digest, Compiled) {
+        let compiled = compile(db, self.member.file, self.target);
+        let key = match Compiled::depends_on_target(db, self.member.file) {
+            true => self.keys.for_one_target,
+            false => self.keys.for_any_target,
+        };
         if let Some(cache) = &round.cache {
-            cache.put(self.key, &compiled.to_bytes(self.member.file.contents(db)));
+            cache.put(key, &compiled.to_bytes(self.member.file.contents(db)));
         }
-        compiled
+        (key, compiled)
     }
 }

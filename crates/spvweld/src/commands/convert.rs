@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use spvweld_db::link::{Compiled, LinkOutput};
-use spvweld_db::{Contents, File, Location, text};
+use spvweld_db::{Contents, File, Location};
 
 use crate::files::{Kind, Outputs};
 use crate::linking::{LinkGroup, LinkOptions, link_groups};
@@ -70,11 +70,7 @@ pub(super) fn to_binary(session: &mut Session, file: File) -> Option<LinkOutput>
         session
             .report
             .extend(found.map(|it| it.map_places(|position| Location { file, position })));
-        let for_target =
-            |target| text::object_for(db, *text::modules(db, file).first()?, Some(target)).object;
-        let object =
-            settings.target().and_then(for_target).unwrap_or_else(|| module.object.clone());
-        return Some(LinkOutput::Binary(object.words().to_vec()));
+        return Some(LinkOutput::Binary(module.object.words().to_vec()));
     }
     let options =
         LinkOptions { create_library: true, allow_partial_linkage: true, ..LinkOptions::default() };

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_db::link::{self, Compiled, LinkModule};
 use spvweld_db::{Database, File, Location, Position};
 use spvweld_diagnostics::{Diagnostic, codes};
+use spvweld_spec::Target;
 
 use super::{Link, LinkOptions, Linked, Products};
 use crate::files::{Kind, Outputs};
@@ -29,9 +30,8 @@ pub(crate) struct Member {
     pub(crate) name: String,
 }
 
-/// The target plays no part here: it judges the linked module, which may need less than its inputs.
-pub(crate) fn compile(db: &Database, file: File) -> Compiled {
-    let Compiled { mut diagnostics, modules } = Compiled::of(db, file, None);
+pub(crate) fn compile(db: &Database, file: File, target: Option<&Target>) -> Compiled {
+    let Compiled { mut diagnostics, modules } = Compiled::for_link(db, file, target);
     diagnostics.extend(lack_of_modules(&modules, &diagnostics, Position::Whole));
     Compiled { diagnostics, modules }
 }
@@ -53,6 +53,10 @@ impl LinkGroup {
         let member = |&file: &File| Member { file, name: file.path(&session.db).to_owned() };
         let members = files.iter().map(member).collect();
         LinkGroup { members, options, settings: session.settings(), kind: None, wants_map: false }
+    }
+
+    fn files_with_target(&self) -> impl Iterator<Item = (File, Option<&Target>)> {
+        self.members.iter().map(|member| (member.file, self.settings.target()))
     }
 
     /// Takes what [`compile`] made of each member. The diagnostics are theirs and the link's.
@@ -98,16 +102,19 @@ impl LinkGroup {
     }
 }
 
-/// Compiles each file once, links each group, and reports what is found.
+/// Compiles each file once for each target, links each group, and reports what is found.
 pub(crate) fn link_groups(session: &mut Session, groups: &[LinkGroup]) -> Vec<Option<Products>> {
     let mut seen = FxHashSet::default();
-    let files = groups.iter().flat_map(|group| &group.members).map(|member| member.file);
-    let files: Vec<File> = files.filter(|&file| seen.insert(file)).collect();
-    let compiled = session.map("compile", &files, |db, &file| (file, compile(db, file)));
+    let jobs: Vec<_> = groups
+        .iter()
+        .flat_map(LinkGroup::files_with_target)
+        .filter(|&it| seen.insert(it))
+        .collect();
+    let compiled = session.map("compile", &jobs, |db, &job| (job, compile(db, job.0, job.1)));
     let compiled = FxHashMap::from_iter(compiled);
     let phases = &session.phases;
     let linked = spvweld_db::parallel_map(&session.db, groups, |db, group| {
-        let members: Vec<_> = group.members.iter().map(|member| &compiled[&member.file]).collect();
+        let members: Vec<_> = group.files_with_target().map(|job| &compiled[&job]).collect();
         group.link(db, &members, phases)
     });
     // The process is about to end, which frees them sooner.

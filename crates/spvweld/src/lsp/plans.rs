@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use spvweld_db::link::{self, Combined, LinkModule, LinkRequest, Member, OutputKind};
 use spvweld_db::{Contents, Database, Db, File, WORKER_STACK_BYTES, parallel_map};
 use spvweld_diagnostics::Diagnostic;
+use spvweld_spec::Target;
 
 use super::projects::Group;
 use super::snapshot::Snapshot;
@@ -101,7 +102,9 @@ impl Snapshot {
             let link = |job: &Job| job.with(None, link::combine_unplaced);
             let unplaced =
                 if self.is_large(group) { self.detached(&job, link) } else { link(&job) };
-            let plan = Arc::new(job.with(None, |members, _| unplaced.locate(&self.db, members)));
+            let plan = Arc::new(
+                job.with(None, |members, request| unplaced.locate(&self.db, members, request)),
+            );
             lock(&self.plans.kept).insert(group, (self.revision_of(group), Arc::clone(&plan)));
             plan
         })
@@ -129,14 +132,20 @@ impl Snapshot {
         revisions.fold(self.workspace.projects.revision, u64::max)
     }
 
-    fn job(&self, group: usize, modules: fn(&Database, File) -> Vec<LinkModule>) -> Job {
+    fn job(
+        &self,
+        group: usize,
+        modules: fn(&Database, File, Option<&Target>) -> Vec<LinkModule>,
+    ) -> Job {
         let files = &self.members()[group];
         let is_sound =
             |&file: &File| !spvweld_db::check(&self.db, file).iter().any(Diagnostic::is_error);
+        let group = &self.workspace.projects.groups[group];
+        let target = group.settings.target();
         Job {
-            group: self.workspace.projects.groups[group].clone(),
+            group: group.clone(),
             files: files.iter().map(|&file| (file, file.path(&self.db).to_owned())).collect(),
-            modules: parallel_map(&self.db, files, |db, &file| modules(db, file)),
+            modules: parallel_map(&self.db, files, |db, &file| modules(db, file, target)),
             are_inputs_sound: files.iter().all(is_sound),
         }
     }

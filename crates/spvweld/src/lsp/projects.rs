@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_db::{Database, File, Location};
 use spvweld_diagnostics::Diagnostic;
-use spvweld_spec::{Extension, Target, spirv};
+use spvweld_spec::Target;
 
 use super::workspace::Workspace;
 use crate::files::portable;
@@ -54,10 +54,8 @@ impl Group {
     /// The target judges the linked module, which takes a whole link. So that an error shows at
     /// once, each input is held to it too, in all that the link cannot take away.
     pub(super) fn target_of_inputs(&self) -> Option<Target> {
-        let mut target = self.settings.target().filter(|_| !self.options.strip_unused)?.clone();
-        target.supported.capabilities.insert(spirv::Capability::Linkage);
-        target.supported.extensions.insert(const { Extension::of("SPV_KHR_linkonce_odr") });
-        Some(target)
+        let target = self.settings.target().filter(|_| !self.options.strip_unused)?;
+        Some(spvweld_link::with_linkage(target.clone()))
     }
 }
 
