@@ -330,14 +330,15 @@ fn killed_and_simultaneous_builds_leave_nothing_wrong() {
     }
 }
 
-struct Watch {
+pub(crate) struct Watch {
     _running: Running,
     lines: Receiver<String>,
 }
 
 impl Watch {
-    fn start(project: &Scratch) -> Watch {
-        let mut running = Running::start(project, "build --watch", Stdio::piped());
+    pub(crate) fn start(project: &Scratch, options: &str) -> Watch {
+        let mut running =
+            Running::start(project, &format!("build --watch {options}"), Stdio::piped());
         let stderr = BufReader::new(running.0.stderr.take().unwrap());
         let (sender, lines) = channel();
         std::thread::spawn(move || {
@@ -348,7 +349,7 @@ impl Watch {
 
     /// Waits for a round that ends with `verdict` and leaves `holds` true.
     #[track_caller]
-    fn wait_for(&self, verdict: &str, holds: impl Fn() -> bool) {
+    pub(crate) fn wait_for(&self, verdict: &str, holds: impl Fn() -> bool) {
         loop {
             let line =
                 self.lines.recv_timeout(Duration::from_secs(30)).expect("another round ends");
@@ -362,7 +363,7 @@ impl Watch {
 #[test]
 fn watching_follows_every_kind_of_change() {
     let project = project();
-    let watch = Watch::start(&project);
+    let watch = Watch::start(&project, "");
     let catches_up = || watch.wait_for("built", || project.read("out/all.spv") == linked(&project));
     catches_up();
     project.write("kernels/a.mlir", WORKLOAD.edited_text(1, 1));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use test_support::{Invocation, Scratch, files_below, project_root};
+use test_support::{Invocation, Scratch, Workload, files_below, project_root};
 
 use crate::{SPVWELD, scratch};
 
@@ -87,4 +87,40 @@ fn the_cmake_recipe_links_once_for_each_change() {
     assert_links_once();
     std::fs::remove_file(scratch.path(scan)).unwrap();
     assert_links_once();
+}
+
+#[test]
+#[ignore = "needs CMake, Make and Ninja"]
+fn the_cmake_recipe_takes_relative_paths_out_of_source() {
+    let recipe = blocks("docs/ci.md", "cmake").remove(0);
+    let (function, _) = recipe.split_once("file(GLOB").unwrap();
+    let calls = "configure_file(b.in made.mlir COPYONLY)\n\
+        spvweld_link(both INPUTS a.mlir made.mlir more OPTIONS --target gpu.json)\n";
+    let profile =
+        r#"{"capabilities": {}, "profiles": {"P": {"api-version": "1.2.0", "capabilities": []}}}"#;
+    let module = |number| Workload::small(1).text(number);
+    for generator in ["Ninja", "Unix Makefiles"] {
+        let scratch = scratch();
+        scratch.write("src/CMakeLists.txt", format!("{function}{calls}"));
+        scratch.write("src/a.mlir", module(0)).write("src/b.in", module(1));
+        scratch.write("src/more/c.mlir", module(2)).write("src/gpu.json", profile);
+        let cmake = |line| Invocation::new("cmake").words(line).in_folder(scratch.root());
+        cmake("-S src -B out -G")
+            .arg(generator)
+            .arg(format!("-DSPVWELD={SPVWELD}"))
+            .run()
+            .success();
+        let links = || cmake("--build out").run().success().text().contains("both.spv");
+        let assert_links_once = || {
+            assert!(links() && !links(), "{generator}");
+            let direct =
+                scratch.run("link src/a.mlir src/b.in src/more --target src/gpu.json -o -");
+            assert_eq!(scratch.read("out/both.spv"), direct.success().stdout);
+        };
+        assert_links_once();
+        scratch.write("src/more/deep/d.mlir", module(3));
+        assert_links_once();
+        std::fs::remove_file(scratch.path("src/more/deep/d.mlir")).unwrap();
+        assert_links_once();
+    }
 }

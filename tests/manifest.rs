@@ -108,7 +108,19 @@ fn inputs_come_in_the_order_written_and_each_glob_sorted() {
           k/b.mlir \
           k/deep/c.mlir \
           more/d.mlir \
-          spvweld.toml
+          spvweld.toml \
+          k/. \
+          k/deep/. \
+          more/.
+        z\ [1].mlir:
+        k/a.mlir:
+        k/b.mlir:
+        k/deep/c.mlir:
+        more/d.mlir:
+        spvweld.toml:
+        k/.:
+        k/deep/.:
+        more/.:
     "#]]
     .assert_eq(&project.read_text("o.d"));
 }

@@ -2,7 +2,7 @@
 
 use expect_test::expect;
 use serde_json::Value;
-use test_support::{Invocation, Scratch, Workload};
+use test_support::{Invocation, Outcome, Scratch, Workload};
 
 use crate::scratch;
 
@@ -87,8 +87,58 @@ fn sarif() {
     expect![[r#"
         {"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"spvweld.toml"},"region":{"endColumn":70,"endLine":1,"startColumn":62,"startLine":1}}}],"message":{"text":"the output `é😀.spv` is written twice"},"relatedLocations":[{"id":0,"message":{"text":"it is also written here"},"physicalLocation":{"artifactLocation":{"uri":"spvweld.toml"},"region":{"endColumn":28,"endLine":1,"startColumn":20,"startLine":1}}}],"ruleId":"manifest/duplicate-output"}
         {"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"spvweld.toml"},"region":{"endColumn":29,"endLine":2,"startColumn":1,"startLine":2}}}],"message":{"text":"unknown key `50%\n::warning::{{x}} \\[y\\](z)` at the top level\nhelp: the keys here are `target`, `allow`, `link`"},"relatedLocations":[],"ruleId":"manifest/unknown-key"}
-        {"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"cut%2C%201%25.spv"},"region":{"byteLength":4,"byteOffset":8}}}],"message":{"text":"the binary is cut short: 9 bytes are not whole words"},"relatedLocations":[],"ruleId":"syntax/binary"}
+        {"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"cut%2C%201%25.spv"},"region":{"byteLength":4,"byteOffset":8,"endColumn":1,"endLine":1,"startColumn":1,"startLine":1}}}],"message":{"text":"the binary is cut short: 9 bytes are not whole words"},"relatedLocations":[],"ruleId":"syntax/binary"}
     "#]].assert_eq(&results.concat());
+}
+
+fn sarif_run(outcome: &Outcome) -> Value {
+    serde_json::from_slice::<Value>(&outcome.stdout).unwrap()["runs"][0].take()
+}
+
+#[test]
+fn a_sarif_log_says_whether_the_run_was_complete() {
+    let scratch = scratch();
+    scratch.write("a.mlir", Workload::small(1).text(0)).write("bad.mlir", "spirv.module {");
+    for (arguments, code, trouble) in [
+        ("check a.mlir", 0, None),
+        ("check bad.mlir", 1, None),
+        ("build", 2, Some("no spvweld.toml")),
+        ("check a.mlir missing.mlir", 2, Some("cannot read `missing.mlir`")),
+        ("link a.mlir -o missing/a.spv", 2, Some("cannot write")),
+        ("convert a.mlir -o a.mlir", 2, Some("also an input")),
+    ] {
+        let run = sarif_run(&scratch.run(&format!("{arguments} --format sarif")).exits(code));
+        let invocation = &run["invocations"][0];
+        assert_eq!(invocation["executionSuccessful"], trouble.is_none(), "{arguments}");
+        let notified = invocation["toolExecutionNotifications"][0]["message"]["text"].as_str();
+        assert_eq!(notified.is_some(), trouble.is_some(), "{arguments}");
+        assert!(notified.unwrap_or_default().contains(trouble.unwrap_or_default()), "{arguments}");
+    }
+}
+
+#[test]
+fn a_sarif_log_has_what_code_scanning_requires() {
+    let scratch = scratch();
+    let link = scratch.write("empty.mlir", "").run("link empty.mlir --format sarif").exits(1);
+    let run = sarif_run(&link);
+    assert_eq!(run["results"][0]["locations"][0]["physicalLocation"]["region"]["startLine"], 1);
+    assert!(run["tool"]["driver"]["rules"][0]["help"]["text"].is_string());
+}
+
+#[test]
+fn a_sarif_log_that_is_too_long_keeps_the_errors_and_says_so() {
+    let scratch = scratch();
+    let warned = Workload::small(1).text(0).replace("[Shader]", "[Shader, Float64]");
+    let broken =
+        |count| format!("spirv.module Logical GLSL450 {{\n{}}}", "spirv.X\n".repeat(count));
+    scratch.write("a.mlir", warned).write("b.mlir", broken(25_000));
+    let outcome = scratch.run("check a.mlir b.mlir --format sarif").exits(1);
+    let run = sarif_run(&outcome.says("warning: the SARIF log holds the 25000 most severe of"));
+    let results = run["results"].as_array().unwrap();
+    assert_eq!(results.len(), 25_000);
+    assert!(results.iter().all(|result| result["level"] == "error"));
+    let notification = &run["invocations"][0]["toolExecutionNotifications"][0];
+    assert!(notification["message"]["text"].as_str().unwrap().contains("most severe"));
 }
 
 #[test]
@@ -101,7 +151,7 @@ fn a_path_cannot_start_a_workflow_command() {
     let log = outcome.text() + &outcome.stderr;
     let lines: Vec<&str> = log.split_terminator(['\n', '\r']).collect();
     assert!(
-        matches!(lines[..], [ours, trouble] if ours.starts_with("::error title=") && trouble.starts_with("error: ")),
+        matches!(lines[..], [ours, annotation, trouble] if ours.starts_with("::error title=") && annotation.starts_with("::error title=spvweld::cannot read `missing%0A::error::forged`") && trouble.starts_with("error: ")),
         "{log}"
     );
 }
@@ -112,13 +162,14 @@ fn sarif_validates_against_its_schema() {
     let schema = std::env::var_os("SARIF_SCHEMA").expect("SARIF_SCHEMA names the schema's file");
     let scratch = with_mistakes();
     let clean = scratch.run("check a.mlir --format sarif").success().text();
+    let failed = scratch.run("check missing.mlir --format sarif").exits(2).text();
     let clash = scratch
         .spvweld("link a.mlir -o x.spv --format sarif")
         .arg(scratch.path("a.mlir"))
         .run()
         .exits(1)
         .text();
-    for log in report(&scratch, "sarif").into_iter().chain([clean, clash]) {
+    for log in report(&scratch, "sarif").into_iter().chain([clean, clash, failed]) {
         Invocation::new("jsonschema").arg(&schema).stdin(log).run().success();
     }
 }

@@ -202,7 +202,7 @@ fn a_depfile_that_make_would_misread_is_warned_of() {
         assert_eq!(outcome.stderr.contains("but not Make"), warns, "{arguments}");
     }
     scratch.run("link k=v/a.mlir b.mlir -o out.spv --depfile out.d").success();
-    assert_eq!(scratch.read_text("out.d"), "out.spv: \\\n  b.mlir \\\n  k=v/a.mlir\n");
+    assert_eq!(scratch.read_text("out.d"), "out.spv: \\\n  b.mlir \\\n  k=v/a.mlir\nb.mlir:\n");
 }
 
 #[test]

@@ -7,6 +7,9 @@ use anyhow::{Context, Result, bail};
 
 use crate::files::read_text;
 
+/// The quotes of shells, and those that a word processor puts in their place, each with its closing one.
+const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
+
 pub(crate) struct Arguments {
     pub(crate) values: Vec<OsString>,
     /// The files that were read, on which an output depends.
@@ -30,11 +33,8 @@ impl Arguments {
     fn read(&mut self, path: &Path) -> Result<()> {
         let text = read_text(path).context("a response file is unusable")?;
         for (index, line) in text.lines().map(str::trim).enumerate() {
-            // Taken whole, `-o out.spv` would write a file whose name starts with a space.
-            let name = line.split_once('=').map_or(line, |(name, _)| name);
-            if name.starts_with('-') && name.contains(char::is_whitespace) {
-                let place = format!("{}:{}", path.display(), index + 1);
-                bail!("{place}: `{line}` is more than one argument; give each a line of its own");
+            if let Some(mistake) = shell_syntax_in(line) {
+                bail!("{}:{}: `{line}` {mistake}", path.display(), index + 1);
             }
             if !line.is_empty() {
                 self.values.push(line.into());
@@ -42,5 +42,26 @@ impl Arguments {
         }
         self.response_files.push(path.to_owned());
         Ok(())
+    }
+}
+
+/// What is wrong with a line that was written as for a shell. Taken as it stands, such a line would
+/// name a file with quotes or options in its name, and an old output would stay in use.
+fn shell_syntax_in(line: &str) -> Option<&'static str> {
+    let (option, value) = match line.strip_prefix('-') {
+        Some(_) => line.split_at(line.find(['=', '"', '\'', '“', '‘']).unwrap_or(line.len())),
+        None => ("", line),
+    };
+    let value = value.strip_prefix('=').unwrap_or(value);
+    let is_in = |(open, close): (char, char)| {
+        value.strip_prefix(open).is_some_and(|rest| rest.contains(close))
+    };
+    let option_follows = option.is_empty() && value.contains(" --") && !value.contains(" -- ");
+    if option.contains(char::is_whitespace) || (option_follows && !Path::new(line).exists()) {
+        Some("is more than one argument; give each a line of its own")
+    } else if QUOTES.into_iter().any(is_in) {
+        Some("has quotes, which a response file does not take; write one bare argument a line")
+    } else {
+        None
     }
 }

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use notify::event::{AccessKind, AccessMode};
-use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use rustc_hash::FxHashSet;
 
-use crate::files::{identity, is_hidden};
-use crate::manifest::{Manifest, Pattern};
+use crate::files::{identity, places_on_the_way};
+use crate::manifest::{Manifest, Reach};
 
 /// The places where a change matters, by their identities.
 #[derive(Default)]
 pub(crate) struct Interest {
     /// The manifest, profiles and inputs, and the folders above them.
     paths: FxHashSet<PathBuf>,
-    patterns: Vec<(PathBuf, Pattern)>,
+    reach: Reach,
     folders: BTreeMap<PathBuf, RecursiveMode>,
 }
 
@@ -25,19 +25,19 @@ impl Interest {
         for file in &manifest.profiles {
             self.add_path(file);
         }
+        self.reach.add(manifest);
         for group in &manifest.groups {
-            for pattern in &group.patterns {
-                let base = manifest.folder.join(&pattern.base);
-                self.add_path(&base);
-                let base = identity(&base);
-                if base.is_dir() {
-                    let mode =
-                        self.folders.entry(base.clone()).or_insert(RecursiveMode::NonRecursive);
-                    if pattern.reaches_subfolders() {
-                        *mode = RecursiveMode::Recursive;
+            for search in &group.searches {
+                for (_, entrance) in search.entrances(&manifest.folder) {
+                    self.add_path(&entrance);
+                    if entrance.is_dir() {
+                        let mode = self.folders.entry(identity(&entrance));
+                        let mode = mode.or_insert(RecursiveMode::NonRecursive);
+                        if search.pattern.reaches_subfolders() {
+                            *mode = RecursiveMode::Recursive;
+                        }
                     }
                 }
-                self.patterns.push((base, pattern.clone()));
             }
             for input in &group.inputs {
                 self.add_path(&manifest.folder.join(input));
@@ -48,9 +48,7 @@ impl Interest {
     /// Editors replace a file as often as they write to it, so its folder is what is watched.
     pub(crate) fn add_path(&mut self, path: &Path) {
         // A symbolic link can change, and so can the file that it leads to.
-        let link = path.parent().zip(path.file_name()).filter(|_| path.is_symlink());
-        let link = link.map(|(folder, name)| identity(folder).join(name));
-        for path in link.into_iter().chain([identity(path)]) {
+        for path in places_on_the_way(path) {
             let mut above = path.ancestors().skip(1);
             if let Some(folder) = above.find(|it| self.folders.contains_key(*it) || it.is_dir()) {
                 self.folders.entry(folder.to_owned()).or_insert(RecursiveMode::NonRecursive);
@@ -70,11 +68,14 @@ impl Interest {
         on_change: impl Fn(Vec<PathBuf>) + Send + 'static,
     ) -> notify::Result<RecommendedWatcher> {
         let folders = std::mem::take(&mut self.folders);
-        let mut watcher =
-            notify::recommended_watcher(move |notice: notify::Result<Event>| match notice {
-                Ok(event) if !self.is_about(&event) => {}
-                _ => on_change(notice.map(|event| event.paths).unwrap_or_default()),
-            })?;
+        let on_notice = move |notice: notify::Result<Event>| match notice {
+            Ok(event) if !self.is_about(&event) => {}
+            _ => on_change(notice.map(|event| event.paths).unwrap_or_default()),
+        };
+        // A linked folder is watched under its identity alone. inotify keeps one watch for a folder,
+        // and would report it under whichever name was added last.
+        let config = Config::default().with_follow_symlinks(false);
+        let mut watcher = RecommendedWatcher::new(on_notice, config)?;
         let mut deep: Option<&Path> = None;
         for (folder, &mode) in &folders {
             if deep.is_some_and(|deep| folder.starts_with(deep)) {
@@ -97,14 +98,12 @@ impl Interest {
         {
             return false;
         }
-        let matches = |path: &PathBuf, (base, pattern): &(PathBuf, Pattern)| {
-            let Ok(below) = path.strip_prefix(base) else { return false };
-            // A folder that is moved in brings its files without an event for each.
-            pattern.matches_below_base(below)
-                || (pattern.reaches_subfolders() && !is_hidden(below) && path.is_dir())
+        // A folder that is moved in brings its files without an event for each, and so may a link.
+        let matters = |path: &PathBuf| {
+            self.paths.contains(path)
+                || self.reach.pattern_matching(path).is_some()
+                || (self.reach.would_search(path) && (path.is_dir() || path.is_symlink()))
         };
-        let matters =
-            |path| self.paths.contains(path) || self.patterns.iter().any(|it| matches(path, it));
         event.need_rescan() || event.paths.iter().any(matters)
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
-use crate::files::{Kind, portable};
+use crate::files::{Dependencies, Kind, portable};
 use crate::linking::{LinkGroup, Member};
 use crate::manifest::{self, Manifest};
 use crate::session::Session;
@@ -19,7 +19,7 @@ pub(crate) struct ProjectGroup {
     pub(crate) output: PathBuf,
     pub(crate) map: Option<PathBuf>,
     pub(crate) depfile: Option<PathBuf>,
-    pub(crate) dependencies: Vec<PathBuf>,
+    pub(crate) dependencies: Dependencies,
 }
 
 /// `given`, or else the nearest manifest.
@@ -36,7 +36,7 @@ pub(crate) fn load_manifest(session: &mut Session, path: &Path) -> Option<Manife
         session.add_trouble(anyhow::anyhow!("`{}` is not UTF-8 text", path.display()));
         return None;
     };
-    let mut manifest = Manifest::parse(text, path);
+    let mut manifest = Manifest::parse_beside(text, path, &session.option_files());
     let settings = session.settings().over(&manifest.settings);
     session.report.extend(manifest.take_diagnostics(file, &settings));
     (!session.has_failed()).then_some(manifest)
@@ -60,6 +60,8 @@ pub(crate) fn load_groups(
         let settings = session.settings().over(&group.settings);
         let profile = settings.target.as_ref().and_then(|target| target.file.clone());
         let sources = group.inputs.iter().map(from_here).chain([path.to_owned()]);
+        let files = sources.chain(profile).chain(session.option_files()).collect();
+        let folders = group.searches.iter().flat_map(|it| it.deciding_folders(&manifest.folder));
         let link = LinkGroup {
             members: group.inputs.iter().map(member).collect::<Option<_>>()?,
             options: group.options.clone(),
@@ -73,7 +75,7 @@ pub(crate) fn load_groups(
             output: from_here(&group.output),
             map: group.side_outputs.map.as_ref().map(from_here),
             depfile: group.side_outputs.depfile.as_ref().map(from_here),
-            dependencies: sources.chain(profile).collect(),
+            dependencies: Dependencies { files, folders: folders.collect() },
         })
     };
     manifest.groups.iter().filter_map(load_group).collect()

@@ -3,13 +3,13 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_db::{Database, File, Location, parallel_map};
 use spvweld_diagnostics::Diagnostic;
 
 use crate::Status;
-use crate::files::{self, Loaded, Outputs};
+use crate::files::{self, Loaded, Outputs, find_clashes};
 use crate::phases::Phases;
 use crate::report::{Format, Report};
 use crate::settings::{Allowed, Settings};
@@ -50,8 +50,9 @@ pub(crate) struct Session {
     pub(crate) options: SharedOptions,
     pub(crate) phases: Phases,
     pub(crate) report: Report,
-    /// Every file that was read, for a depfile.
-    pub(crate) dependencies: Vec<PathBuf>,
+    response_files: Vec<PathBuf>,
+    /// The files that the command is going to write.
+    outputs: Vec<PathBuf>,
     /// Each file that has been loaded. Loading it again updates it.
     files: FxHashMap<PathBuf, File>,
     /// Those of them that start with a byte-order mark.
@@ -61,14 +62,14 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(options: SharedOptions, mut dependencies: Vec<PathBuf>) -> Session {
-        dependencies.extend(options.target.as_ref().and_then(|it| it.file.clone()));
+    pub(crate) fn new(options: SharedOptions, response_files: Vec<PathBuf>) -> Session {
         Session {
             db: Database::default(),
             options,
             phases: Phases::start(),
             report: Report::default(),
-            dependencies,
+            response_files,
+            outputs: Vec::new(),
             files: FxHashMap::default(),
             marked: FxHashSet::default(),
             troubles: Vec::new(),
@@ -83,7 +84,21 @@ impl Session {
     /// Begins another round, with the database as it is.
     pub(crate) fn restart(&mut self) {
         self.phases = Phases::start();
-        self.dependencies.clear();
+    }
+
+    /// The files that the options were read from: the response files, and the profile of `--target`.
+    pub(crate) fn option_files(&self) -> Vec<PathBuf> {
+        let profile = self.options.target.iter().filter_map(|target| target.file.as_ref());
+        self.response_files.iter().chain(profile).cloned().collect()
+    }
+
+    /// Reads the profile of `--target` again, if there is one.
+    pub(crate) fn reload_target(&mut self) {
+        let Some(old) = self.options.target.as_ref().filter(|it| it.file.is_some()) else { return };
+        match load_target(&old.spelling, Path::new("")) {
+            Ok(target) => self.options.target = Some(target),
+            Err(error) => self.add_trouble(error),
+        }
     }
 
     /// Starts the threads, as `-j` asks, and the progress line.
@@ -94,7 +109,11 @@ impl Session {
 
     /// Reads files into the database, `-` being standard input. One that cannot be read is left
     /// out and fails the run, which goes on so that the others' errors are reported as well.
+    /// None is read if a [reserved output](Session::reserve_output) would replace an input.
     pub(crate) fn load(&mut self, paths: &[PathBuf]) -> Vec<File> {
+        if !self.guard_outputs(paths) {
+            return Vec::new();
+        }
         if are_small(paths) {
             spvweld_db::start_workers(1);
         } else {
@@ -106,7 +125,34 @@ impl Session {
 
     /// Like [`Session::load`], for a file that says which others to load.
     pub(crate) fn load_one(&mut self, path: &Path) -> Option<File> {
-        self.store(path, files::load(path))
+        self.guard_outputs(&[path.to_owned()]).then(|| self.store(path, files::load(path)))?
+    }
+
+    /// Whether each reserved output is a file of its own, and not one of `inputs`, a file that the
+    /// options were read from, or another output. If one is not, the run fails.
+    fn guard_outputs(&mut self, inputs: &[PathBuf]) -> bool {
+        if self.outputs.is_empty() {
+            return true;
+        }
+        // Standard output, with the diagnostics in it, may have been redirected to an output's file.
+        let has_log = self.options.format != Format::Human && !self.report.stdout_is_taken;
+        let log = has_log.then_some(Path::new("-"));
+        let outputs: Vec<_> =
+            log.into_iter().chain(self.outputs.iter().map(AsRef::as_ref)).collect();
+        let option_files = self.option_files();
+        let inputs = inputs.iter().chain(&option_files).map(PathBuf::as_path);
+        let known_troubles = self.troubles.len();
+        for (output, clash) in outputs.iter().zip(find_clashes(&outputs, inputs)) {
+            let (fault, other) = match (clash.input, clash.earlier_output) {
+                (Some(input), _) => ("is also an input", input),
+                (None, Some(earlier)) => ("is written twice", outputs[earlier]),
+                (None, None) => continue,
+            };
+            let alias = (other != *output).then(|| format!(", as `{}`", other.display()));
+            let (name, alias) = (output.display(), alias.unwrap_or_default());
+            self.troubles.push(anyhow!("the output `{name}` {fault}{alias}"));
+        }
+        self.troubles.len() == known_troubles
     }
 
     fn store(&mut self, path: &Path, loaded: Result<Loaded>) -> Option<File> {
@@ -120,7 +166,6 @@ impl Session {
         };
         self.marked.remove(path);
         self.marked.extend(is_marked.then(|| path.to_owned()));
-        self.dependencies.extend((!files::is_stream(path)).then(|| path.to_owned()));
         if let Some(file) = self.file(path) {
             file.update(&mut self.db, contents);
             return Some(file);
@@ -182,10 +227,11 @@ impl Session {
         !self.troubles.is_empty() || self.report.has_errors()
     }
 
-    /// Says that the command's result goes to `path`. If that is standard output, diagnostics of
-    /// every format keep out of it.
+    /// Says that a result of the command goes to `path`, which [`Session::load`] then keeps apart
+    /// from the inputs. If it is standard output, diagnostics of every format keep out of it.
     pub(crate) fn reserve_output(&mut self, path: &Path) {
-        self.report.stdout_is_taken |= files::is_stream(path);
+        self.report.stdout_is_taken |= files::is_stdout(path);
+        self.outputs.push(path.to_owned());
     }
 
     /// Puts `outputs` in place, unless the run has failed.
@@ -203,7 +249,8 @@ impl Session {
         let report = std::mem::take(&mut self.report);
         let mut status = if report.has_errors() { Status::Errors } else { Status::Success };
         self.troubles.extend(outcome.err());
-        let printed = self.phases.run("report", 1, || report.print(&self.db, self.options.format));
+        let print = || report.print(&self.db, self.options.format, &self.troubles);
+        let printed = self.phases.run("report", 1, print);
         for error in self.troubles.drain(..).chain(printed.err()) {
             status = print_trouble(&error);
         }

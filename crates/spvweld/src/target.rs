@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use spvweld_diagnostics::did_you_mean;
 use spvweld_spec::Target;
 
-use crate::files::read_text;
+use crate::files::{has_suffix, read_text};
 
 #[derive(Clone, Debug)]
 pub(crate) struct LoadedTarget {
@@ -36,14 +36,14 @@ pub(crate) fn profile_path(spelling: &str, folder: &Path) -> Option<PathBuf> {
     let (file, _) = split(spelling);
     let path = folder.join(file);
     let is_environment = Target::environment_names().any(|name| name == spelling);
-    (!is_environment && (file.ends_with(".json") || path.exists() && !path.is_dir()))
+    (!is_environment && (has_suffix(&path, "json") || path.exists() && !path.is_dir()))
         .then_some(path)
 }
 
 /// The file's name and the profile's.
 fn split(spelling: &str) -> (&str, Option<&str>) {
     match spelling.rsplit_once('#') {
-        Some((file, profile)) if file.ends_with(".json") => (file, Some(profile)),
+        Some((file, profile)) if has_suffix(Path::new(file), "json") => (file, Some(profile)),
         _ => (spelling, None),
     }
 }

@@ -22,7 +22,7 @@ use self::digest::Digest;
 use self::objects::Objects;
 use self::record::{Ingredients, Input, MemberPosition, Record};
 pub(crate) use self::watch::watch;
-use crate::files::{Outputs, depfile};
+use crate::files::Outputs;
 use crate::linking::{Linked, Products};
 use crate::manifest::Manifest;
 use crate::project::{ProjectGroup, load_groups};
@@ -64,6 +64,8 @@ enum State {
 }
 
 struct Made {
+    /// Whether the output on the disk is now what the inputs give.
+    is_in_place: bool,
     diagnostics: Vec<Diagnostic<Location>>,
     /// The label and the text of a line for `--explain`, or why the outputs could not be written.
     explanation: Result<(&'static str, String)>,
@@ -104,13 +106,23 @@ impl Builder {
                 round.keep_objects(&group.link);
                 let written = phases.run("write", 1, || write(group, None));
                 let explanation = written.map(|_| ("up to date", group.name.clone()));
-                Made { diagnostics: warnings.clone(), explanation }
+                Made {
+                    is_in_place: explanation.is_ok(),
+                    diagnostics: warnings.clone(),
+                    explanation,
+                }
             }
             State::Stale { reason } => {
                 let linked = group.link.link(db, &objects.of(&round, &group.link), phases);
                 phases.run("write", 1, || round.conclude(group, linked, reason))
             }
         });
+        // This waits for every group, since one may write to a folder that another searches.
+        for ((group, _), made) in groups.iter().zip(&made) {
+            if made.is_in_place && group.depfile.is_some() {
+                group.dependencies.mark_up_to_date(&group.output);
+            }
+        }
         self.report(session, compiled, made);
         if let Some(cache) = &round.cache {
             session.phases.run("trim", 1, || cache.trim());
@@ -189,7 +201,8 @@ impl Round {
         let Linked { diagnostics, products } = linked;
         let name = &group.name;
         let Some(products) = products else {
-            return Made { diagnostics, explanation: Ok(("failed", format!("{name}: {reason}"))) };
+            let explanation = Ok(("failed", format!("{name}: {reason}")));
+            return Made { is_in_place: false, diagnostics, explanation };
         };
         let (written, ()) = rayon::join(
             || write(group, Some(&products)),
@@ -199,7 +212,7 @@ impl Round {
             let remark = if changed { "" } else { " (the result is the same, and was left alone)" };
             ("linked", format!("{name}: {reason}{remark}"))
         });
-        Made { diagnostics, explanation }
+        Made { is_in_place: explanation.is_ok(), diagnostics, explanation }
     }
 
     fn record(&self, group: &ProjectGroup, products: &Products, found: &[Diagnostic<Location>]) {
@@ -231,7 +244,7 @@ fn write(group: &ProjectGroup, products: Option<&Products>) -> Result<bool> {
         products.add_to(&mut outputs, &group.output, group.map.as_deref());
     }
     if let Some(path) = &group.depfile {
-        outputs.add(path, depfile(&group.output, &group.dependencies)?);
+        outputs.add(path, group.dependencies.depfile(&group.output)?);
     }
     outputs.commit_changes()
 }

@@ -1,10 +1,12 @@
-//! `build --watch`: builds again whenever something that the build reads has changed.
+//! `build --watch`: builds again whenever something that the build reads has changed, or
+//! something that it wrote is gone.
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use notify::RecommendedWatcher;
 
 use super::Builder;
 use crate::Status;
@@ -28,12 +30,15 @@ pub(crate) fn watch(session: &mut Session, builder: &mut Builder, path: &Path) -
         let started = Instant::now();
         // Watching starts before the build reads anything, so that no change falls in between. It
         // starts anew each round, since a watch ends with its folder.
-        let sender = sender.clone();
-        let watch = interest_of(path).watch(move |paths| drop(sender.send(paths)));
+        let manifest = Manifest::parse(&read_text(path).unwrap_or_default(), path);
+        let watch = watch_inputs(session, &manifest, path, sender.clone());
         watcher.replace(watch.context("cannot watch the inputs")?);
+        session.reload_target();
         if let Some(manifest) = load_manifest(session, path) {
             builder.build(session, &manifest, path);
         }
+        let _outputs =
+            watch_outputs(&manifest, sender.clone()).context("cannot watch the outputs")?;
         let verdict = if session.finish(Ok(())) == Status::Success { "built" } else { "failed" };
         print_note("watching", &format!("{verdict} in {} ms", started.elapsed().as_millis()));
         wait(&changes)?;
@@ -41,14 +46,39 @@ pub(crate) fn watch(session: &mut Session, builder: &mut Builder, path: &Path) -
     }
 }
 
-fn interest_of(path: &Path) -> Interest {
+fn watch_inputs(
+    session: &Session,
+    manifest: &Manifest,
+    path: &Path,
+    changes: Sender<()>,
+) -> notify::Result<RecommendedWatcher> {
     let mut interest = Interest::default();
     interest.add_path(path);
-    interest.add_manifest(&Manifest::parse(&read_text(path).unwrap_or_default(), path));
-    interest
+    interest.add_manifest(manifest);
+    if let Some(profile) = session.options.target.as_ref().and_then(|it| it.file.as_ref()) {
+        interest.add_path(profile);
+    }
+    interest.watch(move |_| _ = changes.send(()))
 }
 
-fn wait(changes: &Receiver<Vec<PathBuf>>) -> Result<()> {
+/// Reports a change when an output that exists now is gone. Other changes to an output do not
+/// count, or else a tool that edits it in place and this build would set each other off for ever.
+fn watch_outputs(manifest: &Manifest, changes: Sender<()>) -> notify::Result<RecommendedWatcher> {
+    let outputs: Vec<PathBuf> = manifest.outputs().filter(|output| output.is_file()).collect();
+    let mut interest = Interest::default();
+    outputs.iter().for_each(|output| interest.add_path(output));
+    let report_if_gone = move |_| {
+        if outputs.iter().any(|output| !output.exists()) {
+            _ = changes.send(());
+        }
+    };
+    let watcher = interest.watch(report_if_gone.clone())?;
+    // An output may have gone while the watch was being started.
+    report_if_gone(Vec::new());
+    Ok(watcher)
+}
+
+fn wait(changes: &Receiver<()>) -> Result<()> {
     changes.recv()?;
     let first = Instant::now();
     while changes.recv_timeout(QUIET_TIME).is_ok() && first.elapsed() < LONGEST_WAIT {}

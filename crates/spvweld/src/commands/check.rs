@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use spvweld_db::File;
 
-use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs};
+use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs, has_suffix};
 use crate::fix::fix;
 use crate::linking::{LinkGroup, LinkOptions, link_groups};
 use crate::manifest;
@@ -73,7 +73,7 @@ impl Check {
 }
 
 fn is_manifest(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "toml")
+    has_suffix(path, "toml")
 }
 
 /// Checks each link group. Without any, the project is all that is in the manifest's folder.

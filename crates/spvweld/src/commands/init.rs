@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::files::{Ignored, Outputs, files_below};
+use crate::files::{Ignored, Listing, Outputs, has_suffix};
 use crate::manifest::FILE_NAME;
 use crate::session::Session;
 use crate::streams::print_note;
@@ -26,7 +26,7 @@ impl Init {
         ensure!(path.symlink_metadata().is_err(), "`{}` exists already", path.display());
         std::fs::create_dir_all(&self.folder)
             .with_context(|| format!("cannot create `{}`", self.folder.display()))?;
-        let mut files = files_below(&self.folder, Ignored::Skip, None)?;
+        let mut files = Listing::of(&self.folder, Ignored::Skip, None)?.files;
         files.retain(|file| !file.starts_with(OUTPUT_FOLDER));
         // Binaries beside text are most likely made from it.
         let globs = globs(&files, "mlir").or_else(|| globs(&files, "spv"));
@@ -53,7 +53,7 @@ impl Init {
 
 /// One glob for each folder that has files with this suffix, if there are any.
 fn globs(files: &[PathBuf], suffix: &str) -> Option<Vec<String>> {
-    let matching = files.iter().filter(|file| file.extension().is_some_and(|it| it == suffix));
+    let matching = files.iter().filter(|file| has_suffix(file, suffix));
     let folders: BTreeSet<&Path> = matching.filter_map(|file| file.parent()).collect();
     let glob = |folder: &Path| {
         let parts = folder.iter().map(|part| format!("{}/", part.to_string_lossy()));

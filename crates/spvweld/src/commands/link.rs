@@ -2,12 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use rustc_hash::FxHashSet;
+use anyhow::Result;
 
-use crate::files::{
-    INPUT_SUFFIXES, Ignored, Kind, Outputs, depfile, find_inputs, identity, is_stream,
-};
+use crate::files::{INPUT_SUFFIXES, Ignored, Kind, Outputs, search_inputs};
 use crate::linking::{LinkGroup, LinkOptions, SideOutputs, link_groups};
 use crate::session::Session;
 
@@ -32,10 +29,9 @@ pub(crate) struct Link {
 impl Link {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
         self.written().for_each(|path| session.reserve_output(path));
-        let paths = find_inputs(&self.inputs, INPUT_SUFFIXES, Ignored::Include)?;
-        let files = session.load(&paths);
-        self.refuse_overwriting(&session.dependencies)?;
-        if files.len() < paths.len() {
+        let mut dependencies = search_inputs(&self.inputs, INPUT_SUFFIXES, Ignored::Include)?;
+        let files = session.load(&dependencies.files);
+        if files.len() < dependencies.files.len() {
             // A link without all of its inputs would only find follow-on errors.
             session.check(&files);
             return Ok(());
@@ -48,30 +44,17 @@ impl Link {
         let Some(products) = link_groups(session, &[group]).pop().flatten() else { return Ok(()) };
         let mut outputs = Outputs::default();
         products.add_to(&mut outputs, &self.output, self.side.map.as_deref());
-        if let Some(path) = &self.side.depfile {
-            outputs.add(path, depfile(&self.output, &session.dependencies)?);
+        let Some(depfile) = &self.side.depfile else { return session.write(outputs) };
+        dependencies.files.splice(..0, session.option_files());
+        outputs.add(depfile, dependencies.depfile(&self.output)?);
+        session.write(outputs)?;
+        if !session.has_failed() {
+            dependencies.mark_up_to_date(&self.output);
         }
-        session.write(outputs)
+        Ok(())
     }
 
     fn written(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.output].into_iter().chain(&self.side.map).chain(&self.side.depfile)
-    }
-
-    fn refuse_overwriting(&self, inputs: &[PathBuf]) -> Result<()> {
-        let mut seen = FxHashSet::default();
-        for path in
-            self.written().filter(|path| is_stream(path) || path.is_file() || !path.exists())
-        {
-            let (name, file) = (path.display(), identity(path));
-            // Few inputs share the output's name, so few have to be resolved.
-            let is_same = |input: &PathBuf| {
-                (input.file_name() == file.file_name() || input.is_symlink())
-                    && identity(input) == file
-            };
-            ensure!(!inputs.iter().any(is_same), "the output `{name}` is also an input");
-            ensure!(seen.insert(file), "the output `{name}` is written twice");
-        }
-        Ok(())
     }
 }

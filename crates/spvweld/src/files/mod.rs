@@ -2,14 +2,18 @@
 
 mod depfile;
 mod find;
+mod guard;
+mod identity;
 mod interrupts;
 mod read;
 mod write;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
-pub(crate) use depfile::depfile;
-pub(crate) use find::{INPUT_SUFFIXES, Ignored, files_below, find_inputs};
+pub(crate) use depfile::Dependencies;
+pub(crate) use find::{INPUT_SUFFIXES, Ignored, Listing, find_inputs, has_suffix, search_inputs};
+pub(crate) use guard::find_clashes;
+pub(crate) use identity::{identity, places_on_the_way};
 pub(crate) use read::{BYTE_ORDER_MARK, Loaded, load, read_text};
 pub(crate) use write::Outputs;
 
@@ -34,6 +38,12 @@ pub(crate) fn is_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Whether an output at `path` goes to standard output.
+pub(crate) fn is_stdout(path: &Path) -> bool {
+    let names = ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"];
+    is_stream(path) || names.iter().any(|name| path == Path::new(name))
+}
+
 /// The name of an input in diagnostics.
 pub(crate) fn display(path: &Path) -> String {
     if is_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
@@ -42,25 +52,6 @@ pub(crate) fn display(path: &Path) -> String {
 /// A relative path as it is written on every system.
 pub(crate) fn portable(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-/// One spelling for all the paths that lead to a file, whether it exists yet or not.
-pub(crate) fn identity(path: &Path) -> PathBuf {
-    let path = Path::new(".").join(path);
-    for ancestor in path.ancestors() {
-        let (Ok(mut real), Ok(rest)) = (ancestor.canonicalize(), path.strip_prefix(ancestor))
-        else {
-            continue;
-        };
-        for part in rest.components() {
-            match part {
-                Component::ParentDir => drop(real.pop()),
-                _ => real.push(part),
-            }
-        }
-        return real;
-    }
-    path
 }
 
 /// Whether a search that starts above `path` would pass it by.

@@ -8,11 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::TempPath;
 
+use super::identity::MAX_LINKS;
 use super::interrupts::Hold;
 use crate::streams::write_stdout;
-
-/// As many symbolic links as Linux follows.
-const MAX_LINKS: usize = 40;
 
 /// How much of an old output is read at a time.
 const COMPARED_BYTES: usize = 64 << 10;

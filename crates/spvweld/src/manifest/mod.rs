@@ -6,13 +6,15 @@
 mod collisions;
 mod parse;
 mod pattern;
+mod reach;
 
 use std::path::{Path, PathBuf};
 
 use spvweld_db::{File, Location};
 use spvweld_diagnostics::{Diagnostic, Span, codes};
 
-pub(crate) use self::pattern::Pattern;
+pub(crate) use self::pattern::{Pattern, Search};
+pub(crate) use self::reach::Reach;
 use crate::linking::{LinkOptions, SideOutputs};
 use crate::settings::Settings;
 
@@ -35,7 +37,7 @@ pub(crate) struct Group {
     pub(crate) output: PathBuf,
     pub(crate) side_outputs: SideOutputs,
     /// The entries of `inputs`, whose matches change as files come and go.
-    pub(crate) patterns: Vec<Pattern>,
+    pub(crate) searches: Vec<Search>,
     /// Each pattern's matches in sorted order. A file that matches twice is here once.
     pub(crate) inputs: Vec<PathBuf>,
     pub(crate) options: LinkOptions,
@@ -54,10 +56,22 @@ struct Product {
 impl Manifest {
     /// Understands `text` as the manifest at `path`, and looks for its inputs on the disk.
     pub(crate) fn parse(text: &str, path: &Path) -> Manifest {
+        Manifest::parse_beside(text, path, &[])
+    }
+
+    /// Like [`Manifest::parse`], for a run that also reads `other_inputs`, which no output may be.
+    pub(crate) fn parse_beside(text: &str, path: &Path, other_inputs: &[PathBuf]) -> Manifest {
         let mut manifest = parse::parse(text, path.parent().unwrap_or(Path::new("")));
-        manifest.diagnostics.extend(collisions::find(&manifest, path));
+        let other_inputs = other_inputs.iter().map(PathBuf::as_path).chain([path]);
+        manifest.diagnostics.extend(collisions::find(&manifest, other_inputs));
         manifest.diagnostics.sort_by_key(|diagnostic| diagnostic.place);
         manifest
+    }
+
+    /// Each group's output, map and depfile, relative to the current folder.
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = PathBuf> {
+        let products = self.groups.iter().flat_map(|group| &group.products);
+        products.map(|product| self.folder.join(&product.path))
     }
 
     /// The mistakes to report, as places in `file`.

@@ -160,9 +160,7 @@ impl Parser<'_> {
         for element in entry.elements() {
             let Some(text) = self.string(element) else { continue };
             let found = Pattern::new(text, element.span(), self.folder).and_then(|pattern| {
-                let files = pattern.files(self.folder)?;
-                group.patterns.push(pattern);
-                Ok(files)
+                Ok(group.searches.push_mut(pattern.search(self.folder)?).files())
             });
             match found {
                 Ok(files) if files.is_empty() => {

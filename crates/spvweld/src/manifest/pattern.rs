@@ -6,7 +6,7 @@ use anyhow::Result;
 use globset::{GlobBuilder, GlobMatcher};
 use spvweld_diagnostics::Span;
 
-use crate::files::{Ignored, files_below, is_hidden};
+use crate::files::{INPUT_SUFFIXES, Ignored, Listing, has_suffix, is_hidden};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
@@ -17,7 +17,7 @@ const ALL_INPUTS: &str = "**/*.{mlir,spv}";
 pub(crate) struct Pattern {
     pub(super) span: Span,
     /// The part before the first wildcard, which is a folder, or else the file.
-    pub(crate) base: PathBuf,
+    base: PathBuf,
     rest: Option<Rest>,
 }
 
@@ -26,6 +26,38 @@ struct Rest {
     matcher: GlobMatcher,
     /// How far below the base a match can be, unless that has no end.
     depth: Option<usize>,
+}
+
+/// A pattern, and what it found on the disk.
+#[derive(Debug)]
+pub(crate) struct Search {
+    pub(crate) pattern: Pattern,
+    /// Of the pattern's base, with only the files that match.
+    listing: Listing,
+}
+
+impl Search {
+    /// The matches in sorted order, relative to the manifest's folder.
+    pub(super) fn files(&self) -> Vec<PathBuf> {
+        self.listing.files.iter().map(|file| below(&self.pattern.base, file)).collect()
+    }
+
+    /// The base and each symbolic link below it: relative to the base, and as a path from the
+    /// current folder. `folder` is the manifest's.
+    pub(crate) fn entrances(&self, folder: &Path) -> impl Iterator<Item = (&Path, PathBuf)> {
+        let base = within(folder, &self.pattern.base);
+        let links = self.listing.links.iter().map(PathBuf::as_path);
+        [Path::new("")].into_iter().chain(links).map(move |name| (name, below(&base, name)))
+    }
+
+    /// The folders in which a change of entries would change the matches.
+    pub(crate) fn deciding_folders(&self, folder: &Path) -> Vec<PathBuf> {
+        let names_one_file = self.pattern.rest.is_none() && !self.listing.files.is_empty();
+        match names_one_file {
+            true => Vec::new(),
+            false => self.listing.deciding_folders(&folder.join(&self.pattern.base)),
+        }
+    }
 }
 
 impl Pattern {
@@ -48,18 +80,19 @@ impl Pattern {
         Ok(Pattern { span, base, rest })
     }
 
-    /// The matches in sorted order, relative to `folder`.
-    pub(super) fn files(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+    /// Looks for the matches in `folder`, which is the manifest's.
+    pub(super) fn search(self, folder: &Path) -> Result<Search> {
         let start = within(folder, &self.base);
-        let Some(rest) = &self.rest else {
-            return Ok(start.exists().then(|| self.base.clone()).into_iter().collect());
-        };
-        if !start.is_dir() {
-            return Ok(Vec::new());
+        let mut listing = Listing::default();
+        match &self.rest {
+            Some(rest) if start.is_dir() => {
+                listing = Listing::of(&start, Ignored::Include, rest.depth)?;
+                listing.files.retain(|file| rest.matches(file));
+            }
+            Some(_) => {}
+            None => listing.files.extend(start.exists().then(PathBuf::new)),
         }
-        let mut files = files_below(&start, Ignored::Include, rest.depth)?;
-        files.retain(|file| rest.matcher.is_match(file));
-        Ok(files.into_iter().map(|file| self.base.join(file)).collect())
+        Ok(Search { pattern: self, listing })
     }
 
     pub(crate) fn reaches_subfolders(&self) -> bool {
@@ -67,9 +100,9 @@ impl Pattern {
     }
 
     /// Whether a file at this path below the base would match. The empty path is the base itself.
-    pub(crate) fn matches_below_base(&self, path: &Path) -> bool {
+    pub(super) fn matches_below_base(&self, path: &Path) -> bool {
         match &self.rest {
-            Some(rest) => !is_hidden(path) && rest.matcher.is_match(path),
+            Some(rest) => !is_hidden(path) && rest.matches(path),
             None => path.as_os_str().is_empty(),
         }
     }
@@ -80,6 +113,19 @@ impl Rest {
         let matcher = GlobBuilder::new(glob).literal_separator(true).build()?.compile_matcher();
         Ok(Rest { matcher, depth: (!glob.contains("**")).then(|| glob.split('/').count()) })
     }
+
+    /// `.mlir` and `.spv` in a glob match these suffixes in either case.
+    fn matches(&self, path: &Path) -> bool {
+        let in_lower_case = |suffix: &&str| {
+            has_suffix(path, suffix) && self.matcher.is_match(path.with_extension(suffix))
+        };
+        self.matcher.is_match(path) || INPUT_SUFFIXES.iter().any(in_lower_case)
+    }
+}
+
+/// Like `join`, but the empty path adds no separator, with which `base` could only be a folder.
+fn below(base: &Path, path: &Path) -> PathBuf {
+    if path.as_os_str().is_empty() { base.to_owned() } else { base.join(path) }
 }
 
 /// Like `join`, but never the empty path, which the system does not take for the current folder.

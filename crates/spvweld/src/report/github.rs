@@ -32,6 +32,10 @@ pub(super) fn render(places: &Places, found: &Diagnostic<Location>) -> String {
     format!("::{command} {properties}::{}\n", escape_data(&message))
 }
 
+pub(super) fn render_trouble(trouble: &anyhow::Error) -> String {
+    format!("::error title=spvweld::{}\n", escape_data(&format!("{trouble:#}")))
+}
+
 fn escape_data(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }

@@ -6,7 +6,7 @@ mod json;
 mod place;
 mod sarif;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use rustc_hash::FxHashSet;
 use spvweld_db::{Database, Location, parallel_map};
 use spvweld_diagnostics::{Diagnostic, Severity};
@@ -53,7 +53,8 @@ impl Report {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
-    pub(crate) fn print(&self, db: &Database, format: Format) -> Result<()> {
+    /// `troubles` are what kept the run from being complete. The caller prints them for people.
+    pub(crate) fn print(&self, db: &Database, format: Format, troubles: &[Error]) -> Result<()> {
         let files = self.diagnostics.iter().flat_map(|found| {
             found.related.iter().map(|related| related.place.file).chain([found.place.file])
         });
@@ -64,8 +65,14 @@ impl Report {
                 return Ok(());
             }
             Format::Json => self.render_each(db, |found| json::render(places, found)),
-            Format::Github => self.render_each(db, |found| github::render(places, found)),
-            Format::Sarif => vec![sarif::render(places, &self.diagnostics)],
+            Format::Github => {
+                let mut texts = self.render_each(db, |found| github::render(places, found));
+                texts.extend(troubles.iter().map(github::render_trouble));
+                texts
+            }
+            Format::Sarif => {
+                vec![sarif::render(places, &self.diagnostics, troubles, !self.stdout_is_taken)]
+            }
         };
         for text in texts {
             match self.stdout_is_taken {
