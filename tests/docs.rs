@@ -121,6 +121,7 @@ fn the_cmake_recipe_takes_relative_paths_out_of_source() {
         scratch.write("src/more/deep/d.mlir", module(3));
         assert_links_once();
         std::fs::remove_file(scratch.path("src/more/deep/d.mlir")).unwrap();
-        assert_links_once();
+        // CMake's Makefiles never forget a name that a depfile had, and go on linking without it.
+        if generator == "Ninja" { assert_links_once() } else { assert!(links()) }
     }
 }

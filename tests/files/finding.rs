@@ -55,7 +55,7 @@ fn a_response_file_that_was_written_for_a_shell_is_refused() {
     }
     assert_eq!(scratch.root().read_dir().unwrap().count(), 2, "something was written");
     scratch.write("'tis.mlir", module(1)).write("\"q\".mlir", module(2));
-    scratch.write("args", "'tis.mlir\n./\"q\".mlir\n--output=Bob's and Ann's.spv");
+    scratch.write("args", "'tis.mlir\r./\"q\".mlir\r--output=Bob's and Ann's.spv");
     scratch.run("link @args").success();
     assert!(scratch.path("Bob's and Ann's.spv").exists());
 }

@@ -32,7 +32,9 @@ impl Arguments {
 
     fn read(&mut self, path: &Path) -> Result<()> {
         let text = read_text(path).context("a response file is unusable")?;
-        for (index, line) in text.lines().map(str::trim).enumerate() {
+        for (index, line) in
+            text.replace("\r\n", "\n").split(['\n', '\r']).map(str::trim).enumerate()
+        {
             if let Some(mistake) = shell_syntax_in(line) {
                 bail!("{}:{}: `{line}` {mistake}", path.display(), index + 1);
             }

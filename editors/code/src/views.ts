@@ -64,7 +64,7 @@ async function showCombinedModule(server: Server): Promise<void> {
   }
   const group = groups.length === 1 ? groups[0] : await vscode.window.showQuickPick(groups, { title: "Link group" });
   if (group !== undefined) {
-    const path = `/${group.replace(/^\/+|\.(spv|mlir)$/g, "")} (combined).mlir`;
+    const path = `/${group.replace(/^\/+|\.(spv|mlir)$/gi, "")} (combined).mlir`;
     const view = vscode.Uri.from({ scheme: COMBINED_SCHEME, path, query: source.toString(), fragment: group });
     await vscode.window.showTextDocument(view, { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true, preview: false });
   }

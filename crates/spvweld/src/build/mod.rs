@@ -11,6 +11,7 @@ mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -77,6 +78,7 @@ impl Builder {
     }
 
     pub(crate) fn build(&mut self, session: &mut Session, manifest: &Manifest, path: &Path) {
+        let started = SystemTime::now();
         let mut groups = load_groups(session, manifest, path);
         let mut refuse = |message: String| {
             let found =
@@ -120,7 +122,7 @@ impl Builder {
         // This waits for every group, since one may write to a folder that another searches.
         for ((group, _), made) in groups.iter().zip(&made) {
             if made.is_in_place && group.depfile.is_some() {
-                group.dependencies.mark_up_to_date(&group.output);
+                group.dependencies.mark_up_to_date(&group.output, started);
             }
         }
         self.report(session, compiled, made);

@@ -1,6 +1,7 @@
 //! `spvweld link`
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use anyhow::Result;
 
@@ -29,6 +30,7 @@ pub(crate) struct Link {
 impl Link {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
         self.written().for_each(|path| session.reserve_output(path));
+        let started = SystemTime::now();
         let mut dependencies = search_inputs(&self.inputs, INPUT_SUFFIXES, Ignored::Include)?;
         let files = session.load(&dependencies.files);
         if files.len() < dependencies.files.len() {
@@ -49,7 +51,7 @@ impl Link {
         outputs.add(depfile, dependencies.depfile(&self.output)?);
         session.write(outputs)?;
         if !session.has_failed() {
-            dependencies.mark_up_to_date(&self.output);
+            dependencies.mark_up_to_date(&self.output, started);
         }
         Ok(())
     }

@@ -62,11 +62,16 @@ impl Dependencies {
 
     /// Makes `output` as new as its newest dependency, or else the build system would run the
     /// command for ever. It is older if it was right already and was left alone, or if writing it
-    /// changed a folder that was searched.
-    pub(crate) fn mark_up_to_date(&self, output: &Path) {
+    /// changed a folder that was searched. Nothing is done if a file was edited after the run had
+    /// `started`, since that edit may not be in the output.
+    pub(crate) fn mark_up_to_date(&self, output: &Path, started: SystemTime) {
         let time = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
-        let newest = self.names().iter().filter_map(|path| time(path)).max();
-        if let Some(newest) = newest.map(|newest| newest.min(SystemTime::now()))
+        let newest_of =
+            |paths: &[PathBuf]| paths.iter().filter_map(|it| time(&Path::new(".").join(it))).max();
+        let newest_file = newest_of(&self.files);
+        if let Some(newest) = newest_file.max(newest_of(&self.folders))
+            && newest_file <= Some(started)
+            && newest <= SystemTime::now()
             && !is_stream(output)
             && output.is_file()
             && time(output).is_some_and(|made| made < newest)
