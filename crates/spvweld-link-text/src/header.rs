@@ -9,7 +9,7 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, BlockId, Body, Name, NewOp};
 use spvweld_link::Plan;
 use spvweld_passes::rewrite::{TARGET_ENV, target_env};
-use spvweld_spec::spirv::Capability::Linkage;
+use spvweld_spec::spirv::Capability::{Linkage, WeakLinkageAMD};
 use spvweld_spec::{Capability, Extension};
 
 use crate::types::Retyping;
@@ -68,8 +68,9 @@ fn requires(plan: &Plan<'_>, modules: &[Module<'_>]) -> Option<Vce> {
     });
     let declared: Vec<_> = declared.collect();
     // Text without an entry point may be a part of something, and need not say Linkage.
+    let implies_linkage = |it: &Capability| [Linkage.into(), WeakLinkageAMD.into()].contains(it);
     let says_linkage = declared.len() < modules.len()
-        || declared.iter().any(|it| it.capabilities.contains(&Linkage.into()));
+        || declared.iter().any(|it| it.capabilities.iter().any(implies_linkage));
     let triple = plan.triple();
     let capabilities =
         triple.capabilities.iter().filter(|&&it| says_linkage || it != Linkage as u32);

@@ -50,7 +50,8 @@ codes! {
     /// An input cannot be raised to the highest version among the inputs and keep its meaning.
     VERSION = "link/version", Error;
     /// A specializable WorkgroupSize constant would also set the size of kernels that have
-    /// another, and the target lacks LocalSizeId, which states it for one kernel.
+    /// another, and the target lacks LocalSizeId, which states it for one kernel. Or an entry point
+    /// has no LocalSize, which all need beside a cooperative matrix of Workgroup scope.
     WORKGROUP_SIZE = "link/workgroup-size", Error;
     /// The linked module has a binary form but no text form, or none that could be found.
     NO_TEXT_FORM = "link/no-text-form", Error;

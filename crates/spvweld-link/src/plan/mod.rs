@@ -3,6 +3,7 @@
 mod casts;
 mod dedupe;
 mod fold;
+mod matrices;
 mod names;
 mod order;
 mod origin;
@@ -71,6 +72,7 @@ impl<'a> Resolution<'a> {
         plan.drop_unneeded_weak_linkage();
         plan.assign_ids();
         plan.check_limits();
+        plan.check_workgroup_matrices();
         if plan.resolution.options.strip_unused {
             plan.drop_unneeded_declarations();
         }

@@ -5,7 +5,7 @@
 //! both are `Aliased` (SPIR-V 2.18.2, "Aliasing"). So the promises that the link makes untrue are
 //! withdrawn, after which the variables mostly merge, and those that stay apart become `Aliased`.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_spec::spirv::{Decoration, Dim, LinkageType, Op, StorageClass};
 
 use super::Resolution;
@@ -16,18 +16,12 @@ use crate::rewrite::Amendment;
 impl Resolution<'_> {
     pub(super) fn amend_shared_bindings(&mut self) {
         let graph = &self.graph;
-        let resources = graph.nodes_with(Role::Variable).filter(|&it| is_storage(graph, it));
-        let mut bindings = graph.map(|_| None);
-        let mut count = 0;
-        for variable in resources {
-            bindings[variable] = binding(graph, variable);
-            count += 1;
-        }
-        if graph.units.len() < 2 || count < 2 {
+        let bindings = self.bindings_of_several_variables();
+        if graph.units.len() < 2 || bindings.is_empty() {
             return;
         }
         let bound = |nodes: &[Node]| -> Vec<(Binding, Node)> {
-            nodes.iter().filter_map(|&node| Some((bindings[node]?, node))).collect()
+            nodes.iter().filter_map(|&node| Some((*bindings.get(&node)?, node))).collect()
         };
         // A later link takes the library for one input, and any entry point may call all of it.
         let of_exports = bound(&self.reached_by_exports());
@@ -49,6 +43,18 @@ impl Resolution<'_> {
             }
         }
         amendments.into_iter().for_each(|(node, amendment)| self.amend(node, amendment));
+    }
+
+    /// The storage variables whose binding another has too, with which they have not merged.
+    fn bindings_of_several_variables(&self) -> FxHashMap<Node, Binding> {
+        let graph = &self.graph;
+        let resources = graph.nodes_with(Role::Variable).filter(|&it| is_storage(graph, it));
+        let with_binding =
+            |node| Some((binding(graph, node)?, self.replacements.survivor(node), node));
+        let mut all: Vec<_> = resources.filter_map(with_binding).collect();
+        all.sort_unstable();
+        let shared = all.chunk_by(|a, b| a.0 == b.0).filter(|it| it[0].1 != it[it.len() - 1].1);
+        shared.flatten().map(|&(binding, _, node)| (node, binding)).collect()
     }
 
     fn reached_by_exports(&self) -> Vec<Node> {

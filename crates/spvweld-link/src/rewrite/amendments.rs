@@ -103,13 +103,11 @@ impl Amendment {
             }
             Amendment::SetNone { offset, index } => {
                 let (user, id) = (object.instruction(offset), edits.new_id());
-                let mut words = Vec::new();
+                let words = edits.replace(user);
                 words.instruction(Op::ExtInst, &[user.word(1), id, user.word(3), DEBUG_INFO_NONE]);
-                let own = edits.edit(user);
-                // Another amendment may have put its own `DebugInfoNone` in front.
-                let start = own.len() - user.words.len();
-                own[start + index] = id;
-                own.splice(..0, words);
+                let start = words.len();
+                words.extend(user.words);
+                words[start + index] = id;
             }
         }
     }
