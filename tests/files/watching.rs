@@ -1,6 +1,9 @@
-//! `build --watch` follows symbolic links, and makes again what was deleted.
+//! `build --watch` and the server follow symbolic links, and `build` makes again what was deleted.
 
 use std::fs;
+
+use serde_json::json;
+use test_support::Editor;
 
 use super::{group, module, profile, symlink};
 use crate::build::Watch;
@@ -61,4 +64,19 @@ fn the_profile_of_the_command_line_is_watched() {
     watch.wait_for("failed", || true);
     project.write("gpu.json", profile("1.1.0"));
     watch.wait_for("built", || true);
+}
+
+#[test]
+fn the_server_finds_a_new_file_behind_a_link_whatever_the_case_of_its_suffix() {
+    let project = scratch();
+    project.write("src/a.mlir", module(0)).write("vendor/notes", "");
+    project.write("spvweld.toml", group("out.spv", "src"));
+    symlink(&project, "src/lib", "../vendor");
+    let mut editor = Editor::start(&project.spvweld("lsp"), project.root(), json!({}));
+    editor.open("src/a.mlir");
+    editor.diagnostics("src/a.mlir");
+    project.write("vendor/TWIN.MLIR", module(0));
+    editor.diagnostics_once("src/lib/TWIN.MLIR", |shown| {
+        shown.iter().any(|it| it.code == "link/entry-point-clash")
+    });
 }
