@@ -7,6 +7,7 @@ mod neovim;
 mod parts;
 mod protocol;
 mod rename;
+mod selection;
 
 use serde_json::{Value, json};
 use test_support::{Editor, Scratch, Shown, project_root};

@@ -5,12 +5,13 @@ use spvweld_diagnostics::Span;
 use spvweld_ir::attributes::{enums, text};
 use spvweld_ir::ops;
 use spvweld_ir::parser::{self, AliasValue, Target};
-use spvweld_syntax::{SyntaxKind, Token};
+use spvweld_syntax::{SyntaxKind, SyntaxToken};
 
 use crate::Cursor;
 use crate::locals::Local;
-use crate::source::{Part, Source, tokens_of_line};
+use crate::source::{Part, Source};
 use crate::symbols::{Symbol, SymbolKind, Symbols, has_letters};
+use crate::tree::{line_before, span_of};
 
 /// A word that names nothing, so that the parser says what it would have taken in its place.
 const PROBE: &str = "spvweld_cursor";
@@ -68,19 +69,28 @@ pub fn complete(db: &dyn Db, cursor: Cursor) -> Option<Completions> {
         .map_or(word_start, str::len) as u32;
     let end = (text.len() - text[offset as usize..].trim_start_matches(is_name).len()) as u32;
 
-    let before = tokens_of_line(text, start).take_while(|token| token.span.start < start);
-    let before: Vec<Token> = before.filter(|token| token.kind != SyntaxKind::Whitespace).collect();
-    let last = before.last().map(|token| token.kind);
-    let is_quoted =
-        before.last().is_some_and(|it| it.kind == SyntaxKind::BadString || it.span.end > start);
+    let part = source.part_at(offset);
+    let line = text[..start as usize].trim_end_matches([' ', '\t']);
+    // The white space before a function is in no part, so a cursor there counts as being just
+    // behind the token before it.
+    let word = match part.own_offset(start) {
+        Some(own) => Some(Span::new(own, own + end - start)),
+        None if line.is_empty() || line.ends_with(['\n', '\r']) => None,
+        None => Some(Span::at(part.own_offset(line.len() as u32)?)),
+    };
+    let before = word.map_or_else(Vec::new, |word| line_before(&part.tree(), word.start));
+    let word = word.unwrap_or(Span::at(0));
+    let last = before.last().map(SyntaxToken::kind);
+    let is_quoted = before.last().is_some_and(|it| {
+        it.kind() == SyntaxKind::BadString || span_of(it.text_range()).end > word.start
+    });
     if last == Some(SyntaxKind::Comment) {
         return None;
     }
-    let part = source.part_at(offset);
     let mut items = match text[start as usize..word_start].chars().next().filter(|_| !is_quoted) {
-        Some('%') => values(part, part.own_offset(start)?),
-        Some('^') => blocks(part, part.own_offset(start)?),
-        Some('@') => symbols(part, part.own_offset(start)?),
+        Some('%') => values(part, word.start),
+        Some('^') => blocks(part, word.start),
+        Some('@') => symbols(part, word.start),
         Some(sigil) => types_or_attributes(source, sigil),
         None if is_place_of_op(&before) => op_names(),
         None if text[..start as usize].ends_with("built_in(\"") => enums::BUILT_IN
@@ -88,7 +98,6 @@ pub fn complete(db: &dyn Db, cursor: Cursor) -> Option<Completions> {
             .map(|name| Completion::new(name, CompletionKind::Enumerant))
             .collect(),
         None => {
-            let word = Span::new(part.own_offset(start)?, part.own_offset(end)?);
             let choices = enumerants(part, word, last == Some(SyntaxKind::BadString));
             if choices.is_empty() && matches!(last, Some(SyntaxKind::Colon | SyntaxKind::Arrow)) {
                 let builtin = BUILTIN_TYPES.map(|name| Completion::new(name, CompletionKind::Type));
@@ -107,12 +116,12 @@ pub fn complete(db: &dyn Db, cursor: Cursor) -> Option<Completions> {
 }
 
 /// Whether the line so far is empty, or only names results.
-fn is_place_of_op(before: &[Token]) -> bool {
+fn is_place_of_op(before: &[SyntaxToken]) -> bool {
     use SyntaxKind::*;
     before.split_last().is_none_or(|(last, names)| {
-        last.kind == Equal
-            && names.first().is_some_and(|first| first.kind == ValueName)
-            && names.iter().all(|token| matches!(token.kind, ValueName | Comma | Colon | Integer))
+        last.kind() == Equal
+            && names.first().is_some_and(|first| first.kind() == ValueName)
+            && names.iter().all(|token| matches!(token.kind(), ValueName | Comma | Colon | Integer))
     })
 }
 

@@ -6,13 +6,14 @@ use spvweld_ir::attributes::EnumDef;
 use spvweld_ir::parser::Target;
 use spvweld_ir::{Name, OpRef};
 use spvweld_spec::Extension;
-use spvweld_syntax::SyntaxKind;
+use spvweld_syntax::{SyntaxKind, SyntaxToken};
 
 use crate::Cursor;
 use crate::linkage::Party;
 use crate::locals::Local;
-use crate::source::{Part, Source, name_at, tokens_in};
+use crate::source::{Part, Source, tokens_in};
 use crate::symbols::{Symbol, Symbols};
+use crate::tree::{is_op, span_of, tokens_at};
 
 pub(crate) enum Entity<'a> {
     Local(Local<'a>),
@@ -36,14 +37,18 @@ pub(crate) fn entity_at(db: &dyn Db, cursor: Cursor) -> Option<Found<'_>> {
     let source = Source::new(db, cursor.file)?;
     let part = source.part_at(cursor.offset);
     let offset = part.own_offset(cursor.offset)?;
-    let (entity, span) = mention_at(part, offset).or_else(|| token_at(part, offset))?;
+    let (entity, span) = tokens_at(&part.tree(), offset).find_map(|token| {
+        mention_in(part, &token, offset).or_else(|| unrecorded_name(part, &token))
+    })?;
     Some(Found { entity, source, span: part.to_file(span) })
 }
 
-fn mention_at(part: Part<'_>, offset: u32) -> Option<(Entity<'_>, Span)> {
+/// The name that the parser recorded in `token`. A string may hold several, as in `"Inline|Pure"`.
+fn mention_in<'a>(part: Part<'a>, token: &SyntaxToken, offset: u32) -> Option<(Entity<'a>, Span)> {
+    let token = span_of(token.text_range());
     let mentions = part.parse.record.mentions.iter().enumerate();
-    let touching = mentions.filter(|(_, mention)| mention.span.touches(offset));
-    let (index, mention) = touching.max_by_key(|(_, mention)| mention.span.start)?;
+    let mut within = mentions.filter(|(_, it)| token.range().contains(&(it.span.start as usize)));
+    let (index, mention) = within.rfind(|(_, mention)| mention.span.touches(offset))?;
     let entity = match &mention.target {
         Target::Values(_) | Target::Block(_) => Entity::Local(Local::at(part, mention.span)?),
         Target::Symbol(_) => {
@@ -59,23 +64,23 @@ fn mention_at(part: Part<'_>, offset: u32) -> Option<(Entity<'_>, Span)> {
     Some((entity, mention.span))
 }
 
-fn token_at(part: Part<'_>, offset: u32) -> Option<(Entity<'_>, Span)> {
-    let token = name_at(part.text, offset)?;
-    let op = part.op_at(token.span.start + 1).filter(|(op, _)| op.span == token.span);
-    let entity = match (token.kind, op) {
-        (_, Some((op, _))) => Entity::Op(op),
-        (SyntaxKind::ValueName | SyntaxKind::BlockName, _) => {
-            Entity::Local(Local::at(part, token.span)?)
-        }
+/// What `token` means if it is the name of an op or extension, a string that names a symbol, or a
+/// name that the parser passed by in an op with an error.
+fn unrecorded_name<'a>(part: Part<'a>, token: &SyntaxToken) -> Option<(Entity<'a>, Span)> {
+    let span = span_of(token.text_range());
+    let op = token.parent().filter(is_op).and_then(|node| part.op_of(&node));
+    let entity = match (token.kind(), op.filter(|op| op.span == span)) {
+        (SyntaxKind::Word | SyntaxKind::String, Some(op)) => Entity::Op(op),
+        (SyntaxKind::ValueName | SyntaxKind::BlockName, _) => Entity::Local(Local::at(part, span)?),
         (SyntaxKind::String, _) => {
-            let (symbols, span) = (Symbols::new(part.source), part.to_file(token.span));
+            let (symbols, span) = (Symbols::new(part.source), part.to_file(span));
             let linked = || symbol_at(&symbols, span, |it| Some(Party::of(it)?.string));
             let named = symbol_at(&symbols, span, |it| Some(it.name_span()));
             named.map(Entity::Symbol).or_else(|| linked().map(Entity::LinkageName))?
         }
-        _ => Entity::Extension(Extension::named(token.text(part.text))?),
+        _ => Entity::Extension(Extension::named(token.text())?),
     };
-    Some((entity, token.span))
+    Some((entity, span))
 }
 
 /// The symbol whose `place` is `span`.

@@ -1,8 +1,10 @@
-//! What an editor may fold: braces, labelled blocks and runs of comments. It needs only tokens.
+//! What an editor may fold: regions, dictionaries, labelled blocks and runs of comments.
 
 use spvweld_db::{Db, File};
-use spvweld_diagnostics::Span;
-use spvweld_syntax::{SyntaxKind, lexer};
+use spvweld_syntax::{SyntaxElement, SyntaxKind, SyntaxToken};
+
+use crate::source::Source;
+use crate::tree::{labelled_blocks, span_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FoldKind {
@@ -10,7 +12,7 @@ pub enum FoldKind {
     Comment,
 }
 
-/// Lines count from 0. The first stays in sight, and so does a closing brace.
+/// The first line stays in sight, and so does a closing brace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fold {
     pub first_line: u32,
@@ -18,58 +20,44 @@ pub struct Fold {
     pub kind: FoldKind,
 }
 
-struct OpenBrace {
-    line: u32,
-    /// The line of the label of the block that is being read.
-    label: Option<u32>,
-}
-
-pub fn folds(db: &dyn Db, file: File) -> Vec<Fold> {
-    let text = file.text(db).map_or("", |text| text);
-    let mut folds = Vec::new();
-    let mut add = |first_line, end_line: u32, kind| {
-        folds.extend((end_line > first_line + 1).then(|| Fold {
-            first_line,
-            last_line: end_line - 1,
-            kind,
-        }));
-    };
-    let mut open: Vec<OpenBrace> = Vec::new();
-    let mut comments: Option<Span> = None;
-    let (mut line, mut is_line_start) = (0, true);
-    for token in lexer::tokens(text) {
-        match token.kind {
-            SyntaxKind::Whitespace => {
-                let breaks = token.text(text).bytes().filter(|&byte| byte == b'\n').count() as u32;
-                (line, is_line_start) = (line + breaks, is_line_start || breaks > 0);
-                continue;
-            }
-            SyntaxKind::Comment if is_line_start => {
-                if let Some(lines) = comments.take_if(|lines| lines.end != line) {
-                    add(lines.start, lines.end, FoldKind::Comment);
-                }
-                comments.get_or_insert(Span::at(line)).end = line + 1;
-            }
-            SyntaxKind::LeftBrace => open.push(OpenBrace { line, label: None }),
-            SyntaxKind::RightBrace => {
+/// `line_of` gives the line that an offset is on.
+pub fn folds(db: &dyn Db, file: File, line_of: &dyn Fn(u32) -> u32) -> Vec<Fold> {
+    let Some(source) = Source::new(db, file) else { return Vec::new() };
+    let code =
+        |start, last_line| Fold { first_line: line_of(start), last_line, kind: FoldKind::Code };
+    let mut folds: Vec<Fold> = Vec::new();
+    for element in source.tree(|_| true).descendants_with_tokens() {
+        let span = span_of(element.text_range());
+        match (element.kind(), element) {
+            (SyntaxKind::Region | SyntaxKind::Dictionary, SyntaxElement::Node(node)) => {
                 db.unwind_if_revision_cancelled();
-                let closed = open
-                    .pop()
-                    .into_iter()
-                    .flat_map(|brace| brace.label.into_iter().chain([brace.line]));
-                closed.for_each(|first| add(first, line, FoldKind::Code));
+                let last = node.last_child_or_token();
+                let is_closed = last.is_some_and(|it| it.kind() == SyntaxKind::RightBrace);
+                folds.push(code(span.start, line_of(span.end).saturating_sub(is_closed.into())));
+                folds.extend(
+                    labelled_blocks(&node).iter().map(|it| code(it.start, line_of(it.end))),
+                );
             }
-            SyntaxKind::BlockName if is_line_start => {
-                if let Some(previous) = open.last_mut().and_then(|brace| brace.label.replace(line))
-                {
-                    add(previous, line, FoldKind::Code);
+            (SyntaxKind::Comment, SyntaxElement::Token(comment)) if starts_line(&comment) => {
+                let (line, kind) = (line_of(span.start), FoldKind::Comment);
+                match folds.last_mut() {
+                    Some(run) if run.kind == kind && run.last_line + 1 == line => {
+                        run.last_line = line
+                    }
+                    _ => folds.push(Fold { first_line: line, last_line: line, kind }),
                 }
             }
             _ => {}
         }
-        is_line_start = false;
     }
-    comments.inspect(|lines| add(lines.start, lines.end, FoldKind::Comment));
+    folds.retain(|fold| fold.first_line < fold.last_line);
     folds.sort_by_key(|fold| fold.first_line);
     folds
+}
+
+fn starts_line(token: &SyntaxToken) -> bool {
+    token.prev_token().is_none_or(|before| {
+        before.kind() == SyntaxKind::Whitespace
+            && (before.text().contains(['\n', '\r']) || before.prev_token().is_none())
+    })
 }

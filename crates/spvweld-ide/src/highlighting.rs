@@ -8,7 +8,7 @@ use spvweld_ir::{Definition, ValueId};
 use spvweld_spec::Extension;
 use spvweld_syntax::{SyntaxKind, Token, lexer};
 
-use crate::source::{Part, Source, line_start};
+use crate::source::{Part, Source};
 use crate::symbols::{SymbolKind, Symbols};
 
 const TOKENS_BETWEEN_CANCELLATIONS: usize = 1024;
@@ -39,7 +39,8 @@ pub struct Highlight {
 /// lines or overlaps another.
 pub fn highlight(db: &dyn Db, file: File, range: Span) -> Vec<Highlight> {
     let Some(source) = Source::new(db, file) else { return Vec::new() };
-    let start = line_start(source.text, range.start);
+    let before = &source.text.as_bytes()[..range.start as usize];
+    let start = memchr::memrchr2(b'\n', b'\r', before).map_or(0, |newline| newline as u32 + 1);
     let symbols = Symbols::new(source);
     let mut known = Known { start, meanings: vec![None; (range.end - start) as usize] };
     for part in source.parts_where(|span| span.start <= range.end && start <= span.end) {

@@ -1,8 +1,9 @@
 //! Editor features as functions of the database, in byte offsets and plain types. It knows no
 //! protocol and reads no files.
 //!
-//! All of them rest on what the parser records, which it also does for an op with an error. So
-//! they work in a broken file, and mostly look only at the function under the cursor.
+//! The lossless tree says what is where, and the parser's record says what each name means. Both
+//! exist for an op with an error too. So the features work in a broken file, and most of them look
+//! only at the function under the cursor.
 
 mod completion;
 mod entity;
@@ -15,8 +16,10 @@ mod linkage;
 mod locals;
 mod navigation;
 mod rename;
+mod selection;
 mod source;
 mod symbols;
+mod tree;
 
 use spvweld_db::File;
 
@@ -28,6 +31,7 @@ pub use highlighting::{Highlight, HighlightKind, highlight};
 pub use hover::{Hover, hover};
 pub use navigation::{Reference, definitions, references};
 pub use rename::{Refusal, Renamable, prepare_rename, rename, rename_to_free_name};
+pub use selection::selections;
 pub use symbols::{OutlineEntry, SymbolKind, outline, search};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

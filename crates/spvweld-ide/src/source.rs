@@ -9,7 +9,9 @@ use spvweld_diagnostics::Span;
 use spvweld_ir::parser::{self, Options, Parse};
 use spvweld_ir::{Attributes, OpId, OpRef};
 use spvweld_syntax::lexer::next_token;
-use spvweld_syntax::{SyntaxKind, Token};
+use spvweld_syntax::{Node, SyntaxKind, SyntaxNode, Token, build_tree};
+
+use crate::tree::span_of;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
@@ -26,6 +28,7 @@ pub(crate) struct Part<'a> {
     pub(crate) function: Option<usize>,
     pub(crate) text: &'a str,
     pub(crate) parse: &'a Parsed,
+    item: text::Item<'a>,
 }
 
 impl<'a> Source<'a> {
@@ -51,7 +54,8 @@ impl<'a> Source<'a> {
     }
 
     fn part(self, function: Option<usize>, item: text::Item<'a>) -> Part<'a> {
-        Part { source: self, function, text: item.text(self.db), parse: text::parse(self.db, item) }
+        let (text, parse) = (item.text(self.db), text::parse(self.db, item));
+        Part { source: self, function, text, parse, item }
     }
 
     pub(crate) fn part_at(self, offset: u32) -> Part<'a> {
@@ -74,6 +78,23 @@ impl<'a> Source<'a> {
             .chain(functions.map(move |(index, _)| self.function(index)))
     }
 
+    /// The tree of the whole file. A function that is not wanted is only tokens in it.
+    pub(crate) fn tree(self, is_wanted: impl Fn(Span) -> bool) -> SyntaxNode {
+        let starts_function =
+            |start: u32| self.functions().binary_search_by_key(&start, |it| it.span.start).is_ok();
+        let mut nodes = Vec::new();
+        for part in self.parts_where(is_wanted) {
+            let own = part.parse.record.nodes.iter();
+            let own = own.map(|&node| Node { span: part.to_file(node.span), ..node });
+            // The skeleton's node for a function is only a placeholder.
+            nodes.extend(
+                own.filter(|it| part.function.is_some() || !starts_function(it.span.start)),
+            );
+        }
+        nodes.sort_by_key(|node| node.span.start);
+        SyntaxNode::new_root(build_tree(self.text, &nodes))
+    }
+
     /// The parts that may mention `name`. A quoted name may be spelled with escapes.
     pub(crate) fn parts_mentioning(self, name: &str) -> impl Iterator<Item = Part<'a>> {
         let finder = memchr::memmem::Finder::new(name).into_owned();
@@ -85,6 +106,10 @@ impl<'a> Source<'a> {
 }
 
 impl<'a> Part<'a> {
+    pub(crate) fn tree(self) -> SyntaxNode {
+        self.item.tree(self.source.db)
+    }
+
     pub(crate) fn to_file(self, span: Span) -> Span {
         match self.function {
             Some(function) => span.shifted(self.source.functions()[function].span.start),
@@ -121,6 +146,11 @@ impl<'a> Part<'a> {
         parser::parse(&edited, Options { holes: &holes, ..options })
     }
 
+    /// The op that `node`, an op of this part's tree, was read as.
+    pub(crate) fn op_of(self, node: &SyntaxNode) -> Option<OpRef<'a>> {
+        self.op_at(span_of(node.text_range()).start + 1).map(|(op, _)| op)
+    }
+
     /// The innermost op whose text touches `offset`, and that text.
     pub(crate) fn op_at(self, offset: u32) -> Option<(OpRef<'a>, Span)> {
         // Ops are recorded as they end. The one that is sought is the next to end, or around that.
@@ -144,29 +174,4 @@ pub(crate) fn tokens_in(text: &str, span: Span) -> impl Iterator<Item = Token> {
     let first = next_token(text, span.start);
     std::iter::successors(Some(first), move |token| Some(next_token(text, token.span.end)))
         .take_while(move |token| token.kind != SyntaxKind::End && token.span.start < span.end)
-}
-
-pub(crate) fn line_start(text: &str, offset: u32) -> u32 {
-    memchr::memrchr(b'\n', &text.as_bytes()[..offset as usize]).map_or(0, |it| it as u32 + 1)
-}
-
-/// The tokens of the line that `offset` is on, trivia too. No token but white space spans lines.
-pub(crate) fn tokens_of_line(text: &str, offset: u32) -> impl Iterator<Item = Token> {
-    let (start, after) = (line_start(text, offset) as usize, &text.as_bytes()[offset as usize..]);
-    let end = offset as usize + memchr::memchr(b'\n', after).unwrap_or(after.len());
-    spvweld_syntax::lexer::tokens(&text[start..end])
-        .map(move |token| Token { span: token.span.shifted(start as u32), ..token })
-}
-
-/// The name or string that a cursor at `offset` is on or just behind.
-pub(crate) fn name_at(text: &str, offset: u32) -> Option<Token> {
-    use SyntaxKind::*;
-    let is_name = |token: &Token| {
-        matches!(
-            token.kind,
-            Word | ValueName | BlockName | SymbolName | HashName | BangName | String
-        )
-    };
-    let tokens = tokens_of_line(text, offset).take_while(|token| token.span.start <= offset);
-    tokens.filter(|token| token.span.touches(offset)).filter(is_name).last()
 }

@@ -84,6 +84,7 @@ pub(super) fn announcement(client: Client) -> InitializeResult {
         inlay_hint_provider: Some(OneOf::Left(true)),
         references_provider: Some(OneOf::Left(true)),
         rename_provider: Some(OneOf::Right(rename)),
+        selection_range_provider: Some(true.into()),
         semantic_tokens_provider: Some(tokens.into()),
         workspace_symbol_provider: Some(OneOf::Left(true)),
         workspace: Some(WorkspaceServerCapabilities {

@@ -153,6 +153,7 @@ fn answer(pending: &Pending, snapshot: Snapshot) {
         request::PrepareRenameRequest => prepare_rename,
         request::References => references,
         request::Rename => rename,
+        request::SelectionRangeRequest => selection_ranges,
         request::SemanticTokensFullRequest => semantic_tokens,
         request::SemanticTokensRangeRequest => semantic_tokens_in_range,
         request::WorkspaceSymbolRequest => workspace_symbols,

@@ -88,5 +88,7 @@ pub(in crate::lsp) fn folding_ranges(
         kind: (fold.kind == FoldKind::Comment).then_some(lsp::FoldingRangeKind::Comment),
         ..Default::default()
     };
-    Ok(Some(ide::folds(&snapshot.db, file).into_iter().map(range).collect()))
+    let lines = snapshot.lines(file);
+    let line_of = |offset| lines.position(offset).line;
+    Ok(Some(ide::folds(&snapshot.db, file, &line_of).into_iter().map(range).collect()))
 }

@@ -3,6 +3,7 @@
 mod display;
 mod editing;
 mod navigation;
+mod selection;
 mod tokens;
 mod views;
 
@@ -11,5 +12,6 @@ pub(super) use editing::{code_actions, completion, formatting, prepare_rename, r
 pub(super) use navigation::{
     definition, document_highlights, document_symbols, references, workspace_symbols,
 };
+pub(super) use selection::selection_ranges;
 pub(super) use tokens::{semantic_legend, semantic_tokens, semantic_tokens_in_range};
 pub(super) use views::{binary_text, combined_module, status};
