@@ -154,3 +154,29 @@ fn a_value_in_an_op_of_another_dialect_is_that_of_the_innermost_scope() {
     rename(&mut editor, "a.mlir", "@f(%|x", "OUTER").unwrap();
     assert_eq!(editor.text("a.mlir"), text);
 }
+
+#[test]
+fn a_typo_in_a_signature_does_not_keep_a_rename_from_the_other_files() {
+    let typos = [
+        ("@twice(%x: i32)", "@twice(%x: i3z)"),
+        ("@twice(%x: i32)", "@twice(%x: i32"),
+        ("@twice(%x: i32) -> i32 \"None\"", "@twice(%x: i32) -> i32 \"Nome\""),
+        ("spirv.func @twice", "spirv.fnc @twice"),
+        ("linkage_name = \"twice\"", "linkage_nme = \"twice\""),
+        ("(i32) -> i32 \"None\"", "(i32) - i32 \"None\""),
+    ];
+    let project = Project::linked();
+    for (right, wrong) in typos {
+        let texts = [("library.mlir", LIBRARY), ("caller.mlir", CALLER)];
+        let texts = texts.map(|(name, text)| (name, text.replace(right, wrong)));
+        texts.iter().for_each(|(name, text)| project.write(name, text));
+        for (start, _) in &texts {
+            let mut editor = project.open(start);
+            rename(&mut editor, start, "@tw|ice", "double").unwrap();
+            for (name, text) in &texts {
+                assert_eq!(editor.text(name), text.replace("twice", "double"), "from {start}");
+            }
+            texts.iter().for_each(|(name, text)| project.write(name, text));
+        }
+    }
+}

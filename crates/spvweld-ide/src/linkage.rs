@@ -3,18 +3,20 @@
 use rustc_hash::FxHashSet;
 use spvweld_db::{Contents, Db, File, Location, Position};
 use spvweld_diagnostics::Span;
-use spvweld_ir::Name;
-use spvweld_ir::ops::spirv;
+use spvweld_ir::OpState;
+use spvweld_ir::ops::{self, spirv};
 use spvweld_spec::spirv::{Decoration, LinkageType};
+use spvweld_syntax::SyntaxKind;
 
 use crate::Groups;
-use crate::symbols::{Symbol, Symbols};
+use crate::source::tokens_in;
+use crate::symbols::{Symbol, SymbolKind, Symbols};
 
 /// A symbol of a text file that is imported or exported.
 #[derive(Clone, Copy)]
 pub(crate) struct Party<'a> {
     pub(crate) symbol: Symbol<'a>,
-    pub(crate) linkage_name: &'a Name,
+    pub(crate) linkage_name: &'a str,
     pub(crate) is_import: bool,
     /// Where the linkage name is written.
     pub(crate) string: Span,
@@ -22,9 +24,29 @@ pub(crate) struct Party<'a> {
 
 impl<'a> Party<'a> {
     pub(crate) fn of(symbol: Symbol<'a>) -> Option<Party<'a>> {
-        let (linkage_name, ty) = spirv::linkage(symbol.attributes)?;
+        let Some((linkage_name, ty)) = spirv::linkage(symbol.attributes) else {
+            return Party::of_broken(symbol);
+        };
         let string = symbol.string_of("linkage_name", linkage_name)?;
         Some(Party { symbol, linkage_name, is_import: ty == LinkageType::Import, string })
+    }
+
+    /// The parser stops at an error in a signature, before it comes to the linkage. The symbol
+    /// will link once that is mended, so its linkage is read from the tokens.
+    fn of_broken(symbol: Symbol<'a>) -> Option<Party<'a>> {
+        let is_read =
+            symbol.op.state == OpState::Whole || ops::symbol_type(symbol.attributes).is_some();
+        if is_read || symbol.kind() == SymbolKind::Module {
+            return None;
+        }
+        let text = symbol.source.text;
+        let mut tokens = tokens_in(text, symbol.extent)
+            .skip_while(|it| it.kind != SyntaxKind::Word || !it.text(text).starts_with("linkage_"))
+            .take_while(|it| it.kind != SyntaxKind::RightBrace);
+        let string = tokens.find(|it| it.kind == SyntaxKind::String)?;
+        let is_import = tokens.any(|it| it.text(text).contains("Import"));
+        let linkage_name = string.text(text).trim_matches('"');
+        Some(Party { symbol, linkage_name, is_import, string: string.span })
     }
 }
 
@@ -78,11 +100,12 @@ impl<'a> Linked<'a> {
                     });
                 }
             }
-            Contents::Text(text) if text.contains("linkage_name") => {
+            Contents::Text(text) if text.contains("linkage_") => {
                 let symbols = Symbols::of(db, file).into_iter().flat_map(|symbols| symbols.all);
-                let has_name =
-                    |it: &Symbol| spirv::linkage(it.attributes).is_some_and(|(it, _)| it == name);
-                self.texts.extend(symbols.filter(has_name).filter_map(Party::of));
+                let may_have_name =
+                    |it: &Symbol| spirv::linkage(it.attributes).is_none_or(|(it, _)| it == name);
+                let parties = symbols.filter(may_have_name).filter_map(Party::of);
+                self.texts.extend(parties.filter(|party| party.linkage_name == name));
             }
             _ => {}
         }
