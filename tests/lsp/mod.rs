@@ -8,6 +8,7 @@ mod parts;
 mod protocol;
 mod rename;
 mod selection;
+mod types;
 
 use serde_json::{Value, json};
 use test_support::{Editor, Scratch, Shown, project_root};

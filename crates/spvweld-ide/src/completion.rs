@@ -1,10 +1,12 @@
 //! What may be typed at the cursor. The editor filters the list by what is there already.
 
+use rustc_hash::FxHashSet;
 use spvweld_db::Db;
 use spvweld_diagnostics::Span;
+use spvweld_diagnostics::codes::syntax;
 use spvweld_ir::attributes::{enums, text};
 use spvweld_ir::ops;
-use spvweld_ir::parser::{self, AliasValue, Target};
+use spvweld_ir::parser::{self, Target};
 use spvweld_syntax::{SyntaxKind, SyntaxToken};
 
 use crate::Cursor;
@@ -12,6 +14,7 @@ use crate::locals::Local;
 use crate::source::{Part, Source};
 use crate::symbols::{Symbol, SymbolKind, Symbols, has_letters};
 use crate::tree::{line_before, span_of};
+use crate::types::{expected_types, known_types};
 
 /// A word that names nothing, so that the parser says what it would have taken in its place.
 const PROBE: &str = "spvweld_cursor";
@@ -19,8 +22,7 @@ const PROBE: &str = "spvweld_cursor";
 /// A longer list would hold up the editor.
 const MAX_ITEMS: usize = 2000;
 
-const BUILTIN_TYPES: [&str; 10] =
-    ["i1", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", "vector"];
+const SCALAR_TYPES: [&str; 9] = ["i1", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Completions {
@@ -44,6 +46,8 @@ pub enum CompletionKind {
     Value,
     Block,
     Symbol(SymbolKind),
+    /// What the op must have here, which may be several types.
+    ExpectedType,
     Type,
     Attribute,
     Enumerant,
@@ -59,60 +63,115 @@ impl Completion {
     }
 }
 
-pub fn complete(db: &dyn Db, cursor: Cursor) -> Option<Completions> {
-    let source = Source::new(db, cursor.file)?;
-    let (text, offset) = (source.text, cursor.offset);
-    let is_name = |it: char| it.is_ascii_alphanumeric() || matches!(it, '_' | '$' | '.');
-    let word_start = text[..offset as usize].trim_end_matches(is_name).len();
-    let start = text[..word_start]
-        .strip_suffix(['%', '^', '@', '!', '#'])
-        .map_or(word_start, str::len) as u32;
-    let end = (text.len() - text[offset as usize..].trim_start_matches(is_name).len()) as u32;
+/// The name that the cursor is in or at the start of, and what is around it.
+struct Context<'a> {
+    part: Part<'a>,
+    /// The part of the name that is before the cursor, in the file.
+    typed: Span,
+    /// The whole name, in the part.
+    word: Span,
+    /// The tokens before it on its line.
+    before: Vec<SyntaxToken>,
+    /// The text after it on its line, without a comment.
+    rest: &'a str,
+}
 
-    let part = source.part_at(offset);
-    let line = text[..start as usize].trim_end_matches([' ', '\t']);
-    // The white space before a function is in no part, so a cursor there counts as being just
-    // behind the token before it.
-    let word = match part.own_offset(start) {
-        Some(own) => Some(Span::new(own, own + end - start)),
-        None if line.is_empty() || line.ends_with(['\n', '\r']) => None,
-        None => Some(Span::at(part.own_offset(line.len() as u32)?)),
-    };
-    let before = word.map_or_else(Vec::new, |word| line_before(&part.tree(), word.start));
-    let word = word.unwrap_or(Span::at(0));
-    let last = before.last().map(SyntaxToken::kind);
-    let is_quoted = before.last().is_some_and(|it| {
-        it.kind() == SyntaxKind::BadString || span_of(it.text_range()).end > word.start
-    });
-    if last == Some(SyntaxKind::Comment) {
-        return None;
+impl<'a> Context<'a> {
+    /// Nothing within a comment.
+    fn new(db: &'a dyn Db, cursor: Cursor) -> Option<Context<'a>> {
+        let source = Source::new(db, cursor.file)?;
+        let (head, tail) = source.text.split_at(cursor.offset as usize);
+        let is_name = |it: char| it.is_ascii_alphanumeric() || matches!(it, '_' | '$' | '.');
+        let (outside, tail) = (head.trim_end_matches(is_name), tail.trim_start_matches(is_name));
+        let start = match outside.strip_suffix(['%', '^', '@', '!', '#']) {
+            Some(before_sigil) => before_sigil.len(),
+            None => head.len() - without_dimensions(&head[outside.len()..]).len(),
+        };
+        let length = (source.text.len() - tail.len() - start) as u32;
+        let (part, line) =
+            (source.part_at(cursor.offset), head[..start].trim_end_matches([' ', '\t']));
+        // The white space before a function is in no part, so a cursor there counts as being just
+        // behind the token before it.
+        let word = match part.own_offset(start as u32) {
+            Some(own) => Some(Span::new(own, own + length)),
+            None if line.is_empty() || line.ends_with(['\n', '\r']) => None,
+            None => Some(Span::at(part.own_offset(line.len() as u32)?)),
+        };
+        let before = word.map_or_else(Vec::new, |word| line_before(&part.tree(), word.start));
+        let rest = tail.split(['\n', '\r']).next()?.split("//").next()?.trim();
+        let (typed, word) = (Span::new(start as u32, cursor.offset), word.unwrap_or(Span::at(0)));
+        let context = Context { part, typed, word, before, rest };
+        (context.last_kind() != Some(SyntaxKind::Comment)).then_some(context)
     }
-    let mut items = match text[start as usize..word_start].chars().next().filter(|_| !is_quoted) {
+
+    fn last_kind(&self) -> Option<SyntaxKind> {
+        self.before.last().map(SyntaxToken::kind)
+    }
+
+    /// Whether the name is within a token, as it is in a string or in `4xf32`.
+    fn is_within_token(&self) -> bool {
+        self.before.last().is_some_and(|it| span_of(it.text_range()).end > self.word.start)
+    }
+
+    fn sigil(&self) -> Option<char> {
+        let is_quoted = self.last_kind() == Some(SyntaxKind::BadString) || self.is_within_token();
+        let first = self.part.source.text[self.typed.range()].chars().next();
+        first.filter(|first| "%^@!#".contains(*first) && !is_quoted)
+    }
+
+    fn text_before(&self) -> &'a str {
+        &self.part.source.text[..self.typed.start as usize]
+    }
+
+    fn expected_types(&self) -> Vec<Completion> {
+        let last = self.before.last().filter(|_| !self.is_within_token());
+        let texts = last.map_or_else(Vec::new, |last| expected_types(self.part, last, self.rest));
+        texts.iter().map(|text| Completion::new(text, CompletionKind::ExpectedType)).collect()
+    }
+}
+
+/// `f32` of `4x4xf32`.
+fn without_dimensions(word: &str) -> &str {
+    let after_size = word.trim_start_matches(|it: char| it.is_ascii_digit() || it == 'x');
+    let sizes = &word[..word.len() - after_size.len()];
+    if sizes.ends_with('x') && !sizes.starts_with('x') { after_size } else { word }
+}
+
+pub fn complete(db: &dyn Db, cursor: Cursor) -> Option<Completions> {
+    let context = Context::new(db, cursor)?;
+    let Context { part, word, typed, .. } = context;
+    let mut items = match context.sigil() {
         Some('%') => values(part, word.start),
         Some('^') => blocks(part, word.start),
         Some('@') => symbols(part, word.start),
-        Some(sigil) => types_or_attributes(source, sigil),
-        None if is_place_of_op(&before) => op_names(),
-        None if text[..start as usize].ends_with("built_in(\"") => enums::BUILT_IN
+        Some('#') => attributes(part.source),
+        Some(_) => [context.expected_types(), types(&context)].concat(),
+        None if is_place_of_op(&context.before) => op_names(),
+        None if context.text_before().ends_with("built_in(\"") => enums::BUILT_IN
             .names()
             .map(|name| Completion::new(name, CompletionKind::Enumerant))
             .collect(),
-        None => {
-            let choices = enumerants(part, word, last == Some(SyntaxKind::BadString));
-            if choices.is_empty() && matches!(last, Some(SyntaxKind::Colon | SyntaxKind::Arrow)) {
-                let builtin = BUILTIN_TYPES.map(|name| Completion::new(name, CompletionKind::Type));
-                builtin.into_iter().chain(types_or_attributes(source, '!')).collect()
-            } else {
-                choices
-            }
-        }
+        None => [context.expected_types(), what_the_parser_takes(&context)].concat(),
     };
-    let (span, is_incomplete) = (Span::new(start, offset), items.len() > MAX_ITEMS);
+    let mut seen = FxHashSet::default();
+    items.retain(|item| seen.insert(item.text.clone()));
+    let is_incomplete = items.len() > MAX_ITEMS;
     if is_incomplete {
-        items.retain(|item| has_letters(&item.text, &text[span.range()]));
+        items.retain(|item| has_letters(&item.text, &part.source.text[typed.range()]));
         items.truncate(MAX_ITEMS);
     }
-    Some(Completions { span, items, is_incomplete })
+    Some(Completions { span: typed, items, is_incomplete })
+}
+
+/// Only the types that the op must have after a `:` or `->`. This is for an editor to ask at each
+/// space that is typed, so anywhere else it does no work.
+pub fn complete_expected_types(db: &dyn Db, cursor: Cursor) -> Completions {
+    let head = cursor.file.text(db).map_or("", |text| &text[..cursor.offset as usize]);
+    let is_place = head.ends_with(": ") || head.ends_with("-> ");
+    let context = is_place.then(|| Context::new(db, cursor)).flatten();
+    let items = context.map_or_else(Vec::new, |context| context.expected_types());
+    // The editor has to ask again at the next letter, to get the other types too.
+    Completions { span: Span::at(cursor.offset), is_incomplete: !items.is_empty(), items }
 }
 
 /// Whether the line so far is empty, or only names results.
@@ -132,7 +191,6 @@ fn op_names() -> Vec<Completion> {
 /// The values that are defined before `offset` in a region around it, the nearest first.
 fn values(part: Part<'_>, offset: u32) -> Vec<Completion> {
     let body = &part.parse.body;
-    let mut seen = rustc_hash::FxHashSet::default();
     let in_scope = |local: Local<'_>| {
         let Target::Values(values) = local.definition.target else { return None };
         let first = values.get(0)?;
@@ -142,7 +200,7 @@ fn values(part: Part<'_>, offset: u32) -> Vec<Completion> {
         let completion = || Completion::new(local.name(), CompletionKind::Value).with_detail(ty);
         (defined_at < offset && local.scope().touches(offset)).then(completion)
     };
-    Local::all(part).rev().filter_map(in_scope).filter(|it| seen.insert(it.text.clone())).collect()
+    Local::all(part).rev().filter_map(in_scope).collect()
 }
 
 /// The blocks of the innermost region around `offset`.
@@ -167,37 +225,48 @@ fn symbols(part: Part<'_>, offset: u32) -> Vec<Completion> {
     symbols.all.iter().filter(|symbol| symbol.scope() == scope).map(completion).collect()
 }
 
-/// The file's aliases and the dialect's own names, for `!` or `#`.
-fn types_or_attributes(source: Source<'_>, sigil: char) -> Vec<Completion> {
-    let (kind, names): (_, Vec<String>) = match sigil {
-        '!' => (
-            CompletionKind::Type,
-            parser::type_names().map(|name| format!("!spirv.{name}")).collect(),
-        ),
-        _ => (
-            CompletionKind::Attribute,
-            parser::attribute_names().map(|name| format!("#{name}")).collect(),
-        ),
-    };
-    let aliases =
-        source.skeleton().parse.body.aliases.iter().filter(|it| it.name.starts_with(sigil));
-    let aliases = aliases.map(|alias| match alias.value {
-        AliasValue::Type(ty) => Completion::new(&alias.name, kind).with_detail(Some(ty)),
-        _ => Completion::new(&alias.name, kind),
-    });
-    aliases.chain(names.iter().map(|name| Completion::new(name, kind))).collect()
+/// The file's aliases of attributes, and the dialect's own names.
+fn attributes(source: Source<'_>) -> Vec<Completion> {
+    let aliases = source.skeleton().parse.body.aliases.iter().map(|alias| alias.name.to_string());
+    let aliases = aliases.filter(|name| name.starts_with('#'));
+    let names = aliases.chain(parser::attribute_names().map(|name| format!("#{name}")));
+    names.map(|name| Completion::new(name, CompletionKind::Attribute)).collect()
 }
 
-/// What the parser takes in the place of `word`: enumerants, extensions, versions or fields.
-fn enumerants(part: Part<'_>, word: Span, is_quote_open: bool) -> Vec<Completion> {
+/// The types that the file has, and the names that others start with.
+fn types(context: &Context<'_>) -> Vec<Completion> {
+    let completion = |text: &str| Completion::new(text, CompletionKind::Type);
+    let scalars = SCALAR_TYPES.map(completion);
+    let is_size = |it: char| it.is_ascii_digit() || it == 'x' || it == ' ';
+    if context.text_before().trim_end_matches(is_size).ends_with("vector<") {
+        return scalars.into();
+    }
+    let known = known_types(context.part, context.word.start).into_iter().map(|(text, ty)| {
+        completion(&text).with_detail(Some(ty).filter(|ty| ty.to_string() != text))
+    });
+    let names = parser::type_names().map(|name| completion(&format!("!spirv.{name}")));
+    known.chain(scalars).chain([completion("vector")]).chain(names).collect()
+}
+
+/// What the parser takes in the place of the name: enumerants, extensions, versions, fields or
+/// types.
+fn what_the_parser_takes(context: &Context<'_>) -> Vec<Completion> {
+    let is_quote_open = context.last_kind() == Some(SyntaxKind::BadString);
     let probe = format!("{PROBE}{}", if is_quote_open { "\"" } else { "" });
-    let parse = part.parse_edited(&[word], &probe);
-    let expected = parse.record.expected_names.iter().filter(|it| it.span.start == word.start);
-    let completions = expected.flat_map(|expected| {
+    let (parse, start) = (context.part.parse_edited(&[context.word], &probe), context.word.start);
+    let expected = parse.record.expected_names.iter().filter(|it| it.span.start == start);
+    let names = expected.flat_map(|expected| {
         let completion = |name| {
             Completion::new(name, CompletionKind::Enumerant).with_detail(Some(&expected.noun))
         };
         expected.names.iter().map(completion)
     });
-    completions.collect()
+    let names: Vec<_> = names.collect();
+    // An error earlier in the op keeps the parser from getting as far as the name.
+    let is_type = matches!(context.last_kind(), Some(SyntaxKind::Colon | SyntaxKind::Arrow))
+        || parse
+            .diagnostics
+            .iter()
+            .any(|it| it.code == syntax::UNKNOWN_NAME && it.place.start == start);
+    if names.is_empty() && is_type { types(context) } else { names }
 }

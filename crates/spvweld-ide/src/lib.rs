@@ -20,10 +20,11 @@ mod selection;
 mod source;
 mod symbols;
 mod tree;
+mod types;
 
 use spvweld_db::File;
 
-pub use completion::{Completion, CompletionKind, Completions, complete};
+pub use completion::{Completion, CompletionKind, Completions, complete, complete_expected_types};
 pub use fates::{FateNote, fate_notes};
 pub use folding::{Fold, FoldKind, folds};
 pub use formatting::format;
@@ -33,6 +34,7 @@ pub use navigation::{Reference, definitions, references};
 pub use rename::{Refusal, Renamable, prepare_rename, rename, rename_to_free_name};
 pub use selection::selections;
 pub use symbols::{OutlineEntry, SymbolKind, outline, search};
+pub use types::correct_types;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cursor {

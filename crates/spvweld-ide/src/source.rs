@@ -5,7 +5,7 @@
 
 use spvweld_db::text::{self, Items, Parsed, Placed};
 use spvweld_db::{Db, File};
-use spvweld_diagnostics::Span;
+use spvweld_diagnostics::{Edit, Span};
 use spvweld_ir::parser::{self, Options, Parse};
 use spvweld_ir::{Attributes, OpId, OpRef};
 use spvweld_syntax::lexer::next_token;
@@ -125,14 +125,20 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// What the parser would make of this part with `text` in the place of `spans`, which are in
-    /// order. The database does not see it.
+    /// [`Part::parse_with`] `text` in the place of each of `spans`.
     pub(crate) fn parse_edited(self, spans: &[Span], text: &str) -> Parse {
+        let edits: Vec<_> = spans.iter().map(|&place| Edit { place, text: text.into() }).collect();
+        self.parse_with(&edits)
+    }
+
+    /// What the parser would make of this part after `edits`, which are in order. The database
+    /// does not see it.
+    pub(crate) fn parse_with(self, edits: &[Edit]) -> Parse {
         let mut edited = String::with_capacity(self.text.len());
         let mut end = 0;
-        for span in spans {
-            edited.extend([&self.text[end..span.start as usize], text]);
-            end = span.end as usize;
+        for Edit { place, text } in edits {
+            edited.extend([&self.text[end..place.start as usize], text]);
+            end = place.end as usize;
         }
         edited.push_str(&self.text[end..]);
         let options = Options { record: true, ..Options::default() };

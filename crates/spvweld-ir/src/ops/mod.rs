@@ -2,6 +2,7 @@
 //! it is written and which rule it must keep. Rows that are alike share a form, so a regular op
 //! costs one line. Its opcode is that of the Khronos instruction with its name.
 
+pub mod annotation;
 pub mod arith;
 pub mod builtin;
 pub mod cf;

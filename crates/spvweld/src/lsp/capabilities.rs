@@ -44,7 +44,7 @@ pub(super) fn announcement(client: Client) -> InitializeResult {
     };
     let completion = CompletionOptions {
         trigger_characters: Some(
-            ["%", "^", "@", "!", "#", ".", "\"", "<", "["].map(String::from).into(),
+            ["%", "^", "@", "!", "#", ".", "\"", "<", "[", " "].map(String::from).into(),
         ),
         ..Default::default()
     };

@@ -95,7 +95,14 @@ fn fixes(snapshot: &Snapshot, found: &Diagnostic<Location>) -> Vec<Fix<Location>
     let is_text = |fix: &Fix<Location>| {
         fix.edits.iter().all(|it| matches!(it.place.position, Position::Text(_)))
     };
-    found.fixes.iter().cloned().chain(rename).filter(is_text).collect()
+    found
+        .fixes
+        .iter()
+        .cloned()
+        .chain(rename)
+        .chain(ide::correct_types(&snapshot.db, found))
+        .filter(is_text)
+        .collect()
 }
 
 fn capitalized(title: &str) -> String {
@@ -108,11 +115,20 @@ pub(in crate::lsp) fn completion(
     params: lsp::CompletionParams,
 ) -> Result<Option<lsp::CompletionResponse>> {
     let Some(cursor) = snapshot.cursor(&params.text_document_position) else { return Ok(None) };
-    let Some(found) = ide::complete(&snapshot.db, cursor) else { return Ok(None) };
+    let found = match params.context.and_then(|it| it.trigger_character).as_deref() {
+        Some(" ") => Some(ide::complete_expected_types(&snapshot.db, cursor)),
+        _ => ide::complete(&snapshot.db, cursor),
+    };
+    let Some(found) = found else { return Ok(None) };
     let range = snapshot.text_range(cursor.file, found.span);
     let item = |(rank, it): (usize, ide::Completion)| lsp::CompletionItem {
         text_edit: Some(lsp::TextEdit::new(range, it.text.clone()).into()),
-        sort_text: (it.kind == CompletionKind::Value).then(|| format!("{rank:06}")),
+        sort_text: matches!(
+            it.kind,
+            CompletionKind::Value | CompletionKind::ExpectedType | CompletionKind::Type
+        )
+        .then(|| format!("{rank:06}")),
+        preselect: (rank == 0 && it.kind == CompletionKind::ExpectedType).then_some(true),
         label: it.text,
         detail: it.detail,
         kind: Some(match it.kind {
@@ -122,7 +138,7 @@ pub(in crate::lsp) fn completion(
             CompletionKind::Symbol(SymbolKind::Function) => lsp::CompletionItemKind::FUNCTION,
             CompletionKind::Symbol(SymbolKind::Constant) => lsp::CompletionItemKind::CONSTANT,
             CompletionKind::Symbol(_) => lsp::CompletionItemKind::FIELD,
-            CompletionKind::Type => lsp::CompletionItemKind::STRUCT,
+            CompletionKind::ExpectedType | CompletionKind::Type => lsp::CompletionItemKind::STRUCT,
             CompletionKind::Attribute => lsp::CompletionItemKind::PROPERTY,
             CompletionKind::Enumerant => lsp::CompletionItemKind::ENUM_MEMBER,
         }),
