@@ -2,6 +2,9 @@
 
 import { NotificationType0, RequestType, type TextDocumentIdentifier } from "vscode-languageclient";
 
+/** The glob of all manifests. */
+export const MANIFESTS = "**/spvweld.toml";
+
 /** The scheme of a binary's text. The query is the URI of the binary. */
 export const BINARY_SCHEME = "spvweld-binary";
 
@@ -23,6 +26,8 @@ export interface Status {
   groups: string[];
   /** The URI of the manifest that the document is under. */
   manifest: string | null;
+  /** What is wrong with the setting `spvweld.target`. */
+  targetError?: string;
 }
 
 export const statusRequest = new RequestType<DocumentParams, Status, void>("spvweld/status");

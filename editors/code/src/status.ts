@@ -11,43 +11,49 @@ export function showTargetInStatusBar(server: Server): vscode.Disposable {
   item.name = "SPIR-V target";
   item.command = "spvweld.openTargetSetting";
 
+  let updates = 0;
   const update = async () => {
-    const editor = vscode.window.activeTextEditor;
+    const own = ++updates;
     const status = await activeStatus(server);
-    if (editor !== vscode.window.activeTextEditor) {
-      return;
-    }
-    await vscode.commands.executeCommand("setContext", "spvweld.isLinked", Boolean(status?.groups.length));
+    if (own !== updates) return;
+    void vscode.commands.executeCommand("setContext", "spvweld.isLinked", Boolean(status?.groups.length));
     if (status === undefined) {
       item.hide();
       return;
     }
-    item.text = `$(chip) ${status.targets.join(", ") || "no target"}`;
-    item.tooltip = `SPIR-V target. ${status.groups.length ? `Linked into ${status.groups.join(", ")}` : "In no link group"}.`;
+    const targets = status.targets.join(", ") || (status.targetError ? "unknown target" : "no target");
+    item.text = `$(${status.targetError ? "warning" : "chip"}) ${targets}`;
+    item.tooltip = [
+      `SPIR-V target. ${status.groups.length ? `Linked into ${status.groups.join(", ")}` : "In no link group"}.`,
+      status.targetError,
+      server.awaitsTrust && "spvweld.server.path is not used until the workspace is trusted.",
+    ]
+      .filter(Boolean)
+      .join("\n");
     item.show();
   };
 
   return vscode.Disposable.from(
     item,
-    server.onSettled(update),
+    server.onAnswersChanged(update),
     vscode.window.onDidChangeActiveTextEditor(update),
     vscode.commands.registerCommand(item.command, () => openTargetSetting(server)),
   );
 }
 
-/** What the server says of the active document, if that is one of its own. */
+/** What the server says of the active document, if that is one of its own and it answers. */
 export async function activeStatus(server: Server): Promise<Status | undefined> {
   const document = vscode.window.activeTextEditor?.document;
   if (document === undefined || !LANGUAGES.includes(document.languageId) || document.uri.scheme === COMBINED_SCHEME) {
     return undefined;
   }
-  return server.request(statusRequest, { textDocument: { uri: document.uri.toString() } });
+  return server.request(statusRequest, { textDocument: { uri: document.uri.toString() } }).catch(() => undefined);
 }
 
 async function openTargetSetting(server: Server): Promise<void> {
-  const manifest = (await activeStatus(server))?.manifest;
-  if (manifest) {
-    await vscode.window.showTextDocument(vscode.Uri.parse(manifest));
+  const status = await activeStatus(server);
+  if (status?.manifest && !status.targetError) {
+    await vscode.window.showTextDocument(vscode.Uri.parse(status.manifest));
   } else {
     await vscode.commands.executeCommand("workbench.action.openSettings", "spvweld.target");
   }
