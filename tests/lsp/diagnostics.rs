@@ -6,7 +6,7 @@ use super::*;
 
 /// Applies the fix for the first diagnostic with `code` whose title has `title` in it.
 #[track_caller]
-fn fix(editor: &mut Editor, name: &str, code: &str, title: &str) {
+pub(super) fn fix(editor: &mut Editor, name: &str, code: &str, title: &str) {
     let shown = editor.diagnostics(name);
     let found = shown
         .iter()
@@ -19,7 +19,7 @@ fn fix(editor: &mut Editor, name: &str, code: &str, title: &str) {
     editor.apply(&action.unwrap_or_else(|| panic!("no `{title}` in {actions:#}"))["edit"]);
 }
 
-fn hints(editor: &mut Editor, name: &str) -> Vec<String> {
+pub(super) fn hints(editor: &mut Editor, name: &str) -> Vec<String> {
     let range = json!({ "start": { "line": 0, "character": 0 }, "end": { "line": 99_999, "character": 0 } });
     let hints =
         editor.request("textDocument/inlayHint", editor.about(name, json!({ "range": range })));
@@ -298,13 +298,18 @@ fn assert_shown(editor: &mut Editor, name: &str, fresh: &[test_support::Finding]
                 .map(char::len_utf8)
                 .sum::<usize>()
     };
-    let fresh = fresh.iter().filter(|it| it.path == name && it.code != "link/renamed");
-    let fresh = fresh.map(|it| {
+    let fresh = fresh.iter().filter(|it| it.code != "link/renamed");
+    // `check` reports a conflict once, and the editor at each of its parties.
+    let parties = fresh.flat_map(|found| {
+        let others = found.related.iter().filter(|_| found.code.starts_with("link/"));
+        std::iter::once(found).chain(others).map(move |party| (found, party))
+    });
+    let fresh = parties.filter(|(_, party)| party.path == name).map(|(found, it)| {
         (
             offset(it.line, it.column),
             offset(it.end_line, it.end_column),
-            it.code.clone(),
-            it.message.clone(),
+            found.code.clone(),
+            found.message.clone(),
         )
     });
     let expected = std::collections::BTreeSet::from_iter(fresh);

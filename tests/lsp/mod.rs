@@ -1,6 +1,8 @@
 //! The language server, through the protocol. Every project here is in a folder whose name has
 //! spaces and letters that a URI has to escape.
 
+mod combined;
+mod conflicts;
 mod diagnostics;
 mod features;
 mod neovim;
@@ -9,6 +11,7 @@ mod protocol;
 mod rename;
 mod selection;
 mod types;
+mod workspace;
 
 use serde_json::{Value, json};
 use test_support::{Editor, Scratch, Shown, project_root};

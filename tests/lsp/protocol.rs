@@ -85,3 +85,58 @@ fn a_byte_order_mark_and_a_whole_new_text_keep_positions_right() {
     editor.notify("textDocument/didChange", params);
     assert_eq!(editor.diagnostics("a.mlir"), []);
 }
+
+#[test]
+fn each_line_ending_of_the_protocol_ends_a_line() {
+    let project = Project::new(&[]);
+    project.write("device.json", include_str!("../../examples/targets/device.json"));
+    for ending in ["\n", "\r\n", "\r"] {
+        project.write("a.mlir", include_str!("data/double.mlir").replace('\n', ending));
+        let mut editor = project.start(json!({}));
+        editor.open("a.mlir");
+        let position = |character| json!({ "line": 2, "character": character });
+        let change =
+            json!({ "range": { "start": position(14), "end": position(15) }, "text": "g" });
+        let mut params = editor.prepare_changes("a.mlir", &[]);
+        params["contentChanges"] = json!([change]);
+        editor.notify("textDocument/didChange", params);
+        let at = editor.about("a.mlir", json!({ "position": position(14) }));
+        assert_eq!(editor.request("textDocument/prepareRename", at)["placeholder"], "g");
+
+        let settings = json!({ "settings": { "spvweld": { "target": "device.json" } } });
+        editor.notify("workspace/didChangeConfiguration", settings);
+        let shown = editor.diagnostics_once("a.mlir", has("target/unsupported"));
+        let lines: Vec<_> = shown.iter().filter(|it| it.is_error()).map(|it| it.line).collect();
+        assert_eq!(lines, [3], "{ending:?}: {shown:#?}");
+    }
+}
+
+#[test]
+fn unknown_values_among_the_capabilities_are_passed_over() {
+    let project = Project::new(&[("a.mlir", KERNEL)]);
+    let capabilities = json!({
+        "textDocument": {
+            "foldingRange": { "foldingRangeKind": { "valueSet": ["comment", "custom"] } },
+            "hover": { "contentFormat": ["asciidoc", "markdown"] },
+        },
+        "workspace": { "workspaceEdit": { "resourceOperations": ["create", "copy"] } },
+    });
+    let mut editor = project.start(json!({ "capabilities": capabilities, "trace": "loud" }));
+    editor.open("a.mlir");
+    assert_eq!(ask(&mut editor, "hover", "a.mlir", "IMul %|x")["contents"]["kind"], "markdown");
+}
+
+#[test]
+fn a_client_without_markdown_or_nested_symbols_gets_neither() {
+    let project = Project::new(&[("a.mlir", &KERNEL.replace("module", "module @all"))]);
+    let mut editor = project.start(json!({ "capabilities": {} }));
+    editor.open("a.mlir");
+    let hover = ask(&mut editor, "hover", "a.mlir", "IMul %|x");
+    assert_eq!(hover["contents"], json!({ "kind": "plaintext", "value": "%x : i32" }));
+    let symbols = editor.request("textDocument/documentSymbol", editor.about("a.mlir", json!({})));
+    assert_eq!(
+        (&symbols[1]["name"], &symbols[1]["containerName"]),
+        (&json!("@fine"), &symbols[0]["name"])
+    );
+    assert_eq!(symbols[1]["location"]["range"]["start"]["line"], 1);
+}

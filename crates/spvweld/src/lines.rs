@@ -38,27 +38,45 @@ impl Encoding {
 #[derive(Clone, Debug)]
 pub(crate) struct LineTable {
     pub(crate) encoding: Encoding,
+    lone_cr_ends_line: bool,
     starts: Vec<u32>,
     /// The code units before each multiple of [`STRIDE`]. Only a long line needs them.
     units_before: OnceLock<Vec<u32>>,
 }
 
 impl LineTable {
+    /// Lines end at LF, as they do for a terminal and for other compilers.
     pub(crate) fn new(text: &str, encoding: Encoding) -> LineTable {
-        let mut table = LineTable { encoding, starts: vec![0], units_before: OnceLock::new() };
-        table.replace(Span::at(0), text);
+        LineTable::with_endings(text, encoding, false)
+    }
+
+    /// Lines end at LF, CR LF or CR, as the Language Server Protocol says.
+    pub(crate) fn for_editor(text: &str, encoding: Encoding) -> LineTable {
+        LineTable::with_endings(text, encoding, true)
+    }
+
+    fn with_endings(text: &str, encoding: Encoding, lone_cr_ends_line: bool) -> LineTable {
+        let units_before = OnceLock::new();
+        let mut table = LineTable { encoding, lone_cr_ends_line, starts: vec![0], units_before };
+        table.replace(text, Span::at(0), text.len() as u32);
         table
     }
 
-    /// Follows an edit.
-    pub(crate) fn replace(&mut self, span: Span, inserted: &str) {
-        let lines = self.line_at(span.start) as usize + 1..self.line_at(span.end) as usize + 1;
-        let new_end = span.start + inserted.len() as u32;
+    /// Follows an edit that has put `length` bytes in the place of `span`, and has left `text`.
+    pub(crate) fn replace(&mut self, text: &str, span: Span, length: u32) {
+        // The edit may split a CR LF or complete one, so the byte before it is looked at again.
+        let (first, new_end) = (span.start.saturating_sub(1), span.start + length);
+        let lines = self.line_at(first) as usize + 1..self.line_at(span.end) as usize + 1;
         for start in &mut self.starts[lines.end..] {
             *start = *start - span.end + new_end;
         }
-        let breaks = memchr::memchr_iter(b'\n', inserted.as_bytes());
-        self.starts.splice(lines, breaks.map(|offset| span.start + offset as u32 + 1));
+        let (bytes, first) = (text.as_bytes(), first as usize);
+        let ends_line = |&at: &usize| {
+            bytes[at] == b'\n' || self.lone_cr_ends_line && bytes.get(at + 1) != Some(&b'\n')
+        };
+        let candidates = memchr::memchr2_iter(b'\n', b'\r', &bytes[first..new_end as usize]);
+        let ends = candidates.map(|offset| first + offset).filter(ends_line);
+        self.starts.splice(lines, ends.map(|at| at as u32 + 1));
         self.units_before.take();
     }
 
@@ -150,12 +168,29 @@ mod tests {
     }
 
     #[test]
+    fn an_edit_may_split_or_complete_a_line_ending() {
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut text = String::new();
+        let mut table = LineTable::for_editor(&text, Encoding::Utf16);
+        for _ in 0..2000 {
+            let start = random.usize(..=text.len());
+            let span = start..text.len().min(start + random.usize(..4));
+            let inserted = random.choice(["", "a", "\r", "\n", "\r\n", "\n\r"]).unwrap();
+            text.replace_range(span.clone(), inserted);
+            table.replace(&text, span.into(), inserted.len() as u32);
+            let with_lf = text.replace("\r\n", " \n").replace('\r', "\n");
+            let starts = with_lf.match_indices('\n').map(|(at, _)| at as u32 + 1);
+            assert_eq!(table.starts, Vec::from_iter([0].into_iter().chain(starts)), "{text:?}");
+        }
+    }
+
+    #[test]
     fn a_long_line_has_the_right_columns_after_each_edit() {
         let mut text = format!("a\n\n{}\nb", "é😀核x".repeat(STRIDE / 3));
         let mut table = LineTable::new(&text, Encoding::Utf16);
         for inserted in ["", "😀", "\né\n"] {
             text.insert_str(3, inserted);
-            table.replace(Span::at(3), inserted);
+            table.replace(&text, Span::at(3), inserted.len() as u32);
             let mut last = (0, (0, 0));
             for (offset, _) in text.char_indices().step_by(3) {
                 let lines: Vec<&str> = text[..offset].split('\n').collect();

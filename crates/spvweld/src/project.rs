@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
+use spvweld_db::File;
 
 use crate::files::{Dependencies, Kind, portable};
 use crate::linking::{LinkGroup, Member};
 use crate::manifest::{self, Manifest};
 use crate::session::Session;
+use crate::settings::Settings;
 
 /// One `[[link]]` table, ready to be linked.
 pub(crate) struct ProjectGroup {
@@ -54,21 +56,12 @@ pub(crate) fn load_groups(
     session.load(&inputs.filter(|input| seen.insert(*input)).map(from_here).collect::<Vec<_>>());
 
     let load_group = |group: &manifest::Group| {
-        let member = |input: &PathBuf| {
-            Some(Member { file: session.file(&from_here(input))?, name: portable(input) })
-        };
         let settings = session.settings().over(&group.settings);
         let profile = settings.target.as_ref().and_then(|target| target.file.clone());
         let sources = group.inputs.iter().map(from_here).chain([path.to_owned()]);
         let files = sources.chain(profile).chain(session.option_files()).collect();
         let folders = group.searches.iter().flat_map(|it| it.deciding_folders(&manifest.folder));
-        let link = LinkGroup {
-            members: group.inputs.iter().map(member).collect::<Option<_>>()?,
-            options: group.options.clone(),
-            settings,
-            kind: Some(Kind::of(&group.output).unwrap_or(Kind::Spv)),
-            wants_map: group.side_outputs.map.is_some(),
-        };
+        let link = link_of(group, settings, |input| session.file(&from_here(input)))?;
         Some(ProjectGroup {
             link,
             name: portable(&group.output),
@@ -79,4 +72,21 @@ pub(crate) fn load_groups(
         })
     };
     manifest.groups.iter().filter_map(load_group).collect()
+}
+
+/// The link that makes `group`, unless `file_of` lacks one of its inputs.
+pub(crate) fn link_of(
+    group: &manifest::Group,
+    settings: Settings,
+    mut file_of: impl FnMut(&PathBuf) -> Option<File>,
+) -> Option<LinkGroup> {
+    let member = |input| Some(Member { file: file_of(input)?, name: portable(input) });
+    Some(LinkGroup {
+        members: group.inputs.iter().map(member).collect::<Option<_>>()?,
+        options: group.options.clone(),
+        settings,
+        kind: Some(Kind::of(&group.output).unwrap_or(Kind::Spv)),
+        wants_map: group.side_outputs.map.is_some(),
+        is_in_manifest: true,
+    })
 }

@@ -66,8 +66,12 @@ impl Editor {
             documents: HashMap::new(),
             published: HashMap::new(),
         };
+        let capabilities = json!({ "textDocument": {
+            "hover": { "contentFormat": ["markdown"] },
+            "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
+        } });
         let params = merged(
-            json!({ "processId": null, "rootUri": editor.uri(""), "capabilities": {} }),
+            json!({ "processId": null, "rootUri": editor.uri(""), "capabilities": capabilities }),
             extra,
         );
         let capabilities = editor.request("initialize", params)["capabilities"].take();
@@ -172,6 +176,14 @@ impl Editor {
     pub fn close(&mut self, name: &str) {
         self.documents.remove(name);
         self.notify("textDocument/didClose", self.about(name, json!({})));
+    }
+
+    /// Tells the server that these files have changed on the disk, which it would otherwise
+    /// notice a moment later.
+    pub fn report_changes(&mut self, names: &[&str]) {
+        let changes = names.iter().map(|name| json!({ "uri": self.uri(name), "type": 2 }));
+        let changes: Vec<_> = changes.collect();
+        self.notify("workspace/didChangeWatchedFiles", json!({ "changes": changes }));
     }
 
     /// Makes `changes` to the buffer one after the other, and gives the parameters of the

@@ -11,10 +11,12 @@ use spvweld_spec::Target;
 
 use super::{Link, LinkOptions, Linked, Products};
 use crate::files::{Kind, Outputs};
+use crate::manifest::with_keys_for_flags;
 use crate::phases::Phases;
 use crate::session::Session;
 use crate::settings::Settings;
 
+#[derive(Clone)]
 pub(crate) struct LinkGroup {
     pub(crate) members: Vec<Member>,
     pub(crate) options: LinkOptions,
@@ -22,8 +24,11 @@ pub(crate) struct LinkGroup {
     /// `None` to only check the link.
     pub(crate) kind: Option<Kind>,
     pub(crate) wants_map: bool,
+    /// Whether its options are keys of a manifest, and not flags.
+    pub(crate) is_in_manifest: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Member {
     pub(crate) file: File,
     /// What the linker's messages and the map call it.
@@ -52,7 +57,14 @@ impl LinkGroup {
     pub(crate) fn of_files(session: &Session, files: &[File], options: LinkOptions) -> LinkGroup {
         let member = |&file: &File| Member { file, name: file.path(&session.db).to_owned() };
         let members = files.iter().map(member).collect();
-        LinkGroup { members, options, settings: session.settings(), kind: None, wants_map: false }
+        LinkGroup {
+            members,
+            options,
+            settings: session.settings(),
+            kind: None,
+            wants_map: false,
+            is_in_manifest: false,
+        }
     }
 
     fn files_with_target(&self) -> impl Iterator<Item = (File, Option<&Target>)> {
@@ -98,6 +110,12 @@ impl LinkGroup {
         let is_news =
             |found: &Diagnostic<Location>| are_sound || found.code != codes::link::RENAMED;
         diagnostics.extend(linked.diagnostics.into_iter().filter(is_news));
+        for found in diagnostics.iter_mut().filter(|_| self.is_in_manifest) {
+            let is_advice = found.code == codes::link::RENAMED;
+            for advice in found.help.iter_mut().chain(is_advice.then_some(&mut found.message)) {
+                *advice = with_keys_for_flags(advice).into_owned();
+            }
+        }
         Linked { diagnostics, products: linked.products }
     }
 }

@@ -1,13 +1,15 @@
 //! What the two sides tell each other that they can do.
 
+use std::path::PathBuf;
+
 use lsp_types::{
-    ClientCapabilities, CodeActionKind, CodeActionOptions, CompletionOptions, InitializeResult,
-    OneOf, PositionEncodingKind, RenameOptions, SemanticTokensFullOptions, SemanticTokensOptions,
-    ServerCapabilities, ServerInfo, TextDocumentSyncKind, TextDocumentSyncOptions,
+    CodeActionKind, CodeActionOptions, CompletionOptions, InitializeResult, OneOf,
+    PositionEncodingKind, RenameOptions, SemanticTokensFullOptions, SemanticTokensOptions,
+    ServerCapabilities, ServerInfo, TextDocumentSyncKind, TextDocumentSyncOptions, Url,
     WorkspaceFoldersServerCapabilities, WorkspaceServerCapabilities,
 };
+use serde_json::Value;
 
-use super::extensions::Configuration;
 use super::handlers::semantic_legend;
 use crate::lines::Encoding;
 
@@ -15,25 +17,49 @@ use crate::lines::Encoding;
 pub(super) struct Client {
     pub(super) encoding: Encoding,
     pub(super) takes_versioned_edits: bool,
+    pub(super) takes_markdown: bool,
+    pub(super) takes_nested_symbols: bool,
     pub(super) refreshes_inlay_hints: bool,
     pub(super) wants_settled: bool,
+    pub(super) shows_binaries_as_text: bool,
 }
 
 impl Client {
-    pub(super) fn new(capabilities: &ClientCapabilities, configuration: &Configuration) -> Client {
-        let encodings = capabilities.general.as_ref().and_then(|it| it.position_encodings.as_ref());
-        let has_utf8 = encodings.is_some_and(|it| it.contains(&PositionEncodingKind::UTF8));
-        let workspace = capabilities.workspace.as_ref();
+    /// Reads the parameters of `initialize` as plain JSON. The protocol forbids failing on an
+    /// unknown value of an enumeration, which the types of `lsp_types` do.
+    pub(super) fn new(initialize: &Value) -> Client {
+        let (capabilities, options) =
+            (&initialize["capabilities"], &initialize["initializationOptions"]);
+        let (workspace, document) = (&capabilities["workspace"], &capabilities["textDocument"]);
+        let has_utf8 =
+            strings(&capabilities["general"]["positionEncodings"]).any(|it| it == "utf-8");
+        // The client lists its formats in the order in which it prefers them.
+        let hover_format = strings(&document["hover"]["contentFormat"])
+            .find(|format| ["markdown", "plaintext"].contains(format));
         Client {
             encoding: if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
-            takes_versioned_edits: workspace
-                .and_then(|it| it.workspace_edit.as_ref()?.document_changes)
-                == Some(true),
-            refreshes_inlay_hints: workspace.and_then(|it| it.inlay_hint.as_ref()?.refresh_support)
-                == Some(true),
-            wants_settled: configuration.notify_when_settled,
+            takes_versioned_edits: workspace["workspaceEdit"]["documentChanges"] == true,
+            takes_markdown: hover_format == Some("markdown"),
+            takes_nested_symbols: document["documentSymbol"]["hierarchicalDocumentSymbolSupport"]
+                == true,
+            refreshes_inlay_hints: workspace["inlayHint"]["refreshSupport"] == true,
+            wants_settled: options["notifyWhenSettled"] == true,
+            shows_binaries_as_text: options["showsBinariesAsText"] == true,
         }
     }
+}
+
+/// The local folders that the parameters of `initialize` name. Some clients send only `rootUri`.
+pub(super) fn roots(initialize: &Value) -> Vec<PathBuf> {
+    let uris = match initialize["workspaceFolders"].as_array() {
+        Some(folders) if !folders.is_empty() => folders.iter().map(|it| &it["uri"]).collect(),
+        _ => vec![&initialize["rootUri"]],
+    };
+    uris.iter().filter_map(|uri| Url::parse(uri.as_str()?).ok()?.to_file_path().ok()).collect()
+}
+
+fn strings(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
 pub(super) fn announcement(client: Client) -> InitializeResult {

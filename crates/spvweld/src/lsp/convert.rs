@@ -6,17 +6,18 @@ use spvweld_db::{Db, File, Location, Position, kept_binary_text};
 use spvweld_diagnostics::{Diagnostic, Edit, Severity, Span, codes};
 
 use super::snapshot::Snapshot;
+use crate::manifest::with_keys_for_flags;
 
 impl Snapshot {
-    /// A place in a binary is in its text if that is open, and else at its start.
+    /// A place in a binary is in its text if the client shows that, and else at its start.
     pub(super) fn range(&self, location: &Location) -> lsp::Range {
         // Long lists are made of these, and an edit must not have to wait for one.
         self.db.unwind_if_revision_cancelled();
-        let location = self.workspace.splits.in_document(location);
-        match (&location.position, self.workspace.view_of(location.file)) {
-            (Position::Text(span), _) => self.lines(location.file).range(*span),
-            (Position::Word(at), Some(view)) => self.line_of_word(location.file, at.word, view),
-            _ => lsp::Range::default(),
+        let Location { file, position } = self.workspace.splits.in_document(location);
+        match position {
+            Position::Text(span) => self.lines(file).range(span),
+            Position::Word(at) => self.line_of_word(file, at.word).unwrap_or_default(),
+            Position::Whole => lsp::Range::default(),
         }
     }
 
@@ -25,24 +26,29 @@ impl Snapshot {
         self.range(&Location::text(file, span))
     }
 
-    fn line_of_word(&self, binary: File, word: u32, view: File) -> lsp::Range {
-        let decoded = kept_binary_text(&self.db, binary).and_then(|it| it.text.as_ref());
-        let lines = self.lines(view);
-        let start = decoded.map_or(0, |text| text.offset_of(word)) as usize;
-        let line = lines.text.get(start..).and_then(|rest| rest.lines().next()).unwrap_or_default();
-        lines.range((start + line.len() - line.trim_start().len()..start + line.len()).into())
+    fn line_of_word(&self, binary: File, word: u32) -> Option<lsp::Range> {
+        let document = &self.workspace.documents[&binary];
+        if document.view_uri.is_none() && self.workspace.view_of(binary).is_none() {
+            return None;
+        }
+        let decoded = kept_binary_text(&self.db, binary)?.text.as_ref()?;
+        let lines = document.lines_of_view(&decoded.text, self.workspace.client.encoding);
+        let start = decoded.offset_of(word) as usize;
+        let line = lines.text.get(start..)?.lines().next()?;
+        Some(lines.range((start + line.len() - line.trim_start().len()..start + line.len()).into()))
     }
 
     pub(super) fn location(&self, location: &Location) -> lsp::Location {
         let file = self.workspace.splits.in_document(location).file;
-        let file = self.workspace.view_of(file).unwrap_or(file);
-        lsp::Location::new(self.workspace.documents[&file].uri.clone(), self.range(location))
+        let view = self.workspace.view_of(file).filter(|_| file.text(&self.db).is_none());
+        let uri = self.workspace.shown_uri(view.unwrap_or(file));
+        lsp::Location::new(uri.clone(), self.range(location))
     }
 
     pub(super) fn diagnostic(&self, found: &Diagnostic<Location>) -> lsp::Diagnostic {
         let mut message = placed_message(&found.message, &found.place);
         if let Some(help) = &found.help {
-            message += &format!("\nhelp: {help}");
+            message += &format!("\nhelp: {}", with_keys_for_flags(help));
         }
         let related = found.related.iter().map(|related| lsp::DiagnosticRelatedInformation {
             location: self.location(&related.place),
@@ -96,7 +102,7 @@ impl Snapshot {
 }
 
 /// What a range cannot say of a place in a binary goes into the message.
-fn placed_message(message: &str, place: &Location) -> String {
+pub(super) fn placed_message(message: &str, place: &Location) -> String {
     let Position::Word(at) = &place.position else { return message.to_owned() };
     let function = at.function.as_ref().map(|name| format!(", in function `{name}`"));
     format!("{message} (word {}{})", at.word, function.unwrap_or_default())

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use lsp_types::request::Request;
 use lsp_types::{TextDocumentIdentifier, Url};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -13,12 +14,11 @@ pub(super) const SETTLED: &str = "spvweld/settled";
 /// The scheme under which a client opens the text of a binary. The query is the binary's URI.
 const BINARY_SCHEME: &str = "spvweld-binary";
 
-/// The initialization options, and the settings under `spvweld`.
+/// The settings under `spvweld`, which are also initialization options.
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default)]
 pub(super) struct Configuration {
     pub(super) target: Option<String>,
-    pub(super) notify_when_settled: bool,
 }
 
 impl Configuration {
@@ -30,8 +30,23 @@ impl Configuration {
 /// The binary that `uri` is the text of.
 pub(super) fn binary_of_view(uri: &Url) -> Option<PathBuf> {
     let query = uri.query().filter(|_| uri.scheme() == BINARY_SCHEME)?;
-    let binary = percent_encoding::percent_decode_str(query).decode_utf8().ok()?;
+    let binary = percent_decode_str(query).decode_utf8().ok()?;
     Url::parse(&binary).ok()?.to_file_path().ok()
+}
+
+/// The URI of the text of `binary`. VS Code compares queries letter by letter, so the binary's URI
+/// is spelled as VS Code spells it: with a lower-case drive, and with all escaped that may be.
+pub(super) fn view_of_binary(binary: &Url) -> Option<Url> {
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    let mut path: Vec<u8> = percent_decode_str(binary.path()).collect();
+    if let [b'/', drive, b':', ..] = &mut path[..] {
+        drive.make_ascii_lowercase();
+    }
+    let path = percent_encode(&path, ESCAPED);
+    let binary = format!("file://{}{path}", binary.host_str().unwrap_or_default());
+    let query = percent_encode(binary.as_bytes(), ESCAPED);
+    Url::parse(&format!("{BINARY_SCHEME}:{path}.mlir?{query}")).ok()
 }
 
 #[derive(Deserialize, Serialize)]
@@ -43,11 +58,15 @@ pub(super) struct DocumentParams {
 }
 
 #[derive(Default, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Status {
     pub(super) targets: Vec<String>,
     /// The output of each link group that has the document as an input.
     pub(super) groups: Vec<String>,
     pub(super) manifest: Option<Url>,
+    /// Why the target of the editor's setting, or of the command line, cannot be used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) target_error: Option<String>,
 }
 
 macro_rules! requests {

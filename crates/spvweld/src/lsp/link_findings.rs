@@ -59,10 +59,12 @@ impl LinkFindings {
         self.groups.insert(group.clone(), found);
     }
 
-    /// Leaves the notes, which take a whole link. Gives the files that had or have a conflict.
+    /// Leaves the notes, which take a whole link, unless the link is now refused. Gives the files
+    /// whose findings may have changed.
     pub(super) fn set_conflicts(&mut self, group: &GroupKey, conflicts: Diagnostics) -> Vec<File> {
         let found = self.groups.entry(group.clone()).or_default();
-        let old = found.extract_if(.., |it| it.severity > Severity::Info);
+        let is_refused = conflicts.iter().any(Diagnostic::is_error);
+        let old = found.extract_if(.., |it| is_refused || it.severity > Severity::Info);
         let mut files: Vec<File> = old.map(|it| it.place.file).collect();
         files.extend(conflicts.iter().map(|it| it.place.file));
         found.splice(0..0, conflicts);

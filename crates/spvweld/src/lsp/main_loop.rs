@@ -9,11 +9,12 @@ use crossbeam::channel::{Receiver, Sender, unbounded};
 use lsp_server::{ErrorCode, Message, Request};
 use lsp_types::notification::{Exit, Notification as _};
 use lsp_types::request::{Initialize, Request as _, Shutdown};
-use lsp_types::{InitializeParams, Url};
+use serde_json::Value;
 use spvweld_db::{Database, Db};
 
-use super::capabilities::{Client, announcement};
+use super::capabilities::{Client, announcement, roots};
 use super::contain::{Interruption, contain};
+use super::discovery::{Discovered, Discovery};
 use super::extensions::Configuration;
 use super::plans::Plans;
 use super::publisher::{Pass, Publisher};
@@ -34,6 +35,7 @@ pub(super) enum Event {
     EndOfInput,
     /// These files, or some that are not named, have changed.
     Disk(Vec<std::path::PathBuf>),
+    Discovered(Discovered),
     /// A change interrupted this request.
     Retry(Pending),
 }
@@ -44,6 +46,7 @@ pub(super) struct Server {
     plans: Arc<Plans>,
     pub(super) requests: Requests,
     publisher: Publisher,
+    pub(super) discovery: Discovery,
     events: Sender<Event>,
     watch: Option<notify::RecommendedWatcher>,
     is_unchecked: bool,
@@ -65,10 +68,11 @@ pub(crate) fn serve(overrides: Settings) -> Result<()> {
         }
         let _ = reader.send(Event::EndOfInput);
     });
-    let Some((request, params)) = await_initialize(&events) else { return Ok(()) };
+    let Some(Request { id, params, .. }) = await_initialize(&events) else { return Ok(()) };
     let mut server = Server::new(sender, overrides, &params)?;
-    transport::respond(&request.id, announcement(server.workspace.client));
-    server.configure(&Configuration::from_json(&params.initialization_options.unwrap_or_default()));
+    transport::respond(&id, announcement(server.workspace.client));
+    server.discovery.search(&server.workspace.roots);
+    server.configure(&Configuration::from_json(&params["initializationOptions"]));
     if !server.run(&events) {
         // The protocol asks for this code, which otherwise stands for errors in the input.
         std::process::exit(1);
@@ -78,17 +82,17 @@ pub(crate) fn serve(overrides: Settings) -> Result<()> {
     Ok(())
 }
 
-fn await_initialize(events: &Receiver<Event>) -> Option<(Request, InitializeParams)> {
+fn await_initialize(events: &Receiver<Event>) -> Option<Request> {
     loop {
         let Event::Incoming(incoming) = events.recv().ok()? else { return None };
         let (id, failure) = match incoming {
             Incoming::Message(Message::Request(request))
                 if request.method == Initialize::METHOD =>
             {
-                match serde_json::from_value(request.params.clone()) {
-                    Ok(params) => return Some((request, params)),
-                    Err(reason) => (Some(request.id), error(ErrorCode::InvalidParams, reason)),
+                if request.params.is_object() {
+                    return Some(request);
                 }
+                (Some(request.id), error(ErrorCode::InvalidParams, "the parameters are no object"))
             }
             Incoming::Message(Message::Request(request)) => (
                 Some(request.id),
@@ -105,22 +109,10 @@ fn await_initialize(events: &Receiver<Event>) -> Option<(Request, InitializePara
 }
 
 impl Server {
-    fn new(
-        events: Sender<Event>,
-        overrides: Settings,
-        params: &InitializeParams,
-    ) -> Result<Server> {
-        let options = params.initialization_options.clone().unwrap_or_default();
-        #[expect(deprecated, reason = "some clients send only this")]
-        let roots: Vec<&Url> = match &params.workspace_folders {
-            Some(folders) if !folders.is_empty() => {
-                folders.iter().map(|folder| &folder.uri).collect()
-            }
-            _ => params.root_uri.iter().collect(),
-        };
+    fn new(events: Sender<Event>, overrides: Settings, initialize: &Value) -> Result<Server> {
         let mut workspace = Workspace::default();
-        workspace.client = Client::new(&params.capabilities, &Configuration::from_json(&options));
-        workspace.roots = roots.iter().filter_map(|uri| uri.to_file_path().ok()).collect();
+        workspace.client = Client::new(initialize);
+        workspace.roots = roots(initialize);
         workspace.overrides = overrides;
         Ok(Server {
             db: Database::default(),
@@ -128,6 +120,7 @@ impl Server {
             plans: Arc::new(Plans::start()?),
             publisher: Publisher::start()?,
             requests: Requests::start(events.clone())?,
+            discovery: Discovery::start(events.clone())?,
             events,
             watch: None,
             is_unchecked: false,
@@ -181,6 +174,14 @@ impl Server {
             }
             Event::Incoming(Incoming::Message(Message::Response(_))) | Event::EndOfInput => {}
             Event::Retry(pending) => self.dispatch(pending),
+            Event::Discovered(discovered) => {
+                let manifests = self.discovery.receive(discovered);
+                if manifests != self.workspace.discovered {
+                    self.change(|workspace, _| workspace.discovered = manifests);
+                    self.reload();
+                }
+                self.dispatch_waiting();
+            }
             Event::Disk(paths) => {
                 self.change(|workspace, _| {
                     paths.iter().for_each(|path| workspace.mark_changed(path))
@@ -206,7 +207,9 @@ impl Server {
 
     fn dispatch(&mut self, pending: Pending) {
         let snapshot = self.snapshot();
-        if self.is_typing && pending.is_slow(&snapshot) {
+        let has_to_wait = self.is_typing && pending.is_slow(&snapshot)
+            || self.discovery.is_searching() && pending.needs_all_manifests();
+        if has_to_wait && !self.is_shut_down {
             self.requests.waiting.push(pending);
         } else {
             self.requests.dispatch(pending, snapshot);
@@ -215,7 +218,7 @@ impl Server {
 
     fn dispatch_waiting(&mut self) {
         for pending in std::mem::take(&mut self.requests.waiting) {
-            self.requests.dispatch(pending, self.snapshot());
+            self.dispatch(pending);
         }
     }
 
@@ -257,10 +260,19 @@ impl Server {
         self.reload_at = None;
         let events = self.events.clone();
         let mut started = None;
+        let old_target_error = self.workspace.target_error.clone();
         self.change(|workspace, db| {
             let on_change = move |paths| drop(events.send(Event::Disk(paths)));
             workspace.load_projects(db, |interest| started = Some(interest.watch(on_change)));
         });
+        // A client that follows the status shows the error there. It sends the setting at each
+        // letter that is typed, so a message for each would be a nuisance.
+        if let Some(error) = &self.workspace.target_error
+            && old_target_error.as_ref() != Some(error)
+            && !self.workspace.client.wants_settled
+        {
+            transport::show_error(error);
+        }
         match started.transpose() {
             Ok(watch) => self.watch = watch,
             Err(error) => {

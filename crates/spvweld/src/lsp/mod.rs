@@ -6,6 +6,7 @@
 //! | main | applies edits and changes on the disk (`main_loop`, `workspace`) |
 //! | diagnostics | checks after each change, and publishes (`publisher`) |
 //! | linker | makes the whole links of large groups (`plans`) |
+//! | discovery | searches the editor's folders for manifests (`discovery`) |
 //! | workers | answer requests (`requests`, `handlers`) |
 //!
 //! Only the main thread changes anything. The others work on a `Snapshot`, and a change first
@@ -13,8 +14,10 @@
 //! is never out of date.
 
 mod capabilities;
+mod conflicts;
 mod contain;
 mod convert;
+mod discovery;
 mod extensions;
 mod handlers;
 mod link_findings;

@@ -1,7 +1,5 @@
 //! What the client says has changed.
 
-use std::path::Path;
-
 use lsp_server::Notification;
 use lsp_types::notification::{
     self, Cancel, DidChangeConfiguration, DidChangeTextDocument, DidChangeWatchedFiles,
@@ -15,9 +13,8 @@ use serde_json::Value;
 
 use super::extensions::Configuration;
 use super::main_loop::Server;
-use super::transport;
+use crate::manifest;
 use crate::streams::print_note;
-use crate::target::load_target;
 
 impl Server {
     pub(super) fn on_notification(&mut self, Notification { method, params }: Notification) {
@@ -77,22 +74,22 @@ impl Server {
     }
 
     pub(super) fn configure(&mut self, configuration: &Configuration) {
-        let folder = self.workspace.roots.first().map_or(Path::new(""), |root| root);
-        let name = configuration.target.as_deref().filter(|name| !name.is_empty());
-        let target = name.and_then(|name| {
-            let report = |error: &anyhow::Error| {
-                transport::show_error(format!("in the setting `target`: {error:#}"))
-            };
-            load_target(name, folder).inspect_err(report).ok()
-        });
-        self.change(|workspace, _| workspace.defaults.target = target);
+        let target = configuration.target.clone().filter(|name| !name.is_empty());
+        self.change(|workspace, _| workspace.target_setting = target);
         self.reload();
     }
 
     /// The server watches the disk itself, but a client may see what it cannot.
     fn read_again(&mut self, params: DidChangeWatchedFilesParams) {
         let paths = params.changes.iter().filter_map(|change| change.uri.to_file_path().ok());
-        self.change(|workspace, _| paths.for_each(|path| workspace.mark_changed(&path)));
+        let paths: Vec<_> = paths.collect();
+        self.change(|workspace, _| paths.iter().for_each(|path| workspace.mark_changed(path)));
+        let is_new_manifest = |path: &std::path::PathBuf| {
+            path.ends_with(manifest::FILE_NAME) && !self.workspace.discovered.contains(path)
+        };
+        if paths.iter().any(|path| is_new_manifest(path) || path.is_dir()) {
+            self.discovery.search(&self.workspace.roots);
+        }
         self.reload();
     }
 
@@ -107,6 +104,7 @@ impl Server {
                 .retain(|root| !event.removed.iter().filter_map(path).any(|it| it == *root));
             workspace.roots.extend(event.added.iter().filter_map(path));
         });
+        self.discovery.search(&self.workspace.roots);
         self.reload();
     }
 

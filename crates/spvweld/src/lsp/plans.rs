@@ -11,11 +11,11 @@ use std::time::Duration;
 use anyhow::Result;
 use crossbeam::channel::bounded;
 use rustc_hash::FxHashMap;
-use spvweld_db::link::{self, Combined, LinkModule, LinkRequest, Member, OutputKind};
-use spvweld_db::{Contents, Database, Db, File, WORKER_STACK_BYTES, parallel_map};
+use spvweld_db::link::{self, Combined, LinkModule, LinkRequest, Member};
+use spvweld_db::{Contents, Db, File, WORKER_STACK_BYTES, parallel_map};
 use spvweld_diagnostics::Diagnostic;
-use spvweld_spec::Target;
 
+use super::conflicts::plan_for_editor;
 use super::projects::Group;
 use super::snapshot::Snapshot;
 
@@ -54,20 +54,16 @@ struct Job {
 }
 
 impl Job {
-    fn with<T>(
-        &self,
-        output: Option<OutputKind>,
-        link: impl FnOnce(&[Member], &LinkRequest) -> T,
-    ) -> T {
+    fn with<T>(&self, link: impl FnOnce(&[Member], &LinkRequest) -> T) -> T {
         let request = LinkRequest {
-            options: (&self.group.options).into(),
-            target: self.group.settings.target(),
-            output,
+            options: (&self.group.link.options).into(),
+            target: self.group.link.settings.target(),
+            output: None,
             checks_output: self.are_inputs_sound,
             verify_ids: false,
-            wants_symbols: output.is_none(),
-            wants_locations: output.is_none(),
-            allows: &|code| self.group.settings.allows(code),
+            wants_symbols: true,
+            wants_locations: true,
+            allows: &|code| self.group.link.settings.allows(code),
         };
         let members = self.files.iter().zip(&self.modules);
         link(
@@ -98,13 +94,12 @@ impl Snapshot {
     pub(super) fn plan(&self, group: usize) -> Arc<Combined> {
         let _turn = self.is_large(group).then(|| lock(&self.plans.turn));
         self.ready_plan(group).unwrap_or_else(|| {
-            let job = Arc::new(self.job(group, link::objects_so_far));
-            let link = |job: &Job| job.with(None, link::combine_unplaced);
+            let job = Arc::new(self.job(group));
+            let link = |job: &Job| job.with(link::combine_unplaced);
             let unplaced =
                 if self.is_large(group) { self.detached(&job, link) } else { link(&job) };
-            let plan = Arc::new(
-                job.with(None, |members, request| unplaced.locate(&self.db, members, request)),
-            );
+            let plan = job.with(|members, request| unplaced.locate(&self.db, members, request));
+            let plan = Arc::new(plan_for_editor(plan));
             lock(&self.plans.kept).insert(group, (self.revision_of(group), Arc::clone(&plan)));
             plan
         })
@@ -120,32 +115,23 @@ impl Snapshot {
         (revision == self.revision_of(group)).then_some(plan)
     }
 
-    pub(super) fn combine_as_text(&self, group: usize) -> Combined {
-        let job = Job { are_inputs_sound: false, ..self.job(group, link::objects) };
-        job.with(Some(OutputKind::Text), |members, request| {
-            link::combine(&self.db, members, request)
-        })
-    }
-
     fn revision_of(&self, group: usize) -> u64 {
         let revisions = self.members()[group].iter().map(|&file| self.workspace.revision_of(file));
         revisions.fold(self.workspace.projects.revision, u64::max)
     }
 
-    fn job(
-        &self,
-        group: usize,
-        modules: fn(&Database, File, Option<&Target>) -> Vec<LinkModule>,
-    ) -> Job {
+    fn job(&self, group: usize) -> Job {
         let files = &self.members()[group];
         let is_sound =
             |&file: &File| !spvweld_db::check(&self.db, file).iter().any(Diagnostic::is_error);
         let group = &self.workspace.projects.groups[group];
-        let target = group.settings.target();
+        let target = group.link.settings.target();
         Job {
             group: group.clone(),
             files: files.iter().map(|&file| (file, file.path(&self.db).to_owned())).collect(),
-            modules: parallel_map(&self.db, files, |db, &file| modules(db, file, target)),
+            modules: parallel_map(&self.db, files, |db, &file| {
+                link::objects_so_far(db, file, target)
+            }),
             are_inputs_sound: files.iter().all(is_sound),
         }
     }

@@ -75,7 +75,7 @@ impl Lines<'_> {
                 inserted = inserted.strip_prefix(BYTE_ORDER_MARK).unwrap_or(inserted);
             }
             text.replace_range(span.range(), inserted);
-            table.replace(span, inserted);
+            table.replace(&text, span, inserted.len() as u32);
         }
         Edited { text, table, has_mark }
     }

@@ -2,18 +2,21 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_db::{Database, File, Location};
-use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::{Diagnostic, codes};
 use spvweld_spec::Target;
 
 use super::workspace::Workspace;
 use crate::files::portable;
 use crate::interest::Interest;
-use crate::linking::LinkOptions;
+use crate::linking::LinkGroup;
 use crate::manifest::{self, Manifest};
+use crate::project::link_of;
 use crate::settings::Settings;
+use crate::target::{load_target, profile_path};
 
 #[derive(Clone, Default)]
 pub(super) struct Projects {
@@ -38,14 +41,14 @@ pub(super) struct Project {
 #[derive(Clone)]
 pub(super) struct Group {
     pub(super) key: GroupKey,
-    pub(super) options: LinkOptions,
-    pub(super) settings: Settings,
+    /// What `build` would link.
+    pub(super) link: Arc<LinkGroup>,
 }
 
 /// What tells a group from the others, also after its manifest was edited.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct GroupKey {
-    manifest: File,
+    pub(super) manifest: File,
     /// As the manifest names it.
     pub(super) output: String,
 }
@@ -54,7 +57,7 @@ impl Group {
     /// The target judges the linked module, which takes a whole link. So that an error shows at
     /// once, each input is held to it too, in all that the link cannot take away.
     pub(super) fn target_of_inputs(&self) -> Option<Target> {
-        let target = self.settings.target().filter(|_| !self.options.strip_unused)?;
+        let target = self.link.settings.target().filter(|_| !self.link.options.strip_unused)?;
         Some(spvweld_link::with_linkage(target.clone()))
     }
 }
@@ -65,8 +68,17 @@ impl Projects {
         self.memberships.get(&file).map_or(&[], |groups| groups)
     }
 
-    fn add_group(&mut self, group: Group, mut files: Vec<File>) {
+    pub(super) fn of_manifest(&self, manifest: File) -> Option<&Project> {
+        self.manifests.iter().find(|project| project.file == manifest)
+    }
+
+    pub(super) fn has_groups(&self, project: &Project) -> bool {
+        self.groups.iter().any(|group| group.key.manifest == project.file)
+    }
+
+    fn add_group(&mut self, group: Group) {
         let index = self.groups.len();
+        let mut files: Vec<File> = group.link.members.iter().map(|member| member.file).collect();
         // Two names may lead to one file.
         let mut seen = FxHashSet::default();
         files.retain(|&file| seen.insert(file));
@@ -81,7 +93,10 @@ impl Projects {
 impl Workspace {
     /// The nearest manifest above the document.
     pub(super) fn project_of(&self, file: File) -> Option<&Project> {
-        let path = self.documents.get(&file)?.path.as_ref()?;
+        self.project_above(self.documents.get(&file)?.path.as_ref()?)
+    }
+
+    pub(super) fn project_above(&self, path: &Path) -> Option<&Project> {
         let above = self.projects.manifests.iter().filter(|it| path.starts_with(&it.folder));
         above.max_by_key(|project| project.folder.as_os_str().len())
     }
@@ -92,7 +107,7 @@ impl Workspace {
             ([], Some(project)) => vec![project.settings.clone()],
             ([], None) => vec![self.settle(&Settings::default())],
             (groups, _) => {
-                groups.iter().map(|&it| self.projects.groups[it].settings.clone()).collect()
+                groups.iter().map(|&it| self.projects.groups[it].link.settings.clone()).collect()
             }
         }
     }
@@ -107,12 +122,21 @@ impl Workspace {
         let mut interest = Interest::default();
         let mut projects = Projects::default();
         let mut groups = Vec::new();
+        self.load_targets(&mut interest);
         for path in self.find_manifests(&mut interest) {
             let file = self.load(db, &path);
             let mut manifest = Manifest::parse(file.text(db).map_or("", |text| text), &path);
             interest.add_manifest(&manifest);
             let settings = self.settle(&manifest.settings);
-            let diagnostics = manifest.take_diagnostics(file, &settings);
+            let mut diagnostics = manifest.take_diagnostics(file, &settings);
+            if file.text(db).is_none() {
+                let message = "the manifest cannot be read as UTF-8 text";
+                diagnostics.push(Diagnostic::new(
+                    codes::manifest::INVALID,
+                    Location::whole(file),
+                    message,
+                ));
+            }
             groups.extend(
                 manifest.groups.into_iter().map(|group| (file, manifest.folder.clone(), group)),
             );
@@ -132,24 +156,18 @@ impl Workspace {
 
         let mut wanted: FxHashSet<File> = binaries.iter().map(|path| self.load(db, path)).collect();
         for (manifest, folder, group) in groups {
-            let mut load = |input: &PathBuf| {
+            let settings = self.settle(&group.settings);
+            let load = |input: &PathBuf| {
                 let file = self.load(db, &folder.join(input));
                 // Messages about a link name its inputs as the manifest does.
                 if wanted.insert(file) {
                     file.rename(db, portable(input));
                 }
-                file
+                Some(file)
             };
-            let files = group.inputs.iter().map(&mut load).collect();
-            let settings = self.settle(&group.settings);
-            projects.add_group(
-                Group {
-                    key: GroupKey { manifest, output: portable(&group.output) },
-                    options: group.options,
-                    settings,
-                },
-                files,
-            );
+            let link = link_of(&group, settings, load).expect("an unreadable input is a file too");
+            let key = GroupKey { manifest, output: portable(&group.output) };
+            projects.add_group(Group { key, link: Arc::new(link) });
         }
         wanted.extend(projects.manifests.iter().map(|project| project.file));
         self.keep_only(db, &wanted);
@@ -157,23 +175,47 @@ impl Workspace {
         self.projects = Projects { revision: self.revision, ..projects };
     }
 
-    /// The nearest manifest of each root and of each open document. The places where one is
-    /// missing are of interest too.
+    /// Loads the targets that no manifest names. A profile may have changed since the last time.
+    fn load_targets(&mut self, interest: &mut Interest) {
+        self.target_error = None;
+        let mut load = |spelling: &str, folder: &Path, origin: &str| {
+            profile_path(spelling, folder).inspect(|path| interest.add_path(path));
+            let note = |error| self.target_error = Some(format!("in {origin}: {error:#}"));
+            load_target(spelling, folder).map_err(note).ok()
+        };
+        self.defaults.target = self.target_setting.as_deref().and_then(|spelling| {
+            // A relative path is in the first of the editor's folders that has such a file.
+            let has_file =
+                |root: &&PathBuf| profile_path(spelling, root).is_some_and(|it| it.exists());
+            let root = self.roots.iter().find(has_file).or(self.roots.first());
+            load(spelling, root.map_or(Path::new(""), |root| root), "the setting `target`")
+        });
+        if let Some(target) = &mut self.overrides.target
+            && let Some(reloaded) = load(&target.spelling, Path::new(""), "`--target`")
+        {
+            *target = reloaded;
+        }
+    }
+
+    /// The manifests below the roots, and the nearest above each root and each open document. The
+    /// places where one is missing are of interest too. As for `build`, a manifest counts only
+    /// while it is on the disk, even if the editor still has its text.
     fn find_manifests(&self, interest: &mut Interest) -> BTreeSet<PathBuf> {
         let open = self.documents.values().filter(|document| document.version().is_some());
         let open = open.filter_map(|it| {
             it.binary.map_or(it, |binary| &self.documents[&binary]).path.as_deref()
         });
-        let open: Vec<&Path> = open.collect();
+        let is_below_root = |path: &&PathBuf| self.roots.iter().any(|root| path.starts_with(root));
+        let discovered = self.discovered.iter().filter(is_below_root).map(PathBuf::as_path);
         let starts = open
-            .iter()
-            .filter_map(|path| path.parent())
+            .chain(discovered)
+            .filter_map(Path::parent)
             .chain(self.roots.iter().map(PathBuf::as_path));
         let mut found = BTreeSet::new();
         for start in starts {
             for folder in start.ancestors() {
                 let path = folder.join(manifest::FILE_NAME);
-                let exists = path.is_file() || open.contains(&path.as_path());
+                let exists = path.is_file();
                 if exists
                     || folder == start
                     || self.roots.iter().any(|root| folder.starts_with(root))

@@ -176,11 +176,12 @@ impl State {
         // A link judges its output by the target again, and would say the same in other words.
         let own_codes: FxHashSet<_> = found.iter().map(|it| it.code).collect();
         found.extend(linked.iter().filter(|it| !own_codes.contains(&it.code)).cloned());
-        // While the text of a binary is open, that has them.
-        found.retain(|_| snapshot.workspace.view_of(file).is_none());
+        if !snapshot.shows_diagnostics(file) {
+            found.clear();
+        }
         let diagnostics = without_repeats(found).iter().map(|it| snapshot.diagnostic(it)).collect();
         let params = PublishDiagnosticsParams {
-            uri: document.uri.clone(),
+            uri: snapshot.workspace.shown_uri(file).clone(),
             diagnostics,
             version: document.version(),
         };
@@ -196,12 +197,12 @@ impl State {
         self.published.insert(file, Published { uri, version, diagnostics, revision });
     }
 
-    /// Also what now goes by another spelling of its URI.
+    /// Also clears what now goes by another URI.
     fn clear_what_is_gone(&mut self, snapshot: &Snapshot) {
-        let documents = &snapshot.workspace.documents;
-        let gone = self
-            .published
-            .extract_if(|file, old| documents.get(file).is_none_or(|it| it.uri != old.uri));
+        let workspace = &snapshot.workspace;
+        let gone = self.published.extract_if(|file, old| {
+            !workspace.documents.contains_key(file) || *workspace.shown_uri(*file) != old.uri
+        });
         for (_, old) in gone.filter(|(_, old)| old.version.is_some() || !old.diagnostics.is_empty())
         {
             transport::notify::<PublishDiagnostics>(&PublishDiagnosticsParams::new(

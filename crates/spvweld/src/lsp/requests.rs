@@ -37,11 +37,28 @@ impl Pending {
 
     /// Whether it takes a whole link that the next keystroke would have to wait for.
     pub(super) fn is_slow(&self, snapshot: &Snapshot) -> bool {
-        let groups =
-            self.document.map_or(&[][..], |(file, _)| snapshot.workspace.projects.groups_of(file));
-        [request::InlayHintRequest::METHOD, extensions::CombinedModule::METHOD]
-            .contains(&&*self.request.method)
-            && groups.iter().any(|&group| snapshot.is_large(group))
+        let projects = &snapshot.workspace.projects;
+        let is_large = |group: usize| snapshot.is_large(group);
+        match (&*self.request.method, self.document) {
+            (
+                request::InlayHintRequest::METHOD | extensions::CombinedModule::METHOD,
+                Some((file, _)),
+            ) => projects.groups_of(file).iter().copied().any(is_large),
+            // The file from which the view was opened may have been closed since.
+            (extensions::CombinedModule::METHOD, None) => (0..projects.groups.len()).any(is_large),
+            _ => false,
+        }
+    }
+
+    /// Whether its answer would be incomplete while a manifest of the workspace is still unknown.
+    pub(super) fn needs_all_manifests(&self) -> bool {
+        [
+            request::Rename::METHOD,
+            request::References::METHOD,
+            request::WorkspaceSymbolRequest::METHOD,
+            extensions::CombinedModule::METHOD,
+        ]
+        .contains(&&*self.request.method)
     }
 
     fn is_outdated(&self, workspace: &Workspace) -> bool {
@@ -71,7 +88,7 @@ struct Worker {
 pub(super) struct Requests {
     jobs: Sender<Job>,
     worker: Worker,
-    /// Those that start once the typing has stopped.
+    /// Those that start once the typing has stopped, or once the manifests have been found.
     pub(super) waiting: Vec<Pending>,
 }
 

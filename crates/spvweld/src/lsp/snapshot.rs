@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use lsp_types::{TextDocumentPositionParams, Url};
 use rustc_hash::FxHashSet;
 use spvweld_db::link::{self, LinkGroup};
@@ -11,6 +10,7 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_ide::Cursor;
 use spvweld_spec::Target;
 
+use super::conflicts::at_every_party;
 use super::plans::Plans;
 use super::positions::Lines;
 use super::workspace::Workspace;
@@ -30,12 +30,6 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn file(&self, uri: &Url) -> Result<File> {
-        self.workspace
-            .file(uri)
-            .with_context(|| format!("{uri} is neither open nor in a link group"))
-    }
-
     /// The file, unless it is a manifest or unknown. Those have nothing to offer, which is no error.
     pub(super) fn source(&self, uri: &Url) -> Option<File> {
         self.workspace.file(uri).filter(|file| !self.workspace.documents[file].is_manifest())
@@ -64,11 +58,27 @@ impl Snapshot {
         &self.workspace.projects.members
     }
 
+    /// Whether `file` is where the diagnostics of its subject are shown. A binary's are on its text
+    /// while that is open. A file that is known only because its view is open has none if it is
+    /// gone or is no binary: the view itself says that.
+    pub(super) fn shows_diagnostics(&self, file: File) -> bool {
+        let workspace = &self.workspace;
+        let subject = workspace.subject_of(file);
+        let Some(view) = workspace.view_of(subject) else { return true };
+        let document = &workspace.documents[&subject];
+        let is_in_use =
+            document.version().is_some() || !workspace.projects.groups_of(subject).is_empty();
+        match subject.text(&self.db).is_some() || document.is_missing {
+            true => file == subject && is_in_use,
+            false => file == view,
+        }
+    }
+
     /// What is wrong with `file` by itself, for each of the targets that it has.
     pub(super) fn own_diagnostics(&self, file: File) -> Diagnostics {
         let workspace = &self.workspace;
         let file = workspace.subject_of(file);
-        if let Some(project) = workspace.projects.manifests.iter().find(|it| it.file == file) {
+        if let Some(project) = workspace.projects.of_manifest(file) {
             return project.diagnostics.clone();
         }
         if workspace.documents[&file].is_manifest() {
@@ -89,25 +99,30 @@ impl Snapshot {
             found
         };
         if groups.is_empty() {
-            return workspace
-                .settings_of(file)
-                .iter()
-                .flat_map(|it| check(it, it.target()))
-                .collect();
+            // A manifest with groups holds only their outputs to its target. A file beside them
+            // may be a library for another link, which would resolve its linkage.
+            let may_be_library =
+                workspace.project_of(file).is_some_and(|it| workspace.projects.has_groups(it));
+            let target_of = |settings: &Settings| {
+                let target = settings.target()?.clone();
+                Some(if may_be_library { spvweld_link::with_linkage(target) } else { target })
+            };
+            let settings = workspace.settings_of(file);
+            return settings.iter().flat_map(|it| check(it, target_of(it).as_ref())).collect();
         }
         let groups = groups.iter().map(|&group| &workspace.projects.groups[group]);
-        groups.flat_map(|it| check(&it.settings, it.target_of_inputs().as_ref())).collect()
+        groups.flat_map(|it| check(&it.link.settings, it.target_of_inputs().as_ref())).collect()
     }
 
     /// The errors and warnings of a link, from outlines alone.
     pub(super) fn conflicts(&self, index: usize) -> Diagnostics {
-        let group = &self.workspace.projects.groups[index];
+        let group = &self.workspace.projects.groups[index].link;
         let options =
             spvweld_link::Options::from(&group.options).for_target(group.settings.target());
         let mut found =
             link::resolve(&self.db, LinkGroup::new(&self.db, &self.members()[index], options));
         found.retain(|it| !group.settings.allows(it.code));
-        found
+        at_every_party(found)
     }
 }
 

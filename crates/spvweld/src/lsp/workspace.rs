@@ -1,5 +1,6 @@
 //! The files that the server knows: those that are open, and those that a manifest names.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
@@ -10,12 +11,12 @@ use spvweld_db::{Contents, Database, File, Position};
 use spvweld_diagnostics::{Diagnostic, codes};
 
 use super::capabilities::Client;
-use super::extensions::binary_of_view;
+use super::extensions::{binary_of_view, view_of_binary};
 use super::positions::{Edited, Lines};
 use super::projects::Projects;
 use super::splits::Splits;
 use crate::files::{BYTE_ORDER_MARK, identity, load};
-use crate::lines::LineTable;
+use crate::lines::{Encoding, LineTable};
 use crate::manifest;
 use crate::settings::Settings;
 
@@ -24,10 +25,16 @@ pub(super) struct Workspace {
     pub(super) client: Client,
     /// The folders that the editor has open.
     pub(super) roots: Vec<PathBuf>,
+    /// The manifests that the last search of the roots found.
+    pub(super) discovered: BTreeSet<PathBuf>,
     /// From the command line. They count over the manifest's, as they do for `check`.
     pub(super) overrides: Settings,
-    /// From the editor. They count where no manifest says otherwise.
+    /// The editor's setting `target`, as the user wrote it.
+    pub(super) target_setting: Option<String>,
+    /// What that setting gives. It counts where no manifest says otherwise.
     pub(super) defaults: Settings,
+    /// Why the target of the setting or of the command line could not be loaded.
+    pub(super) target_error: Option<String>,
     pub(super) projects: Projects,
     pub(super) documents: FxHashMap<File, Document>,
     pub(super) splits: Splits,
@@ -55,7 +62,12 @@ pub(super) struct Document {
     pub(super) binary: Option<File>,
     /// The workspace's revision when the document last changed.
     pub(super) revision: u64,
+    /// Whether there was no such file when it was last read.
+    pub(super) is_missing: bool,
+    /// For a binary, the URI of its text, if the client can open that.
+    pub(super) view_uri: Option<Url>,
     line_table: OnceLock<LineTable>,
+    view_line_table: OnceLock<LineTable>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,7 +82,23 @@ pub(super) enum Source {
 
 impl Document {
     fn new(uri: Url, path: Option<PathBuf>, source: Source) -> Document {
-        Document { uri, path, source, binary: None, revision: 0, line_table: OnceLock::new() }
+        Document {
+            uri,
+            path,
+            source,
+            binary: None,
+            revision: 0,
+            is_missing: false,
+            view_uri: None,
+            line_table: OnceLock::new(),
+            view_line_table: OnceLock::new(),
+        }
+    }
+
+    /// The lines of a binary's `text`.
+    pub(super) fn lines_of_view<'a>(&'a self, text: &'a str, encoding: Encoding) -> Lines<'a> {
+        let table = self.view_line_table.get_or_init(|| LineTable::for_editor(text, encoding));
+        Lines { text, table, has_mark: false }
     }
 
     pub(super) fn version(&self) -> Option<i32> {
@@ -111,11 +139,20 @@ impl Workspace {
         self.views.get(&binary).copied()
     }
 
+    /// The URI under which the diagnostics of `file` are published. While the text of a binary is
+    /// closed, the binary publishes under that text's URI, so that a click opens it at the op.
+    pub(super) fn shown_uri(&self, file: File) -> &Url {
+        let document = &self.documents[&file];
+        document.view_uri.as_ref().filter(|_| self.view_of(file).is_none()).unwrap_or(&document.uri)
+    }
+
     pub(super) fn lines<'a>(&'a self, db: &'a Database, file: File) -> Lines<'a> {
         let (document, text) = (&self.documents[&file], file.text(db).map_or("", |text| text));
         Lines {
             text,
-            table: document.line_table.get_or_init(|| LineTable::new(text, self.client.encoding)),
+            table: document
+                .line_table
+                .get_or_init(|| LineTable::for_editor(text, self.client.encoding)),
             has_mark: matches!(document.source, Source::Editor { has_mark: true, .. }),
         }
     }
@@ -197,7 +234,11 @@ impl Workspace {
         };
         self.handles.insert(identity, file);
         let (uri, path) = (uri.unwrap_or_else(|| uri_of(path)), Some(path.to_owned()));
-        self.set(file, Document::new(uri, path, Source::Disk(stamp)));
+        let has_view =
+            self.client.shows_binaries_as_text && matches!(file.contents(db), Contents::Binary(_));
+        let view_uri = has_view.then(|| view_of_binary(&uri)).flatten();
+        let document = Document::new(uri, path, Source::Disk(stamp));
+        self.set(file, Document { is_missing: stamp.is_none(), view_uri, ..document });
         file
     }
 

@@ -3,6 +3,7 @@
 //! [`Manifest::parse`] takes text, so that an editor can pass its buffer. It never fails: it gives
 //! every mistake with its span, and what could be understood in spite of them.
 
+mod advice;
 mod collisions;
 mod parse;
 mod pattern;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use spvweld_db::{File, Location};
 use spvweld_diagnostics::{Diagnostic, Span, codes};
 
+pub(crate) use self::advice::with_keys_for_flags;
 pub(crate) use self::pattern::{Pattern, Search};
 pub(crate) use self::reach::Reach;
 use crate::linking::{LinkOptions, SideOutputs};

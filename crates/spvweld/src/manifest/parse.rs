@@ -14,7 +14,7 @@ use crate::settings::Settings;
 use crate::target::{load_target, profile_path};
 
 const TOP_LEVEL_KEYS: [&str; 3] = ["target", "allow", "link"];
-const GROUP_KEYS: [&str; 6] = ["output", "inputs", "target", "allow", "map", "depfile"];
+pub(super) const GROUP_KEYS: [&str; 6] = ["output", "inputs", "target", "allow", "map", "depfile"];
 
 pub(super) fn parse(text: &str, folder: &Path) -> Manifest {
     let mut parser = Parser { folder, profiles: Vec::new(), diagnostics: Vec::new() };

@@ -22,12 +22,38 @@ pub(in crate::lsp) fn hover(
         fate_notes(snapshot, cursor.file, |group| snapshot.quick_plan(group))
     });
     Ok(found.map(|it| lsp::Hover {
-        contents: lsp::HoverContents::Markup(lsp::MarkupContent {
-            kind: lsp::MarkupKind::Markdown,
-            value: it.markdown,
+        contents: lsp::HoverContents::Markup(match snapshot.workspace.client.takes_markdown {
+            true => lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value: it.markdown },
+            false => lsp::MarkupContent {
+                kind: lsp::MarkupKind::PlainText,
+                value: plain_text(&it.markdown),
+            },
         }),
         range: Some(snapshot.text_range(cursor.file, it.span)),
     }))
+}
+
+/// A hover without its code fences and escapes. The rest of its Markdown reads well as it is.
+fn plain_text(markdown: &str) -> String {
+    let mut open_fence = None;
+    let mut lines = Vec::new();
+    for line in markdown.lines() {
+        match open_fence {
+            Some(fence) if line == fence => open_fence = None,
+            Some(_) => lines.push(line.to_owned()),
+            None if line.starts_with("```") => {
+                open_fence = Some(line.trim_end_matches(|it| it != '`'))
+            }
+            None => {
+                let mut letters = line.chars();
+                let unescaped = || {
+                    letters.next().and_then(|it| if it == '\\' { letters.next() } else { Some(it) })
+                };
+                lines.push(std::iter::from_fn(unescaped).collect());
+            }
+        }
+    }
+    lines.join("\n")
 }
 
 pub(in crate::lsp) fn inlay_hints(

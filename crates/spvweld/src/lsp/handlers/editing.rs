@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use lsp_types as lsp;
 use spvweld_db::{File, Location, Position};
-use spvweld_diagnostics::{Diagnostic, Fix};
+use spvweld_diagnostics::{Diagnostic, Fix, codes};
 use spvweld_ide::{self as ide, CompletionKind, SymbolKind};
 
 use crate::lsp::snapshot::{Diagnostics, Snapshot, without_repeats};
@@ -50,13 +50,12 @@ pub(in crate::lsp) fn code_actions(
         return Ok(None);
     };
     let mut actions: Vec<lsp::CodeAction> = Vec::new();
+    // Several diagnostics of one symbol offer to rename it, and the user is shown the first offer.
     let mut offered = rustc_hash::FxHashSet::default();
     for found in diagnostics_near(snapshot, file, params.range) {
-        for (rank, fix) in fixes(snapshot, &found)
-            .into_iter()
-            .enumerate()
-            .filter(|(_, fix)| offered.insert(fix.clone()))
-        {
+        for (rank, fix) in fixes(snapshot, &found).into_iter().enumerate().filter(|(_, fix)| {
+            offered.insert((fix.title.clone(), fix.edits.first().map(|it| it.place.clone())))
+        }) {
             actions.push(lsp::CodeAction {
                 edit: Some(snapshot.workspace_edit(&fix.edits)),
                 title: capitalized(&fix.title),
@@ -75,8 +74,13 @@ fn diagnostics_near(snapshot: &Snapshot, file: File, range: lsp::Range) -> Diagn
     let placed = diagnostics_of(snapshot, file).into_iter();
     let mut near: Vec<_> = placed.map(|found| (snapshot.range(&found.place), found)).collect();
     near.retain(|(at, _)| at.start.line <= range.end.line && range.start.line <= at.end.line);
-    near.sort_by_key(|(at, _)| (at.end < range.start, at.start));
+    near.sort_by_key(|(at, found)| (at.end < range.start, at.start, repair_order(found)));
     near.into_iter().take(MAX_FIXED_DIAGNOSTICS).map(|(_, found)| found).collect()
+}
+
+/// Only the rename that a duplicate export offers takes the linkage name along, so it comes first.
+fn repair_order(found: &Diagnostic<Location>) -> impl Ord + use<> {
+    (found.code != codes::link::DUPLICATE_EXPORT, std::cmp::Reverse(found.severity))
 }
 
 fn diagnostics_of(snapshot: &Snapshot, file: File) -> Diagnostics {

@@ -1,5 +1,6 @@
 //! One function for each request: from the protocol's types to `spvweld-ide` and back.
 
+mod combined;
 mod display;
 mod editing;
 mod navigation;
@@ -7,6 +8,7 @@ mod selection;
 mod tokens;
 mod views;
 
+pub(super) use combined::combined_module;
 pub(super) use display::{folding_ranges, hover, inlay_hints};
 pub(super) use editing::{code_actions, completion, formatting, prepare_rename, rename};
 pub(super) use navigation::{
@@ -14,4 +16,4 @@ pub(super) use navigation::{
 };
 pub(super) use selection::selection_ranges;
 pub(super) use tokens::{semantic_legend, semantic_tokens, semantic_tokens_in_range};
-pub(super) use views::{binary_text, combined_module, status};
+pub(super) use views::{binary_text, status};

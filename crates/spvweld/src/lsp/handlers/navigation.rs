@@ -57,7 +57,32 @@ pub(in crate::lsp) fn document_symbols(
     let parts = snapshot.parts(file).into_iter();
     let symbols =
         parts.flat_map(|it| nested(snapshot, it.file, ide::outline(&snapshot.db, it.file)));
-    Ok(Some(symbols.collect::<Vec<_>>().into()))
+    let symbols: Vec<_> = symbols.collect();
+    Ok(Some(match snapshot.workspace.client.takes_nested_symbols {
+        true => symbols.into(),
+        false => flattened(&params.text_document.uri, None, symbols).into(),
+    }))
+}
+
+#[expect(deprecated, reason = "the struct has to be given its `deprecated` field")]
+fn flattened(
+    uri: &lsp::Url,
+    container: Option<&str>,
+    symbols: Vec<lsp::DocumentSymbol>,
+) -> Vec<lsp::SymbolInformation> {
+    let with_children = |symbol: lsp::DocumentSymbol| {
+        let children = flattened(uri, Some(&symbol.name), symbol.children.unwrap_or_default());
+        let own = lsp::SymbolInformation {
+            name: symbol.name,
+            kind: symbol.kind,
+            tags: None,
+            deprecated: None,
+            location: lsp::Location::new(uri.clone(), symbol.range),
+            container_name: container.map(str::to_owned),
+        };
+        std::iter::once(own).chain(children)
+    };
+    symbols.into_iter().flat_map(with_children).collect()
 }
 
 #[expect(deprecated, reason = "the struct has to be given its `deprecated` field")]
