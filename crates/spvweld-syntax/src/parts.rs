@@ -8,10 +8,11 @@ pub const PART_MARKER: &str = "// -----";
 /// What lies before, between and after the lines that are only a [`PART_MARKER`].
 pub fn split_parts(text: &str) -> Vec<Span> {
     let (mut parts, mut start, mut offset) = (Vec::new(), 0, 0);
-    for line in text.split_inclusive('\n') {
+    for line in text.split_inclusive(['\n', '\r']) {
         if line.trim() == PART_MARKER {
             parts.push((start..offset).into());
-            start = offset + line.len();
+            let end = offset + line.len();
+            start = end + usize::from(line.ends_with('\r') && text[end..].starts_with('\n'));
         }
         offset += line.len();
     }
@@ -26,5 +27,6 @@ mod tests {
         let text = "a // -----\n  // -----\r\nb\n// ------\n// -----";
         let parts: Vec<_> = super::split_parts(text).iter().map(|it| &text[it.range()]).collect();
         assert_eq!(parts, ["a // -----\n", "b\n// ------\n", ""]);
+        assert_eq!(super::split_parts("a\r// -----\rb"), [(0..2).into(), (11..12).into()]);
     }
 }

@@ -6,6 +6,7 @@
 
 use std::cell::Cell;
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use hashbrown::HashTable;
@@ -82,6 +83,8 @@ static ALL: LazyLock<Mutex<HashTable<Entry>>> = LazyLock::new(|| {
     Mutex::new(all)
 });
 
+static INTERNED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
 const RECENT_TYPES: usize = 1024;
 
 thread_local! {
@@ -106,6 +109,12 @@ impl Type {
         })
     }
 
+    /// An estimate of the memory that all types so far take up, and that only the end of the
+    /// process frees.
+    pub fn interned_bytes() -> usize {
+        INTERNED_BYTES.load(Ordering::Relaxed)
+    }
+
     #[inline]
     pub fn kind(self) -> &'static TypeKind {
         &self.0.kind
@@ -113,7 +122,11 @@ impl Type {
 
     /// The type as MLIR spells it.
     pub fn text(self) -> &'static str {
-        self.0.text.get_or_init(|| self.kind().to_string().into())
+        self.0.text.get_or_init(|| {
+            let text = self.kind().to_string();
+            INTERNED_BYTES.fetch_add(text.len(), Ordering::Relaxed);
+            text.into()
+        })
     }
 
     pub(super) fn recursion(self) -> &'static Recursion {
@@ -163,9 +176,25 @@ fn intern(hash: u64, kind: TypeKind) -> Type {
         let parts = kind.children().iter().fold(own_parts(&kind), |all, it| {
             all | it.0.parts | if matches!(it.width(), Some(8 | 16)) { NARROW_NUMBER } else { 0 }
         });
+        let mut bytes = ByteCounter(size_of::<Interned>() + size_of::<Entry>());
+        kind.hash(&mut bytes);
+        INTERNED_BYTES.fetch_add(bytes.0, Ordering::Relaxed);
         (hash, Type(Box::leak(Box::new(Interned::new(kind, parts)))))
     };
     entry.or_insert_with(new).get().1
+}
+
+/// Counts the bytes that a value feeds to a hasher, which include all its lists and strings.
+struct ByteCounter(usize);
+
+impl Hasher for ByteCounter {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 += bytes.len();
+    }
+
+    fn finish(&self) -> u64 {
+        self.0 as u64
+    }
 }
 
 fn own_parts(kind: &TypeKind) -> u8 {
