@@ -1,5 +1,9 @@
 //! Binaries as text, and the extension that such text may use.
 
+mod continued;
+mod edges;
+mod sizes;
+
 use std::path::Path;
 
 use test_support::{

@@ -352,3 +352,24 @@ fn each_mlir_reads_its_own_names_for_the_ops_of_std() {
     Peer::MLIR_OPT_13.pipe("-o /dev/null", old).success();
     read_by_mlir(&new).success();
 }
+
+#[test]
+fn empty_braces_are_a_declaration_only_where_mlir_takes_them_for_one() {
+    let import = "attributes {linkage_attributes = #spirv.linkage_attributes<linkage_name = \"f\", linkage_type = <Import>>}";
+    for (head, error) in [
+        ("() \"None\"".to_owned(), Some("needs `linkage_attributes` of type `Import`")),
+        (format!("() \"None\" {}", import.replace("Import", "Export")), Some("of type `Import`")),
+        (format!("(i32) \"None\" {import}"), Some("a body cannot be empty")),
+        (format!("() \"None\" {import}"), None),
+    ] {
+        let folder = scratch();
+        let function = format!("spirv.func @f{head} {{\n  // Nothing yet.\n}}");
+        folder.write("a.mlir", format!("spirv.module Logical GLSL450 {{\n{function}\n}}\n"));
+        for command in ["check a.mlir", "convert a.mlir -o a.spv", "opt a.mlir"] {
+            match error {
+                Some(message) => folder.run(command).exits(1).says(message),
+                None => folder.run(command).success(),
+            };
+        }
+    }
+}

@@ -38,6 +38,25 @@ fn aliases_that_stand_for_gigabytes_are_refused() {
 }
 
 #[test]
+fn a_type_that_stands_for_gigabytes_is_refused() {
+    let doubled = each(40, |n| format!("!t{} = !spirv.struct<(!t{n}, !t{n})>\n", n + 1));
+    run("check a.mlir", format!("!t0 = i32\n{doubled}")).exits(1).says("syntax/limit");
+}
+
+#[test]
+fn what_follows_a_passed_limit_is_not_taken_to_be_missing() {
+    let deep = format!("%a = spirv.Undef {{a.b = {}}} : i32", "[".repeat(300));
+    let text = format!(
+        "spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader], []> attributes {{spvweld.decoded}} {{
+        spirv.GlobalVariable @g : !spirv.ptr<i32, Private>
+        {deep}
+        spirv.EntryPoint \"GLCompute\" @f0\n}}"
+    );
+    let found = run("check a.mlir --format json", text).exits(1).findings();
+    assert_eq!(found.iter().map(|it| &*it.code).collect::<Vec<_>>(), ["syntax/limit"]);
+}
+
+#[test]
 fn aliases_count_across_functions() {
     let uses = each(1000, |n| function(n, "%a = spirv.Undef {a.b = #long} : i32"));
     let text = format!("#long = \"{}\"\n{}", "x".repeat(1 << 20), module(&uses));

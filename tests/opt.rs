@@ -382,12 +382,12 @@ fn a_joined_access_chain_promises_no_more_than_its_parts() {
 
 #[test]
 fn what_a_pass_adds_to_a_file_is_bounded_also_if_the_ops_are_long() {
-    let wide = format!("!spirv.ptr<!spirv.struct<({})>, Function>", ["f32"; 10_000].join(", "));
+    let wide = format!("{{a.b = \"{}\"}} : !spirv.ptr<f32, Function>", "x".repeat(50_000));
     let call = |n| format!("spirv.FunctionCall @f{n}() : () -> ()");
     let doubling =
         |n| format!("spirv.func @f{}() \"None\" {{ {1} {1} spirv.Return }}", n + 1, call(n));
     let tree = module(&format!(
-        "spirv.func @f0() \"None\" {{ %v = spirv.Variable : {wide} spirv.Return }} {}",
+        "spirv.func @f0() \"None\" {{ %v = spirv.Variable {wide} spirv.Return }} {}",
         (0..10).map(doubling).collect::<String>()
     ));
     // Each module alone is within the limit.

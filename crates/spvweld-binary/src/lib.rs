@@ -7,6 +7,7 @@
 //!
 //! A place is a word offset from the start of the slice that was given.
 
+mod continued;
 mod definitions;
 mod id_map;
 mod instruction;
@@ -18,6 +19,7 @@ mod shape;
 mod word_map;
 mod write;
 
+pub use continued::continuation_of;
 pub use definitions::Definitions;
 pub use id_map::IdMap;
 pub use instruction::{Instruction, Instructions, instructions};

@@ -16,11 +16,10 @@ pub struct BinaryText {
 /// The text of `file`, if that is a well-formed binary.
 pub fn binary_text(db: &dyn Db, file: File) -> Option<BinaryText> {
     let Contents::Binary(object) = file.contents(db) else { return None };
-    let (text, found) = match decode(object) {
-        Ok(decoded) => {
-            let notes =
-                [spvweld_target::check_newer_declarations(object), decoded.notes.clone()].concat();
-            (Some(decoded.into_text()), notes)
+    let printed = decode(object).and_then(|it| Ok((it.notes.clone(), it.into_text()?)));
+    let (text, found) = match printed {
+        Ok((notes, text)) => {
+            (Some(text), [spvweld_target::check_newer_declarations(object), notes].concat())
         }
         Err(error) => (None, vec![*error]),
     };

@@ -4,6 +4,7 @@
 use spvweld_binary::Object;
 use spvweld_diagnostics::limits::max_repeated_parts;
 use spvweld_diagnostics::{Diagnostic, codes};
+use spvweld_ir::Type;
 
 use crate::Decoding;
 
@@ -22,7 +23,7 @@ impl Budget {
     pub(crate) fn spend(&mut self, parts: usize, offset: u32) -> Decoding {
         if parts as u64 > self.limit - self.spent {
             let message = format!(
-                "the text would repeat more than {} parts of constants, phis and types",
+                "the text would repeat more than {} parts of constants, phis, types and paths",
                 self.limit
             );
             return Err(Box::new(Diagnostic::new(codes::decode::NO_TEXT_FORM, offset, message)));
@@ -32,7 +33,7 @@ impl Budget {
     }
 }
 
-/// About how many parts a type has that takes so much `text`.
-pub(crate) fn parts_in(text: &str) -> usize {
-    text.len() / 8
+/// About how many parts `ty` has, written out.
+pub(crate) fn parts_in(ty: Type) -> usize {
+    (ty.written_size() / 8) as usize
 }

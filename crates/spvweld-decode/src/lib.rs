@@ -8,10 +8,10 @@
 //! it is in the form that its own encoding decodes to. So a second round trip changes nothing.
 
 mod budget;
+mod continued;
 mod flow;
 mod function;
 mod module;
-mod names;
 mod notes;
 mod text;
 
@@ -34,7 +34,7 @@ pub struct Decoded {
 
 /// The error is at the first instruction that has no text.
 pub fn decode(object: &Object) -> Result<Decoded, Malformed> {
-    module::Decoder::new(object).module()
+    module::Decoder::new(object, &continued::Continued::of(object)).module()
 }
 
 impl Decoded {

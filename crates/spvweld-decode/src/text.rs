@@ -1,17 +1,14 @@
 //! The text of a decoded module. Real shaders repeat a few long types on most lines, so those get
 //! aliases.
 
-use std::fmt::Write;
-
-use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
-use spvweld_diagnostics::Span;
+use spvweld_binary::Malformed;
+use spvweld_diagnostics::{Diagnostic, Span, codes};
 use spvweld_ir::attributes::enums;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Body, Name, Type, TypeKind, printer};
+use spvweld_ir::{Name, Type, TypeKind, parser, printer};
 
 use crate::Decoded;
-use crate::names::{Namespace, identifier};
 
 const EXTENDED_HEADER: &str =
     "// This text uses what MLIR 22 cannot read. Every spvweld command can.\n";
@@ -40,11 +37,15 @@ impl Text {
 }
 
 impl Decoded {
-    pub fn into_text(mut self) -> Text {
+    /// The error is for a text that the parser would refuse for passing a limit.
+    pub fn into_text(mut self) -> Result<Text, Malformed> {
         let header = if self.is_plain() { "" } else { EXTENDED_HEADER };
-        let mut aliases = Aliases { definitions: header.into(), ..Aliases::default() };
-        aliases.apply(&mut self.body);
-        let (text, starts) = printer::print_placed(&self.body, aliases.definitions);
+        let aliases = printer::abbreviate(&mut self.body, alias_for);
+        let start = [header, &aliases.definitions].concat();
+        let (text, starts) = printer::print_placed(&self.body, start);
+        if aliases.is_near_limits {
+            check_limits(&text)?;
+        }
         let mut text = Text { text, instructions: Vec::new(), functions: Vec::new(), module: 0 };
         for (op, offset) in starts {
             match &self.body[op] {
@@ -57,58 +58,18 @@ impl Decoded {
             }
         }
         text.instructions.sort_by_key(|(words, _)| words.start);
-        text
+        Ok(text)
     }
 }
 
-#[derive(Default)]
-struct Aliases {
-    names: Namespace,
-    /// Each type with aliases in place of its parts. Such a type is only fit for printing.
-    shortened: FxHashMap<Type, Type>,
-    definitions: String,
-}
-
-impl Aliases {
-    fn apply(&mut self, body: &mut Body) {
-        let ops: Vec<_> = body.walk().map(|op| op.id).collect();
-        // The module comes last, so that aliases are in the order of their first real use.
-        for &id in ops.iter().skip(1).chain(ops.first()) {
-            // A constant has no types to shorten, and looking would copy the parts that it shares.
-            if !body[id].is(&spirv::CONSTANT) {
-                body[id]
-                    .attributes
-                    .values_mut()
-                    .for_each(|value| value.map_types(&mut |ty| self.ty(ty)));
-            }
-            let arguments = body.op(id).blocks().flat_map(|block| &body[block].arguments);
-            for value in
-                arguments.copied().collect::<Vec<_>>().into_iter().chain(body[id].results.iter())
-            {
-                body[value].ty = self.ty(body[value].ty);
-            }
-        }
-    }
-
-    #[inline]
-    fn ty(&mut self, ty: Type) -> Type {
-        match ty.kind() {
-            TypeKind::Integer { .. } | TypeKind::Float(_) | TypeKind::Vector { .. } => ty,
-            _ => self.shortened.get(&ty).copied().unwrap_or_else(|| self.shorten(ty)),
-        }
-    }
-
-    fn shorten(&mut self, ty: Type) -> Type {
-        let mut short = Type::new(ty.kind().map_children(|child| self.ty(child)));
-        // What a part of a recursive struct means depends on where it stands.
-        if let Some(name) = alias_for(ty).filter(|_| !ty.is_recursive()) {
-            let alias = format_smolstr!("!{}", self.names.claim(&identifier(&name, "")));
-            writeln!(self.definitions, "{alias} = {short}").expect("a string takes any text");
-            short = Type::new(TypeKind::Opaque(alias));
-        }
-        self.shortened.insert(ty, short);
-        short
-    }
+/// Only the parser knows exactly what it counts, so it is asked.
+fn check_limits(text: &str) -> Result<(), Malformed> {
+    let found = parser::parse(text, parser::Options::default()).diagnostics;
+    let Some(passed) = found.iter().find(|it| it.code == codes::syntax::LIMIT) else {
+        return Ok(());
+    };
+    let message = format!("the text would be past a limit: {}", passed.message);
+    Err(Box::new(Diagnostic::new(codes::decode::NO_TEXT_FORM, 0, message)))
 }
 
 fn alias_for(ty: Type) -> Option<Name> {

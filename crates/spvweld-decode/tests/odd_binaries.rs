@@ -1,7 +1,7 @@
 //! Binaries that are damaged, deep or long get a text or an error, on a small stack.
 
 use spvweld_binary::{Object, Writer, header};
-use spvweld_decode::decode;
+use spvweld_decode::{Decoded, decode};
 use spvweld_encode::{Bodies, Source, assemble};
 use spvweld_ir::{Body, parser, verifier};
 use spvweld_spec::Version;
@@ -20,7 +20,7 @@ fn encoded(text: &str) -> Vec<u32> {
 /// The text, or else the error's message.
 fn text_of(words: Vec<u32>) -> Result<String, String> {
     let object = Object::from_words(words).map_err(|error| error.message)?;
-    Ok(decode(&object).map_err(|error| error.message)?.into_text().text)
+    Ok(decode(&object).and_then(Decoded::into_text).map_err(|error| error.message)?.text)
 }
 
 #[test]
@@ -212,7 +212,7 @@ fn a_word_leads_to_the_line_of_its_op_or_of_what_is_around_it() {
     let mut blocks = Vec::new();
     blocks.instruction(Op::LogicalNot, &[BOOL, 6, CONDITION]);
     let object = Object::from_words(module(&[], &blocks)).unwrap();
-    let text = decode(&object).unwrap().into_text();
+    let text = decode(&object).unwrap().into_text().unwrap();
     for (op, expected) in [
         (Op::MemoryModel, "spirv.module"),
         (Op::SpecConstantTrue, "spirv.SpecConstant"),

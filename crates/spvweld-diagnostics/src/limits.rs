@@ -7,10 +7,20 @@ pub const MAX_NESTING: u32 = 256;
 /// be regions. A type stands inside regions, so together they stay within [`MAX_NESTING`].
 pub const MAX_DECODED_NESTING: u32 = 120;
 
-/// The parts of one type of a binary, written out, for it to have a text.
+/// The recursive parts of one type of a binary, written out, for it to have a text.
 pub const MAX_DECODED_PARTS: u32 = 1 << 16;
 
-/// The parts of constants, phis and recursive types that the text of a binary of `words` words may
+/// The text of one type of a binary, written out, for the binary to have a text. An op may mention
+/// several, so this is well below [`MAX_EXPANDED_TYPE_BYTES`].
+pub const MAX_DECODED_TYPE_BYTES: u64 = 16 << 20;
+
+/// How much of a binary's name a symbol, value or struct is called by. The text has all of it once.
+pub const MAX_DECODED_NAME_BYTES: usize = 256;
+
+/// About the longest type, or repeated constant or string, that is printed without an alias.
+pub const MAX_UNALIASED_BYTES: u64 = 512;
+
+/// The parts of constants, phis, types and paths that the text of a binary of `words` words may
 /// have. A binary says each once, and text says it wherever it is used.
 pub const fn max_repeated_parts(words: usize) -> u64 {
     (1 << 24) + 16 * words as u64
@@ -28,11 +38,14 @@ pub const MAX_TYPE_NESTING: u16 = 255;
 /// The words of one instruction, whose count has 16 bits.
 pub const MAX_INSTRUCTION_WORDS: usize = 65_535;
 
-/// The parts of one type or attribute once its aliases are written out.
+/// The parts of the attributes of one op once their aliases are written out.
 pub const MAX_EXPANDED_PARTS: u32 = 1 << 20;
 
-/// How much the aliases of a text of `length` bytes may stand for in all, which is what printing
-/// it would take.
+/// The text that the type aliases of one op stand for, which a message about it may have to write.
+pub const MAX_EXPANDED_TYPE_BYTES: u64 = 128 << 20;
+
+/// How much the attribute aliases of a text of `length` bytes may stand for in all, which is what
+/// verifying and encoding it would have to read.
 pub const fn max_expanded_bytes(length: usize) -> u64 {
     (256 << 20) + 64 * length as u64
 }

@@ -1,10 +1,13 @@
 //! A run of instructions that knows where its ids are, and what each instruction came from.
 
-use spvweld_binary::{Id, Writer};
+use spvweld_binary::{Id, Writer, continuation_of};
 use spvweld_diagnostics::limits::MAX_INSTRUCTION_WORDS;
 use spvweld_spec::spirv::Op;
 
 use crate::{Encoded, unencodable};
+
+/// The words that an instruction can have after its first.
+pub(crate) const MAX_OPERAND_WORDS: usize = MAX_INSTRUCTION_WORDS - 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Code {
@@ -58,7 +61,9 @@ impl Code {
 
     #[inline]
     pub(crate) fn instruction(&mut self, opcode: u32, operands: &[Word]) -> Encoded {
-        fits(operands.len())?;
+        if operands.len() > MAX_OPERAND_WORDS {
+            return split(opcode, operands)?.try_for_each(|(op, part)| self.instruction(op, part));
+        }
         self.words.push(spvweld_binary::first_word(opcode, operands.len() + 1));
         operands.iter().for_each(|&word| self.push(word));
         Ok(())
@@ -79,15 +84,15 @@ impl Code {
     }
 }
 
-/// Checks that an instruction can have this many words after its first.
-#[inline]
-pub(crate) fn fits(operand_words: usize) -> Encoded {
-    match operand_words < MAX_INSTRUCTION_WORDS {
-        true => Ok(()),
-        false => Err(unencodable(format!(
-            "this needs an instruction of more than {MAX_INSTRUCTION_WORDS} words"
-        ))),
-    }
+/// The opcode and operands of each instruction that stands for one that is too long. The
+/// requirements rule then asks for `SPV_INTEL_long_composites`, as it does for any other use.
+#[cold]
+fn split<W>(opcode: u32, operands: &[W]) -> Encoded<impl Iterator<Item = (u32, &[W])>> {
+    let continuation = Op::from_u32(opcode).and_then(continuation_of).ok_or_else(|| {
+        unencodable(format!("this needs an instruction of more than {MAX_INSTRUCTION_WORDS} words"))
+    })?;
+    let opcodes = std::iter::once(opcode).chain(std::iter::repeat(continuation as u32));
+    Ok(opcodes.zip(operands.chunks(MAX_OPERAND_WORDS)))
 }
 
 pub(crate) fn string_words(text: &str) -> Encoded<Vec<u32>> {
@@ -151,8 +156,12 @@ impl<P: Copy + PartialEq> Section<P> {
 
     #[inline]
     pub(crate) fn add_opcode(&mut self, origin: P, opcode: u32, parts: &[&[u32]]) -> Encoded {
-        let length = parts.iter().map(|part| part.len()).sum();
-        fits(length)?;
+        let length: usize = parts.iter().map(|part| part.len()).sum();
+        if length > MAX_OPERAND_WORDS {
+            let operands = parts.concat();
+            let mut pieces = split(opcode, &operands)?;
+            return pieces.try_for_each(|(op, part)| self.add_opcode(origin, op, &[part]));
+        }
         self.mark(origin);
         self.words.push(spvweld_binary::first_word(opcode, length + 1));
         parts.iter().for_each(|part| self.words.extend_from_slice(part));

@@ -9,6 +9,7 @@ mod body;
 mod dominators;
 pub mod extension;
 mod name_key;
+pub mod namespace;
 mod op_ref;
 pub mod ops;
 pub mod parser;

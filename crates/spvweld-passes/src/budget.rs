@@ -1,7 +1,7 @@
 //! Bounds what a pass adds where a few ops can stand for very many: calls, and whole composites.
 
 use spvweld_diagnostics::codes::pass::LIMIT;
-use spvweld_diagnostics::limits::max_added_ops;
+use spvweld_diagnostics::limits::{MAX_UNALIASED_BYTES, max_added_ops};
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_ir::{Attribute, Body, OpRef, Type};
 
@@ -29,7 +29,7 @@ impl Budget {
 
     /// The same, for one op with an index for each of `count` members of a `whole`.
     pub(crate) fn spend_on_members(&mut self, count: u64, whole: Type) -> bool {
-        self.spend(count.saturating_mul(2 + (whole.text().len() / BYTES_PER_OP) as u64))
+        self.spend(count.saturating_mul(2 + (bytes_of_type(whole) / BYTES_PER_OP) as u64))
     }
 
     pub(crate) fn is_overspent(&self) -> bool {
@@ -46,9 +46,15 @@ impl Budget {
 pub(crate) fn cost_of(op: OpRef<'_>) -> u64 {
     let arguments = op.blocks().flat_map(|block| &op.body[block].arguments).copied();
     let values = op.uses().chain(op.results.iter()).chain(arguments);
-    let bytes = values.map(|value| BYTES_PER_ITEM + op.body[value].ty.text().len()).sum::<usize>()
-        + op.attributes.iter().map(|(_, value)| bytes_of(value)).sum::<usize>();
+    let bytes =
+        values.map(|value| BYTES_PER_ITEM + bytes_of_type(op.body[value].ty)).sum::<usize>()
+            + op.attributes.iter().map(|(_, value)| bytes_of(value)).sum::<usize>();
     (1 + bytes / BYTES_PER_OP + op.regions().len() + op.blocks().count()) as u64
+}
+
+/// A longer type is printed as an alias.
+fn bytes_of_type(ty: Type) -> usize {
+    ty.written_size().min(MAX_UNALIASED_BYTES) as usize
 }
 
 fn bytes_of(attribute: &Attribute) -> usize {
@@ -58,7 +64,7 @@ fn bytes_of(attribute: &Attribute) -> usize {
         Attribute::Dense(it) | Attribute::DenseArray(it) => BYTES_PER_ITEM * it.bits.len(),
         Attribute::String(text) | Attribute::Symbol(text) => text.len(),
         Attribute::Opaque(opaque) => opaque.text.len(),
-        Attribute::Type(ty) => ty.text().len(),
+        Attribute::Type(ty) => bytes_of_type(*ty),
         _ => BYTES_PER_ITEM,
     }
 }

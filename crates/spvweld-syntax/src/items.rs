@@ -144,7 +144,9 @@ fn body_start(text: &str, op_name: Token) -> Option<Span> {
         let token = next_token(text, previous.span.end);
         match token.kind {
             LeftBrace if depth == 0 && previous.text(text) != "attributes" => {
-                return is_named.then_some(token.span);
+                // Empty braces are no body. Only the skeleton can tell whether one is needed there.
+                let is_empty = next_token(text, token.span.end).kind == RightBrace;
+                return (is_named && !is_empty).then_some(token.span);
             }
             LeftBrace | LeftParen | LeftSquare => depth += 1,
             RightBrace | RightParen | RightSquare => depth = depth.checked_sub(1)?,

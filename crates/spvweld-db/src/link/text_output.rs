@@ -75,7 +75,7 @@ fn decode_output(plan: &Plan<'_>) -> Outcome<Printed> {
     let in_inputs = |it: Diagnostic<u32>| it.map_places(|word| origins.place(word));
     let decoded = decode(&output).map_err(|error| in_inputs(*error))?;
     let notes = decoded.notes.iter().cloned().map(in_inputs).collect();
-    Ok(Printed { text: decoded.into_text().text, notes })
+    Ok(Printed { text: decoded.into_text().map_err(|error| in_inputs(*error))?.text, notes })
 }
 
 fn apply_plan(
@@ -106,7 +106,8 @@ fn apply_plan(
     let text = match decoded.iter().any(Option::is_some) {
         true => {
             let notes = decoded.iter().flatten().flat_map(|it| it.notes.clone()).collect();
-            Decoded { body, notes, symbols: Default::default() }.into_text().text
+            let printed = Decoded { body, notes, symbols: Default::default() }.into_text();
+            printed.map_err(|error| no_text_form(0, error.message))?.text
         }
         false => printer::print(&body),
     };

@@ -147,6 +147,10 @@ impl<'db> TextModule<'db> {
         let declared = written.map(|triple| Declared { triple, place_of: &place_of });
         let mut problems = self.analysis.check(declared.as_ref(), &self.target);
         problems.retain(|it| self.is_complete || it.diagnostic.code != codes::UNNEEDED);
+        if self.module.op(db).state == spvweld_ir::OpState::Broken {
+            // The module needs `Linkage` if it has no entry point, but one may not have been read.
+            problems.retain(|it| it.diagnostic.place.start != self.span().start);
+        }
 
         let triple = written.unwrap_or_else(|| self.analysis.deduce(&self.target));
         let standard = Standard::new(db, triple, written.is_none(), &self.target);

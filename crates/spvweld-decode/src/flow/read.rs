@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 use spvweld_binary::{Function, Id, Instruction, Instructions, Object};
-use spvweld_ir::extension::ops::is_exit;
 use spvweld_spec::spirv::Op;
 
 use super::{Edge, End, Graph, Merge, Node, NodeId, Parameter, Source};
@@ -71,9 +70,7 @@ impl<'a> Reader<'a> {
                         "follows a block that has no terminator",
                     ));
                 }
-                _ if matches!(op, Op::Branch | Op::BranchConditional | Op::Switch)
-                    || is_exit(op) =>
-                {
+                _ if op.ends_block() => {
                     node.code.end = instruction.offset;
                     node.end = End::Instruction(instruction.offset);
                     self.nodes.extend(open.take());

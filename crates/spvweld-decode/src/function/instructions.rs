@@ -51,6 +51,7 @@ impl<'a> Decoder<'a> {
         instruction: Instruction<'a>,
         cursor: &mut Cursor,
     ) -> Decoding {
+        let Some(instruction) = self.continued.joined(instruction) else { return Ok(()) };
         match instruction.op() {
             Op::Line | Op::NoLine => cursor.line = self.line(instruction),
             Op::Label => cursor.line = None,

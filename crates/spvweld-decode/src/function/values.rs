@@ -9,6 +9,7 @@ use spvweld_binary::{Id, Instruction};
 use spvweld_diagnostics::Span;
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 use spvweld_ir::attributes::integer_value;
+use spvweld_ir::namespace::identifier;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, BlockId, Body, Name, NewOp, OpDef, OpId, Type, TypeKind, ValueId};
 use spvweld_spec::spirv::Op;
@@ -17,10 +18,10 @@ use super::instructions::is_sound;
 use super::prologue::Prologue;
 use super::specialized::Operation;
 use crate::budget::parts_in;
+use crate::continued::used_ids;
 use crate::flow::Scratch;
 use crate::module::Decoder;
 use crate::module::constants::{MAX_NULL_PARTS, printed_parts, zero_value};
-use crate::names::identifier;
 use crate::{Decoding, no_text_form, span_of};
 
 pub(crate) struct Values {
@@ -106,7 +107,7 @@ impl<'a> Decoder<'a> {
         let ty = self.ty(ty)?;
         // The prologue is put in order by the full text of its types.
         if !definition.is(Op::Variable) && self.values.spelled_types.insert(ty) {
-            self.budget.spend(parts_in(ty.text()), definition.offset)?;
+            self.budget.spend(parts_in(ty), definition.offset)?;
         }
         let plain = match definition.op() {
             Op::Undef => Some(self.undefined(ty)),
@@ -119,6 +120,7 @@ impl<'a> Decoder<'a> {
                 let name = self.symbol(definition, id)?;
                 Some(self.shared(&spirv::ADDRESS_OF, ty, Some(Attribute::Symbol(name))))
             }
+            _ if self.shared_constants.contains(&id) => None,
             _ => match self.literal(id)? {
                 Some(literal) => Some(self.own_copy(definition, ty, literal)?),
                 None if self.is_decorated(id) => None,
@@ -178,7 +180,7 @@ impl<'a> Decoder<'a> {
     ) -> Decoding<Option<ValueId>> {
         let is_earlier = |id| self.definition(id).offset < definition.offset;
         if self.values.depth > MAX_DECODED_NESTING
-            || !self.object.used_ids(definition).all(is_earlier)
+            || !used_ids(self.object, definition).all(is_earlier)
         {
             return Ok(None);
         }

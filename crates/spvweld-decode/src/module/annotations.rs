@@ -16,6 +16,8 @@ use super::Decoder;
 use crate::Decoding;
 use crate::notes::Loss;
 
+const LONGEST_ORDINARY_PATH: usize = 1024;
+
 const NAMED: u8 = 1;
 const DECORATED: u8 = 2;
 const NAMES_KEPT: u8 = 4;
@@ -90,6 +92,24 @@ impl<'a> Decoder<'a> {
         })
     }
 
+    /// A location has no alias for its path alone, so each op has all of it.
+    pub(super) fn spend_on_long_paths(&mut self) -> Decoding {
+        if self.strings.values().all(|text| text.len() <= LONGEST_ORDINARY_PATH) {
+            return Ok(());
+        }
+        for op in self.body.walk() {
+            let line = match op.location().map(|it| &**it) {
+                Some(Location::Named { child, .. }) => child.as_deref(),
+                line => line,
+            };
+            if let Some(Location::File { path, .. }) = line {
+                self.budget
+                    .spend(path.len().saturating_sub(LONGEST_ORDINARY_PATH), op.span.start)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The id's decorations as attributes, whose names start with `prefix`.
     pub(crate) fn decoration_attributes(&mut self, id: Id, prefix: &str) -> Decoding<Attributes> {
         let mut attributes = Attributes::default();
@@ -137,6 +157,8 @@ impl<'a> Decoder<'a> {
     fn decoration_value(&mut self, decoration: Decoration<'_>) -> Decoding<Attribute> {
         use spirv::Decoration::*;
         let instruction = decoration.instruction;
+        // A decoration group says once what the text says of each of its targets.
+        self.budget.spend(instruction.words.len(), instruction.offset)?;
         let mut arguments = Vec::new();
         for operand in
             self.operands(instruction)?.into_iter().filter(|it| it.index > decoration.index)

@@ -4,6 +4,7 @@ pub(crate) mod annotations;
 pub(crate) mod arguments;
 pub(crate) mod constants;
 mod entry_points;
+mod shared_constants;
 mod symbols;
 mod types;
 
@@ -19,12 +20,14 @@ use spvweld_spec::spirv::Op;
 use spvweld_spec::{Capability, Extension};
 
 use crate::budget::Budget;
+use crate::continued::Continued;
 use crate::function::Values;
 use crate::notes::Notes;
 use crate::{Decoded, Decoding};
 
 pub(crate) struct Decoder<'a> {
     pub object: &'a Object,
+    pub continued: &'a Continued,
     pub body: Body,
     pub notes: Notes,
     pub budget: Budget,
@@ -37,13 +40,15 @@ pub(crate) struct Decoder<'a> {
     annotations: annotations::Annotations,
     types: types::Types,
     constants: FxHashMap<Id, Option<constants::Literal>>,
+    /// The constants that functions refer to by a symbol, in place of having a copy each.
+    pub shared_constants: FxHashSet<Id>,
     symbols: symbols::Symbols,
     /// The text of each `OpString` that something mentions.
     strings: FxHashMap<Id, Name>,
 }
 
 impl<'a> Decoder<'a> {
-    pub(crate) fn new(object: &'a Object) -> Decoder<'a> {
+    pub(crate) fn new(object: &'a Object, continued: &'a Continued) -> Decoder<'a> {
         let mut body = Body::with_capacity(object.words().len() / 4);
         let region = body.add_region();
         let block = body.append_block(region);
@@ -51,6 +56,7 @@ impl<'a> Decoder<'a> {
         let module = body.append_op(Body::ROOT, NewOp::new(&spirv::MODULE, whole).region(region));
         Decoder {
             object,
+            continued,
             body,
             notes: Notes::default(),
             budget: Budget::of(object),
@@ -61,6 +67,7 @@ impl<'a> Decoder<'a> {
             annotations: annotations::Annotations::of(object),
             types: types::Types::of(object),
             constants: FxHashMap::default(),
+            shared_constants: FxHashSet::default(),
             symbols: symbols::Symbols::default(),
             strings: FxHashMap::default(),
         }
@@ -69,6 +76,7 @@ impl<'a> Decoder<'a> {
     pub(crate) fn module(mut self) -> Decoding<Decoded> {
         self.header()?;
         self.name_symbols();
+        self.find_shared_constants()?;
         self.define_symbols()?;
         for function in self.object.functions() {
             let op = self.function(function)?;
@@ -84,14 +92,15 @@ impl<'a> Decoder<'a> {
         self.items.sort_by_key(|&op| self.body[op].span.start);
         self.items.append(&mut last_items);
         self.body[self.block].ops = std::mem::take(&mut self.items);
-        self.spend_on_recursive_types()?;
+        self.spend_on_long_paths()?;
         Ok(Decoded { body: self.body, symbols: self.symbols.names, notes: self.notes.finish() })
     }
 
     /// The instruction that defines an id which the object mentions.
     #[inline]
     pub(crate) fn definition(&self, id: Id) -> Instruction<'a> {
-        self.object.definition(id).expect("an object defines each id that it mentions")
+        let first = self.object.definition(id).expect("an object defines each id that it mentions");
+        self.continued.joined(first).unwrap_or(first)
     }
 
     /// `value`, which `user` has, as an attribute.

@@ -10,6 +10,7 @@ use smol_str::format_smolstr;
 use spvweld_binary::{Id, Instruction, Section};
 use spvweld_ir::attributes::enums;
 use spvweld_ir::extension::ops::GLOBAL;
+use spvweld_ir::namespace::{Namespace, shortened};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::verify_op;
 use spvweld_ir::{Attribute, Name, NewOp, OpId, Type, extension};
@@ -18,7 +19,6 @@ use spvweld_spec::spirv::{Decoration, Op};
 use super::Decoder;
 use super::annotations::location;
 use super::types::is_type;
-use crate::names::Namespace;
 use crate::{Decoding, name_in_set, no_text_form, span_of};
 
 #[derive(Default)]
@@ -63,6 +63,7 @@ impl<'a> Decoder<'a> {
             {
                 self.symbols.lines.insert(instruction.offset, line);
             }
+            let Some(instruction) = self.continued.joined(instruction) else { continue };
             match instruction.result_id() {
                 Some(id) if self.is_always_symbol(instruction, id) => ids.push(id),
                 None if !matches!(
@@ -134,7 +135,7 @@ impl<'a> Decoder<'a> {
             if self.object.function(id).is_none() {
                 pending.push_back(definition.offset);
             }
-            namespace.claim(wanted)
+            namespace.claim(shortened(wanted))
         };
         names.entry(id).or_insert_with(claim).clone()
     }
@@ -166,7 +167,9 @@ impl<'a> Decoder<'a> {
     /// Makes the op of each symbol that has none yet.
     pub(super) fn define_symbols(&mut self) -> Decoding {
         while let Some(offset) = self.symbols.pending.pop_front() {
-            let instruction = self.object.instruction(offset);
+            let Some(instruction) = self.continued.joined(self.object.instruction(offset)) else {
+                continue;
+            };
             let plain = self.plain_symbol(instruction)?.map(|op| self.add_item(instruction, op));
             match plain.transpose()?.filter(|&op| verify_op(self.body.op(op)).is_ok()) {
                 Some(op) => self.items.push(op),

@@ -11,7 +11,7 @@ use spvweld_spec::spirv::Op;
 
 use super::types::signless;
 use super::{Declarations, Symbols};
-use crate::code::fits;
+use crate::code::MAX_OPERAND_WORDS;
 use crate::{Encoded, unencodable};
 
 /// More than any operand has whose value the requirements rule looks at.
@@ -116,19 +116,21 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
                 member,
             ),
         };
-        if let Err(too_long) = fits(count + 2) {
-            return if elements.bits == [0] {
-                self.value(Op::ConstantNull, ty, &[])
-            } else {
-                Err(too_long)
-            };
+        let is_continued = count + 2 > MAX_OPERAND_WORDS;
+        if is_continued && elements.bits == [0] {
+            return self.value(Op::ConstantNull, ty, &[]);
         }
         let is_long = count > LONGEST_SPELLED_IN_FRAGMENT;
         let is_fragment = matches!(self.symbols, Symbols::StandIns(_));
         if is_long && is_fragment && (is_splat || !member.is_composite()) {
             *next += count - 1;
-            self.dense(member, elements, next)?;
-            return self.stand_in_constant(ty);
+            let last = self.dense(member, elements, next)?;
+            let id = self.stand_in_constant(ty)?;
+            if is_continued {
+                // The requirements rule has to see that the module will have this instruction.
+                self.declare(Op::ConstantCompositeContinuedINTEL, &[&[last]])?;
+            }
+            return Ok(id);
         }
         if is_splat {
             return self.splat(ty, member, count, elements);

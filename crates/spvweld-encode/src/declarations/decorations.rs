@@ -99,8 +99,12 @@ pub(crate) fn decoration_instructions(
         .ok_or_else(|| unencodable("this is no decoration"))?;
     let takes =
         |kind: fn(Kind) -> bool| enumerant.parameters.iter().any(|parameter| kind(parameter.kind));
-    let is_text = takes(|kind| kind == Kind::LiteralString)
-        && decoration != Decoration::LinkageAttributes as u32;
+    // `OpDecorateString` needs version 1.4 or an extension that comes with these two. The strings
+    // of any other decoration go in an `OpDecorate`, which every version has.
+    let is_text = matches!(
+        Decoration::from_u32(decoration),
+        Some(Decoration::UserSemantic | Decoration::UserTypeGOOGLE)
+    );
     let (op, head): (Op, &[Word]) = match target {
         Decorated::Id(id) if takes(|kind| kind.category() == Category::Id) => {
             (Op::DecorateId, &[Word::Id(id)])

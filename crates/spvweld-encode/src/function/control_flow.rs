@@ -12,6 +12,7 @@ use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::Op;
 
 use super::Encoder;
+use super::edges::{Arguments, Edges};
 use super::operands::expect_parameters;
 use super::spelled::{is_variable, label_number};
 use crate::code::Word;
@@ -47,7 +48,7 @@ struct BlockState {
 struct Edge {
     from: Id,
     to: BlockId,
-    arguments: SmallVec<[Id; 4]>,
+    arguments: Arguments,
 }
 
 /// Where a branch leads.
@@ -213,8 +214,9 @@ impl Encoder<'_> {
 
     fn count_edges(&mut self, body: &Body, order: &[BlockId]) {
         for &block in order {
-            let successors = successors(body, block);
-            for (index, first) in first_equal_edges(successors).into_iter().enumerate() {
+            let Some(terminator) = body.ops_in(block).next_back() else { continue };
+            let successors = terminator.data().successors();
+            for (index, first) in Edges::of(terminator).firsts.into_iter().enumerate() {
                 if first == index && !successors[index].arguments.is_empty() {
                     self.flow.blocks.entry(successors[index].block).or_default().incoming += 1;
                 }
@@ -230,7 +232,11 @@ impl Encoder<'_> {
         state.label
     }
 
-    fn open(&mut self, label: Id) {
+    pub(super) fn current_label(&self) -> Id {
+        self.flow.label
+    }
+
+    pub(super) fn open(&mut self, label: Id) {
         self.code.with_ids(Op::Label, &[label]);
         self.flow.label = label;
         self.line = None;
@@ -267,7 +273,10 @@ impl Encoder<'_> {
         self.start_block(body, block);
         // The back edge leads to this label, so the merge instruction of a loop has to be under
         // it, even if a construct in the header moves the terminator to another.
-        let is_split = || body.ops_in(block).any(|op| is_construct(op) || op.is(&spirv::SWITCH));
+        let splits = |op: OpRef<'_>| {
+            is_construct(op) || op.is(&spirv::SWITCH) || !Edges::of(op).choices.is_empty()
+        };
+        let is_split = || body.ops_in(block).any(splits);
         match merge {
             Some(merge) if merge.op == Op::LoopMerge && is_split() => {
                 let rest = self.declarations.new_id();
@@ -295,8 +304,12 @@ impl Encoder<'_> {
             .iter()
             .map(|&value| self.value(op, value).map(Word::Id))
             .collect::<Encoded<_>>()?;
-        let Targets { labels, detours } = self.edges(op)?;
-        let instruction = if op.is(&spirv::SWITCH) {
+        let edges = Edges::of(op);
+        let Targets { labels, detours } = self.targets(op, &edges)?;
+        let instruction = if merge.is_none() && edges.is_all_chosen() {
+            words = smallvec::smallvec![Word::Id(labels[0])];
+            Op::Branch
+        } else if op.is(&spirv::SWITCH) {
             words.push(Word::Id(labels[0]));
             for ((bits, _), &label) in spirv::switch_cases(op).zip(&labels[1..]) {
                 words.extend(
@@ -338,14 +351,17 @@ impl Encoder<'_> {
         Ok(())
     }
 
-    /// The label for each successor. A phi has one entry for each block that leads to it, so a
-    /// second edge with other arguments goes by way of a block of its own, a detour.
-    fn edges(&mut self, op: OpRef<'_>) -> Encoded<Targets> {
+    /// Writes the choices of `op`, and returns the label for each successor.
+    fn targets(&mut self, op: OpRef<'_>, edges: &Edges) -> Encoded<Targets> {
         let successors = op.data().successors();
+        let mut chosen = FxHashMap::default();
+        for positions in &edges.choices {
+            chosen.insert(positions[0], self.choose(op, positions)?);
+        }
         let mut labels: SmallVec<[Id; 4]> = SmallVec::new();
         let mut detours = Vec::new();
         let mut reached = FxHashSet::default();
-        for (successor, first) in successors.iter().zip(first_equal_edges(successors)) {
+        for (successor, &first) in successors.iter().zip(&edges.firsts) {
             if let Some(&label) = labels.get(first) {
                 labels.push(label);
                 continue;
@@ -356,11 +372,8 @@ impl Encoder<'_> {
                     from = self.declarations.new_id();
                     detours.push([from, std::mem::replace(&mut label, from)]);
                 }
-                let arguments = successor
-                    .arguments
-                    .iter()
-                    .map(|&value| self.value(op, value))
-                    .collect::<Encoded<_>>()?;
+                let arguments =
+                    chosen.remove(&first).map_or_else(|| self.arguments(op, first), Ok)?;
                 self.flow.edges.push(Edge { from, to: successor.block, arguments });
             }
             labels.push(label);
@@ -391,17 +404,4 @@ fn is_construct(op: OpRef<'_>) -> bool {
 
 fn successors(body: &Body, block: BlockId) -> &[Successor] {
     body[block].ops.last().map_or(&[], |&last| body[last].successors())
-}
-
-/// For each successor, the position of the first that has the same block and arguments.
-fn first_equal_edges(successors: &[Successor]) -> SmallVec<[usize; 4]> {
-    if successors.len() < 2 || successors.iter().all(|successor| successor.arguments.is_empty()) {
-        return (0..successors.len()).collect();
-    }
-    let mut firsts = FxHashMap::default();
-    successors
-        .iter()
-        .enumerate()
-        .map(|(index, it)| *firsts.entry((it.block, &it.arguments)).or_insert(index))
-        .collect()
 }

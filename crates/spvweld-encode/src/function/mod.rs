@@ -1,6 +1,7 @@
 //! Encoding one function, with nothing known of the module around it.
 
 mod control_flow;
+mod edges;
 mod operands;
 mod ops;
 mod spelled;

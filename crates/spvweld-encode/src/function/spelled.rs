@@ -18,6 +18,10 @@ pub(super) fn is_variable(op: OpRef<'_>) -> bool {
     matches!(name_of(op), "Variable" | "UntypedVariableKHR")
 }
 
+pub(super) fn is_merge_instruction(op: OpRef<'_>) -> bool {
+    op.def.is_extension() && matches!(name_of(op), "SelectionMerge" | "LoopMerge")
+}
+
 /// The number that a `Label` gives to `block`.
 pub(super) fn label_number(body: &Body, block: BlockId) -> Option<u32> {
     let first = body.ops_in(block).next().filter(|&op| op.def.is_extension())?;
@@ -31,9 +35,9 @@ impl Encoder<'_> {
             _ if is_variable(op) => Ok(()),
             "Label" if op.body[op.parent].ops[0] == op.id => Ok(()),
             "Label" => Err(unencodable("a `Label` must be the first op of its block")),
-            name => {
+            _ => {
                 self.spelled_instruction(op)?;
-                self.flow.follows_merge = matches!(name, "SelectionMerge" | "LoopMerge");
+                self.flow.follows_merge = is_merge_instruction(op);
                 Ok(())
             }
         }

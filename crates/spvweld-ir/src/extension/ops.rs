@@ -51,18 +51,7 @@ pub fn instruction(op: OpRef<'_>) -> &[Attribute] {
 
 /// Whether the instruction ends a block and leads to no other.
 pub fn is_exit(op: Op) -> bool {
-    use Op::*;
-    matches!(
-        op,
-        Return
-            | ReturnValue
-            | Kill
-            | Unreachable
-            | TerminateInvocation
-            | IgnoreIntersectionKHR
-            | TerminateRayKHR
-            | EmitMeshTasksEXT
-    )
+    op.ends_block() && !matches!(op, Op::Branch | Op::BranchConditional | Op::Switch)
 }
 
 /// Whether only the dialect's own syntax can stand for the instruction.

@@ -81,7 +81,11 @@ pub(super) fn parse_body(p: &mut Parser<'_>, op: &mut NewOp, arguments: &[Argume
     if p.at(SyntaxKind::LeftBrace) || !is_declared && p.at_unopened_region(op) {
         let start = p.token().span;
         let region = p.region(op, arguments)?;
-        return match p.body[region].blocks.is_empty() && op.def == &super::func::FUNC {
+        // MLIR takes empty braces for a declaration only in a SPIR-V function without arguments.
+        let signature = super::symbol_type(&op.attributes).and_then(Type::as_function);
+        let needs_block =
+            op.def == &super::func::FUNC || signature.is_some_and(|it| !it.inputs.is_empty());
+        return match p.body[region].blocks.is_empty() && needs_block {
             true => {
                 Err(p.fail(STRUCTURE, start, "a body cannot be empty; a declaration has no braces"))
             }

@@ -42,10 +42,20 @@ pub enum AliasValue {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Expansion {
     pub parts: u64,
-    /// Of text. Unlike the parts, these add up over all the ops that are read.
+    /// The text of attributes, which are walked at each use. Unlike the parts, these bytes add up
+    /// over all the ops that are read.
     bytes: u64,
+    /// The text of the types of one op. A type is interned, and only a message writes it out.
+    type_bytes: u64,
     pub depth: u32,
     pub aliases: u32,
+}
+
+impl Expansion {
+    /// Starts the counts that are limited for each op.
+    pub(super) fn start_op(&mut self) {
+        (self.parts, self.type_bytes) = (0, 0);
+    }
 }
 
 impl Aliases {
@@ -101,7 +111,14 @@ impl Parser<'_> {
             _ => self.attribute().map(AliasValue::Attribute),
         });
         let written = u64::from(self.span_from(token.span.end).len());
-        let size = Expansion { bytes: self.expansion.bytes + written, ..self.expansion };
+        let bytes = self.expansion.bytes + written;
+        let size = match token.kind {
+            SyntaxKind::BangName => {
+                let type_bytes = self.expansion.type_bytes + bytes;
+                Expansion { parts: 0, bytes: 0, type_bytes, ..self.expansion }
+            }
+            _ => Expansion { bytes, ..self.expansion },
+        };
         self.expansion.bytes += before.bytes;
         let alias = Alias {
             name: name.clone(),
@@ -142,16 +159,23 @@ impl Parser<'_> {
         self.expansion.aliases += 1;
         self.expansion.parts += alias.size.parts;
         self.reach_depth(self.depth + alias.size.depth.saturating_sub(1))?;
-        if self.expansion.parts > limits::MAX_EXPANDED_PARTS.into() {
+        if alias.size.parts > 0 && self.expansion.parts > limits::MAX_EXPANDED_PARTS.into() {
             let limit = limits::MAX_EXPANDED_PARTS;
             return Err(self
                 .abandon(format!("with `{name}` written out, this has more than {limit} parts")));
+        }
+        self.expansion.type_bytes += alias.size.type_bytes;
+        if self.expansion.type_bytes > limits::MAX_EXPANDED_TYPE_BYTES {
+            let limit = limits::MAX_EXPANDED_TYPE_BYTES >> 20;
+            let message =
+                format!("with `{name}` written out, the types here take more than {limit} MiB");
+            return Err(self.abandon(message));
         }
         self.expansion.bytes += alias.size.bytes;
         let limit = limits::max_expanded_bytes(self.text.len());
         if self.expansion.bytes > limit {
             let message = format!(
-                "with its aliases written out, the text is longer than {} MiB",
+                "with its attribute aliases written out, the text is longer than {} MiB",
                 limit >> 20
             );
             return Err(self.abandon(message));

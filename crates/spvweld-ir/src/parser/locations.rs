@@ -50,7 +50,7 @@ impl Parser<'_> {
 
     pub(super) fn finish_locations(&mut self) {
         for (op, alias) in std::mem::take(&mut self.late_locations) {
-            self.expansion.parts = 0;
+            self.expansion.start_op();
             if let (Ok(location), Some(op)) = (self.aliased_location(alias), op) {
                 self.body[op].extras_mut().location = Some(location);
             }

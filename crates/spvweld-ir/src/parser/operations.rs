@@ -136,7 +136,7 @@ impl Parser<'_> {
     fn results_and_op(&mut self) -> OpId {
         let start = self.token.span.start;
         let first_symbol = self.pending_symbols.len();
-        self.expansion.parts = 0;
+        self.expansion.start_op();
         let mut names = ResultNames::new();
         let mut op = NewOp::new(&FOREIGN, self.token.span);
         let read = self

@@ -1,5 +1,6 @@
 //! Writes IR as MLIR text, each op in its own syntax where that can say all that it holds.
 
+mod aliases;
 mod format;
 mod generic;
 mod names;
@@ -10,14 +11,20 @@ use crate::attributes::text;
 use crate::ops::{Syntax, Traits};
 use crate::parser::AliasValue;
 use crate::{BlockId, Body, OpId, OpRef, Piece, RegionId, Successor, Type, ValueId};
+pub use aliases::{Abbreviations, abbreviate};
 use names::Names;
 
 /// The text of a `body` that the verifier has passed.
 pub fn print(body: &Body) -> String {
-    print_placed(body, String::new()).0
+    if !aliases::has_long_parts(body) {
+        return print_placed(body, String::new()).0;
+    }
+    let mut body = body.clone();
+    let definitions = abbreviate(&mut body, |_| None).definitions;
+    print_placed(&body, definitions).0
 }
 
-/// The same after what `out` holds, with where each op starts.
+/// The text of `body` with no new aliases, after what `out` holds, and where each op starts.
 pub fn print_placed(body: &Body, mut out: String) -> (String, Vec<(OpId, u32)>) {
     out.reserve(body.op_count() * 48);
     let mut printer = Printer::new(body, out);

@@ -13,7 +13,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use super::recursion::Recursion;
-use super::{FloatKind, Signedness, TypeKind};
+use super::{FloatKind, Signedness, TypeKind, size};
 use crate::Attribute;
 
 #[derive(Clone, Copy)]
@@ -23,6 +23,7 @@ struct Interned {
     kind: TypeKind,
     /// What it has at any depth, as the bits below.
     parts: u8,
+    written_size: u64,
     text: OnceLock<Box<str>>,
     recursion: OnceLock<Box<Recursion>>,
 }
@@ -35,8 +36,8 @@ const NEEDLESS_SIGNEDNESS: u8 = 16;
 const NARROW_NUMBER: u8 = 32;
 
 impl Interned {
-    const fn new(kind: TypeKind, parts: u8) -> Interned {
-        Interned { kind, parts, text: OnceLock::new(), recursion: OnceLock::new() }
+    const fn new(kind: TypeKind, parts: u8, written_size: u64) -> Interned {
+        Interned { kind, parts, written_size, text: OnceLock::new(), recursion: OnceLock::new() }
     }
 }
 
@@ -44,7 +45,7 @@ macro_rules! common_types {
     ($($name:ident = $kind:expr;)*) => {
         impl Type {
             $(pub const $name: Type = {
-                static INTERNED: Interned = Interned::new($kind, 0);
+                static INTERNED: Interned = Interned::new($kind, 0, size::WORD_BYTES);
                 Type(&INTERNED)
             };)*
             const COMMON: &[Type] = &[$(Type::$name),*];
@@ -129,6 +130,12 @@ impl Type {
         })
     }
 
+    /// About how many bytes [`Type::text`] has. Parts are shared, so that may be a great many.
+    #[inline]
+    pub fn written_size(self) -> u64 {
+        self.0.written_size
+    }
+
     pub(super) fn recursion(self) -> &'static Recursion {
         self.0.recursion.get_or_init(Box::default)
     }
@@ -179,7 +186,8 @@ fn intern(hash: u64, kind: TypeKind) -> Type {
         let mut bytes = ByteCounter(size_of::<Interned>() + size_of::<Entry>());
         kind.hash(&mut bytes);
         INTERNED_BYTES.fetch_add(bytes.0, Ordering::Relaxed);
-        (hash, Type(Box::leak(Box::new(Interned::new(kind, parts)))))
+        let written_size = size::written_size(&kind);
+        (hash, Type(Box::leak(Box::new(Interned::new(kind, parts, written_size)))))
     };
     entry.or_insert_with(new).get().1
 }

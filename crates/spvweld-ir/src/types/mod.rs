@@ -2,6 +2,7 @@
 
 mod interner;
 mod recursion;
+mod size;
 mod text;
 
 use smallvec::SmallVec;

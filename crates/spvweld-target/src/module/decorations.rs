@@ -1,7 +1,6 @@
 //! The decorations that must go together, and those that must not.
 
 use rustc_hash::FxHashSet;
-use spvweld_binary::Instruction;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::Decoration::{self, *};
@@ -32,7 +31,10 @@ impl<'a> Rules<'a> {
             }
             let fault = clash(&mut on_target, decoration.member, kind).or_else(|| {
                 let is_of_group = decoration.instruction.word(1) != decoration.target;
-                member_fault(kind, target, decoration.member.filter(|_| !is_of_group)?)
+                let member = decoration.member.filter(|_| !is_of_group)?;
+                let continued = object.continuations(target).map(|it| it.words_from(1).len());
+                let count = target.words_from(2).len() + continued.sum::<usize>();
+                member_fault(kind, target.is(Op::TypeStruct) && (member as usize) < count)
                     .map(String::from)
             });
             if let Some(fault) = fault {
@@ -94,8 +96,8 @@ fn clash(
     seen.contains(&(member, rival)).then(|| format!("does not go with `{rival:?}`"))
 }
 
-fn member_fault(kind: Decoration, target: Instruction<'_>, member: u32) -> Option<&'static str> {
-    if !target.is(Op::TypeStruct) || member as usize >= target.words_from(2).len() {
+fn member_fault(kind: Decoration, has_member: bool) -> Option<&'static str> {
+    if !has_member {
         return Some("is on a member that this type does not have");
     }
     let is_for_wholes = matches!(

@@ -292,6 +292,9 @@ impl Scan<'_> {
         let traits = members.iter().fold(Traits::NONE, |all, &id| all.or(self.traits.get(id)));
         let is_runtime_array = |id: &Id| self.definition(*id).is(Op::TypeRuntimeArray);
         let runtime_array = members.iter().position(is_runtime_array);
+        // `SPV_INTEL_long_composites` exists for structs that are past the universal limit.
+        let next = spvweld_binary::Instruction::at(self.words, self.at.end());
+        let is_continued = next.is_some_and(|it| it.is(Op::TypeStructContinuedINTEL));
         let rules = [
             (
                 own.has(Traits::ANY_BLOCK) && traits.has(Traits::ANY_BLOCK),
@@ -310,7 +313,11 @@ impl Scan<'_> {
                 When::VULKAN,
                 "in Vulkan, a struct with a runtime array must be a `Block`",
             ),
-            (members.len() > 16_383, When::ALWAYS, "a struct may have at most 16,383 members"),
+            (
+                members.len() > 16_383 && !is_continued,
+                When::ALWAYS,
+                "a struct may have at most 16,383 members",
+            ),
         ];
         for (is_broken, when, message) in rules {
             self.forbid(is_broken, when, codes::TYPE, message);

@@ -4,16 +4,15 @@ mod structs;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::{Decoration, Id, Instruction, Object, Section};
-use spvweld_diagnostics::limits::{MAX_DECODED_NESTING, MAX_DECODED_PARTS};
+use spvweld_diagnostics::limits::{MAX_DECODED_NESTING, MAX_DECODED_PARTS, MAX_DECODED_TYPE_BYTES};
 use spvweld_ir::attributes::enums;
 use spvweld_ir::extension::GenericType;
+use spvweld_ir::namespace::Namespace;
 use spvweld_ir::types::{Dimension, ImageType, Signedness};
 use spvweld_ir::{Attribute, Name, Type, TypeKind};
 use spvweld_spec::spirv::{self, Dim, FPEncoding, Op, StorageClass};
 
 use super::Decoder;
-use crate::budget::parts_in;
-use crate::names::Namespace;
 use crate::{Decoding, no_text_form};
 
 /// Decoding a type again takes about as long as printing so many parts.
@@ -51,6 +50,7 @@ struct Known {
 /// A binary shares the parts of its types, and text writes them out.
 #[derive(Clone, Copy, Default)]
 struct Size {
+    /// Only the recursive ones, which no alias can stand for.
     parts: u32,
     height: u32,
 }
@@ -79,6 +79,10 @@ pub(super) fn is_type(instruction: Instruction<'_>) -> bool {
     instruction.result_index() == Some(1) && instruction.name().starts_with("Type")
 }
 
+fn too_large(instruction: Instruction<'_>) -> spvweld_binary::Malformed {
+    no_text_form(instruction, "makes a type that is too large to write out")
+}
+
 /// Whether one of the dialect's pointers or arrays may hold this type.
 fn is_component(ty: Type) -> bool {
     ty.is_spirv() && ty.as_vector().is_none_or(|(lanes, _)| lanes <= 4)
@@ -91,21 +95,6 @@ impl Decoder<'_> {
             Some(known) if self.types.depth == 0 => Ok(known.ty),
             _ => self.nested_type(id),
         }
-    }
-
-    /// A recursive type gets no alias, so each op that it is in has all of it.
-    pub(super) fn spend_on_recursive_types(&mut self) -> Decoding {
-        if self.types.cycles.is_none() {
-            return Ok(());
-        }
-        let body = &self.body;
-        for op in body.walk() {
-            let values = op.uses().chain(op.results.iter()).map(|value| body[value].ty);
-            for ty in values.chain(op.symbol_type()).filter(|ty| ty.is_recursive()) {
-                self.budget.spend(parts_in(ty.text()), op.span.start)?;
-            }
-        }
-        Ok(())
     }
 
     fn nested_type(&mut self, id: Id) -> Decoding<Type> {
@@ -128,14 +117,11 @@ impl Decoder<'_> {
         if self.types.depth > 0 {
             let size = &mut self.types.size;
             *size = Size {
-                parts: size.parts + known.size.parts,
+                parts: size.parts + if known.ty.is_recursive() { known.size.parts } else { 0 },
                 height: size.height.max(known.size.height),
             };
             if size.parts >= MAX_DECODED_PARTS {
-                return Err(no_text_form(
-                    instruction,
-                    "makes a type that is too large to write out",
-                ));
+                return Err(too_large(instruction));
             }
         }
         Ok(known.ty)
@@ -157,6 +143,9 @@ impl Decoder<'_> {
         self.types.depth += 1;
         let ty = self.new_type(instruction)?;
         self.types.depth -= 1;
+        if ty.written_size() > MAX_DECODED_TYPE_BYTES {
+            return Err(too_large(instruction));
+        }
         let inner = std::mem::replace(&mut self.types.size, outer);
         // An argument of a generic type is a level of its own.
         let levels = if matches!(ty.kind(), TypeKind::Generic(_)) { 2 } else { 1 };

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use spvweld_binary::{Decoration, Id, Instruction, Object};
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
+use spvweld_ir::namespace::identifier;
 use spvweld_ir::types::{Member, StructType};
 use spvweld_ir::{Attribute, Attributes, Name, Type, TypeKind};
 use spvweld_spec::spirv;
 
 use super::is_type;
+use crate::continued::used_ids;
 use crate::module::Decoder;
-use crate::names::identifier;
 use crate::{Decoding, no_text_form};
 
 impl Decoder<'_> {
@@ -130,7 +131,7 @@ fn leads_to_cycle(object: &Object, id: Id, known: &mut FxHashMap<Id, bool>, dept
     // To come back here before the answer is known is to have found a cycle.
     known.insert(id, true);
     let answer = depth > MAX_DECODED_NESTING
-        || object.used_ids(ty).any(|part| leads_to_cycle(object, part, known, depth + 1));
+        || used_ids(object, ty).any(|part| leads_to_cycle(object, part, known, depth + 1));
     known.insert(id, answer);
     answer
 }

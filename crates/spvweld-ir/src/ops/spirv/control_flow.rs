@@ -156,12 +156,16 @@ fn parse_switch(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
 
 /// The bits of each literal of a switch, with where it leads.
 pub fn switch_cases(op: OpRef<'_>) -> impl Iterator<Item = (u64, &crate::Successor)> {
-    op.data().successors()[1..].iter().enumerate().filter_map(move |(index, case)| {
-        match op.attribute("literals")? {
-            Attribute::Dense(literals) => Some((literals.at(index), case)),
-            _ => None,
-        }
-    })
+    let cases = op.data().successors()[1..].iter().enumerate();
+    cases.filter_map(move |(index, case)| Some((switch_literal(op, index)?, case)))
+}
+
+/// The bits of the literal of one case, if `op` is a switch.
+pub fn switch_literal(op: OpRef<'_>, case: usize) -> Option<u64> {
+    match op.attribute("literals")? {
+        Attribute::Dense(literals) if op.is(&SWITCH) => Some(literals.at(case)),
+        _ => None,
+    }
 }
 
 fn print_switch(p: &mut Printer<'_>, op: OpRef<'_>) {

@@ -17,6 +17,7 @@ pub fn upgrade(text: &str, parse: &Parse) -> (String, Vec<Diagnostic>) {
     let ops: FxHashMap<u32, _> = body.walk().map(|op| (op.span.start, op)).collect();
     let mut printer = OpPrinter::new(body, value_names(text, parse));
     let (mut edits, mut warnings) = (Vec::new(), Vec::new());
+    let mut bytes_left = spvweld_diagnostics::limits::max_expanded_bytes(text.len());
     let mut stays_old = |span: Span, why: &str| {
         warnings.push(Diagnostic::new(
             NO_UPGRADE,
@@ -32,12 +33,18 @@ pub fn upgrade(text: &str, parse: &Parse) -> (String, Vec<Diagnostic>) {
                 let Some(&op) = ops.get(&span.start) else { continue };
                 let is_known = op.state == OpState::Whole
                     && !op.operand_types().chain(op.result_types()).any(|ty| ty.is_unknown());
+                // The new op has its types written out, where the old one may have had aliases.
+                let types = op.operand_types().chain(op.result_types()).chain(op.symbol_type());
+                bytes_left =
+                    types.fold(bytes_left, |left, ty| left.saturating_sub(ty.written_size()));
                 if !is_known {
                     stays_old(op.span, "the type of an operand is not known");
+                } else if bytes_left == 0 {
+                    stays_old(op.span, "the file would be too long with its types written out");
                 }
                 edits.push((
                     span,
-                    is_known.then(|| {
+                    (is_known && bytes_left > 0).then(|| {
                         with_comments(
                             printer.op(op),
                             &text[span.range()],
