@@ -34,7 +34,7 @@ static BY_ATTRIBUTE: LazyLock<FxHashMap<String, u32>> = LazyLock::new(|| {
 });
 
 /// The decoration that an attribute of this name stands for.
-fn decoration_named(attribute: &str) -> Option<u32> {
+pub fn decoration_named(attribute: &str) -> Option<u32> {
     // MLIR also takes the decoration's own name, as its lowering of `gpu.printf` writes it.
     let own = || spvweld_ir::attributes::enums::DECORATION.value(attribute);
     BY_ATTRIBUTE.get(attribute).copied().or_else(own)
@@ -145,7 +145,7 @@ fn parts(value: &Attribute) -> Cow<'_, [Attribute]> {
 }
 
 /// The decorations of a parameter or a block argument, whose attributes all have a dialect.
-pub(crate) fn argument_decorations(
+pub fn argument_decorations(
     attributes: &Attributes,
 ) -> impl Iterator<Item = (u32, Option<&Attribute>)> {
     attributes.iter().filter_map(|(name, value)| match name.strip_prefix(extension::PREFIX) {

@@ -3,7 +3,6 @@
 use spvweld_ir::ops::llvm::{self, *};
 use spvweld_ir::{OpDef, Type, ValueId};
 
-use super::emit::width;
 use super::{Lowered, Lowering, Source};
 
 /// The ops and predicates of one kind of number.
@@ -27,22 +26,6 @@ pub(super) fn modulo(l: &mut Lowering<'_>, x: &[ValueId], kind: Arithmetic) -> V
     let (has_wrong_sign, mended) =
         (l.apply(&AND, &conditions), l.apply(kind.add, &[remainder, x[1]]));
     l.select(has_wrong_sign, mended, remainder)
-}
-
-pub(super) fn convert_float(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
-    let from = l.type_of(source.operands[0]);
-    match width(from).cmp(&width(source.ty)) {
-        std::cmp::Ordering::Less => Ok(Some(l.value(&FPEXT, &source.operands, source.ty))),
-        _ if l.op(source).enumerant("fp_rounding_mode").is_some_and(|mode| mode != 0) => {
-            Err("LLVM rounds only to the nearest value".into())
-        }
-        std::cmp::Ordering::Greater => Ok(Some(l.value(&FPTRUNC, &source.operands, source.ty))),
-        // Between `f16` and `bf16`, which `f32` holds both of.
-        std::cmp::Ordering::Equal => {
-            let wide = l.value(&FPEXT, &source.operands, from.with_scalar(Type::F32));
-            Ok(Some(l.value(&FPTRUNC, &[wide], source.ty)))
-        }
-    }
 }
 
 pub(super) fn compare_with_infinity(

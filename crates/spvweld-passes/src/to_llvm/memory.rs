@@ -7,7 +7,7 @@ use spvweld_spec::spirv::MemoryAccess;
 
 use super::emit::keyword;
 use super::pointers::boolean_lane;
-use super::{Lowered, Lowering, Source};
+use super::{Lowered, Lowering, Source, decorations};
 
 fn pointee(l: &mut Lowering<'_>, pointer: Type) -> Lowered<Type> {
     l.types.convert(pointer.pointee().ok_or("the type of its pointer is not known")?)
@@ -17,7 +17,11 @@ pub(super) fn variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<
     let element = Attribute::Type(pointee(l, l.op(source).result_type())?);
     let start = l.builder.body[l.builder.block].ops.len();
     let count = l.i32(1);
-    let alloca = l.new_op(&ALLOCA, &[count]).attribute("elem_type", element);
+    let mut alloca = l.new_op(&ALLOCA, &[count]).attribute("elem_type", element);
+    let pointee = l.op(source).result_type().pointee();
+    if let Some((bytes, pointee)) = decorations::alignment(l.op(source))?.zip(pointee) {
+        alloca.set("alignment", l.types.alignment_of_variable(pointee, bytes)?);
+    }
     let pointer = l.builder.add_value(alloca.result(source.ty));
     // In a loop it would take more of the stack on every turn.
     if l.may_repeat {
@@ -43,7 +47,10 @@ fn with_access(
     [flags, alignment]: Access,
     mut op: NewOp,
 ) -> NewOp {
-    let flags = MemoryAccess::from_bits_retain(l.op(source).enumerant(flags).unwrap_or(0));
+    let mut flags = MemoryAccess::from_bits_retain(l.op(source).enumerant(flags).unwrap_or(0));
+    if l.volatile.may_be(l.op(source).operand_type(position)) {
+        flags |= MemoryAccess::VOLATILE;
+    }
     for (flag, name) in
         [(MemoryAccess::VOLATILE, "volatile_"), (MemoryAccess::NONTEMPORAL, "nontemporal")]
     {

@@ -7,9 +7,14 @@
 mod bits;
 mod composites;
 mod control_flow;
+mod conversions;
+mod decorations;
 mod emit;
+mod functions;
+mod library;
 mod math;
 mod memory;
+mod names;
 mod pointers;
 mod runtime;
 mod symbols;
@@ -28,7 +33,7 @@ use crate::budget::Budget;
 use crate::fold::{Folded, fold};
 use crate::rewrite::{Builder, ValueMap, is_construct, module_block, take_ops};
 use crate::{OptionKind, Options, Outcome, Pass, PassOption};
-use pointers::{Misaligned, check_handed_on};
+use pointers::{Misaligned, VolatileClasses, check_handed_on};
 use symbols::Module;
 use types::Types;
 
@@ -48,6 +53,7 @@ fn run(body: &mut Body, options: &Options) -> Outcome {
     let mut types = Types::new(client == "OpenCL");
     let mut lowering = Lowering {
         misaligned: Misaligned::of(body, &mut types),
+        volatile: VolatileClasses::of(body),
         budget: Budget::of(body),
         builder: Builder::at_end(body, Body::ROOT, Default::default()),
         types,
@@ -65,12 +71,10 @@ fn run(body: &mut Body, options: &Options) -> Outcome {
         lowering.found.push(Diagnostic::new(NO_EFFECT, Default::default(), message));
     }
     lowering.module_contents(Body::ROOT, None);
-    let Lowering { mut types, mut replaced, retyped, reused, found, .. } = lowering;
+    let Lowering { mut replaced, retyped, reused, found, .. } = lowering;
     replaced.apply(body);
     reused.into_iter().for_each(|(op, def)| body[op].def = def);
-    for value in retyped {
-        body[value].ty = types.convert(body[value].ty).unwrap_or(Type::UNKNOWN);
-    }
+    retyped.into_iter().for_each(|(value, ty)| body[value].ty = ty);
     found
 }
 
@@ -94,10 +98,11 @@ struct Lowering<'a> {
     builder: Builder<'a>,
     types: Types,
     misaligned: Misaligned,
+    volatile: VolatileClasses,
     budget: Budget,
     replaced: ValueMap,
-    /// The values of the source that stay, and are to get LLVM types.
-    retyped: Vec<ValueId>,
+    /// The values of the source that stay, each with the LLVM type that it is to get.
+    retyped: Vec<(ValueId, Type)>,
     /// The ops of the source that stay, each with the row that it is to get.
     reused: Vec<(OpId, &'static OpDef)>,
     module: Module,
@@ -162,7 +167,9 @@ impl Lowering<'_> {
     fn open(&mut self, block: BlockId, region: RegionId) {
         let body = &mut *self.builder.body;
         if body.owner(block).is_some_and(|owner| owner.def.is_spirv()) {
-            self.retyped.extend(&body[block].arguments);
+            let converted =
+                |&it: &ValueId| (it, self.types.convert(body[it].ty).unwrap_or(Type::UNKNOWN));
+            self.retyped.extend(body[block].arguments.iter().map(converted));
         }
         body[block].parent = region;
         body[region].blocks.push(block);
@@ -193,6 +200,7 @@ impl Lowering<'_> {
         }
         let rule = table::rule(def).ok_or("it has no counterpart on a CPU")?;
         let body = &*self.builder.body;
+        decorations::check(body.op(id))?;
         check_handed_on(body, body[id].uses().skip(memory::accessed_operands(def)))?;
         let result = body[id].results.get(0);
         let ty = result.map_or(Ok(Type::NONE), |it| self.types.convert(self.source_type(it)))?;
@@ -228,7 +236,7 @@ impl Lowering<'_> {
         let op = &mut self.builder.body[source.id];
         op.operands.copy_from_slice(&source.operands);
         let result = op.results.get(0);
-        self.retyped.extend(result);
+        self.retyped.extend(result.map(|it| (it, source.ty)));
         self.reused.push((source.id, def));
         self.builder.place(source.id);
         result

@@ -1,10 +1,13 @@
 //! The pointers that LLVM cannot load and store through as SPIR-V does.
 
 use rustc_hash::FxHashSet;
+use spvweld_encode::argument_decorations;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Body, OpRef, Type, ValueId};
+use spvweld_spec::spirv::{Decoration, StorageClass};
 
 use super::Lowered;
+use super::decorations::{decoration, parameters};
 use super::types::Types;
 
 /// The indices of an access chain that lead into a composite, each after that composite's type.
@@ -46,7 +49,11 @@ pub(super) struct Misaligned(FxHashSet<Type>);
 impl Misaligned {
     pub(super) fn of(body: &Body, types: &mut Types) -> Misaligned {
         let chains = body.walk_from(&body[Body::ROOT].ops);
-        let chains = chains.filter(|&op| steps(op).any(|(ty, _)| types.misaligns_members(ty)));
+        let chains = chains.filter(|&op| steps(op).any(|(ty, _)| ty.as_struct().is_some()));
+        let chains = chains.filter(|&op| {
+            types.lay_out_as_at(Some(op));
+            steps(op).any(|(ty, _)| types.misaligns_members(ty))
+        });
         let mut pending: Vec<_> = chains.filter_map(|op| op.result_type().pointee()).collect();
         let mut found = FxHashSet::default();
         while let Some(ty) = pending.pop() {
@@ -64,5 +71,39 @@ impl Misaligned {
         let pointee = boolean_lane(body, pointer).map(|it| it.0).or(body[pointer].ty.pointee());
         pointee.is_some_and(|ty| self.0.contains(&ty))
             && !body.defining_op(pointer).is_some_and(is_whole)
+    }
+}
+
+/// The storage classes in which some variable or parameter is decorated `Volatile`. LLVM has that
+/// only on an access, and a pointer may reach one through calls and branches.
+#[derive(Default)]
+pub(super) struct VolatileClasses(FxHashSet<StorageClass>);
+
+impl VolatileClasses {
+    pub(super) fn of(body: &Body) -> VolatileClasses {
+        let mut pointers = Vec::new();
+        for op in body.walk() {
+            if op.is(&spirv::FUNC) {
+                let inputs = op.symbol_type().and_then(Type::as_function).map(|it| &it.inputs);
+                for (&ty, written) in inputs.into_iter().flatten().zip(parameters(op)) {
+                    let mut all = written.into_iter().flat_map(argument_decorations);
+                    pointers
+                        .extend(all.any(|it| it.0 == Decoration::Volatile as u32).then_some(ty));
+                }
+            } else if (op.is(&spirv::VARIABLE) || op.is(&spirv::GLOBAL_VARIABLE))
+                && decoration(op, Decoration::Volatile).is_some()
+            {
+                pointers.extend(op.result_types().next().or_else(|| op.symbol_type()));
+            }
+        }
+        VolatileClasses(pointers.into_iter().filter_map(|ty| Some(ty.as_pointer()?.1)).collect())
+    }
+
+    /// Whether a pointer of the type `pointer` may lead to such memory.
+    pub(super) fn may_be(&self, pointer: Type) -> bool {
+        !self.0.is_empty()
+            && pointer
+                .as_pointer()
+                .is_some_and(|(_, class)| class == StorageClass::Generic || self.0.contains(&class))
     }
 }

@@ -3,9 +3,10 @@
 
 use smol_str::format_smolstr;
 use spvweld_ir::ops::llvm::*;
-use spvweld_ir::{Attribute, Attributes, Name, NewOp, Type, ValueId};
+use spvweld_ir::{Attribute, Attributes, Name, NewOp, OpRef, Type, ValueId};
 
 use super::emit::{keyword, width};
+use super::names::is_declaration;
 use super::{Lowered, Lowering, Source};
 
 /// Calls `name`, which the module gets a declaration of. Both have `attributes`.
@@ -16,7 +17,7 @@ fn call(
     ty: Type,
     attributes: Attributes,
 ) -> Option<ValueId> {
-    if l.module.symbols.get(&name).is_none() {
+    if l.module.names.owners.get(&name).is_none() {
         let inputs: Vec<_> = arguments.iter().map(|&argument| l.type_of(argument)).collect();
         let signature = Type::function(inputs, Some(ty).filter(|&ty| ty != Type::NONE));
         let declaration = NewOp { attributes: attributes.clone(), ..l.builder.op(&FUNC) }
@@ -32,7 +33,10 @@ fn call(
 pub(super) fn libm(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let (name, value, ty) =
         (source.def.name.trim_start_matches("spirv.CL."), source.operands[0], source.ty);
-    if l.module.symbols.get(name).is_some_and(|op| !l.builder.body[op].is(&FUNC)) {
+    let signature = Type::function([Type::F64], Some(Type::F64));
+    let is_the_same =
+        |op: OpRef<'_>| op.is(&FUNC) || is_declaration(op) && op.symbol_type() == Some(signature);
+    if l.module.names.owners.get(name).is_some_and(|op| !is_the_same(l.builder.body.op(op))) {
         return Err(format!(
             "it needs the C library's `{name}`, which the module's own would hide"
         ));

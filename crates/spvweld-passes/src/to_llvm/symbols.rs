@@ -1,22 +1,24 @@
-//! Modules, and the functions, variables and specialization constants in them.
+//! Modules, and the variables and specialization constants in them.
 
 use rustc_hash::FxHashMap;
-use smol_str::format_smolstr;
 use spvweld_diagnostics::limits::MAX_NESTING;
-use spvweld_ir::ops::{builtin, llvm, spirv};
+use spvweld_ir::ops::{builtin, llvm};
 use spvweld_ir::{Attribute, BlockId, Name, NewOp, OpId, OpRef, RegionId, Type, ValueId};
-use spvweld_spec::spirv::{FunctionControl, StorageClass};
+use spvweld_spec::spirv::StorageClass;
 
 use super::emit::keyword;
-use super::{Lowered, Lowering, Source};
+use super::library::{LibraryNames, captures};
+use super::names::{Linked, Names, is_import};
+use super::{Lowered, Lowering, Source, decorations};
 use crate::rewrite::{SymbolTable, module_block, take_region};
 
 /// The module that is being lowered.
 #[derive(Default)]
 pub(super) struct Module {
     name: Option<Name>,
-    /// Those of the source, and those that were declared since.
-    pub(super) symbols: SymbolTable,
+    /// By their names in the source.
+    symbols: SymbolTable,
+    pub(super) names: Names,
     /// The ops that are to go to its start, the last one first.
     declarations: Vec<OpId>,
 }
@@ -24,14 +26,24 @@ pub(super) struct Module {
 impl Lowering<'_> {
     pub(super) fn module_contents(&mut self, block: BlockId, name: Option<Name>) {
         let symbols = SymbolTable::of(self.builder.body, block);
-        let inner = Module { name, symbols, declarations: Vec::new() };
+        let names = Names::of_module(self.builder.body, block, &LibraryNames::of_module(block));
+        let inner = Module { name, symbols, names, declarations: Vec::new() };
         let outer = (std::mem::replace(&mut self.module, inner), self.builder.block);
         self.builder.block = block;
+        self.types.lay_out_as_at(self.builder.body.owner(block));
+        let first_reused = self.reused.len();
         self.ops_of(block);
+        if !self.module.names.stand_ins.is_empty() {
+            let body = &*self.builder.body;
+            let new = body.walk_from(&body[block].ops).map(|op| op.def.name);
+            let reused = self.reused[first_reused..].iter().map(|(_, def)| def.name);
+            self.found.extend(captures(body, &self.module.names.stand_ins, new.chain(reused)));
+        }
         let mut declarations = std::mem::take(&mut self.module.declarations);
         declarations.reverse();
         self.prepend(block, declarations);
         (self.module, self.builder.block) = outer;
+        self.types.lay_out_as_at(self.builder.body.owner(self.builder.block));
     }
 
     pub(super) fn prepend(&mut self, block: BlockId, ops: Vec<OpId>) {
@@ -43,27 +55,13 @@ impl Lowering<'_> {
     pub(super) fn declare(&mut self, name: Name, op: NewOp) {
         let op = op.attribute("sym_name", Attribute::String(name.clone()));
         let op = self.builder.body.add_op(self.builder.block, op);
-        self.module.symbols.insert(name, op);
+        self.module.names.owners.insert(name, op);
         self.module.declarations.push(op);
     }
 
-    fn symbol(&self, reference: &Attribute) -> Lowered<OpRef<'_>> {
+    pub(super) fn symbol(&self, reference: &Attribute) -> Lowered<OpRef<'_>> {
         let op = reference.as_symbol().and_then(|name| self.module.symbols.get(name));
         Ok(self.builder.body.op(op.ok_or_else(|| format!("the module has no `{reference}`"))?))
-    }
-
-    /// A variable with a binding has that in its name, which is how a host finds it.
-    fn variable_name(&self, variable: OpRef<'_>) -> Name {
-        let name = variable.symbol_name().cloned().unwrap_or_default();
-        let module = variable.parent_op().filter(|it| it.is(&spirv::MODULE));
-        match (module, variable.integer("descriptor_set"), variable.integer("binding")) {
-            (Some(_), Some(set), Some(binding)) => {
-                let prefix =
-                    self.module.name.as_ref().map(|it| format!("{it}_")).unwrap_or_default();
-                format_smolstr!("{prefix}{name}_descriptor_set{set}_binding{binding}")
-            }
-            _ => name,
-        }
     }
 
     /// A region that returns what `build` gives.
@@ -138,53 +136,32 @@ pub(super) fn module(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<Va
     Ok(None)
 }
 
-pub(super) fn function(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
-    let op = l.op(source);
-    let signature = op.symbol_type().and_then(Type::as_function).ok_or("it has no signature")?;
-    let control = FunctionControl::from_bits_retain(op.enumerant("function_control").unwrap_or(0));
-    let (from, to) = (op.regions()[0], l.builder.body.add_region());
-    let mut convert =
-        |types: &[Type]| types.iter().map(|&ty| l.types.convert(ty)).collect::<Lowered<Vec<_>>>();
-    let ty = Type::function(convert(&signature.inputs)?, convert(&signature.results)?);
-    let mut function = (l.new_op(&llvm::FUNC, &[]).region(to))
-        .attribute("sym_name", l.attribute(source, "sym_name")?)
-        .attribute("function_type", Attribute::Type(ty));
-    // LLVM takes at most one of each pair.
-    if control.contains(FunctionControl::DONT_INLINE) {
-        function.set("no_inline", Attribute::Unit);
-    } else if control.contains(FunctionControl::INLINE) {
-        function.set("always_inline", Attribute::Unit);
-    }
-    if control.intersects(FunctionControl::PURE | FunctionControl::CONST) {
-        let effect = if control.contains(FunctionControl::CONST) { "none" } else { "read" };
-        let kinds = ["other", "argMem", "inaccessibleMem", "errnoMem", "targetMem0", "targetMem1"];
-        let effects = kinds.map(|kind| format!("{kind} = {effect}")).join(", ");
-        let effects = Attribute::opaque(format!("#llvm.memory_effects<{effects}>"), None);
-        function.set("memory_effects", effects);
-    }
-    l.builder.add(function);
-    l.function_body(from, to);
-    Ok(None)
-}
-
 pub(super) fn global_variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     use StorageClass::*;
+    let Some(Linked { name, linkage }) = l.linked(source.id)? else { return Ok(None) };
     let op = l.op(source);
     let (pointee, storage) = op.symbol_type().and_then(Type::as_pointer).ok_or("it has no type")?;
-    let (name, location) = (l.variable_name(op), op.attribute("location").cloned());
+    let (location, alignment) = (op.attribute("location").cloned(), decorations::alignment(op)?);
+    let is_exported = linkage.is_some() && !is_import(op) && op.attribute("binding").is_none();
     let initializer = op.attribute("initializer").cloned();
     let ty = l.types.convert(pointee)?;
     let region = match initializer {
         Some(constant) => {
             l.initializer(|l| l.default_value(&constant, &mut Default::default(), 0))?
         }
+        // Without an initializer, LLVM would take it for a declaration.
+        None if is_exported => l.initializer(|l| Ok(l.value(&llvm::ZERO, &[], ty)))?,
         None => l.builder.body.add_region(),
     };
     // The host provides the rest.
-    let linkage = if matches!(storage, Private | Workgroup) { "private" } else { "external" };
+    let is_private = matches!(storage, Private | Workgroup);
+    let linkage = linkage.unwrap_or(if is_private { "private" } else { "external" });
     let mut global = l.new_global(ty, linkage, l.types.address_space(storage), region);
     if matches!(storage, Input | UniformConstant | PushConstant) {
         global.set("constant", Attribute::Unit);
+    }
+    if let Some(bytes) = alignment {
+        global.set("alignment", l.types.alignment_of_variable(pointee, bytes)?);
     }
     location.into_iter().for_each(|location| global.set("location", location));
     l.builder.add(global.attribute("sym_name", Attribute::String(name)));
@@ -192,7 +169,7 @@ pub(super) fn global_variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<
 }
 
 pub(super) fn address_of(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
-    let name = l.variable_name(l.symbol(&l.attribute(source, "variable")?)?);
+    let name = l.module.names.of(l.symbol(&l.attribute(source, "variable")?)?);
     let op = l.new_op(&llvm::ADDRESS_OF, &[]).attribute("global_name", Attribute::Symbol(name));
     Ok(l.finish(op, source.ty))
 }
@@ -204,6 +181,7 @@ pub(super) fn reference_of(l: &mut Lowering<'_>, source: &Source) -> Lowered<Opt
 /// A constant for the host to read: the number of the mode, and an array of its values if any.
 pub(super) fn execution_mode(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let mode = l.op(source).enumerant("execution_mode").unwrap_or(0);
+    decorations::check_mode(mode)?;
     let (function, values) = (l.attribute(source, "fn")?, l.attribute(source, "values")?);
     let values = values.as_array().unwrap_or_default();
     let members = [Type::I32, llvm::array(values.len() as u32, Type::I32)];
@@ -219,7 +197,7 @@ pub(super) fn execution_mode(l: &mut Lowering<'_>, source: &Source) -> Lowered<O
     let function = function.as_symbol().map_or("", Name::as_str);
     let name = format!("__spv_{module}_{function}_execution_mode_info_{mode}");
     let global = l.new_global(ty, "external", 0, region).attribute("constant", Attribute::Unit);
-    let name = l.module.symbols.fresh_name(&name);
+    let name = l.module.names.owners.fresh_name(&name);
     l.declare(name, global);
     Ok(None)
 }

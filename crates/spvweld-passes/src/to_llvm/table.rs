@@ -7,7 +7,8 @@ use spvweld_ir::ops::spirv::*;
 use spvweld_ir::{OpDef, Type, ValueId};
 
 use super::{
-    Lowered, Lowering, Source, bits, composites, control_flow, math, memory, runtime, symbols,
+    Lowered, Lowering, Source, bits, composites, control_flow, conversions, functions, math,
+    memory, runtime, symbols,
 };
 use crate::rows::RowMap;
 
@@ -58,7 +59,7 @@ macro_rules! rules {
 
 static RULES: &[(&[&OpDef], Rule)] = rules! {
     MODULE => Custom(symbols::module);
-    FUNC => Custom(symbols::function);
+    FUNC => Custom(functions::function);
     GLOBAL_VARIABLE => Custom(symbols::global_variable);
     ADDRESS_OF => Custom(symbols::address_of);
     EXECUTION_MODE => Custom(symbols::execution_mode);
@@ -67,7 +68,7 @@ static RULES: &[(&[&OpDef], Rule)] = rules! {
     SPEC_CONSTANT | SPEC_CONSTANT_COMPOSITE | EXT_SPEC_CONSTANT_COMPOSITE_REPLICATE => Dropped;
     SPEC_CONSTANT_OPERATION => Custom(control_flow::wrapped_op);
 
-    FUNCTION_CALL => Direct(&llvm::CALL);
+    FUNCTION_CALL => Custom(functions::call);
     RETURN | RETURN_VALUE => Direct(&llvm::RETURN);
     UNREACHABLE => Direct(&llvm::UNREACHABLE);
     BRANCH => Custom(|l, op| control_flow::branch(l, op, &llvm::BR));
@@ -169,15 +170,12 @@ static RULES: &[(&[&OpDef], Rule)] = rules! {
     IS_INF => Formula(|l, x, _| math::compare_with_infinity(l, "oeq", x[0]));
     IS_FINITE => Formula(|l, x, _| math::compare_with_infinity(l, "olt", x[0]));
 
-    CONVERT_F_TO_S => Direct(&llvm::FPTOSI);
-    CONVERT_F_TO_U => Direct(&llvm::FPTOUI);
-    CONVERT_S_TO_F => Direct(&llvm::SITOFP);
-    CONVERT_U_TO_F => Direct(&llvm::UITOFP);
+    CONVERT_F_TO_S | CONVERT_F_TO_U => Custom(conversions::to_integer);
+    CONVERT_S_TO_F | CONVERT_U_TO_F => Custom(conversions::to_float);
     CONVERT_PTR_TO_U => Direct(&llvm::PTRTOINT);
     CONVERT_U_TO_PTR => Direct(&llvm::INTTOPTR);
-    S_CONVERT => Formula(|l, x, ty| l.resize(x[0], super::emit::width(ty), &llvm::SEXT));
-    U_CONVERT => Formula(|l, x, ty| l.resize(x[0], super::emit::width(ty), &llvm::ZEXT));
-    F_CONVERT => Custom(math::convert_float);
+    S_CONVERT | U_CONVERT => Custom(conversions::between_integers);
+    F_CONVERT => Custom(conversions::between_floats);
     BITCAST | PTR_CAST_TO_GENERIC | GENERIC_CAST_TO_PTR => Custom(memory::reinterpret);
 
     GL_F_ABS | CL_FABS => Direct(&llvm::FABS);

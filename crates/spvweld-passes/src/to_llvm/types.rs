@@ -4,18 +4,22 @@
 //! lays it out the same way.
 
 use rustc_hash::FxHashMap;
-use spvweld_ir::ops::llvm;
+use spvweld_ir::ops::{llvm, spirv};
 use spvweld_ir::types::{Member, Signedness, StructType};
-use spvweld_ir::{Type, TypeKind};
-use spvweld_spec::spirv::{Decoration, StorageClass};
+use spvweld_ir::{Attribute, OpRef, Type, TypeKind};
+use spvweld_spec::spirv::{Decoration, MemoryModel, StorageClass};
 
 use super::Lowered;
+use super::decorations::check_dropped;
 use crate::layout::matrix_in;
 
 pub(super) struct Types {
     /// Whether storage classes are OpenCL's address spaces. If not, there is only one.
     is_opencl: bool,
-    known: FxHashMap<Type, Converted>,
+    /// Whether a struct without offsets is laid out as in C, which the OpenCL environment demands.
+    has_c_layout: bool,
+    /// By type and by `has_c_layout`.
+    known: FxHashMap<(Type, bool), Converted>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +39,15 @@ const AGGREGATE_ALIGNMENT: u64 = 8;
 
 impl Types {
     pub(super) fn new(is_opencl: bool) -> Types {
-        Types { is_opencl, known: FxHashMap::default() }
+        Types { is_opencl, has_c_layout: is_opencl, known: FxHashMap::default() }
+    }
+
+    /// Has the types that follow laid out as in the `spirv.module` that `op` is, or is in.
+    pub(super) fn lay_out_as_at(&mut self, op: Option<OpRef<'_>>) {
+        let mut around = std::iter::successors(op, |op| op.parent_op());
+        let model =
+            around.find(|op| op.is(&spirv::MODULE)).and_then(|it| it.enumerant("memory_model"));
+        self.has_c_layout = self.is_opencl || model == Some(MemoryModel::OpenCL as u32);
     }
 
     pub(super) fn address_space(&self, storage: StorageClass) -> u32 {
@@ -64,12 +76,19 @@ impl Types {
         }
     }
 
+    /// The alignment for a variable of `ty` that asks for `bytes`. It is never less than what loads
+    /// and stores take for granted.
+    pub(super) fn alignment_of_variable(&mut self, ty: Type, bytes: i64) -> Lowered<Attribute> {
+        let least = self.with_layout(ty)?.part_alignment as i64;
+        Ok(Attribute::integer(bytes.max(least), Type::I64))
+    }
+
     pub(super) fn misaligns_members(&mut self, ty: Type) -> bool {
         ty.as_struct().is_some() && self.with_layout(ty).is_ok_and(|it| it.misaligns)
     }
 
     fn with_layout(&mut self, ty: Type) -> Lowered<Converted> {
-        if let Some(&known) = self.known.get(&ty) {
+        if let Some(&known) = self.known.get(&(ty, self.has_c_layout)) {
             return Ok(known);
         }
         let natural = |ty, size| Converted {
@@ -100,7 +119,7 @@ impl Types {
             TypeKind::Struct(ref structure) => self.structure(ty, structure)?,
             _ => return Err(format!("LLVM has no type for `{ty}`")),
         };
-        self.known.insert(ty, converted);
+        self.known.insert((ty, self.has_c_layout), converted);
         Ok(converted)
     }
 
@@ -117,9 +136,16 @@ impl Types {
         })
     }
 
-    /// One without offsets is packed.
+    /// A shader's struct without offsets has no layout that code could see. MLIR packs it.
     fn structure(&mut self, whole: Type, structure: &StructType) -> Lowered<Converted> {
-        let is_packed = structure.members.iter().all(|member| member.offset.is_none());
+        let mut is_packed =
+            !self.has_c_layout && structure.members.iter().all(|member| member.offset.is_none());
+        for decoration in &structure.decorations {
+            match decoration.number == Decoration::CPacked as u32 {
+                true => is_packed = true,
+                false => check_dropped(decoration.number)?,
+            }
+        }
         let (mut members, mut end, mut alignment) = (Vec::new(), 0u64, 1);
         let (mut part_alignment, mut misaligns) = (1, false);
         let round_up = |bytes: u64, to| bytes.checked_next_multiple_of(to).unwrap_or(u64::MAX);
@@ -147,25 +173,17 @@ impl Types {
         Ok(Converted { ty, size, alignment, part_alignment, misaligns })
     }
 
-    /// What says how memory is accessed or who fills it can be dropped, and what LLVM does anyway.
     fn check_decorations(&mut self, member: &Member) -> Lowered {
-        use Decoration::*;
         for decoration in &member.decorations {
-            let value = decoration.value.as_ref().and_then(|it| it.as_integer());
-            let is_dropped = match Decoration::from_u32(decoration.number) {
-                Some(
-                    NonWritable | NonReadable | Restrict | Aliased | Coherent | ColMajor | BuiltIn
-                    | Location,
-                ) => true,
-                Some(MatrixStride) => match matrix_in(member.ty).and_then(|it| it.member(0)) {
-                    Some(column) => value == Some(self.with_layout(column)?.size as i64),
-                    None => false,
-                },
+            let stride = decoration.value.as_ref().and_then(|it| it.as_integer());
+            let is_kept = match matrix_in(member.ty).and_then(|it| it.member(0)) {
+                Some(column) if decoration.number == Decoration::MatrixStride as u32 => {
+                    stride == Some(self.with_layout(column)?.size as i64)
+                }
                 _ => false,
             };
-            if !is_dropped {
-                let name = spvweld_ir::attributes::enums::DECORATION.spell(decoration.number);
-                return Err(format!("a member of an LLVM struct cannot have this `{name}`"));
+            if !is_kept {
+                check_dropped(decoration.number)?;
             }
         }
         Ok(())

@@ -44,7 +44,7 @@ rows! {
     printed(EXIT.successors(Count::Exactly(2)), print::branch) => COND_BR "cond_br";
     printed(EXIT.successors(Count::AtLeast(1)), print::switch) => SWITCH "switch";
     printed(UNIFORM, print::uniform) =>
-        UNDEF "mlir.undef", POISON "mlir.poison",
+        UNDEF "mlir.undef", POISON "mlir.poison", ZERO "mlir.zero",
         ADD "add", SUB "sub", MUL "mul", SDIV "sdiv", UDIV "udiv", SREM "srem", UREM "urem",
         AND "and", OR "or", XOR "xor", SHL "shl", LSHR "lshr", ASHR "ashr",
         FADD "fadd", FSUB "fsub", FMUL "fmul", FDIV "fdiv", FREM "frem", FNEG "fneg";

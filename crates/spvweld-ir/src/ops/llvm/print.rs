@@ -43,9 +43,11 @@ fn application(p: &mut Printer<'_>, op: OpRef<'_>, written: &[&str]) {
 }
 
 pub(super) fn function(p: &mut Printer<'_>, op: OpRef<'_>) {
+    keyword(p, op, "linkage");
     keyword(p, op, "CConv");
     print_signature(p, op);
-    p.keyword_dictionary(op, &["sym_name", "function_type", "CConv"]);
+    let written = ["sym_name", "function_type", "arg_attrs", "res_attrs", "linkage", "CConv"];
+    p.keyword_dictionary(op, &written);
     print_body(p, op);
 }
 
@@ -156,6 +158,7 @@ pub(super) fn shuffle(p: &mut Printer<'_>, op: OpRef<'_>) {
 pub(super) fn alloca(p: &mut Printer<'_>, op: OpRef<'_>) {
     values(p, &op.operands);
     emit!(p, " x {}", attribute(op, "elem_type"));
+    p.dictionary(op, &["elem_type"]);
     signature(p, op);
 }
 
