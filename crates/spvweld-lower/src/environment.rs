@@ -5,20 +5,19 @@ use std::fmt::Display;
 use spvweld_encode::instructions::counterpart;
 use spvweld_ir::{OpDef, OpRef};
 use spvweld_passes::rewrite::target_env;
-use spvweld_passes::triples::module_target;
+use spvweld_passes::triples::{least_for_shaders, module_target};
 use spvweld_spec::grammar::Availability;
 use spvweld_spec::spirv::Capability;
-use spvweld_spec::{Api, Extension, Limits, Target, Triple};
+use spvweld_spec::{Api, Extension, Limits, Target};
 
 use crate::refusal::{Lowered, lacks};
-
-/// The subgroup size that a `spirv.target_env` has if it names none.
-const DEFAULT_SUBGROUP_SIZE: i64 = 32;
 
 #[derive(Clone)]
 pub(crate) struct Environment {
     pub(crate) target: Target,
-    pub(crate) subgroup_size: i64,
+    /// The lanes of every subgroup, if a `spirv.target_env` says. A profile gives only a limit: it
+    /// stands for many devices, and one device may vary the size from pipeline to pipeline.
+    pub(crate) exact_subgroup_size: Option<i64>,
     is_opencl: bool,
 }
 
@@ -32,27 +31,25 @@ pub(crate) enum Client {
 impl Environment {
     /// What holds at the top of a file: the `given` target, or else the least one for shaders.
     pub(crate) fn outermost(given: Option<&Target>) -> Environment {
-        let least = || {
-            let capabilities = [Capability::Shader.into()].into_iter().collect();
-            let triple = Triple { capabilities, ..Triple::default() };
-            Target::from_target_env(&triple, Api::Universal, Limits::default())
-        };
+        let least =
+            || Target::from_target_env(&least_for_shaders(), Api::Universal, Limits::default());
         let target = given.cloned().unwrap_or_else(least);
         // A bare version of SPIR-V has every capability, and gets shaders.
         let is_opencl =
             target.has_capability(Capability::Kernel) && !target.has_capability(Capability::Shader);
-        Environment { target, subgroup_size: DEFAULT_SUBGROUP_SIZE, is_opencl }
+        Environment { target, exact_subgroup_size: None, is_opencl }
     }
 
     /// What holds inside `module`, if a `spirv.target_env` has a say there.
     pub(crate) fn of(module: OpRef<'_>, given: Option<&Target>) -> Option<Environment> {
         let size = target_env(module)?.limits.get("subgroup_size").and_then(|it| it.as_integer());
-        let subgroup_size = size.unwrap_or(DEFAULT_SUBGROUP_SIZE);
+        let of_profile = given.and_then(|it| it.limits.subgroup_size).map(i64::from);
+        let exact_subgroup_size = size.filter(|&size| of_profile.is_none_or(|it| it == size));
         let target = module_target(module, given);
         Some(Environment {
             is_opencl: target.has_capability(Capability::Kernel),
             target,
-            subgroup_size,
+            exact_subgroup_size,
         })
     }
 
@@ -61,12 +58,17 @@ impl Environment {
         self.target.has_capability(capability)
     }
 
+    /// An extension that the API's registry lacks does not count, as `check` would warn of it.
     pub(crate) fn has_extension(&self, extension: Extension) -> bool {
-        self.target.has_extension(extension)
+        self.target.has_extension(extension) && !self.target.unregistered.contains(extension)
     }
 
     pub(crate) fn is_opencl(&self) -> bool {
         self.is_opencl
+    }
+
+    pub(crate) fn is_shader(&self) -> bool {
+        !self.is_opencl && self.has(Capability::Shader)
     }
 
     pub(crate) fn client(&self) -> Lowered<Client> {

@@ -26,6 +26,11 @@ pub fn vce_of(triple: &Triple) -> Vce {
     }
 }
 
+/// What kernels are lowered for if nothing names a target: SPIR-V 1.0 with `Shader`.
+pub fn least_for_shaders() -> Triple {
+    Triple { capabilities: [Capability::Shader.into()].into_iter().collect(), ..Triple::default() }
+}
+
 /// What a `spirv.module` says it requires, if it does.
 pub fn declared_triple(module: OpRef<'_>) -> Option<Triple> {
     match module.attribute(REQUIRES)? {
@@ -54,6 +59,7 @@ fn target_of(environment: &TargetEnv) -> Target {
         workgroup_size: sizes.map(|sizes| [0, 1, 2].map(|axis| size(sizes, axis))),
         workgroup_memory: limit("max_compute_shared_memory_size").and_then(number),
         push_constants: None,
+        subgroup_size: limit("subgroup_size").and_then(number),
     };
     let api = match environment.api.and_then(|api| enums::CLIENT_API.case(api)) {
         Some("Vulkan") => Api::vulkan_for(environment.vce.version),

@@ -65,7 +65,9 @@ keywords! {
     }
 }
 
+pub const MAY_REASSOCIATE: u32 = 1;
 pub const NO_NANS: u32 = 2;
+pub const MAY_CONTRACT: u32 = 32;
 pub const NO_SIGNED_WRAP: u32 = 1;
 pub const NO_UNSIGNED_WRAP: u32 = 2;
 
@@ -78,8 +80,8 @@ pub static FAST_MATH: EnumDef = EnumDef {
     name: "arith.fastmath",
     noun: "fast math flag",
     cases: comma_flags(&[
-        ("none", 0), ("reassoc", 1), ("nnan", NO_NANS), ("ninf", 4), ("nsz", 8), ("arcp", 16),
-        ("contract", 32), ("afn", 64), ("fast", 127),
+        ("none", 0), ("reassoc", MAY_REASSOCIATE), ("nnan", NO_NANS), ("ninf", 4), ("nsz", 8), ("arcp", 16),
+        ("contract", MAY_CONTRACT), ("afn", 64), ("fast", 127),
     ]),
 };
 pub static OVERFLOW: EnumDef = EnumDef {

@@ -81,7 +81,8 @@ fn lower_for(l: &mut Lowering<'_>, op: OpId) -> Lowered {
         None => (Sign::Signed, &spirv::S_LESS_THAN),
     };
     let mut initial = l.operands_from(op, 0)?;
-    let [lower, upper, step] = [0, 1, 2].map(|index| l.extend(counter, initial[index], sign));
+    // A narrow counter counts in 32 bits, so that its last step cannot wrap to below the bound.
+    let [lower, upper, step] = [0, 1, 2].map(|index| l.promote(counter, initial[index], sign));
     initial.drain(1..3);
     initial[0] = lower;
     // The counter goes last here, since it is no result.

@@ -20,7 +20,12 @@ impl Lowering<'_> {
     pub(crate) fn apply(&mut self, def: &'static OpDef, operands: &[ValueId]) -> ValueId {
         let first = self.type_of(operands[0]);
         let derived = def.form.results[0].source.and_then(|(_, relation)| (relation.derive)(first));
-        self.out.value(def, operands, derived.unwrap_or(first))
+        let ty = derived.unwrap_or(first);
+        let op = self.out.add(self.out.op(def).operands(operands.iter().copied()).result(ty));
+        if ty.scalar().as_float().is_some() {
+            self.restrict_contraction(op);
+        }
+        self.op(op).result()
     }
 
     /// The same, with a constant of the type of `value` for the second operand.

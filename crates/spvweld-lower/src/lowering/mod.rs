@@ -6,6 +6,7 @@
 
 mod casts;
 mod constructs;
+mod contraction;
 mod emit;
 mod globals;
 mod narrow;
@@ -23,7 +24,7 @@ use spvweld_passes::rewrite::{Builder, take_ops};
 use spvweld_passes::{Outcome, RowMap};
 use spvweld_spec::Target;
 
-use crate::dialects::{CF, Dialect, Rule};
+use crate::dialects::{CF, Dialect, KernelFacts, Rule};
 use crate::environment::Environment;
 use crate::refusal::{Lowered, Refusal, refuse};
 use crate::types::{TypeConverter, TypeOptions};
@@ -56,8 +57,9 @@ pub(crate) type Values = SmallVec<[ValueId; 4]>;
 pub(crate) struct Lowering<'a> {
     pub(crate) out: Builder<'a>,
     pub(crate) types: TypeConverter,
-    /// The workgroup size, if all kernels of the module have the same.
-    pub(crate) common_workgroup_size: Option<[u64; 3]>,
+    pub(crate) kernels: KernelFacts,
+    /// The op whose rule is running.
+    source: Option<OpId>,
     conversion: &'a Conversion<'a>,
     rules: RowMap<Rule>,
     /// By value of the source: the SPIR-V value that stands for it.
@@ -82,7 +84,8 @@ impl<'a> Lowering<'a> {
         let environment = Environment::outermost(conversion.given_target);
         Lowering {
             types: TypeConverter::new(environment, conversion.types),
-            common_workgroup_size: None,
+            kernels: KernelFacts::default(),
+            source: None,
             conversion,
             rules: groups.copied().flatten().copied().collect(),
             lowered: Vec::new(),
@@ -168,10 +171,12 @@ impl<'a> Lowering<'a> {
         let (block, def) = (self.out.block, self.body()[op].def);
         let first = self.body()[block].ops.len();
         self.out.span = self.body()[op].span;
+        let outer = self.source.replace(op);
         let outcome = match self.rules.get(def) {
             Some(rule) => rule(self, op),
             None => self.lower_without_rule(op),
         };
+        self.source = outer;
         if let Err(refusal) = outcome {
             self.out.body[block].ops.truncate(first);
             self.enter(block);

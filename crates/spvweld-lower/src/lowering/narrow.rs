@@ -77,6 +77,15 @@ impl Lowering<'_> {
         self.known_extended(extended, sign, width)
     }
 
+    /// The same in at least 32 bits, also where the target has the narrow type.
+    pub(crate) fn promote(&mut self, number: Number, value: ValueId, sign: Sign) -> ValueId {
+        if number.is_float() || number.is_emulated() || number.width() >= 32 {
+            return self.extend(number, value, sign);
+        }
+        let def = if sign == Sign::Unsigned { &spirv::U_CONVERT } else { &spirv::S_CONVERT };
+        self.convert_to(def, value, Type::I32)
+    }
+
     /// Notes that the high bits of `value`, above `width`, are already as `sign` reads them.
     pub(crate) fn known_extended(&mut self, value: ValueId, sign: Sign, width: u32) -> ValueId {
         self.extensions.note(value, sign, width);
@@ -190,7 +199,11 @@ impl Lowering<'_> {
         self.number_of(number, word)
     }
 
-    fn map_lanes(&mut self, value: ValueId, map: fn(&mut Self, ValueId) -> ValueId) -> ValueId {
+    pub(crate) fn map_lanes(
+        &mut self,
+        value: ValueId,
+        map: impl Fn(&mut Self, ValueId) -> ValueId,
+    ) -> ValueId {
         let mut lanes = self.split_lanes(value);
         lanes.iter_mut().for_each(|lane| *lane = map(self, *lane));
         self.join_lanes(&lanes)

@@ -49,7 +49,11 @@ pub(super) fn add_entry_points(body: &mut Body, module: OpId, target: &Vce) -> O
             "the target has neither `Shader` nor `Kernel`, so this has no execution model";
         return Some(Diagnostic::new(TARGET_ENV, first_span, message));
     };
-    let capabilities = target.capabilities.iter().copied().collect::<CapabilitySet>().closure();
+    let mut capabilities = target.capabilities.iter().copied().collect::<CapabilitySet>().closure();
+    if model != ExecutionModel::Kernel {
+        // A bare version of SPIR-V has the capability, but `SubgroupSize` is a mode of kernels only.
+        capabilities.remove(Capability::SubgroupDispatch);
+    }
     // A field that the target cannot express stays, so a second run meets its function again.
     let entry_points = body.ops_in(block).filter(|op| op.is(&spirv::ENTRY_POINT));
     let existing: FxHashSet<Name> = entry_points
@@ -98,15 +102,21 @@ fn add_modes(builder: &mut Builder<'_>, kernel: OpId, name: &Name, capabilities:
             Some(number) => Attribute::array([number]),
             None => continue,
         };
-        let mode = (builder.op(&spirv::EXECUTION_MODE))
-            .attribute("fn", Attribute::Symbol(name.clone()))
-            .attribute(
-                "execution_mode",
-                Attribute::Enum(&enums::EXECUTION_MODE, field.mode as u32),
-            );
-        builder.add(mode.attribute("values", values));
+        add_mode(builder, name, field.mode, values);
     }
     if abi.values.iter().any(Option::is_some) {
         builder.body[kernel].attributes.set(ENTRY_POINT_ABI, Attribute::Record(Arc::new(abi)));
     }
+}
+
+pub(super) fn add_mode(
+    builder: &mut Builder<'_>,
+    function: &Name,
+    mode: ExecutionMode,
+    values: Attribute,
+) {
+    let op = (builder.op(&spirv::EXECUTION_MODE))
+        .attribute("fn", Attribute::Symbol(function.clone()))
+        .attribute("execution_mode", Attribute::Enum(&enums::EXECUTION_MODE, mode as u32));
+    builder.add(op.attribute("values", values));
 }

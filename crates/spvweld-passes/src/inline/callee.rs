@@ -2,12 +2,12 @@
 
 use spvweld_diagnostics::limits::MAX_NESTING;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Attribute, OpRef, RegionId, extension};
+use spvweld_ir::{Attribute, OpRef, RegionId, Type, extension};
 use spvweld_spec::spirv::FunctionControl;
 
 use crate::budget::cost_of;
 use crate::rewrite::is_return;
-use crate::spelled::is_labelled;
+use crate::spelled::{is_image_or_sampler, is_labelled};
 
 /// Leaves room for the modules around a function and the types inside it, so that the output can
 /// be read again.
@@ -47,6 +47,7 @@ impl Callee {
             || control.contains(FunctionControl::DONT_INLINE)
             || is_flat(function)
             || copies_an_argument(function)
+            || returns_image_from_afar(function)
         {
             return None;
         }
@@ -85,7 +86,7 @@ impl Callee {
         Some(())
     }
 
-    pub(super) fn is_straight(&self) -> bool {
+    fn is_straight(&self) -> bool {
         self.has_one_block && self.depth == 0
     }
 
@@ -99,6 +100,13 @@ impl Callee {
 /// Whether the constructs of `function` are merge instructions that name its blocks by number.
 pub(super) fn is_flat(function: OpRef<'_>) -> bool {
     function.blocks().any(|block| is_labelled(function.body, block))
+}
+
+/// Whether the result of `function` would reach the caller as an `OpPhi` of images or samplers.
+fn returns_image_from_afar(function: OpRef<'_>) -> bool {
+    let signature = function.symbol_type().and_then(Type::as_function);
+    function.blocks().nth(1).is_some()
+        && signature.is_some_and(|it| it.results.iter().any(|&ty| is_image_or_sampler(ty)))
 }
 
 /// Whether a call makes a copy of what an argument points to, as `ByVal` has it do.

@@ -4,6 +4,7 @@
 //! linear in the input and the copies. Those count also in a private function that goes in the end.
 
 mod callee;
+mod images;
 mod splice;
 
 use rustc_hash::FxHashSet;
@@ -15,7 +16,7 @@ use crate::budget::Budget;
 use crate::call_graph::CallGraph;
 use crate::canonicalize::Canonicalizer;
 use crate::rewrite::{ValueMap, find_functions, for_each_symbol, retain_ops};
-use crate::{ENTRY_POINT_ABI, OptionKind, Options, Outcome, Pass, PassOption};
+use crate::{CONTRACTION_OFF, ENTRY_POINT_ABI, OptionKind, Options, Outcome, Pass, PassOption};
 use callee::Callee;
 use splice::{OverBudget, Splicer};
 
@@ -83,6 +84,13 @@ impl Inliner {
                     inlined: FxHashSet::default(),
                 };
                 if splicer.function(caller)? {
+                    images::repeat_in_consuming_blocks(body, caller);
+                    let is_strict = |&callee: &usize| {
+                        body[graph.functions[callee].op].attributes.get(CONTRACTION_OFF).is_some()
+                    };
+                    if graph.functions[number].callees.iter().any(is_strict) {
+                        body[caller].attributes.set(CONTRACTION_OFF, Attribute::Unit);
+                    }
                     self.canonicalizer.iter_mut().for_each(|it| it.function(body, caller));
                 }
             }

@@ -9,7 +9,7 @@ use spvweld_ir::{BlockId, Body, Name, OpId, RegionId};
 use super::callee::{Callee, Site, is_flat};
 use crate::budget::Budget;
 use crate::rewrite::{Builder, Cloner, ValueMap, is_construct, is_return, take_ops, terminator};
-use crate::spelled::{is_debug_info, makes_sampled_image};
+use crate::spelled::is_debug_info;
 
 pub(super) struct Splicer<'a> {
     pub(super) body: &'a mut Body,
@@ -67,7 +67,7 @@ impl Splicer<'_> {
     }
 
     fn block(&mut self, first: BlockId, site: Site) -> Result<(), OverBudget> {
-        let (mut block, mut is_split) = (first, false);
+        let mut block = first;
         for id in take_ops(self.body, block) {
             let op = self.body.op(id);
             let span = op.span;
@@ -80,14 +80,11 @@ impl Splicer<'_> {
                 if !self.budget.spend(callee.cost + constants) {
                     return Err(span);
                 }
-                is_split |= !callee.is_straight();
                 block = self.call(id, callee, block, site);
                 continue;
             }
             if is_construct(&op) {
                 self.region_of(id, Site { depth: site.depth + 1, ..site })?;
-            } else if is_split {
-                remake_sampled_images(self.body, id, block);
             }
             Builder::at_end(self.body, block, span).place(id);
         }
@@ -139,18 +136,6 @@ impl Splicer<'_> {
         }
         result.zip(returned).inspect(|&(old, new)| self.replaced.replace(old, new));
         after
-    }
-}
-
-/// Appends to `block` a copy of each sampled image that `user` takes, since control flow now lies
-/// between it and the original.
-fn remake_sampled_images(body: &mut Body, user: OpId, block: BlockId) {
-    for index in 0..body[user].operands.len() {
-        let maker = body.defining_op(body[user].operands[index]);
-        if let Some(maker) = maker.filter(|&op| makes_sampled_image(op)).map(|op| op.id) {
-            let copy = Cloner::within(body).op(maker, block);
-            body[user].operands[index] = body.op(copy).result();
-        }
     }
 }
 

@@ -55,6 +55,8 @@ pub struct Limits {
     pub workgroup_memory: Option<u32>,
     /// In bytes.
     pub push_constants: Option<u32>,
+    /// The most lanes that a subgroup is sure to be able to have.
+    pub subgroup_size: Option<u32>,
 }
 
 impl Target {
@@ -154,6 +156,7 @@ impl Limits {
             workgroup_size: sizes.reduce(|left, right| [0, 1, 2].map(|i| left[i].min(right[i]))),
             workgroup_memory: least(self.workgroup_memory, other.workgroup_memory),
             push_constants: least(self.push_constants, other.push_constants),
+            subgroup_size: least(self.subgroup_size, other.subgroup_size),
         }
     }
 }

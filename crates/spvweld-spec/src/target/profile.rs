@@ -154,15 +154,26 @@ impl Device<'_> {
             workgroup_size: size[0].zip(size[1]).zip(size[2]).map(|((x, y), z)| [x, y, z]),
             workgroup_memory: self.limit("/maxComputeSharedMemorySize"),
             push_constants: self.limit("/maxPushConstantsSize"),
+            subgroup_size: self.guaranteed(|block| {
+                let sizes = block.properties.values().flat_map(|members| {
+                    ["subgroupSize", "maxSubgroupSize"].map(|name| members.get(name)?.as_u64())
+                });
+                sizes.flatten().max()
+            }),
         }
     }
 
     /// The most that the device is sure to have of the limit at a JSON pointer.
     fn limit(&self, pointer: &str) -> Option<u32> {
-        let of_block = |block: &&Block| {
+        self.guaranteed(|block| {
             let limits = block.properties.get("VkPhysicalDeviceProperties")?.get("limits")?;
-            u32::try_from(limits.pointer(pointer)?.as_u64()?).ok()
-        };
+            limits.pointer(pointer)?.as_u64()
+        })
+    }
+
+    /// The most that the device is sure to have of the number that `read` finds in a block.
+    fn guaranteed(&self, read: impl Fn(&Block) -> Option<u64>) -> Option<u32> {
+        let of_block = |block: &&Block| u32::try_from(read(block)?).ok();
         self.groups.iter().filter_map(|group| group.iter().map(of_block).min()?).max()
     }
 }

@@ -2,7 +2,6 @@
 
 use spvweld_ir::attributes::kernel_enums::Rounding;
 use spvweld_ir::ops::arith::*;
-use spvweld_spec::spirv::FPRoundingMode;
 
 use crate::dialects::prelude::*;
 
@@ -74,32 +73,19 @@ fn extend_float(l: &mut Lowering<'_>, op: OpId) -> Lowered {
 
 fn truncate_float(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let Cast { from, to, value } = Cast::of(l, op)?;
-    let mode = match l.op(op).attribute("roundingmode").and_then(Rounding::of) {
-        Some(Rounding::NearestAway) => refuse!("SPIR-V cannot round ties away from zero"),
-        Some(Rounding::NearestEven) if to.is_widened() => None,
-        Some(_) if to.is_widened() => {
-            refuse!("an emulated `{}` rounds only to the nearest", to.source)
+    let result = match l.op(op).attribute("roundingmode").and_then(Rounding::of) {
+        // Rounding to a `bf16` is done on integers, and to the nearest on any device.
+        Some(mode) if mode != Rounding::NearestEven || to.source != Type::BF16 => {
+            super::rounding::truncate(l, to, value, mode)?
         }
-        Some(Rounding::NearestEven) => Some(FPRoundingMode::RTE),
-        Some(Rounding::Downward) => Some(FPRoundingMode::RTN),
-        Some(Rounding::Upward) => Some(FPRoundingMode::RTP),
-        Some(Rounding::TowardZero) => Some(FPRoundingMode::RTZ),
-        None => None,
-    };
-    let converted = match mode {
-        Some(mode) => {
-            let new = l.out.op(&spirv::F_CONVERT).operands([value]).result(to.ty);
-            l.out.add_value(with_enum(
-                new,
-                "fp_rounding_mode",
-                &enums::FP_ROUNDING_MODE,
-                mode as u32,
-            ))
+        _ => {
+            let converted = match to.is_widened() && from.width() == 64 {
+                true => round_to_odd(l, value),
+                false => l.convert_to(&spirv::F_CONVERT, value, to.ty),
+            };
+            l.round(to, converted)?
         }
-        None if to.is_widened() && from.width() == 64 => round_to_odd(l, value),
-        None => l.convert_to(&spirv::F_CONVERT, value, to.ty),
     };
-    let result = l.round(to, converted)?;
     l.give(op, &[result])
 }
 

@@ -110,8 +110,23 @@ fn rounded_quotient(l: &mut Lowering<'_>, lhs: ValueId, rhs: ValueId, direction:
 pub(super) fn lower_extended(l: &mut Lowering<'_>, op: OpId, def: &'static OpDef) -> Lowered {
     let (pair, is_sum) = (Pair::of(l, op)?, def == &spirv::I_ADD_CARRY);
     let number = pair.number;
-    let operands = pair.extended(l, if def == &spirv::S_MUL_EXTENDED { Signed } else { Unsigned });
-    let (low, high) = if number.is_emulated() {
+    let sign = if def == &spirv::S_MUL_EXTENDED { Signed } else { Unsigned };
+    let mut operands = pair.extended(l, sign);
+    // OpenCL C has nothing like these instructions, and drivers such as PoCL cannot link them.
+    let environment = l.environment();
+    if environment.is_opencl() && is_sum && !number.is_emulated() {
+        let sum = l.apply(&spirv::I_ADD, &operands);
+        let carries = l.apply(&spirv::U_LESS_THAN, &[sum, operands[0]]);
+        return l.give(op, &[sum, carries]);
+    } else if environment.is_opencl() && number.width() < 32 {
+        operands =
+            operands.map(|it| if number.is_emulated() { it } else { l.promote(number, it, sign) });
+    } else if environment.is_opencl() && number.width() == 32 && environment.has(Capability::Int64)
+    {
+        let convert = if sign == Signed { &spirv::S_CONVERT } else { &spirv::U_CONVERT };
+        operands = operands.map(|it| l.convert_to(convert, it, Type::I64));
+    }
+    let (low, high) = if scalar_width(l.type_of(operands[0])) > number.width() {
         // All of it fits in the wide type.
         let whole = l.apply(if is_sum { &spirv::I_ADD } else { &spirv::I_MUL }, &operands);
         (whole, l.apply_integer(&spirv::SHIFT_RIGHT_LOGICAL, whole, number.width().into()))

@@ -4,6 +4,7 @@ mod casts;
 mod constants;
 mod floats;
 mod integers;
+mod rounding;
 mod small_floats;
 
 use spvweld_ir::attributes::kernel_enums::{NO_NANS, NO_SIGNED_WRAP, NO_UNSIGNED_WRAP};
@@ -93,8 +94,10 @@ fn lower_binary(l: &mut Lowering<'_>, op: OpId) -> Lowered {
 fn lower_wrapping(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     const DECORATIONS: Extension = Extension::of("SPV_KHR_no_integer_wrap_decoration");
     lower_binary(l, op)?;
+    let target = &l.environment().target;
     if let Some(flags) = l.op(op).enumerant("overflowFlags")
-        && l.environment().has_extension(DECORATIONS)
+        && (l.environment().has_extension(DECORATIONS)
+            || target.has_extension(DECORATIONS) && target.version() >= Version::V1_4)
         && !l.types.number(l.op(op).result_type())?.is_emulated()
         && let Some(&new) = l.body()[l.out.block].ops.last()
     {

@@ -15,7 +15,7 @@ use spvweld_ir::{BlockId, Successor};
 
 use super::func::returned_value;
 use super::prelude::*;
-use schedule::Schedule;
+pub(super) use schedule::Schedule;
 
 /// The number that no block has but the first, to which nothing branches.
 const DONE: i64 = 0;

@@ -12,15 +12,15 @@ use spvweld_passes::rewrite::terminator;
 /// Cycles within this many others share one loop, which keeps the time linear.
 const MAX_LOOP_DEPTH: u32 = 64;
 
-pub(super) struct Schedule {
+pub(crate) struct Schedule {
     /// The first block of the function is the first here too. A block's number is its place.
-    pub(super) blocks: Vec<BlockId>,
+    pub(crate) blocks: Vec<BlockId>,
     /// By the number of a loop's first block: the number after its last.
-    pub(super) loop_ends: FxHashMap<usize, usize>,
+    pub(crate) loop_ends: FxHashMap<usize, usize>,
 }
 
 impl Schedule {
-    pub(super) fn of(body: &Body, blocks: &[BlockId]) -> Schedule {
+    pub(crate) fn of(body: &Body, blocks: &[BlockId]) -> Schedule {
         let mut schedule = Schedule { blocks: vec![blocks[0]], loop_ends: FxHashMap::default() };
         schedule.add(body, blocks, 0);
         schedule

@@ -35,7 +35,7 @@ pub(super) fn lower_scalar(l: &mut Lowering<'_>, op: OpId, builtin: BuiltIn) -> 
 pub(super) fn known_workgroup_size(l: &Lowering<'_>) -> Lowered<[u64; 3]> {
     let owner = l.body().owner(l.out.block);
     let mut around = owner.into_iter().flat_map(|op| std::iter::once(op).chain(op.ancestors()));
-    match around.find_map(workgroup_size).or(l.common_workgroup_size) {
+    match around.find_map(workgroup_size).or(l.kernels.common_workgroup_size) {
         Some(size) => Ok(size),
         None => refuse!("it needs the workgroup size, and the kernels do not name a single one"),
     }

@@ -13,8 +13,20 @@ fn in_subgroup(
     operands: &[ValueId],
 ) -> Lowered<ValueId> {
     l.environment().require_op(def)?;
-    let op = l.out.op(def).operands(operands.iter().copied()).result(l.type_of(operands[0]));
-    Ok(l.out.add_value(with_enum(op, "execution_scope", &enums::SCOPE, Scope::Subgroup as u32)))
+    Ok(by_scalars_in_opencl(l, operands[0], |l, value| {
+        let op = l.out.op(def).operands([value]).operands(operands[1..].iter().copied());
+        let op = with_enum(op, "execution_scope", &enums::SCOPE, Scope::Subgroup as u32);
+        l.out.add_value(op.result(l.type_of(value)))
+    }))
+}
+
+/// The OpenCL environment has its reductions and shuffles only for scalars.
+pub(super) fn by_scalars_in_opencl(
+    l: &mut Lowering<'_>,
+    value: ValueId,
+    emit: impl Fn(&mut Lowering<'_>, ValueId) -> ValueId,
+) -> ValueId {
+    if l.environment().is_opencl() { l.map_lanes(value, emit) } else { emit(l, value) }
 }
 
 fn lane(l: &mut Lowering<'_>) -> Lowered<ValueId> {
@@ -23,14 +35,18 @@ fn lane(l: &mut Lowering<'_>) -> Lowered<ValueId> {
 
 /// Whether `width` is known to take in the whole subgroup.
 fn is_whole_subgroup(l: &Lowering<'_>, width: ValueId) -> Lowered<bool> {
-    let size = l.environment().subgroup_size;
-    match l.body().constant_integer(width) {
-        Some(width) if width > size => Err(lacks(
+    let Some(width) = l.body().constant_integer(width) else { return Ok(false) };
+    let (environment, requested) = (l.environment(), &l.kernels.subgroup_sizes);
+    if let Some(limit) = environment.target.limits.subgroup_size
+        && width > limit.into()
+        && requested.iter().all(|&size| width > size)
+    {
+        return Err(lacks(
             format_args!("a width of {width}"),
-            format_args!("a `subgroup_size` above {size}"),
-        )),
-        width => Ok(width == Some(size)),
+            format_args!("a `subgroup_size` above {limit}"),
+        ));
     }
+    Ok(environment.exact_subgroup_size == Some(width) && requested.iter().all(|&it| it == width))
 }
 
 /// The result is valid where this lane and the one that it reads are both below `width`.

@@ -11,6 +11,7 @@ use spvweld_spec::spirv::StorageClass;
 
 use crate::dialects::prelude::*;
 use crate::dialects::{func, memref};
+use crate::refusal::lacks;
 use crate::types::Cell;
 
 const OF_THE_SOURCE: [&str; 6] = [
@@ -38,7 +39,7 @@ pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let is_kernel = l.op(op).attribute("gpu.kernel").is_some();
     let has_bindings = is_kernel && !l.environment().is_opencl();
     let mut inputs = func::converted_inputs(l, op)?;
-    let scalars = if has_bindings { scalar_cells(l, op)? } else { Vec::new() };
+    let scalars = if is_kernel { scalar_cells(l, op)? } else { Vec::new() };
     scalars.iter().for_each(|&(index, cell)| inputs[index] = cell.stored);
     let mut new = func::declare(l, op, &inputs)?;
     if is_kernel {
@@ -73,15 +74,32 @@ pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     func::lower_body(l, new)
 }
 
-/// Each scalar argument comes in a buffer of its own, where it lies as an element of a memref does.
+/// A scalar argument comes as the host wrote it, which is how an element of a memref lies: in a
+/// buffer of its own for Vulkan, and by value for OpenCL, where no parameter may be a boolean.
 fn scalar_cells(l: &Lowering<'_>, kernel: OpId) -> Lowered<Vec<(usize, Cell)>> {
+    use StorageClass::{CrossWorkgroup, Function, Generic, Private, StorageBuffer};
+    let is_opencl = l.environment().is_opencl();
     let mut cells = Vec::new();
     for (index, &ty) in func::input_types(l, kernel).iter().enumerate() {
         let converted = l.types.convert(ty)?;
-        if converted.is_spirv_scalar() {
-            cells.push((index, l.types.cell(ty, StorageClass::StorageBuffer)?));
-        } else if converted.as_pointer().is_none() {
+        let is_vector = converted.as_vector().is_some();
+        if let Some((_, class)) = converted.as_pointer() {
+            if is_opencl && matches!(class, Function | Private | Generic) {
+                refuse!("a host cannot hand an OpenCL kernel the `{class:?}` memory of `{ty}`");
+            }
+        } else if converted.is_spirv_scalar() || is_opencl && is_vector {
+            let cell = l.types.cell(ty, if is_opencl { CrossWorkgroup } else { StorageBuffer })?;
+            if is_vector && cell.is_packed() {
+                return Err(lacks(
+                    format_args!("the argument `{ty}`"),
+                    "a type of its lanes' size",
+                ));
+            }
+            cells.push((index, cell));
+        } else if !is_opencl {
             refuse!("a Vulkan kernel takes memrefs and scalars, and `{ty}` is neither");
+        } else if matches!(converted.kind(), TypeKind::Array { .. }) {
+            refuse!("an OpenCL kernel takes no array by value, as `{ty}` would be");
         }
     }
     Ok(cells)

@@ -6,13 +6,14 @@ mod kernels;
 mod modules;
 mod printf;
 mod reductions;
+mod uniformity;
 
 use spvweld_ir::ops::gpu::*;
 use spvweld_spec::spirv::{BuiltIn, MemorySemantics};
 
 use super::prelude::*;
 use builtins::{lower_axis, lower_scalar};
-pub(crate) use modules::lower_gpu_modules;
+pub(crate) use modules::{KernelFacts, lower_gpu_modules};
 
 pub(super) static RULES: Rules = &[
     (&FUNC, kernels::lower),

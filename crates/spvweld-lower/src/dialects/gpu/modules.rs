@@ -1,11 +1,11 @@
 //! A `gpu.module` stays, since launches name it. Its lowered copy goes where MLIR's host
 //! lowering looks for it: in front of it for Vulkan, and inside it for OpenCL.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_ir::ops::{func, gpu};
 use spvweld_ir::{BlockId, Body, NewOp, OpRef};
-use spvweld_passes::Outcome;
 use spvweld_passes::rewrite::{Cloner, SymbolTable, TARGET_ENV, find_ops, module_block};
+use spvweld_passes::{ENTRY_POINT_ABI, Outcome};
 use spvweld_spec::spirv::{AddressingModel, MemoryModel, StorageClass};
 
 use crate::dialects::prelude::*;
@@ -24,7 +24,7 @@ pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) ->
 
     let mut lowering = Lowering::new(body, conversion);
     for &copy in &copies {
-        lowering.common_workgroup_size = common_workgroup_size(lowering.op(copy));
+        lowering.kernels = KernelFacts::of(lowering.op(copy));
         lowering.lower_inside(copy);
     }
     let outcome = lowering.finish(&copies);
@@ -71,11 +71,31 @@ fn copy_module(body: &mut Body, source: OpId, symbols: &mut SymbolTable) -> OpId
     copy
 }
 
-fn common_workgroup_size(module: OpRef<'_>) -> Option<[u64; 3]> {
-    let kernels = module.children().filter(|op| op.attribute("gpu.kernel").is_some());
-    let mut sizes = kernels.map(super::kernels::workgroup_size);
-    let first = sizes.next()?;
-    first.filter(|_| sizes.all(|size| size == first))
+/// What rules need to know of a whole `gpu.module`, worked out before any of it is lowered.
+#[derive(Default)]
+pub(crate) struct KernelFacts {
+    /// The workgroup size, if all kernels have the same.
+    pub(super) common_workgroup_size: Option<[u64; 3]>,
+    /// The subgroup sizes that kernels ask for.
+    pub(super) subgroup_sizes: FxHashSet<i64>,
+    /// Each `gpu.all_reduce` that only a part of a workgroup may reach.
+    pub(super) divergent_reductions: FxHashSet<OpId>,
+}
+
+impl KernelFacts {
+    fn of(module: OpRef<'_>) -> KernelFacts {
+        let kernels = module.children().filter(|op| op.attribute("gpu.kernel").is_some());
+        let mut sizes = kernels.clone().map(super::kernels::workgroup_size);
+        let first = sizes.next().flatten();
+        let subgroup_size = |kernel: OpRef<'_>| {
+            kernel.attribute(ENTRY_POINT_ABI)?.as_record()?.get("subgroup_size")?.as_integer()
+        };
+        KernelFacts {
+            common_workgroup_size: first.filter(|_| sizes.all(|size| size == first)),
+            subgroup_sizes: kernels.filter_map(subgroup_size).collect(),
+            divergent_reductions: super::uniformity::divergent_reductions(module),
+        }
+    }
 }
 
 fn set_models(body: &mut Body, module: OpId, environment: &Environment, index: Type) {

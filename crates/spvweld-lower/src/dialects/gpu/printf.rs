@@ -11,14 +11,31 @@ pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
         refuse!("its format is not UTF-8");
     };
     let mut operands = l.operands_from(op, 0)?;
+    let mut conversions = conversions(&format);
     for (index, value) in operands.iter_mut().enumerate() {
         let number = l.types.number(l.op(op).operand_type(index))?;
-        *value =
-            l.extend(number, *value, if number.is_bool() { Sign::Unsigned } else { Sign::Signed });
+        let is_unsigned = conversions.next().is_some_and(|letter| "ouxX".contains(letter));
+        let sign = if is_unsigned || number.is_bool() { Sign::Unsigned } else { Sign::Signed };
+        // As in C, a narrow scalar is promoted. The format names the size of a vector's lanes.
+        *value = match number.ty.as_vector() {
+            Some(_) => l.extend(number, *value, sign),
+            None if number.ty == Type::F16 => l.convert_to(&spirv::F_CONVERT, *value, Type::F32),
+            None => l.promote(number, *value, sign),
+        };
     }
     operands.insert(0, string(l, &format));
     l.out.value(&spirv::CL_PRINTF, &operands, Type::I32);
     Ok(())
+}
+
+/// The letter that ends each conversion of `format` that takes an argument.
+fn conversions(format: &str) -> impl Iterator<Item = char> {
+    let mut rest = format.chars();
+    let next = move || {
+        rest.find(|&it| it == '%')?;
+        rest.find(|&it| "diouxXfFeEgGaAcsp%".contains(it))
+    };
+    std::iter::from_fn(next).filter(|&letter| letter != '%')
 }
 
 /// A pointer to the first byte of `text`, which ends in a zero.

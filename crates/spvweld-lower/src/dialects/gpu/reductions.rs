@@ -5,6 +5,7 @@ use spvweld_ir::ops::arith;
 use spvweld_spec::spirv::{BuiltIn, GroupOperation, MemorySemantics, Scope, StorageClass};
 
 use super::builtins::{known_workgroup_size, position_type};
+use super::exchanges::by_scalars_in_opencl;
 use crate::dialects::arith::{Pair, combine};
 use crate::dialects::prelude::*;
 
@@ -54,7 +55,7 @@ impl Group {
         let op = l.op(op);
         Group {
             scope,
-            is_uniform: op.attribute("uniform").is_some(),
+            is_uniform: scope == Scope::Workgroup || op.attribute("uniform").is_some(),
             cluster_size: op.integer("cluster_size"),
         }
     }
@@ -67,7 +68,11 @@ impl Group {
         value: ValueId,
     ) -> Lowered<ValueId> {
         let method = method(reduction, number);
-        let extended = l.extend(number, value, method.sign);
+        let extended = match self.uniform_instruction(l, &method) {
+            // The OpenCL environment has these for no integer of less than 32 bits.
+            Some(_) => l.promote(number, value, method.sign),
+            None => l.extend(number, value, method.sign),
+        };
         let mut result = self.emit(l, &method, extended)?;
         if !number.is_float() {
             return Ok(l.truncate(number, result));
@@ -82,12 +87,27 @@ impl Group {
         l.round(number, result)
     }
 
-    fn emit(self, l: &mut Lowering<'_>, method: &Method, value: ValueId) -> Lowered<ValueId> {
+    /// The instruction for invocations that all take part, if they do and the target has it.
+    fn uniform_instruction(self, l: &Lowering<'_>, method: &Method) -> Option<&'static OpDef> {
         let environment = l.environment();
         let may_be_uniform =
             self.is_uniform && self.cluster_size.is_none() && environment.is_opencl();
-        let uniform =
-            method.uniform.filter(|&def| may_be_uniform && environment.require_op(def).is_ok());
+        method.uniform.filter(|&def| may_be_uniform && environment.require_op(def).is_ok())
+    }
+
+    /// Whether a reduction over a workgroup is best done by one instruction. Only OpenCL has any:
+    /// the `OpGroupNonUniform` ones are for subgroups alone.
+    fn has_instruction(self, l: &Lowering<'_>, reduction: Reduction, number: Number) -> bool {
+        // A named target may have the extension for products, but few of its devices do.
+        let optional = &l.environment().target.only_with_extension;
+        let is_rare =
+            reduction == Reduction::Mul && optional.contains(Capability::GroupUniformArithmeticKHR);
+        self.uniform_instruction(l, &method(reduction, number)).is_some()
+            && !(is_rare && known_workgroup_size(l).is_ok())
+    }
+
+    fn emit(self, l: &mut Lowering<'_>, method: &Method, value: ValueId) -> Lowered<ValueId> {
+        let (environment, uniform) = (l.environment(), self.uniform_instruction(l, method));
         let (operation, capability) = match self.cluster_size {
             Some(_) => (GroupOperation::ClusteredReduce, Capability::GroupNonUniformClustered),
             None => (GroupOperation::Reduce, Capability::GroupNonUniformArithmetic),
@@ -97,14 +117,13 @@ impl Group {
             environment.require_op(method.non_uniform)?;
         }
         let cluster_size = self.cluster_size.map(|size| l.integer(Type::I32, size));
-        let op = l
-            .out
-            .op(uniform.unwrap_or(method.non_uniform))
-            .operands([value])
-            .operands(cluster_size);
-        let op = with_enum(op, "execution_scope", &enums::SCOPE, self.scope as u32);
-        let op = with_enum(op, "group_operation", &enums::GROUP_OPERATION, operation as u32);
-        Ok(l.out.add_value(op.result(l.type_of(value))))
+        Ok(by_scalars_in_opencl(l, value, |l, value| {
+            let op = l.out.op(uniform.unwrap_or(method.non_uniform));
+            let op = op.operands([value]).operands(cluster_size);
+            let op = with_enum(op, "execution_scope", &enums::SCOPE, self.scope as u32);
+            let op = with_enum(op, "group_operation", &enums::GROUP_OPERATION, operation as u32);
+            l.out.add_value(op.result(l.type_of(value)))
+        }))
     }
 }
 
@@ -126,10 +145,17 @@ pub(super) fn lower_subgroup(l: &mut Lowering<'_>, op: OpId) -> Lowered {
 
 /// Vulkan has no instruction over a whole workgroup, and no client has one for any body.
 pub(super) fn lower_workgroup(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    if l.kernels.divergent_reductions.contains(&op) {
+        refuse!(
+            "all invocations of a workgroup have to reach it together, and here only some may; \
+             move it out of the branch or loop, or write `uniform` if all or none do reach it"
+        );
+    }
     let (number, value) = (l.types.number(l.op(op).result_type())?, l.operand(op, 0)?);
+    let group = Group::of(l, op, Scope::Workgroup);
     let result = match l.op(op).attribute("op").and_then(Reduction::of) {
-        Some(reduction) if l.environment().is_opencl() => {
-            Group::of(l, op, Scope::Workgroup).reduce(l, reduction, number, value)?
+        Some(reduction) if group.has_instruction(l, reduction, number) => {
+            group.reduce(l, reduction, number, value)?
         }
         Some(reduction) => reduce_in_memory(l, value, |l, lhs, rhs| {
             combine(

@@ -8,7 +8,7 @@ use spvweld_ir::ops::math::*;
 use super::prelude::*;
 use expansions::*;
 
-const ABS: Library = Library(&spirv::GL_F_ABS, &spirv::CL_FABS);
+pub(super) const ABS: Library = Library(&spirv::GL_F_ABS, &spirv::CL_FABS);
 const ROUND_DOWN: Library = Library(&spirv::GL_FLOOR, &spirv::CL_FLOOR);
 const EXPONENTIAL: Library = Library(&spirv::GL_EXP, &spirv::CL_EXP);
 const LOGARITHM: Library = Library(&spirv::GL_LOG, &spirv::CL_LOG);

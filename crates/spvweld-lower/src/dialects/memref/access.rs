@@ -101,6 +101,11 @@ impl Element {
         let word = fold(l, &spirv::SHIFT_RIGHT_LOGICAL, scalar, per_word.ilog2().into());
         let place = fold(l, &spirv::BITWISE_AND, scalar, (per_word - 1).into());
         let shift = fold(l, &spirv::I_MUL, place, bits.into());
+        // SPIR-V lets a word be shifted by a 64-bit amount, but drivers built on LLVM fail on it.
+        let shift = match l.body().constant_integer(shift) {
+            Some(known) => l.integer(Type::I32, known),
+            None => l.convert_to(&spirv::U_CONVERT, shift, Type::I32),
+        };
         Field { word: self.pointer_to(l, word), shift, bits }
     }
 }
