@@ -1,5 +1,8 @@
 //! `spvweld opt` and its passes. `cargo xtask conformance passes` compares them with mlir-opt.
 
+mod images;
+mod llvm;
+
 use expect_test::{Expect, expect};
 use test_support::{Dispatch, Outcome, Peer, Program, project_root};
 
@@ -449,15 +452,6 @@ fn each_op_without_a_lowering_is_an_error_at_that_op() {
         spirv.GlobalVariable @v : !spirv.ptr<!spirv.struct<(vector<3xf32> [0], f32 [12])>, StorageBuffer>"#;
     let expected = ["3 pass/unsupported", "4 pass/unsupported", "6 pass/unsupported"];
     assert_eq!(errors(TO_LLVM, &module(contents)), expected);
-}
-
-#[test]
-fn a_function_of_the_module_never_stands_in_for_one_of_the_c_library() {
-    let function =
-        "spirv.func @erf(%x: f32) \"None\" {\n%y = spirv.CL.erf %x : f32\nspirv.Return }";
-    assert_eq!(errors(TO_LLVM, &module(function)), ["3 pass/unsupported"]);
-    let lowered = opt(TO_LLVM, &module(&function.replace("@erf", "@f"))).success().text();
-    assert!(lowered.contains("llvm.func @erf(f64) -> f64"));
 }
 
 #[test]

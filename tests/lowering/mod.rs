@@ -1,7 +1,12 @@
 //! Lowering kernels: what is refused and why, what each flag leaves, and what the result computes.
 
+mod floats;
 mod groups;
+mod narrow;
+mod opencl;
 mod refusals;
+mod targets;
+mod uniformity;
 mod values;
 
 use test_support::{Invocation, Kernel, Outcome, Peer};

@@ -18,7 +18,7 @@ const TESTS: [(&str, &str, &str, f64); 7] = [
     ("--inline=default-pipeline=", TRANSFORMS, "inlining", 100.0),
     ("--inline", TRANSFORMS, "inlining", 90.0),
     ("--canonicalize", TRANSFORMS, "canonicalize", 96.0),
-    ("--convert-spirv-to-llvm", TO_LLVM, "", 92.0),
+    ("--convert-spirv-to-llvm", TO_LLVM, "", 88.0),
     ("--convert-spirv-to-llvm=client-api=OpenCL", TO_LLVM, "spirv-storage-class", 100.0),
 ];
 

@@ -4,7 +4,8 @@ mod generate;
 
 use regex_lite::Regex;
 
-use crate::{Dispatch, Invocation, Peer};
+use crate::pocl::Launch;
+use crate::{Dispatch, Invocation, Peer, Scalar};
 pub use generate::Repertoire;
 
 /// From a kernel to a binary.
@@ -129,6 +130,23 @@ impl Kernel {
         Peer::validate("--target-env vulkan1.2", &binary).into_result()?;
         let dispatch = Dispatch::new(&binary, Parts::of(&self.text).name);
         Ok(Dispatch { workgroups: self.workgroups, ..dispatch }.run(&self.inputs))
+    }
+
+    /// The same on PoCL, for a kernel of one dimension whose target has `Kernel`. Its `scalars`
+    /// come before its buffers.
+    pub fn run_on_pocl(&self, spvweld: Invocation, scalars: &[Scalar]) -> Buffers {
+        let pipeline = PIPELINE.replacen(' ', "=use-64bit-index ", 1);
+        let opt = spvweld.words("opt - --emit spv").words(&pipeline).stdin(&self.text);
+        let binary = opt.run().into_result()?.stdout;
+        Peer::validate("--target-env opencl2.0", &binary).into_result()?;
+        let Parts { name, workgroup_size, .. } = Parts::of(&self.text);
+        let launch = Launch {
+            binary: &binary,
+            entry_point: name,
+            workgroups: self.workgroups[0] as usize,
+            workgroup_size: workgroup_size[0].parse().expect("a size"),
+        };
+        Ok(launch.run(scalars, &self.inputs))
     }
 
     /// The reference: MLIR runs the invocations one after another, so they must not cooperate.
