@@ -79,3 +79,25 @@ fn check_finds_nothing_in_what_the_passes_declare() {
         assert_eq!(check.success().findings(), [], "for `{target}`");
     }
 }
+
+#[test]
+fn a_promise_not_to_wrap_is_kept_only_where_the_api_knows_it() {
+    let text = r#"spirv.module Logical GLSL450 {
+      spirv.func @main() "None" {
+        %x = spirv.Undef : i32
+        %y = spirv.IAdd %x, %x {no_signed_wrap} : i32
+        spirv.Return
+      }
+      spirv.EntryPoint "GLCompute" @main
+      spirv.ExecutionMode @main "LocalSize", 1, 1, 1
+    }"#;
+    for (target, is_kept) in [("vulkan1.1", false), ("vulkan1.2", true), ("spv1.0", true)] {
+        let updated = opt(&format!("--spirv-update-vce --target {target}"), text).success().text();
+        assert_eq!(updated.contains("no_signed_wrap"), is_kept, "{updated}");
+        let check = crate::scratch()
+            .spvweld(&format!("check - --format json --target {target}"))
+            .stdin(updated)
+            .run();
+        assert_eq!(check.success().findings(), [], "for {target}");
+    }
+}

@@ -11,7 +11,7 @@ use spvweld_encode::{Assembled, Bodies, Source, assemble, encode_function};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::Place;
 use spvweld_ir::{Attribute, Body, Name, OpId, OpRef};
-use spvweld_spec::Triple;
+use spvweld_spec::{Extension, Triple, Version};
 use spvweld_target::{Analysis, CallGraph, Input, Scanner, interface_growth};
 
 use crate::rewrite::find_ops;
@@ -34,12 +34,26 @@ struct Update {
 fn run(body: &mut Body, options: &Options) -> Outcome {
     let mut found = Vec::new();
     for module in find_ops(body, &spirv::MODULE) {
+        drop_unregistered_promises(body, module, options);
         match deduce(body.op(module), options) {
             Ok(update) => apply(body, module, &update),
             Err(errors) => found.extend(errors),
         }
     }
     found
+}
+
+/// Before SPIR-V 1.4, the promises that an integer op does not wrap need an extension that Vulkan's
+/// registry lacks. The code means the same without them, and `check` would warn of the extension.
+fn drop_unregistered_promises(body: &mut Body, module: OpId, options: &Options) {
+    const DECORATIONS: Extension = Extension::of("SPV_KHR_no_integer_wrap_decoration");
+    let target = module_target(body.op(module), options.target.as_ref());
+    if target.version() < Version::V1_4 && target.unregistered.contains(DECORATIONS) {
+        for op in body.op(module).walk().map(|op| op.id).collect::<Vec<_>>() {
+            body[op].attributes.remove("no_signed_wrap");
+            body[op].attributes.remove("no_unsigned_wrap");
+        }
+    }
 }
 
 fn deduce(module: OpRef<'_>, options: &Options) -> Result<Update, Outcome> {
