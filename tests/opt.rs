@@ -482,7 +482,12 @@ fn lowered_text_is_read_again_unchanged() {
 /// What `@main` among the `contents` of a module returns on the CPU.
 #[track_caller]
 fn result_on_cpu(contents: &str) -> String {
-    let flat = Program::unwrapped(&opt(TO_LLVM, &module(contents)).success().text());
+    result_of_file(TO_LLVM, &module(contents))
+}
+
+#[track_caller]
+fn result_of_file(flags: &str, text: &str) -> String {
+    let flat = Program::unwrapped(&opt(flags, text).success().text());
     let run = Peer::MLIR_RUNNER.pipe("-e main --entry-point-result=i32", flat);
     run.success().text().trim().to_owned()
 }

@@ -1,8 +1,6 @@
 //! `--convert-spirv-to-llvm` keeps what decorations mean, or refuses them.
 
-use test_support::{Peer, Program};
-
-use super::{TO_LLVM, errors, module, opt, result_on_cpu};
+use super::{TO_LLVM, errors, module, opt, result_of_file, result_on_cpu};
 
 fn kernel_module(contents: &str) -> String {
     format!("spirv.module Physical64 OpenCL {{\n{contents}\n}}")
@@ -20,9 +18,7 @@ fn linked(name: &str, kind: &str) -> String {
 
 #[track_caller]
 fn result_of_kernel(flags: &str, contents: &str) -> String {
-    let flat = Program::unwrapped(&opt(flags, &kernel_module(contents)).success().text());
-    let run = Peer::MLIR_RUNNER.pipe("-e main --entry-point-result=i32", flat);
-    run.success().text().trim().to_owned()
+    result_of_file(flags, &kernel_module(contents))
 }
 
 #[test]

@@ -20,7 +20,8 @@ mod to_llvm;
 pub mod triples;
 mod update_vce;
 
-pub use abi::{CONTRACTION_OFF, ENTRY_POINT_ABI, INTERFACE_VAR_ABI};
+pub use abi::contraction::CONTRACTION_OFF;
+pub use abi::{ENTRY_POINT_ABI, INTERFACE_VAR_ABI};
 pub use components::components;
 pub use pass::{
     OptionKind, Options, Outcome, Pass, PassOption, Step, parse_pipeline, run_pipeline,

@@ -5,10 +5,13 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Body, OpId, OpRef};
 use spvweld_spec::spirv::{ExecutionMode, ExecutionModel};
 
-use super::CONTRACTION_OFF;
 use super::entry_points::add_mode;
 use crate::call_graph::CallGraph;
 use crate::rewrite::{Builder, module_block};
+
+/// The attribute of a function whose products and sums may not be fused. SPIR-V can say so only of
+/// a whole kernel, by an execution mode, which has to wait for the entry point.
+pub const CONTRACTION_OFF: &str = "spvweld.contraction_off";
 
 pub(super) fn add_modes(body: &mut Body, module: OpId) {
     let block = module_block(body, module);

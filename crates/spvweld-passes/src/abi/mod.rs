@@ -2,7 +2,7 @@
 //! execution modes.
 
 mod arguments;
-mod contraction;
+pub(crate) mod contraction;
 mod entry_points;
 mod interfaces;
 
@@ -22,9 +22,6 @@ use crate::{Options, Outcome, Pass};
 pub const ENTRY_POINT_ABI: &str = "spirv.entry_point_abi";
 /// The attribute that gives an argument its set and binding.
 pub const INTERFACE_VAR_ABI: &str = "spirv.interface_var_abi";
-/// The attribute of a function whose products and sums may not be fused. SPIR-V can say so only of
-/// a whole kernel, by an execution mode, which has to wait for the entry point.
-pub const CONTRACTION_OFF: &str = "spvweld.contraction_off";
 
 pub(crate) static PASS: Pass = Pass {
     flag: "spirv-lower-abi-attrs",
