@@ -150,6 +150,22 @@ fn a_deeply_shared_type_has_a_text_or_is_refused() {
     folder.run("convert a.spv -o a.mlir").exits(1).says("decode/no-text-form");
 }
 
+#[test]
+fn types_that_pass_a_limit_only_together_are_refused() {
+    let mut library = Library::default();
+    let large = (0..18).fold(INT, |half, _| library.ty(Op::TypeStruct, &[half, half]));
+    // The module's one attribute for the names of types mentions them all.
+    for integers in 0..40 {
+        let named = library.ty(Op::TypeStruct, &[vec![large], vec![INT; integers]].concat());
+        library.long_text(Op::Name, named);
+        library.variable(named);
+    }
+    let folder = library.written();
+    for command in ["convert a.spv", "link --create-library a.spv"] {
+        folder.run(&format!("{command} -o a.mlir")).exits(1).says("the text would be past a limit");
+    }
+}
+
 /// Each of many `functions` uses a table of 1,000 integers, or of structs that hold one.
 fn table(functions: u32, has_structs: bool) -> Library {
     let mut library = Library::default();
