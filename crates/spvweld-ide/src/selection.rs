@@ -7,6 +7,10 @@ use spvweld_syntax::{SyntaxKind, SyntaxNode};
 use crate::source::Source;
 use crate::tree::{labelled_blocks, nesting, span_of, tokens_at};
 
+/// The protocol nests each step in the one before, and an op with an error may have any number of
+/// brackets within each other.
+const MAX_STEPS: usize = 100;
+
 /// For each of `offsets`, ever larger spans around it, from its token to the whole file.
 pub fn selections(db: &dyn Db, file: File, offsets: &[u32]) -> Vec<Vec<Span>> {
     let root = Source::new(db, file)
@@ -31,6 +35,7 @@ fn spans_around(root: &SyntaxNode, offset: u32) -> Option<Vec<Span>> {
             }
         }
     }
+    spans.truncate(MAX_STEPS);
     Some(spans)
 }
 
