@@ -23,7 +23,7 @@ export interface SessionOptions {
   workingFolder: string;
   log: vscode.LogOutputChannel;
   onSettled: () => void;
-  /** The process ended, and not because of `Session.stop`. */
+  /** The process or its output ended, and not because of `Session.stop`. */
   onExit: () => void;
 }
 
@@ -45,7 +45,10 @@ export class Session {
       initializationFailedHandler: () => false,
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue }),
-        closed: () => ({ action: CloseAction.DoNotRestart }),
+        closed: () => {
+          this.noteEnd();
+          return { action: CloseAction.DoNotRestart };
+        },
       },
     });
     this.client.onNotification(settledNotification, options.onSettled);
@@ -76,16 +79,21 @@ export class Session {
   }
 
   private spawn(): ChildProcess {
-    const { program, workingFolder, log, onExit } = this.options;
     this.stopping.signal.throwIfAborted();
-    const ended = (cause: unknown) => {
-      if (this.stopping.signal.aborted) return;
-      log.error(`The server ended: ${String(cause)}`);
-      onExit();
+    this.process = spawn(this.options.program, ["lsp"], { cwd: this.options.workingFolder });
+    const noteExit = (cause: string) => {
+      this.options.log.info(`The server's process ended: ${cause}`);
+      this.noteEnd();
     };
-    this.process = spawn(program, ["lsp"], { cwd: workingFolder });
-    return this.process.on("error", ended).on("exit", (code, signal) => {
-      ended(signal ?? `exit code ${String(code)}`);
+    this.process.on("error", (error) => {
+      noteExit(error.message);
     });
+    return this.process.on("exit", (code, signal) => {
+      noteExit(signal ?? `exit code ${String(code)}`);
+    });
+  }
+
+  private noteEnd(): void {
+    if (!this.stopping.signal.aborted) this.options.onExit();
   }
 }

@@ -31,7 +31,7 @@ export function everydayJobs(code: Workbench, layout: Layout): void {
   const first = (name: string) => path.join(layout.first, name);
   const second = (name: string) => path.join(layout.second, name);
   const read = (file: string) => readFileSync(file, "utf8");
-  const spvweld = (...words: string[]) => execFileSync(variable("SPVWELD"), words, { cwd: layout.first });
+  const spvweld = (...words: string[]) => execFileSync(variable("SPVWELD"), words, { cwd: layout.first, stdio: "pipe" });
   const press = (key: string) => code.page.keyboard.press(key);
   const type = (text: string) => code.page.keyboard.type(text);
 
@@ -161,6 +161,10 @@ export function everydayJobs(code: Workbench, layout: Layout): void {
       write(first(name), whole);
       await hasModule();
     }
+    renameSync(first("a.mlir"), first("a.old"));
+    await code.lacks(LINE_BESIDE, /spirv\.func\s@alpha\(/);
+    renameSync(first("a.old"), first("a.mlir"));
+    await hasModule();
   });
 
   step("a binary opens as read-only text, and both views survive a reload", async () => {
@@ -173,7 +177,7 @@ export function everydayJobs(code: Workbench, layout: Layout): void {
     await type("x");
     await code.shows(".monaco-editor-overlaymessage", "read-only");
     const runCount = serverIds().length;
-    await code.load(layout.workspace);
+    await code.reload();
     await eventually("the server starts again", () => serverIds().length > runCount);
     await code.shows(LINE, /spirv\.func\s@wide/);
     await code.shows(LINE_BESIDE, /spirv\.func\s@alpha\(/);

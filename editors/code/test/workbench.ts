@@ -84,6 +84,11 @@ export class Workbench {
     await this.page.locator("[id='status.problems']").waitFor();
   }
 
+  /** Reloads as a user does, which lets VS Code save its tabs. */
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent("load"), this.run("Developer: Reload Window")]);
+  }
+
   /** Declares tests that build on each other. After a failure the rest fail at once, without waiting. */
   steps(series: string): (name: string, body: () => Promise<void>) => void {
     let isOnTrack = true;
