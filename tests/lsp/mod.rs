@@ -9,6 +9,8 @@ mod neovim;
 mod parts;
 mod protocol;
 mod rename;
+#[cfg(target_os = "linux")]
+mod renewal;
 mod selection;
 mod types;
 mod workspace;

@@ -3,7 +3,7 @@
 //! Documents are named relative to the folder. A place in one is given by the text around it,
 //! with a `|` at the cursor.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -32,6 +32,8 @@ pub struct Editor {
     documents: HashMap<String, (String, i64)>,
     /// The parameters of the last `publishDiagnostics` for each URI.
     published: HashMap<String, Value>,
+    newly_published: BTreeSet<String>,
+    answered_ids: Vec<u64>,
 }
 
 /// A published diagnostic.
@@ -65,6 +67,8 @@ impl Editor {
             next_id: 0,
             documents: HashMap::new(),
             published: HashMap::new(),
+            newly_published: BTreeSet::new(),
+            answered_ids: Vec::new(),
         };
         let capabilities = json!({ "textDocument": {
             "hover": { "contentFormat": ["markdown"] },
@@ -123,13 +127,27 @@ impl Editor {
                 panic!("no such message ({error}); the diagnostics are {:#?}", self.published)
             });
             if message["method"] == "textDocument/publishDiagnostics" {
-                self.published.insert(string(&message["params"]["uri"]), message["params"].clone());
+                let uri = string(&message["params"]["uri"]);
+                self.published.insert(uri.clone(), message["params"].clone());
+                self.newly_published.insert(uri);
+            } else if message["method"].is_null() {
+                self.answered_ids.extend(message["id"].as_u64());
             }
             if is_wanted(&message) {
                 return message;
             }
             assert!(message["method"] != "window/showMessage", "the server complains: {message}");
         }
+    }
+
+    /// The URIs whose diagnostics have been received since the last call.
+    pub fn take_published_uris(&mut self) -> BTreeSet<String> {
+        std::mem::take(&mut self.newly_published)
+    }
+
+    /// The id of each answer that has been received, in order.
+    pub fn answered_ids(&self) -> &[u64] {
+        &self.answered_ids
     }
 
     /// The result, or the error.
@@ -290,6 +308,10 @@ impl Editor {
         let line = text[..offset].rsplit('\n').next().unwrap_or_default();
         let character = if self.is_utf8 { line.len() } else { line.encode_utf16().count() };
         json!({ "line": text[..offset].matches('\n').count(), "character": character })
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.server.id()
     }
 
     /// The server's resident memory, as Linux tells it.

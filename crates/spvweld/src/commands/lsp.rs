@@ -10,10 +10,13 @@ pub(crate) struct Lsp {
     /// Changes nothing. Some clients always pass it
     #[arg(long, hide = true)]
     stdio: bool,
+    /// Serve from a child process, as on systems that have no `exec`
+    #[arg(long, hide = true)]
+    supervise: bool,
 }
 
 impl Lsp {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
-        crate::lsp::serve(session.settings())
+        crate::lsp::serve(session.settings(), self.supervise)
     }
 }

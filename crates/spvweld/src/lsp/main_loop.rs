@@ -1,6 +1,5 @@
 //! The main thread: takes one event at a time, and hands out snapshots.
 
-use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -16,8 +15,11 @@ use super::capabilities::{Client, announcement, roots};
 use super::contain::{Interruption, contain};
 use super::discovery::{Discovered, Discovery};
 use super::extensions::Configuration;
+use super::input::Input;
 use super::plans::Plans;
 use super::publisher::{Pass, Publisher};
+use super::relaunch::Relauncher;
+use super::renewal::{Handover, Renewal};
 use super::requests::{Pending, Requests};
 use super::snapshot::Snapshot;
 use super::transport::{self, Incoming, error};
@@ -33,6 +35,8 @@ const SAVE_TIME: Duration = Duration::from_millis(15);
 pub(super) enum Event {
     Incoming(Incoming),
     EndOfInput,
+    /// The reader has stopped as it was asked to, and has passed on all that it had read.
+    InputStopped,
     /// These files, or some that are not named, have changed.
     Disk(Vec<std::path::PathBuf>),
     Discovered(Discovered),
@@ -41,38 +45,44 @@ pub(super) enum Event {
 }
 
 pub(super) struct Server {
-    db: Database,
+    pub(super) db: Database,
     pub(super) workspace: Arc<Workspace>,
     plans: Arc<Plans>,
     pub(super) requests: Requests,
-    publisher: Publisher,
+    pub(super) publisher: Publisher,
     pub(super) discovery: Discovery,
-    events: Sender<Event>,
+    pub(super) renewal: Renewal,
+    /// `None` once the reader has been asked to stop, for a renewal.
+    pub(super) input: Option<Input>,
+    pub(super) events: Sender<Event>,
     watch: Option<notify::RecommendedWatcher>,
     is_unchecked: bool,
     /// An edit has come since all was last settled, so another may follow.
     pub(super) is_typing: bool,
     settle_at: Option<Instant>,
     reload_at: Option<Instant>,
-    is_shut_down: bool,
+    pub(super) is_shut_down: bool,
 }
 
 /// Serves on standard input and output until the client says `exit` or goes away.
-pub(crate) fn serve(overrides: Settings) -> Result<()> {
+pub(crate) fn serve(overrides: Settings, wants_supervisor: bool) -> Result<()> {
+    let (relauncher, handover) = Relauncher::start(wants_supervisor)?;
     let (sender, events) = unbounded();
-    let reader = sender.clone();
-    std::thread::spawn(move || {
-        let mut input = io::stdin().lock();
-        while let Ok(Some(incoming)) = transport::read(&mut input) {
-            let _ = reader.send(Event::Incoming(incoming));
-        }
-        let _ = reader.send(Event::EndOfInput);
-    });
-    let Some(Request { id, params, .. }) = await_initialize(&events) else { return Ok(()) };
-    let mut server = Server::new(sender, overrides, &params)?;
-    transport::respond(&id, announcement(server.workspace.client));
+    let mut server;
+    if let Some(handover) = handover {
+        let handover: Handover = serde_json::from_slice(&handover)?;
+        server = Server::new(sender.clone(), overrides, relauncher, &handover.initialize)?;
+        server.contained(|server| server.take_over(handover));
+        server.input = Some(Input::start(sender)?);
+    } else {
+        let input = Input::start(sender.clone())?;
+        let Some(Request { id, params, .. }) = await_initialize(&events) else { return Ok(()) };
+        server = Server::new(sender, overrides, relauncher, &params)?;
+        server.input = Some(input);
+        transport::respond(&id, announcement(server.workspace.client));
+        server.configure(&Configuration::from_json(&params["initializationOptions"]));
+    }
     server.discovery.search(&server.workspace.roots);
-    server.configure(&Configuration::from_json(&params["initializationOptions"]));
     if !server.run(&events) {
         // The protocol asks for this code, which otherwise stands for errors in the input.
         std::process::exit(1);
@@ -109,7 +119,12 @@ fn await_initialize(events: &Receiver<Event>) -> Option<Request> {
 }
 
 impl Server {
-    fn new(events: Sender<Event>, overrides: Settings, initialize: &Value) -> Result<Server> {
+    fn new(
+        events: Sender<Event>,
+        overrides: Settings,
+        relauncher: Relauncher,
+        initialize: &Value,
+    ) -> Result<Server> {
         let mut workspace = Workspace::default();
         workspace.client = Client::new(initialize);
         workspace.roots = roots(initialize);
@@ -121,6 +136,8 @@ impl Server {
             publisher: Publisher::start()?,
             requests: Requests::start(events.clone())?,
             discovery: Discovery::start(events.clone())?,
+            renewal: Renewal::new(relauncher, initialize.clone()),
+            input: None,
             events,
             watch: None,
             is_unchecked: false,
@@ -138,7 +155,8 @@ impl Server {
             if events.is_empty() {
                 self.contained(Server::do_what_is_due);
             }
-            let event = match self.settle_at.into_iter().chain(self.reload_at).min() {
+            let deadlines = [self.settle_at, self.reload_at, self.renewal.due_at];
+            let event = match deadlines.into_iter().flatten().min() {
                 Some(deadline) => events.recv_deadline(deadline).ok(),
                 None => events.recv().ok(),
             };
@@ -162,7 +180,13 @@ impl Server {
     }
 
     fn handle(&mut self, event: Event) {
+        self.renewal.due_at.take_if(|_| matches!(event, Event::Incoming(_)));
         match event {
+            Event::InputStopped => {
+                self.renewal.is_input_stopped = true;
+                self.is_typing = false;
+                self.dispatch_waiting();
+            }
             Event::Incoming(Incoming::Malformed(id, failure)) => {
                 transport::respond_with_error(id.as_ref(), failure)
             }
@@ -234,9 +258,10 @@ impl Server {
             self.publisher.run(Pass::Settled, self.snapshot());
             self.dispatch_waiting();
         }
+        self.renew_if_due();
     }
 
-    fn snapshot(&self) -> Snapshot {
+    pub(super) fn snapshot(&self) -> Snapshot {
         Snapshot {
             workspace: Arc::clone(&self.workspace),
             plans: Arc::clone(&self.plans),

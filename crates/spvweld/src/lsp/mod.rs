@@ -2,7 +2,7 @@
 //!
 //! | thread | does |
 //! | --- | --- |
-//! | reader | splits standard input into messages (`transport`) |
+//! | reader | splits standard input into messages (`input`, `transport`) |
 //! | main | applies edits and changes on the disk (`main_loop`, `workspace`) |
 //! | diagnostics | checks after each change, and publishes (`publisher`) |
 //! | linker | makes the whole links of large groups (`plans`) |
@@ -12,6 +12,9 @@
 //! Only the main thread changes anything. The others work on a `Snapshot`, and a change first
 //! cancels them and waits until they have dropped it. So what is sent while a snapshot is held
 //! is never out of date.
+//!
+//! To free the types that it has interned, the server now and then starts afresh (`renewal`). State
+//! that cannot be read from the disk again has to be a part of its `Handover`.
 
 mod capabilities;
 mod conflicts;
@@ -20,6 +23,7 @@ mod convert;
 mod discovery;
 mod extensions;
 mod handlers;
+mod input;
 mod link_findings;
 mod main_loop;
 mod notifications;
@@ -27,6 +31,8 @@ mod plans;
 mod positions;
 mod projects;
 mod publisher;
+mod relaunch;
+mod renewal;
 mod requests;
 mod snapshot;
 mod splits;

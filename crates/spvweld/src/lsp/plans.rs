@@ -12,12 +12,13 @@ use anyhow::Result;
 use crossbeam::channel::bounded;
 use rustc_hash::FxHashMap;
 use spvweld_db::link::{self, Combined, LinkModule, LinkRequest, Member};
-use spvweld_db::{Contents, Db, File, WORKER_STACK_BYTES, parallel_map};
+use spvweld_db::{Db, File, WORKER_STACK_BYTES, parallel_map};
 use spvweld_diagnostics::Diagnostic;
 
 use super::conflicts::plan_for_editor;
 use super::projects::Group;
 use super::snapshot::Snapshot;
+use super::workspace::size_of_file;
 
 /// A group up to this size is linked in full within a keystroke.
 const SMALL_GROUP_BYTES: usize = 128 << 10;
@@ -81,11 +82,7 @@ impl Snapshot {
     pub(super) fn is_large(&self, group: usize) -> bool {
         let mut total = 0;
         self.members()[group].iter().any(|file| {
-            total += match file.contents(&self.db) {
-                Contents::Text(text) => text.len(),
-                Contents::Binary(object) => size_of_val(object.words()),
-                Contents::Undecodable(_) => 0,
-            };
+            total += size_of_file(&self.db, *file);
             total > SMALL_GROUP_BYTES
         })
     }

@@ -12,6 +12,7 @@ use lsp_types::notification::PublishDiagnostics;
 use lsp_types::request::{InlayHintRefreshRequest, Request};
 use lsp_types::{PublishDiagnosticsParams, Url};
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 use spvweld_db::{Db, File, Location, WORKER_STACK_BYTES, link, parallel_map};
 use spvweld_diagnostics::Diagnostic;
 
@@ -27,12 +28,21 @@ pub(super) enum Pass {
 }
 
 pub(super) struct Publisher {
-    passes: Sender<(Pass, Snapshot)>,
+    jobs: Sender<Job>,
+}
+
+type Job = Box<dyn FnOnce(&mut State) + Send>;
+
+/// What the client has been sent, for the image that goes on from this one.
+#[derive(Deserialize, Serialize)]
+pub(super) struct Publications {
+    diagnostics: Vec<PublishDiagnosticsParams>,
+    refreshes: i32,
 }
 
 impl Publisher {
     pub(super) fn start() -> Result<Publisher> {
-        let (passes, queue) = unbounded::<(Pass, Snapshot)>();
+        let (jobs, queue) = unbounded::<Job>();
         let (started, is_started) = bounded(1);
         std::thread::Builder::new().stack_size(WORKER_STACK_BYTES).spawn(move || {
             // This thread is one of the pool's but mostly waits, so requests need another.
@@ -40,18 +50,40 @@ impl Publisher {
             spvweld_db::start_workers(cores.max(2));
             let _ = started.send(());
             let mut state = State::default();
-            for (pass, snapshot) in queue {
-                if let Err(Interruption::Panic(message)) = contain(|| state.run(pass, &snapshot)) {
-                    state.report_panic(message);
-                }
-            }
+            queue.iter().for_each(|job| job(&mut state));
         })?;
         is_started.recv()?;
-        Ok(Publisher { passes })
+        Ok(Publisher { jobs })
     }
 
     pub(super) fn run(&self, pass: Pass, snapshot: Snapshot) {
-        let _ = self.passes.send((pass, snapshot));
+        let _ = self.jobs.send(Box::new(move |state| state.run_contained(pass, &snapshot)));
+    }
+
+    /// Waits for the passes that have been asked for.
+    pub(super) fn publications(&self) -> Publications {
+        self.wait_for(|state| {
+            let params = |it: &Published| {
+                PublishDiagnosticsParams::new(it.uri.clone(), it.diagnostics.clone(), it.version)
+            };
+            let shown = state.published.values().filter(|it| it.is_known_to_client());
+            Publications { diagnostics: shown.map(params).collect(), refreshes: state.refreshes }
+        })
+    }
+
+    /// Checks everything, and publishes what differs from `publications`. It waits for the whole
+    /// links, since after a quicker pass their findings would vanish for a moment.
+    pub(super) fn take_over(&self, publications: Publications, snapshot: Snapshot) {
+        self.wait_for(move |state| {
+            state.adopt(publications, &snapshot);
+            state.run_contained(Pass::Settled, &snapshot);
+        });
+    }
+
+    fn wait_for<T: Send + 'static>(&self, job: impl FnOnce(&mut State) -> T + Send + 'static) -> T {
+        let (sender, outcome) = bounded(1);
+        let _ = self.jobs.send(Box::new(move |state| drop(sender.send(job(state)))));
+        outcome.recv().expect("the thread contains the panics of its passes")
     }
 }
 
@@ -73,7 +105,41 @@ struct Published {
     revision: u64,
 }
 
+impl Published {
+    fn is_known_to_client(&self) -> bool {
+        self.version.is_some() || !self.diagnostics.is_empty()
+    }
+}
+
+fn clear(uri: Url) {
+    transport::notify::<PublishDiagnostics>(&PublishDiagnosticsParams::new(uri, Vec::new(), None));
+}
+
 impl State {
+    fn adopt(&mut self, publications: Publications, snapshot: &Snapshot) {
+        let workspace = &snapshot.workspace;
+        let files = workspace.documents.keys().map(|&file| (workspace.shown_uri(file), file));
+        let files: FxHashMap<&Url, File> = files.collect();
+        self.refreshes = publications.refreshes;
+        for PublishDiagnosticsParams { uri, diagnostics, version } in publications.diagnostics {
+            match files.get(&uri) {
+                // No document has revision 0, so the next pass checks each of these.
+                Some(&file) => {
+                    _ = self
+                        .published
+                        .insert(file, Published { uri, version, diagnostics, revision: 0 })
+                }
+                None => clear(uri),
+            }
+        }
+    }
+
+    fn run_contained(&mut self, pass: Pass, snapshot: &Snapshot) {
+        if let Err(Interruption::Panic(message)) = contain(|| self.run(pass, snapshot)) {
+            self.report_panic(message);
+        }
+    }
+
     fn run(&mut self, pass: Pass, snapshot: &Snapshot) {
         let (db, workspace) = (&snapshot.db, &snapshot.workspace);
         db.unwind_if_revision_cancelled();
@@ -203,14 +269,7 @@ impl State {
         let gone = self.published.extract_if(|file, old| {
             !workspace.documents.contains_key(file) || *workspace.shown_uri(*file) != old.uri
         });
-        for (_, old) in gone.filter(|(_, old)| old.version.is_some() || !old.diagnostics.is_empty())
-        {
-            transport::notify::<PublishDiagnostics>(&PublishDiagnosticsParams::new(
-                old.uri,
-                Vec::new(),
-                None,
-            ));
-        }
+        gone.filter(|(_, old)| old.is_known_to_client()).for_each(|(_, old)| clear(old.uri));
     }
 
     fn announce_settled(&mut self, snapshot: &Snapshot) {

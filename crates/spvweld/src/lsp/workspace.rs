@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use lsp_types::{TextDocumentContentChangeEvent, Url};
+use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_db::{Contents, Database, File, Position};
 use spvweld_diagnostics::{Diagnostic, codes};
@@ -183,6 +183,24 @@ impl Workspace {
         known.is_none() || self.documents[&file].is_manifest()
     }
 
+    /// What [`Workspace::open`] has to be given, in this order, to have the same documents open.
+    pub(super) fn open_documents(&self, db: &Database) -> Vec<TextDocumentItem> {
+        let mut open = Vec::from_iter(&self.open);
+        // Of two names for one file, the one that is opened first stands for it in link groups.
+        open.sort_by_key(|&(uri, file)| {
+            self.handles.get(&Identity::InEditor(uri.clone())) == Some(file)
+        });
+        let item = |(uri, &file): (&Url, &File)| {
+            let Source::Editor { version, has_mark } = self.documents[&file].source else {
+                return None;
+            };
+            let mark = if has_mark { BYTE_ORDER_MARK } else { "" };
+            let text = [mark, file.text(db).map_or("", |text| text)].concat();
+            Some(TextDocumentItem::new(uri.clone(), String::new(), version, text))
+        };
+        open.into_iter().filter_map(item).collect()
+    }
+
     pub(super) fn edit(
         &mut self,
         db: &mut Database,
@@ -264,6 +282,14 @@ impl Workspace {
     fn set(&mut self, file: File, document: Document) {
         self.revision += 1;
         self.documents.insert(file, Document { revision: self.revision, ..document });
+    }
+}
+
+pub(super) fn size_of_file(db: &Database, file: File) -> usize {
+    match file.contents(db) {
+        Contents::Text(text) => text.len(),
+        Contents::Binary(object) => size_of_val(object.words()),
+        Contents::Undecodable(_) => 0,
     }
 }
 
