@@ -304,8 +304,9 @@ mod tests {
 
     #[test]
     fn lines_above_a_function_leave_the_skeleton_alone() {
-        let skeleton =
-            |above| split_items(&format!("{above}m {{\n{above}func.func @f() {{}}\n}}")).skeleton;
+        let skeleton = |above| {
+            split_items(&format!("{above}m {{\n{above}func.func @f() {{ return }}\n}}")).skeleton
+        };
         assert_eq!(skeleton(""), skeleton("// note\n\n"));
     }
 
