@@ -21,7 +21,7 @@ spirv.module Logical GLSL450 {
 "#;
 
 /// Whole ops, each with a `|` where its types begin.
-const OPS: [&str; 18] = [
+const OPS: [&str; 19] = [
     "%r = spirv.mlir.addressof @data : |!buffer",
     "%r = spirv.mlir.addressof @tile : |!spirv.ptr<!spirv.array<8 x f32>, Workgroup>",
     "%r = spirv.mlir.referenceof @size : |i64",
@@ -37,6 +37,7 @@ const OPS: [&str; 18] = [
     "%r = spirv.FAdd %v, %v : |vector<3xf32>",
     "%r = spirv.FOrdLessThan %v, %v : |vector<3xf32>",
     "%r = spirv.ShiftLeftLogical %i, %one : |i32, i32",
+    "%r = spirv.IAddCarry %i, %one : |!spirv.struct<(i32, i32)>",
     "%r = spirv.Dot %v, %v : |vector<3xf32> -> f32",
     "%r = spirv.VectorShuffle [0 : i32, 4 : i32] %v, %v : |vector<3xf32>, vector<3xf32> -> vector<2xf32>",
     "%r = \"spirv.FOrdEqual\"(%v, %v) : |(vector<3xf32>, vector<3xf32>) -> vector<3xi1>",

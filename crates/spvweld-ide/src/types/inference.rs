@@ -6,7 +6,8 @@
 use rustc_hash::FxHashSet;
 use spvweld_ir::ops::annotation::{self, AnnotationPiece, type_list};
 use spvweld_ir::ops::{self, Syntax};
-use spvweld_ir::{Attribute, Body, NewOp, OpRef, Type, verifier};
+use spvweld_ir::types::{Member, StructType};
+use spvweld_ir::{Attribute, Body, NewOp, OpRef, Type, TypeKind, verifier};
 use spvweld_spec::spirv::StorageClass;
 
 use super::site::TypeSite;
@@ -96,20 +97,45 @@ impl TypeSite<'_> {
         singles.extend(results.iter().filter_map(|slot| slot.constraint.fixed));
         for &operand in &distinct(operands.iter().copied().filter(|ty| !ty.is_unknown())) {
             singles.extend(results.iter().filter_map(|slot| (slot.source?.1.derive)(operand)));
-            let parts = parts_of([operand]);
-            singles.extend(&parts);
-            if let Some((_, storage)) = operand.as_pointer() {
-                singles.extend(parts[1..].iter().map(|&part| Type::pointer(part, storage)));
-            } else if operand.scalar().is_spirv_scalar() {
-                singles.extend(SCALARS.map(|scalar| operand.with_scalar(scalar)));
-                singles.extend((2..=4).map(|lanes| Type::vector(lanes, operand.scalar())));
-            }
+            singles.extend(related_types(operand));
+        }
+        if !operands.is_empty() {
+            singles.extend(
+                SCALARS.into_iter().chain(vectors_of(Type::I32)).chain(vectors_of(Type::F32)),
+            );
         }
         let own = self.op.result_types().collect::<Vec<_>>();
         let returned = symbols.iter().filter_map(|ty| Some(ty.as_function()?.results.to_vec()));
         let lists = [own].into_iter().chain(returned).chain(singles.into_iter().map(|ty| vec![ty]));
         distinct(lists.filter(|list| !list.iter().any(|ty| ty.is_unknown())))
     }
+}
+
+/// The parts of `operand`, pointers to them, and types of its shape or made of its scalar.
+fn related_types(operand: Type) -> Vec<Type> {
+    let mut related = parts_of([operand]);
+    let pair = |second: Type| {
+        let member = |ty| Member { ty, offset: None, decorations: Box::default() };
+        let members = [operand, second].map(member).into();
+        Type::new(TypeKind::Struct(StructType { name: None, members, decorations: Box::default() }))
+    };
+    if let Some((_, storage)) = operand.as_pointer() {
+        let pointers: Vec<_> = related[1..].iter().map(|&it| Type::pointer(it, storage)).collect();
+        related.extend(pointers);
+    } else if let TypeKind::Matrix { column, .. } = operand.kind() {
+        let matrices = |column| (2..=4).map(move |columns| TypeKind::Matrix { columns, column });
+        related.extend(vectors_of(column.scalar()).flat_map(matrices).map(Type::new));
+        related.extend(vectors_of(column.scalar()));
+    } else if operand.scalar().is_spirv_scalar() {
+        related.extend(SCALARS.map(|scalar| operand.with_scalar(scalar)));
+        related.extend(vectors_of(operand.scalar()));
+        related.extend([operand, operand.with_scalar(Type::I32)].map(pair));
+    }
+    related
+}
+
+fn vectors_of(scalar: Type) -> impl Iterator<Item = Type> {
+    (2..=4).map(move |lanes| Type::vector(lanes, scalar))
 }
 
 /// `types` and the types within them, outer ones first.
