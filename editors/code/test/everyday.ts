@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import path from "node:path";
 
 import { CALLER, LIBRARY, kernel, manifest } from "./sources";
@@ -72,10 +72,18 @@ export function everydayJobs(code: Workbench, layout: Layout): void {
   step("the folder's program runs only once the folder is trusted", async () => {
     write(ownServer, `#!/bin/sh\necho "$1 $$" >> '${runs}'\nexec '${variable("SPVWELD")}' "$@"\n`, 0o755);
     await code.shows(".statusbar", "Restricted Mode");
+    const link = path.join(code.root, `${layout.name}.link`);
+    symlinkSync(ownServer, link);
     // Each choice comes with a target, which shows when the choice has been acted on.
-    for (const [index, program] of ["own-server", "bin/own-server", ownServer, "${workspaceFolder}/bin/own-server"].entries()) {
-      useServer(program, `spv1.${String(index + 3)}`);
-      await code.shows(TARGET, `spv1.${String(index + 3)}`);
+    for (const [program, target] of [
+      ["own-server", "vulkan1.2"],
+      ["bin/own-server", "spv1.3"],
+      [ownServer, "spv1.4"],
+      [link, "spv1.5"],
+      ["${workspaceFolder}/bin/own-server", "spv1.6"],
+    ] as const) {
+      useServer(program, target);
+      await code.shows(TARGET, target);
     }
     layout.configure({ "spvweld.server.path": ownServer, "spvweld.target": "vulkan1.3" });
     await code.shows(TARGET, "vulkan1.3");

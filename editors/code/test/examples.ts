@@ -2,10 +2,11 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 
-import { PROBLEM, type Workbench, write } from "./workbench";
+import { kernel, manifest } from "./sources";
+import { PROBLEM, type Workbench, variable, write } from "./workbench";
 
 export function exampleProject(code: Workbench): void {
   const step = code.steps("examples");
@@ -35,6 +36,21 @@ export function exampleProject(code: Workbench): void {
     await code.shows(".view-line", "[SPV_KHR_storage_buffer_storage_class]");
     await code.errorCountIs(0);
     await code.run("Revert File");
+  });
+
+  step("a problem in an unopened binary opens at its op, and an empty binary says that it is", async () => {
+    write(file("binaries/wide.txt"), kernel("wide", "%d = spirv.Constant 1.0 : f64\n%e = spirv.FNegate %d : f64"));
+    execFileSync(variable("SPVWELD"), ["convert", "--allow", "target", "wide.txt", "-o", "wide.spv"], { cwd: file("binaries") });
+    write(file("binaries/spvweld.toml"), manifest("out/all.spv", ["wide.spv"]));
+    await (await code.shows(PROBLEM, "Float64")).dblclick();
+    await code.shows(".view-line", /spirv\.func\s@wide/);
+    await code.shows(".statusbar", /Ln [2-9]/);
+    await code.errorCountIs(1);
+    write(file("binaries/wide.spv"), "");
+    await code.shows(".view-line", /empty/);
+    await code.run("Close All Editor Groups");
+    rmSync(file("binaries"), { recursive: true });
+    await code.errorCountIs(0);
   });
 
   step("another extension that highlights MLIR keeps its files", async () => {
