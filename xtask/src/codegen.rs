@@ -1,11 +1,14 @@
-//! Turns the Khronos JSON grammar and the Vulkan registry into the static tables of `spvweld-spec`.
+//! Turns the Khronos JSON grammar and the Vulkan registry into the static tables of `spvweld-spec`
+//! and the typed views of `spvweld-binary`.
 //!
 //! The output is committed, so that a build needs no grammar. `--check` fails if it is stale.
 
+mod families;
 mod json;
 mod names;
 mod properties;
 mod tables;
+mod views;
 mod vulkan;
 
 use std::fs;
@@ -13,7 +16,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-const OUTPUT_FOLDER: &str = "crates/spvweld-spec/src/grammar/generated";
+const TABLES_FOLDER: &str = "crates/spvweld-spec/src/grammar/generated";
+const VIEWS_FILE: &str = "crates/spvweld-binary/src/view/generated.rs";
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -31,13 +35,15 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let registry = options.grammar.join("vk.xml");
     let registry = fs::read_to_string(&registry)
         .with_context(|| format!("cannot read {}", registry.display()))?;
-    let folder = crate::project_root().join(OUTPUT_FOLDER);
-    for (name, text) in tables::files(&grammars, &registry)? {
-        let path = folder.join(name);
+    let tables = tables::files(&grammars, &registry)?.into_iter();
+    let tables = tables.map(|(name, text)| (format!("{TABLES_FOLDER}/{name}"), text));
+    let views = tables::HEADER.to_owned() + &views::file(&grammars.core)?;
+    for (name, text) in tables.chain([(VIEWS_FILE.to_owned(), views)]) {
+        let path = crate::project_root().join(&name);
         if fs::read_to_string(&path).is_ok_and(|old| old.lines().eq(text.lines())) {
             continue;
         }
-        ensure!(!options.check, "{OUTPUT_FOLDER}/{name} is stale: run `cargo xtask codegen`");
+        ensure!(!options.check, "{name} is stale: run `cargo xtask codegen`");
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())

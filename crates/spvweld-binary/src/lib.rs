@@ -16,6 +16,7 @@ mod operands;
 mod order;
 mod read;
 mod shape;
+pub mod view;
 mod word_map;
 mod write;
 

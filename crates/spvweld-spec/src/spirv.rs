@@ -1,11 +1,25 @@
 //! The grammar's opcodes and enumerants as Rust enums and flags, for code that names them.
 
-use crate::grammar::{self, OPCODE_LIMIT, Properties};
+use crate::grammar::{self, Kind, OPCODE_LIMIT, Properties};
 
 pub use crate::grammar::generated::names::*;
 
 /// The first word of every binary.
 pub const MAGIC_NUMBER: u32 = 0x0723_0203;
+
+/// The flags of an operand kind whose enumerants are bits.
+pub trait MaskKind: bitflags::Flags<Bits = u32> + Copy {
+    const KIND: Kind;
+}
+
+/// Each bit of `mask` that is set, from the lowest.
+pub fn each_bit(mut mask: u32) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let lowest = mask & mask.wrapping_neg();
+        mask ^= lowest;
+        (lowest != 0).then_some(lowest)
+    })
+}
 
 /// The variant for each opcode. A `match` on the number would be a chain of comparisons.
 static OP_OF_OPCODE: [Op; OPCODE_LIMIT] = {

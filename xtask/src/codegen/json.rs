@@ -102,8 +102,16 @@ pub(super) struct Instruction {
     pub(super) availability: Availability,
 }
 
+impl Instruction {
+    /// The name of a core instruction, without `Op` in front.
+    pub(super) fn name(&self) -> &str {
+        &self.opname["Op".len()..]
+    }
+}
+
 #[derive(Deserialize)]
 pub(super) struct Operand {
+    pub(super) name: Option<String>,
     pub(super) kind: String,
     pub(super) quantifier: Option<String>,
 }

@@ -43,7 +43,7 @@ fn has_address(model: AddressingModel, pointer: Type) -> bool {
         AddressingModel::PhysicalStorageBuffer64 => {
             matches!(pointer.as_pointer(), Some((_, StorageClass::PhysicalStorageBuffer)))
         }
-        AddressingModel::Physical32 | AddressingModel::Physical64 => true,
+        _ => true,
     }
 }
 

@@ -23,9 +23,16 @@ macro_rules! numbered {
         #[repr(u32)]
         pub enum $enum {
             $($name = $number,)*
+            /// Any number that the grammar does not have.
+            NotInGrammar = u32::MAX,
         }
 
         impl $enum {
+            #[inline]
+            pub fn of(number: u32) -> $enum {
+                $enum::from_u32(number).unwrap_or($enum::NotInGrammar)
+            }
+
             #[inline]
             pub const fn from_u32(number: u32) -> Option<$enum> {
                 match number {
@@ -45,6 +52,10 @@ macro_rules! mask {
             pub struct $mask: u32 {
                 $(const $name = $bits;)*
             }
+        }
+
+        impl crate::spirv::MaskKind for $mask {
+            const KIND: super::Kind = super::Kind::$mask;
         }
     };
 }
