@@ -4,6 +4,7 @@ use spvweld_diagnostics::limits::MAX_ID_BOUND;
 use spvweld_spec::grammar::ExtendedSet;
 use spvweld_spec::spirv::Op;
 
+use crate::view::{ExtInstImport, View};
 use crate::{Id, IdMap, Instruction, instructions};
 
 /// A table from ids to the instructions that define them. It borrows nothing, so one table can
@@ -41,12 +42,12 @@ impl Definitions {
         self.offsets[id] = instruction.offset + 1;
         self.highest_id = self.highest_id.max(id);
         if instruction.is(Op::ExtInstImport) {
-            self.import(id, instruction);
+            self.import(id, instruction.view());
         }
     }
 
-    fn import(&mut self, id: Id, instruction: Instruction<'_>) {
-        if let Some(set) = ExtendedSet::named(&instruction.string(2))
+    fn import(&mut self, id: Id, import: ExtInstImport<'_>) {
+        if let Some(set) = ExtendedSet::named(&import.name())
             && self.sets.iter().all(|&(_, known)| known.name != set.name)
         {
             self.sets.push((id, set));
@@ -79,10 +80,7 @@ impl Definitions {
     pub fn extended_set(&self, words: &[u32], id: Id) -> Option<&'static ExtendedSet> {
         match self.sets.iter().find(|&&(import, _)| import == id) {
             Some(&(_, set)) => Some(set),
-            None => {
-                let import = self.get(words, id).filter(|it| it.is(Op::ExtInstImport))?;
-                ExtendedSet::named(&import.string(2))
-            }
+            None => ExtendedSet::named(&ExtInstImport::of(self.get(words, id)?)?.name()),
         }
     }
 }

@@ -19,6 +19,9 @@ pub struct Instruction<'a> {
 }
 
 impl<'a> Instruction<'a> {
+    /// An `OpNop` that stands in where there is no instruction.
+    pub const NOP: Instruction<'static> = Instruction { offset: 0, words: &[0] };
+
     /// The instruction that starts at `offset`, unless its length is zero or passes the end.
     #[inline]
     pub fn at(words: &'a [u32], offset: u32) -> Option<Instruction<'a>> {
@@ -40,6 +43,18 @@ impl<'a> Instruction<'a> {
     #[inline]
     pub fn is(self, op: Op) -> bool {
         self.opcode() == op as u32
+    }
+
+    /// The grammar's class of the opcode.
+    #[inline]
+    pub fn class(self) -> Option<grammar::Class> {
+        grammar::instruction(self.opcode()).map(|row| row.class)
+    }
+
+    /// Whether it is a terminator that leads to other blocks.
+    #[inline]
+    pub fn is_branch(self) -> bool {
+        matches!(self.op(), Op::Branch | Op::BranchConditional | Op::Switch)
     }
 
     /// The name in the grammar, without `Op`.

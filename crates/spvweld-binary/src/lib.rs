@@ -5,10 +5,14 @@
 //! against the grammar and indexed in one pass, so that its readers never meet a malformed
 //! instruction or an undefined id.
 //!
+//! An operand is read by its name in the grammar, through a [`view`]. What follows from many
+//! instructions, such as a type's size or a function's control-flow graph, is in [`facts`].
+//!
 //! A place is a word offset from the start of the slice that was given.
 
 mod continued;
 mod definitions;
+pub mod facts;
 mod id_map;
 mod instruction;
 mod object;
@@ -24,8 +28,13 @@ pub use continued::continuation_of;
 pub use definitions::Definitions;
 pub use id_map::IdMap;
 pub use instruction::{Instruction, Instructions, instructions};
-pub use object::{Call, Decoration, EntryPoint, Function, Linkage, Name, Object, Section};
-pub use operands::{Operand, is_non_semantic, walk_ids, walk_operands};
+pub use object::{
+    AppliedDecoration, Call, DebugName, EntryPoint, IndexedFunction, Linkage, Object, Section,
+};
+// The linker and the decoder still import these four under their short names.
+pub use object::{AppliedDecoration as Decoration, DebugName as Name, IndexedFunction as Function};
+pub use operands::WalkedOperand as Operand;
+pub use operands::{WalkedOperand, is_non_semantic, walk_ids, walk_operands};
 pub use order::order_declarations;
 pub use read::{HEADER_WORDS, is_binary, read_words};
 pub use word_map::WordMap;

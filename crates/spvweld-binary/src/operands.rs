@@ -4,12 +4,13 @@ use spvweld_spec::grammar::{self, Category, Kind, NOT_IN_GRAMMAR, Quantifier};
 use spvweld_spec::spirv::Op;
 
 use crate::shape::Shape;
+use crate::view::{self, View};
 use crate::{Definitions, Instruction, Malformed, malformed};
 
 /// One operand of an instruction. A pair comes as its two halves, an enumerant is followed by
 /// its parameters, and an extended or specialization instruction by the operands of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Operand<'a> {
+pub struct WalkedOperand<'a> {
     pub kind: Kind,
     /// The index of its first word in the instruction.
     pub index: usize,
@@ -17,7 +18,7 @@ pub struct Operand<'a> {
     pub words: &'a [u32],
 }
 
-impl Operand<'_> {
+impl WalkedOperand<'_> {
     /// The first word.
     #[inline]
     pub fn value(self) -> u32 {
@@ -35,7 +36,7 @@ pub fn walk_operands<'a>(
     words: &[u32],
     definitions: &Definitions,
     instruction: Instruction<'a>,
-    visit: impl FnMut(Operand<'a>),
+    visit: impl FnMut(WalkedOperand<'a>),
 ) -> Result<(), Malformed> {
     let Some(row) = grammar::instruction(instruction.opcode()) else {
         let message = format!("the opcode {} is {NOT_IN_GRAMMAR}", instruction.opcode());
@@ -73,7 +74,7 @@ struct Walk<'a, 'module, Visit> {
     visit: Visit,
 }
 
-impl<'a, Visit: FnMut(Operand<'a>)> Walk<'a, '_, Visit> {
+impl<'a, Visit: FnMut(WalkedOperand<'a>)> Walk<'a, '_, Visit> {
     fn remaining(&self) -> usize {
         self.instruction.words.len() - self.index
     }
@@ -131,7 +132,7 @@ impl<'a, Visit: FnMut(Operand<'a>)> Walk<'a, '_, Visit> {
         let Some(words) = self.instruction.words.get(self.index..self.index + count) else {
             return Err(self.missing(kind));
         };
-        (self.visit)(Operand { kind, index: self.index, words });
+        (self.visit)(WalkedOperand { kind, index: self.index, words });
         self.index += count;
         Ok(words[0])
     }
@@ -166,8 +167,11 @@ impl<'a, Visit: FnMut(Operand<'a>)> Walk<'a, '_, Visit> {
 
     fn pair(&mut self, kind: Kind) -> Result<(), Malformed> {
         if self.instruction.is(Op::Switch) {
-            let selector = self.definitions.type_of(self.words, self.instruction.word(1));
-            let bits = selector.filter(|it| it.is(Op::TypeInt)).map_or(32, |it| it.word(2));
+            let selector =
+                self.definitions.type_of(self.words, self.instruction.word(view::Switch::SELECTOR));
+            let bits = selector
+                .filter(|it| it.is(Op::TypeInt))
+                .map_or(32, |it| it.word(view::TypeInt::WIDTH));
             self.take(Kind::LiteralInteger, bits.div_ceil(32).max(1) as usize)?;
             return self.take(Kind::IdRef, 1).map(drop);
         }
@@ -175,7 +179,7 @@ impl<'a, Visit: FnMut(Operand<'a>)> Walk<'a, '_, Visit> {
     }
 
     fn extended(&mut self, number: u32) -> Result<(), Malformed> {
-        let import = self.instruction.word(3);
+        let import = self.instruction.word(view::ExtInst::SET);
         let set = self.definitions.extended_set(self.words, import);
         if let Some(set) = set.filter(|set| !is_non_semantic(set.name)) {
             let Some(row) = set.instruction(number) else {
@@ -187,11 +191,9 @@ impl<'a, Visit: FnMut(Operand<'a>)> Walk<'a, '_, Visit> {
             return self.expect_end();
         }
         // Every operand of a non-semantic set is an id, whether or not its grammar is known.
-        match self.definitions.get(self.words, import).filter(|it| it.is(Op::ExtInstImport)) {
-            Some(it) if set.is_some() || is_non_semantic(&it.string(2)) => {
-                self.repeated(Kind::IdRef)
-            }
-            Some(it) => Err(self.unknown(format_args!("the set `{}`", it.string(2)))),
+        match self.definitions.get(self.words, import).and_then(view::ExtInstImport::of) {
+            Some(it) if set.is_some() || is_non_semantic(&it.name()) => self.repeated(Kind::IdRef),
+            Some(it) => Err(self.unknown(format_args!("the set `{}`", it.name()))),
             None => Err(self.error(&format!("takes %{import} as a set, but it is not an import"))),
         }
     }

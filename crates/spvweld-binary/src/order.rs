@@ -13,6 +13,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use spvweld_spec::spirv::{ExecutionMode, Op, Scope};
 
+use crate::view::{AnyExecutionMode, TypeCooperativeMatrixKHR, TypeForwardPointer, View};
 use crate::{Id, Instruction, Object, Section, first_word, instructions};
 
 /// Makes the module in `words` follow the rules, by moving declarations up as little as it can.
@@ -90,8 +91,8 @@ impl<'a> Declarations<'a> {
                 _ => 1 + others.iter().take_while(|it| it.name().contains("Continued")).count(),
             };
             let parts = rest.split_off(..count)?;
-            for pointer in parts.iter().filter(|it| it.is(Op::TypeForwardPointer)) {
-                this.forward_pointers.entry(pointer.word(1)).or_insert(this.ranges.len());
+            for pointer in parts.iter().copied().filter_map(TypeForwardPointer::of) {
+                this.forward_pointers.entry(pointer.pointer_type()).or_insert(this.ranges.len());
             }
             this.ranges.push(first.offset..parts[count - 1].end());
         }
@@ -110,10 +111,11 @@ impl<'a> Declarations<'a> {
     /// The indices in their own order, except that each comes after all that has to precede it.
     fn sorted(&self) -> Vec<usize> {
         let object = self.object;
-        let modes = object.section(Section::ExecutionModes);
-        let modes = modes.filter(|it| it.word(2) == ExecutionMode::LocalSizeId as u32);
+        let modes = object.section(Section::ExecutionModes).filter_map(AnyExecutionMode::of);
+        let modes =
+            modes.map(AnyExecutionMode::mode).filter(|it| it.kind == ExecutionMode::LocalSizeId);
         // The first matrix type takes these, which puts them before the others too.
-        let mut local_sizes: Vec<Id> = modes.flat_map(|it| it.words_from(3)).copied().collect();
+        let mut local_sizes: Vec<Id> = modes.flat_map(|it| it.parameters).copied().collect();
         let mut is_seen = vec![false; self.ranges.len()];
         let mut stack: Vec<_> = (0..self.ranges.len()).rev().map(Visit::Enter).collect();
         let (mut order, mut earlier) = (Vec::new(), Vec::new());
@@ -153,10 +155,9 @@ impl<'a> Declarations<'a> {
     }
 
     fn may_have_workgroup_scope(&self, ty: Instruction<'_>) -> bool {
-        let is_other = |scope: Instruction<'_>| {
-            scope.is(Op::Constant) && scope.word(3) != Scope::Workgroup as u32
-        };
-        ty.is(Op::TypeCooperativeMatrixKHR)
-            && !self.object.definition(ty.word(3)).is_some_and(is_other)
+        TypeCooperativeMatrixKHR::of(ty).is_some_and(|matrix| {
+            let scope = self.object.types().fixed_integer(matrix.scope());
+            scope.is_none_or(|it| it == Scope::Workgroup as u32)
+        })
     }
 }

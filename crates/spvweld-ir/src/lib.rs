@@ -6,7 +6,6 @@
 
 pub mod attributes;
 mod body;
-mod dominators;
 pub mod extension;
 mod name_key;
 pub mod namespace;
@@ -23,9 +22,9 @@ pub use body::{
     Block, BlockId, Body, Definition, Extras, NewOp, Op, OpId, OpState, Piece, Region, RegionId,
     Successor, Value, ValueId, ValueRange,
 };
-pub use dominators::Dominators;
 pub use op_ref::OpRef;
 pub use ops::OpDef;
+pub use spvweld_binary::facts::graph::Dominators;
 pub use types::{Type, TypeKind};
 pub use value_names::ValueNames;
 

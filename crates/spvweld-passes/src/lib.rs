@@ -7,7 +7,6 @@ mod abi;
 mod budget;
 mod call_graph;
 mod canonicalize;
-mod components;
 mod fold;
 mod inline;
 mod lanes;
@@ -22,11 +21,11 @@ mod update_vce;
 
 pub use abi::contraction::CONTRACTION_OFF;
 pub use abi::{ENTRY_POINT_ABI, INTERFACE_VAR_ABI};
-pub use components::components;
 pub use pass::{
     OptionKind, Options, Outcome, Pass, PassOption, Step, parse_pipeline, run_pipeline,
 };
 pub use rows::RowMap;
+pub use spvweld_binary::facts::graph::components;
 
 /// The passes of this crate.
 pub static PASSES: &[&Pass] = &[

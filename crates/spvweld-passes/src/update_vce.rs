@@ -12,7 +12,7 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::Place;
 use spvweld_ir::{Attribute, Body, Name, OpId, OpRef};
 use spvweld_spec::{Extension, Triple, Version};
-use spvweld_target::{Analysis, CallGraph, Input, Scanner, interface_growth};
+use spvweld_target::{Analysis, CallGraph, ModuleOrigin, Scanner, interface_growth};
 
 use crate::rewrite::find_ops;
 use crate::triples::{REQUIRES, module_target, vce_of};
@@ -65,7 +65,8 @@ fn deduce(module: OpRef<'_>, options: &Options) -> Result<Update, Outcome> {
     let outline =
         Object::from_words(words).map_err(|malformed| vec![malformed.map_places(span_at)])?;
     let graph = CallGraph::new(&outline);
-    let mut analysis: Analysis<Span> = Analysis::new(&graph, Input::Text).map_places(span_at);
+    let mut analysis: Analysis<Span> =
+        Analysis::new(&graph, ModuleOrigin::Text).map_places(span_at);
     let mut scanner = Scanner::default();
     for (id, symbol) in (1..).zip(&symbols) {
         let function = module.body.op(symbol.op);

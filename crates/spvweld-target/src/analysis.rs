@@ -1,19 +1,18 @@
 //! The findings of one module, gathered from its parts.
 
 use rustc_hash::FxHashSet;
-use spvweld_binary::{Instructions, Object};
+use spvweld_binary::{Instruction, Instructions, Object};
 use spvweld_spec::grammar::Class;
 use spvweld_spec::spirv::Op;
 
 use crate::condition::When;
-use crate::kinds::class_of;
-use crate::scan::{Fault, Found, Scope};
-use crate::{CallGraph, Findings, Input, Need, Scanner, Stages, module};
+use crate::scan::{Fault, Found, ScannedWords};
+use crate::{CallGraph, Findings, ModuleOrigin, Need, Scanner, Stages, module};
 
 /// What a module needs and breaks, at places of type `P`. Each need is kept at its first place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Analysis<P = u32> {
-    pub(crate) input: Input,
+    pub(crate) input: ModuleOrigin,
     /// A capability that the grammar lacks may be what needs any other declaration.
     pub(crate) has_unknown_capability: bool,
     /// What the memory model says.
@@ -27,7 +26,7 @@ pub struct Analysis<P = u32> {
 
 impl Analysis {
     /// Analyses a binary, or an outline, to which the findings of its functions are then added.
-    pub fn new(graph: &CallGraph<'_>, input: Input) -> Analysis {
+    pub fn new(graph: &CallGraph<'_>, input: ModuleOrigin) -> Analysis {
         let object = graph.object();
         let memory_model = object.memory_model();
         let mut analysis = Analysis {
@@ -39,7 +38,11 @@ impl Analysis {
             faults: Vec::new(),
             faults_of_types: Vec::new(),
         };
-        let scope = if input == Input::Binary { Scope::Binary } else { Scope::Outline };
+        let scope = if input == ModuleOrigin::Binary {
+            ScannedWords::Binary
+        } else {
+            ScannedWords::Outline
+        };
         let mut findings = Scanner::default().scan_object(object, scope);
         module::add_needs(graph, &mut findings);
         analysis.add_by(&findings, |offset| graph.stages_at(offset), |offset| offset);
@@ -77,7 +80,7 @@ impl<P> Analysis<P> {
             if !holds(place, stages) {
                 continue;
             }
-            if !fault.is_of_type() || self.input == Input::Binary {
+            if !fault.is_of_type() || self.input == ModuleOrigin::Binary {
                 self.faults.push((place_of(place), fault));
             } else if !self.faults_of_types.contains(&fault) {
                 self.faults_of_types.push(fault);
@@ -111,11 +114,12 @@ impl<P> Analysis<P> {
 
 /// Where the type or constant that is declared at `offset` is first put to use, directly or within
 /// another: a place that means more to a user. Any other offset stays as it is.
-pub fn first_use(object: &Object, offset: u32, input: Input) -> u32 {
+pub fn first_use(object: &Object, offset: u32, input: ModuleOrigin) -> u32 {
     let words = object.words();
     let mut rest = Instructions::within(words, offset..words.len() as u32);
-    let is_passive =
-        |it| matches!(class_of(it), Some(Class::TypeDeclaration | Class::ConstantCreation));
+    let is_passive = |it: Instruction<'_>| {
+        matches!(it.class(), Some(Class::TypeDeclaration | Class::ConstantCreation))
+    };
     let declared = rest.next().filter(|it| offset > 1 && is_passive(*it));
     let Some(id) = declared.and_then(|it| it.result_id()) else { return offset };
     let mut carriers = FxHashSet::from_iter([id]);
@@ -127,7 +131,7 @@ pub fn first_use(object: &Object, offset: u32, input: Input) -> u32 {
             continue;
         }
         // A binary has source lines for instructions, and seldom for variables.
-        if user.is(Op::Variable) && input == Input::Binary {
+        if user.is(Op::Variable) && input == ModuleOrigin::Binary {
             first_variable.get_or_insert(user.offset);
         } else if !is_passive(user) {
             return user.offset;

@@ -1,6 +1,6 @@
 //! The circumstances under which a finding holds.
 
-use spvweld_binary::Instruction;
+use spvweld_binary::{Instruction, view};
 use spvweld_spec::spirv::{AddressingModel, Capability, MemoryModel};
 use spvweld_spec::{Api, CapabilitySet, Target};
 
@@ -28,10 +28,12 @@ impl When {
 
     /// The facts that an `OpMemoryModel` gives.
     pub(crate) fn of_memory_model(model: Instruction<'_>) -> When {
-        let is_physical = [AddressingModel::Physical32, AddressingModel::Physical64]
-            .iter()
-            .any(|physical| *physical as u32 == model.word(1));
-        let has_memory_model = |memory: MemoryModel| model.word(2) == memory as u32;
+        let model: view::MemoryModel = model.view();
+        let is_physical = matches!(
+            model.addressing_model(),
+            AddressingModel::Physical32 | AddressingModel::Physical64
+        );
+        let has_memory_model = |memory| model.memory_model() == memory;
         When::LOGICAL
             .only_if(!is_physical)
             .and(When::VULKAN_MODEL.only_if(has_memory_model(MemoryModel::Vulkan)))

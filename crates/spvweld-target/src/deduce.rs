@@ -5,12 +5,12 @@
 
 use spvweld_spec::{Capability, CapabilitySet, Target, Triple, Version, spirv};
 
-use crate::{Analysis, Member, Need, OneOf, Reason, Strength};
+use crate::{Analysis, Need, OneOf, Reason, Strength, TripleMember};
 
 /// A member of the least triple, and the first need for it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Requirement<P> {
-    pub member: Member,
+    pub member: TripleMember,
     pub need: Need,
     pub place: P,
 }
@@ -25,7 +25,7 @@ pub(crate) struct Live<'a, P> {
 #[derive(Clone, Copy)]
 pub(crate) enum Origin<'a, P> {
     Code(&'a P),
-    Declaration(Member),
+    Declaration(TripleMember),
 }
 
 impl<P> Live<'_, P> {
@@ -57,7 +57,7 @@ impl<P: Copy> Analysis<P> {
             let Origin::Code(&place) = solver.root(&triple, live).from else { return None };
             Some(Requirement { member, need: live.need, place })
         };
-        Member::all(&triple).filter_map(requirement).collect()
+        TripleMember::all(&triple).filter_map(requirement).collect()
     }
 
     pub(crate) fn solver<'a>(&'a self, target: &'a Target) -> Solver<'a, P> {
@@ -72,7 +72,7 @@ impl<'a, P: Copy> Solver<'a, P> {
         let facts = self.analysis.facts.with(&triple.capabilities.closure(), target);
         let of_code = self.analysis.needs.iter();
         let of_code = of_code.map(|(place, need)| Live { need: *need, from: Origin::Code(place) });
-        let of_members = Member::all(triple).filter_map(move |member| {
+        let of_members = TripleMember::all(triple).filter_map(move |member| {
             Some(Live { need: need_of(member, target)?, from: Origin::Declaration(member) })
         });
         let all = of_code.chain(of_members);
@@ -85,7 +85,7 @@ impl<'a, P: Copy> Solver<'a, P> {
     }
 
     /// The first need that `triple` meets only thanks to `member`.
-    pub(crate) fn first_lost(&self, triple: &Triple, member: Member) -> Option<Live<'a, P>> {
+    pub(crate) fn first_lost(&self, triple: &Triple, member: TripleMember) -> Option<Live<'a, P>> {
         let (with, without) = (with_implied(triple), with_implied(&member.taken_from(*triple)));
         let is_lost = |it: &Live<'a, P>| {
             it.need.one_of.is_met_by(&with) && !it.need.one_of.is_met_by(&without)
@@ -113,7 +113,7 @@ impl<'a, P: Copy> Solver<'a, P> {
         }
         let mut unmet = self.unmet(&triple).count();
         loop {
-            let added = Member::all(&triple).filter(|member| !member.is_in(&base));
+            let added = TripleMember::all(&triple).filter(|member| !member.is_in(&base));
             let smaller = added.map(|member| member.taken_from(triple));
             let mut counted = smaller.map(|smaller| (smaller, self.unmet(&smaller).count()));
             match counted.find(|(_, count)| *count <= unmet) {
@@ -124,7 +124,7 @@ impl<'a, P: Copy> Solver<'a, P> {
     }
 
     /// How many ways there are to meet a need, and the best.
-    fn choice(&self, need: &Need, triple: &Triple) -> Option<(usize, Member)> {
+    fn choice(&self, need: &Need, triple: &Triple) -> Option<(usize, TripleMember)> {
         let ways = self.ways(&need.one_of, triple);
         match ways.first() {
             Some(best) => Some((ways.len(), *best)),
@@ -134,23 +134,23 @@ impl<'a, P: Copy> Solver<'a, P> {
     }
 
     /// The alternatives that the target has, the least first.
-    pub(crate) fn ways(&self, one_of: &OneOf, triple: &Triple) -> Vec<Member> {
+    pub(crate) fn ways(&self, one_of: &OneOf, triple: &Triple) -> Vec<TripleMember> {
         let mut ways: Vec<_> = one_of.members().filter(|it| self.is_usable(*it)).collect();
         let is_unregistered =
-            |it| matches!(it, Member::Extension(it) if self.target.unregistered.contains(it));
+            |it| matches!(it, TripleMember::Extension(it) if self.target.unregistered.contains(it));
         ways.sort_by_cached_key(|member| (is_unregistered(*member), cost(*member, triple)));
         ways
     }
 
     /// Whether the target has `member`, and something that meets its own need.
-    fn is_usable(&self, member: Member) -> bool {
+    fn is_usable(&self, member: TripleMember) -> bool {
         member.is_in(&self.target.supported)
             && need_of(member, self.target)
                 .is_none_or(|need| need.one_of.members().any(|it| self.is_usable(it)))
     }
 
     /// `triple` with `member`, and with what that needs in turn.
-    pub(crate) fn add(&self, triple: Triple, member: Member) -> Triple {
+    pub(crate) fn add(&self, triple: Triple, member: TripleMember) -> Triple {
         let triple = member.added_to(triple);
         let unmet = need_of(member, self.target).filter(|need| !need.one_of.is_met_by(&triple));
         match unmet.and_then(|need| self.choice(&need, &triple)) {
@@ -161,17 +161,17 @@ impl<'a, P: Copy> Solver<'a, P> {
 }
 
 /// What it takes to declare a capability or an extension.
-pub(crate) fn need_of(member: Member, target: &Target) -> Option<Need> {
+pub(crate) fn need_of(member: TripleMember, target: &Target) -> Option<Need> {
     let (one_of, reason) = match member {
-        Member::Version(_) => return None,
-        Member::Capability(capability) => {
+        TripleMember::Version(_) => return None,
+        TripleMember::Capability(capability) => {
             let availability = capability.enumerant().availability;
             let since = availability.version;
             let since = since.filter(|_| !target.only_with_extension.contains(capability));
             let one_of = OneOf { extensions: availability.extensions, since, ..OneOf::NOTHING };
             (one_of, capability.into())
         }
-        Member::Extension(extension) => {
+        TripleMember::Extension(extension) => {
             (OneOf::since(extension.least_version()), Reason::Extension(extension))
         }
     };
@@ -184,7 +184,7 @@ pub(crate) fn with_implied(triple: &Triple) -> Triple {
 }
 
 /// How much adding `member` narrows the devices that take `triple`.
-fn cost(member: Member, triple: &Triple) -> u32 {
+fn cost(member: TripleMember, triple: &Triple) -> u32 {
     const OTHER_KIND_OF_MODULE: u32 = 100;
     let vendor_cost = |name: &str| match name.split('_').nth(1) {
         Some("KHR") => 2,
@@ -192,7 +192,7 @@ fn cost(member: Member, triple: &Triple) -> u32 {
         _ => 7,
     };
     match member {
-        Member::Capability(capability) => {
+        TripleMember::Capability(capability) => {
             let kinds = [spirv::Capability::Shader, spirv::Capability::Kernel];
             let kinds: CapabilitySet = kinds.into_iter().map(Capability::of).collect();
             let present = triple.capabilities.closure() & kinds;
@@ -212,7 +212,7 @@ fn cost(member: Member, triple: &Triple) -> u32 {
             };
             own + if is_foreign { OTHER_KIND_OF_MODULE } else { 0 }
         }
-        Member::Extension(extension) => vendor_cost(extension.name()),
-        Member::Version(_) => 6,
+        TripleMember::Extension(extension) => vendor_cost(extension.name()),
+        TripleMember::Version(_) => 6,
     }
 }

@@ -1,16 +1,15 @@
 //! The shape of a binary, beyond what its reader has checked: the order of sections, the blocks of
 //! functions, and ids that come before their definition. Text cannot be written to break these.
 
-use spvweld_binary::{Function, Id, IdMap, Instruction, Object, Section};
+use spvweld_binary::view::{self, AnyMerge, View};
+use spvweld_binary::{Id, IdMap, IndexedFunction, Instruction, Object, Section};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::verify;
-use spvweld_spec::grammar::Class;
+use spvweld_spec::grammar::{Class, Properties};
 use spvweld_spec::spirv::Op;
 
-use crate::kinds::class_of;
-
-/// The first fault of the module's sections and of each function, since the rest would follow
-/// from it.
+/// Reports only the first fault of the module's sections and of each function, since later faults
+/// would follow from it.
 pub(crate) fn check(object: &Object) -> Vec<Diagnostic<u32>> {
     let mut faults = Vec::from_iter(sections(object).and_then(|()| globals(object)).err());
     let functions =
@@ -39,12 +38,8 @@ fn mistyped(instruction: Instruction<'_>, id: Id, expected: &str) -> Checked {
     Err(Box::new(Diagnostic::new(verify::TYPE, instruction.offset, message)))
 }
 
-/// Not every type is of the class `TypeDeclaration`, but none has a result type.
 fn is_type(object: &Object, id: Id) -> bool {
-    object.definition(id).is_some_and(|it| {
-        it.result_index() == Some(1)
-            && !matches!(it.op(), Op::Label | Op::String | Op::ExtInstImport | Op::DecorationGroup)
-    })
+    object.definition(id).is_some_and(|it| it.op().has(Properties::DECLARES_TYPE))
 }
 
 fn sections(object: &Object) -> Checked {
@@ -85,11 +80,10 @@ fn globals(object: &Object) -> Checked {
     for instruction in object.section(Section::Globals) {
         use Class::*;
         let op = instruction.op();
-        if op == Op::TypeForwardPointer {
-            forward_pointers.insert(instruction.word(1));
-        }
+        forward_pointers
+            .extend(view::TypeForwardPointer::of(instruction).map(|it| it.pointer_type()));
         let is_executable = matches!(
-            class_of(instruction),
+            instruction.class(),
             Some(
                 Arithmetic
                     | Atomic
@@ -114,15 +108,20 @@ fn globals(object: &Object) -> Checked {
             return mistyped(instruction, id, "a type");
         }
         definitions_precede(object, instruction, may_be_late)?;
-        let parts = match op {
-            Op::TypeStruct | Op::TypeFunction => instruction.words_from(2),
-            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => {
-                &instruction.words[2..3]
+        let is_no_type = |&part: &Id| !is_type(object, part);
+        let fault = match op {
+            Op::TypeFunction => {
+                let it: view::TypeFunction = instruction.view();
+                [it.return_type()].iter().chain(it.parameter_types()).copied().find(is_no_type)
             }
-            Op::TypePointer => instruction.words_from(3),
-            _ => &[],
+            Op::TypePointer => {
+                Some(instruction.view::<view::TypePointer>().pointee()).filter(is_no_type)
+            }
+            _ => instruction
+                .result_id()
+                .and_then(|id| object.types().get(id).constituent_types().find(is_no_type)),
         };
-        if let Some(&part) = parts.iter().find(|&&part| !is_type(object, part)) {
+        if let Some(part) = fault {
             return mistyped(instruction, part, "a type");
         }
     }
@@ -167,7 +166,7 @@ enum Position {
 }
 
 /// `known_types` has the ids that have been found to be types.
-fn function(object: &Object, function: &Function, known_types: &mut IdMap<bool>) -> Checked {
+fn function(object: &Object, function: &IndexedFunction, known_types: &mut IdMap<bool>) -> Checked {
     signature(object, function)?;
     let is_label = |id| object.definition(id).is_some_and(|it| it.is(Op::Label));
     let is_late = |&id: &Id| object.definitions().offset(id) > Some(function.offset);
@@ -193,13 +192,19 @@ fn function(object: &Object, function: &Function, known_types: &mut IdMap<bool>)
             Err(fault) => return misplaced(instruction, fault),
         };
         let labels = match instruction.op() {
-            Op::Branch | Op::SelectionMerge => &instruction.words[1..2],
-            Op::BranchConditional => &instruction.words[2..4],
-            Op::LoopMerge => &instruction.words[1..3],
-            Op::Switch => &instruction.words[2..3],
-            _ => &[],
+            Op::Branch => [Some(instruction.view::<view::Branch>().target_label()), None],
+            Op::Switch => [Some(instruction.view::<view::Switch>().default()), None],
+            Op::BranchConditional => {
+                let it: view::BranchConditional = instruction.view();
+                [it.true_label(), it.false_label()].map(Some)
+            }
+            Op::SelectionMerge | Op::LoopMerge => {
+                let it: AnyMerge = instruction.view();
+                [Some(it.merge_block()), it.continue_target()]
+            }
+            _ => continue,
         };
-        if let Some(&id) = labels.iter().find(|&&id| !is_label(id)) {
+        if let Some(id) = labels.into_iter().flatten().find(|&id| !is_label(id)) {
             return mistyped(instruction, id, "a label");
         }
     }
@@ -236,15 +241,15 @@ fn advance(position: Position, instruction: Instruction<'_>) -> Result<Position,
     })
 }
 
-/// Whether it is one of the many that neither end a block nor have a place of their own. This
-/// spares them two jumps that the processor cannot foresee.
+/// Whether the instruction may stand anywhere in a block. Most do, and testing for that first
+/// spares them two branches that the processor cannot predict.
 #[inline]
 fn is_ordinary(instruction: Instruction<'_>) -> bool {
     use Class::*;
     let is_variable = instruction.is(Op::Variable) || instruction.is(Op::UntypedVariableKHR);
     !is_variable
         && matches!(
-            class_of(instruction),
+            instruction.class(),
             Some(Arithmetic | Bit | Composite | Conversion | Memory | RelationalAndLogical)
         )
 }
@@ -253,20 +258,22 @@ fn is_ordinary(instruction: Instruction<'_>) -> bool {
 fn is_of_module(instruction: Instruction<'_>) -> bool {
     use Class::*;
     matches!(
-        class_of(instruction),
+        instruction.class(),
         Some(TypeDeclaration | ConstantCreation | Annotation | ModeSetting | Debug)
     ) || matches!(instruction.op(), Op::Extension | Op::ExtInstImport)
 }
 
-fn signature(object: &Object, function: &Function) -> Checked {
-    let head = object.instruction(function.offset);
-    let Some(signature) = object.definition(head.word(4)).filter(|it| it.is(Op::TypeFunction))
+fn signature(object: &Object, function: &IndexedFunction) -> Checked {
+    let head: view::Function = object.instruction(function.offset).view();
+    let Some(signature) = object.definition(head.function_type()).and_then(view::TypeFunction::of)
     else {
-        return mistyped(head, head.word(4), "a function type");
+        return mistyped(*head, head.function_type(), "a function type");
     };
     let parameters = object.body(function).take_while(|it| !it.is(Op::Label));
-    let parameters = parameters.filter(|it| it.is(Op::FunctionParameter)).map(|it| it.word(1));
-    if ![head.word(1)].into_iter().chain(parameters).eq(signature.words_from(2).iter().copied()) {
+    let parameters = parameters.filter_map(view::FunctionParameter::of).map(|it| it.result_type());
+    if head.result_type() != signature.return_type()
+        || !parameters.eq(signature.parameter_types().iter().copied())
+    {
         let message = "the result and parameters of this function differ from its type";
         return Err(Box::new(Diagnostic::new(verify::TYPE, head.offset, message)));
     }

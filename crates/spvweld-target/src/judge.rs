@@ -6,20 +6,23 @@ use spvweld_spec::{Target, Triple};
 
 use crate::deduce::{Live, Origin, Solver, need_of, with_implied};
 use crate::unneeded::is_tracked;
-use crate::{Analysis, Input, Member, Need, Problem, Strength};
+use crate::{Analysis, ModuleOrigin, Need, Problem, Strength, TripleMember};
 
 /// The triple that a module declares, and where each member of it is written.
 pub struct Declared<'a, P> {
     pub triple: Triple,
-    pub place_of: &'a dyn Fn(Member) -> P,
+    pub place_of: &'a dyn Fn(TripleMember) -> P,
 }
 
 impl<P: Copy + PartialEq> Analysis<P> {
     /// Reports unmet needs, what the target lacks, needless declarations and broken rules. A
     /// module that declares no triple is judged by its least one.
     pub fn check(&self, declared: Option<&Declared<'_, P>>, target: &Target) -> Vec<Problem<P>> {
-        let weakest =
-            if self.input == Input::Text { Strength::Unenforced } else { Strength::OnceWhole };
+        let weakest = if self.input == ModuleOrigin::Text {
+            Strength::Unenforced
+        } else {
+            Strength::OnceWhole
+        };
         let solver = Solver { weakest, ..self.solver(target) };
         let of_module = |_| self.module;
         let deduced = || Declared { triple: self.deduce(target), place_of: &of_module };
@@ -50,15 +53,15 @@ impl<P: Copy + PartialEq> Analysis<P> {
 }
 
 /// What is wrong with declaring `triple` for `target`, whatever the code: one message a member.
-pub fn check_support(triple: &Triple, target: &Target) -> Vec<(Member, String)> {
-    let message = |member: Member| {
+pub fn check_support(triple: &Triple, target: &Target) -> Vec<(TripleMember, String)> {
+    let message = |member: TripleMember| {
         if !member.is_in(&target.supported) {
             return Some(lacks(target, member));
         }
         let need = need_of(member, target).filter(|need| !need.one_of.is_met_by(triple))?;
         Some(sentence(&need))
     };
-    Member::all(triple).filter_map(|member| Some((member, message(member)?))).collect()
+    TripleMember::all(triple).filter_map(|member| Some((member, message(member)?))).collect()
 }
 
 struct Judge<'a, P> {
@@ -67,7 +70,7 @@ struct Judge<'a, P> {
     /// Whether the triple is the module's own, and not a deduced one.
     is_written: bool,
     /// The members that nothing needs, each with the triple that is left without it.
-    needless: Vec<(Member, Triple)>,
+    needless: Vec<(TripleMember, Triple)>,
     problems: Vec<Problem<P>>,
 }
 
@@ -99,7 +102,7 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
         mended
     }
 
-    fn without_needless(&self, member: Member) -> Option<Triple> {
+    fn without_needless(&self, member: TripleMember) -> Option<Triple> {
         self.needless.iter().find(|(it, _)| *it == member).map(|(_, rest)| *rest)
     }
 
@@ -120,9 +123,9 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
                 (codes::REMOVED, format!(", but the module {verb} {}", triple.version))
             }
             None => (codes::UNSUPPORTED, format!(", which `{}` lacks", target.name)),
-            Some(Member::Capability(_)) => (codes::MISSING_CAPABILITY, String::new()),
-            Some(Member::Extension(_)) => (codes::MISSING_EXTENSION, String::new()),
-            Some(Member::Version(_)) => {
+            Some(TripleMember::Capability(_)) => (codes::MISSING_CAPABILITY, String::new()),
+            Some(TripleMember::Extension(_)) => (codes::MISSING_EXTENSION, String::new()),
+            Some(TripleMember::Version(_)) => {
                 (codes::VERSION_TOO_LOW, format!(", but the module is {}", triple.version))
             }
         };
@@ -153,7 +156,7 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
     /// Reports the members that the target lacks, and those that nothing needs.
     fn declarations(&mut self) {
         let (triple, target) = (&self.declared.triple, self.solver.target);
-        for member in Member::all(triple) {
+        for member in TripleMember::all(triple) {
             let without = self.without_needless(member);
             let place = || (self.declared.place_of)(member);
             let problem: Problem<P> = if !member.is_in(&target.supported) {
@@ -163,7 +166,8 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
                 }
             } else if without.is_some() {
                 Diagnostic::new(codes::UNNEEDED, place(), format!("nothing needs {member}")).into()
-            } else if matches!(member, Member::Extension(it) if target.unregistered.contains(it)) {
+            } else if matches!(member, TripleMember::Extension(it) if target.unregistered.contains(it))
+            {
                 let message = format!("the Vulkan registry does not list {member}");
                 Diagnostic::new(codes::UNREGISTERED, place(), message).into()
             } else {
@@ -175,10 +179,10 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
     }
 
     /// Reports a member that the target lacks: at the code if that cannot do without it.
-    fn unsupported(&self, member: Member) -> Option<Problem<P>> {
+    fn unsupported(&self, member: TripleMember) -> Option<Problem<P>> {
         let (triple, target) = (&self.declared.triple, self.solver.target);
         let without = match member {
-            Member::Version(_) => Triple { version: target.version(), ..*triple },
+            TripleMember::Version(_) => Triple { version: target.version(), ..*triple },
             _ => member.taken_from(*triple),
         };
         let implied = with_implied(triple);
@@ -193,7 +197,7 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
         let place = (self.declared.place_of)(member);
         let problem =
             Problem::from(Diagnostic::new(codes::UNSUPPORTED, place, lacks(target, member)));
-        let is_replaced = other != without || matches!(member, Member::Version(_));
+        let is_replaced = other != without || matches!(member, TripleMember::Version(_));
         Some(if is_replaced && self.is_written && is_tracked(member) {
             problem.with_change(triple, other)
         } else {
@@ -201,7 +205,7 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
         })
     }
 
-    fn needed_and_lacking(&self, member: Member, live: Live<'a, P>) -> Option<Problem<P>> {
+    fn needed_and_lacking(&self, member: TripleMember, live: Live<'a, P>) -> Option<Problem<P>> {
         let target = self.solver.target;
         // One error is enough for a capability and the extension that it needs.
         if matches!(live.from, Origin::Declaration(it) if !it.is_in(&target.supported)) {
@@ -223,9 +227,9 @@ fn sentence(need: &Need) -> String {
     format!("{} needs {}", need.reason, need.one_of)
 }
 
-fn lacks(target: &Target, member: Member) -> String {
+fn lacks(target: &Target, member: TripleMember) -> String {
     match member {
-        Member::Version(version) => format!(
+        TripleMember::Version(version) => format!(
             "the module is SPIR-V {version}, but `{}` takes at most {}",
             target.name,
             target.version()

@@ -12,18 +12,16 @@ mod condition;
 mod deduce;
 mod form;
 mod judge;
-mod kinds;
 mod module;
 mod need;
 mod problem;
-mod reach;
 mod scan;
 mod stages;
 mod unneeded;
 
+use spvweld_binary::view::{self, AnyExtension, View};
 use spvweld_binary::{Object, Section};
 use spvweld_diagnostics::Diagnostic;
-use spvweld_spec::spirv::Op;
 use spvweld_spec::{Capability, Extension, Target, Triple};
 
 pub use self::analysis::{Analysis, first_use};
@@ -31,14 +29,14 @@ pub use self::deduce::Requirement;
 pub use self::judge::{Declared, check_support};
 pub use self::module::{CallGraph, check_module, check_newer_declarations, interface_growth};
 pub use self::need::{Need, OneOf, Reason, Strength};
-pub use self::problem::{Input, Member, Problem, Remedy};
-pub use self::reach::Reach;
+pub use self::problem::{ModuleOrigin, Problem, Remedy, TripleMember};
 pub use self::scan::{Findings, Scanner};
 pub use self::stages::Stages;
 pub use self::unneeded::uses_beyond_grammar;
+pub use spvweld_binary::facts::graph::Reach;
 
-/// How many problems are moved to a first use, since each costs a pass over the module. Those of
-/// needs come first, and there are never that many.
+/// How many problems are moved to a first use, since each costs a pass over the module. Problems
+/// of requirements come first, and no module has this many of them.
 const MAX_MOVED_TO_USE: usize = 256;
 
 /// Everything that is wrong with a binary, in the order of its words.
@@ -48,27 +46,29 @@ pub fn check_binary(object: &Object, target: &Target) -> Vec<Diagnostic<u32>> {
         let graph = CallGraph::new(object);
         let triple = declared_triple(object);
         let declared = Declared { triple, place_of: &|member| declaration_offset(object, member) };
-        let analysis = Analysis::new(&graph, Input::Binary);
+        let analysis = Analysis::new(&graph, ModuleOrigin::Binary);
         let mut problems = analysis.check(Some(&declared), target);
         for problem in problems.iter_mut().take(MAX_MOVED_TO_USE) {
-            problem.diagnostic.place = first_use(object, problem.diagnostic.place, Input::Binary);
+            problem.diagnostic.place =
+                first_use(object, problem.diagnostic.place, ModuleOrigin::Binary);
         }
-        problems.extend(check_module(&graph, &triple, target, Input::Binary));
+        problems.extend(check_module(&graph, &triple, target, ModuleOrigin::Binary));
         diagnostics.extend(problems.into_iter().map(|problem| problem.diagnostic));
     }
     diagnostics.sort_by_key(|diagnostic| diagnostic.place);
     diagnostics
 }
 
-/// The least triple of a whole module, whatever it declares, of what the target has.
+/// The least triple that a module needs, chosen from what the target has. What the module declares
+/// is ignored.
 pub fn deduce(object: &Object, target: &Target) -> Triple {
-    Analysis::new(&CallGraph::new(object), Input::Binary).deduce(target)
+    Analysis::new(&CallGraph::new(object), ModuleOrigin::Binary).deduce(target)
 }
 
 /// What a binary declares, less all that would be reported as unneeded.
 pub fn without_unneeded(object: &Object) -> Triple {
     let (graph, target) = (CallGraph::new(object), Target::universal());
-    let analysis = Analysis::new(&graph, Input::Binary);
+    let analysis = Analysis::new(&graph, ModuleOrigin::Binary);
     let mut triple = declared_triple(object);
     while let Some(&(_, rest)) = analysis.unneeded(&triple, &target).first() {
         triple = rest;
@@ -81,7 +81,7 @@ pub fn declared_triple(object: &Object) -> Triple {
     let capabilities = object.section(Section::Capabilities);
     let capabilities = capabilities.filter_map(|it| Capability::from_value(*it.words.last()?));
     let extensions = object.section(Section::Extensions);
-    let extensions = extensions.map(|it| it.string(if it.is(Op::Extension) { 1 } else { 2 }));
+    let extensions = extensions.filter_map(AnyExtension::of).map(AnyExtension::name);
     Triple {
         version: object.version(),
         capabilities: capabilities.collect(),
@@ -89,16 +89,18 @@ pub fn declared_triple(object: &Object) -> Triple {
     }
 }
 
-fn declaration_offset(object: &Object, member: Member) -> u32 {
+fn declaration_offset(object: &Object, member: TripleMember) -> u32 {
     const VERSION_WORD: u32 = 1;
     let declaration = match member {
-        Member::Version(_) => None,
-        Member::Capability(capability) => {
-            object.section(Section::Capabilities).find(|it| it.word(1) == capability.value())
+        TripleMember::Version(_) => None,
+        TripleMember::Capability(capability) => {
+            let mut all = object.section(Section::Capabilities).filter_map(view::Capability::of);
+            all.find(|it| it.capability() as u32 == capability.value()).map(|it| it.offset)
         }
-        Member::Extension(extension) => {
-            object.section(Section::Extensions).find(|it| it.string(1) == extension.name())
+        TripleMember::Extension(extension) => {
+            let mut all = object.section(Section::Extensions).filter_map(view::Extension::of);
+            all.find(|it| it.name() == extension.name()).map(|it| it.offset)
         }
     };
-    declaration.map_or(VERSION_WORD, |it| it.offset)
+    declaration.unwrap_or(VERSION_WORD)
 }

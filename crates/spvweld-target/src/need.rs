@@ -5,7 +5,7 @@ use std::fmt;
 use spvweld_spec::grammar::{self, Kind};
 use spvweld_spec::{Capability, Extension, Triple, Version};
 
-use crate::Member;
+use crate::TripleMember;
 use crate::condition::When;
 
 /// A static list of capabilities, by their names in the specification.
@@ -92,10 +92,10 @@ impl OneOf {
     }
 
     /// The alternatives that a triple can grow by.
-    pub fn members(&self) -> impl Iterator<Item = Member> + use<> {
-        let capabilities = self.capabilities.iter().copied().map(Member::Capability);
-        let extensions = self.extensions.iter().copied().map(Member::Extension);
-        capabilities.chain(extensions).chain(self.since.map(Member::Version))
+    pub fn members(&self) -> impl Iterator<Item = TripleMember> + use<> {
+        let capabilities = self.capabilities.iter().copied().map(TripleMember::Capability);
+        let extensions = self.extensions.iter().copied().map(TripleMember::Extension);
+        capabilities.chain(extensions).chain(self.since.map(TripleMember::Version))
     }
 
     /// The capabilities of `triple` must include those that they imply.

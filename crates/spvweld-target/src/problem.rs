@@ -9,7 +9,7 @@ use spvweld_spec::{Capability, Extension, Triple, Version};
 
 /// What the user wrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Input {
+pub enum ModuleOrigin {
     /// The object is an outline, whose bodies are stubs and whose names are symbols.
     Text,
     /// The same, for text that was made of a binary.
@@ -17,11 +17,11 @@ pub enum Input {
     Binary,
 }
 
-impl Input {
+impl ModuleOrigin {
     /// How serious it is to break a rule that the specification has and spirv-val does not enforce.
     /// Working binaries break such rules, so only text that was written as text must keep them.
     pub(crate) fn severity_of_unenforced(self) -> Severity {
-        if self == Input::Text { Severity::Error } else { Severity::Warning }
+        if self == ModuleOrigin::Text { Severity::Error } else { Severity::Warning }
     }
 }
 
@@ -42,7 +42,7 @@ pub enum Remedy {
 
 /// One part of a triple.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Member {
+pub enum TripleMember {
     Version(Version),
     Capability(Capability),
     Extension(Extension),
@@ -58,7 +58,7 @@ impl<P> Problem<P> {
     /// Adds the remedy of declaring `new` for `old`. The first one is also the help.
     pub(crate) fn with_change(mut self, old: &Triple, new: Triple) -> Problem<P> {
         let names = |from: &Triple, without: &Triple| {
-            let members = Member::all(from).skip(1).filter(|it| !it.is_in(without));
+            let members = TripleMember::all(from).skip(1).filter(|it| !it.is_in(without));
             crate::need::list(members.map(|it| format!("`{}`", it.name())), "and")
         };
         let (added, dropped) = (names(&new, old), names(old, &new));
@@ -74,35 +74,35 @@ impl<P> Problem<P> {
     }
 }
 
-impl Member {
+impl TripleMember {
     /// The version, then the capabilities, then the extensions.
-    pub fn all(triple: &Triple) -> impl Iterator<Item = Member> + use<> {
-        let capabilities = triple.capabilities.iter().map(Member::Capability);
-        let extensions = triple.extensions.iter().map(Member::Extension);
-        [Member::Version(triple.version)].into_iter().chain(capabilities).chain(extensions)
+    pub fn all(triple: &Triple) -> impl Iterator<Item = TripleMember> + use<> {
+        let capabilities = triple.capabilities.iter().map(TripleMember::Capability);
+        let extensions = triple.extensions.iter().map(TripleMember::Extension);
+        [TripleMember::Version(triple.version)].into_iter().chain(capabilities).chain(extensions)
     }
 
     pub fn name(self) -> String {
         match self {
-            Member::Version(version) => version.to_string(),
-            Member::Capability(capability) => capability.to_string(),
-            Member::Extension(extension) => extension.to_string(),
+            TripleMember::Version(version) => version.to_string(),
+            TripleMember::Capability(capability) => capability.to_string(),
+            TripleMember::Extension(extension) => extension.to_string(),
         }
     }
 
     pub fn is_in(self, triple: &Triple) -> bool {
         match self {
-            Member::Version(version) => version <= triple.version,
-            Member::Capability(capability) => triple.capabilities.contains(capability),
-            Member::Extension(extension) => triple.extensions.contains(extension),
+            TripleMember::Version(version) => version <= triple.version,
+            TripleMember::Capability(capability) => triple.capabilities.contains(capability),
+            TripleMember::Extension(extension) => triple.extensions.contains(extension),
         }
     }
 
     pub(crate) fn added_to(self, mut triple: Triple) -> Triple {
         match self {
-            Member::Version(version) => triple.version = triple.version.max(version),
-            Member::Capability(capability) => triple.capabilities.insert(capability),
-            Member::Extension(extension) => triple.extensions.insert(extension),
+            TripleMember::Version(version) => triple.version = triple.version.max(version),
+            TripleMember::Capability(capability) => triple.capabilities.insert(capability),
+            TripleMember::Extension(extension) => triple.extensions.insert(extension),
         }
         triple
     }
@@ -110,22 +110,22 @@ impl Member {
     /// Taking a version away leaves the one before it.
     pub fn taken_from(self, mut triple: Triple) -> Triple {
         match self {
-            Member::Version(version) => {
+            TripleMember::Version(version) => {
                 triple.version = Version::new(version.major, version.minor.saturating_sub(1));
             }
-            Member::Capability(capability) => triple.capabilities.remove(capability),
-            Member::Extension(extension) => triple.extensions.remove(extension),
+            TripleMember::Capability(capability) => triple.capabilities.remove(capability),
+            TripleMember::Extension(extension) => triple.extensions.remove(extension),
         }
         triple
     }
 }
 
-impl fmt::Display for Member {
+impl fmt::Display for TripleMember {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Member::Version(version) => write!(f, "SPIR-V {version}"),
-            Member::Capability(capability) => write!(f, "the capability `{capability}`"),
-            Member::Extension(extension) => write!(f, "the extension `{extension}`"),
+            TripleMember::Version(version) => write!(f, "SPIR-V {version}"),
+            TripleMember::Capability(capability) => write!(f, "the capability `{capability}`"),
+            TripleMember::Extension(extension) => write!(f, "the extension `{extension}`"),
         }
     }
 }

@@ -11,7 +11,7 @@ use spvweld_spec::{Capability, Extension, ExtensionSet, Target, Triple};
 
 use crate::deduce::{Solver, with_implied};
 use crate::need::capabilities;
-use crate::{Analysis, Member, Strength};
+use crate::{Analysis, Strength, TripleMember};
 
 /// Capabilities that no token of the grammar names, and the uses that the scanner has rules for.
 const OF_RULES: &[(&[Capability], &str)] = &[
@@ -113,8 +113,8 @@ pub fn uses_beyond_grammar(capability: Capability) -> Option<&'static str> {
         .map(|(_, uses)| *uses)
 }
 
-pub(crate) fn is_tracked(member: Member) -> bool {
-    matches!(member, Member::Version(_)) || member.is_in(&TRACKED)
+pub(crate) fn is_tracked(member: TripleMember) -> bool {
+    matches!(member, TripleMember::Version(_)) || member.is_in(&TRACKED)
 }
 
 fn extensions_of(capabilities: impl Iterator<Item = Capability>) -> ExtensionSet {
@@ -123,7 +123,11 @@ fn extensions_of(capabilities: impl Iterator<Item = Capability>) -> ExtensionSet
 
 impl<P: Copy> Analysis<P> {
     /// Each needless member of `declared`, with the triple that is left once it is gone.
-    pub(crate) fn unneeded(&self, declared: &Triple, target: &Target) -> Vec<(Member, Triple)> {
+    pub(crate) fn unneeded(
+        &self,
+        declared: &Triple,
+        target: &Target,
+    ) -> Vec<(TripleMember, Triple)> {
         if self.has_unknown_capability {
             return Vec::new();
         }
@@ -155,16 +159,16 @@ impl<P: Copy> Analysis<P> {
             (triple.extensions & TRACKED.extensions) - in_use - of_capabilities
         };
         let without = |capability: Capability| {
-            let mut rest = Member::Capability(capability).taken_from(*declared);
+            let mut rest = TripleMember::Capability(capability).taken_from(*declared);
             // What it implied and the code needs has to be declared in its place.
             let lost = (capability.closure() & needed) - rest.capabilities.closure();
             let is_implied =
                 |it: &Capability| lost.iter().any(|by| by != *it && by.closure().contains(*it));
             rest.capabilities |= lost.iter().filter(|it| !is_implied(it)).collect();
             rest.extensions = rest.extensions - (spare(&rest) - spare(declared));
-            (Member::Capability(capability), rest)
+            (TripleMember::Capability(capability), rest)
         };
-        let extensions = spare(declared).iter().map(Member::Extension);
+        let extensions = spare(declared).iter().map(TripleMember::Extension);
         let extensions = extensions.map(|member| (member, member.taken_from(*declared)));
         (declared.capabilities - needed).iter().map(without).chain(extensions).collect()
     }

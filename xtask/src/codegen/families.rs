@@ -37,9 +37,16 @@ const fn family(name: &'static str, members: &'static str) -> Family {
 
 pub(super) const FAMILIES: &[Family] = &[
     family("AnyAccessChain", "*AccessChain Untyped*AccessChainKHR"),
+    family(
+        "AnyAddressUse",
+        "Bitcast ConvertPtrToU PtrEqual PtrNotEqual PtrDiff SubgroupBlockReadINTEL
+         SubgroupBlockWriteINTEL",
+    )
+    .with(&[("operand", "pointer"), ("operand_1", "pointer"), ("ptr", "pointer")]),
     family("AnyArrayType", "TypeArray TypeRuntimeArray"),
     family("AnyAtomic", "Atomic*").with(&[("equal", "semantics")]),
     family("AnyBarrier", "ControlBarrier* MemoryBarrier MemoryNamedBarrier"),
+    family("AnyBitOperation", "BitCount BitReverse BitField*"),
     family("AnyCompositeConstant", "ConstantComposite SpecConstantComposite"),
     family("AnyConversion", "Convert?To? ?Convert QuantizeToF16 SatConvert* Bitcast").with(&[
         ("float_value", "operand"),
@@ -64,9 +71,25 @@ pub(super) const FAMILIES: &[Family] = &[
         "ImageSample*Lod ImageSparseSample* Image*Fetch Image*Gather Image*Read ImageWrite",
     )
     .with(&[("sampled_image", "image"), ("d_ref", "depth_reference")]),
+    family("AnyImageSampling", "Image*Sample*Lod Image*Gather"),
+    family("AnyImplicitLodUse", "Image*ImplicitLod ImageQueryLod"),
+    family("AnyIntegerDot", "SDot UDot SUDot SDotAccSat UDotAccSat SUDotAccSat"),
+    family(
+        "AnyInvocationRead",
+        "GroupNonUniformBroadcast GroupNonUniformQuadBroadcast GroupNonUniformShuffle*
+         GroupNonUniformRotateKHR",
+    )
+    .with(&[
+        ("delta", "invocation"),
+        ("index", "invocation"),
+        ("invocation_id", "invocation"),
+        ("mask", "invocation"),
+    ]),
+    family("AnyLoadOrStore", "Load Store CooperativeMatrixLoadKHR CooperativeMatrixStoreKHR"),
     family("AnyMerge", "LoopMerge SelectionMerge"),
     family("AnyName", "Name MemberName").with(&[("structure_type", "target")]),
     family("AnyPointerType", "TypePointer TypeUntypedPointerKHR"),
+    family("AnyProjectiveSampling", "Image*SampleProj*"),
     family("AnyScalarConstant", "Constant SpecConstant"),
     family("AnyVariable", "Variable UntypedVariableKHR"),
 ];

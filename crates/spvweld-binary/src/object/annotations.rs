@@ -8,6 +8,7 @@ use spvweld_diagnostics::{Diagnostic, codes, limits};
 use spvweld_spec::spirv::{self, LinkageType, Op};
 
 use super::{Object, Section};
+use crate::view::{self, AnyDecorate, AnyName, View};
 use crate::{Id, Instruction, Malformed};
 
 /// A name or decoration on an id. The tables are sorted by where the id is defined, so that
@@ -22,21 +23,21 @@ pub(super) struct Attachment {
 
 /// An `OpName` or `OpMemberName`.
 #[derive(Clone, Copy, Debug)]
-pub struct Name<'a> {
+pub struct DebugName<'a> {
     pub target: Id,
     pub member: Option<u32>,
     pub instruction: Instruction<'a>,
 }
 
-impl<'a> Name<'a> {
+impl<'a> DebugName<'a> {
     pub fn text(self) -> Cow<'a, str> {
-        self.instruction.string(if self.member.is_some() { 3 } else { 2 })
+        self.instruction.view::<AnyName>().name()
     }
 }
 
 /// One decoration of an id or of one of its members.
 #[derive(Clone, Copy, Debug)]
-pub struct Decoration<'a> {
+pub struct AppliedDecoration<'a> {
     pub target: Id,
     pub member: Option<u32>,
     /// The instruction that states it. Its own target may be a decoration group.
@@ -45,7 +46,7 @@ pub struct Decoration<'a> {
     pub index: usize,
 }
 
-impl<'a> Decoration<'a> {
+impl<'a> AppliedDecoration<'a> {
     pub fn kind(self) -> u32 {
         self.instruction.word(self.index)
     }
@@ -75,17 +76,17 @@ pub struct Linkage<'a> {
 impl Object {
     /// The text of the id's `OpName`.
     pub fn name(&self, id: Id) -> Option<Cow<'_, str>> {
-        self.names(id).find(|name| name.member.is_none()).map(Name::text)
+        self.names(id).find(|name| name.member.is_none()).map(DebugName::text)
     }
 
     /// The names of the id and of its members.
-    pub fn names(&self, id: Id) -> impl Iterator<Item = Name<'_>> + Clone {
+    pub fn names(&self, id: Id) -> impl Iterator<Item = DebugName<'_>> + Clone {
         self.names_within(self.definition_range(id))
     }
 
     /// The names of all ids that are defined in `range`, in the order of definition.
-    pub fn names_within(&self, range: Range<u32>) -> impl Iterator<Item = Name<'_>> + Clone {
-        within(&self.names, range).iter().map(|it| Name {
+    pub fn names_within(&self, range: Range<u32>) -> impl Iterator<Item = DebugName<'_>> + Clone {
+        within(&self.names, range).iter().map(|it| DebugName {
             target: it.target,
             member: it.member,
             instruction: self.instruction(it.offset),
@@ -93,12 +94,12 @@ impl Object {
     }
 
     /// The decorations of the id and of its members.
-    pub fn decorations(&self, id: Id) -> impl Iterator<Item = Decoration<'_>> + Clone {
+    pub fn decorations(&self, id: Id) -> impl Iterator<Item = AppliedDecoration<'_>> + Clone {
         self.decorations_within(self.definition_range(id))
     }
 
     /// The decorations of all ids, in the order of definition.
-    pub fn all_decorations(&self) -> impl Iterator<Item = Decoration<'_>> + Clone {
+    pub fn all_decorations(&self) -> impl Iterator<Item = AppliedDecoration<'_>> + Clone {
         self.decorations_within(0..u32::MAX)
     }
 
@@ -106,17 +107,29 @@ impl Object {
     pub fn decorations_within(
         &self,
         range: Range<u32>,
-    ) -> impl Iterator<Item = Decoration<'_>> + Clone {
+    ) -> impl Iterator<Item = AppliedDecoration<'_>> + Clone {
         within(&self.decorations, range).iter().map(|it| {
             let instruction = self.instruction(it.offset);
-            let index = if decorates_member(instruction.op()) { 3 } else { 2 };
-            Decoration { target: it.target, member: it.member, instruction, index }
+            let index = match instruction.view::<AnyDecorate>().member() {
+                Some(_) => view::MemberDecorate::DECORATION,
+                None => view::Decorate::DECORATION,
+            };
+            AppliedDecoration { target: it.target, member: it.member, instruction, index }
         })
     }
 
     /// The first decoration of this kind on the id itself.
-    pub fn decoration(&self, id: Id, kind: spirv::Decoration) -> Option<Decoration<'_>> {
+    pub fn decoration(&self, id: Id, kind: spirv::Decoration) -> Option<AppliedDecoration<'_>> {
         self.decorations(id).find(|it| it.member.is_none() && it.is(kind))
+    }
+
+    pub fn is_decorated(&self, id: Id, kind: spirv::Decoration) -> bool {
+        self.decoration(id, kind).is_some()
+    }
+
+    /// The first parameter of the first decoration of this kind on the id itself.
+    pub fn decoration_value(&self, id: Id, kind: spirv::Decoration) -> Option<u32> {
+        self.decoration(id, kind).map(AppliedDecoration::value)
     }
 
     pub fn linkage(&self, id: Id) -> Option<Linkage<'_>> {
@@ -131,13 +144,14 @@ impl Object {
     }
 
     pub(super) fn index_annotations(&mut self) -> Result<(), Malformed> {
-        let names = self.section(Section::Names);
-        self.names = sorted(names.map(|it| self.attachment(it, it.is(Op::MemberName))).collect());
+        let names = self.section(Section::Names).filter_map(AnyName::of);
+        self.names =
+            sorted(names.map(|it| self.attachment(it.target(), it.member(), it.offset)).collect());
         let is_group = |id| self.definition(id).is_some_and(|it| it.is(Op::DecorationGroup));
         let (of_groups, mut decorations): (Vec<_>, Vec<_>) = self
             .section(Section::Annotations)
-            .filter(|it| !it.is(Op::DecorationGroup) && group_stride(*it).is_none())
-            .map(|it| self.attachment(it, decorates_member(it.op())))
+            .filter_map(AnyDecorate::of)
+            .map(|it| self.attachment(it.target(), it.member(), it.offset))
             .partition(|it| is_group(it.target));
         if !of_groups.is_empty() {
             self.apply_groups(&sorted(of_groups), &mut decorations)?;
@@ -146,14 +160,8 @@ impl Object {
         Ok(())
     }
 
-    fn attachment(&self, instruction: Instruction<'_>, has_member: bool) -> Attachment {
-        let target = instruction.word(1);
-        Attachment {
-            definition: self.definition_range(target).start,
-            target,
-            member: has_member.then(|| instruction.word(2)),
-            offset: instruction.offset,
-        }
+    fn attachment(&self, target: Id, member: Option<u32>, offset: u32) -> Attachment {
+        Attachment { definition: self.definition_range(target).start, target, member, offset }
     }
 
     fn apply_groups(
@@ -163,10 +171,20 @@ impl Object {
     ) -> Result<(), Malformed> {
         let limit = self.words.len() + limits::MAX_EXPANDED_PARTS as usize;
         for instruction in self.section(Section::Annotations) {
-            let Some(stride) = group_stride(instruction) else { continue };
-            let group = within(of_groups, self.definition_range(instruction.word(1)));
-            for operands in instruction.words_from(2).chunks(stride) {
-                let (target, member) = (operands[0], operands.get(1).copied());
+            let (group, wholes, members) = match instruction.op() {
+                Op::GroupDecorate => {
+                    let it: view::GroupDecorate = instruction.view();
+                    (it.decoration_group(), it.targets(), &[][..])
+                }
+                Op::GroupMemberDecorate => {
+                    let it: view::GroupMemberDecorate = instruction.view();
+                    (it.decoration_group(), &[][..], it.targets())
+                }
+                _ => continue,
+            };
+            let group = within(of_groups, self.definition_range(group));
+            let members = members.iter().map(|&[target, member]| (target, Some(member)));
+            for (target, member) in wholes.iter().map(|&target| (target, None)).chain(members) {
                 let definition = self.definition_range(target).start;
                 let applied = |it: &Attachment| Attachment { definition, target, member, ..*it };
                 decorations.extend(group.iter().map(applied));
@@ -179,19 +197,6 @@ impl Object {
         }
         Ok(())
     }
-}
-
-/// The words for each target, if the instruction applies a decoration group.
-fn group_stride(instruction: Instruction<'_>) -> Option<usize> {
-    match instruction.op() {
-        Op::GroupDecorate => Some(1),
-        Op::GroupMemberDecorate => Some(2),
-        _ => None,
-    }
-}
-
-fn decorates_member(op: Op) -> bool {
-    matches!(op, Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT)
 }
 
 fn sorted(mut attachments: Vec<Attachment>) -> Vec<Attachment> {

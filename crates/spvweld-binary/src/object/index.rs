@@ -7,8 +7,9 @@ use spvweld_spec::Version;
 use spvweld_spec::grammar::NOT_IN_GRAMMAR;
 use spvweld_spec::spirv::{MAGIC_NUMBER, Op};
 
-use super::{Call, Function, Object, Section, slice};
+use super::{Call, IndexedFunction, Object, Section, slice};
 use crate::shape::Shape;
+use crate::view::FunctionCall;
 use crate::{
     Definitions, HEADER_WORDS, Id, IdMap, Instruction, Instructions, Malformed, instructions,
     malformed, walk_ids,
@@ -150,8 +151,8 @@ impl<'a> Indexer<'a> {
             if instruction.is(end_op) {
                 let has_early_use = self.list_mentions(start..rest.offset());
                 let object = &mut *self.object;
-                object.functions.push(Function {
-                    id: head.word(2),
+                object.functions.push(IndexedFunction {
+                    id: head.result_id().unwrap_or(0),
                     offset: head.offset,
                     range: start..rest.offset(),
                     has_body,
@@ -189,8 +190,10 @@ impl<'a> Indexer<'a> {
         }
         if instruction.is(Op::FunctionCall) {
             let offset = instruction.offset;
-            self.object.calls.push(Call { callee: instruction.words[3], offset });
-            set_bit(&mut self.no_use_bits, offset as usize + 3);
+            self.object
+                .calls
+                .push(Call { callee: instruction.words[FunctionCall::FUNCTION], offset });
+            set_bit(&mut self.no_use_bits, offset as usize + FunctionCall::FUNCTION);
         }
         Ok(())
     }
@@ -292,7 +295,7 @@ impl Object {
         }
     }
 
-    fn check_function(&self, function: &Function) -> Result<(), Malformed> {
+    fn check_function(&self, function: &IndexedFunction) -> Result<(), Malformed> {
         if let Some(&id) = self.mentions(function).iter().find(|&&id| !self.is_module_level(id)) {
             let user = self.body(function).find(|&it| self.used_ids(it).any(|used| used == id));
             return Err(self.undefined(id, user.unwrap_or(self.instruction(function.offset))));

@@ -13,10 +13,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use spvweld_spec::Version;
-use spvweld_spec::spirv::Op;
 
 use self::annotations::Attachment;
-pub use self::annotations::{Decoration, Linkage, Name};
+pub use self::annotations::{AppliedDecoration, DebugName, Linkage};
+use crate::view::{self, View};
 use crate::{Definitions, Id, IdMap, Instruction, Instructions, Malformed, read_words};
 
 /// The words of a module, and what one pass over them found. Equality is that of the words.
@@ -29,7 +29,7 @@ pub struct Object {
     definitions: Definitions,
     /// The offsets of the instructions of each section.
     sections: [Vec<u32>; Section::COUNT],
-    functions: Vec<Function>,
+    functions: Vec<IndexedFunction>,
     locals: Vec<Id>,
     mentions: Vec<Id>,
     calls: Vec<Call>,
@@ -79,7 +79,7 @@ impl Section {
 
 /// A function, with or without a body, or a graph.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Function {
+pub struct IndexedFunction {
     pub id: Id,
     /// Where its `OpFunction` or `OpGraphARM` is.
     pub offset: u32,
@@ -185,33 +185,35 @@ impl Object {
         self.sections[section as usize].iter().map(|&offset| self.instruction(offset))
     }
 
-    /// The `OpMemoryModel`: word 1 is the addressing model, and word 2 the memory model.
+    /// The `OpMemoryModel`.
     pub fn memory_model(&self) -> Instruction<'_> {
         self.instruction(self.sections[Section::MemoryModel as usize][0])
     }
 
     /// The declared capabilities, in order.
     pub fn capabilities(&self) -> impl Iterator<Item = u32> {
-        self.section(Section::Capabilities).filter(|it| it.is(Op::Capability)).map(|it| it.word(1))
+        // The number is read as it is, since the grammar may not have it.
+        let declarations = self.section(Section::Capabilities).filter_map(view::Capability::of);
+        declarations.map(|it| it.word(view::Capability::CAPABILITY))
     }
 
     /// The declared extensions, in order.
     pub fn extensions(&self) -> impl Iterator<Item = Cow<'_, str>> {
-        self.section(Section::Extensions).filter(|it| it.is(Op::Extension)).map(|it| it.string(1))
+        self.section(Section::Extensions).filter_map(view::Extension::of).map(|it| it.name())
     }
 
     pub fn entry_points(&self) -> impl Iterator<Item = EntryPoint<'_>> {
-        self.section(Section::EntryPoints).filter(|it| it.is(Op::EntryPoint)).map(|it| EntryPoint {
+        self.section(Section::EntryPoints).filter_map(view::EntryPoint::of).map(|it| EntryPoint {
             offset: it.offset,
-            model: it.word(1),
-            function: it.word(2),
-            name: it.string(3),
-            interface: it.words_from(it.string_end(3).unwrap_or(it.words.len())),
+            model: it.execution_model() as u32,
+            function: it.entry_point(),
+            name: it.name(),
+            interface: it.interface(),
         })
     }
 
     /// In the order of the words.
-    pub fn functions(&self) -> &[Function] {
+    pub fn functions(&self) -> &[IndexedFunction] {
         &self.functions
     }
 
@@ -227,29 +229,29 @@ impl Object {
         (self.functions[index].id == id).then_some(index)
     }
 
-    pub fn function(&self, id: Id) -> Option<&Function> {
+    pub fn function(&self, id: Id) -> Option<&IndexedFunction> {
         Some(&self.functions[self.function_index(id)?])
     }
 
     /// All the instructions in the function's range.
-    pub fn body(&self, function: &Function) -> Instructions<'_> {
+    pub fn body(&self, function: &IndexedFunction) -> Instructions<'_> {
         Instructions::within(&self.words, function.range.clone())
     }
 
     /// The ids that are defined inside the function, in order, without its own.
-    pub fn locals(&self, function: &Function) -> &[Id] {
+    pub fn locals(&self, function: &IndexedFunction) -> &[Id] {
         slice(&self.locals, &function.locals)
     }
 
     /// The module-level ids that the function mentions other than as a callee: types, constants,
     /// variables, strings, imports, and other functions by address. Each comes once, in the order
     /// of first mention.
-    pub fn mentions(&self, function: &Function) -> &[Id] {
+    pub fn mentions(&self, function: &IndexedFunction) -> &[Id] {
         slice(&self.mentions, &function.mentions)
     }
 
     /// Every call in the function, in order. Each callee is a function.
-    pub fn calls(&self, function: &Function) -> &[Call] {
+    pub fn calls(&self, function: &IndexedFunction) -> &[Call] {
         slice(&self.calls, &function.calls)
     }
 

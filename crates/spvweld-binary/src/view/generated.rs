@@ -914,6 +914,14 @@ view! { AnyAccessChain(it) of [AccessChain InBoundsAccessChain PtrAccessChain In
     result_type: Id = 1;
 } }
 
+view! { AnyAddressUse(it) of [ConvertPtrToU Bitcast PtrEqual PtrNotEqual PtrDiff SubgroupBlockReadINTEL SubgroupBlockWriteINTEL] {
+    data: Option<Id> = match it.op() { Op::SubgroupBlockWriteINTEL => 2, _ => ABSENT };
+    operand_2: Option<Id> = match it.op() { Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => 4, _ => ABSENT };
+    pointer: Id = match it.op() { Op::SubgroupBlockWriteINTEL => 1, Op::ConvertPtrToU | Op::Bitcast | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff | Op::SubgroupBlockReadINTEL => 3, _ => ABSENT };
+    result_id: Option<Id> = match it.op() { Op::ConvertPtrToU | Op::Bitcast | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff | Op::SubgroupBlockReadINTEL => 2, _ => ABSENT };
+    result_type: Option<Id> = match it.op() { Op::ConvertPtrToU | Op::Bitcast | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff | Op::SubgroupBlockReadINTEL => 1, _ => ABSENT };
+} }
+
 view! { AnyArrayType(it) of [TypeArray TypeRuntimeArray] {
     element_type: Id = 2;
     length: Option<Id> = match it.op() { Op::TypeArray => 3, _ => ABSENT };
@@ -936,6 +944,15 @@ view! { AnyBarrier(it) of [ControlBarrier MemoryBarrier MemoryNamedBarrier Contr
     memory: Id = match it.op() { Op::MemoryBarrier => 1, Op::ControlBarrier | Op::MemoryNamedBarrier | Op::ControlBarrierArriveEXT | Op::ControlBarrierWaitEXT => 2, _ => ABSENT };
     named_barrier: Option<Id> = match it.op() { Op::MemoryNamedBarrier => 1, _ => ABSENT };
     semantics: Id = match it.op() { Op::MemoryBarrier => 2, Op::ControlBarrier | Op::MemoryNamedBarrier | Op::ControlBarrierArriveEXT | Op::ControlBarrierWaitEXT => 3, _ => ABSENT };
+} }
+
+view! { AnyBitOperation(it) of [BitFieldInsert BitFieldSExtract BitFieldUExtract BitReverse BitCount] {
+    base: Id = 3;
+    count: Option<Id> = match it.op() { Op::BitFieldSExtract | Op::BitFieldUExtract => 5, Op::BitFieldInsert => 6, _ => ABSENT };
+    insert: Option<Id> = match it.op() { Op::BitFieldInsert => 4, _ => ABSENT };
+    offset: Option<Id> = match it.op() { Op::BitFieldSExtract | Op::BitFieldUExtract => 4, Op::BitFieldInsert => 5, _ => ABSENT };
+    result_id: Id = 2;
+    result_type: Id = 1;
 } }
 
 view! { AnyCompositeConstant(it) of [ConstantComposite SpecConstantComposite] {
@@ -1010,6 +1027,53 @@ view! { AnyImageAccess(it) of [ImageSampleImplicitLod ImageSampleExplicitLod Ima
     texel: Option<Id> = match it.op() { Op::ImageWrite => 3, _ => ABSENT };
 } }
 
+view! { AnyImageSampling(it) of [ImageSampleImplicitLod ImageSampleExplicitLod ImageSampleDrefImplicitLod ImageSampleDrefExplicitLod ImageSampleProjImplicitLod ImageSampleProjExplicitLod ImageSampleProjDrefImplicitLod ImageSampleProjDrefExplicitLod ImageGather ImageDrefGather ImageSparseSampleImplicitLod ImageSparseSampleExplicitLod ImageSparseSampleDrefImplicitLod ImageSparseSampleDrefExplicitLod ImageSparseSampleProjImplicitLod ImageSparseSampleProjExplicitLod ImageSparseSampleProjDrefImplicitLod ImageSparseSampleProjDrefExplicitLod ImageSparseGather ImageSparseDrefGather] {
+    component: Option<Id> = match it.op() { Op::ImageGather | Op::ImageSparseGather => 5, _ => ABSENT };
+    coordinate: Id = 4;
+    d_ref: Option<Id> = match it.op() { Op::ImageSampleDrefImplicitLod | Op::ImageSampleDrefExplicitLod | Op::ImageSampleProjDrefImplicitLod | Op::ImageSampleProjDrefExplicitLod | Op::ImageDrefGather | Op::ImageSparseSampleDrefImplicitLod | Op::ImageSparseSampleDrefExplicitLod | Op::ImageSparseSampleProjDrefImplicitLod | Op::ImageSparseSampleProjDrefExplicitLod | Op::ImageSparseDrefGather => 5, _ => ABSENT };
+    image_operands: Mask<'a, spirv::ImageOperands> = match it.op() { Op::ImageSampleImplicitLod | Op::ImageSampleExplicitLod | Op::ImageSampleProjImplicitLod | Op::ImageSampleProjExplicitLod | Op::ImageSparseSampleImplicitLod | Op::ImageSparseSampleExplicitLod | Op::ImageSparseSampleProjImplicitLod | Op::ImageSparseSampleProjExplicitLod => 5, Op::ImageSampleDrefImplicitLod | Op::ImageSampleDrefExplicitLod | Op::ImageSampleProjDrefImplicitLod | Op::ImageSampleProjDrefExplicitLod | Op::ImageGather | Op::ImageDrefGather | Op::ImageSparseSampleDrefImplicitLod | Op::ImageSparseSampleDrefExplicitLod | Op::ImageSparseSampleProjDrefImplicitLod | Op::ImageSparseSampleProjDrefExplicitLod | Op::ImageSparseGather | Op::ImageSparseDrefGather => 6, _ => ABSENT };
+    result_id: Id = 2;
+    result_type: Id = 1;
+    sampled_image: Id = 3;
+} }
+
+view! { AnyImplicitLodUse(it) of [ImageSampleImplicitLod ImageSampleDrefImplicitLod ImageSampleProjImplicitLod ImageSampleProjDrefImplicitLod ImageQueryLod ImageSparseSampleImplicitLod ImageSparseSampleDrefImplicitLod ImageSparseSampleProjImplicitLod ImageSparseSampleProjDrefImplicitLod] {
+    coordinate: Id = 4;
+    d_ref: Option<Id> = match it.op() { Op::ImageSampleDrefImplicitLod | Op::ImageSampleProjDrefImplicitLod | Op::ImageSparseSampleDrefImplicitLod | Op::ImageSparseSampleProjDrefImplicitLod => 5, _ => ABSENT };
+    image_operands: Mask<'a, spirv::ImageOperands> = match it.op() { Op::ImageSampleImplicitLod | Op::ImageSampleProjImplicitLod | Op::ImageSparseSampleImplicitLod | Op::ImageSparseSampleProjImplicitLod => 5, Op::ImageSampleDrefImplicitLod | Op::ImageSampleProjDrefImplicitLod | Op::ImageSparseSampleDrefImplicitLod | Op::ImageSparseSampleProjDrefImplicitLod => 6, _ => ABSENT };
+    result_id: Id = 2;
+    result_type: Id = 1;
+    sampled_image: Id = 3;
+} }
+
+view! { AnyIntegerDot(it) of [SDot UDot SUDot SDotAccSat UDotAccSat SUDotAccSat] {
+    accumulator: Option<Id> = match it.op() { Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => 5, _ => ABSENT };
+    packed_vector_format: Option<spirv::PackedVectorFormat> = match it.op() { Op::SDot | Op::UDot | Op::SUDot => 5, Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => 6, _ => ABSENT };
+    result_id: Id = 2;
+    result_type: Id = 1;
+    vector_1: Id = 3;
+    vector_2: Id = 4;
+} }
+
+view! { AnyInvocationRead(it) of [GroupNonUniformBroadcast GroupNonUniformShuffle GroupNonUniformShuffleXor GroupNonUniformShuffleUp GroupNonUniformShuffleDown GroupNonUniformQuadBroadcast GroupNonUniformRotateKHR] {
+    cluster_size: Option<Id> = match it.op() { Op::GroupNonUniformRotateKHR => 6, _ => ABSENT };
+    execution: Id = 3;
+    invocation: Id = 5;
+    result_id: Id = 2;
+    result_type: Id = 1;
+    value: Id = 4;
+} }
+
+view! { AnyLoadOrStore(it) of [Load Store CooperativeMatrixLoadKHR CooperativeMatrixStoreKHR] {
+    memory_access: Mask<'a, spirv::MemoryAccess> = match it.op() { Op::Store => 3, Op::Load => 4, Op::CooperativeMatrixStoreKHR => 5, Op::CooperativeMatrixLoadKHR => 6, _ => ABSENT };
+    memory_layout: Option<Id> = match it.op() { Op::CooperativeMatrixStoreKHR => 3, Op::CooperativeMatrixLoadKHR => 4, _ => ABSENT };
+    object: Option<Id> = match it.op() { Op::Store | Op::CooperativeMatrixStoreKHR => 2, _ => ABSENT };
+    pointer: Id = match it.op() { Op::Store | Op::CooperativeMatrixStoreKHR => 1, Op::Load | Op::CooperativeMatrixLoadKHR => 3, _ => ABSENT };
+    result_id: Option<Id> = match it.op() { Op::Load | Op::CooperativeMatrixLoadKHR => 2, _ => ABSENT };
+    result_type: Option<Id> = match it.op() { Op::Load | Op::CooperativeMatrixLoadKHR => 1, _ => ABSENT };
+    stride: Option<Id> = match it.op() { Op::CooperativeMatrixStoreKHR => 4, Op::CooperativeMatrixLoadKHR => 5, _ => ABSENT };
+} }
+
 view! { AnyMerge(it) of [LoopMerge SelectionMerge] {
     continue_target: Option<Id> = match it.op() { Op::LoopMerge => 2, _ => ABSENT };
     loop_control: Mask<'a, spirv::LoopControl> = match it.op() { Op::LoopMerge => 3, _ => ABSENT };
@@ -1027,6 +1091,15 @@ view! { AnyPointerType(it) of [TypePointer TypeUntypedPointerKHR] {
     pointee: Option<Id> = match it.op() { Op::TypePointer => 3, _ => ABSENT };
     result_id: Id = 1;
     storage_class: spirv::StorageClass = 2;
+} }
+
+view! { AnyProjectiveSampling(it) of [ImageSampleProjImplicitLod ImageSampleProjExplicitLod ImageSampleProjDrefImplicitLod ImageSampleProjDrefExplicitLod ImageSparseSampleProjImplicitLod ImageSparseSampleProjExplicitLod ImageSparseSampleProjDrefImplicitLod ImageSparseSampleProjDrefExplicitLod] {
+    coordinate: Id = 4;
+    d_ref: Option<Id> = match it.op() { Op::ImageSampleProjDrefImplicitLod | Op::ImageSampleProjDrefExplicitLod | Op::ImageSparseSampleProjDrefImplicitLod | Op::ImageSparseSampleProjDrefExplicitLod => 5, _ => ABSENT };
+    image_operands: Mask<'a, spirv::ImageOperands> = match it.op() { Op::ImageSampleProjImplicitLod | Op::ImageSampleProjExplicitLod | Op::ImageSparseSampleProjImplicitLod | Op::ImageSparseSampleProjExplicitLod => 5, Op::ImageSampleProjDrefImplicitLod | Op::ImageSampleProjDrefExplicitLod | Op::ImageSparseSampleProjDrefImplicitLod | Op::ImageSparseSampleProjDrefExplicitLod => 6, _ => ABSENT };
+    result_id: Id = 2;
+    result_type: Id = 1;
+    sampled_image: Id = 3;
 } }
 
 view! { AnyScalarConstant(it) of [Constant SpecConstant] {

@@ -20,6 +20,13 @@ pub struct Parameterized<'a, T> {
     pub parameters: &'a [u32],
 }
 
+impl<T> Parameterized<'_, T> {
+    /// The first word of the parameters, such as the value of an `Offset`.
+    pub fn parameter(self) -> Option<u32> {
+        self.parameters.first().copied()
+    }
+}
+
 /// A bit mask, such as memory or image operands, with the operands that its bits bring. An absent
 /// mask reads as one without bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

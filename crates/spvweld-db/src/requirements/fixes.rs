@@ -15,7 +15,7 @@ use spvweld_syntax::SyntaxKind::{
 };
 use spvweld_syntax::Token;
 use spvweld_syntax::lexer::next_token;
-use spvweld_target::{Member, Problem, Remedy};
+use spvweld_target::{Problem, Remedy, TripleMember};
 
 /// Makes the fixes of one module.
 pub(super) struct Fixer<'a> {
@@ -36,7 +36,7 @@ enum Written {
 struct List {
     /// With the brackets.
     span: Span,
-    members: Vec<(Option<Member>, Span)>,
+    members: Vec<(Option<TripleMember>, Span)>,
 }
 
 /// The tokens from `offset` on, less white space and comments.
@@ -72,11 +72,11 @@ impl<'a> Fixer<'a> {
     }
 
     /// Where `requires` has the member.
-    pub(super) fn span_of(&self, member: Member) -> Span {
+    pub(super) fn span_of(&self, member: TripleMember) -> Span {
         match (self.written(), member) {
             (None, _) => self.module,
             (Some(Written::Alias(span)), _)
-            | (Some(Written::Inline { version: span, .. }), Member::Version(_)) => *span,
+            | (Some(Written::Inline { version: span, .. }), TripleMember::Version(_)) => *span,
             (Some(Written::Inline { capabilities, extensions, .. }), _) => {
                 let mut members = capabilities.members.iter().chain(&extensions.members);
                 members.find(|(it, _)| *it == Some(member)).map_or(self.module, |(_, span)| *span)
@@ -115,18 +115,19 @@ impl<'a> Fixer<'a> {
         let version = tokens
             .find(|token| token.kind == Word && token.text(self.text).starts_with("v1"))?
             .span;
-        let capability =
-            |name: &str| Capability::from_value(CAPABILITY.value(name)?).map(Member::Capability);
+        let capability = |name: &str| {
+            Capability::from_value(CAPABILITY.value(name)?).map(TripleMember::Capability)
+        };
         let capabilities = self.list(&mut tokens, capability)?;
         let extensions =
-            self.list(&mut tokens, |name| Extension::named(name).map(Member::Extension))?;
+            self.list(&mut tokens, |name| Extension::named(name).map(TripleMember::Extension))?;
         Some(Written::Inline { version, capabilities, extensions })
     }
 
     fn list(
         &self,
         tokens: &mut impl Iterator<Item = Token>,
-        member: impl Fn(&str) -> Option<Member>,
+        member: impl Fn(&str) -> Option<TripleMember>,
     ) -> Option<List> {
         let start = tokens.find(|token| token.kind == LeftSquare)?.span.start;
         let mut members = Vec::new();

@@ -8,7 +8,7 @@ mod of_text;
 
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_spec::{Target, Triple};
-use spvweld_target::{Analysis, CallGraph, Input, Need, Requirement, first_use};
+use spvweld_target::{Analysis, CallGraph, ModuleOrigin, Need, Requirement, first_use};
 
 pub use self::fixes::apply_fixes;
 use self::of_text::TextModule;
@@ -29,10 +29,10 @@ pub struct Requirements {
 /// The least triple of each module of `file`, chosen from what the target has where it can be.
 pub fn requirements(db: &Database, file: File, target: Option<&Target>) -> Vec<Requirements> {
     if let Contents::Binary(object) = file.contents(db) {
-        let analysis = Analysis::new(&CallGraph::new(object), Input::Binary);
+        let analysis = Analysis::new(&CallGraph::new(object), ModuleOrigin::Binary);
         let target = target.cloned().unwrap_or_else(Target::universal);
         let mut locator = WordLocator::new(object);
-        let position = |word| locator.position(first_use(object, word, Input::Binary));
+        let position = |word| locator.position(first_use(object, word, ModuleOrigin::Binary));
         return vec![summarize(&analysis, &target, Location::whole(file), position)];
     }
     text::verify_all(db, file);

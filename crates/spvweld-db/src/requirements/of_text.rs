@@ -9,7 +9,8 @@ use spvweld_ir::{OpState, extension};
 use spvweld_passes::triples::{declared_triple, module_target, vce_of};
 use spvweld_spec::{Target, Triple};
 use spvweld_target::{
-    Analysis, CallGraph, Declared, Input, Problem, Remedy, Stages, check_module, interface_growth,
+    Analysis, CallGraph, Declared, ModuleOrigin, Problem, Remedy, Stages, check_module,
+    interface_growth,
 };
 
 use super::fixes::Fixer;
@@ -50,10 +51,10 @@ pub(super) fn outline_analysis<'db>(
     Some(OutlineAnalysis { analysis, functions, is_complete })
 }
 
-fn input_of(db: &dyn Db, module: Module<'_>) -> Input {
+fn input_of(db: &dyn Db, module: Module<'_>) -> ModuleOrigin {
     match module.op(db).attribute(extension::DECODED) {
-        Some(_) => Input::DecodedText,
-        None => Input::Text,
+        Some(_) => ModuleOrigin::DecodedText,
+        None => ModuleOrigin::Text,
     }
 }
 

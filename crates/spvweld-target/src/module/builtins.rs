@@ -4,37 +4,37 @@
 use std::fmt;
 
 use rustc_hash::FxHashMap;
-use spvweld_binary::{Instruction, Section};
+use spvweld_binary::Section;
+use spvweld_binary::facts::{BuiltInAt, DeclaredType};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::spirv::BuiltIn::{self, *};
 use spvweld_spec::spirv::{Capability, Decoration, ExecutionMode, Op, StorageClass};
 
-use super::marks::BuiltInAt;
 use super::modes::Modes;
-use super::{Entry, Rules, Variable, is_array};
+use super::{CheckedEntryPoint, DeclaredVariable, Rules};
 use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, Stages};
 
 /// A type of 32-bit scalars, or a boolean.
 #[derive(Clone, Copy)]
-enum Shape {
+enum BuiltInType {
     Scalar(Op),
     Vector(Op, u32),
     Array(Op),
     ArrayOf(Op, u32),
 }
 
-struct Row {
-    shape: Shape,
+struct BuiltInRule {
+    shape: BuiltInType,
     input_of: Stages,
     output_of: Stages,
 }
 
-fn row(builtin: BuiltIn) -> Option<Row> {
+fn row(builtin: BuiltIn) -> Option<BuiltInRule> {
+    use BuiltInType::*;
     use Op::{TypeBool as Bool, TypeFloat as Float, TypeInt as Int};
-    use Shape::*;
     let (none, fragment, all) = (Stages::NONE, Stages::FRAGMENT, Stages::ALL);
     let of_vertices = Stages::TESSELLATION.or(Stages::GEOMETRY);
     let makes_vertices = of_vertices.or(Stages::VERTEX).or(Stages::MESH);
@@ -100,10 +100,10 @@ fn row(builtin: BuiltIn) -> Option<Row> {
         VertexId => (Scalar(Int), none, none),
         _ => return None,
     };
-    Some(Row { shape, input_of, output_of })
+    Some(BuiltInRule { shape, input_of, output_of })
 }
 
-impl fmt::Display for Shape {
+impl fmt::Display for BuiltInType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = |scalar: &Op| match scalar {
             Op::TypeBool => "i1",
@@ -111,10 +111,12 @@ impl fmt::Display for Shape {
             _ => "f32",
         };
         match self {
-            Shape::Scalar(scalar) => write!(f, "`{}`", name(scalar)),
-            Shape::Vector(scalar, length) => write!(f, "`vector<{length}x{}>`", name(scalar)),
-            Shape::Array(scalar) => write!(f, "an array of `{}`", name(scalar)),
-            Shape::ArrayOf(scalar, length) => write!(f, "an array of {length} `{}`", name(scalar)),
+            BuiltInType::Scalar(scalar) => write!(f, "`{}`", name(scalar)),
+            BuiltInType::Vector(scalar, length) => write!(f, "`vector<{length}x{}>`", name(scalar)),
+            BuiltInType::Array(scalar) => write!(f, "an array of `{}`", name(scalar)),
+            BuiltInType::ArrayOf(scalar, length) => {
+                write!(f, "an array of {length} `{}`", name(scalar))
+            }
         }
     }
 }
@@ -146,9 +148,8 @@ pub(super) fn needs(builtins: &[BuiltInAt], stage: Stages, mut add: impl FnMut(N
 impl<'a> Rules<'a> {
     /// The rules that hold whichever entry point has the builtin, if any does.
     pub(super) fn builtin_variables(&mut self) {
-        for variable in Variable::all(self.object) {
-            let Some(&(builtin, member)) = self.marks.builtins_of(self.object, &variable).first()
-            else {
+        for variable in DeclaredVariable::typed_globals(self.object) {
+            let Some(&(builtin, member)) = self.decorated.builtins_of(&variable).first() else {
                 continue;
             };
             let name = self.name(variable.id);
@@ -161,7 +162,7 @@ impl<'a> Rules<'a> {
                     if member.is_some()
                         && of.is(Op::TypeStruct)
                         && variable.is_input_or_output()
-                        && !self.marks.blocks.contains(&of.word(1)) =>
+                        && !self.decorated.blocks.contains(&of.id) =>
                 {
                     format!("the struct of {name} has builtins, so it must be a `Block`")
                 }
@@ -190,11 +191,12 @@ impl<'a> Rules<'a> {
     /// The rules on structs whose members are builtins.
     pub(super) fn builtin_blocks(&mut self) {
         for block in self.object.section(Section::Globals).filter(|it| it.is(Op::TypeStruct)) {
-            let (id, members) = (block.word(1), block.words_from(2).len());
-            let builtins = self.marks.builtins(id);
+            let block = self.object.types().get(block.result_id().unwrap_or(0));
+            let (id, members) = (block.id, block.member_types().len());
+            let builtins = self.decorated.builtins(id);
             let misfit = |&(builtin, member): &BuiltInAt| {
                 let (shape, member) = (row(builtin)?.shape, member?);
-                (self.target.is_vulkan() && !self.fits(self.part(block, member as usize + 2), shape))
+                (self.target.is_vulkan() && !self.fits(block.member(member as usize), shape))
                     .then(|| format!("in Vulkan, the builtin `{builtin:?}` is {shape}, which member {member} is not"))
             };
             let count =
@@ -211,35 +213,34 @@ impl<'a> Rules<'a> {
         }
     }
 
-    fn may_be_per_vertex(&self, of: Instruction<'a>, row: &Row) -> bool {
-        row.output_of.meets(Stages::MESH) && is_array(of) && self.fits(self.part(of, 2), row.shape)
+    fn may_be_per_vertex(&self, of: DeclaredType<'a>, row: &BuiltInRule) -> bool {
+        row.output_of.meets(Stages::MESH) && of.is_array() && self.fits(of.element(), row.shape)
     }
 
-    fn fits(&self, of: Instruction<'a>, shape: Shape) -> bool {
+    fn fits(&self, of: DeclaredType<'a>, shape: BuiltInType) -> bool {
         match shape {
-            Shape::Scalar(op) => of.is(op) && (op == Op::TypeBool || of.word(2) == 32),
-            Shape::Vector(op, length) => {
-                of.is(Op::TypeVector)
-                    && of.word(3) == length
-                    && self.fits(self.part(of, 2), Shape::Scalar(op))
+            BuiltInType::Scalar(op) => of.is(op) && (op == Op::TypeBool || of.width() == Some(32)),
+            BuiltInType::Vector(op, length) => {
+                of.vector_length() == Some(length)
+                    && self.fits(of.element(), BuiltInType::Scalar(op))
             }
-            Shape::Array(op) => {
-                of.is(Op::TypeArray) && self.fits(self.part(of, 2), Shape::Scalar(op))
+            BuiltInType::Array(op) => {
+                of.is(Op::TypeArray) && self.fits(of.element(), BuiltInType::Scalar(op))
             }
-            Shape::ArrayOf(op, length) => {
-                self.fits(of, Shape::Array(op))
-                    && self.constant(of.word(3)).is_none_or(|it| it == length)
+            BuiltInType::ArrayOf(op, length) => {
+                self.fits(of, BuiltInType::Array(op))
+                    && of.default_array_length().is_none_or(|it| it == length)
             }
         }
     }
 
-    pub(super) fn builtins(&mut self, entry: &Entry<'a>, modes: &Modes<'a>) {
+    pub(super) fn builtins(&mut self, entry: &CheckedEntryPoint<'a>, modes: &Modes<'a>) {
         let mut seen = FxHashMap::default();
         for (index, variable) in
             entry.variables.iter().enumerate().filter(|(_, it)| it.is_input_or_output())
         {
             let is_input = variable.is(StorageClass::Input);
-            for (builtin, member) in self.marks.builtins_of(self.object, variable).to_vec() {
+            for (builtin, member) in self.decorated.builtins_of(variable).to_vec() {
                 let direction = if is_input { "an input" } else { "an output" };
                 let allowed = row(builtin)
                     .map_or(Stages::ALL, |row| if is_input { row.input_of } else { row.output_of });

@@ -1,12 +1,13 @@
 //! The decorations that must go together, and those that must not.
 
 use rustc_hash::FxHashSet;
+use spvweld_binary::view::{AnyDecorate, TypeStructContinuedINTEL, View};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::Decoration::{self, *};
-use spvweld_spec::spirv::{Op, StorageClass};
+use spvweld_spec::spirv::StorageClass;
 
-use super::{Rules, Variable};
+use super::{DeclaredVariable, Rules};
 use crate::need::enumerant_name;
 
 const EXCLUSIVE: [(Decoration, Decoration); 4] = [
@@ -21,20 +22,19 @@ impl<'a> Rules<'a> {
         let object = self.object;
         let (mut on_target, mut current) = (FxHashSet::default(), 0);
         for decoration in object.all_decorations() {
-            let (Some(kind), Some(target)) =
-                (Decoration::from_u32(decoration.kind()), object.definition(decoration.target))
-            else {
-                continue;
-            };
+            let (kind, target) =
+                (Decoration::of(decoration.kind()), object.types().get(decoration.target));
             if std::mem::replace(&mut current, decoration.target) != decoration.target {
                 on_target = FxHashSet::default();
             }
             let fault = clash(&mut on_target, decoration.member, kind).or_else(|| {
-                let is_of_group = decoration.instruction.word(1) != decoration.target;
+                let is_of_group =
+                    decoration.instruction.view::<AnyDecorate>().target() != decoration.target;
                 let member = decoration.member.filter(|_| !is_of_group)?;
-                let continued = object.continuations(target).map(|it| it.words_from(1).len());
-                let count = target.words_from(2).len() + continued.sum::<usize>();
-                member_fault(kind, target.is(Op::TypeStruct) && (member as usize) < count)
+                let continued =
+                    object.continuations(*target).filter_map(TypeStructContinuedINTEL::of);
+                let continued: usize = continued.map(|it| it.member_types().len()).sum();
+                member_fault(kind, (member as usize) < target.member_types().len() + continued)
                     .map(String::from)
             });
             if let Some(fault) = fault {
@@ -50,15 +50,11 @@ impl<'a> Rules<'a> {
 
     /// What Vulkan asks of every variable, whether or not an entry point uses it.
     pub(super) fn vulkan_decorations(&mut self) {
-        for variable in Variable::all(self.object) {
-            let has = |decoration| self.is_decorated(variable.id, decoration);
+        for variable in DeclaredVariable::typed_globals(self.object) {
+            let has = |decoration| self.object.is_decorated(variable.id, decoration);
             let is_descriptor = matches!(
                 variable.class,
-                Some(
-                    StorageClass::Uniform
-                        | StorageClass::StorageBuffer
-                        | StorageClass::UniformConstant
-                )
+                StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant
             );
             let fault = match has(BuiltIn) {
                 true if has(Location) || has(Component) => {

@@ -2,21 +2,20 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::EntryPoint;
+use spvweld_binary::facts::{LocationFootprints, TypeSizes, UsedVariables, recursive_calls};
+use spvweld_binary::view::{self, View};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Diagnostic, Severity};
 use spvweld_spec::spirv::{LinkageType, Op};
 
-use super::call_graph::Uses;
-use super::locations::Structs;
-use super::sizes::Sizes;
-use super::{Entry, Rules, Variable};
+use super::{CheckedEntryPoint, DeclaredVariable, Rules};
 use crate::Stages;
 
 impl<'a> Rules<'a> {
     pub(super) fn entry_points(&mut self) {
         let modes = self.modes();
-        let (mut uses, mut sizes) = (Uses::new(self.object), Sizes::new(self.object));
-        let mut structs = Structs::default();
+        let (mut uses, mut sizes) = (UsedVariables::new(self.object), TypeSizes::new(self.object));
+        let mut footprints = LocationFootprints::default();
         let mut names = FxHashMap::default();
         for point in self.object.entry_points() {
             if let Some(first) = names.insert((point.model, point.name.clone()), point.offset) {
@@ -33,26 +32,29 @@ impl<'a> Rules<'a> {
             let used = variables.len();
             let mut seen: FxHashSet<_> = variables.iter().map(|it| it.id).collect();
             let listed = point.interface.iter().filter(|id| seen.insert(**id));
-            variables.extend(listed.filter_map(|&id| Variable::of(self.object, id)));
-            let entry = Entry { stage: Stages::of_model(point.model), point, variables, used };
+            variables.extend(listed.filter_map(|&id| DeclaredVariable::of(self.object, id)));
+            let entry =
+                CheckedEntryPoint { stage: Stages::of_model(point.model), point, variables, used };
             self.entry_modes(&entry, &modes);
             self.resources(&entry, &mut sizes);
             if self.target.is_vulkan() {
                 self.builtins(&entry, &modes);
-                self.locations(&entry, &mut structs);
+                self.locations(&entry, &mut footprints);
             }
         }
         self.calls();
-        // Entry points that share a variable find the same fault in it.
+        // CheckedEntryPoint points that share a variable find the same fault in it.
         let mut seen = FxHashSet::default();
         self.problems.retain(|problem| seen.insert(problem.diagnostic.clone()));
     }
 
     fn signature(&mut self, point: &EntryPoint<'a>) {
-        let Some(head) = self.object.definition(point.function) else { return };
-        let has_parameters = self.part(head, 4).words.len() > 3;
+        let types = self.object.types();
+        let signature = view::Function::of(types.definition(point.function))
+            .and_then(|head| view::TypeFunction::of(types.definition(head.function_type())));
+        let has_parameters = signature.is_some_and(|it| !it.parameter_types().is_empty());
         let rules = [
-            (!self.part(head, 1).is(Op::TypeVoid), "must return nothing"),
+            (!types.of_value(point.function).is(Op::TypeVoid), "must return nothing"),
             (
                 has_parameters && Stages::of_model(point.model) != Stages::KERNEL,
                 "is a shader, so it must have no parameters",
@@ -74,9 +76,10 @@ impl<'a> Rules<'a> {
                 format!("{} is an entry point, so it cannot be called", self.name(call.callee));
             self.report(codes::ENTRY_POINT, call.offset, message);
         }
-        for call in
-            self.graph.recursive_calls().into_iter().filter(|it| !entries.contains(&it.callee))
-        {
+        let shaders =
+            self.object.entry_points().filter(|it| Stages::of_model(it.model) != Stages::KERNEL);
+        let recursive = recursive_calls(self.object, shaders.map(|it| it.function));
+        for call in recursive.into_iter().filter(|it| !entries.contains(&it.callee)) {
             let message = format!(
                 "this call of {} is recursive, which a shader cannot be",
                 self.name(call.callee)
@@ -86,7 +89,7 @@ impl<'a> Rules<'a> {
         }
     }
 
-    /// For what no API runs, although SPIR-V's own rules let it pass.
+    /// The severity of a fault that no API accepts, although SPIR-V's own rules allow it.
     pub(super) fn vulkan_severity(&self) -> Severity {
         if self.target.is_vulkan() { Severity::Error } else { Severity::Warning }
     }
@@ -105,8 +108,8 @@ impl<'a> Rules<'a> {
                 format!("{} {fault}", self.name(function.id)),
             );
         }
-        for variable in Variable::all(object)
-            .filter(|it| object.instruction(it.offset).words.len() > 4 && is_import(it.id))
+        for variable in DeclaredVariable::typed_globals(object)
+            .filter(|it| it.initializer.is_some() && is_import(it.id))
         {
             let message =
                 format!("{} is imported, so it cannot have an initializer", self.name(variable.id));

@@ -1,14 +1,14 @@
 //! The interface lists of entry points.
 
 use rustc_hash::FxHashSet;
+use spvweld_binary::facts::{CallRoutes, UsedVariables, interface_lists};
 use spvweld_binary::{EntryPoint, Id};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
 use spvweld_spec::spirv::StorageClass;
 
-use super::call_graph::{Routes, Uses};
-use super::{CallGraph, Rules, Variable};
+use super::{CallGraph, DeclaredVariable, Rules};
 use crate::{Problem, Remedy};
 
 /// How many of the calls that lead to a variable a diagnostic shows.
@@ -16,13 +16,13 @@ const SHOWN_CALLS: usize = 8;
 /// For how many of a module's missing variables the use is shown, which takes a search.
 const SHOWN_USES: usize = 128;
 
-/// For each function with an entry point that falls short, the variables to add so that it lists
-/// all that `version` wants listed and SPIR-V 1.3 does not.
+/// For each entry point's function, the variables that its interface lacks and that `version`
+/// requires it to list, although SPIR-V 1.3 does not.
 pub fn interface_growth(graph: &CallGraph<'_>, version: Version) -> Vec<(Id, Vec<Id>)> {
     if version < Version::V1_4 {
         return Vec::new();
     }
-    let mut uses = Uses::new(graph.object());
+    let mut uses = UsedVariables::new(graph.object());
     let growth = |entry: EntryPoint<'_>| {
         let used = uses.of(entry.function);
         let added = missing(&entry, &used, version).filter(|it| !it.is_input_or_output());
@@ -36,20 +36,20 @@ pub fn interface_growth(graph: &CallGraph<'_>, version: Version) -> Vec<(Id, Vec
 
 fn missing<'a>(
     entry: &EntryPoint<'_>,
-    used: &[Variable<'a>],
+    used: &[DeclaredVariable<'a>],
     version: Version,
-) -> impl Iterator<Item = Variable<'a>> {
+) -> impl Iterator<Item = DeclaredVariable<'a>> {
     let listed: FxHashSet<Id> = entry.interface.iter().copied().collect();
-    let must_list = move |it: &Variable<'a>| it.is_input_or_output() || version >= Version::V1_4;
+    let must_list = move |it: &DeclaredVariable<'a>| interface_lists(version, it.class);
     used.iter().copied().filter(move |it| must_list(it) && !listed.contains(&it.id))
 }
 
 impl<'a> Rules<'a> {
-    pub(super) fn interface(&mut self, entry: &EntryPoint<'a>, used: &[Variable<'a>]) {
+    pub(super) fn interface(&mut self, entry: &EntryPoint<'a>, used: &[DeclaredVariable<'a>]) {
         let mut listed = FxHashSet::default();
         for &id in entry.interface {
-            let is_global =
-                Variable::of(self.object, id).is_some_and(|it| !it.is(StorageClass::Function));
+            let is_global = DeclaredVariable::of(self.object, id)
+                .is_some_and(|it| !it.is(StorageClass::Function));
             let fault = match (is_global, listed.insert(id)) {
                 (false, _) => "is not a global variable",
                 (true, false) if self.triple.version >= Version::V1_4 => "is listed twice",
@@ -64,8 +64,9 @@ impl<'a> Rules<'a> {
         let mut routes = None;
         for variable in missing(entry, used, self.triple.version) {
             self.unlisted += 1;
-            let routes = (self.unlisted <= SHOWN_USES)
-                .then(|| &*routes.get_or_insert_with(|| Routes::new(self.object, entry.function)));
+            let routes = (self.unlisted <= SHOWN_USES).then(|| {
+                &*routes.get_or_insert_with(|| CallRoutes::new(self.object, entry.function))
+            });
             let (name, function) = (self.name(variable.id), self.name(entry.function));
             let user = routes.and_then(|it| it.user(variable.id));
             let through = user.filter(|&user| user != entry.function);
@@ -95,7 +96,7 @@ impl<'a> Rules<'a> {
     }
 
     /// The first instruction of `function` that mentions the variable.
-    fn use_offset(&self, function: Id, variable: Variable<'a>) -> u32 {
+    fn use_offset(&self, function: Id, variable: DeclaredVariable<'a>) -> u32 {
         let mut body =
             self.object.function(function).into_iter().flat_map(|it| self.object.body(it));
         body.find(|it| self.object.used_ids(*it).any(|id| id == variable.id))

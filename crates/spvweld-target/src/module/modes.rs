@@ -1,14 +1,15 @@
 //! Execution modes, and the workgroup size.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_binary::{Id, Instruction, Section};
+use spvweld_binary::view::{self, AnyExecutionMode, View};
+use spvweld_binary::{Id, Section};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::grammar::{Category, Kind};
 use spvweld_spec::spirv::ExecutionMode::{self, *};
 use spvweld_spec::spirv::Op;
 
-use super::{Entry, Rules};
+use super::{CheckedEntryPoint, Rules};
 use crate::Stages;
 use crate::need::{either, enumerant_name};
 
@@ -31,16 +32,20 @@ const GROUPS: &[(Stages, &[ExecutionMode], bool)] = &[
 ];
 
 pub(super) struct Modes<'a> {
-    of_functions: FxHashMap<Id, Vec<Instruction<'a>>>,
+    of_functions: FxHashMap<Id, Vec<AnyExecutionMode<'a>>>,
 }
 
 impl<'a> Modes<'a> {
-    fn of(&self, entry: &Entry<'a>) -> &[Instruction<'a>] {
+    fn of(&self, entry: &CheckedEntryPoint<'a>) -> &[AnyExecutionMode<'a>] {
         self.of_functions.get(&entry.point.function).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn find(&self, entry: &Entry<'a>, mode: ExecutionMode) -> Option<Instruction<'a>> {
-        self.of(entry).iter().copied().find(|it| it.word(2) == mode as u32)
+    pub(super) fn find(
+        &self,
+        entry: &CheckedEntryPoint<'a>,
+        mode: ExecutionMode,
+    ) -> Option<AnyExecutionMode<'a>> {
+        self.of(entry).iter().copied().find(|it| it.mode().kind == mode)
     }
 }
 
@@ -95,29 +100,30 @@ impl<'a> Rules<'a> {
         let mut of_functions: FxHashMap<_, _> =
             object.entry_points().map(|it| (it.function, Vec::new())).collect();
         let mut seen = FxHashSet::default();
-        for instruction in object.section(Section::ExecutionModes) {
-            let (function, value) = (instruction.word(1), instruction.word(2));
-            let mode = ExecutionMode::from_u32(value);
+        for instruction in object.section(Section::ExecutionModes).filter_map(AnyExecutionMode::of)
+        {
+            let (function, mode) = (instruction.entry_point(), instruction.mode().kind);
             // These are given once for each width or type.
             let is_per_operand = matches!(
                 mode,
-                Some(
-                    DenormPreserve
-                        | DenormFlushToZero
-                        | SignedZeroInfNanPreserve
-                        | RoundingModeRTE
-                        | RoundingModeRTZ
-                        | FPFastMathDefault
-                        | RoundingModeRTPINTEL
-                        | RoundingModeRTNINTEL
-                        | FloatingPointModeALTINTEL
-                        | FloatingPointModeIEEEINTEL
-                )
+                DenormPreserve
+                    | DenormFlushToZero
+                    | SignedZeroInfNanPreserve
+                    | RoundingModeRTE
+                    | RoundingModeRTZ
+                    | FPFastMathDefault
+                    | RoundingModeRTPINTEL
+                    | RoundingModeRTNINTEL
+                    | FloatingPointModeALTINTEL
+                    | FloatingPointModeIEEEINTEL
             );
-            let is_first =
-                seen.insert((function, value, is_per_operand.then(|| instruction.word(3))));
+            let is_first = seen.insert((
+                function,
+                mode,
+                instruction.mode().parameter().filter(|_| is_per_operand),
+            ));
             let parameters =
-                Kind::ExecutionMode.enumerant(value).map_or(&[][..], |it| it.parameters);
+                Kind::ExecutionMode.enumerant(mode as u32).map_or(&[][..], |it| it.parameters);
             let takes_ids = parameters.iter().any(|it| it.kind.category() == Category::Id);
             let fault = match (of_functions.get_mut(&function), mode) {
                 (None, _) => format!("is on {}, which is not an entry point", self.name(function)),
@@ -128,10 +134,10 @@ impl<'a> Rules<'a> {
                 (Some(modes), _) => {
                     modes.push(instruction);
                     match mode {
-                        Some(OriginLowerLeft | PixelCenterInteger) if self.target.is_vulkan() => {
+                        OriginLowerLeft | PixelCenterInteger if self.target.is_vulkan() => {
                             "is not allowed in Vulkan".to_owned()
                         }
-                        Some(LocalSizeId) if !self.target.features.local_size_id => format!(
+                        LocalSizeId if !self.target.features.local_size_id => format!(
                             "needs the feature `maintenance4`, which `{}` lacks",
                             self.target.name
                         ),
@@ -144,8 +150,8 @@ impl<'a> Rules<'a> {
         Modes { of_functions }
     }
 
-    fn report_mode(&mut self, mode: Instruction<'a>, fault: &str) {
-        let name = enumerant_name(Kind::ExecutionMode, mode.word(2));
+    fn report_mode(&mut self, mode: AnyExecutionMode<'a>, fault: &str) {
+        let name = enumerant_name(Kind::ExecutionMode, mode.mode().kind as u32);
         self.report(
             codes::EXECUTION_MODE,
             mode.offset,
@@ -153,9 +159,9 @@ impl<'a> Rules<'a> {
         );
     }
 
-    pub(super) fn entry_modes(&mut self, entry: &Entry<'a>, modes: &Modes<'a>) {
+    pub(super) fn entry_modes(&mut self, entry: &CheckedEntryPoint<'a>, modes: &Modes<'a>) {
         for &mode in modes.of(entry) {
-            let allowed = ExecutionMode::from_u32(mode.word(2)).map_or(Stages::ALL, allowed_stages);
+            let allowed = allowed_stages(mode.mode().kind);
             if !allowed.meets(entry.stage) {
                 self.report_mode(mode, &format!("is only for {allowed}"));
             }
@@ -180,12 +186,15 @@ impl<'a> Rules<'a> {
         self.workgroup_size(entry, modes);
     }
 
-    fn workgroup_size(&mut self, entry: &Entry<'a>, modes: &Modes<'a>) {
-        let builtin = self.marks.workgroup_size.filter(|_| entry.stage.meets(Stages::WORKGROUPS));
+    fn workgroup_size(&mut self, entry: &CheckedEntryPoint<'a>, modes: &Modes<'a>) {
+        let builtin =
+            self.decorated.workgroup_size.filter(|_| entry.stage.meets(Stages::WORKGROUPS));
         let builtin = builtin.and_then(|id| self.object.definition(id));
-        let given = builtin.or(modes.find(entry, LocalSizeId)).or(modes.find(entry, LocalSize));
+        let builtin = builtin.map(|it| (it, it.words_from(view::ConstantComposite::CONSTITUENTS)));
+        let mode = modes.find(entry, LocalSizeId).or(modes.find(entry, LocalSize));
+        let given = builtin.or(mode.map(|it| (*it, it.mode().parameters)));
         let name = self.name(entry.point.function);
-        let Some(given) = given else {
+        let Some((given, operands)) = given else {
             if entry.stage.meets(Stages::WORKGROUPS)
                 && modes.find(entry, TileShadingRateQCOM).is_none()
             {
@@ -199,11 +208,11 @@ impl<'a> Rules<'a> {
             return;
         };
         let is_literal = given.is(Op::ExecutionMode);
-        let sizes = [3, 4, 5].map(|index| {
-            if is_literal { Some(given.word(index)) } else { self.constant(given.word(index)) }
-        });
-        let is_fixed = |index| is_literal || self.part(given, index).is(Op::Constant);
-        let is_fixed = [3, 4, 5].map(is_fixed);
+        let (types, operands) =
+            (self.object.types(), [0, 1, 2].map(|axis| operands.get(axis).copied().unwrap_or(0)));
+        let sizes =
+            operands.map(|it| if is_literal { Some(it) } else { types.default_integer(it) });
+        let is_fixed = operands.map(|it| is_literal || types.definition(it).is(Op::Constant));
         if (0..3).any(|axis| sizes[axis] == Some(0) && is_fixed[axis]) {
             self.report(
                 codes::WORKGROUP_SIZE,

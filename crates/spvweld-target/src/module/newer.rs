@@ -1,10 +1,10 @@
 //! Capabilities and extensions that the grammar does not have. They are carried along unchecked.
 
+use spvweld_binary::view::{AnyExtension, View};
 use spvweld_binary::{Instruction, Object, Section};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::grammar::NOT_IN_GRAMMAR;
-use spvweld_spec::spirv::Op;
 use spvweld_spec::{Capability, Extension};
 
 /// Each declaration of a capability that the grammar does not have, with its number.
@@ -21,7 +21,7 @@ pub fn check_newer_declarations(object: &Object) -> Vec<Diagnostic<u32>> {
     let capabilities = unknown_capabilities(object)
         .map(|(it, number)| (it.offset, format!("the capability {number}")));
     let extensions = object.section(Section::Extensions).filter_map(|it| {
-        let name = it.string(if it.is(Op::Extension) { 1 } else { 2 });
+        let name = AnyExtension::of(it)?.name();
         Extension::named(&name).is_none().then(|| (it.offset, format!("the extension `{name}`")))
     });
     let warning = |(offset, subject)| {

@@ -1,12 +1,12 @@
 //! The memory that an entry point uses: its stages, its bindings and its size.
 
+use spvweld_binary::facts::TypeSizes;
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::spirv::StorageClass::{self, *};
 use spvweld_spec::spirv::{Capability, Decoration};
 
-use super::sizes::Sizes;
-use super::{Entry, Rules, Variable};
+use super::{CheckedEntryPoint, DeclaredVariable, Rules};
 use crate::Stages;
 
 fn allowed_stages(class: StorageClass, is_vulkan: bool) -> Stages {
@@ -25,10 +25,10 @@ fn allowed_stages(class: StorageClass, is_vulkan: bool) -> Stages {
 }
 
 impl<'a> Rules<'a> {
-    pub(super) fn resources(&mut self, entry: &Entry<'a>, sizes: &mut Sizes<'a>) {
+    pub(super) fn resources(&mut self, entry: &CheckedEntryPoint<'a>, sizes: &mut TypeSizes<'a>) {
         let (used, is_vulkan) = (&entry.variables[..entry.used], self.target.is_vulkan());
         for variable in used {
-            let Some(class) = variable.class else { continue };
+            let class = variable.class;
             let allowed = allowed_stages(class, is_vulkan);
             if !allowed.meets(entry.stage) {
                 let message = format!(
@@ -58,12 +58,12 @@ impl<'a> Rules<'a> {
         }
     }
 
-    fn is_block(&self, variable: &Variable<'a>) -> bool {
-        variable.pointee.is_some_and(|it| self.marks.blocks.contains(&it.word(1)))
+    fn is_block(&self, variable: &DeclaredVariable<'a>) -> bool {
+        variable.pointee.is_some_and(|it| self.decorated.blocks.contains(&it.id))
     }
 
     /// The blocks of `Workgroup` memory all start at its first byte.
-    fn workgroup_blocks(&mut self, entry: &Entry<'a>) {
+    fn workgroup_blocks(&mut self, entry: &CheckedEntryPoint<'a>) {
         let variables = entry.variables.iter().filter(|it| it.is(Workgroup));
         let blocks = variables.clone().filter(|it| self.is_block(it)).count();
         if blocks == 0 || self.has(Capability::UntypedPointersKHR) {
@@ -72,7 +72,9 @@ impl<'a> Rules<'a> {
         for variable in variables {
             let rule = match self.is_block(variable) {
                 false => "a block too",
-                true if blocks > 1 && !self.is_decorated(variable.id, Decoration::Aliased) => {
+                true if blocks > 1
+                    && !self.object.is_decorated(variable.id, Decoration::Aliased) =>
+                {
                     "`Aliased`"
                 }
                 true => continue,
@@ -84,24 +86,24 @@ impl<'a> Rules<'a> {
         }
     }
 
-    pub(super) fn report_in(&mut self, entry: &Entry<'a>, diagnostic: Diagnostic<u32>) {
+    pub(super) fn report_in(&mut self, entry: &CheckedEntryPoint<'a>, diagnostic: Diagnostic<u32>) {
         self.push(diagnostic.with_related(entry.point.offset, "the entry point"));
     }
 
-    /// Counts no padding that the module does not spell out, so that an error is a sure one.
+    /// Only the padding that the module declares is counted, so the limit is surely exceeded.
     fn memory_limit(
         &mut self,
-        entry: &Entry<'a>,
+        entry: &CheckedEntryPoint<'a>,
         class: StorageClass,
         limit: Option<u32>,
-        sizes: &mut Sizes<'a>,
+        sizes: &mut TypeSizes<'a>,
     ) {
         let Some(limit) = limit else { return };
         let variables = entry.variables[..entry.used].iter().filter(|it| it.is(class));
-        // Blocks lie over each other.
+        // Blocks share their memory, so only the largest counts.
         let (blocks, others): (Vec<_>, Vec<_>) = variables.partition(|it| self.is_block(it));
         let mut size_of =
-            |variable: &Variable<'a>| variable.pointee.map_or(0, |it| sizes.of(it, None));
+            |variable: &DeclaredVariable<'a>| variable.pointee.map_or(0, |it| sizes.of(it, None));
         let overlaid = blocks.into_iter().map(&mut size_of).max().unwrap_or(0);
         let bytes = others.into_iter().map(size_of).fold(overlaid, u64::saturating_add);
         if bytes > limit.into() {

@@ -1,16 +1,15 @@
 //! The instructions that go through pointers, pass them on, or make new ones.
 
-use spvweld_binary::Instruction;
+use spvweld_binary::facts::DeclaredType;
+use spvweld_binary::view::{self, AnyAccessChain, AnyAddressUse, Mask, View};
+use spvweld_binary::{Id, Instruction};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
-use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::StorageClass::*;
 use spvweld_spec::spirv::{MemoryAccess, Op};
 
-use super::memory::storage_class;
-use super::tokens::bits;
 use super::types::Traits;
-use super::{Scan, Scope};
+use super::{Scan, ScannedWords};
 use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, OneOf};
@@ -57,15 +56,16 @@ impl<'a> Scan<'a> {
             Op::Select | Op::Phi => {
                 self.variable_pointers(traits, "choosing a pointer at run time");
                 if traits.has(Traits::BUFFER_POINTER) {
-                    self.buffer_choice(op);
+                    self.buffer_choice();
                 }
             }
             // In a fragment a global variable looks the same, but none is of the class `Function`.
             Op::Undef
-                if storage_class(self.result_type())
-                    .is_some_and(|class| class == Function || self.scope != Scope::Fragment) =>
+                if self.result_type().storage_class().is_some_and(|class| {
+                    class == Function || self.scanned != ScannedWords::Fragment
+                }) =>
             {
-                self.traits.add(self.at.word(2), Traits::UNDEFINED)
+                self.traits.add(self.at.view::<view::Undef>().result_id(), Traits::UNDEFINED)
             }
             Op::FConvert
             | Op::SConvert
@@ -96,12 +96,19 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// A choice has the buffer of the choices that it is among, and so must one that a loop brings
-    /// back to it later.
-    fn buffer_choice(&mut self, op: Op) {
-        let (first, step) = if op == Op::Phi { (3, 2) } else { (4, 1) };
-        let roots = self.at.words_from(first).iter().step_by(step).map(|&id| self.root(id));
-        let roots: Vec<_> = roots.chain([self.at]).collect();
+    /// Checks that the pointers that a phi or select chooses between point into one buffer. The buffer
+    /// is recorded for each choice involved, so that a value that comes by a back edge is checked too.
+    fn buffer_choice(&mut self) {
+        let mut roots: Vec<_> = match view::Phi::of(self.at) {
+            Some(phi) => {
+                phi.values_and_parents().iter().map(|&[value, _]| self.root(value)).collect()
+            }
+            None => {
+                let select: view::Select = self.at.view();
+                vec![self.root(select.object_1()), self.root(select.object_2())]
+            }
+        };
+        roots.push(self.at);
         let mut buffers = roots.iter().filter_map(|&it| {
             let own = (it.is(Op::Variable) || self.is_symbol(it)).then_some(it.offset);
             own.or_else(|| self.chosen_buffers.get(&it.offset).copied())
@@ -116,9 +123,9 @@ impl<'a> Scan<'a> {
     }
 
     pub(super) fn call(&mut self) {
-        for index in 4..self.at.words.len() {
-            let Some(class) = storage_class(self.operand_type(index)) else { continue };
-            let argument = self.definition(self.at.word(index));
+        for &id in self.at.view::<view::FunctionCall>().arguments() {
+            let Some(class) = self.types.of_value(id).storage_class() else { continue };
+            let argument = self.types.definition(id);
             let is_whole = matches!(argument.op(), Op::Variable | Op::FunctionParameter)
                 || class != Function && self.is_symbol(argument);
             let (is_broken, message) = match class {
@@ -158,16 +165,18 @@ impl<'a> Scan<'a> {
 
     #[inline]
     pub(super) fn load(&mut self) {
-        if self.traits.get(self.at.word(1)).has(Traits::RUNTIME_ARRAY) {
+        let load: view::Load = self.at.view();
+        if self.traits.get(load.result_type()).has(Traits::RUNTIME_ARRAY) {
             self.forbid(true, When::ALWAYS, codes::OPERAND, "a runtime array cannot be loaded");
         }
-        self.access(3, 4, MemoryAccess::MAKE_POINTER_AVAILABLE);
+        self.access(load.pointer(), load.memory_access(), MemoryAccess::MAKE_POINTER_AVAILABLE);
     }
 
     #[inline]
     pub(super) fn store(&mut self) {
-        let pointer = self.operand_type(1);
-        match storage_class(pointer) {
+        let store: view::Store = self.at.view();
+        let pointer = self.types.of_value(store.pointer());
+        match pointer.storage_class() {
             Some(UniformConstant | Input | PushConstant | ShaderRecordBufferKHR) => {
                 self.forbid(
                     true,
@@ -177,8 +186,8 @@ impl<'a> Scan<'a> {
                 );
             }
             Some(Uniform) => {
-                let variable = self.root(self.at.word(1));
-                let traits = self.traits.get(self.definition(variable.word(1)).word(3));
+                let variable = self.root(store.pointer());
+                let traits = self.traits.get(self.types.of_result(variable).pointee().id);
                 let is_whole = variable.is(Op::Variable) || self.is_symbol(variable);
                 let message = "in Vulkan, a uniform buffer is read-only";
                 self.forbid(
@@ -190,70 +199,76 @@ impl<'a> Scan<'a> {
             }
             _ => {}
         }
-        let is_opaque = self.traits.get(pointer.word(3)).has(Traits::OPAQUE);
+        let is_opaque = self.traits.get(pointer.pointee().id).has(Traits::OPAQUE);
         self.forbid(
             is_opaque,
             When::VULKAN,
             codes::OPERAND,
             "in Vulkan, an image or sampler cannot be stored",
         );
-        self.access(1, 3, MemoryAccess::MAKE_POINTER_VISIBLE);
+        self.access(store.pointer(), store.memory_access(), MemoryAccess::MAKE_POINTER_VISIBLE);
     }
 
     /// The start of the access chains that lead to `id`, as far as `MAX_NESTING` steps go.
     fn root(&self, id: u32) -> Instruction<'a> {
-        let mut pointer = self.definition(id);
+        let mut pointer = self.types.definition(id);
         for _ in 0..spvweld_diagnostics::limits::MAX_NESTING {
-            if !matches!(pointer.op(), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) {
-                break;
-            }
-            pointer = self.definition(pointer.word(3));
+            pointer = self.types.definition(match pointer.op() {
+                Op::AccessChain | Op::InBoundsAccessChain => {
+                    pointer.view::<AnyAccessChain>().base()
+                }
+                Op::CopyObject => pointer.view::<view::CopyObject>().operand(),
+                _ => break,
+            });
         }
         pointer
     }
 
     #[inline]
-    fn access(&mut self, pointer_index: usize, mask_index: usize, forbidden: MemoryAccess) {
-        self.clip_or_cull(pointer_index);
-        let is_undefined = self.traits.get(self.at.word(pointer_index)).has(Traits::UNDEFINED);
+    fn access(&mut self, pointer: Id, mask: Mask<'_, MemoryAccess>, forbidden: MemoryAccess) {
+        self.clip_or_cull(pointer);
+        let is_undefined = self.traits.get(pointer).has(Traits::UNDEFINED);
         let message = "with logical addressing, {op} cannot take an undefined pointer";
         self.forbid(is_undefined, WHOLE_AND_LOGICAL, codes::OPERAND, message);
-        if self.at.word(mask_index) != 0 || self.traits.seen().has(Traits::PHYSICAL_POINTER) {
-            self.access_mask(self.operand_type(pointer_index), mask_index, forbidden);
+        if !mask.flags.is_empty() || self.traits.seen().has(Traits::PHYSICAL_POINTER) {
+            self.access_mask(self.types.of_value(pointer), mask, forbidden);
         }
     }
 
     pub(super) fn copy_memory(&mut self) {
-        let mask = self.at.word(3);
-        let parameters = bits(mask).filter_map(|bit| Kind::MemoryAccess.parameters(bit));
-        let first_operand_words = 1 + parameters.map(<[_]>::len).sum::<usize>();
-        let (target, source) = (self.operand_type(1), self.operand_type(2));
-        if self.at.words_from(3).len() > first_operand_words {
+        let copy: view::CopyMemory = self.at.view();
+        let [target, source] = [copy.target(), copy.source()].map(|id| self.types.of_value(id));
+        if copy.second_memory_access().is_present {
             self.need(Need::new(OneOf::since(Version::V1_4), "a copy with two memory operands"));
         } else {
-            let is_physical = storage_class(source) == Some(PhysicalStorageBuffer);
-            self.access_mask(if is_physical { source } else { target }, 3, MemoryAccess::NONE);
+            let is_physical = source.storage_class() == Some(PhysicalStorageBuffer);
+            self.access_mask(
+                if is_physical { source } else { target },
+                copy.memory_access(),
+                MemoryAccess::NONE,
+            );
         }
         if target.is(Op::TypePointer) {
-            self.narrow_copy(self.traits.get(target.word(3)));
+            self.narrow_copy(self.traits.get(target.pointee().id));
         }
     }
 
     pub(super) fn access_mask(
         &mut self,
-        pointer: Instruction<'a>,
-        index: usize,
+        pointer: DeclaredType<'a>,
+        operands: Mask<'_, MemoryAccess>,
         forbidden: MemoryAccess,
     ) {
-        let mask = MemoryAccess::from_bits_retain(self.at.word(index));
-        let Some(class) = storage_class(pointer) else { return };
-        let alignment = mask.contains(MemoryAccess::ALIGNED).then(|| self.at.word(index + 1));
+        let mask = operands.flags;
+        let Some(class) = pointer.storage_class() else { return };
+        let alignment = operands.parameter(MemoryAccess::ALIGNED);
         let sizes = [
             (Traits::SCALAR_OF_64_BITS.or(Traits::PHYSICAL_POINTER), 8),
             (Traits::SCALAR_OF_32_BITS, 4),
             (Traits::SCALAR_OF_16_BITS, 2),
         ];
-        let widest = sizes.iter().find(|(traits, _)| self.traits.get(pointer.word(3)).has(*traits));
+        let widest =
+            sizes.iter().find(|(traits, _)| self.traits.get(pointer.pointee().id).has(*traits));
         let is_shared = matches!(
             class,
             Uniform
@@ -297,8 +312,8 @@ impl<'a> Scan<'a> {
     /// The use of these builtins needs their capability, although declaring them does not. Only
     /// variables count here, and not members of a block.
     #[inline]
-    pub(super) fn clip_or_cull(&mut self, pointer_index: usize) {
-        let traits = self.traits.get(self.at.word(pointer_index));
+    pub(super) fn clip_or_cull(&mut self, pointer: Id) {
+        let traits = self.traits.get(pointer);
         if traits.has(Traits::CLIP_DISTANCE) {
             self.need(
                 Need::new(one_of!(ClipDistance), "using the builtin `ClipDistance`").unenforced(),
@@ -312,11 +327,9 @@ impl<'a> Scan<'a> {
     }
 
     pub(super) fn pointer_arithmetic(&mut self) {
-        let class = storage_class(self.operand_type(3));
-        let has_stride = self
-            .definition(self.at.word(3))
-            .result_type()
-            .is_some_and(|id| self.traits.get(id).has(Traits::POINTER_STRIDE));
+        let base = self.types.of_value(self.at.view::<AnyAccessChain>().base());
+        let (class, has_stride) =
+            (base.storage_class(), self.traits.get(base.id).has(Traits::POINTER_STRIDE));
         let is_laid_out =
             matches!(class, Some(Uniform | StorageBuffer | PhysicalStorageBuffer | PushConstant));
         let message = "in a shader, {op} needs a base whose pointer type has an `ArrayStride`";
@@ -324,21 +337,25 @@ impl<'a> Scan<'a> {
     }
 
     /// A conversion between these two types.
-    pub(super) fn address_conversion(&mut self, pointer: Instruction<'a>, number: Instruction<'a>) {
-        let is_short = storage_class(pointer) == Some(PhysicalStorageBuffer)
-            && self.scalar(number).word(2) != 64;
+    pub(super) fn address_conversion(
+        &mut self,
+        pointer: DeclaredType<'a>,
+        number: DeclaredType<'a>,
+    ) {
+        let is_short = pointer.storage_class() == Some(PhysicalStorageBuffer)
+            && number.scalar().width() != Some(64);
         let message = "in Vulkan, the integer of {op} must have 64 bits";
         self.forbid(is_short, When::VULKAN, codes::OPERAND, message);
     }
 
     /// An instruction that reads the address in its first operand.
     pub(super) fn address_use(&mut self, op: Op) {
-        let first_operand = self.at.result_index().unwrap_or(0) + 1;
-        let traits = self.traits.get(self.operand_type(first_operand).word(1));
+        let operand = self.types.of_value(self.at.view::<AnyAddressUse>().pointer());
+        let (traits, result) = (self.traits.get(operand.id), self.result_type());
         if matches!(op, Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff) {
             return self.variable_pointers(traits, "comparing pointers");
         }
-        let makes_pointer = self.traits.get(self.at.word(1)).has(Traits::LOGICAL_POINTER);
+        let makes_pointer = self.traits.get(result.id).has(Traits::LOGICAL_POINTER);
         let message = "with logical addressing, {op} cannot take a pointer";
         self.forbid(
             traits.has(Traits::LOGICAL_POINTER) && !makes_pointer,
@@ -347,7 +364,7 @@ impl<'a> Scan<'a> {
             message,
         );
         if op == Op::Bitcast {
-            let has_boolean = traits.or(self.traits.get(self.at.word(1))).has(Traits::BOOL);
+            let has_boolean = traits.or(self.traits.get(result.id)).has(Traits::BOOL);
             self.forbid(
                 has_boolean,
                 When::ALWAYS,
@@ -355,10 +372,8 @@ impl<'a> Scan<'a> {
                 "a boolean has no bits for {op}",
             );
         }
-        let is_vector =
-            self.result_type().is(Op::TypeVector) || self.operand_type(3).is(Op::TypeVector);
-        let has_pointer =
-            self.result_type().is(Op::TypePointer) || self.operand_type(3).is(Op::TypePointer);
+        let is_vector = result.is(Op::TypeVector) || operand.is(Op::TypeVector);
+        let has_pointer = result.is(Op::TypePointer) || operand.is(Op::TypePointer);
         if op == Op::Bitcast && is_vector && has_pointer {
             let one_of = one_of!(; "SPV_KHR_physical_storage_buffer").or_since(Version::V1_5);
             self.need(Need::new(one_of, "a cast between a pointer and a vector"));

@@ -1,16 +1,16 @@
 //! Feeds the blocks of each function to the rules of structured control flow.
 //!
-//! Nearly every function keeps them, and shows it in the order in which its blocks are written.
-//! Only for one that does not is the graph of its blocks walked, to be sure of the faults.
+//! Nearly every function keeps the rules, which one pass over its blocks in written order proves.
+//! Only if that pass finds a fault is the control-flow graph built, to confirm and place the fault.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_binary::{Id, Instruction, Instructions, walk_ids};
+use spvweld_binary::facts::{ConstructFault, labels_named_by};
+use spvweld_binary::view::{self, AnyMerge, View};
+use spvweld_binary::{Id, Instruction};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
 use spvweld_spec::spirv::{LoopControl, Op};
 
 use super::Scan;
-use super::nesting::UNSTRUCTURED;
 use crate::condition::When;
 use crate::{Need, OneOf};
 
@@ -18,22 +18,14 @@ const WHOLE_SHADER: When = When::SHADER.and(When::WITHOUT_GAPS);
 
 /// Where in a function the scan is.
 #[derive(Default)]
-pub(super) struct Flow<'a> {
+pub(super) struct BlockCursor<'a> {
     function: u32,
     first_label: Id,
     /// The label of the block that has not had a branch yet.
     open_label: Option<Id>,
-    merge: Option<Instruction<'a>>,
+    merge: Option<AnyMerge<'a>>,
     has_branched: bool,
     is_in_doubt: bool,
-}
-
-struct Block<'a> {
-    merge: Option<Instruction<'a>>,
-    last: Instruction<'a>,
-    /// The merge block and continue target, if any, and then the targets of the branch.
-    successors: Vec<Id>,
-    first_target: usize,
 }
 
 impl<'a> Scan<'a> {
@@ -43,7 +35,7 @@ impl<'a> Scan<'a> {
         match op {
             Op::Function => {
                 self.is_in_function = true;
-                self.flow = Flow { function: at.offset, ..Flow::default() };
+                self.flow = BlockCursor { function: at.offset, ..BlockCursor::default() };
             }
             Op::FunctionEnd => {
                 self.is_in_function = false;
@@ -54,22 +46,25 @@ impl<'a> Scan<'a> {
             }
             Op::Label => {
                 self.end_without_branch();
-                self.flow.open_label = Some(at.word(1));
+                let label = at.view::<view::Label>().result_id();
+                self.flow.open_label = Some(label);
                 if self.flow.first_label == 0 {
-                    self.flow.first_label = at.word(1);
+                    self.flow.first_label = label;
                 }
             }
-            Op::SelectionMerge => self.flow.merge = Some(at),
+            Op::SelectionMerge => self.flow.merge = AnyMerge::of(at),
             Op::LoopMerge => {
-                self.flow.merge = Some(at);
-                let both = (LoopControl::UNROLL | LoopControl::DONT_UNROLL).bits();
+                self.flow.merge = AnyMerge::of(at);
+                let control = at.view::<view::LoopMerge>().loop_control().flags;
+                let has_both = control.contains(LoopControl::UNROLL | LoopControl::DONT_UNROLL);
                 let message = "a loop cannot be both `Unroll` and `DontUnroll`";
-                self.forbid(at.word(3) & both == both, When::ALWAYS, codes::OPERAND, message);
+                self.forbid(has_both, When::ALWAYS, codes::OPERAND, message);
             }
-            Op::Branch => self.end_block(Some(op), &[at.word(1)]),
+            Op::Branch => self.end_block(Some(op), &[at.view::<view::Branch>().target_label()]),
             Op::BranchConditional => {
-                self.end_block(Some(op), &[at.word(2), at.word(3)]);
-                if at.word(2) == at.word(3) {
+                let branch: view::BranchConditional = at.view();
+                self.end_block(Some(op), &[branch.true_label(), branch.false_label()]);
+                if branch.true_label() == branch.false_label() {
                     let phrase = "a conditional branch with one target for both ways";
                     self.need(Need::new(OneOf::until(Version::V1_5), phrase));
                 }
@@ -77,7 +72,9 @@ impl<'a> Scan<'a> {
             _ => {
                 let message = "in a shader, a switch must be the header of a selection";
                 self.forbid(self.flow.merge.is_none(), WHOLE_SHADER, codes::CONTROL_FLOW, message);
-                self.end_block(Some(op), &self.labels_of(at));
+                let mut targets = Vec::new();
+                labels_named_by(self.types, at, |label| targets.push(label));
+                self.end_block(Some(op), &targets);
             }
         }
     }
@@ -93,69 +90,28 @@ impl<'a> Scan<'a> {
             return;
         };
         if !std::mem::replace(&mut self.flow.has_branched, true) {
-            self.nesting.start(self.flow.first_label);
+            self.constructs.start(self.flow.first_label);
         }
-        self.flow.is_in_doubt |= self.nesting.block(label, merge, branch, targets).is_err();
-    }
-
-    /// The labels that a merge instruction or a branch names.
-    fn labels_of(&self, instruction: Instruction<'a>) -> Vec<Id> {
-        let mut labels = Vec::new();
-        let _ = walk_ids(self.words, self.definitions, instruction, |index| {
-            let id = instruction.word(index);
-            labels.extend(self.definition(id).is(Op::Label).then_some(id));
-        });
-        labels
-    }
-
-    fn blocks(&self) -> FxHashMap<Id, Block<'a>> {
-        let (mut blocks, mut label) = (FxHashMap::default(), 0);
-        for last in Instructions::within(self.words, self.flow.function..self.at.offset) {
-            if last.is(Op::Label) {
-                label = last.word(1);
-                blocks.insert(
-                    label,
-                    Block { merge: None, last, successors: Vec::new(), first_target: 0 },
-                );
-            }
-            let Some(block) = blocks.get_mut(&label) else { continue };
-            match last.op() {
-                Op::Line | Op::NoLine | Op::ExtInst => continue,
-                Op::SelectionMerge | Op::LoopMerge => {
-                    (block.merge, block.successors) = (Some(last), self.labels_of(last));
-                    block.first_target = block.successors.len();
-                }
-                op if is_branch(op) => block.successors.extend(self.labels_of(last)),
-                _ => {}
-            }
-            block.last = last;
-        }
-        blocks
+        self.flow.is_in_doubt |= self.constructs.block(label, merge, branch, targets).is_err();
     }
 
     #[cold]
     fn walk_blocks(&mut self) {
-        let (first, blocks) = (self.flow.first_label, self.blocks());
-        let mut seen = FxHashSet::from_iter([first]);
-        let (mut path, mut postorder) = (vec![(first, 0)], Vec::new());
-        while let Some((label, next)) = path.pop() {
-            let Some(block) = blocks.get(&label) else { continue };
-            match block.successors.get(next) {
-                Some(&successor) => {
-                    path.push((label, next + 1));
-                    path.extend(seen.insert(successor).then_some((successor, 0)));
-                }
-                None => postorder.push((label, block)),
-            }
-        }
-        self.nesting.start(first);
-        for (label, block) in postorder.into_iter().rev() {
-            let branch = Some(block.last.op()).filter(|&op| is_branch(op));
-            let targets = &block.successors[block.first_target..];
-            if let Err(rule) = self.nesting.block(label, block.merge, branch, targets) {
-                self.at = block.last;
-                self.forbid(true, WHOLE_SHADER, codes::CONTROL_FLOW, rule);
-                if rule != UNSTRUCTURED {
+        let (types, mut postorder) = (self.types, Vec::new());
+        let at = |offset| Instruction::at(types.words, offset).unwrap_or(Instruction::NOP);
+        self.graph.rebuild(types, self.flow.function..self.at.offset);
+        self.graph.structural_postorder(|block| postorder.push(block));
+        self.constructs.start(self.flow.first_label);
+        for index in postorder.into_iter().rev() {
+            let (blocks, targets) = (self.graph.blocks(), self.graph.branch_targets(index));
+            let targets: Vec<_> = targets.map(|target| blocks[target].label).collect();
+            let (block, last) = (&blocks[index], at(blocks[index].last));
+            let (merge, branch) =
+                (block.merge.map(at).and_then(AnyMerge::of), last.is_branch().then(|| last.op()));
+            if let Err(fault) = self.constructs.block(block.label, merge, branch, &targets) {
+                self.at = last;
+                self.forbid(true, WHOLE_SHADER, codes::CONTROL_FLOW, broken_rule(fault));
+                if fault != ConstructFault::Unstructured {
                     return;
                 }
             }
@@ -163,6 +119,25 @@ impl<'a> Scan<'a> {
     }
 }
 
-fn is_branch(op: Op) -> bool {
-    matches!(op, Op::Branch | Op::BranchConditional | Op::Switch)
+fn broken_rule(fault: ConstructFault) -> &'static str {
+    match fault {
+        ConstructFault::Unstructured => {
+            "in a shader, a conditional branch must head a selection or leave a construct"
+        }
+        ConstructFault::Backward => {
+            "in a shader, a branch can go back only to the header of a loop, from the one block that ends its continue construct"
+        }
+        ConstructFault::Crossing => {
+            "in a shader, a construct is entered only at its header, and left only for its merge block, the nearest switch's or loop's, or that loop's continue target"
+        }
+        ConstructFault::Shared => {
+            "in a shader, a merge block, continue target or case belongs to one header, and is reached only through it"
+        }
+        ConstructFault::LeavesContinue => {
+            "in a shader, every way through a continue construct must come to the branch back to the loop's header"
+        }
+        ConstructFault::FallsThrough => {
+            "in a shader, a case can fall through only to the next one of its switch, and only one case to each"
+        }
+    }
 }

@@ -1,27 +1,27 @@
 //! What each decoration may be on.
 
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Instruction, is_non_semantic, walk_ids};
 use spvweld_diagnostics::codes::target as codes;
-use spvweld_spec::grammar::Kind;
+use spvweld_spec::grammar::{Kind, Properties};
 use spvweld_spec::spirv::Decoration::{self, *};
 use spvweld_spec::spirv::{FPRoundingMode as Rounding, Op, StorageClass as Class};
 
-use super::memory::storage_class;
 use super::types::Traits;
-use super::{Scan, Scope};
+use super::{Scan, ScannedWords};
 use crate::condition::When;
 use crate::need::{enumerant_name, one_of};
 use crate::{Need, Stages};
 
 impl<'a> Scan<'a> {
-    pub(super) fn decoration(&mut self) {
-        let target = self.definition(self.at.word(1));
-        let Some(kind) = Decoration::from_u32(self.at.word(2)) else { return };
+    pub(super) fn decoration(&mut self, decorate: view::Decorate<'a>) {
+        let (target, kind) = (self.types.definition(decorate.target()), decorate.decoration().kind);
         // The outline has the decorations of types, symbols and parameters.
         let is_of_outline = target.result_type().is_none()
             || matches!(target.op(), Op::Function | Op::FunctionParameter);
         // spirv-val does not look at what a group is applied to, and OpenCL's own tests rely on that.
-        if self.scope == Scope::Fragment && is_of_outline || target.is(Op::DecorationGroup) {
+        if self.scanned == ScannedWords::Fragment && is_of_outline || target.is(Op::DecorationGroup)
+        {
             return;
         }
         let fault = self.target_fault(kind, target).map(|fault| (When::ALWAYS, fault));
@@ -41,11 +41,17 @@ impl<'a> Scan<'a> {
         }
     }
 
+    fn decoration_parameter(&self) -> u32 {
+        self.at.view::<view::Decorate>().decoration().parameter().unwrap_or(0)
+    }
+
+    /// Reports the current `OpDecorate` at its target.
     fn blame(&mut self, target: Instruction<'a>, when: When, message: &'static str) {
+        let kind = self.at.view::<view::Decorate>().decoration().kind;
         self.add_fault(when, codes::DECORATION, Stages::NONE, message);
         if let Some(found) = self.findings.faults.last_mut() {
             found.place = target.offset;
-            found.what.name = enumerant_name(Kind::Decoration, self.at.word(2));
+            found.what.name = enumerant_name(Kind::Decoration, kind as u32);
         }
     }
 
@@ -53,10 +59,7 @@ impl<'a> Scan<'a> {
         let op = target.op();
         let is_variable = matches!(op, Op::Variable | Op::UntypedVariableKHR);
         let is_memory = || {
-            let is_pointer = matches!(
-                self.definition(target.word(1)).op(),
-                Op::TypePointer | Op::TypeUntypedPointerKHR
-            );
+            let is_pointer = self.types.of_result(target).is_pointer();
             is_variable
                 || is_pointer
                     && matches!(
@@ -104,7 +107,7 @@ impl<'a> Scan<'a> {
             Invariant | Constant | Location | Index | Binding | DescriptorSet
             | InputAttachmentIndex => (is_variable, "{decoration} is only for a variable"),
             BuiltIn => (
-                is_variable || target.name().contains("Constant"),
+                is_variable || op.has(Properties::DECLARES_CONSTANT),
                 "{decoration} is only for a variable or a constant",
             ),
             NoSignedWrap | NoUnsignedWrap => (
@@ -125,12 +128,12 @@ impl<'a> Scan<'a> {
     }
 
     fn has_access_control(&self, kind: Decoration, variable: Instruction<'a>) -> bool {
-        match Class::from_u32(variable.word(3)) {
-            Some(Class::Function | Class::Private) => kind == NonWritable,
-            Some(Class::Input | Class::Output | Class::Workgroup | Class::PushConstant) => false,
-            Some(Class::UniformConstant) if kind == NonWritable => {
-                let of = self.element_of(variable);
-                let is_sampled = of.is(Op::TypeImage) && of.word(7) == 1;
+        match variable.view::<view::Variable>().storage_class() {
+            Class::Function | Class::Private => kind == NonWritable,
+            Class::Input | Class::Output | Class::Workgroup | Class::PushConstant => false,
+            Class::UniformConstant if kind == NonWritable => {
+                let of = self.types.of_result(variable).pointee().without_arrays();
+                let is_sampled = view::TypeImage::of(*of).is_some_and(|it| it.sampled() == 1);
                 !is_sampled && !matches!(of.op(), Op::TypeSampler | Op::TypeSampledImage)
             }
             _ => true,
@@ -138,7 +141,7 @@ impl<'a> Scan<'a> {
     }
 
     fn vulkan_fault(&self, kind: Decoration, target: Instruction<'a>) -> Option<&'static str> {
-        let class = storage_class(self.definition(target.result_type()?))?;
+        let class = self.types.of_result(target).storage_class()?;
         let is_descriptor = matches!(
             class,
             Class::StorageBuffer
@@ -174,39 +177,46 @@ impl<'a> Scan<'a> {
     }
 
     fn fits_components(&self, variable: Instruction<'a>) -> bool {
-        let of = self.element_of(variable);
+        let of = self.types.of_result(variable).pointee().without_arrays();
         let length = match of.op() {
-            Op::TypeInt | Op::TypeFloat => 1,
-            Op::TypeVector => u64::from(of.word(3)),
+            Op::TypeInt | Op::TypeFloat | Op::TypeVector => {
+                u64::from(of.vector_length().unwrap_or(1))
+            }
             // It nests too deep, which has its own error.
             Op::TypeArray => return true,
             _ => return false,
         };
-        let (first, each) =
-            (u64::from(self.at.word(3)), if self.scalar(of).word(2) == 64 { 2 } else { 1 });
+        let (first, each) = (
+            u64::from(self.decoration_parameter()),
+            if of.scalar().width() == Some(64) { 2 } else { 1 },
+        );
         first % each == 0 && first + length * each <= 4
     }
 
     /// A shader has rounding modes only for the narrowing of what it stores.
     pub(super) fn rounded_operands(&mut self, op: Op) {
         let (mut has_rounded, result) = (false, self.at.result_index());
-        let _ = walk_ids(self.words, self.definitions, self.at, |index| {
+        let _ = walk_ids(self.types.words, self.types.definitions, self.at, |index| {
             let id = self.at.word(index);
             has_rounded |= Some(index) != result
                 && self.traits.get(id).has(Traits::ROUNDED)
-                && self.definition(id).is(Op::FConvert);
+                && self.types.definition(id).is(Op::FConvert);
         });
         let is_allowed = match op {
             _ if !has_rounded => return,
             Op::FConvert => true,
             Op::ExtInst => {
-                let set = self.definitions.extended_set(self.words, self.at.word(3));
+                let set = self
+                    .types
+                    .definitions
+                    .extended_set(self.types.words, self.at.view::<view::ExtInst>().set());
                 set.is_none_or(|set| is_non_semantic(set.name))
             }
             Op::Store => {
-                self.scalar(self.operand_type(2)).word(2) == 16
+                let store: view::Store = self.at.view();
+                self.types.of_value(store.object()).scalar().width() == Some(16)
                     && !matches!(
-                        storage_class(self.operand_type(1)),
+                        self.types.of_value(store.pointer()).storage_class(),
                         Some(Class::Function | Class::Private | Class::Workgroup)
                     )
             }
@@ -224,7 +234,7 @@ impl<'a> Scan<'a> {
                 "in a shader, {decoration} is only for `OpFConvert`",
             );
         }
-        if ![Rounding::RTE as u32, Rounding::RTZ as u32].contains(&self.at.word(3)) {
+        if ![Rounding::RTE as u32, Rounding::RTZ as u32].contains(&self.decoration_parameter()) {
             self.blame(target, When::VULKAN, "in Vulkan, {decoration} is `RTE` or `RTZ`");
         }
         let one_of = one_of!(StorageBuffer16BitAccess, StoragePushConstant16, StorageInputOutput16);

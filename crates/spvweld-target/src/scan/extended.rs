@@ -1,20 +1,20 @@
 //! Extended instruction sets, and their instructions.
 
 use spvweld_binary::is_non_semantic;
+use spvweld_binary::view::{ExtInst, ExtInstImport};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
 use spvweld_spec::grammar::Availability;
 use spvweld_spec::spirv::{GlslStd450Op, Op, StorageClass};
 
 use super::Scan;
-use super::memory::storage_class;
 use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, OneOf, Reason, Stages, Strength};
 
 impl Scan<'_> {
     pub(super) fn import(&mut self) {
-        let name = self.at.string(2);
+        let name = self.at.view::<ExtInstImport>().name();
         if is_non_semantic(&name) {
             let one_of = one_of!(; "SPV_KHR_non_semantic_info").or_since(Version::V1_6);
             self.need(Need::new(one_of, "a non-semantic instruction set"));
@@ -22,8 +22,11 @@ impl Scan<'_> {
     }
 
     pub(super) fn extended(&mut self) {
-        let Some(set) = self.definitions.extended_set(self.words, self.at.word(3)) else { return };
-        let Some(row) = set.instruction(self.at.word(4)) else { return };
+        let call: ExtInst = self.at.view();
+        let Some(set) = self.types.definitions.extended_set(self.types.words, call.set()) else {
+            return;
+        };
+        let Some(row) = set.instruction(call.instruction()) else { return };
         if !row.availability.is_always() {
             let strength = if row.name.starts_with("Interpolate") && set.name == "GLSL.std.450" {
                 Strength::Required
@@ -36,7 +39,7 @@ impl Scan<'_> {
         }
         match set.name {
             "GLSL.std.450" => self.glsl_instruction(row.opcode),
-            "OpenCL.std" if row.name == "printf" => self.printf(),
+            "OpenCL.std" if row.name == "printf" => self.printf(call),
             "OpenCL.std" if row.name.contains("_half") => {
                 self.need(
                     Need::new(one_of!(Float16Buffer, Float16), Reason::Extended(row.name))
@@ -52,7 +55,7 @@ impl Scan<'_> {
             (first as u32..=last as u32).contains(&number)
         };
         if is_among(GlslStd450Op::Radians, GlslStd450Op::Log2) {
-            let is_wide = self.scalar(self.result_type()).word(2) == 64;
+            let is_wide = self.result_type().scalar().width() == Some(64);
             self.forbid(
                 is_wide,
                 When::ALWAYS,
@@ -60,7 +63,7 @@ impl Scan<'_> {
                 "this GLSL instruction takes only 16- and 32-bit floats",
             );
         } else if is_among(GlslStd450Op::FindSMsb, GlslStd450Op::FindUMsb) {
-            let is_other = self.scalar(self.result_type()).word(2) != 32;
+            let is_other = self.result_type().scalar().width() != Some(32);
             self.forbid(
                 is_other,
                 When::ALWAYS,
@@ -68,8 +71,7 @@ impl Scan<'_> {
                 "this GLSL instruction takes only 32-bit integers",
             );
         } else if number == GlslStd450Op::Cross as u32 {
-            let result = self.result_type();
-            let is_other = !result.is(Op::TypeVector) || result.word(3) != 3;
+            let is_other = self.result_type().vector_length() != Some(3);
             let message = "a cross product is of vectors of three components";
             self.forbid(is_other, When::ALWAYS, codes::OPERAND, message);
         } else if is_among(GlslStd450Op::InterpolateAtCentroid, GlslStd450Op::InterpolateAtOffset) {
@@ -81,18 +83,17 @@ impl Scan<'_> {
         }
     }
 
-    fn printf(&mut self) {
-        let mut letter = self.definition(self.operand_type(5).word(3));
+    fn printf(&mut self, call: ExtInst<'_>) {
+        let format = self.types.of_value(call.operands().first().copied().unwrap_or(0));
+        let mut letter = format.pointee();
         if letter.is(Op::TypeArray) {
-            letter = self.definition(letter.word(2));
+            letter = letter.element();
         }
-        let is_other = self.operand_type(5).is(Op::TypePointer) && letter.word(2) != 8
-            || self.result_type().word(2) != 32;
+        let is_other = format.is(Op::TypePointer) && letter.width() != Some(8)
+            || self.result_type().width() != Some(32);
         let message = "`printf` takes a format of `i8`, and gives an `i32`";
         self.forbid(is_other, When::ALWAYS, codes::OPERAND, message);
-        let is_constant =
-            storage_class(self.operand_type(5)) == Some(StorageClass::UniformConstant);
-        if !is_constant && self.operand_type(5).is(Op::TypePointer) {
+        if format.storage_class().is_some_and(|class| class != StorageClass::UniformConstant) {
             let one_of = one_of!(; "SPV_EXT_relaxed_printf_string_address_space");
             self.need(Need::new(one_of, "a `printf` format outside `UniformConstant`"));
         }

@@ -1,29 +1,30 @@
 //! What the invocations of a group do together: subgroup operations and cooperative matrices.
 
+use spvweld_binary::view::{
+    self, AnyConversion, AnyGroupReduction, AnyInvocationRead, AnyLoadOrStore, View,
+};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{CooperativeMatrixUse, GroupOperation, MemoryAccess, Op, StorageClass};
 
 use super::Scan;
-use super::memory::storage_class;
 use crate::condition::When;
 use crate::need::one_of;
 use crate::{Need, OneOf, Reason, Strength};
 
 impl Scan<'_> {
     pub(super) fn non_uniform(&mut self, op: Op) {
-        let is_arithmetic = (Op::GroupNonUniformIAdd as u32..=Op::GroupNonUniformLogicalXor as u32)
-            .contains(&(op as u32));
-        if is_arithmetic {
-            return self.reduction(op);
+        if let Some(reduction) = AnyGroupReduction::of(self.at) {
+            return self.reduction(reduction);
         }
+        let invocation = AnyInvocationRead::of(self.at).map_or(0, AnyInvocationRead::invocation);
         if op == Op::GroupNonUniformBroadcast {
             self.broadcast();
         }
         match op {
             Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
-                if !self.is_any_constant(self.at.word(5)) =>
+                if !self.is_any_constant(invocation) =>
             {
                 self.need(Need::new(
                     OneOf::since(Version::V1_5),
@@ -37,14 +38,15 @@ impl Scan<'_> {
             | Op::GroupNonUniformBroadcast
             | Op::GroupNonUniformRotateKHR => {
                 self.forbid(
-                    self.is_signed(self.operand_type(5)),
+                    self.types.of_value(invocation).is_signed(),
                     When::ALWAYS,
                     codes::OPERAND,
                     "{op} names an invocation by an unsigned integer",
                 );
             }
             Op::GroupNonUniformBallotBitCount => {
-                let is_other = self.at.word(4) > GroupOperation::ExclusiveScan as u32;
+                let operation = self.at.view::<view::GroupNonUniformBallotBitCount>().operation();
+                let is_other = operation as u32 > GroupOperation::ExclusiveScan as u32;
                 self.forbid(
                     is_other,
                     When::VULKAN,
@@ -56,10 +58,11 @@ impl Scan<'_> {
         }
     }
 
-    fn reduction(&mut self, op: Op) {
-        let operation = self.at.word(4);
-        let has_size =
-            self.is_any_constant(self.at.word(6)) && !self.is_signed(self.operand_type(6));
+    fn reduction(&mut self, reduction: AnyGroupReduction<'_>) {
+        let (op, operation) = (reduction.op(), reduction.operation() as u32);
+        // A partitioned operation has its ballot in place of the cluster size.
+        let cluster = reduction.cluster_size().unwrap_or(0);
+        let has_size = self.is_any_constant(cluster) && !self.types.of_value(cluster).is_signed();
         let is_unsigned = matches!(op, Op::GroupNonUniformUMin | Op::GroupNonUniformUMax);
         let rules = [
             (
@@ -68,11 +71,11 @@ impl Scan<'_> {
             ),
             (
                 operation > GroupOperation::ClusteredReduce as u32
-                    && !self.operand_type(6).is(Op::TypeVector),
+                    && !self.types.of_value(cluster).is(Op::TypeVector),
                 "a partitioned {op} needs a ballot",
             ),
             (
-                self.operand_type(5) != self.result_type(),
+                self.types.of_value(reduction.value()).id != reduction.result_type(),
                 "the result of {op} must have the type of its value",
             ),
         ];
@@ -101,18 +104,18 @@ impl Scan<'_> {
         );
     }
 
-    /// A load or store of a cooperative matrix, with the indices of these operands.
-    pub(super) fn matrix_access(&mut self, pointer: usize, layout: usize, forbidden: MemoryAccess) {
+    /// A load or store of a cooperative matrix.
+    pub(super) fn matrix_access(&mut self, forbidden: MemoryAccess) {
         use StorageClass::*;
-        // The stride comes between the layout and the memory operands.
-        let (pointer, mask) = (self.operand_type(pointer), layout + 2);
-        if storage_class(pointer) != Some(PhysicalStorageBuffer) {
-            self.access_mask(pointer, mask, forbidden);
+        let access: AnyLoadOrStore = self.at.view();
+        let pointer = self.types.of_value(access.pointer());
+        if pointer.storage_class() != Some(PhysicalStorageBuffer) {
+            self.access_mask(pointer, access.memory_access(), forbidden);
         }
-        if let Some(layout) = self.constant(self.at.word(layout)) {
+        if let Some(layout) = access.memory_layout().and_then(|id| self.types.fixed_integer(id)) {
             self.constant_enumerant(Kind::CooperativeMatrixLayout, layout, Strength::Required);
         }
-        let is_other = storage_class(pointer).is_some_and(|class| {
+        let is_other = pointer.storage_class().is_some_and(|class| {
             !matches!(class, Workgroup | StorageBuffer | PhysicalStorageBuffer)
         });
         let message = "in Vulkan, {op} works only on `Workgroup`, `StorageBuffer` and `PhysicalStorageBuffer` memory";
@@ -121,8 +124,10 @@ impl Scan<'_> {
 
     pub(super) fn matrix_conversion(&mut self) {
         const ACCUMULATOR: u32 = CooperativeMatrixUse::MatrixAccumulatorKHR as u32;
-        let uses = [self.operand_type(3), self.result_type()]
-            .map(|it| self.constant(it.word(6)).filter(|_| it.is(Op::TypeCooperativeMatrixKHR)));
+        let operand = self.types.of_value(self.at.view::<AnyConversion>().operand());
+        let uses = [operand, self.result_type()].map(|it| {
+            self.types.fixed_integer(view::TypeCooperativeMatrixKHR::of(*it)?.matrix_use())
+        });
         match uses {
             [Some(from), Some(to)] if from == to => {}
             [Some(ACCUMULATOR), Some(_)] => {

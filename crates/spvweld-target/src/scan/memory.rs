@@ -1,6 +1,7 @@
 //! Pointer types and variables: what each storage class may hold.
 
-use spvweld_binary::Instruction;
+use spvweld_binary::facts::DeclaredType;
+use spvweld_binary::view::{Variable, View};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
 use spvweld_spec::spirv::Op;
@@ -9,18 +10,12 @@ use spvweld_spec::spirv::StorageClass::{self, *};
 use super::Scan;
 use super::types::{Traits, pointer_traits};
 use crate::condition::When;
-use crate::kinds::is_array;
 use crate::need::one_of;
 use crate::{Need, OneOf};
 
-/// The storage class of a pointer type.
-pub(super) fn storage_class(pointer: Instruction<'_>) -> Option<StorageClass> {
-    StorageClass::from_u32(pointer.word(2)).filter(|_| pointer.is(Op::TypePointer))
-}
-
 impl<'a> Scan<'a> {
-    pub(super) fn pointer_type(&mut self) -> Traits {
-        let Some(class) = storage_class(self.at) else { return Traits::FIXED_POINTER };
+    pub(super) fn pointer_type(&mut self, pointer: DeclaredType<'a>) -> Traits {
+        let Some(class) = pointer.storage_class() else { return Traits::FIXED_POINTER };
         let is_foreign = matches!(
             class,
             CrossWorkgroup
@@ -32,8 +27,8 @@ impl<'a> Scan<'a> {
         );
         let message = "Vulkan has no memory of this pointer's storage class";
         self.forbid(is_foreign, When::VULKAN, codes::TYPE, message);
-        let pointee = self.traits.get(self.at.word(3));
-        // A block has the rules of the whole module.
+        let pointee = self.traits.get(pointer.pointee().id);
+        // The whole-module rules check the layout of a block.
         let lacks_layout = class == PhysicalStorageBuffer
             && pointee.has(Traits::LACKS_LAYOUT)
             && !pointee.has(Traits::ANY_BLOCK);
@@ -47,14 +42,17 @@ impl<'a> Scan<'a> {
 
     pub(super) fn variable(&mut self) {
         let pointer = self.result_type();
-        let Some(class) = storage_class(pointer) else { return };
-        let pointee = self.traits.get(pointer.word(3));
+        let Some(class) = pointer.storage_class() else { return };
+        let pointee = self.traits.get(pointer.pointee().id);
         self.narrow_storage(class, pointee);
         self.narrow_variable(class, pointee);
-        self.variable_contents(class, self.definition(pointer.word(3)), pointee);
+        self.variable_contents(class, pointer.pointee(), pointee);
         self.initializer(class, pointer);
         let rules = [
-            (self.at.word(3) != class as u32, "a variable must have the storage class of its type"),
+            (
+                self.at.view::<Variable>().storage_class() != class,
+                "a variable must have the storage class of its type",
+            ),
             (
                 self.is_in_function != (class == Function),
                 "the storage class `Function` is for the variables in functions, and only for those",
@@ -77,13 +75,14 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn variable_contents(&mut self, class: StorageClass, of: Instruction<'a>, traits: Traits) {
-        let is_builtin = self.traits.get(self.at.word(2)).or(traits).has(Traits::BUILTIN);
+    fn variable_contents(&mut self, class: StorageClass, of: DeclaredType<'a>, traits: Traits) {
+        let is_builtin =
+            self.traits.get(self.at.view::<Variable>().result_id()).or(traits).has(Traits::BUILTIN);
         let is_interface = matches!(class, Input | Output);
         let is_buffer =
             matches!(class, Uniform | StorageBuffer | PushConstant | ShaderRecordBufferKHR);
         let is_descriptor = matches!(class, Uniform | StorageBuffer | UniformConstant);
-        let element = if is_array(of) && is_descriptor { self.definition(of.word(2)) } else { of };
+        let element = if of.is_array() && is_descriptor { of.element() } else { of };
         let is_resource = matches!(
             element.op(),
             Op::TypeImage
@@ -171,10 +170,10 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn initializer(&mut self, class: StorageClass, pointer: Instruction<'a>) {
-        let Some(&id) = self.at.words.get(4) else { return };
-        let value = self.definition(id);
-        let is_global = value.is(Op::Variable) && value.word(3) != Function as u32;
+    fn initializer(&mut self, class: StorageClass, pointer: DeclaredType<'a>) {
+        let Some(id) = self.at.view::<Variable>().initializer() else { return };
+        let value = self.types.definition(id);
+        let is_global = Variable::of(value).is_some_and(|it| it.storage_class() != Function);
         let is_allowed = matches!(class, Output | Private | Function)
             || class == Workgroup && value.is(Op::ConstantNull);
         let rules = [
@@ -184,7 +183,7 @@ impl<'a> Scan<'a> {
                 "an initializer must be a constant or a global variable",
             ),
             (
-                value.word(1) != pointer.word(3),
+                value.result_type().unwrap_or(id) != pointer.pointee().id,
                 When::ALWAYS,
                 "an initializer must have the type that the variable holds",
             ),

@@ -11,24 +11,23 @@ mod groups;
 mod images;
 mod memory;
 mod narrow;
-mod nesting;
 mod operations;
 mod synchronization;
 mod tokens;
 mod types;
 
 use rustc_hash::FxHashMap;
+use spvweld_binary::facts::{Constructs, ControlFlowGraph, DeclaredType, Types};
 use spvweld_binary::{Definitions, Id, Instruction, Instructions, Object, instructions};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Code, Diagnostic};
+use spvweld_spec::grammar::Properties;
 use spvweld_spec::spirv::Op;
 
-use self::control_flow::Flow;
-use self::nesting::Nesting;
+use self::control_flow::BlockCursor;
 use self::types::{Traits, TraitsTable};
 use crate::condition::When;
-use crate::kinds::without_arrays;
-use crate::{Input, Need, Stages};
+use crate::{ModuleOrigin, Need, Stages};
 
 /// What a run of instructions needs and breaks, at word offsets at first. Each need comes once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -42,7 +41,8 @@ pub struct Findings<P = u32> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Found<T, P> {
     pub(crate) place: P,
-    /// It holds only if an entry point of one of these reaches it, or else always.
+    /// The finding holds only if an entry point of one of these stages reaches its place.
+    /// With `Stages::ALL` it always holds.
     pub(crate) stages: Stages,
     pub(crate) what: T,
 }
@@ -65,17 +65,18 @@ pub(crate) struct Fault {
 pub struct Scanner {
     definitions: Definitions,
     traits: TraitsTable,
-    nesting: Nesting,
+    constructs: Constructs,
+    graph: ControlFlowGraph,
 }
 
-/// What the words are.
+/// What kind of words a scan reads.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Scope {
+pub(crate) enum ScannedWords {
     Binary,
-    /// The bodies are stubs.
+    /// A text module whose function bodies are stubs.
     Outline,
-    /// Each symbol is an `OpUndef` of its type, and no struct has yet been made a block for being
-    /// the type of a variable.
+    /// One text function. Each symbol that it uses is an `OpUndef` of the symbol's type, and the
+    /// structs of variables have not been decorated as blocks yet.
     Fragment,
 }
 
@@ -85,40 +86,41 @@ impl Scanner {
     pub fn scan(&mut self, words: &[u32]) -> Findings {
         let mut definitions = std::mem::take(&mut self.definitions);
         definitions.scan(words);
-        let findings = self.run(words, &definitions, Scope::Fragment, instructions(words));
+        let findings = self.run(words, &definitions, ScannedWords::Fragment, instructions(words));
         self.definitions = definitions;
         findings
     }
 
-    pub(crate) fn scan_object(&mut self, object: &Object, scope: Scope) -> Findings {
+    pub(crate) fn scan_object(&mut self, object: &Object, scanned: ScannedWords) -> Findings {
         let words = object.words();
-        let first_function = object.functions().first().filter(|_| scope == Scope::Outline);
+        let first_function =
+            object.functions().first().filter(|_| scanned == ScannedWords::Outline);
         let end = first_function.map_or(words.len() as u32, |first| first.range.start);
-        let scanned = Instructions::within(words, object.instructions().offset()..end);
-        self.run(words, object.definitions(), scope, scanned)
+        let range = Instructions::within(words, object.instructions().offset()..end);
+        self.run(words, object.definitions(), scanned, range)
     }
 
     fn run(
         &mut self,
         words: &[u32],
         definitions: &Definitions,
-        scope: Scope,
-        scanned: Instructions<'_>,
+        scanned: ScannedWords,
+        range: Instructions<'_>,
     ) -> Findings {
         self.traits.reset(definitions.bound(), words.len());
         let mut scan = Scan {
-            words,
-            definitions,
-            scope,
+            types: Types { words, definitions },
+            scanned,
             traits: &mut self.traits,
-            nesting: &mut self.nesting,
-            flow: Flow::default(),
+            constructs: &mut self.constructs,
+            graph: &mut self.graph,
+            flow: BlockCursor::default(),
             chosen_buffers: FxHashMap::default(),
-            at: Instruction { offset: 0, words: &[0] },
+            at: Instruction::NOP,
             is_in_function: false,
             findings: Findings::default(),
         };
-        scanned.for_each(|instruction| scan.instruction(instruction));
+        range.for_each(|instruction| scan.instruction(instruction));
         scan.findings
     }
 }
@@ -162,7 +164,12 @@ impl Fault {
         self.code == codes::TYPE || self.name.starts_with("Type")
     }
 
-    pub(crate) fn diagnostic<P>(&self, place: P, facts: When, input: Input) -> Diagnostic<P> {
+    pub(crate) fn diagnostic<P>(
+        &self,
+        place: P,
+        facts: When,
+        input: ModuleOrigin,
+    ) -> Diagnostic<P> {
         let message = self.message.replace("{op}", &format!("`Op{}`", self.name));
         let message = message.replace("{decoration}", &format!("the decoration `{}`", self.name));
         let message = message.replace("{stages}", &self.allowed.to_string());
@@ -175,12 +182,12 @@ impl Fault {
 }
 
 struct Scan<'a> {
-    words: &'a [u32],
-    definitions: &'a Definitions,
-    scope: Scope,
+    types: Types<'a>,
+    scanned: ScannedWords,
     traits: &'a mut TraitsTable,
-    nesting: &'a mut Nesting,
-    flow: Flow<'a>,
+    constructs: &'a mut Constructs,
+    graph: &'a mut ControlFlowGraph,
+    flow: BlockCursor<'a>,
     /// The buffer that each phi or select points into, both by the offset of their instruction.
     chosen_buffers: FxHashMap<u32, u32>,
     /// The instruction that is being read.
@@ -256,61 +263,26 @@ impl<'a> Scan<'a> {
         Fault { code, when, enforced: when, message, name: self.at.name(), allowed: Stages::NONE }
     }
 
-    /// The definition of `id`, or an instruction of no meaning if it has none.
     #[inline]
-    fn definition(&self, id: Id) -> Instruction<'a> {
-        self.definitions.get(self.words, id).unwrap_or(Instruction { offset: 0, words: &[0] })
+    fn result_type(&self) -> DeclaredType<'a> {
+        self.types.of_result(self.at)
     }
 
-    /// The type of the value that the word at `index` names.
+    /// The traits of the type of `value`.
     #[inline]
-    fn operand_type(&self, index: usize) -> Instruction<'a> {
-        self.definition(self.definition(self.at.word(index)).result_type().unwrap_or(0))
+    fn traits_of_value(&self, value: Id) -> Traits {
+        self.traits.get(self.types.definition(value).result_type().unwrap_or(0))
     }
 
-    fn result_type(&self) -> Instruction<'a> {
-        self.definition(self.at.word(1))
-    }
-
-    /// A scalar type itself, or the component of a vector, matrix or cooperative matrix.
-    fn scalar(&self, of: Instruction<'a>) -> Instruction<'a> {
-        let column = if of.is(Op::TypeMatrix) { self.definition(of.word(2)) } else { of };
-        match column.op() {
-            Op::TypeVector
-            | Op::TypeVectorIdEXT
-            | Op::TypeCooperativeMatrixKHR
-            | Op::TypeCooperativeMatrixNV => self.definition(column.word(2)),
-            _ => column,
-        }
-    }
-
-    /// What a variable holds, without the arrays around it.
-    fn element_of(&self, variable: Instruction<'a>) -> Instruction<'a> {
-        let pointee = self.definition(self.definition(variable.word(1)).word(3));
-        without_arrays(pointee, |id| self.definition(id))
-    }
-
-    /// Whether a type is a signed integer, or a vector of them.
-    fn is_signed(&self, of: Instruction<'a>) -> bool {
-        let scalar = self.scalar(of);
-        scalar.is(Op::TypeInt) && scalar.word(3) != 0
-    }
-
-    /// The low word of a constant that is not specializable.
-    fn constant(&self, id: Id) -> Option<u32> {
-        let definition = self.definition(id);
-        matches!(definition.op(), Op::Constant | Op::ConstantNull).then(|| definition.word(3))
-    }
-
+    /// Whether `id` is a constant or a specialization constant whose value the module holds.
     fn is_any_constant(&self, id: Id) -> bool {
-        let name = self.definition(id).name();
-        name.starts_with("Constant")
-            || name.starts_with("SpecConstant")
-            || self.is_symbol(self.definition(id))
+        let definition = self.types.definition(id);
+        definition.op().has(Properties::DECLARES_CONSTANT) && !definition.is(Op::GraphConstantARM)
+            || self.is_symbol(definition)
     }
 
     /// Whether it stands in a fragment for a global variable or a specialization constant.
     fn is_symbol(&self, definition: Instruction<'a>) -> bool {
-        self.scope == Scope::Fragment && definition.is(Op::Undef)
+        self.scanned == ScannedWords::Fragment && definition.is(Op::Undef)
     }
 }

@@ -9,7 +9,6 @@ use spvweld_spec::spirv::StorageClass::{self, *};
 use super::Scan;
 use super::types::Traits;
 use crate::condition::When;
-use crate::kinds::class_of;
 use crate::need::one_of;
 use crate::{Need, OneOf};
 
@@ -130,12 +129,12 @@ impl Scan<'_> {
         let result = self.at.result_type().map_or(Traits::NONE, |id| self.traits.get(id));
         let mut operands = Traits::NONE;
         let first_operand = self.at.result_index().unwrap_or(0) + 1;
-        let _ = walk_ids(self.words, self.definitions, self.at, |index| {
+        let _ = walk_ids(self.types.words, self.types.definitions, self.at, |index| {
             if index >= first_operand {
-                operands = operands.or(self.traits.get(self.operand_type(index).word(1)));
+                operands = operands.or(self.traits_of_value(self.at.word(index)));
             }
         });
-        let class = class_of(self.at);
+        let class = self.at.class();
         self.exotic_floats(op, class, result.or(operands));
         let is_aggregate = matches!(self.result_type().op(), Op::TypeStruct | Op::TypeArray);
         let is_move =

@@ -1,5 +1,6 @@
 //! Sends each executable instruction to its rules, and has those that fit nowhere else.
 
+use spvweld_binary::view::{self, AnyAccessChain, AnyBitOperation, AnyIntegerDot};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
 use spvweld_spec::grammar::Class;
@@ -13,10 +14,13 @@ use crate::{Need, OneOf, Stages};
 impl Scan<'_> {
     #[inline]
     pub(super) fn operation(&mut self, op: Op, class: Class) {
+        let (at, types) = (self.at, self.types);
         match op {
             Op::Load => self.load(),
             Op::Store => self.store(),
-            Op::AccessChain | Op::InBoundsAccessChain => self.clip_or_cull(3),
+            Op::AccessChain | Op::InBoundsAccessChain => {
+                self.clip_or_cull(at.view::<AnyAccessChain>().base())
+            }
             Op::Variable => self.variable(),
             Op::ExtInst => self.extended(),
             Op::FunctionCall => self.call(),
@@ -30,17 +34,21 @@ impl Scan<'_> {
             | Op::Switch => self.control_flow(op),
             Op::Select => self.select(),
             Op::ReturnValue => self.variable_pointers(
-                self.traits.get(self.operand_type(1).word(1)),
+                self.traits_of_value(at.view::<view::ReturnValue>().value()),
                 "returning a pointer",
             ),
             Op::GroupNonUniformRotateKHR => self.non_uniform(op),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.pointer_arithmetic(),
             Op::GroupBroadcast => self.broadcast(),
             Op::CompositeConstruct => self.construct(),
-            Op::ConvertUToPtr => self.address_conversion(self.result_type(), self.operand_type(3)),
+            Op::ConvertUToPtr => {
+                let integer = types.of_value(at.view::<view::ConvertUToPtr>().integer_value());
+                self.address_conversion(self.result_type(), integer);
+            }
             Op::ConvertPtrToU => {
                 self.address_use(op);
-                self.address_conversion(self.operand_type(3), self.result_type());
+                let pointer = types.of_value(at.view::<view::ConvertPtrToU>().pointer());
+                self.address_conversion(pointer, self.result_type());
             }
             Op::Bitcast
             | Op::PtrEqual
@@ -49,11 +57,9 @@ impl Scan<'_> {
             | Op::SubgroupBlockReadINTEL
             | Op::SubgroupBlockWriteINTEL => self.address_use(op),
             Op::CooperativeMatrixLoadKHR => {
-                self.matrix_access(3, 4, MemoryAccess::MAKE_POINTER_AVAILABLE)
+                self.matrix_access(MemoryAccess::MAKE_POINTER_AVAILABLE)
             }
-            Op::CooperativeMatrixStoreKHR => {
-                self.matrix_access(1, 3, MemoryAccess::MAKE_POINTER_VISIBLE)
-            }
+            Op::CooperativeMatrixStoreKHR => self.matrix_access(MemoryAccess::MAKE_POINTER_VISIBLE),
             Op::CopyMemory => self.copy_memory(),
             Op::UDiv
             | Op::UMod
@@ -67,7 +73,8 @@ impl Scan<'_> {
             | Op::BitFieldInsert
             | Op::BitFieldSExtract
             | Op::BitFieldUExtract => {
-                let is_other = self.scalar(self.operand_type(3)).word(2) != 32;
+                let base = types.of_value(at.view::<AnyBitOperation>().base());
+                let is_other = base.scalar().width() != Some(32);
                 let message = "in Vulkan, {op} takes only 32-bit integers, unless the device has `maintenance9`";
                 self.forbid(is_other, When::NARROW_BITWISE, codes::OPERAND, message);
             }
@@ -110,7 +117,8 @@ impl Scan<'_> {
 
     fn emit_mesh_tasks(&mut self) {
         self.only_in(Stages::TASK_EXT);
-        let payload = self.at.words.get(4).map(|&id| self.definition(id));
+        let payload =
+            self.at.view::<view::EmitMeshTasksEXT>().payload().map(|id| self.types.definition(id));
         let is_other = payload.is_some_and(|it| !it.is(Op::Variable) && !self.is_symbol(it));
         self.forbid(
             is_other,
@@ -122,9 +130,9 @@ impl Scan<'_> {
 
     pub(super) fn unsigned_result(&mut self) {
         let result = self.result_type();
-        let part = if result.is(Op::TypeStruct) { self.definition(result.word(2)) } else { result };
+        let part = if result.is(Op::TypeStruct) { result.member(0) } else { result };
         self.forbid(
-            self.is_signed(part),
+            part.is_signed(),
             When::ALWAYS,
             codes::OPERAND,
             "the result of {op} cannot be a signed integer",
@@ -132,8 +140,9 @@ impl Scan<'_> {
     }
 
     fn select(&mut self) {
+        let condition = self.at.view::<view::Select>().condition();
         let phrase = match self.result_type().op() {
-            Op::TypeVector if !self.operand_type(3).is(Op::TypeVector) => {
+            Op::TypeVector if !self.types.of_value(condition).is(Op::TypeVector) => {
                 "selecting between vectors by a scalar"
             }
             Op::TypeStruct | Op::TypeArray | Op::TypeMatrix => "selecting between composites",
@@ -143,18 +152,19 @@ impl Scan<'_> {
     }
 
     fn construct(&mut self) {
-        let is_copy = self.at.words.len() == 4
-            && self.result_type().is(Op::TypeVector)
-            && self.operand_type(3).is(Op::TypeVector);
+        let &[only] = self.at.view::<view::CompositeConstruct>().constituents() else { return };
+        let is_copy =
+            self.result_type().is(Op::TypeVector) && self.types.of_value(only).is(Op::TypeVector);
         let message = "a vector is constructed of at least two parts";
         self.forbid(is_copy, When::ALWAYS, codes::OPERAND, message);
     }
 
     fn integer_dot(&mut self, op: Op) {
-        let second = self.operand_type(4);
+        let dot: AnyIntegerDot = self.at.view();
+        let second = self.types.of_value(dot.vector_2());
         let is_signed = !matches!(op, Op::SDot | Op::SDotAccSat)
             && second.is(Op::TypeVector)
-            && self.is_signed(second);
+            && second.is_signed();
         self.forbid(
             is_signed,
             When::ALWAYS,
@@ -164,12 +174,12 @@ impl Scan<'_> {
         if matches!(op, Op::UDot | Op::UDotAccSat) {
             self.unsigned_result();
         }
-        let input = self.operand_type(3);
-        let need = match (input.op(), self.scalar(input).word(2), input.word(3)) {
+        let input = self.types.of_value(dot.vector_1());
+        let need = match (input.op(), input.scalar().width(), input.vector_length()) {
             (Op::TypeInt, ..) => {
                 Need::new(one_of!(DotProductInput4x8BitPacked), "a dot product of packed integers")
             }
-            (_, 8, 4) => Need::new(
+            (_, Some(8), Some(4)) => Need::new(
                 one_of!(DotProductInput4x8Bit, DotProductInputAll),
                 "a dot product of four `i8`",
             ),

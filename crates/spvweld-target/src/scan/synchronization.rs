@@ -1,14 +1,14 @@
 //! Scopes, memory semantics, barriers and atomics.
 
+use spvweld_binary::view::{self, AnyAtomic, View};
+use spvweld_binary::{Id, WalkedOperand};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
 use spvweld_spec::grammar::{Class, Kind};
-use spvweld_spec::spirv::{MemorySemantics as Semantics, Op, Scope, StorageClass};
+use spvweld_spec::spirv::{MemorySemantics as Semantics, Op, Scope, StorageClass, each_bit};
 
-use super::memory::storage_class;
-use super::{Found, Scan, tokens};
+use super::{Found, Scan};
 use crate::condition::When;
-use crate::kinds::class_of;
 use crate::need::one_of;
 use crate::{Need, OneOf, Stages, Strength};
 
@@ -30,13 +30,13 @@ impl Scan<'_> {
         if self.at.is(Op::GroupNonUniformRotateKHR) {
             Some(Class::NonUniform)
         } else {
-            class_of(self.at)
+            self.at.class()
         }
     }
 
     /// The value of a scope or semantics, which in a shader must be a constant.
-    fn constant_operand(&mut self, index: usize) -> Option<u32> {
-        let value = self.constant(self.at.word(index));
+    fn constant_operand(&mut self, id: Id) -> Option<u32> {
+        let value = self.types.fixed_integer(id);
         if value.is_none()
             && matches!(self.class(), Some(Class::Atomic | Class::Barrier | Class::NonUniform))
         {
@@ -49,8 +49,8 @@ impl Scan<'_> {
         value
     }
 
-    pub(super) fn scope(&mut self, index: usize) {
-        let Some(value) = self.constant_operand(index) else { return };
+    pub(super) fn scope(&mut self, operand: WalkedOperand<'_>) {
+        let Some(value) = self.constant_operand(operand.value()) else { return };
         let Some(scope) = Scope::from_u32(value) else {
             return self.forbid(
                 true,
@@ -65,7 +65,9 @@ impl Scan<'_> {
             Op::ControlBarrier | Op::ControlBarrierArriveINTEL | Op::ControlBarrierWaitINTEL
         );
         match self.class() {
-            _ if is_control_barrier && index == 1 => self.execution_scope(scope),
+            _ if is_control_barrier && operand.index == view::ControlBarrier::EXECUTION => {
+                self.execution_scope(scope)
+            }
             Some(Class::NonUniform) => self.execution_scope(scope),
             Some(Class::Atomic | Class::Barrier | Class::Memory | Class::Image) => {
                 self.memory_scope(scope)
@@ -131,9 +133,11 @@ impl Scan<'_> {
         }
     }
 
-    pub(super) fn semantics(&mut self, index: usize) {
-        let Some(value) = self.constant_operand(index) else { return };
-        for bit in tokens::bits(value) {
+    /// `previous` is the operand before these semantics. It is their scope, unless they are the
+    /// `Unequal` semantics of a comparison, which follow the `Equal` ones.
+    pub(super) fn semantics(&mut self, operand: WalkedOperand<'_>, previous: Id) {
+        let Some(value) = self.constant_operand(operand.value()) else { return };
+        for bit in each_bit(value) {
             // glslang sets this bit in every full barrier, and never declares its capability.
             let is_idle = bit == Semantics::ATOMIC_COUNTER_MEMORY.bits();
             self.constant_enumerant(
@@ -144,10 +148,9 @@ impl Scan<'_> {
         }
         let (semantics, op) = (Semantics::from_bits_retain(value), self.at.op());
         let is_ordered = semantics.intersects(ORDERS);
-        let is_unequal =
-            matches!(op, Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak) && index == 6;
-        let equal =
-            Semantics::from_bits_retain(self.constant(self.at.word(index - 1)).unwrap_or(!0));
+        let is_unequal = matches!(op, Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak)
+            && operand.index == view::AtomicCompareExchange::UNEQUAL;
+        let equal = Semantics::from_bits_retain(self.types.fixed_integer(previous).unwrap_or(!0));
         let is_stronger = semantics.contains(Semantics::SEQUENTIALLY_CONSISTENT)
             && !equal.contains(Semantics::SEQUENTIALLY_CONSISTENT)
             || is_ordered && !equal.intersects(ORDERS);
@@ -232,10 +235,10 @@ impl Scan<'_> {
 
     pub(super) fn atomic(&mut self, op: Op) {
         use StorageClass::*;
-        let has_result = self.at.result_type().is_some();
-        let pointer = self.operand_type(if has_result { 3 } else { 1 });
-        let value = if has_result { self.result_type() } else { self.definition(pointer.word(3)) };
-        let one_of = match (op, value.op(), value.word(2)) {
+        let Some(atomic) = AnyAtomic::of(self.at) else { return };
+        let pointer = self.types.of_value(atomic.pointer());
+        let value = atomic.result_type().map_or(pointer.pointee(), |id| self.types.get(id));
+        let one_of = match (op, value.op(), value.width().unwrap_or(0)) {
             (_, Op::TypeInt, 64) => Some(one_of!(Int64Atomics)),
             (_, Op::TypeVector, _) => Some(one_of!(AtomicFloat16VectorNV)),
             (Op::AtomicFAddEXT, _, 16) => Some(one_of!(AtomicFloat16AddEXT)),
@@ -254,7 +257,7 @@ impl Scan<'_> {
             };
             self.need(Need::new(one_of, phrase));
         }
-        let Some(class) = storage_class(pointer) else { return };
+        let Some(class) = pointer.storage_class() else { return };
         let is_of_vulkan = matches!(
             class,
             Uniform

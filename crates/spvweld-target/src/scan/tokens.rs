@@ -1,9 +1,9 @@
 //! The needs that the Khronos grammar gives: of opcodes and enumerants.
 
-use spvweld_binary::{Operand, walk_operands};
+use spvweld_binary::{WalkedOperand, walk_operands};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::grammar::{self, Availability, Category, Class, Kind, OPCODE_LIMIT, Quantifier};
-use spvweld_spec::spirv::{BuiltIn, GroupOperation, Op};
+use spvweld_spec::spirv::{BuiltIn, GroupOperation, Op, each_bit};
 use spvweld_spec::{Extension, Version};
 
 use super::Scan;
@@ -85,8 +85,11 @@ impl Scan<'_> {
         self.opcode(row, Reason::Instruction(row.opcode));
         // What a declared capability needs depends on the target, so the solver has that rule.
         if !matches!(self.at.op(), Op::Capability | Op::ConditionalCapabilityINTEL) {
+            let mut previous = 0;
             // The reader reports words that break the grammar, and the encoder writes none.
-            let _ = walk_operands(self.words, self.definitions, self.at, |it| self.operand(it));
+            let _ = walk_operands(self.types.words, self.types.definitions, self.at, |it| {
+                self.operand(it, std::mem::replace(&mut previous, it.value()))
+            });
         }
     }
 
@@ -129,13 +132,13 @@ impl Scan<'_> {
     }
 
     #[inline]
-    fn operand(&mut self, operand: Operand<'_>) {
+    fn operand(&mut self, operand: WalkedOperand<'_>, previous: u32) {
         let (kind, value) = (operand.kind, operand.value());
         match (kind.category(), kind) {
             (Category::ValueEnum, _) => self.enumerant(kind, value),
-            (Category::BitEnum, _) => bits(value).for_each(|bit| self.enumerant(kind, bit)),
-            (_, Kind::IdScope) => self.scope(operand.index),
-            (_, Kind::IdMemorySemantics) => self.semantics(operand.index),
+            (Category::BitEnum, _) => each_bit(value).for_each(|bit| self.enumerant(kind, bit)),
+            (_, Kind::IdScope) => self.scope(operand),
+            (_, Kind::IdMemorySemantics) => self.semantics(operand, previous),
             (_, Kind::LiteralSpecConstantOpInteger) => self.specialized(value),
             _ => {}
         }
@@ -255,13 +258,4 @@ impl Scan<'_> {
         };
         self.need(Need::new(one_of, "this operation in a specialization constant"));
     }
-}
-
-/// Each bit of `mask` that is set.
-pub(super) fn bits(mut mask: u32) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let lowest = mask & mask.wrapping_neg();
-        mask ^= lowest;
-        (lowest != 0).then_some(lowest)
-    })
 }

@@ -1,5 +1,7 @@
 //! What types need, and what each type contains, for the rules on the values that have it.
 
+use spvweld_binary::facts::DeclaredType;
+use spvweld_binary::view::{self, AnyDecorate, Parameterized, View};
 use spvweld_binary::{Id, IdMap};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::spirv::{BuiltIn, Decoration, FPEncoding, Op, Scope, StorageClass};
@@ -107,35 +109,42 @@ impl TraitsTable {
     }
 }
 
-impl Scan<'_> {
+impl<'a> Scan<'a> {
     pub(super) fn declaration(&mut self, op: Op) {
         let at = self.at;
+        let id = match op {
+            Op::Decorate | Op::MemberDecorate => at.view::<AnyDecorate>().target(),
+            Op::TypeForwardPointer => at.view::<view::TypeForwardPointer>().pointer_type(),
+            _ => at.result_id().unwrap_or(0),
+        };
+        let declared = self.types.get(id);
         if matches!(op, Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeForwardPointer) {
-            self.traits.mark_as_pointer(at.word(1));
+            self.traits.mark_as_pointer(id);
         }
         let traits = match op {
             Op::ExtInstImport => return self.import(),
             Op::Decorate => {
-                self.decoration();
-                decoration_traits(at.word(2), at.word(3))
+                self.decoration(at.view());
+                decoration_traits(at.view::<AnyDecorate>().decoration())
             }
-            Op::MemberDecorate => decoration_traits(at.word(3), at.word(4)),
+            Op::MemberDecorate => decoration_traits(at.view::<AnyDecorate>().decoration()),
             Op::GroupDecorate => {
-                let traits = self.traits.get(at.word(1));
-                return at.words_from(2).iter().for_each(|&id| self.traits.add(id, traits));
+                let group: view::GroupDecorate = at.view();
+                let traits = self.traits.get(group.decoration_group());
+                return group.targets().iter().for_each(|&id| self.traits.add(id, traits));
             }
             Op::TypeBool => Traits::BOOL,
             Op::TypeInt => self.integer_type(),
             Op::TypeFloat => self.float_type(),
-            Op::TypeVector => self.vector_type(),
+            Op::TypeVector => self.vector_type(declared),
             Op::TypeMatrix => {
-                let is_float = self.scalar(at).is(Op::TypeFloat);
+                let is_float = declared.scalar().is(Op::TypeFloat);
                 self.forbid(!is_float, When::ALWAYS, codes::TYPE, "a matrix must be of floats");
-                self.traits.get(at.word(2))
+                self.traits.get(declared.element().id)
             }
-            Op::TypeArray | Op::TypeRuntimeArray => self.array_type(),
-            Op::TypeStruct => self.struct_type(),
-            Op::TypePointer => self.pointer_type(),
+            Op::TypeArray | Op::TypeRuntimeArray => self.array_type(declared),
+            Op::TypeStruct => self.struct_type(declared),
+            Op::TypePointer => self.pointer_type(declared),
             Op::TypeUntypedPointerKHR => {
                 return self.need(
                     Need::new(
@@ -149,14 +158,14 @@ impl Scan<'_> {
             Op::TypeImage => self.image_type(),
             Op::TypeSampledImage => self.sampled_image_type(),
             Op::TypeSampler | Op::TypeAccelerationStructureKHR => Traits::OPAQUE,
-            Op::TypeCooperativeMatrixKHR => self.cooperative_matrix_type(),
+            Op::TypeCooperativeMatrixKHR => self.cooperative_matrix_type(declared),
             Op::TypeCooperativeMatrixNV | Op::TypeTensorARM | Op::TypeVectorIdEXT => {
-                self.traits.get(at.word(2))
+                self.traits.get(declared.element().id)
             }
             Op::TypeFunction => {
                 let message = "a function may have at most 255 parameters";
                 return self.forbid(
-                    at.words_from(3).len() > 255,
+                    at.view::<view::TypeFunction>().parameter_types().len() > 255,
                     When::ALWAYS,
                     codes::LIMIT,
                     message,
@@ -164,18 +173,19 @@ impl Scan<'_> {
             }
             _ => return,
         };
-        self.traits.add(at.word(1), traits);
+        self.traits.add(id, traits);
     }
 
     fn integer_type(&mut self) -> Traits {
+        let integer: view::TypeInt = self.at.view();
         let message = "a kernel has no signed integer types";
         self.forbid(
-            self.at.word(3) != 0 && self.at.word(2) == 32,
+            integer.signedness() != 0 && integer.width() == 32,
             When::KERNEL,
             codes::TYPE,
             message,
         );
-        let (one_of, phrase, traits) = match self.at.word(2) {
+        let (one_of, phrase, traits) = match integer.width() {
             32 => return Traits::SCALAR_OF_32_BITS,
             64 => (one_of!(Int64), "the type `i64`", Traits::SCALAR_OF_64_BITS),
             16 => (
@@ -216,8 +226,8 @@ impl Scan<'_> {
 
     fn float_type(&mut self) -> Traits {
         use FPEncoding::*;
-        let encoding = self.at.words.get(3).and_then(|&number| FPEncoding::from_u32(number));
-        match (self.at.word(2), encoding) {
+        let float: view::TypeFloat = self.at.view();
+        match (float.width(), float.floating_point_encoding()) {
             (32, None) => Traits::SCALAR_OF_32_BITS,
             (64, None) => {
                 self.need(Need::new(one_of!(Float64), "the type `f64`"));
@@ -250,8 +260,8 @@ impl Scan<'_> {
         }
     }
 
-    fn vector_type(&mut self) -> Traits {
-        match self.at.word(3) {
+    fn vector_type(&mut self, declared: DeclaredType<'a>) -> Traits {
+        match self.at.view::<view::TypeVector>().component_count() {
             2..=4 => {}
             8 | 16 => self.need(Need::new(
                 one_of!(Vector16, LongVectorEXT, VectorAnyINTEL),
@@ -260,15 +270,15 @@ impl Scan<'_> {
             _ => self
                 .need(Need::new(one_of!(LongVectorEXT, VectorAnyINTEL), "a vector of this length")),
         }
-        self.traits.get(self.at.word(2))
+        self.traits.get(declared.element().id)
     }
 
-    fn array_type(&mut self) -> Traits {
-        let element = self.definition(self.at.word(2));
-        let traits = self.traits.get(self.at.word(2));
+    fn array_type(&mut self, declared: DeclaredType<'a>) -> Traits {
+        let element = declared.element();
+        let traits = self.traits.get(declared.element().id);
         let message = "in Vulkan, the element of an array cannot be a runtime array";
         self.forbid(element.is(Op::TypeRuntimeArray), When::VULKAN, codes::TYPE, message);
-        let has_stride = self.traits.get(self.at.word(1)).has(Traits::LAID_OUT);
+        let has_stride = self.traits.get(declared.id).has(Traits::LAID_OUT);
         let is_of_blocks = element.is(Op::TypeStruct) && traits.has(Traits::ANY_BLOCK);
         self.forbid(
             has_stride && is_of_blocks,
@@ -277,23 +287,22 @@ impl Scan<'_> {
             "an array of blocks must not have a stride",
         );
         let traits = if has_stride { traits } else { traits.or(Traits::LACKS_LAYOUT) };
-        if self.at.is(Op::TypeRuntimeArray) {
+        let Some(array) = view::TypeArray::of(self.at) else {
             return traits.or(Traits::RUNTIME_ARRAY);
-        }
-        let length = self.definition(self.at.word(3));
-        let is_empty =
-            length.is(Op::Constant) && length.words_from(3).iter().all(|word| *word == 0);
+        };
+        let length = view::Constant::of(self.types.definition(array.length()));
+        let is_empty = length.is_some_and(|it| it.value().iter().all(|word| *word == 0));
         self.forbid(is_empty, When::ALWAYS, codes::TYPE, "an array must have at least one element");
         traits
     }
 
-    fn struct_type(&mut self) -> Traits {
-        let (own, members) = (self.traits.get(self.at.word(1)), self.at.words_from(2));
+    fn struct_type(&mut self, declared: DeclaredType<'a>) -> Traits {
+        let (own, members) = (self.traits.get(declared.id), declared.member_types());
         let traits = members.iter().fold(Traits::NONE, |all, &id| all.or(self.traits.get(id)));
-        let is_runtime_array = |id: &Id| self.definition(*id).is(Op::TypeRuntimeArray);
+        let is_runtime_array = |id: &Id| self.types.definition(*id).is(Op::TypeRuntimeArray);
         let runtime_array = members.iter().position(is_runtime_array);
         // `SPV_INTEL_long_composites` exists for structs that are past the universal limit.
-        let next = spvweld_binary::Instruction::at(self.words, self.at.end());
+        let next = spvweld_binary::Instruction::at(self.types.words, self.at.end());
         let is_continued = next.is_some_and(|it| it.is(Op::TypeStructContinuedINTEL));
         let rules = [
             (
@@ -309,7 +318,7 @@ impl Scan<'_> {
             (
                 runtime_array.is_some()
                     && !own.has(Traits::ANY_BLOCK)
-                    && self.scope != super::Scope::Fragment,
+                    && self.scanned != super::ScannedWords::Fragment,
                 When::VULKAN,
                 "in Vulkan, a struct with a runtime array must be a `Block`",
             ),
@@ -337,16 +346,17 @@ impl Scan<'_> {
     }
 
     fn forward_pointer(&mut self) {
-        let class = StorageClass::from_u32(self.at.word(2));
+        let pointer: view::TypeForwardPointer = self.at.view();
+        let class = Some(pointer.storage_class());
         let is_physical = class == Some(StorageClass::PhysicalStorageBuffer);
         let message =
             "in Vulkan, a struct can point to itself only through `PhysicalStorageBuffer`";
         self.forbid(!is_physical, When::VULKAN, codes::TYPE, message);
-        self.traits.add(self.at.word(1), pointer_traits(class));
+        self.traits.add(pointer.pointer_type(), pointer_traits(class));
     }
 
-    fn cooperative_matrix_type(&mut self) -> Traits {
-        let traits = self.traits.get(self.at.word(2));
+    fn cooperative_matrix_type(&mut self, declared: DeclaredType<'a>) -> Traits {
+        let traits = self.traits.get(declared.element().id);
         if traits.has(Traits::BFLOAT16) {
             self.need(Need::new(
                 one_of!(BFloat16CooperativeMatrixKHR),
@@ -362,7 +372,9 @@ impl Scan<'_> {
         let message = "a cooperative matrix must be of numbers";
         self.forbid(traits.has(Traits::BOOL), When::ALWAYS, codes::TYPE, message);
         let scopes = [Scope::Workgroup as u32, Scope::Subgroup as u32];
-        let is_other = self.constant(self.at.word(3)).is_some_and(|scope| !scopes.contains(&scope));
+        let scope = self.at.view::<view::TypeCooperativeMatrixKHR>().scope();
+        let is_other =
+            self.types.fixed_integer(scope).is_some_and(|scope| !scopes.contains(&scope));
         let message = "the scope of a cooperative matrix must be `Workgroup` or `Subgroup`";
         self.forbid(is_other, When::ALWAYS, codes::TYPE, message);
         traits.or(Traits::COOPERATIVE_MATRIX)
@@ -378,13 +390,13 @@ pub(super) fn pointer_traits(class: Option<StorageClass>) -> Traits {
     }
 }
 
-fn decoration_traits(decoration: u32, parameter: u32) -> Traits {
-    match Decoration::from_u32(decoration) {
-        Some(Decoration::Block) => Traits::BLOCK,
-        Some(Decoration::BufferBlock) => Traits::BUFFER_BLOCK,
-        Some(Decoration::Offset | Decoration::ArrayStride) => Traits::LAID_OUT,
-        Some(Decoration::FPRoundingMode) => Traits::ROUNDED,
-        Some(Decoration::BuiltIn) => Traits::BUILTIN.or(match BuiltIn::from_u32(parameter) {
+fn decoration_traits(decoration: Parameterized<'_, Decoration>) -> Traits {
+    match decoration.kind {
+        Decoration::Block => Traits::BLOCK,
+        Decoration::BufferBlock => Traits::BUFFER_BLOCK,
+        Decoration::Offset | Decoration::ArrayStride => Traits::LAID_OUT,
+        Decoration::FPRoundingMode => Traits::ROUNDED,
+        Decoration::BuiltIn => Traits::BUILTIN.or(match decoration.parameter().map(BuiltIn::of) {
             Some(BuiltIn::ClipDistance) => Traits::CLIP_DISTANCE,
             Some(BuiltIn::CullDistance) => Traits::CULL_DISTANCE,
             _ => Traits::NONE,

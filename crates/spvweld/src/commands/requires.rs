@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use spvweld_db::{Requirements, check_against, requirements};
 use spvweld_diagnostics::codes::target::{NEWER_THAN_GRAMMAR, REMOVED, UNSUPPORTED};
-use spvweld_target::Member;
+use spvweld_target::TripleMember;
 
 use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs};
 use crate::report::{Format, JsonPlace, Places};
@@ -78,11 +78,11 @@ impl Requires {
     }
 }
 
-fn kind(member: Member) -> &'static str {
+fn kind(member: TripleMember) -> &'static str {
     match member {
-        Member::Version(_) => "version",
-        Member::Capability(_) => "capability",
-        Member::Extension(_) => "extension",
+        TripleMember::Version(_) => "version",
+        TripleMember::Capability(_) => "capability",
+        TripleMember::Extension(_) => "extension",
     }
 }
 
@@ -116,7 +116,7 @@ fn json(places: &Places, module: &Requirements) -> String {
             .one_of
             .members()
             .filter(|other| *other != it.member)
-            .map(Member::name)
+            .map(TripleMember::name)
             .collect(),
         place: places.get(&it.place).into(),
     });

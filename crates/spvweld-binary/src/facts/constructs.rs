@@ -1,56 +1,68 @@
 //! How the constructs of structured control flow nest, and the ways in and out of each.
 //!
-//! It takes no dominators. A header says which construct its merge block, its continue target and
+//! This needs no dominators. A header says which construct its merge block, its continue target and
 //! its cases are in, and any other block is in the construct of the first that branches to it. A
 //! branch is then either within one construct, or one of the few exits that this has.
 
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
-use spvweld_binary::{Id, Instruction};
 use spvweld_spec::spirv::Op;
 
-/// `Err` has the rule that is broken.
-type Checked<T = ()> = Result<T, &'static str>;
+use self::ConstructFault::*;
+use crate::Id;
+use crate::view::AnyMerge;
 
-/// The one fault that leaves the blocks after it in the right constructs.
-pub(super) const UNSTRUCTURED: &str =
-    "in a shader, a conditional branch must head a selection or leave a construct";
-const BACKWARD: &str = "in a shader, a branch can go back only to the header of a loop, from the one block that ends its continue construct";
-const CROSSING: &str = "in a shader, a construct is entered only at its header, and left only for its merge block, the nearest switch's or loop's, or that loop's continue target";
-const SHARED: &str = "in a shader, a merge block, continue target or case belongs to one header, and is reached only through it";
-const LEAVES_CONTINUE: &str = "in a shader, every way through a continue construct must come to the branch back to the loop's header";
-const FALLS_THROUGH: &str = "in a shader, a case can fall through only to the next one of its switch, and only one case to each";
+type Checked<T = ()> = Result<T, ConstructFault>;
 
-/// What is known of the blocks of one function so far.
+/// The rule of section 2.11, "Structured Control Flow", that a block breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConstructFault {
+    /// A conditional branch neither heads a selection nor leaves a construct. Only after this
+    /// fault are the later blocks still put in the right constructs.
+    Unstructured,
+    /// A branch goes back, and is not the one back edge of a loop.
+    Backward,
+    /// A branch enters a construct past its header, or leaves one by no allowed exit.
+    Crossing,
+    /// A merge block, continue target or case has two headers, or is reached around its header.
+    Shared,
+    /// A path through a continue construct avoids the back edge.
+    LeavesContinue,
+    /// A case falls through to another than the next, or two cases fall through to one.
+    FallsThrough,
+}
+
+/// The constructs of one function so far. One value can serve many functions in turn.
 #[derive(Default)]
-pub(super) struct Nesting {
-    constructs: Vec<Construct>,
-    labels: FxHashMap<Id, Label>,
+pub struct Constructs {
+    constructs: Vec<StructuredConstruct>,
+    labels: FxHashMap<Id, LabelState>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Label {
-    /// None if no block had branched to it when it came.
+struct LabelState {
+    /// It is `None` if no earlier block leads to this one.
     construct: Option<usize>,
     /// Whether a header has named it as a merge block, a continue target or a case.
     is_claimed: bool,
-    has_come: bool,
+    is_visited: bool,
 }
 
-/// A label that is zero stands for none.
+/// The exits of a construct. A label is zero where the construct has no such exit.
 #[derive(Clone, Copy, Default)]
-struct Construct {
-    kind: Kind,
-    merge: Id,
-    switch_merge: Id,
-    loop_merge: Id,
-    continue_target: Id,
-    is_within_continue: bool,
+pub struct StructuredConstruct {
+    kind: ConstructKind,
+    pub merge: Id,
+    /// The merge block of the nearest switch within the nearest loop.
+    pub switch_merge: Id,
+    pub loop_merge: Id,
+    pub continue_target: Id,
+    pub is_within_continue: bool,
 }
 
 #[derive(Clone, Copy, Default)]
-enum Kind {
+enum ConstructKind {
     /// The function, a selection, or the body of a loop.
     #[default]
     Plain,
@@ -67,41 +79,44 @@ enum Kind {
     },
 }
 
-impl Nesting {
+impl Constructs {
     /// Forgets the last function, and starts one at the block `first`.
-    pub(super) fn start(&mut self, first: Id) {
+    pub fn start(&mut self, first: Id) {
         self.labels.clear();
         // Clearing takes time for all the room that the largest function has left behind.
         self.labels.shrink_to(64);
-        self.labels.insert(first, Label { construct: Some(0), ..Label::default() });
+        self.labels.insert(first, LabelState { construct: Some(0), ..LabelState::default() });
         self.constructs.clear();
-        self.constructs.push(Construct::default());
+        self.constructs.push(StructuredConstruct::default());
     }
 
     /// Takes the next block. A fault is sure only if the blocks come in reverse postorder, with
     /// each header leading to its merge block and continue target too. Blocks that have no
     /// fault in any other order are sound.
-    pub(super) fn block(
+    pub fn block(
         &mut self,
         label: Id,
-        merge: Option<Instruction<'_>>,
+        merge: Option<AnyMerge<'_>>,
         branch: Option<Op>,
         targets: &[Id],
     ) -> Checked {
         let state = self.labels.entry(label).or_default();
-        state.has_come = true;
+        state.is_visited = true;
         let Some(outer) = state.construct else { return Ok(()) };
         if branch.is_none() {
-            return require(!self.constructs[outer].is_within_continue, LEAVES_CONTINUE);
+            return require(!self.constructs[outer].is_within_continue, LeavesContinue);
         }
         let (mut verdict, mut own) = (Ok(()), outer);
         if let Some(merge) = merge {
-            verdict = self.claim(merge.word(1), outer);
-            let mut inner =
-                Construct { kind: Kind::Plain, merge: merge.word(1), ..self.constructs[outer] };
-            if merge.is(Op::LoopMerge) {
+            verdict = self.claim(merge.merge_block(), outer);
+            let mut inner = StructuredConstruct {
+                kind: ConstructKind::Plain,
+                merge: merge.merge_block(),
+                ..self.constructs[outer]
+            };
+            if let Some(continue_target) = merge.continue_target() {
                 (inner.switch_merge, inner.loop_merge) = (0, inner.merge);
-                inner.continue_target = merge.word(2);
+                inner.continue_target = continue_target;
                 verdict = verdict.and(self.open_continue(label, &inner));
             } else if branch == Some(Op::Switch) {
                 inner.switch_merge = inner.merge;
@@ -122,42 +137,52 @@ impl Nesting {
         }
         let may_choose =
             branch == Some(Op::Switch) || merge.is_some_and(|it| it.is(Op::SelectionMerge));
-        verdict.and(require(may_choose || new_targets < 2, UNSTRUCTURED))
+        verdict.and(require(may_choose || new_targets < 2, Unstructured))
     }
 
-    fn open(&mut self, construct: Construct) -> usize {
+    /// The innermost construct that holds the block `label`, if a block so far leads to it.
+    pub fn innermost(&self, label: Id) -> Option<&StructuredConstruct> {
+        self.constructs.get(self.labels.get(&label)?.construct?)
+    }
+
+    fn open(&mut self, construct: StructuredConstruct) -> usize {
         self.constructs.push(construct);
         self.constructs.len() - 1
     }
 
     fn claim(&mut self, label: Id, construct: usize) -> Checked {
-        let Entry::Vacant(entry) = self.labels.entry(label) else { return Err(SHARED) };
-        entry.insert(Label { construct: Some(construct), is_claimed: true, has_come: false });
+        let Entry::Vacant(entry) = self.labels.entry(label) else { return Err(Shared) };
+        entry.insert(LabelState {
+            construct: Some(construct),
+            is_claimed: true,
+            is_visited: false,
+        });
         Ok(())
     }
 
-    fn open_continue(&mut self, header: Id, body: &Construct) -> Checked {
+    fn open_continue(&mut self, header: Id, body: &StructuredConstruct) -> Checked {
         if body.continue_target == header {
             return Ok(());
         }
-        let construct = self.open(Construct {
-            kind: Kind::Continue { header, has_gone_back: false },
+        let construct = self.open(StructuredConstruct {
+            kind: ConstructKind::Continue { header, has_gone_back: false },
             merge: body.merge,
             is_within_continue: true,
-            ..Construct::default()
+            ..StructuredConstruct::default()
         });
         self.claim(body.continue_target, construct)
     }
 
     /// The first of `targets` is the default.
-    fn open_cases(&mut self, switch: &Construct, targets: &[Id]) -> Checked {
+    fn open_cases(&mut self, switch: &StructuredConstruct, targets: &[Id]) -> Checked {
         let (first_case, mut verdict, mut next) = (self.constructs.len(), Ok(()), 0);
         for &target in targets.iter().rev() {
             let known = self.labels.get(&target).and_then(|it| it.construct);
             if !switch.has_exit(target) && known.is_none_or(|construct| construct < first_case) {
                 let is_default = target == targets[0];
-                let kind = Kind::Case { next, is_default, falls_to: 0, is_fallen_into: false };
-                let case = self.open(Construct { kind, ..*switch });
+                let kind =
+                    ConstructKind::Case { next, is_default, falls_to: 0, is_fallen_into: false };
+                let case = self.open(StructuredConstruct { kind, ..*switch });
                 verdict = verdict.and(self.claim(target, case));
             }
             next = target;
@@ -169,11 +194,11 @@ impl Nesting {
     fn edge(&mut self, own: usize, target: Id, targets: &[Id]) -> Checked<bool> {
         let from = &mut self.constructs[own];
         match &mut from.kind {
-            Kind::Continue { header, has_gone_back } if target == *header => {
-                return require(!std::mem::replace(has_gone_back, true), BACKWARD).map(|()| false);
+            ConstructKind::Continue { header, has_gone_back } if target == *header => {
+                return require(!std::mem::replace(has_gone_back, true), Backward).map(|()| false);
             }
-            Kind::Continue { header, .. } if target == from.merge => {
-                return require(targets.contains(header), LEAVES_CONTINUE).map(|()| false);
+            ConstructKind::Continue { header, .. } if target == from.merge => {
+                return require(targets.contains(header), LeavesContinue).map(|()| false);
             }
             _ => {}
         }
@@ -183,43 +208,43 @@ impl Nesting {
         let label = match self.labels.entry(target) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(entry) => {
-                entry.insert(Label { construct: Some(own), ..Label::default() });
+                entry.insert(LabelState { construct: Some(own), ..LabelState::default() });
                 return Ok(true);
             }
         };
-        match label.construct.filter(|_| !label.has_come) {
-            None => Err(BACKWARD),
+        match label.construct.filter(|_| !label.is_visited) {
+            None => Err(Backward),
             Some(other) if label.is_claimed => self.fall_through(own, other, target),
-            Some(other) => require(other == own, CROSSING),
+            Some(other) => require(other == own, Crossing),
         }
         .map(|()| false)
     }
 
     fn fall_through(&mut self, from: usize, to: usize, target: Id) -> Checked {
         let Ok([from, to]) = self.constructs.get_disjoint_mut([from, to]) else {
-            return Err(SHARED);
+            return Err(Shared);
         };
         match (&mut from.kind, &mut to.kind) {
             (
-                Kind::Case { next, is_default, falls_to, .. },
-                Kind::Case { is_default: is_to_default, is_fallen_into, .. },
+                ConstructKind::Case { next, is_default, falls_to, .. },
+                ConstructKind::Case { is_default: is_to_default, is_fallen_into, .. },
             ) if from.merge == to.merge => {
                 let is_in_order = *next == target || *is_default || *is_to_default;
                 let is_only = *falls_to == target || *falls_to == 0 && !*is_fallen_into;
                 (*falls_to, *is_fallen_into) = (target, true);
-                require(is_in_order && is_only, FALLS_THROUGH)
+                require(is_in_order && is_only, FallsThrough)
             }
-            _ => Err(CROSSING),
+            _ => Err(Crossing),
         }
     }
 }
 
-impl Construct {
+impl StructuredConstruct {
     fn has_exit(&self, target: Id) -> bool {
         [self.merge, self.switch_merge, self.loop_merge, self.continue_target].contains(&target)
     }
 }
 
-fn require(is_kept: bool, rule: &'static str) -> Checked {
+fn require(is_kept: bool, rule: ConstructFault) -> Checked {
     if is_kept { Ok(()) } else { Err(rule) }
 }

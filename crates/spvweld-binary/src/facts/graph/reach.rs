@@ -7,6 +7,8 @@
 
 use std::ops::Range;
 
+use super::{DepthFirstWalk, PathStep, WalkEvent};
+
 /// What a node may spend on shortcuts, beside twice the number of its edges.
 const SPARE_BUDGET: usize = 32;
 
@@ -15,7 +17,7 @@ const PLAIN_WALKS: usize = 8;
 
 /// A graph over the numbers below some count. It may have cycles.
 pub struct Reach {
-    nodes: Vec<Node>,
+    nodes: Vec<ReachNode>,
     successors: Vec<u32>,
     /// The number of the present walk.
     walk: usize,
@@ -24,7 +26,7 @@ pub struct Reach {
     is_shortened: bool,
 }
 
-struct Node {
+struct ReachNode {
     successors: Range<usize>,
     is_wanted: bool,
     last_walk: usize,
@@ -40,7 +42,11 @@ impl Reach {
         let node = |number| {
             let start = successors.len();
             successors.extend(successors_of(number));
-            Node { successors: start..successors.len(), is_wanted: is_wanted(number), last_walk: 0 }
+            ReachNode {
+                successors: start..successors.len(),
+                is_wanted: is_wanted(number),
+                last_walk: 0,
+            }
         };
         let nodes = (0..count as u32).map(node).collect();
         Reach {
@@ -86,22 +92,19 @@ impl Reach {
         self.pending.extend(self.successors[range].iter().rev());
     }
 
-    /// Each node after those that it reaches, unless they reach it too.
+    /// Each node comes after those that it reaches, unless they reach it too.
     fn postorder(&self) -> Vec<u32> {
-        let mut unvisited: Vec<_> = self.nodes.iter().map(|it| it.successors.clone()).collect();
-        let (mut order, mut path) = (Vec::new(), Vec::new());
+        let follow = |step: PathStep| {
+            let edge = self.nodes[step.node].successors.clone().nth(step.edge)?;
+            Some(self.successors[edge] as usize)
+        };
+        let (mut walk, mut order) = (DepthFirstWalk::new(self.nodes.len()), Vec::new());
         for root in 0..self.nodes.len() {
-            path.push((root, std::mem::take(&mut unvisited[root])));
-            while let Some((node, edges)) = path.last_mut() {
-                match edges.next().map(|edge| self.successors[edge] as usize) {
-                    Some(next) => path.push((next, std::mem::take(&mut unvisited[next]))),
-                    None => {
-                        // A later visit of a node finds `0..0` in place of its edges.
-                        order.extend((edges.end > 0).then_some(*node as u32));
-                        path.pop();
-                    }
+            walk.from(root, follow, |event| {
+                if let WalkEvent::Finished(node) = event {
+                    order.push(node as u32);
                 }
-            }
+            });
         }
         order
     }

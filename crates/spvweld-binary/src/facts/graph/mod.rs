@@ -1,0 +1,12 @@
+//! Algorithms on any graph whose nodes are numbered from zero. None of them recurses, since a path
+//! may be as long as the module.
+
+mod components;
+mod depth_first;
+mod dominators;
+mod reach;
+
+pub use self::components::components;
+pub use self::depth_first::{DepthFirstWalk, PathStep, WalkEvent};
+pub use self::dominators::Dominators;
+pub use self::reach::Reach;
