@@ -28,7 +28,7 @@ impl Member {
     pub(super) fn verb(self) -> &'static str {
         match self.kind {
             LinkageType::Import => "imports",
-            LinkageType::Export => "exports",
+            LinkageType::Export | LinkageType::NotInGrammar => "exports",
             LinkageType::LinkOnceODR | LinkageType::WeakAMD => "defines",
         }
     }
@@ -39,7 +39,7 @@ impl Group {
     /// the first import. LLVM's linker ranks them so too.
     fn leader(&self) -> Member {
         let rank = |member: &&Member| match member.kind {
-            LinkageType::Export => 0,
+            LinkageType::Export | LinkageType::NotInGrammar => 0,
             LinkageType::WeakAMD => 1,
             LinkageType::LinkOnceODR => 2,
             LinkageType::Import => 3,

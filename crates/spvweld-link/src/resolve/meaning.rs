@@ -78,7 +78,7 @@ pub(super) fn meaning(decoration: spvweld_binary::Decoration<'_>) -> Meaning {
         | NoUnsignedWrap | SaturatedToLargestFloat8NormalConversionEXT
         | CooperativeMatrixTransposeEXT | ClobberINTEL | SideEffectsINTEL | AliasScopeINTEL
         | NoAliasINTEL | FPMaxErrorDecorationINTEL | LatencyControlLabelALTERA
-        | LatencyControlConstraintALTERA => Meaning::Identity,
+        | LatencyControlConstraintALTERA | NotInGrammar => Meaning::Identity,
     }
 }
 
@@ -89,7 +89,7 @@ fn meaning_of_attribute(attribute: u32) -> Meaning {
         Some(NoAlias | NoCapture | NoWrite | NoReadWrite | RuntimeAlignedALTERA) => {
             Meaning::Promise
         }
-        Some(ByVal) | None => Meaning::Convention,
+        Some(ByVal | NotInGrammar) | None => Meaning::Convention,
     }
 }
 

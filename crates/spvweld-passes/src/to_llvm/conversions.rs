@@ -76,7 +76,7 @@ pub(super) fn to_integer(l: &mut Lowering<'_>, source: &Source) -> Lowered<Optio
     let (mut value, saturates) = (source.operands[0], is_saturated(l.op(source)));
     value = match rounding_mode(l.op(source))? {
         None if !saturates => return Ok(l.reuse(source, def)),
-        None | Some(FPRoundingMode::RTZ) => value,
+        None | Some(FPRoundingMode::RTZ | FPRoundingMode::NotInGrammar) => value,
         Some(FPRoundingMode::RTE) => l.apply(&ROUNDEVEN, &[value]),
         Some(FPRoundingMode::RTP) => l.apply(&CEIL, &[value]),
         Some(FPRoundingMode::RTN) => l.apply(&FLOOR, &[value]),
