@@ -19,7 +19,7 @@ pub fn binary_text(db: &dyn Db, file: File) -> Option<BinaryText> {
     let printed = decode(object).and_then(|it| Ok((it.notes.clone(), it.into_text()?)));
     let (text, found) = match printed {
         Ok((notes, text)) => {
-            (Some(text), [spvweld_target::check_newer_declarations(object), notes].concat())
+            (Some(text), [spvweld_validate::check_newer_declarations(object), notes].concat())
         }
         Err(error) => (None, vec![*error]),
     };

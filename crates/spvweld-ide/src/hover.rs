@@ -10,7 +10,7 @@ use spvweld_ir::ops::{self, spirv};
 use spvweld_ir::parser::{AliasValue, Target};
 use spvweld_spec::grammar::Availability;
 use spvweld_spec::{Capability, Extension};
-use spvweld_target::{Need, OneOf, Strength};
+use spvweld_validate::{Need, OneOf, Strength};
 
 use crate::entity::{Entity, Found, entity_at};
 use crate::locals::Local;

@@ -4,7 +4,7 @@
 use spvweld_binary::Object;
 use spvweld_diagnostics::codes;
 use spvweld_spec::{Capability, Extension, Target, Triple, spirv};
-use spvweld_target::{check_binary, check_support};
+use spvweld_validate::{check_binary, check_support};
 
 use crate::graph::Unit;
 use crate::plan::Origins;

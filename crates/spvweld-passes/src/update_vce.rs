@@ -12,7 +12,7 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::Place;
 use spvweld_ir::{Attribute, Body, Name, OpId, OpRef};
 use spvweld_spec::{Extension, Triple, Version};
-use spvweld_target::{Analysis, CallGraph, ModuleOrigin, Scanner, interface_growth};
+use spvweld_validate::{Analysis, CallGraph, ModuleOrigin, Scanner, interface_growth};
 
 use crate::rewrite::find_ops;
 use crate::triples::{REQUIRES, module_target, vce_of};

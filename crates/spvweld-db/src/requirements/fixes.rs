@@ -15,7 +15,7 @@ use spvweld_syntax::SyntaxKind::{
 };
 use spvweld_syntax::Token;
 use spvweld_syntax::lexer::next_token;
-use spvweld_target::{Problem, Remedy, TripleMember};
+use spvweld_validate::{Problem, Remedy, TripleMember};
 
 /// Makes the fixes of one module.
 pub(super) struct Fixer<'a> {

@@ -8,7 +8,7 @@ mod of_text;
 
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_spec::{Target, Triple};
-use spvweld_target::{Analysis, CallGraph, ModuleOrigin, Need, Requirement, first_use};
+use spvweld_validate::{Analysis, CallGraph, ModuleOrigin, Need, Requirement, first_use};
 
 pub use self::fixes::apply_fixes;
 use self::of_text::TextModule;
@@ -77,8 +77,8 @@ pub(crate) fn binary_diagnostics(
     target: Option<&Target>,
 ) -> Vec<Diagnostic<Position>> {
     let found = match target {
-        Some(target) => spvweld_target::check_binary(object, target),
-        None => spvweld_target::check_binary(object, &Target::universal()),
+        Some(target) => spvweld_validate::check_binary(object, target),
+        None => spvweld_validate::check_binary(object, &Target::universal()),
     };
     let mut locator = WordLocator::new(object);
     found.into_iter().map(|it| it.map_places(|word| locator.position(word))).collect()

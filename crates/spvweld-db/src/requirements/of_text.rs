@@ -8,7 +8,7 @@ use spvweld_ir::attributes::Vce;
 use spvweld_ir::{OpState, extension};
 use spvweld_passes::triples::{declared_triple, module_target, vce_of};
 use spvweld_spec::{Target, Triple};
-use spvweld_target::{
+use spvweld_validate::{
     Analysis, CallGraph, Declared, ModuleOrigin, Problem, Remedy, Stages, check_module,
     interface_growth,
 };

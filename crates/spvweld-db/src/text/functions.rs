@@ -8,7 +8,7 @@ use spvweld_encode::{EncodedFunction, Fragment, encode_function};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Summary, Use};
 use spvweld_ir::{Body, OpId, OpRef, parser};
-use spvweld_target::{Findings, Scanner};
+use spvweld_validate::{Findings, Scanner};
 
 use super::{Item, items};
 use crate::{Db, File};

@@ -56,7 +56,7 @@ impl Plan<'_> {
             return;
         }
         let Ok(output) = self.emit_object() else { return };
-        let needed = spvweld_target::without_unneeded(&output);
+        let needed = spvweld_validate::without_unneeded(&output);
         let Triple { capabilities, extensions, .. } = &mut self.triple;
         let is_needed = |it: Capability| needed.capabilities.contains(it);
         capabilities

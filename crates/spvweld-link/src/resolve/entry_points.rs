@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::Section;
 use spvweld_diagnostics::codes;
 use spvweld_spec::grammar::Kind;
-use spvweld_target::Reach;
+use spvweld_validate::Reach;
 
 use super::Resolution;
 use crate::describe::enumerant;

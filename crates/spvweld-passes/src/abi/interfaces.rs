@@ -5,7 +5,7 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, BlockId, Body, Name, OpRef, Type};
 use spvweld_spec::Version;
 use spvweld_spec::spirv::StorageClass;
-use spvweld_target::Reach;
+use spvweld_validate::Reach;
 
 use crate::call_graph::CallGraph;
 

@@ -101,7 +101,7 @@ impl Page<'_> {
         );
         self.line(
             "enables",
-            spvweld_target::uses_beyond_grammar(capability)
+            spvweld_validate::uses_beyond_grammar(capability)
                 .map(String::from)
                 .into_iter()
                 .chain(tokens(|it| it.capabilities.contains(&capability))),

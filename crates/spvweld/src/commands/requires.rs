@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use spvweld_db::{Requirements, check_against, requirements};
 use spvweld_diagnostics::codes::target::{NEWER_THAN_GRAMMAR, REMOVED, UNSUPPORTED};
-use spvweld_target::TripleMember;
+use spvweld_validate::TripleMember;
 
 use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs};
 use crate::report::{Format, JsonPlace, Places};
