@@ -54,6 +54,23 @@ fn passes_run_in_order_however_they_are_spelled() {
 }
 
 #[test]
+fn a_definition_that_a_link_may_replace_is_not_inlined() {
+    for (linkage, keeps_call) in [("WeakAMD", true), ("LinkOnceODR", false), ("Export", false)] {
+        let text = module(&format!(
+            r#"spirv.func @callee() "None" attributes {{linkage_attributes = #spirv.linkage_attributes<linkage_name = "callee", linkage_type = <{linkage}>>}} {{
+              spirv.Return
+            }}
+            spirv.func @caller() "None" {{
+              spirv.FunctionCall @callee() : () -> ()
+              spirv.Return
+            }}"#
+        ));
+        let inlined = opt("--inline", &text).success().text();
+        assert_eq!(inlined.contains("spirv.FunctionCall"), keeps_call, "{linkage}");
+    }
+}
+
+#[test]
 fn wrong_usage_names_what_was_meant() {
     opt("--inline=default-pipelin=", "").exits(2).says("`default-pipeline`");
     opt("--convert-spirv-to-llvm=client-api=CUDA", "").exits(2).says("`OpenCL`");

@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let again = read(&printed).unwrap_or_else(|error| panic!("{error} in:\n{printed}"));
         assert_eq!(printer::print(&again), printed);
     }
-    for pass in spvweld_passes::PASSES.iter().chain(spvweld_lower::PASSES) {
+    for pass in [spvweld_passes::PASSES, spvweld_llvm::PASSES, spvweld_lower::PASSES].concat() {
         let (mut body, step) = (body.clone(), pass.with_options("").expect("none is required"));
         if !run_pipeline(&mut body, std::slice::from_ref(&step)).iter().any(|it| it.is_error()) {
             step.verify_result(&body);

@@ -11,33 +11,33 @@ const BYTES_PER_OP: usize = 64;
 const BYTES_PER_ITEM: usize = 8;
 
 /// How many more ops one run of a pass may add to its file.
-pub(crate) struct Budget {
+pub struct Budget {
     limit: u64,
     spent: u64,
 }
 
 impl Budget {
-    pub(crate) fn of(body: &Body) -> Budget {
+    pub fn of(body: &Body) -> Budget {
         Budget { limit: max_added_ops(body.op_count()), spent: 0 }
     }
 
     /// Returns whether that many ops may be added. Once they may not, none may.
-    pub(crate) fn spend(&mut self, ops: u64) -> bool {
+    pub fn spend(&mut self, ops: u64) -> bool {
         self.spent = self.spent.saturating_add(ops);
         !self.is_overspent()
     }
 
     /// The same, for one op with an index for each of `count` members of a `whole`.
-    pub(crate) fn spend_on_members(&mut self, count: u64, whole: Type) -> bool {
+    pub fn spend_on_members(&mut self, count: u64, whole: Type) -> bool {
         self.spend(count.saturating_mul(2 + (bytes_of_type(whole) / BYTES_PER_OP) as u64))
     }
 
-    pub(crate) fn is_overspent(&self) -> bool {
+    pub fn is_overspent(&self) -> bool {
         self.spent > self.limit
     }
 
     /// The error for the op at `span`, at which the `work` went past the limit.
-    pub(crate) fn error(&self, span: Span, work: &str) -> Diagnostic {
+    pub fn error(&self, span: Span, work: &str) -> Diagnostic {
         Diagnostic::new(LIMIT, span, format!("{work} adds more than {} ops", self.limit))
     }
 }

@@ -15,14 +15,14 @@ use crate::rows::RowMap;
 /// How many insertions an extraction looks through, which keeps the time linear.
 const MAX_INSERTIONS: usize = 256;
 
-pub(crate) enum Folded {
+pub enum Folded {
     Value(ValueId),
     Constant(Attribute),
 }
 
 /// What the one result of `op` equals. Even if that is not known, the operands may have changed: a
 /// commutative op gets its constant on the right, and a bitcast skips another.
-pub(crate) fn fold(body: &mut Body, id: OpId) -> Option<Folded> {
+pub fn fold(body: &mut Body, id: OpId) -> Option<Folded> {
     let rule = RULES.get(body[id].def)?;
     if body[id].is(&BITCAST)
         && let Some(inner) = operand_from(body.op(id), 0, &BITCAST)

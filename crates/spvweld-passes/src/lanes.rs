@@ -10,7 +10,7 @@ pub(crate) fn constant(body: &Body, value: ValueId) -> Option<&Attribute> {
 }
 
 /// The bits of each lane of a constant scalar or vector, or of one that stands for all.
-pub(crate) fn constant_lanes(body: &Body, value: ValueId) -> Option<&[u64]> {
+pub fn constant_lanes(body: &Body, value: ValueId) -> Option<&[u64]> {
     match constant(body, value)? {
         Attribute::Scalar { bits, .. } => Some(std::slice::from_ref(bits)),
         Attribute::Dense(elements) if elements.ty == body[value].ty => Some(&elements.bits),
@@ -19,12 +19,12 @@ pub(crate) fn constant_lanes(body: &Body, value: ValueId) -> Option<&[u64]> {
 }
 
 /// The bits that every lane of a constant has.
-pub(crate) fn uniform_bits(body: &Body, value: ValueId) -> Option<u64> {
+pub fn uniform_bits(body: &Body, value: ValueId) -> Option<u64> {
     constant_lanes(body, value).filter(|lanes| lanes.len() == 1).map(|lanes| lanes[0])
 }
 
 /// A scalar or vector of type `ty` from the bits of its lanes, or of one for all.
-pub(crate) fn from_lanes(ty: Type, lanes: impl IntoIterator<Item = u64>) -> Attribute {
+pub fn from_lanes(ty: Type, lanes: impl IntoIterator<Item = u64>) -> Attribute {
     let mut lanes = lanes.into_iter().map(|bits| bits & mask(ty.scalar()));
     match ty.as_vector() {
         Some(_) => Attribute::dense(ty, lanes.collect()),

@@ -7,20 +7,21 @@ mod abi;
 mod budget;
 mod call_graph;
 mod canonicalize;
-mod fold;
+pub mod fold;
 mod inline;
-mod lanes;
+pub mod lanes;
 mod layout;
 mod pass;
 pub mod rewrite;
 mod rows;
 mod spelled;
-mod to_llvm;
 pub mod triples;
 mod update_vce;
 
 pub use abi::contraction::CONTRACTION_OFF;
 pub use abi::{ENTRY_POINT_ABI, INTERFACE_VAR_ABI};
+pub use budget::Budget;
+pub use layout::matrix_in;
 pub use pass::{
     OptionKind, Options, Outcome, Pass, PassOption, Step, parse_pipeline, run_pipeline,
 };
@@ -28,11 +29,5 @@ pub use rows::RowMap;
 pub use spvweld_binary::facts::graph::components;
 
 /// The passes of this crate.
-pub static PASSES: &[&Pass] = &[
-    &abi::PASS,
-    &layout::PASS,
-    &update_vce::PASS,
-    &inline::PASS,
-    &canonicalize::PASS,
-    &to_llvm::PASS,
-];
+pub static PASSES: &[&Pass] =
+    &[&abi::PASS, &layout::PASS, &update_vce::PASS, &inline::PASS, &canonicalize::PASS];

@@ -3,7 +3,7 @@
 use spvweld_diagnostics::limits::MAX_NESTING;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, OpRef, RegionId, Type, extension};
-use spvweld_spec::spirv::FunctionControl;
+use spvweld_spec::spirv::{FunctionControl, LinkageType};
 
 use crate::budget::cost_of;
 use crate::rewrite::is_return;
@@ -45,6 +45,7 @@ impl Callee {
         let blocks = function.blocks().count();
         if blocks == 0
             || control.contains(FunctionControl::DONT_INLINE)
+            || may_be_replaced(function)
             || is_flat(function)
             || copies_an_argument(function)
             || returns_image_from_afar(function)
@@ -95,6 +96,11 @@ impl Callee {
             || !site.has_to_stay_straight && site.depth + self.depth <= MAX_CONSTRUCT_DEPTH)
             && (self.has_one_block || !site.is_shared_continue_block)
     }
+}
+
+/// Whether a later link may put another definition in the place of `function`.
+fn may_be_replaced(function: OpRef<'_>) -> bool {
+    spirv::linkage(&function.attributes).is_some_and(|(_, kind)| kind == LinkageType::WeakAMD)
 }
 
 /// Whether the constructs of `function` are merge instructions that name its blocks by number.

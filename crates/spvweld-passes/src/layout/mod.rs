@@ -12,7 +12,8 @@ use spvweld_ir::{Attribute, Body, OpId};
 use crate::rewrite::{find_ops, module_block};
 use crate::{Options, Outcome, Pass};
 pub(crate) use retype::Retyper;
-pub(crate) use vulkan::{VulkanLayout, matrix_in};
+pub(crate) use vulkan::VulkanLayout;
+pub use vulkan::matrix_in;
 
 pub(crate) static PASS: Pass = Pass {
     flag: "decorate-spirv-composite-type-layout",

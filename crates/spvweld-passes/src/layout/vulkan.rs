@@ -158,7 +158,7 @@ fn find(decorations: &[Decoration], wanted: spirv::Decoration) -> Option<&Decora
 }
 
 /// The matrix that `ty` is, or is an array of.
-pub(crate) fn matrix_in(ty: Type) -> Option<Type> {
+pub fn matrix_in(ty: Type) -> Option<Type> {
     match *ty.kind() {
         TypeKind::Matrix { .. } => Some(ty),
         TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element, .. } => {

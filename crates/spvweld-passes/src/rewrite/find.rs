@@ -19,7 +19,7 @@ pub(crate) fn find_functions(body: &Body) -> Vec<OpId> {
     body.walk().filter(|op| op.def.has_any(Traits::FUNCTION)).map(|op| op.id).collect()
 }
 
-pub(crate) fn is_construct(op: &Op) -> bool {
+pub fn is_construct(op: &Op) -> bool {
     op.is(&spirv::SELECTION) || op.is(&spirv::LOOP)
 }
 

@@ -44,7 +44,10 @@ pub(crate) struct Opt {
 }
 
 fn passes() -> impl Iterator<Item = &'static Pass> {
-    [spvweld_lower::PASSES, spvweld_passes::PASSES].into_iter().flatten().copied()
+    [spvweld_lower::PASSES, spvweld_passes::PASSES, spvweld_llvm::PASSES]
+        .into_iter()
+        .flatten()
+        .copied()
 }
 
 impl Opt {

@@ -9,10 +9,10 @@ use spvweld_ir::ops::llvm::*;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Type, ValueId};
 
-use super::emit::lane_count;
-use super::{Lowered, Lowering, Source, math};
+use crate::emit::lane_count;
+use crate::{Lowered, Lowering, Source, math};
 
-pub(super) fn constant(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn constant(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let (value, ty) = (l.attribute(source, "value")?, l.op(source).result_type());
     if source.def == &spirv::CONSTANT {
         if ty == source.ty && !matches!(value, Attribute::Opaque(_)) {
@@ -33,7 +33,7 @@ fn written_members(ty: Type) -> Lowered<(u32, Type)> {
 
 impl Lowering<'_> {
     /// The constant `value`, whose type in the source is `ty`.
-    pub(super) fn constant(&mut self, value: &Attribute, ty: Type) -> Lowered<ValueId> {
+    pub(crate) fn constant(&mut self, value: &Attribute, ty: Type) -> Lowered<ValueId> {
         let converted = self.types.convert(ty)?;
         Ok(match value {
             &Attribute::Scalar { bits, .. } => self.bits(bits, converted),
@@ -66,7 +66,7 @@ impl Lowering<'_> {
     }
 
     /// A `ty` that has `part` wherever it has a `part_type`.
-    pub(super) fn replicate(
+    pub(crate) fn replicate(
         &mut self,
         part: ValueId,
         part_type: Type,
@@ -83,7 +83,7 @@ impl Lowering<'_> {
 }
 
 /// A vector may be made of shorter ones.
-pub(super) fn construct(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn construct(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     if ty.as_vector().is_none() {
         return l.composite(ty, x);
     }
@@ -127,13 +127,13 @@ impl Path {
     }
 }
 
-pub(super) fn extract(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn extract(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let path = path(l, source, 0)?;
     let part = path.follow(l, source.operands[0]);
     Ok(Some(path.lane.map_or(part, |lane| l.lane(part, lane))))
 }
 
-pub(super) fn insert(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn insert(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let (mut part, whole, path) = (source.operands[0], source.operands[1], path(l, source, 1)?);
     if let Some(lane) = path.lane {
         let vector = path.follow(l, whole);
@@ -142,7 +142,7 @@ pub(super) fn insert(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<Va
     Ok(Some(if path.members.is_empty() { part } else { l.with_member(whole, &path.members, part) }))
 }
 
-pub(super) fn shuffle(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn shuffle(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let (first, second) = (source.operands[0], source.operands[1]);
     let first_lanes = lane_count(l.source_type(first));
     if first_lanes == lane_count(l.source_type(second)) {
@@ -169,7 +169,7 @@ fn columns(l: &mut Lowering<'_>, matrix: ValueId) -> Vec<ValueId> {
     (0..ty.member_count().unwrap_or(0)).map(|index| l.member(matrix, &[index], column)).collect()
 }
 
-pub(super) fn matrix_times_vector(
+pub(crate) fn matrix_times_vector(
     l: &mut Lowering<'_>,
     matrix: ValueId,
     vector: ValueId,
@@ -184,7 +184,7 @@ pub(super) fn matrix_times_vector(
 }
 
 /// A product with one member for each column of one of its factors.
-pub(super) fn by_columns(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn by_columns(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let (left, right) = (source.operands[0], source.operands[1]);
     let matrix = if source.def == &spirv::MATRIX_TIMES_SCALAR { left } else { right };
     let members = columns(l, matrix).into_iter().map(|column| match source.def {
@@ -196,7 +196,7 @@ pub(super) fn by_columns(l: &mut Lowering<'_>, source: &Source) -> Lowered<Optio
     Ok(Some(l.composite(source.ty, &members)))
 }
 
-pub(super) fn transpose(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn transpose(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let (count, row) = written_members(l.op(source).result_type())?;
     let columns = columns(l, source.operands[0]);
     let rows: Vec<_> = (0..count)

@@ -5,15 +5,15 @@ use std::sync::LazyLock;
 use spvweld_ir::ops::llvm;
 use spvweld_ir::ops::spirv::*;
 use spvweld_ir::{OpDef, Type, ValueId};
+use spvweld_passes::RowMap;
 
-use super::{
+use crate::{
     Lowered, Lowering, Source, bits, composites, control_flow, conversions, functions, math,
     memory, runtime, symbols,
 };
-use crate::rows::RowMap;
 
 #[derive(Clone, Copy)]
-pub(super) enum Rule {
+pub(crate) enum Rule {
     /// One LLVM op with the same operands and attributes.
     Direct(&'static OpDef),
     /// An `icmp` or `fcmp` with this predicate.
@@ -29,7 +29,7 @@ pub(super) enum Rule {
 }
 
 impl Rule {
-    pub(super) fn apply(self, l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+    pub(crate) fn apply(self, l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
         let Source { operands, ty, .. } = source;
         Ok(match self {
             Rule::Direct(def) => l.reuse(source, def),
@@ -43,7 +43,7 @@ impl Rule {
 }
 
 #[inline]
-pub(super) fn rule(def: &'static OpDef) -> Option<Rule> {
+pub(crate) fn rule(def: &'static OpDef) -> Option<Rule> {
     static BY_ROW: LazyLock<RowMap<Rule>> = LazyLock::new(|| {
         RULES.iter().flat_map(|&(defs, rule)| defs.iter().map(move |&def| (def, rule))).collect()
     });

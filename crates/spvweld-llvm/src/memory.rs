@@ -5,15 +5,15 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, NewOp, OpDef, Type, ValueId};
 use spvweld_spec::spirv::MemoryAccess;
 
-use super::emit::keyword;
-use super::pointers::boolean_lane;
-use super::{Lowered, Lowering, Source, decorations};
+use crate::emit::keyword;
+use crate::pointers::boolean_lane;
+use crate::{Lowered, Lowering, Source, decorations};
 
 fn pointee(l: &mut Lowering<'_>, pointer: Type) -> Lowered<Type> {
     l.types.convert(pointer.pointee().ok_or("the type of its pointer is not known")?)
 }
 
-pub(super) fn variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let element = Attribute::Type(pointee(l, l.op(source).result_type())?);
     let start = l.builder.body[l.builder.block].ops.len();
     let count = l.i32(1);
@@ -67,7 +67,7 @@ fn with_access(
 }
 
 /// How many of the first operands of an op are pointers that it only loads or stores through.
-pub(super) fn accessed_operands(def: &'static OpDef) -> usize {
+pub(crate) fn accessed_operands(def: &'static OpDef) -> usize {
     match def {
         _ if def == &spirv::LOAD || def == &spirv::STORE => 1,
         _ if def == &spirv::COPY_MEMORY => 2,
@@ -102,11 +102,11 @@ fn load_part(
     Ok(l.value(&EXTRACT_ELEMENT, &operands, ty))
 }
 
-pub(super) fn load(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn load(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     load_part(l, source, 0, ONLY_ACCESS, source.ty).map(Some)
 }
 
-pub(super) fn store(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn store(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     store_value(l, source, source.operands[1])
 }
 
@@ -125,7 +125,7 @@ fn store_value(
 }
 
 /// One set of flags holds for both sides.
-pub(super) fn copy(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn copy(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let ty = pointee(l, l.op(source).operand_type(1))?;
     let has_own = l.op(source).attribute(SOURCE_ACCESS[0]).is_some();
     let value = load_part(l, source, 1, if has_own { SOURCE_ACCESS } else { ONLY_ACCESS }, ty)?;
@@ -134,7 +134,7 @@ pub(super) fn copy(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<Valu
 
 /// LLVM's first index steps over whole pointees, and an index into a struct is a literal. A chain to
 /// a lane of a vector of booleans ends at the vector.
-pub(super) fn access_chain(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn access_chain(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let base = l.op(source).operand_type(0);
     let element = Attribute::Type(pointee(l, base)?);
     let (first, rest) = match source.operands[1..] {
@@ -156,7 +156,7 @@ pub(super) fn access_chain(l: &mut Lowering<'_>, source: &Source) -> Lowered<Opt
 }
 
 /// A cast that keeps the bits. LLVM's pointers differ only in their address space.
-pub(super) fn reinterpret(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn reinterpret(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let (value, op) = (source.operands[0], l.op(source));
     let is_pointer = [op.operand_type(0), op.result_type()].map(|ty| ty.pointee().is_some());
     Ok(Some(match is_pointer {
@@ -168,13 +168,13 @@ pub(super) fn reinterpret(l: &mut Lowering<'_>, source: &Source) -> Lowered<Opti
 }
 
 /// Every atomic is sequentially consistent, which is at least what it asked for.
-pub(super) fn atomic_update(l: &mut Lowering<'_>, source: &Source, kind: &'static str) -> ValueId {
+pub(crate) fn atomic_update(l: &mut Lowering<'_>, source: &Source, kind: &'static str) -> ValueId {
     let value = source.operands.get(1).copied().unwrap_or_else(|| l.bits(1, source.ty));
     let op = l.new_op(&ATOMIC_RMW, &[source.operands[0], value]).attribute("bin_op", keyword(kind));
     l.builder.add_value(op.result(source.ty))
 }
 
-pub(super) fn compare_exchange(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn compare_exchange(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let outcome = l.value(&CMPXCHG, &[x[0], x[2], x[1]], llvm::structure(&[ty, Type::I1], false));
     l.member(outcome, &[0], ty)
 }

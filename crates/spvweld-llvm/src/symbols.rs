@@ -4,27 +4,27 @@ use rustc_hash::FxHashMap;
 use spvweld_diagnostics::limits::MAX_NESTING;
 use spvweld_ir::ops::{builtin, llvm};
 use spvweld_ir::{Attribute, BlockId, Name, NewOp, OpId, OpRef, RegionId, Type, ValueId};
+use spvweld_passes::rewrite::{SymbolTable, module_block, take_region};
 use spvweld_spec::spirv::StorageClass;
 
-use super::emit::keyword;
-use super::library::{LibraryNames, captures};
-use super::names::{Linked, Names, is_import};
-use super::{Lowered, Lowering, Source, decorations};
-use crate::rewrite::{SymbolTable, module_block, take_region};
+use crate::emit::keyword;
+use crate::library::{LibraryNames, captures};
+use crate::names::{Linked, Names, is_import};
+use crate::{Lowered, Lowering, Source, decorations};
 
 /// The module that is being lowered.
 #[derive(Default)]
-pub(super) struct Module {
+pub(crate) struct Module {
     name: Option<Name>,
     /// By their names in the source.
     symbols: SymbolTable,
-    pub(super) names: Names,
+    pub(crate) names: Names,
     /// The ops that are to go to its start, the last one first.
     declarations: Vec<OpId>,
 }
 
 impl Lowering<'_> {
-    pub(super) fn module_contents(&mut self, block: BlockId, name: Option<Name>) {
+    pub(crate) fn module_contents(&mut self, block: BlockId, name: Option<Name>) {
         let symbols = SymbolTable::of(self.builder.body, block);
         let names = Names::of_module(self.builder.body, block, &LibraryNames::of_module(block));
         let inner = Module { name, symbols, names, declarations: Vec::new() };
@@ -46,20 +46,20 @@ impl Lowering<'_> {
         self.types.lay_out_as_at(self.builder.body.owner(self.builder.block));
     }
 
-    pub(super) fn prepend(&mut self, block: BlockId, ops: Vec<OpId>) {
+    pub(crate) fn prepend(&mut self, block: BlockId, ops: Vec<OpId>) {
         ops.iter().for_each(|&op| self.builder.body[op].parent = block);
         self.builder.body[block].ops.splice(0..0, ops);
     }
 
     /// Has `op` define `name` at the start of the module.
-    pub(super) fn declare(&mut self, name: Name, op: NewOp) {
+    pub(crate) fn declare(&mut self, name: Name, op: NewOp) {
         let op = op.attribute("sym_name", Attribute::String(name.clone()));
         let op = self.builder.body.add_op(self.builder.block, op);
         self.module.names.owners.insert(name, op);
         self.module.declarations.push(op);
     }
 
-    pub(super) fn symbol(&self, reference: &Attribute) -> Lowered<OpRef<'_>> {
+    pub(crate) fn symbol(&self, reference: &Attribute) -> Lowered<OpRef<'_>> {
         let op = reference.as_symbol().and_then(|name| self.module.symbols.get(name));
         Ok(self.builder.body.op(op.ok_or_else(|| format!("the module has no `{reference}`"))?))
     }
@@ -126,7 +126,7 @@ impl Lowering<'_> {
     }
 }
 
-pub(super) fn module(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn module(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let mut module = l.new_op(&builtin::MODULE, &[]);
     let (name, region) = (l.op(source).symbol_name().cloned(), l.op(source).regions()[0]);
     l.module_contents(module_block(l.builder.body, source.id), name.clone());
@@ -136,7 +136,7 @@ pub(super) fn module(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<Va
     Ok(None)
 }
 
-pub(super) fn global_variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn global_variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     use StorageClass::*;
     let Some(Linked { name, linkage }) = l.linked(source.id)? else { return Ok(None) };
     let op = l.op(source);
@@ -168,18 +168,18 @@ pub(super) fn global_variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<
     Ok(None)
 }
 
-pub(super) fn address_of(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn address_of(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let name = l.module.names.of(l.symbol(&l.attribute(source, "variable")?)?);
     let op = l.new_op(&llvm::ADDRESS_OF, &[]).attribute("global_name", Attribute::Symbol(name));
     Ok(l.finish(op, source.ty))
 }
 
-pub(super) fn reference_of(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn reference_of(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     l.default_value(&l.attribute(source, "spec_const")?, &mut Default::default(), 0).map(Some)
 }
 
 /// A constant for the host to read: the number of the mode, and an array of its values if any.
-pub(super) fn execution_mode(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn execution_mode(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let mode = l.op(source).enumerant("execution_mode").unwrap_or(0);
     decorations::check_mode(mode)?;
     let (function, values) = (l.attribute(source, "fn")?, l.attribute(source, "values")?);

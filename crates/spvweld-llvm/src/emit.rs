@@ -4,30 +4,30 @@ use spvweld_ir::attributes::floats;
 use spvweld_ir::ops::llvm::*;
 use spvweld_ir::types::Signedness;
 use spvweld_ir::{Attribute, Name, NewOp, OpDef, Type, ValueId};
+use spvweld_passes::lanes::from_lanes;
 
-use super::Lowering;
-use crate::lanes::from_lanes;
+use crate::Lowering;
 
 /// The bits of a scalar, or of a lane of a vector.
-pub(super) fn width(ty: Type) -> u32 {
+pub(crate) fn width(ty: Type) -> u32 {
     ty.scalar().width().unwrap_or(0)
 }
 
 /// Integers of `width` bits in the shape of `ty`.
-pub(super) fn integers_like(ty: Type, width: u32) -> Type {
+pub(crate) fn integers_like(ty: Type, width: u32) -> Type {
     ty.with_scalar(Type::integer(width, Signedness::Signless))
 }
 
-pub(super) fn lane_count(ty: Type) -> u32 {
+pub(crate) fn lane_count(ty: Type) -> u32 {
     ty.as_vector().map_or(1, |(lanes, _)| lanes)
 }
 
-pub(super) fn keyword(word: &'static str) -> Attribute {
+pub(crate) fn keyword(word: &'static str) -> Attribute {
     Attribute::String(Name::new_static(word))
 }
 
 impl Lowering<'_> {
-    pub(super) fn new_op(&self, def: &'static OpDef, operands: &[ValueId]) -> NewOp {
+    pub(crate) fn new_op(&self, def: &'static OpDef, operands: &[ValueId]) -> NewOp {
         let mut op = self.builder.op(def).operands(operands.iter().copied());
         if let Some(location) = self.source.and_then(|source| self.builder.body[source].location())
         {
@@ -36,25 +36,25 @@ impl Lowering<'_> {
         op
     }
 
-    pub(super) fn value(&mut self, def: &'static OpDef, operands: &[ValueId], ty: Type) -> ValueId {
+    pub(crate) fn value(&mut self, def: &'static OpDef, operands: &[ValueId], ty: Type) -> ValueId {
         self.builder.add_value(self.new_op(def, operands).result(ty))
     }
 
     /// Adds `op`, with a result unless `ty` is [`Type::NONE`].
-    pub(super) fn finish(&mut self, mut op: NewOp, ty: Type) -> Option<ValueId> {
+    pub(crate) fn finish(&mut self, mut op: NewOp, ty: Type) -> Option<ValueId> {
         op.result_types.extend(Some(ty).filter(|&ty| ty != Type::NONE));
         let op = self.builder.add(op);
         self.builder.body[op].results.get(0)
     }
 
     /// An op whose result has the type of its first operand.
-    pub(super) fn apply(&mut self, def: &'static OpDef, operands: &[ValueId]) -> ValueId {
+    pub(crate) fn apply(&mut self, def: &'static OpDef, operands: &[ValueId]) -> ValueId {
         let ty = self.type_of(operands[0]);
         self.value(def, operands, ty)
     }
 
     /// The same, with `right` for each lane of the second operand.
-    pub(super) fn apply_number(
+    pub(crate) fn apply_number(
         &mut self,
         def: &'static OpDef,
         left: ValueId,
@@ -65,27 +65,27 @@ impl Lowering<'_> {
     }
 
     /// A scalar, or a vector with `bits` in each lane.
-    pub(super) fn bits(&mut self, bits: u64, ty: Type) -> ValueId {
+    pub(crate) fn bits(&mut self, bits: u64, ty: Type) -> ValueId {
         self.literal(from_lanes(ty, [bits]), ty)
     }
 
-    pub(super) fn literal(&mut self, value: Attribute, ty: Type) -> ValueId {
+    pub(crate) fn literal(&mut self, value: Attribute, ty: Type) -> ValueId {
         self.builder.add_value(self.new_op(&CONSTANT, &[]).attribute("value", value).result(ty))
     }
 
-    pub(super) fn i32(&mut self, number: u32) -> ValueId {
+    pub(crate) fn i32(&mut self, number: u32) -> ValueId {
         self.literal(Attribute::i32(number), Type::I32)
     }
 
     /// `number`, as an integer or float of the type of `model`.
-    pub(super) fn number_like(&mut self, model: ValueId, number: f64) -> ValueId {
+    pub(crate) fn number_like(&mut self, model: ValueId, number: f64) -> ValueId {
         let ty = self.type_of(model);
         let float = ty.scalar().as_float().and_then(|kind| floats::to_bits(number, kind));
         self.bits(float.unwrap_or(number as i64 as u64), ty)
     }
 
     /// An `icmp` or an `fcmp`, as the operands need.
-    pub(super) fn compare(
+    pub(crate) fn compare(
         &mut self,
         predicate: &'static str,
         left: ValueId,
@@ -97,7 +97,7 @@ impl Lowering<'_> {
         self.builder.add_value(op.result(ty.with_scalar(Type::I1)))
     }
 
-    pub(super) fn compare_number(
+    pub(crate) fn compare_number(
         &mut self,
         predicate: &'static str,
         left: ValueId,
@@ -107,7 +107,7 @@ impl Lowering<'_> {
         self.compare(predicate, left, right)
     }
 
-    pub(super) fn select(
+    pub(crate) fn select(
         &mut self,
         condition: ValueId,
         if_true: ValueId,
@@ -118,7 +118,7 @@ impl Lowering<'_> {
     }
 
     /// The integers of `value` with `bits` bits each: cut, or else widened with `extend`.
-    pub(super) fn resize(&mut self, value: ValueId, bits: u32, extend: &'static OpDef) -> ValueId {
+    pub(crate) fn resize(&mut self, value: ValueId, bits: u32, extend: &'static OpDef) -> ValueId {
         let ty = self.type_of(value);
         match width(ty).cmp(&bits) {
             std::cmp::Ordering::Equal => value,
@@ -128,19 +128,19 @@ impl Lowering<'_> {
     }
 
     /// A lane of a vector. A scalar is its own lane 0.
-    pub(super) fn lane(&mut self, vector: ValueId, index: u32) -> ValueId {
+    pub(crate) fn lane(&mut self, vector: ValueId, index: u32) -> ValueId {
         let Some((_, element)) = self.type_of(vector).as_vector() else { return vector };
         let index = self.i32(index);
         self.value(&EXTRACT_ELEMENT, &[vector, index], element)
     }
 
-    pub(super) fn with_lane(&mut self, vector: ValueId, index: u32, element: ValueId) -> ValueId {
+    pub(crate) fn with_lane(&mut self, vector: ValueId, index: u32, element: ValueId) -> ValueId {
         let (ty, index) = (self.type_of(vector), self.i32(index));
         self.value(&INSERT_ELEMENT, &[element, vector, index], ty)
     }
 
     /// A scalar or vector of type `ty`, from what `lane` gives for each index.
-    pub(super) fn by_lanes(
+    pub(crate) fn by_lanes(
         &mut self,
         ty: Type,
         mut lane: impl FnMut(&mut Self, u32) -> ValueId,
@@ -153,13 +153,13 @@ impl Lowering<'_> {
     }
 
     /// `scalar` in each lane, if `shape` is a vector.
-    pub(super) fn broadcast(&mut self, scalar: ValueId, shape: Type) -> ValueId {
+    pub(crate) fn broadcast(&mut self, scalar: ValueId, shape: Type) -> ValueId {
         let ty = shape.with_scalar(self.type_of(scalar));
         self.by_lanes(ty, |_, _| scalar)
     }
 
     /// The lanes of `vector`, joined by `def` from the first on.
-    pub(super) fn reduce(&mut self, def: &'static OpDef, vector: ValueId) -> ValueId {
+    pub(crate) fn reduce(&mut self, def: &'static OpDef, vector: ValueId) -> ValueId {
         (1..lane_count(self.source_type(vector))).fold(self.lane(vector, 0), |so_far, index| {
             let next = self.lane(vector, index);
             self.apply(def, &[so_far, next])
@@ -167,11 +167,11 @@ impl Lowering<'_> {
     }
 
     /// The part of type `ty` at `position` in a struct or an array.
-    pub(super) fn member(&mut self, aggregate: ValueId, position: &[u32], ty: Type) -> ValueId {
+    pub(crate) fn member(&mut self, aggregate: ValueId, position: &[u32], ty: Type) -> ValueId {
         self.at_position(&EXTRACT_VALUE, &[aggregate], position, ty)
     }
 
-    pub(super) fn with_member(
+    pub(crate) fn with_member(
         &mut self,
         aggregate: ValueId,
         position: &[u32],
@@ -194,7 +194,7 @@ impl Lowering<'_> {
     }
 
     /// A vector, struct or array of type `ty` with `members`.
-    pub(super) fn composite(&mut self, ty: Type, members: &[ValueId]) -> ValueId {
+    pub(crate) fn composite(&mut self, ty: Type, members: &[ValueId]) -> ValueId {
         if !self.can_write_members(members.len(), ty) {
             return self.value(&POISON, &[], ty);
         } else if ty.as_vector().is_some() {

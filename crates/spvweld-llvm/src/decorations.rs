@@ -13,8 +13,8 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Attributes, OpRef};
 use spvweld_spec::spirv::Decoration;
 
-use super::Lowered;
-use super::conversions::is_conversion;
+use crate::Lowered;
+use crate::conversions::is_conversion;
 
 #[rustfmt::skip]
 const DROPPED_DECORATIONS: &[&str] = &[
@@ -73,7 +73,7 @@ fn numbers(def: &EnumDef, groups: &[&str]) -> FxHashSet<u32> {
 }
 
 /// Refuses `decoration` unless the code means the same without it.
-pub(super) fn check_dropped(decoration: u32) -> Lowered {
+pub(crate) fn check_dropped(decoration: u32) -> Lowered {
     static DROPPED: LazyLock<FxHashSet<u32>> =
         LazyLock::new(|| numbers(&enums::DECORATION, DROPPED_DECORATIONS));
     if DROPPED.contains(&decoration) {
@@ -82,7 +82,7 @@ pub(super) fn check_dropped(decoration: u32) -> Lowered {
     Err(format!("LLVM would not keep the decoration `{}`", enums::DECORATION.spell(decoration)))
 }
 
-pub(super) fn check_mode(mode: u32) -> Lowered {
+pub(crate) fn check_mode(mode: u32) -> Lowered {
     static RECORDED: LazyLock<FxHashSet<u32>> =
         LazyLock::new(|| numbers(&enums::EXECUTION_MODE, RECORDED_MODES));
     if RECORDED.contains(&mode) {
@@ -104,13 +104,13 @@ fn check_memory_operands(flags: u32) -> Lowered {
 }
 
 /// The value of the `wanted` decoration of `op`, under any of its names.
-pub(super) fn decoration(op: OpRef<'_>, wanted: Decoration) -> Option<&Attribute> {
+pub(crate) fn decoration(op: OpRef<'_>, wanted: Decoration) -> Option<&Attribute> {
     let mut attributes = op.data().attributes.iter();
     attributes.find(|(name, _)| decoration_named(name) == Some(wanted as u32)).map(|it| it.1)
 }
 
 /// The attributes of each parameter of `function`, as far as any has some.
-pub(super) fn parameters(function: OpRef<'_>) -> impl Iterator<Item = Option<&Attributes>> {
+pub(crate) fn parameters(function: OpRef<'_>) -> impl Iterator<Item = Option<&Attributes>> {
     dictionaries(function.attribute("arg_attrs"))
 }
 
@@ -120,7 +120,7 @@ fn dictionaries(list: Option<&Attribute>) -> impl Iterator<Item = Option<&Attrib
 
 /// Refuses `op` if a decoration or memory operand would be lost that it needs. An attribute that is
 /// the op's own is its rule's to read.
-pub(super) fn check(op: OpRef<'_>) -> Lowered {
+pub(crate) fn check(op: OpRef<'_>) -> Lowered {
     use Decoration::*;
     let is_function = op.is(&spirv::FUNC);
     let is_variable = op.is(&spirv::VARIABLE) || op.is(&spirv::GLOBAL_VARIABLE);
@@ -155,7 +155,7 @@ pub(super) fn check(op: OpRef<'_>) -> Lowered {
 }
 
 /// The alignment in bytes that the decorations of `variable` ask for, if any.
-pub(super) fn alignment(variable: OpRef<'_>) -> Lowered<Option<i64>> {
+pub(crate) fn alignment(variable: OpRef<'_>) -> Lowered<Option<i64>> {
     let kinds = [Decoration::Alignment, Decoration::AlignmentId];
     let Some(value) = kinds.into_iter().find_map(|it| decoration(variable, it)) else {
         return Ok(None);
@@ -166,7 +166,7 @@ pub(super) fn alignment(variable: OpRef<'_>) -> Lowered<Option<i64>> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::*;
 
     #[test]
     fn what_is_not_listed_is_refused() {

@@ -6,9 +6,9 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::{Body, OpRef, Type, ValueId};
 use spvweld_spec::spirv::{Decoration, StorageClass};
 
-use super::Lowered;
-use super::decorations::{decoration, parameters};
-use super::types::Types;
+use crate::Lowered;
+use crate::decorations::{decoration, parameters};
+use crate::types::Types;
 
 /// The indices of an access chain that lead into a composite, each after that composite's type.
 fn steps(op: OpRef<'_>) -> impl Iterator<Item = (Type, ValueId)> {
@@ -29,13 +29,13 @@ fn steps(op: OpRef<'_>) -> impl Iterator<Item = (Type, ValueId)> {
 
 /// If `pointer` is to a lane of a vector of booleans, the type of that vector and the lane's index.
 /// LLVM keeps such a lane in one bit, which has no address.
-pub(super) fn boolean_lane(body: &Body, pointer: ValueId) -> Option<(Type, ValueId)> {
+pub(crate) fn boolean_lane(body: &Body, pointer: ValueId) -> Option<(Type, ValueId)> {
     body[pointer].ty.pointee().filter(|&ty| ty == Type::I1)?;
     steps(body.defining_op(pointer)?).last().filter(|(ty, _)| ty.as_vector().is_some())
 }
 
 /// Checks that `values` mean the same to whatever gets them.
-pub(super) fn check_handed_on(body: &Body, mut values: impl Iterator<Item = ValueId>) -> Lowered {
+pub(crate) fn check_handed_on(body: &Body, mut values: impl Iterator<Item = ValueId>) -> Lowered {
     match values.any(|value| boolean_lane(body, value).is_some()) {
         true => Err("a lane of a vector of booleans has no address to hand on".into()),
         false => Ok(()),
@@ -44,10 +44,10 @@ pub(super) fn check_handed_on(body: &Body, mut values: impl Iterator<Item = Valu
 
 /// The types that some pointer finds within a packed struct, where they may lack their alignment.
 /// It goes by type, since a pointer may reach its load through calls and branches.
-pub(super) struct Misaligned(FxHashSet<Type>);
+pub(crate) struct Misaligned(FxHashSet<Type>);
 
 impl Misaligned {
-    pub(super) fn of(body: &Body, types: &mut Types) -> Misaligned {
+    pub(crate) fn of(body: &Body, types: &mut Types) -> Misaligned {
         let chains = body.walk_from(&body[Body::ROOT].ops);
         let chains = chains.filter(|&op| steps(op).any(|(ty, _)| ty.as_struct().is_some()));
         let chains = chains.filter(|&op| {
@@ -66,7 +66,7 @@ impl Misaligned {
     }
 
     /// Whether `pointer`, a value of the source, may be one of them.
-    pub(super) fn may_be(&self, body: &Body, pointer: ValueId) -> bool {
+    pub(crate) fn may_be(&self, body: &Body, pointer: ValueId) -> bool {
         let is_whole = |op: OpRef<'_>| op.is(&spirv::VARIABLE) || op.is(&spirv::ADDRESS_OF);
         let pointee = boolean_lane(body, pointer).map(|it| it.0).or(body[pointer].ty.pointee());
         pointee.is_some_and(|ty| self.0.contains(&ty))
@@ -77,10 +77,10 @@ impl Misaligned {
 /// The storage classes in which some variable or parameter is decorated `Volatile`. LLVM has that
 /// only on an access, and a pointer may reach one through calls and branches.
 #[derive(Default)]
-pub(super) struct VolatileClasses(FxHashSet<StorageClass>);
+pub(crate) struct VolatileClasses(FxHashSet<StorageClass>);
 
 impl VolatileClasses {
-    pub(super) fn of(body: &Body) -> VolatileClasses {
+    pub(crate) fn of(body: &Body) -> VolatileClasses {
         let mut pointers = Vec::new();
         for op in body.walk() {
             if op.is(&spirv::FUNC) {
@@ -100,7 +100,7 @@ impl VolatileClasses {
     }
 
     /// Whether a pointer of the type `pointer` may lead to such memory.
-    pub(super) fn may_be(&self, pointer: Type) -> bool {
+    pub(crate) fn may_be(&self, pointer: Type) -> bool {
         !self.0.is_empty()
             && pointer
                 .as_pointer()

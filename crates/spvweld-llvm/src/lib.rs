@@ -28,16 +28,19 @@ use spvweld_ir::ops::{Traits, builtin, spirv};
 use spvweld_ir::{
     Attribute, BlockId, Body, Definition, NewOp, OpDef, OpId, OpRef, RegionId, Type, ValueId,
 };
+use spvweld_passes::Budget;
+use spvweld_passes::fold::{Folded, fold};
+use spvweld_passes::rewrite::{Builder, ValueMap, is_construct, module_block, take_ops};
+use spvweld_passes::{OptionKind, Options, Outcome, Pass, PassOption};
 
-use crate::budget::Budget;
-use crate::fold::{Folded, fold};
-use crate::rewrite::{Builder, ValueMap, is_construct, module_block, take_ops};
-use crate::{OptionKind, Options, Outcome, Pass, PassOption};
 use pointers::{Misaligned, VolatileClasses, check_handed_on};
 use symbols::Module;
 use types::Types;
 
-pub(crate) static PASS: Pass = Pass {
+/// The passes of this crate.
+pub static PASSES: &[&Pass] = &[&PASS];
+
+static PASS: Pass = Pass {
     flag: "convert-spirv-to-llvm",
     summary: "Convert SPIR-V ops to the LLVM dialect",
     options: &[PassOption {

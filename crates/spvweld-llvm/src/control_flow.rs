@@ -2,12 +2,12 @@
 
 use spvweld_ir::ops::{llvm, spirv};
 use spvweld_ir::{OpDef, OpId, OpRef, RegionId, ValueId};
+use spvweld_passes::rewrite::terminator;
 
-use super::pointers::check_handed_on;
-use super::{Lowered, Lowering, Source};
-use crate::rewrite::terminator;
+use crate::pointers::check_handed_on;
+use crate::{Lowered, Lowering, Source};
 
-pub(super) fn branch(
+pub(crate) fn branch(
     l: &mut Lowering<'_>,
     source: &Source,
     def: &'static OpDef,
@@ -21,7 +21,7 @@ pub(super) fn branch(
 }
 
 /// Specialization is over, so the op in a `spirv.SpecConstantOperation` is like any other.
-pub(super) fn wrapped_op(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn wrapped_op(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let wrapped = l.op(source).children().next().ok_or("it is empty")?;
     let (id, result) = (wrapped.id, wrapped.result());
     l.lower(id).map(|()| Some(result))
@@ -37,7 +37,7 @@ fn does_nothing(construct: OpRef<'_>) -> bool {
 
 impl Lowering<'_> {
     /// Lowers the region of a function, or of an op that could be one.
-    pub(super) fn function_body(&mut self, from: RegionId, to: RegionId) {
+    pub(crate) fn function_body(&mut self, from: RegionId, to: RegionId) {
         let outer = (std::mem::take(&mut self.may_repeat), std::mem::take(&mut self.hoisted));
         self.region(from, to);
         if let Some(&entry) = self.builder.body[to].blocks.first() {
@@ -49,7 +49,7 @@ impl Lowering<'_> {
 
     /// The first block goes on in the current one, and the results become the arguments of a new
     /// block after the merge block. The control of a construct is only a hint, and is dropped.
-    pub(super) fn construct(&mut self, id: OpId) -> Lowered {
+    pub(crate) fn construct(&mut self, id: OpId) -> Lowered {
         let op = self.builder.body.op(id);
         if does_nothing(op) {
             return Ok(());

@@ -3,23 +3,23 @@
 use spvweld_ir::ops::llvm::{self, *};
 use spvweld_ir::{OpDef, Type, ValueId};
 
-use super::{Lowered, Lowering, Source};
+use crate::{Lowered, Lowering, Source};
 
 /// The ops and predicates of one kind of number.
-pub(super) struct Arithmetic {
+pub(crate) struct Arithmetic {
     add: &'static OpDef,
     remainder: &'static OpDef,
     less: &'static str,
     unequal: &'static str,
 }
 
-pub(super) const INTEGER: Arithmetic =
+pub(crate) const INTEGER: Arithmetic =
     Arithmetic { add: &ADD, remainder: &SREM, less: "slt", unequal: "ne" };
-pub(super) const FLOAT: Arithmetic =
+pub(crate) const FLOAT: Arithmetic =
     Arithmetic { add: &FADD, remainder: &FREM, less: "olt", unequal: "one" };
 
 /// The remainder that has the sign of the divisor.
-pub(super) fn modulo(l: &mut Lowering<'_>, x: &[ValueId], kind: Arithmetic) -> ValueId {
+pub(crate) fn modulo(l: &mut Lowering<'_>, x: &[ValueId], kind: Arithmetic) -> ValueId {
     let (remainder, zero) = (l.apply(kind.remainder, x), l.number_like(x[0], 0.0));
     let signs = [remainder, x[1]].map(|value| l.compare(kind.less, value, zero));
     let conditions = [l.apply(&XOR, &signs), l.compare(kind.unequal, remainder, zero)];
@@ -28,7 +28,7 @@ pub(super) fn modulo(l: &mut Lowering<'_>, x: &[ValueId], kind: Arithmetic) -> V
     l.select(has_wrong_sign, mended, remainder)
 }
 
-pub(super) fn compare_with_infinity(
+pub(crate) fn compare_with_infinity(
     l: &mut Lowering<'_>,
     predicate: &'static str,
     value: ValueId,
@@ -37,7 +37,7 @@ pub(super) fn compare_with_infinity(
     l.compare_number(predicate, magnitude, f64::INFINITY)
 }
 
-pub(super) fn clamp(
+pub(crate) fn clamp(
     l: &mut Lowering<'_>,
     x: &[ValueId],
     max: &'static OpDef,
@@ -48,7 +48,7 @@ pub(super) fn clamp(
 }
 
 /// `value`, clamped to -1 and 1.
-pub(super) fn within_one(
+pub(crate) fn within_one(
     l: &mut Lowering<'_>,
     value: ValueId,
     max: &'static OpDef,
@@ -58,20 +58,20 @@ pub(super) fn within_one(
     clamp(l, &[value, low, high], max, min)
 }
 
-pub(super) fn sign(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
+pub(crate) fn sign(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
     [("ogt", 1.0), ("olt", -1.0)].into_iter().fold(x[0], |otherwise, (predicate, sign)| {
         let (holds, sign) = (l.compare_number(predicate, x[0], 0.0), l.number_like(x[0], sign));
         l.select(holds, sign, otherwise)
     })
 }
 
-pub(super) fn inverse_sqrt(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
+pub(crate) fn inverse_sqrt(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
     let operands = [l.number_like(x[0], 1.0), l.apply(&SQRT, x)];
     l.apply(&FDIV, &operands)
 }
 
 /// `log(x + sqrt(x * x + offset))`
-pub(super) fn log_of_sum_with_root(l: &mut Lowering<'_>, x: ValueId, offset: f64) -> ValueId {
+pub(crate) fn log_of_sum_with_root(l: &mut Lowering<'_>, x: ValueId, offset: f64) -> ValueId {
     let square = l.apply(&FMUL, &[x, x]);
     let radicand = l.apply_number(&FADD, square, offset);
     let root = l.apply(&SQRT, &[radicand]);
@@ -80,14 +80,14 @@ pub(super) fn log_of_sum_with_root(l: &mut Lowering<'_>, x: ValueId, offset: f64
 }
 
 /// Of the magnitude, since the sum would cancel for a negative number.
-pub(super) fn asinh(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
+pub(crate) fn asinh(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
     let magnitude = l.apply(&FABS, x);
     let unsigned = log_of_sum_with_root(l, magnitude, 1.0);
     l.apply(&COPYSIGN, &[unsigned, x[0]])
 }
 
 /// `log((1 + x) / (1 - x)) / 2`
-pub(super) fn atanh(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
+pub(crate) fn atanh(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
     let one = l.number_like(x[0], 1.0);
     let parts = [&FADD, &FSUB].map(|def| l.apply(def, &[one, x[0]]));
     let ratio = l.apply(&FDIV, &parts);
@@ -95,30 +95,30 @@ pub(super) fn atanh(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
     l.apply_number(&FMUL, logarithm, 0.5)
 }
 
-pub(super) fn fraction(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
+pub(crate) fn fraction(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
     let whole = l.apply(&FLOOR, x);
     l.apply(&FSUB, &[x[0], whole])
 }
 
 /// `x * (1 - a) + y * a`
-pub(super) fn mix(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
+pub(crate) fn mix(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
     let one = l.number_like(x[2], 1.0);
     let rest = l.apply(&FSUB, &[one, x[2]]);
     let terms = [l.apply(&FMUL, &[x[0], rest]), l.apply(&FMUL, &x[1..])];
     l.apply(&FADD, &terms)
 }
 
-pub(super) fn scale(l: &mut Lowering<'_>, vector: ValueId, scalar: ValueId) -> ValueId {
+pub(crate) fn scale(l: &mut Lowering<'_>, vector: ValueId, scalar: ValueId) -> ValueId {
     let factors = l.broadcast(scalar, l.source_type(vector));
     l.apply(&FMUL, &[vector, factors])
 }
 
-pub(super) fn dot(l: &mut Lowering<'_>, left: ValueId, right: ValueId) -> ValueId {
+pub(crate) fn dot(l: &mut Lowering<'_>, left: ValueId, right: ValueId) -> ValueId {
     let products = l.apply(&FMUL, &[left, right]);
     l.reduce(&FADD, products)
 }
 
-pub(super) fn length(l: &mut Lowering<'_>, value: ValueId) -> ValueId {
+pub(crate) fn length(l: &mut Lowering<'_>, value: ValueId) -> ValueId {
     if l.source_type(value).as_vector().is_none() {
         return l.apply(&FABS, &[value]);
     }
@@ -126,19 +126,19 @@ pub(super) fn length(l: &mut Lowering<'_>, value: ValueId) -> ValueId {
     l.apply(&SQRT, &[square])
 }
 
-pub(super) fn distance(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
+pub(crate) fn distance(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
     let difference = l.apply(&FSUB, x);
     length(l, difference)
 }
 
-pub(super) fn normalize(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn normalize(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let length = length(l, x[0]);
     let lengths = l.broadcast(length, ty);
     l.apply(&FDIV, &[x[0], lengths])
 }
 
-pub(super) fn cross(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
-    let lanes = super::emit::lane_count(ty);
+pub(crate) fn cross(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+    let lanes = crate::emit::lane_count(ty);
     l.by_lanes(ty, |l, index| {
         let terms = [[1, 2], [2, 1]].map(|[left, right]| {
             let factors =
@@ -150,7 +150,7 @@ pub(super) fn cross(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
 }
 
 /// `i - 2 * dot(n, i) * n`
-pub(super) fn reflect(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
+pub(crate) fn reflect(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
     let along = dot(l, x[1], x[0]);
     let twice = l.apply_number(&FMUL, along, 2.0);
     let back = scale(l, x[1], twice);
@@ -158,7 +158,7 @@ pub(super) fn reflect(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
 }
 
 /// The dialect's op takes one exponent for all lanes, so each lane has its own.
-pub(super) fn ldexp(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn ldexp(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let exponents = l.resize(x[1], 32, &SEXT);
     l.by_lanes(ty, |l, index| {
         let operands = [l.lane(x[0], index), l.lane(exponents, index)];
@@ -166,7 +166,7 @@ pub(super) fn ldexp(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     })
 }
 
-pub(super) fn frexp(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn frexp(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
     let floats = l.type_of(source.operands[0]);
     let types = [floats, floats.with_scalar(Type::I32)];
     let pair = l.value(&FREXP, &source.operands, llvm::structure(&types, false));
@@ -174,17 +174,17 @@ pub(super) fn frexp(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<Val
     Ok(Some(l.composite(source.ty, &members)))
 }
 
-pub(super) fn pack_half(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn pack_half(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let halves = l.value(&FPTRUNC, x, Type::vector(2, Type::F16));
     l.value(&BITCAST, &[halves], ty)
 }
 
-pub(super) fn unpack_half(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn unpack_half(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let halves = l.value(&BITCAST, x, Type::vector(2, Type::F16));
     l.value(&FPEXT, &[halves], ty)
 }
 
-pub(super) fn pack_snorm(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn pack_snorm(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let clamped = within_one(l, x[0], &MAXNUM, &MINNUM);
     let scaled = l.apply_number(&FMUL, clamped, 127.0);
     let rounded = l.apply(&ROUNDEVEN, &[scaled]);
@@ -192,7 +192,7 @@ pub(super) fn pack_snorm(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> Value
     l.value(&BITCAST, &[bytes], ty)
 }
 
-pub(super) fn unpack_snorm(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn unpack_snorm(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let bytes = l.value(&BITCAST, x, Type::vector(4, Type::I8));
     let floats = l.value(&SITOFP, &[bytes], ty);
     let scaled = l.apply_number(&FDIV, floats, 127.0);

@@ -7,29 +7,29 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::format_smolstr;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{BlockId, Body, Name, OpId, OpRef};
+use spvweld_passes::rewrite::SymbolTable;
 use spvweld_spec::spirv::LinkageType;
 
-use super::library::LibraryNames;
-use super::{Lowered, Lowering};
-use crate::rewrite::SymbolTable;
+use crate::library::LibraryNames;
+use crate::{Lowered, Lowering};
 
 #[derive(Default)]
-pub(super) struct Names {
+pub(crate) struct Names {
     by_op: FxHashMap<OpId, Name>,
     /// By its name in LLVM: the op that defines each symbol, or else the first that declares it.
-    pub(super) owners: SymbolTable,
+    pub(crate) owners: SymbolTable,
     /// The definitions that have a name of the C library and must keep it, as others link to them.
-    pub(super) stand_ins: FxHashMap<Name, OpId>,
+    pub(crate) stand_ins: FxHashMap<Name, OpId>,
 }
 
 /// A function or variable as LLVM's linker sees it.
-pub(super) struct Linked {
-    pub(super) name: Name,
+pub(crate) struct Linked {
+    pub(crate) name: Name,
     /// LLVM's keyword, if the symbol has `LinkageAttributes`.
-    pub(super) linkage: Option<&'static str>,
+    pub(crate) linkage: Option<&'static str>,
 }
 
-pub(super) fn is_import(op: OpRef<'_>) -> bool {
+pub(crate) fn is_import(op: OpRef<'_>) -> bool {
     spirv::linkage(&op.attributes).is_some_and(|(_, kind)| kind == LinkageType::Import)
 }
 
@@ -44,7 +44,7 @@ fn bound_name(variable: OpRef<'_>) -> Option<Name> {
 
 impl Names {
     /// For the module whose block is `block`.
-    pub(super) fn of_module(body: &Body, block: BlockId, library: &LibraryNames) -> Names {
+    pub(crate) fn of_module(body: &Body, block: BlockId, library: &LibraryNames) -> Names {
         let entry_points = body.ops_in(block).filter(|op| op.is(&spirv::ENTRY_POINT));
         let kernels: FxHashSet<_> =
             entry_points.filter_map(|op| op.attribute("fn")?.as_symbol()).collect();
@@ -65,7 +65,7 @@ impl Names {
         for (op, own) in movable {
             // The host calls a kernel by its name, and provides a function that has no body.
             let is_for_host = kernels.contains(own)
-                || op.attribute(crate::ENTRY_POINT_ABI).is_some()
+                || op.attribute(spvweld_passes::ENTRY_POINT_ABI).is_some()
                 || is_declaration(op);
             match names.owners.get(own).is_none() && (is_for_host || !library.contains(body, own)) {
                 true => names.fix(op, own.clone(), library),
@@ -91,22 +91,22 @@ impl Names {
         self.by_op.insert(op.id, name);
     }
 
-    pub(super) fn of(&self, symbol: OpRef<'_>) -> Name {
+    pub(crate) fn of(&self, symbol: OpRef<'_>) -> Name {
         self.by_op.get(&symbol.id).or(symbol.symbol_name()).cloned().unwrap_or_default()
     }
 
-    pub(super) fn stands_in_for_library(&self, name: &str) -> bool {
+    pub(crate) fn stands_in_for_library(&self, name: &str) -> bool {
         self.stand_ins.contains_key(name)
     }
 }
 
-pub(super) fn is_declaration(op: OpRef<'_>) -> bool {
+pub(crate) fn is_declaration(op: OpRef<'_>) -> bool {
     is_import(op) || op.is(&spirv::FUNC) && op.blocks().next().is_none()
 }
 
 impl Lowering<'_> {
     /// `None` for an import of what another op of the module already declares or defines.
-    pub(super) fn linked(&self, symbol: OpId) -> Lowered<Option<Linked>> {
+    pub(crate) fn linked(&self, symbol: OpId) -> Lowered<Option<Linked>> {
         let op = self.builder.body.op(symbol);
         let name = self.module.names.of(op);
         if let Some(owner) = self.module.names.owners.get(&name).filter(|&it| it != symbol) {

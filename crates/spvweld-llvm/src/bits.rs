@@ -3,23 +3,23 @@
 use spvweld_ir::ops::llvm::*;
 use spvweld_ir::types::Signedness;
 use spvweld_ir::{Attribute, OpDef, Type, ValueId};
+use spvweld_passes::lanes::{constant_lanes, uniform_bits};
 
-use super::Lowering;
-use super::emit::width;
-use crate::lanes::{constant_lanes, uniform_bits};
+use crate::Lowering;
+use crate::emit::width;
 
-pub(super) fn negate(l: &mut Lowering<'_>, value: ValueId) -> ValueId {
+pub(crate) fn negate(l: &mut Lowering<'_>, value: ValueId) -> ValueId {
     let zero = l.number_like(value, 0.0);
     l.apply(&SUB, &[zero, value])
 }
 
-pub(super) fn absolute(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
+pub(crate) fn absolute(l: &mut Lowering<'_>, x: &[ValueId], _: Type) -> ValueId {
     let negated = negate(l, x[0]);
     l.apply(&SMAX, &[x[0], negated])
 }
 
 /// LLVM wants the amount as wide as the value. An amount that is in range survives any resizing.
-pub(super) fn shift(l: &mut Lowering<'_>, x: &[ValueId], ty: Type, def: &'static OpDef) -> ValueId {
+pub(crate) fn shift(l: &mut Lowering<'_>, x: &[ValueId], ty: Type, def: &'static OpDef) -> ValueId {
     let is_unsigned =
         matches!(l.source_type(x[1]).scalar().as_integer(), Some((_, Signedness::Unsigned)));
     let amount = l.resize(x[1], width(ty), if is_unsigned { &ZEXT } else { &SEXT });
@@ -68,7 +68,7 @@ impl Field {
     }
 }
 
-pub(super) fn insert_field(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn insert_field(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let (base, insert, field) = (x[0], x[1], Field::new(l, x[2], x[3], ty));
     let ones = l.bits(u64::MAX, ty);
     let low = field.low_mask(l, ones);
@@ -87,7 +87,7 @@ pub(super) fn insert_field(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> Val
     field.unless_count_is(l, 0, Some(base), joined)
 }
 
-pub(super) fn extract_unsigned_field(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn extract_unsigned_field(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let field = Field::new(l, x[1], x[2], ty);
     let ones = l.bits(u64::MAX, ty);
     let low = field.low_mask(l, ones);
@@ -98,7 +98,7 @@ pub(super) fn extract_unsigned_field(l: &mut Lowering<'_>, x: &[ValueId], ty: Ty
 }
 
 /// Moves the field to the top, and from there down with its sign.
-pub(super) fn extract_signed_field(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn extract_signed_field(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let field = Field::new(l, x[1], x[2], ty);
     let size = l.bits(width(ty).into(), ty);
     let end = l.apply(&ADD, &[field.count, field.offset]);
@@ -109,12 +109,12 @@ pub(super) fn extract_signed_field(l: &mut Lowering<'_>, x: &[ValueId], ty: Type
     field.unless_count_is(l, 0, None, extended)
 }
 
-pub(super) fn add_with_carry(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn add_with_carry(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let sum = l.apply(&ADD, x);
     with_overflow(l, sum, [sum, x[0]], ty)
 }
 
-pub(super) fn subtract_with_borrow(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn subtract_with_borrow(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let difference = l.apply(&SUB, x);
     with_overflow(l, difference, [x[0], x[1]], ty)
 }
@@ -126,7 +126,7 @@ fn with_overflow(l: &mut Lowering<'_>, low: ValueId, [a, b]: [ValueId; 2], pair:
     l.composite(pair, &[low, high])
 }
 
-pub(super) fn multiply_extended(
+pub(crate) fn multiply_extended(
     l: &mut Lowering<'_>,
     x: &[ValueId],
     ty: Type,
@@ -144,7 +144,7 @@ pub(super) fn multiply_extended(
 }
 
 /// A scalar factor holds four bytes. A third operand is added with saturation.
-pub(super) fn dot(
+pub(crate) fn dot(
     l: &mut Lowering<'_>,
     x: &[ValueId],
     ty: Type,
@@ -169,19 +169,19 @@ fn count_zeros(l: &mut Lowering<'_>, def: &'static OpDef, value: ValueId, ty: Ty
     l.builder.add_value(op.result(ty))
 }
 
-pub(super) fn lowest_bit(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn lowest_bit(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let (zeros, none) = (count_zeros(l, &CTTZ, x[0], ty), l.bits(u64::MAX, ty));
     let is_zero = l.compare_number("eq", x[0], 0.0);
     l.select(is_zero, none, zeros)
 }
 
-pub(super) fn highest_bit(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn highest_bit(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let (zeros, top) = (count_zeros(l, &CTLZ, x[0], ty), l.bits((width(ty) - 1).into(), ty));
     l.apply(&SUB, &[top, zeros])
 }
 
 /// The highest bit that differs from the sign.
-pub(super) fn highest_signed_bit(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
+pub(crate) fn highest_signed_bit(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     let sign = l.apply_number(&ASHR, x[0], (width(ty) - 1).into());
     let differing = l.apply(&XOR, &[x[0], sign]);
     highest_bit(l, &[differing], ty)

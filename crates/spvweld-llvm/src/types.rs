@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 use spvweld_ir::ops::{llvm, spirv};
 use spvweld_ir::types::{Member, Signedness, StructType};
 use spvweld_ir::{Attribute, OpRef, Type, TypeKind};
+use spvweld_passes::matrix_in;
 use spvweld_spec::spirv::{Decoration, MemoryModel, StorageClass};
 
-use super::Lowered;
-use super::decorations::check_dropped;
-use crate::layout::matrix_in;
+use crate::Lowered;
+use crate::decorations::check_dropped;
 
-pub(super) struct Types {
+pub(crate) struct Types {
     /// Whether storage classes are OpenCL's address spaces. If not, there is only one.
     is_opencl: bool,
     /// Whether a struct without offsets is laid out as in C, which the OpenCL environment demands.
@@ -38,19 +38,19 @@ struct Converted {
 const AGGREGATE_ALIGNMENT: u64 = 8;
 
 impl Types {
-    pub(super) fn new(is_opencl: bool) -> Types {
+    pub(crate) fn new(is_opencl: bool) -> Types {
         Types { is_opencl, has_c_layout: is_opencl, known: FxHashMap::default() }
     }
 
     /// Has the types that follow laid out as in the `spirv.module` that `op` is, or is in.
-    pub(super) fn lay_out_as_at(&mut self, op: Option<OpRef<'_>>) {
+    pub(crate) fn lay_out_as_at(&mut self, op: Option<OpRef<'_>>) {
         let mut around = std::iter::successors(op, |op| op.parent_op());
         let model =
             around.find(|op| op.is(&spirv::MODULE)).and_then(|it| it.enumerant("memory_model"));
         self.has_c_layout = self.is_opencl || model == Some(MemoryModel::OpenCL as u32);
     }
 
-    pub(super) fn address_space(&self, storage: StorageClass) -> u32 {
+    pub(crate) fn address_space(&self, storage: StorageClass) -> u32 {
         match storage {
             _ if !self.is_opencl => 0,
             StorageClass::Input | StorageClass::CrossWorkgroup => 1,
@@ -66,7 +66,7 @@ impl Types {
 
     /// A type that is already LLVM's stays as it is.
     #[inline]
-    pub(super) fn convert(&mut self, ty: Type) -> Lowered<Type> {
+    pub(crate) fn convert(&mut self, ty: Type) -> Lowered<Type> {
         match ty.kind() {
             TypeKind::Float(_)
             | TypeKind::Integer { signedness: Signedness::Signless, .. }
@@ -78,12 +78,12 @@ impl Types {
 
     /// The alignment for a variable of `ty` that asks for `bytes`. It is never less than what loads
     /// and stores take for granted.
-    pub(super) fn alignment_of_variable(&mut self, ty: Type, bytes: i64) -> Lowered<Attribute> {
+    pub(crate) fn alignment_of_variable(&mut self, ty: Type, bytes: i64) -> Lowered<Attribute> {
         let least = self.with_layout(ty)?.part_alignment as i64;
         Ok(Attribute::integer(bytes.max(least), Type::I64))
     }
 
-    pub(super) fn misaligns_members(&mut self, ty: Type) -> bool {
+    pub(crate) fn misaligns_members(&mut self, ty: Type) -> bool {
         ty.as_struct().is_some() && self.with_layout(ty).is_ok_and(|it| it.misaligns)
     }
 

@@ -42,18 +42,18 @@ fn math_stem(name: &str) -> Option<&str> {
 }
 
 /// The names that the symbols of one module have to leave to the library.
-pub(super) struct LibraryNames {
+pub(crate) struct LibraryNames {
     block: BlockId,
     has_doubles: OnceCell<bool>,
 }
 
 impl LibraryNames {
-    pub(super) fn of_module(block: BlockId) -> LibraryNames {
+    pub(crate) fn of_module(block: BlockId) -> LibraryNames {
         LibraryNames { block, has_doubles: OnceCell::new() }
     }
 
     /// A shader's own `round` or `cos` is free to keep its name while nothing computes in `f64`.
-    pub(super) fn contains(&self, body: &Body, name: &str) -> bool {
+    pub(crate) fn contains(&self, body: &Body, name: &str) -> bool {
         let is_in_doubles = |op: OpRef<'_>| {
             [&spirv::CL_ASINH, &spirv::CL_ACOSH, &spirv::CL_ATANH, &spirv::CL_ERF].contains(&op.def)
                 || op.result_types().chain(op.operand_types()).any(|ty| ty.scalar() == Type::F64)
@@ -83,7 +83,7 @@ fn stems_called_for(name: &str) -> Vec<&str> {
 
 /// The errors for the `stand_ins` that would take a call that is meant for the library. The
 /// `emitted` ops are those of their module.
-pub(super) fn captures<'a>(
+pub(crate) fn captures<'a>(
     body: &Body,
     stand_ins: &FxHashMap<Name, OpId>,
     emitted: impl Iterator<Item = &'a str>,
