@@ -19,6 +19,10 @@ pub struct File {
     #[default]
     #[returns(copy)]
     pub(crate) was_edited: bool,
+    /// The IR that is used in place of parsing the text. See [`File::of_ir`].
+    #[default]
+    #[returns(as_deref)]
+    pub(crate) given_ir: Option<Arc<crate::text::GivenIr>>,
 }
 
 impl File {

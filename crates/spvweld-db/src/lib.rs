@@ -25,7 +25,9 @@ mod requirements;
 pub mod text;
 mod words;
 
-pub use binary_text::{BinaryText, binary_text, kept_binary_text};
+pub use binary_text::{
+    BinaryIr, BinaryText, DecodedLocator, binary_ir, binary_text, kept_binary_text,
+};
 pub use check::{check, check_against};
 pub use database::{Database, Db};
 pub use file::{Contents, File};

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::Object;
 use spvweld_diagnostics::{Diagnostic, Span};
@@ -67,13 +68,16 @@ fn deduce(module: OpRef<'_>, options: &Options) -> Result<Update, Outcome> {
     let graph = CallGraph::new(&outline);
     let mut analysis: Analysis<Span> =
         Analysis::new(&graph, ModuleOrigin::Text).map_places(span_at);
-    let mut scanner = Scanner::default();
-    for (id, symbol) in (1..).zip(&symbols) {
-        let function = module.body.op(symbol.op);
-        if function.is(&spirv::FUNC) {
-            let encoded = encode_function(function, &[]);
-            let span_at = |offset| encoded.origins.at(offset).unwrap_or(function.span);
-            analysis.add(&scanner.scan(&encoded.words), graph.stages(id), span_at);
+    let scan = |scanner: &mut Scanner, symbol: &spvweld_encode::Symbol| {
+        let function = Some(module.body.op(symbol.op)).filter(|op| op.is(&spirv::FUNC))?;
+        let encoded = encode_function(function, &[]);
+        let span_at = |offset| encoded.origins.at(offset).unwrap_or(function.span);
+        Some(scanner.scan(&encoded.words).map_places(span_at))
+    };
+    let scanned: Vec<_> = symbols.par_iter().map_init(Scanner::default, scan).collect();
+    for (id, findings) in (1..).zip(scanned) {
+        if let Some(findings) = findings {
+            analysis.add(&findings, graph.stages(id), |span| span);
         }
     }
     let (analysis, target) =

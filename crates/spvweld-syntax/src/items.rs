@@ -24,7 +24,7 @@ pub struct Items {
     pub map: SkeletonMap,
 }
 
-/// Converts between offsets in a skeleton and in its file.
+/// Converts between offsets in a skeleton and in its file. The default one changes no offset.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SkeletonMap {
     pieces: Vec<Piece>,
@@ -41,7 +41,7 @@ impl SkeletonMap {
     pub fn to_file(&self, span: Span) -> Span {
         let convert = |offset: u32| {
             let after = self.pieces.partition_point(|piece| piece.skeleton_start <= offset);
-            let piece = self.pieces[after.saturating_sub(1)];
+            let Some(piece) = self.pieces.get(after.saturating_sub(1)) else { return offset };
             piece.file.end.min(piece.file.start + offset.saturating_sub(piece.skeleton_start))
         };
         Span::new(convert(span.start), convert(span.end))

@@ -142,9 +142,11 @@ impl<'db> TextModule<'db> {
     fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> + use<'db> {
         let (db, file) = (self.db, self.module.file(self.db));
         let written = declared_triple(self.module.op(db));
-        let text = file.text(db).map_or("", |text| text);
-        let fixer = Fixer::new(text, self.span(), written, &outline(db, self.module).symbols);
-        let place_of = |member| fixer.span_of(member);
+        // The text that a given IR came from may say something else, so no fix can edit it.
+        let text = file.text(db).filter(|_| file.given_ir(db).is_none());
+        let symbols = &outline(db, self.module).symbols;
+        let fixer = text.map(|text| Fixer::new(text, self.span(), written, symbols));
+        let place_of = |member| fixer.as_ref().map_or(self.span(), |it| it.span_of(member));
         let declared = written.map(|triple| Declared { triple, place_of: &place_of });
         let mut problems = self.analysis.check(declared.as_ref(), &self.target);
         problems.retain(|it| self.is_complete || it.diagnostic.code != codes::UNNEEDED);
@@ -159,7 +161,10 @@ impl<'db> TextModule<'db> {
             diagnostic: problem.diagnostic.clone().map_places(|place| locate(db, file, place)),
             remedies: problem.remedies.clone(),
         }));
-        problems.into_iter().map(move |problem| fixer.with_fixes(problem))
+        problems.into_iter().map(move |problem| match &fixer {
+            Some(fixer) => fixer.with_fixes(problem),
+            None => problem.diagnostic,
+        })
     }
 }
 

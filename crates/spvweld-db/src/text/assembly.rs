@@ -59,11 +59,18 @@ impl<'db> Module<'db> {
 }
 
 /// The module's functions that have stayed in the skeleton, as those in generic form do.
+pub(crate) fn inline_functions<'db>(
+    db: &'db dyn Db,
+    module: Module<'db>,
+) -> &'db BTreeMap<OpId, Code> {
+    let given = module.file(db).given_ir(db);
+    given.map_or_else(|| encode_inline_functions(db, module), |ir| &ir.code[&module.id(db)])
+}
+
 #[salsa::tracked]
-pub(crate) fn inline_functions<'db>(db: &'db dyn Db, module: Module<'db>) -> BTreeMap<OpId, Code> {
+fn encode_inline_functions<'db>(db: &'db dyn Db, module: Module<'db>) -> BTreeMap<OpId, Code> {
     let rejected = &skeleton(db, module.file(db)).rejected;
-    let has_code = |op: &OpRef<'_>| op.is(&spirv::FUNC) && op.blocks().next().is_some();
-    let functions = module.op(db).children().filter(has_code);
+    let functions = module.op(db).children().filter(Code::is_due);
     functions.map(|function| (function.id, Code::of(function, rejected, false))).collect()
 }
 

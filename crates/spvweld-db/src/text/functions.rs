@@ -40,6 +40,11 @@ pub struct Code {
 }
 
 impl Code {
+    /// Whether `op` is a function with a body to encode.
+    pub(super) fn is_due(op: &OpRef<'_>) -> bool {
+        op.is(&spirv::FUNC) && op.blocks().next().is_some()
+    }
+
     /// `rejected` are the ops to leave out. With `has_errors`, others may be missing too.
     pub(super) fn of(function: OpRef<'_>, rejected: &[OpId], has_errors: bool) -> Code {
         let EncodedFunction { mut fragment, words, origins, diagnostics } =

@@ -12,6 +12,7 @@
 mod assembly;
 mod format;
 mod functions;
+mod given_ir;
 mod split;
 #[cfg(test)]
 mod tests;
@@ -26,6 +27,7 @@ pub(crate) use assembly::inline_functions;
 pub use assembly::{Encoding, Module, modules, object, outline, symbols};
 pub use format::{Formatted, format};
 pub use functions::{Code, Verified, summaries, verify};
+pub(crate) use given_ir::GivenIr;
 pub use split::{Item, Items, Placed, Role, Skeleton, Slot, items, skeleton};
 pub use trees::{Parsed, parse};
 
@@ -47,7 +49,11 @@ pub fn locate(db: &dyn Db, file: File, place: Place) -> Span {
 
 /// What MLIR itself would reject in `file`.
 pub(crate) fn file_diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
-    if file.text(db).is_some_and(|text| text.trim_start().is_empty()) {
+    let is_empty = match file.given_ir(db) {
+        Some(ir) => ir.skeleton.body.walk().next().is_none(),
+        None => file.text(db).is_some_and(|text| text.trim_start().is_empty()),
+    };
+    if is_empty {
         return vec![Diagnostic::new(EMPTY_FILE, Span::at(0), "the file is empty")];
     }
     let outside = skeleton(db, file).diagnostics.iter().chain(symbols(db, file));

@@ -58,6 +58,10 @@ pub struct Placed<'db> {
 /// A file that is not text has an empty skeleton and no functions.
 #[salsa::tracked]
 pub fn items<'db>(db: &'db dyn Db, file: File) -> Items<'db> {
+    if file.given_ir(db).is_some() {
+        let skeleton = skeleton_by_text(db, &unsplit_items(""));
+        return Items { skeleton, map: SkeletonMap::default(), functions: Vec::new() };
+    }
     let (text, was_edited) = (text_of(db, file), file.was_edited(db));
     let split = if was_edited { kept_split(db, file) } else { &split_items(text) };
     let skeleton = match was_edited && split.skeleton.len() >= LARGE_BYTES {
@@ -161,7 +165,8 @@ pub struct Skeleton {
 }
 
 pub fn skeleton(db: &dyn Db, file: File) -> &Skeleton {
-    verify_skeleton(db, *skeleton_item(db, file))
+    let parsed = || verify_skeleton(db, *skeleton_item(db, file));
+    file.given_ir(db).map_or_else(parsed, |ir| &ir.skeleton)
 }
 
 /// Shields what reads the skeleton from edits that only move it.

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use spvweld_db::link::{Compiled, LinkOutput};
-use spvweld_db::{Contents, File, Location};
+use spvweld_db::{Contents, Database, DecodedLocator, File, Location, Position};
+use spvweld_diagnostics::Diagnostic;
 
 use crate::files::{Kind, Outputs};
 use crate::linking::{LinkGroup, LinkOptions, link_groups};
@@ -33,7 +34,7 @@ impl Convert {
         let is_binary = matches!(file.contents(&session.db), Contents::Binary(_));
         let other_kind = if is_binary { Kind::Mlir } else { Kind::Spv };
         let converted = match self.emit.or(Kind::of(&self.output)).unwrap_or(other_kind) {
-            Kind::Spv => to_binary(session, file),
+            Kind::Spv => to_binary(session, file, file),
             Kind::Mlir if is_binary => to_text(session, file).map(LinkOutput::Text),
             Kind::Mlir if matches!(file.contents(&session.db), Contents::Undecodable(_)) => {
                 session.check(&[file]);
@@ -49,27 +50,52 @@ impl Convert {
 }
 
 /// The text of a binary.
-pub(super) fn to_text(session: &mut Session, file: File) -> Option<String> {
+fn to_text(session: &mut Session, file: File) -> Option<String> {
     let db = &session.db;
     let decoded = session.phases.run("decode", 1, || spvweld_db::binary_text(db, file))?;
-    match decoded.text {
-        Some(_) => session.add_diagnostics(decoded.diagnostics),
-        // `--allow` cannot make up for a text.
-        None => session.report.extend(decoded.diagnostics),
-    }
-    Some(decoded.text?.text)
+    Some(report_decoding(session, decoded.text, decoded.diagnostics)?.text)
 }
 
-/// A binary holds one module, so a file that has several is linked.
-pub(super) fn to_binary(session: &mut Session, file: File) -> Option<LinkOutput> {
+/// Reports what the decoder `found`, and hands its `result` on.
+pub(super) fn report_decoding<T>(
+    session: &mut Session,
+    result: Option<T>,
+    found: Vec<Diagnostic<Location>>,
+) -> Option<T> {
+    match result {
+        Some(_) => session.add_diagnostics(found),
+        // `--allow` cannot make up for a missing result.
+        None => session.report.extend(found),
+    }
+    result
+}
+
+/// Places diagnostics in `source`. In the IR of a binary, a span counts words and not bytes.
+pub(super) fn in_source(
+    db: &Database,
+    source: File,
+    found: impl Iterator<Item = Diagnostic<Position>>,
+) -> Vec<Diagnostic<Location>> {
+    let mut decoded = match source.contents(db) {
+        Contents::Binary(object) => Some(DecodedLocator::new(object)),
+        _ => None,
+    };
+    let mut locate = |position| match (position, &mut decoded) {
+        (Position::Text(span), Some(it)) => Location { file: source, position: it.position(span) },
+        (position, _) => Location { file: source, position },
+    };
+    found.map(|it| it.map_places(&mut locate)).collect()
+}
+
+/// A binary holds one module, so a file that has several is linked. `source` is the input that
+/// `file` is, or was made from.
+pub(super) fn to_binary(session: &mut Session, file: File, source: File) -> Option<LinkOutput> {
     let (db, settings) = (&session.db, session.settings());
     let Compiled { diagnostics, modules } =
         session.phases.run("compile", 1, || Compiled::of(db, file, settings.target()));
     if let [module] = &modules[..] {
         let found = diagnostics.into_iter().filter(|it| settings.reports(it, Some(Kind::Spv)));
-        session
-            .report
-            .extend(found.map(|it| it.map_places(|position| Location { file, position })));
+        session.report.extend(in_source(db, source, found));
         return Some(LinkOutput::Binary(module.object.words().to_vec()));
     }
     let options =

@@ -5,20 +5,21 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches};
-use spvweld_db::{Contents, File, Location};
+use spvweld_db::link::LinkOutput;
+use spvweld_db::{Contents, File, Position};
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_ir::{parser, printer, verifier};
+use spvweld_ir::{Body, parser, printer, verifier};
 use spvweld_passes::{Pass, Step, parse_pipeline, run_pipeline};
 use spvweld_syntax::{PART_MARKER, split_parts};
 
-use super::convert::{to_binary, to_text};
+use super::convert::{in_source, report_decoding, to_binary};
 use crate::files::{Kind, Outputs, is_stream};
 use crate::session::Session;
 use crate::streams::write_stdout;
 
 const PIPELINE: &str = "pass-pipeline";
 
-/// Fewer ops than this are verified sooner than a thread is started.
+/// Fewer ops than this are done with sooner than a thread is started.
 const MANY_OPS: usize = 2000;
 
 /// Run passes on MLIR text or a binary, in the order given. With none, verify it and print it
@@ -53,88 +54,108 @@ fn passes() -> impl Iterator<Item = &'static Pass> {
 impl Opt {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
         session.reserve_output(&self.output);
-        let Some(mut file) = session.load_one(&self.input) else { return Ok(()) };
-        let text = match file.contents(&session.db) {
-            Contents::Text(text) => text.clone(),
-            Contents::Binary(_) => {
-                let Some(text) = to_text(session, file) else { return Ok(()) };
-                // What a pass finds is shown in that text, which has no file.
-                let name = format!("{} (as text)", file.path(&session.db));
-                file = File::new(&session.db, name, Contents::from_text(&text));
-                text.into()
+        let Some(file) = session.load_one(&self.input) else { return Ok(()) };
+        if let Contents::Undecodable(_) = file.contents(&session.db) {
+            session.check(&[file]);
+            return Ok(());
+        }
+        let result = match self.emit.or(Kind::of(&self.output)).unwrap_or(Kind::Mlir) {
+            Kind::Spv if self.split_input_file => {
+                bail!("`--split-input-file` needs an output that is text")
             }
-            Contents::Undecodable(_) => {
-                session.check(&[file]);
-                return Ok(());
-            }
+            Kind::Spv => self.binary(session, file),
+            Kind::Mlir => Some(LinkOutput::Text(self.text(session, file))),
         };
-        let kind = self.emit.or(Kind::of(&self.output)).unwrap_or(Kind::Mlir);
-        let result = match self.split_input_file {
-            true if kind == Kind::Spv => bail!("`--split-input-file` needs an output that is text"),
-            true => {
-                let parts = split_parts(&text).into_iter();
-                let results = parts.map(|part| self.transform(session, file, &text, part));
-                results.collect::<Vec<_>>().join(&format!("{PART_MARKER}\n"))
-            }
-            false => self.transform(session, file, &text, (0..text.len()).into()),
-        };
+        let Some(result) = result else { return Ok(()) };
         if self.split_input_file && is_stream(&self.output) {
             // The parts are independent, so one that failed does not hide the others.
-            return write_stdout(result.as_bytes());
+            return write_stdout(&result.as_bytes());
         }
-        let binary = (kind == Kind::Spv && !session.has_failed()).then(|| {
-            // What is wrong with the result is shown in its text, which has no file.
-            let name = format!("{} (after the passes)", file.path(&session.db));
-            let printed = File::new(&session.db, name, Contents::from_text(&result));
-            to_binary(session, if self.pipeline.0.is_empty() { file } else { printed })
-        });
         let mut outputs = Outputs::default();
-        match &binary {
-            None => outputs.add(&self.output, result.as_bytes()),
-            Some(Some(binary)) => outputs.add(&self.output, binary.as_bytes()),
-            Some(None) => {}
-        }
+        outputs.add(&self.output, result.as_bytes());
         session.write(outputs)
     }
 
-    /// A `part` of `text` after the passes. It is empty if errors were reported.
-    fn transform(&self, session: &mut Session, file: File, text: &str, part: Span) -> String {
-        let options = parser::Options { keep_names: true, ..Default::default() };
-        let parser::Parse { mut body, diagnostics: mut found, .. } =
-            session.phases.run("parse", 1, || parser::parse(&text[part.range()], options));
+    /// The text of `file` after the passes. A part for which errors were reported is empty.
+    fn text(&self, session: &mut Session, file: File) -> String {
+        let parts = match file.text(&session.db).filter(|_| self.split_input_file) {
+            Some(text) => split_parts(text).into_iter().map(Some).collect(),
+            None => vec![None],
+        };
+        let print = |part| {
+            let (body, text) = self.transform(session, file, part, printer::print)?;
+            if !self.split_input_file {
+                // The process is about to end, which frees it sooner.
+                std::mem::forget(body);
+            }
+            Some(text)
+        };
+        let results = parts.into_iter().map(print).map(Option::unwrap_or_default);
+        results.reduce(|all, part| all + PART_MARKER + "\n" + &part).unwrap_or_default()
+    }
+
+    /// The binary of `file` after the passes, checked as `convert` checks one.
+    fn binary(&self, session: &mut Session, file: File) -> Option<LinkOutput> {
+        if self.pipeline.0.is_empty() && file.text(&session.db).is_some() {
+            session.start_workers();
+            return to_binary(session, file, file);
+        }
+        let (body, ()) = self.transform(session, file, None, |_| ())?;
+        let transformed = session.phases.run("encode", 1, || File::of_ir(&session.db, file, body));
+        to_binary(session, transformed, file)
+    }
+
+    /// Runs the passes on `file`, or on a `part` of its text, and `print`s the result while that
+    /// is verified. It gives nothing if errors were reported.
+    fn transform<T: Send>(
+        &self,
+        session: &mut Session,
+        file: File,
+        part: Option<Span>,
+        print: fn(&Body) -> T,
+    ) -> Option<(Body, T)> {
+        let (mut body, mut found) = read(session, file, part)?;
+        match body.op_count() < MANY_OPS {
+            true => spvweld_db::start_workers(1),
+            false => session.start_workers(),
+        }
         found.extend(session.phases.run("verify", 1, || verifier::verify_file(&body)));
         let steps = &self.pipeline.for_target(session.settings().target());
         if !found.iter().any(Diagnostic::is_error) {
             found.extend(session.phases.run("passes", 1, || run_pipeline(&mut body, steps)));
         }
-        let mut result = String::new();
+        let mut printed = None;
         if !found.iter().any(Diagnostic::is_error) {
-            match steps.is_empty() || body.op_count() < MANY_OPS {
-                true => spvweld_db::start_workers(1),
-                false => session.start_workers(),
-            }
             // A pass may leave types that do not fit, but no op that lacks the parts to be printed.
             let verify = || steps.last().map(|step| step.verify_result(&body));
             let problems;
-            (result, problems) =
-                session.phases.run("print", 1, || rayon::join(|| printer::print(&body), verify));
+            (printed, problems) =
+                session.phases.run("print", 1, || rayon::join(|| Some(print(&body)), verify));
             found.extend(problems.into_iter().flatten());
         }
-        let has_errors = found.iter().any(Diagnostic::is_error);
-        let locate = |span: Span| Location::text(file, span.shifted(part.start));
-        let found = found.into_iter().map(|it| it.map_places(locate));
-        if has_errors {
+        let position = |span: Span| Position::Text(span.shifted(part.unwrap_or_default().start));
+        let found = found.into_iter().map(|it| it.map_places(position));
+        let found = in_source(&session.db, file, found);
+        if found.iter().any(Diagnostic::is_error) {
             // `--allow` cannot make such a body fit for use.
             session.report.extend(found);
-            return String::new();
+            return None;
         }
         session.add_diagnostics(found);
-        if !self.split_input_file {
-            // The process is about to end, which frees it sooner.
-            std::mem::forget(body);
-        }
-        result
+        Some((body, printed?))
     }
+}
+
+/// The IR of a binary, or of a text or a `part` of it, with what the parser found.
+fn read(session: &mut Session, file: File, part: Option<Span>) -> Option<(Body, Vec<Diagnostic>)> {
+    if let Some(text) = file.text(&session.db) {
+        let text = part.map_or(&text[..], |part| &text[part.range()]);
+        let options = parser::Options { keep_names: true, ..Default::default() };
+        let parse = session.phases.run("parse", 1, || parser::parse(text, options));
+        return Some((parse.body, parse.diagnostics));
+    }
+    let decoded = session.phases.run("decode", 1, || spvweld_db::binary_ir(&session.db, file))?;
+    report_decoding(session, decoded.body, decoded.diagnostics).map(|body| (body, Vec::new()))
 }
 
 /// The passes of the command line, in its order.
