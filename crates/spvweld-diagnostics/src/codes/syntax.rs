@@ -1,16 +1,20 @@
 //! Input that cannot be read.
 
 codes! {
-    /// The text breaks MLIR's grammar, or the syntax of the op that it is in.
+    /// The text breaks the grammar of MLIR or of SPIR-V assembly, or the syntax of the op or instruction that it is in.
     UNEXPECTED = "syntax/unexpected", Error;
     /// A brace, bracket or string is opened and never closed.
     UNCLOSED = "syntax/unclosed", Error;
-    /// The dialect has no op, type or attribute of this name.
+    /// The dialect has no op, type or attribute of this name, or the Khronos grammar has no such instruction or set.
     UNKNOWN_NAME = "syntax/unknown-name", Error;
     /// The word is not one of the enumerants that this place takes.
     UNKNOWN_ENUMERANT = "syntax/unknown-enumerant", Error;
     /// The literal does not fit the type that it is given.
     LITERAL = "syntax/literal", Error;
+    /// SPIR-V assembly uses an id that no instruction defines. Only its first use is reported.
+    UNDEFINED_ID = "syntax/undefined-id", Error;
+    /// Two instructions of SPIR-V assembly have the same result id.
+    REDEFINED_ID = "syntax/redefined-id", Error;
     /// The input is past one of the documented limits, such as the depth of nesting.
     LIMIT = "syntax/limit", Error;
     /// The file is neither UTF-8 text nor a SPIR-V binary.

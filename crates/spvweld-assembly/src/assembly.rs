@@ -1,0 +1,94 @@
+//! Assembled words, and the way back from them to the text.
+
+use spvweld_binary::HEADER_WORDS;
+use spvweld_diagnostics::{Diagnostic, Span};
+
+use crate::lexer::{Lexer, is_name_byte};
+
+/// What [`crate::assemble`] makes of a text. It does not borrow the text, so the methods that
+/// look something up take the same text again.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Assembly {
+    /// The module, with its header. An instruction that could not be read is left out, so rules
+    /// should be checked only if there are no errors.
+    pub words: Vec<u32>,
+    /// Every mistake, in the order of the text. An id that is undefined or defined twice does not
+    /// change the words.
+    pub errors: Vec<Diagnostic>,
+    /// For each word, where its token starts.
+    pub(crate) token_starts: Vec<u32>,
+    /// The offset of the first word of each instruction.
+    pub(crate) instruction_offsets: Vec<u32>,
+    /// For each id, where its definition or else its first use starts.
+    pub(crate) id_starts: Vec<u32>,
+    /// The comment that gave the version.
+    pub(crate) version_comment: Span,
+}
+
+impl Assembly {
+    /// The text of the word at `offset`: its operand, or the whole instruction for a first word.
+    /// A word of the header is placed at the comment that gave the version, else at the start.
+    pub fn span_of_word(&self, text: &str, offset: u32) -> Span {
+        match self.token_starts.get(offset as usize) {
+            Some(&start)
+                if offset as usize >= HEADER_WORDS
+                    && self.instruction_offsets.binary_search(&offset).is_err() =>
+            {
+                token_at(text, start)
+            }
+            _ => self.span_of_instruction(text, offset),
+        }
+    }
+
+    /// The instruction that has the word at `offset`, from its result id to its last operand.
+    /// Past the last word, it is the last instruction.
+    pub fn span_of_instruction(&self, text: &str, offset: u32) -> Span {
+        let next = self.instruction_offsets.partition_point(|&first| first <= offset);
+        let Some(index) = next.checked_sub(1) else { return self.version_comment };
+        let end =
+            self.instruction_offsets.get(next).map_or(self.token_starts.len(), |&it| it as usize);
+        let starts =
+            self.token_starts[self.instruction_offsets[index] as usize..end].iter().copied();
+        let (first, last) = (starts.clone().min().unwrap_or(0), starts.max().unwrap_or(0));
+        Span::new(first, token_at(text, last).end)
+    }
+
+    /// The `%name` that defines `id`, or else its first use.
+    pub fn span_of_id(&self, text: &str, id: u32) -> Option<Span> {
+        self.id_starts.get(id as usize).filter(|_| id != 0).map(|&start| token_at(text, start))
+    }
+
+    /// The name that the text gives to `id`, with its `%`.
+    pub fn name_of_id<'a>(&self, text: &'a str, id: u32) -> Option<&'a str> {
+        text.get(self.span_of_id(text, id)?.range())
+    }
+
+    /// The id that has `name`, given with its `%`. This is a linear search.
+    pub fn id_named(&self, text: &str, name: &str) -> Option<u32> {
+        (1..self.id_starts.len() as u32).find(|&id| self.name_of_id(text, id) == Some(name))
+    }
+
+    /// `message`, which is about the words, with each `%12` replaced by that id's name in the text.
+    pub fn with_names(&self, text: &str, message: &str) -> String {
+        replace_ids(message, |id| self.name_of_id(text, id))
+    }
+}
+
+fn token_at(text: &str, start: u32) -> Span {
+    Lexer::at(text, start as usize).next_token().span
+}
+
+/// Replaces each `%` and number in `message` by what `name_of` gives, which includes the `%`.
+pub(crate) fn replace_ids<'a>(message: &str, name_of: impl Fn(u32) -> Option<&'a str>) -> String {
+    let mut pieces = message.split('%');
+    let mut replaced = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (number, rest) =
+            piece.split_at(piece.bytes().take_while(|&it| is_name_byte(it)).count());
+        replaced.extend(match number.parse().ok().and_then(&name_of) {
+            Some(name) => [name, rest],
+            None => ["%", piece],
+        });
+    }
+    replaced
+}

@@ -1,0 +1,146 @@
+//! The ids of a text, numbered in the order in which their words are written, as in spirv-as.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::lexer::is_id_name;
+
+/// Marks an id that no readable instruction defines.
+const NOT_DEFINED: u32 = 0;
+/// Marks an id that a broken or raw instruction may define, so its uses are not reported.
+const MAYBE_DEFINED: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Definition {
+    Missing,
+    Unreadable,
+    /// The word offset of the instruction.
+    At(u32),
+}
+
+pub(super) struct Ids<'a> {
+    text: &'a [u8],
+    by_name: FxHashMap<&'a [u8], u32>,
+    /// The id for each name that is a decimal number, or zero. Most names are, and need no hashing.
+    by_number: Vec<u32>,
+    /// Larger numbers go into `by_name`, so that memory follows the size of the text.
+    number_limit: usize,
+    /// For each id, where its definition or else its first use starts in the text.
+    pub(super) starts: Vec<u32>,
+    /// For each id, the word offset of its definition, or one of the marks.
+    definitions: Vec<u32>,
+}
+
+impl<'a> Ids<'a> {
+    pub(super) fn new(text: &'a str) -> Ids<'a> {
+        Ids {
+            text: text.as_bytes(),
+            by_name: FxHashMap::default(),
+            by_number: Vec::new(),
+            number_limit: 1024 + text.len() / 8,
+            starts: vec![0],
+            definitions: vec![MAYBE_DEFINED],
+        }
+    }
+
+    pub(super) fn bound(&self) -> u32 {
+        self.starts.len() as u32
+    }
+
+    /// The id that the bytes after a `%` name, unless they are not a valid name. Its token is at `start`.
+    #[inline(always)]
+    pub(super) fn intern(&mut self, name: Range<usize>, start: u32) -> Option<u32> {
+        match decimal(self.text, name.clone()).filter(|&number| number < self.number_limit) {
+            Some(number) => {
+                if number >= self.by_number.len() {
+                    self.by_number.resize(number + 1024, 0);
+                }
+                if self.by_number[number] == 0 {
+                    self.by_number[number] = self.add(start);
+                }
+                Some(self.by_number[number])
+            }
+            None => self.intern_name(&self.text[name], start),
+        }
+    }
+
+    #[inline(never)]
+    fn intern_name(&mut self, name: &'a [u8], start: u32) -> Option<u32> {
+        if let Some(&id) = self.by_name.get(name) {
+            return Some(id);
+        }
+        let id = str::from_utf8(name).is_ok_and(is_id_name).then(|| self.add(start))?;
+        self.by_name.insert(name, id);
+        Some(id)
+    }
+
+    /// The ids whose names are not plain numbers, in no order.
+    pub(super) fn named(&self) -> impl Iterator<Item = (&'a str, u32)> {
+        self.by_name.iter().filter_map(|(&name, &id)| Some((str::from_utf8(name).ok()?, id)))
+    }
+
+    #[inline]
+    fn add(&mut self, start: u32) -> u32 {
+        self.starts.push(start);
+        self.definitions.push(NOT_DEFINED);
+        self.bound() - 1
+    }
+
+    #[inline]
+    pub(super) fn definition(&self, id: u32) -> Definition {
+        match self.definitions.get(id as usize) {
+            None | Some(&NOT_DEFINED) => Definition::Missing,
+            Some(&MAYBE_DEFINED) => Definition::Unreadable,
+            Some(&offset) => Definition::At(offset),
+        }
+    }
+
+    #[inline]
+    pub(super) fn define(&mut self, id: u32, start: u32, word_offset: u32) {
+        self.starts[id as usize] = start;
+        self.definitions[id as usize] = word_offset;
+    }
+
+    /// Notes that an instruction which is not understood may define `id`.
+    pub(super) fn excuse(&mut self, id: u32) {
+        let definition = &mut self.definitions[id as usize];
+        *definition = MAYBE_DEFINED.max(*definition);
+    }
+}
+
+/// The value of a name of up to eight digits. `%01` and `%1` are different ids, so a leading zero
+/// is refused. The digits are combined in pairs, since a loop over them is mispredicted.
+#[inline(always)]
+fn decimal(text: &[u8], name: Range<usize>) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    if !(1..=8).contains(&name.len()) || !matches!(text[name.start], b'1'..=b'9') {
+        return None;
+    }
+    let bytes = text[name.start..].first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 8];
+        padded[..name.len()].copy_from_slice(&text[name.clone()]);
+        padded
+    });
+    let digits = (u64::from_le_bytes(bytes) ^ (ONES * u64::from(b'0'))) << (64 - 8 * name.len());
+    if (digits | digits.wrapping_add(ONES * 6)) & (ONES * 0xf0) != 0 {
+        return None;
+    }
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let quads = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    Some((quads.wrapping_mul(10_000 << 32 | 1) >> 32) as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_plain_numbers_are_decimal() {
+        let decimal = |name: &str| super::decimal(name.as_bytes(), 0..name.len());
+        for number in [1, 9, 10, 4_194_303, 12_345_678, 99_999_999] {
+            assert_eq!(decimal(&number.to_string()), Some(number));
+        }
+        for name in ["", "0", "01", "1a", "1:", "1/", "1_0", "1é", "123456789"] {
+            assert_eq!(decimal(name), None);
+        }
+    }
+}

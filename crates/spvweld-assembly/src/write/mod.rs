@@ -1,0 +1,316 @@
+//! From words to text.
+
+mod names;
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use spvweld_binary::{
+    Definitions, HEADER_WORDS, Instruction, Malformed, Operand, instructions, walk_operands,
+    words_as_bytes,
+};
+use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::syntax;
+use spvweld_spec::grammar::{self, Category, Kind, Quantifier};
+use spvweld_spec::spirv::{MAGIC_NUMBER, Op};
+
+use self::names::Names;
+use crate::assembly::replace_ids;
+use crate::indent;
+use crate::number::NumberType;
+
+/// The text of a module, laid out and with ids named as by spirv-dis.
+///
+/// An instruction that does not follow the grammar is an error. Assembling renumbers the ids, so
+/// no text would keep the meaning of words that may or may not be ids.
+pub fn disassemble(words: &[u32]) -> Result<String, Malformed> {
+    let malformed = |offset, message| Box::new(Diagnostic::new(syntax::BINARY, offset, message));
+    let &[MAGIC_NUMBER, version, generator, bound, schema, ..] = words else {
+        return Err(malformed(0, "this does not start with the header of a SPIR-V module"));
+    };
+    let [_, major, minor, _] = version.to_be_bytes();
+    let (tool, tool_version) = (generator >> 16, generator & 0xffff);
+    let mut text = String::with_capacity(12 * words.len());
+    _ = writeln!(text, "; SPIR-V\n; Version: {major}.{minor}\n; Generator: {tool}; {tool_version}");
+    _ = writeln!(text, "; Bound: {bound}\n; Schema: {schema}");
+    let disassembler = Disassembler::new(words);
+    let mut end = HEADER_WORDS as u32;
+    for instruction in instructions(words) {
+        let mut line = Line::new(&disassembler, instruction, &mut text);
+        indent(
+            line.text,
+            instruction.result_id().map_or(0, |id| disassembler.name_length(id) + " = ".len()),
+        );
+        line.write(|_, _| {})?;
+        text.push('\n');
+        end = instruction.end();
+    }
+    match end as usize == words.len() {
+        true => Ok(text),
+        false => Err(malformed(
+            end,
+            "this instruction's word count is zero or passes the end of the binary",
+        )),
+    }
+}
+
+/// Quotes single instructions of a binary, which need not be well formed. Making one takes a pass
+/// over the words, so one should serve all the diagnostics of a binary.
+pub struct Disassembler<'a> {
+    words: &'a [u32],
+    definitions: Definitions,
+    names: Names,
+    /// Where each instruction starts, and then where the readable ones end. Found on first use.
+    offsets: std::sync::OnceLock<Vec<u32>>,
+}
+
+/// One instruction as assembly, without indentation or a final line break.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excerpt {
+    /// The word offset of the instruction.
+    pub offset: u32,
+    /// It has line breaks only where a string does.
+    pub text: String,
+    /// The bytes of `text` that stand for the word that was asked for. For the first word of an
+    /// instruction, that is all of them.
+    pub marked: Range<usize>,
+}
+
+impl<'a> Disassembler<'a> {
+    pub fn new(words: &'a [u32]) -> Disassembler<'a> {
+        let mut definitions = Definitions::default();
+        definitions.scan(words);
+        let names = Names::of(words, &definitions);
+        Disassembler { words, definitions, names, offsets: Default::default() }
+    }
+
+    /// The instruction that has the word at `offset`, with that word's operand marked. Words that
+    /// do not follow the grammar are shown as `!` immediates. There is none for the header, nor
+    /// past the first word of an instruction whose word count is zero.
+    pub fn excerpt(&self, offset: u32) -> Option<Excerpt> {
+        let offsets = self.offsets.get_or_init(|| {
+            let all = instructions(self.words);
+            [all.offset()].into_iter().chain(all.map(Instruction::end)).collect()
+        });
+        let start = offsets[offsets.partition_point(|&start| start <= offset).checked_sub(1)?];
+        let rest = self.words.get(start as usize..)?;
+        let word_count = ((*rest.first()? >> 16) as usize).clamp(1, rest.len());
+        let index = Some((offset - start) as usize).filter(|&index| index < word_count)?;
+        let mut text = String::new();
+        let mut marked = None;
+        let instruction = Instruction { offset: start, words: &rest[..word_count] };
+        _ = Line::new(self, instruction, &mut text).write(|words, bytes| {
+            if words.contains(&index) {
+                marked = Some(bytes);
+            }
+        });
+        Some(Excerpt { offset: start, marked: marked.unwrap_or(0..text.len()), text })
+    }
+
+    /// The instruction that defines `id`, with its result id marked.
+    pub fn definition(&self, id: u32) -> Option<Excerpt> {
+        let instruction = self.definitions.get(self.words, id)?;
+        self.excerpt(instruction.offset + instruction.result_index()? as u32)
+    }
+
+    /// `message` with each `%12` replaced by the name that the excerpts have for that id.
+    pub fn with_names(&self, message: &str) -> String {
+        replace_ids(message, |id| self.names.get(id))
+    }
+
+    fn name_length(&self, id: u32) -> usize {
+        self.names.get(id).map_or_else(|| 2 + id.checked_ilog10().unwrap_or(0) as usize, str::len)
+    }
+}
+
+/// Writes one instruction.
+struct Line<'a> {
+    module: &'a Disassembler<'a>,
+    instruction: Instruction<'a>,
+    text: &'a mut String,
+    /// Whether a `!` immediate has been written, after which a reader no longer follows the grammar.
+    is_raw: bool,
+}
+
+impl<'a> Line<'a> {
+    fn new(
+        module: &'a Disassembler<'a>,
+        instruction: Instruction<'a>,
+        text: &'a mut String,
+    ) -> Line<'a> {
+        Line { module, instruction, text, is_raw: false }
+    }
+
+    /// Tells `wrote` the word indices and the bytes of each operand. Every word is written, even
+    /// if the result is an error.
+    #[inline]
+    fn write(
+        &mut self,
+        mut wrote: impl FnMut(Range<usize>, Range<usize>),
+    ) -> Result<(), Malformed> {
+        let instruction = self.instruction;
+        if let (Some(index), Some(id)) = (instruction.result_index(), instruction.result_id()) {
+            let start = self.text.len();
+            self.id(id);
+            wrote(index..index + 1, start..self.text.len());
+            self.text.push_str(" = ");
+        }
+        match grammar::instruction(instruction.opcode()) {
+            Some(row) => {
+                self.text.push_str("Op");
+                self.text.push_str(row.name);
+            }
+            None => {
+                _ = write!(
+                    self.text,
+                    "OpUnknown({}, {})",
+                    instruction.opcode(),
+                    instruction.words[0] >> 16
+                )
+            }
+        }
+        let mut next_index = 1;
+        let outcome =
+            walk_operands(self.module.words, &self.module.definitions, instruction, |operand| {
+                next_index = operand.index + operand.words.len();
+                if operand.kind != Kind::IdResult {
+                    self.text.push(' ');
+                    let start = self.text.len();
+                    self.operand(operand);
+                    wrote(operand.index..next_index, start..self.text.len());
+                }
+            });
+        for index in next_index..instruction.words.len() {
+            self.text.push(' ');
+            let start = self.text.len();
+            self.immediates(&instruction.words[index..=index]);
+            wrote(index..index + 1, start..self.text.len());
+        }
+        outcome
+    }
+
+    #[inline]
+    fn id(&mut self, id: u32) {
+        match self.module.names.get(id) {
+            Some(name) => self.text.push_str(name),
+            None => {
+                self.text.push('%');
+                self.text.push_str(itoa::Buffer::new().format(id));
+            }
+        }
+    }
+
+    #[inline]
+    fn operand(&mut self, operand: Operand<'_>) {
+        if operand.kind.category() == Category::Id {
+            self.id(operand.value());
+        } else if self.is_raw || self.spelled(operand).is_none() {
+            self.immediates(operand.words);
+        }
+    }
+
+    #[cold]
+    fn immediates(&mut self, words: &[u32]) {
+        self.is_raw = true;
+        for (index, word) in words.iter().enumerate() {
+            let space = if index == 0 { "" } else { " " };
+            _ = match word {
+                0..=0xffff => write!(self.text, "{space}!{word}"),
+                _ => write!(self.text, "{space}!{word:#010x}"),
+            };
+        }
+    }
+
+    /// Writes a literal or an enumerant, unless it has no spelling that reads back as the same words.
+    fn spelled(&mut self, operand: Operand<'_>) -> Option<()> {
+        let (kind, value) = (operand.kind, operand.value());
+        let number_type = match kind {
+            Kind::LiteralString => return self.string(operand.words),
+            Kind::LiteralExtInstInteger => return self.extended_instruction(operand),
+            Kind::LiteralSpecConstantOpInteger => {
+                let row =
+                    grammar::instruction(value).filter(|row| crate::read::is_specializable(row))?;
+                self.text.push_str(row.name);
+                return Some(());
+            }
+            Kind::LiteralContextDependentNumber => self.number_type(self.instruction.word(1))?,
+            Kind::LiteralInteger if self.instruction.is(Op::Switch) => {
+                let selector = self.earlier_definition(self.instruction.word(1))?;
+                self.number_type(selector.result_type()?)
+                    .filter(|it| matches!(it, NumberType::Integer { .. }))?
+            }
+            Kind::LiteralInteger => NumberType::U32,
+            Kind::LiteralFloat => NumberType::F32,
+            _ if kind.category() == Category::BitEnum && value != 0 => {
+                return self.mask(kind, value);
+            }
+            _ => {
+                self.text.push_str(kind.enumerant(value)?.name);
+                return Some(());
+            }
+        };
+        number_type.write(operand.words, self.text).then_some(())
+    }
+
+    /// A reader makes one pass, so it knows only the definitions before this instruction.
+    fn earlier_definition(&self, id: u32) -> Option<Instruction<'a>> {
+        let definition = self.module.definitions.get(self.module.words, id)?;
+        (definition.offset < self.instruction.offset).then_some(definition)
+    }
+
+    fn number_type(&self, id: u32) -> Option<NumberType> {
+        NumberType::declared_by(self.earlier_definition(id)?)
+    }
+
+    fn mask(&mut self, kind: Kind, bits: u32) -> Option<()> {
+        let start = self.text.len();
+        let mut rest = bits;
+        while rest != 0 {
+            let Some(enumerant) = kind.enumerant(1 << rest.trailing_zeros()) else {
+                self.text.truncate(start);
+                return None;
+            };
+            if rest != bits {
+                self.text.push('|');
+            }
+            self.text.push_str(enumerant.name);
+            rest &= rest - 1;
+        }
+        Some(())
+    }
+
+    fn string(&mut self, words: &[u32]) -> Option<()> {
+        let bytes = words_as_bytes(words);
+        let mut rest = str::from_utf8(&bytes[..memchr::memchr(0, &bytes)?]).ok()?;
+        self.text.push('"');
+        while let Some(index) = memchr::memchr2(b'"', b'\\', rest.as_bytes()) {
+            self.text.extend([&rest[..index], "\\", &rest[index..=index]]);
+            rest = &rest[index + 1..];
+        }
+        self.text.extend([rest, "\""]);
+        Some(())
+    }
+
+    fn extended_instruction(&mut self, operand: Operand<'_>) -> Option<()> {
+        let import = self.instruction.word(operand.index - 1);
+        self.earlier_definition(import)?;
+        let set = self.module.definitions.extended_set(self.module.words, import);
+        // spirv-as 2026.4 does not know the names of this set.
+        let set = set.filter(|set| set.name != "NonSemantic.DebugBreak");
+        // A non-semantic instruction may lack operands that its name would make a reader ask for.
+        let operand_count = self.instruction.words.len() - operand.index - 1;
+        let row = set.and_then(|set| set.instruction(operand.value())).filter(|row| {
+            let required =
+                row.operands.iter().filter(|it| it.quantifier == Quantifier::One).count();
+            let has_pairs =
+                row.operands.last().is_some_and(|it| it.kind.category() == Category::Composite);
+            operand_count >= required
+                && (!has_pairs || (operand_count - required).is_multiple_of(2))
+        });
+        match row {
+            Some(row) => self.text.push_str(row.name),
+            None => self.text.push_str(itoa::Buffer::new().format(operand.value())),
+        }
+        Some(())
+    }
+}
