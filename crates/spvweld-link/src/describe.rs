@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
-use spvweld_binary::Decoration;
+use spvweld_binary::AppliedDecoration;
+use spvweld_binary::view::{self, View};
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{self, Op};
 
 use crate::graph::{Graph, Node, Role};
+use crate::structure::constant_bits;
 
 /// How many parts of a type a message spells out.
 const MAX_PARTS: usize = 48;
@@ -15,7 +17,7 @@ pub(crate) fn enumerant(kind: Kind, value: u32) -> String {
     kind.enumerant(value).map_or_else(|| value.to_string(), |it| it.name.to_owned())
 }
 
-pub(crate) fn describe_decoration(decoration: Decoration<'_>) -> String {
+pub(crate) fn describe_decoration(decoration: AppliedDecoration<'_>) -> String {
     let kind = enumerant(Kind::Decoration, decoration.kind());
     let parameters =
         Kind::Decoration.enumerant(decoration.kind()).map_or(&[][..], |it| it.parameters);
@@ -41,18 +43,20 @@ impl Graph<'_> {
 
     /// The type of a function, variable or constant.
     pub(crate) fn type_node(&self, node: Node) -> Node {
-        self.operand(node, if self.instruction(node).is(Op::Function) { 4 } else { 1 })
+        let instruction = self.instruction(node);
+        let of_function = view::Function::of(instruction).map(view::Function::function_type);
+        self.unit(node).node(of_function.or(instruction.result_type()).unwrap_or(0))
     }
 
     pub(crate) fn describe_type_of(&self, node: Node) -> String {
-        let mut printer = Printer::new(self);
+        let mut printer = TypeDescriber::new(self);
         printer.part(self.type_node(node));
         printer.text
     }
 
     /// A variable or constant with all that decides whether it merges.
     pub(crate) fn describe_fully(&self, node: Node) -> String {
-        let mut printer = Printer::new(self);
+        let mut printer = TypeDescriber::new(self);
         printer.part(self.type_node(node));
         if self[node].role == Role::SpecConstant {
             printer.text += " = ";
@@ -63,15 +67,15 @@ impl Graph<'_> {
     }
 }
 
-struct Printer<'a> {
+struct TypeDescriber<'a> {
     graph: &'a Graph<'a>,
     text: String,
     parts_left: usize,
 }
 
-impl<'a> Printer<'a> {
-    fn new(graph: &'a Graph<'a>) -> Printer<'a> {
-        Printer { graph, text: String::new(), parts_left: MAX_PARTS }
+impl<'a> TypeDescriber<'a> {
+    fn new(graph: &'a Graph<'a>) -> TypeDescriber<'a> {
+        TypeDescriber { graph, text: String::new(), parts_left: MAX_PARTS }
     }
 
     fn write(&mut self, arguments: std::fmt::Arguments<'_>) {
@@ -87,36 +91,35 @@ impl<'a> Printer<'a> {
         let instruction = graph.instruction(node);
         match instruction.op() {
             Op::TypeInt => {
-                let is_text = graph.unit(node).input.is_text();
-                let sign = if instruction.word(3) == 1 {
-                    "s"
-                } else if is_text {
-                    ""
-                } else {
-                    "u"
+                let integer = instruction.view::<view::TypeInt>();
+                let sign = match integer.signedness() {
+                    1 => "s",
+                    _ if graph.unit(node).input.is_text() => "",
+                    _ => "u",
                 };
-                self.write(format_args!("{sign}i{}", instruction.word(2)));
+                self.write(format_args!("{sign}i{}", integer.width()));
             }
-            Op::TypeFloat if instruction.words.len() == 3 => {
-                self.write(format_args!("f{}", instruction.word(2)));
+            Op::TypeFloat
+                if instruction.view::<view::TypeFloat>().floating_point_encoding().is_none() =>
+            {
+                self.write(format_args!("f{}", instruction.view::<view::TypeFloat>().width()));
             }
             Op::TypePointer => {
                 self.text += "ptr<";
-                self.part(graph.operand(node, 3));
-                self.write(format_args!(
-                    ", {}>",
-                    enumerant(Kind::StorageClass, instruction.word(2))
-                ));
+                self.part(graph.operand(node, view::TypePointer::POINTEE));
+                let class = instruction.word(view::TypePointer::STORAGE_CLASS);
+                self.write(format_args!(", {}>", enumerant(Kind::StorageClass, class)));
             }
             Op::TypeFunction => {
-                self.operands(node, 3, ["(", ") -> "]);
-                self.part(graph.operand(node, 2));
+                self.operands(node, view::TypeFunction::PARAMETER_TYPES, ["(", ") -> "]);
+                self.part(graph.operand(node, view::TypeFunction::RETURN_TYPE));
             }
             _ if graph[node].role != Role::Type => return self.value(node),
             _ => {
                 self.text += &instruction.name().trim_start_matches("Type").to_lowercase();
-                if instruction.words.len() > 2 {
-                    self.operands(node, 2, ["<", ">"]);
+                let first = instruction.result_index().unwrap_or(0) + 1;
+                if instruction.words.len() > first {
+                    self.operands(node, first, ["<", ">"]);
                 }
             }
         }
@@ -143,14 +146,14 @@ impl<'a> Printer<'a> {
             Op::SpecConstantTrue | Op::ConstantTrue => self.text += "true",
             Op::SpecConstantFalse | Op::ConstantFalse => self.text += "false",
             Op::SpecConstant | Op::Constant => {
-                let bits = u64::from(instruction.word(4)) << 32 | u64::from(instruction.word(3));
-                let of = self.graph.instruction(self.graph.operand(node, 1));
-                self.text += &match (of.op(), of.word(2), of.word(3)) {
-                    (Op::TypeFloat, 32, _) => format!("{:?}", f32::from_bits(bits as u32)),
-                    (Op::TypeFloat, 64, _) => format!("{:?}", f64::from_bits(bits)),
-                    (Op::TypeFloat, ..) => format!("{bits:#x}"),
-                    (_, 64, 1) => (bits as i64).to_string(),
-                    (_, _, 1) => (bits as i32).to_string(),
+                let bits = constant_bits(instruction.view::<view::AnyScalarConstant>().value());
+                let of = self.graph.unit(node).object.types().of_result(instruction);
+                self.text += &match (of.op(), of.width()) {
+                    (Op::TypeFloat, Some(32)) => format!("{:?}", f32::from_bits(bits as u32)),
+                    (Op::TypeFloat, Some(64)) => format!("{:?}", f64::from_bits(bits)),
+                    (Op::TypeFloat, _) => format!("{bits:#x}"),
+                    (_, Some(64)) if of.is_signed() => (bits as i64).to_string(),
+                    _ if of.is_signed() => (bits as i32).to_string(),
                     _ => bits.to_string(),
                 };
             }
@@ -159,7 +162,7 @@ impl<'a> Printer<'a> {
     }
 
     fn decorations(&mut self, node: Node, member: Option<u32>) {
-        let is_shown = |it: &Decoration<'_>| {
+        let is_shown = |it: &AppliedDecoration<'_>| {
             it.member == member && !it.is(spirv::Decoration::LinkageAttributes)
         };
         let shown: Vec<_> =

@@ -6,7 +6,7 @@ use spvweld_spec::{Target, Version};
 
 /// One module of a link.
 #[derive(Clone, Copy, Debug)]
-pub struct Input<'a> {
+pub struct LinkInput<'a> {
     /// Its file's path as the user wrote it, for messages and for `EntryNames::Qualify`.
     pub name: &'a str,
     pub object: &'a Object,
@@ -36,9 +36,9 @@ pub struct SymbolName {
     pub name: String,
 }
 
-impl<'a> Input<'a> {
-    pub fn new(name: &'a str, object: &'a Object, form: Form) -> Input<'a> {
-        Input { name, object, form, is_incomplete: false, symbol_names: &[], distinctions: &[] }
+impl<'a> LinkInput<'a> {
+    pub fn new(name: &'a str, object: &'a Object, form: Form) -> LinkInput<'a> {
+        LinkInput { name, object, form, is_incomplete: false, symbol_names: &[], distinctions: &[] }
     }
 
     pub(crate) fn is_text(&self) -> bool {

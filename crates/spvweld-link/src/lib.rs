@@ -23,7 +23,9 @@ mod structure;
 mod threads;
 mod verify;
 
-pub use input::{Distinction, EntryNames, Form, Input, Options, Place, SymbolName};
+// The database still imports this type under its short name.
+pub use input::LinkInput as Input;
+pub use input::{Distinction, EntryNames, Form, LinkInput, Options, Place, SymbolName};
 pub use plan::{Fate, Origins, Plan, PlannedEntryPoint, Symbol, SymbolId, SymbolKind, Triple};
 pub use resolve::{Numbering, Resolution, resolve};
 pub use rewrite::FlagChange;

@@ -4,7 +4,7 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
-use spvweld_binary::{Decoration, Object};
+use spvweld_binary::{AppliedDecoration, Id, Instruction, Object, view};
 use spvweld_spec::spirv::{self, Op};
 
 use crate::graph::{Graph, Node, NodeMap, Role};
@@ -20,7 +20,7 @@ pub(crate) struct Structure {
 impl Structure {
     pub(crate) fn read(&mut self, graph: &Graph<'_>, node: Node) {
         self.read_undecorated(graph, node);
-        let is_linkage = |it: &Decoration<'_>| it.is(spirv::Decoration::LinkageAttributes);
+        let is_linkage = |it: &AppliedDecoration<'_>| it.is(spirv::Decoration::LinkageAttributes);
         let unit = graph.unit(node);
         let mut decorations: Vec<_> =
             graph.decorations(node).filter(|it| !is_linkage(it)).collect();
@@ -56,7 +56,8 @@ impl Structure {
             && graph.instruction(length).is(Op::Constant)
         {
             self.operands.remove(1);
-            self.words.extend([3, 4].map(|index| graph.instruction(length).word(index)));
+            let bits = constant_bits(graph.instruction(length).view::<view::Constant>().value());
+            self.words.extend([bits as u32, (bits >> 32) as u32]);
         }
     }
 }
@@ -64,7 +65,7 @@ impl Structure {
 /// Appends what a decoration says of its target, with each id put through `map_id`.
 pub(crate) fn push_decoration(
     object: &Object,
-    decoration: Decoration<'_>,
+    decoration: AppliedDecoration<'_>,
     words: &mut Vec<u32>,
     mut map_id: impl FnMut(u32) -> u32,
 ) {
@@ -82,12 +83,31 @@ pub(crate) fn push_names(graph: &Graph<'_>, node: Node, words: &mut Vec<u32>) {
     let mut names: Vec<_> = graph.names(node).collect();
     names.sort_by_key(|name| name.member);
     for name in names {
-        words.push(name.instruction.word(0));
-        words.extend(name.instruction.words_from(2));
+        push_with_target(name.instruction, 0, words);
     }
 }
 
-/// Which types and constants have met through an import or a merged variable, and so are one.
+/// Appends a copy of a name or decoration instruction that has another target.
+#[inline]
+pub(crate) fn push_with_target(annotation: Instruction<'_>, target: Id, words: &mut Vec<u32>) {
+    let start = words.len();
+    words.extend(annotation.words);
+    // Every kind of name and decoration has its target where `OpName` does.
+    words[start + view::Name::TARGET] = target;
+}
+
+/// The low 64 bits of a scalar constant's value, whose low-order word comes first.
+#[inline]
+pub(crate) fn constant_bits(value: &[u32]) -> u64 {
+    match *value {
+        [] => 0,
+        [low] => low.into(),
+        [low, high, ..] => (u64::from(high) << 32) | u64::from(low),
+    }
+}
+
+/// A union-find of types and constants. Two of them "meet", and become one, when an import or a
+/// merged variable has one of them where its counterpart has the other.
 pub(crate) struct Meetings {
     /// A forest in which each root is the first node of its tree.
     parents: NodeMap<Node>,
@@ -109,7 +129,7 @@ const FOLLOWED_POINTERS: usize = 16;
 /// What a definition is made of, short of the pointers in it.
 struct Digest {
     hash: u64,
-    /// The first few of those.
+    /// The first few pointer types in the definition.
     pointers: Vec<Node>,
 }
 

@@ -2,6 +2,7 @@
 //! library's instruction that the stage of its caller does not have.
 
 use spvweld_binary::Object;
+use spvweld_binary::view;
 use spvweld_diagnostics::codes;
 use spvweld_spec::{Capability, Extension, Target, Triple, spirv};
 use spvweld_validate::{check_binary, check_support};
@@ -22,7 +23,8 @@ impl Plan<'_> {
         let is_unchanged = |unit: &Unit<'_>| {
             !unit.is_rewritten()
                 && unit.object.version() == self.triple.version
-                && unit.object.memory_model().word(1) == self.addressing_model()
+                && unit.object.memory_model().word(view::MemoryModel::ADDRESSING_MODEL)
+                    == self.addressing_model()
         };
         if resolution.replacements.has_linked() || !units.iter().all(is_unchanged) {
             return false;
@@ -71,12 +73,13 @@ impl Plan<'_> {
     }
 }
 
-/// Any other warning has been given for its input.
+/// Whether to report a finding on the output. Other warnings were already given for the inputs.
 fn is_reported(found: &spvweld_diagnostics::Diagnostic<u32>) -> bool {
     found.is_error() || found.code == codes::target::UNREGISTERED
 }
 
-/// The target for what is to be linked further, which drops these before any device sees them.
+/// Adds the linkage capabilities and extensions to a target, for a module that will be linked
+/// further. The last link drops them before any device sees them.
 pub fn with_linkage(mut target: Target) -> Target {
     target.supported.capabilities.insert(spirv::Capability::WeakLinkageAMD);
     target.supported.extensions.insert(const { Extension::of("SPV_AMD_weak_linkage") });

@@ -42,8 +42,19 @@ pub struct Placement {
     footprint: Footprint,
 }
 
-/// The footprints of types, each struct worked out once. These recurse, so the caller must have
-/// checked that types nest within the limit and do not contain themselves.
+impl Placement {
+    /// Each Location and Component that is taken, in rising order. A huge array has billions.
+    pub fn components(self) -> impl Iterator<Item = (u32, u32)> {
+        let Footprint { count, masks } = self.footprint;
+        (self.location..=u32::MAX).zip(0..count).flat_map(move |(location, index)| {
+            let mask = masks[(index % 2) as usize] << self.component.min(3);
+            (0..4u32).filter(move |it| mask & (1 << it) != 0).map(move |it| (location, it))
+        })
+    }
+}
+
+/// The footprints of types, each struct worked out once. These recurse, so they are only for a
+/// module in which [`first_overnested_type`](super::first_overnested_type) finds nothing.
 #[derive(Default)]
 pub struct LocationFootprints {
     counts: FxHashMap<Id, u64>,

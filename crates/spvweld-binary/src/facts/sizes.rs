@@ -44,8 +44,8 @@ pub struct MemberLayout<'a> {
     pub is_row_major: Option<bool>,
 }
 
-/// The sizes and alignments of types, each struct worked out once. These recurse, so the caller
-/// must have checked that types nest within the limit and do not contain themselves.
+/// The sizes and alignments of types, each struct worked out once. These recurse, so they are only
+/// for a module in which [`first_overnested_type`](super::first_overnested_type) finds nothing.
 pub struct TypeSizes<'a> {
     object: &'a Object,
     of_structs: FxHashMap<Id, u64>,

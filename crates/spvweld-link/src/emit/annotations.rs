@@ -1,11 +1,13 @@
 //! The names and decorations of what one input keeps.
 
-use spvweld_binary::{Decoration, Id, Instruction, Section, Writer};
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{AppliedDecoration, Id, Instruction, Section, Writer};
 use spvweld_spec::spirv::{self, Op};
 
-use super::Source;
+use super::RenumberedInput;
 use crate::Plan;
 use crate::graph::{Node, Role};
+use crate::structure::push_with_target;
 
 #[derive(Default)]
 pub(super) struct Annotations {
@@ -14,12 +16,12 @@ pub(super) struct Annotations {
 }
 
 impl Annotations {
-    pub(super) fn of(plan: &Plan<'_>, source: &Source<'_>) -> Annotations {
+    pub(super) fn of(plan: &Plan<'_>, source: &RenumberedInput<'_>) -> Annotations {
         let (graph, object) = (&plan.resolution.graph, &source.unit.object);
         let mut all = Annotations::default();
         for node in source.unit.nodes().filter(|&node| plan.is_kept[node]) {
             all.names_of(plan, node);
-            let is_kept = |it: &Decoration<'_>| {
+            let is_kept = |it: &AppliedDecoration<'_>| {
                 !it.is(spirv::Decoration::LinkageAttributes) || plan.resolution.keeps_linkage(node)
             };
             graph.decorations(node).filter(is_kept).for_each(|it| all.decorate(source, it));
@@ -28,7 +30,9 @@ impl Annotations {
                 for name in object.names_within(locals.clone()) {
                     all.name(name.instruction, source.ids[name.target]);
                 }
-                let is_direct = |it: &Decoration<'_>| it.instruction.word(1) == it.target;
+                let is_direct = |it: &AppliedDecoration<'_>| {
+                    it.instruction.view::<view::AnyDecorate>().target() == it.target
+                };
                 object
                     .decorations_within(locals)
                     .filter(is_direct)
@@ -43,22 +47,27 @@ impl Annotations {
 
     /// Module-level ids may merge, so their groups are written out. Local ids keep theirs: old
     /// producers put decorations on them that validators accept only through a group.
-    fn groups_of_locals(&mut self, source: &Source<'_>) {
+    fn groups_of_locals(&mut self, source: &RenumberedInput<'_>) {
         let (unit, words) = (source.unit, &mut self.decorations);
         let is_group = |id| unit.object.definition(id).is_some_and(|it| it.is(Op::DecorationGroup));
         let is_kept = |id: Id| source.ids[id] != 0;
         let annotations = unit.object.section(Section::Annotations);
-        for instruction in annotations.filter(|it| is_group(it.word(1)) && is_kept(it.word(1))) {
-            match instruction.op() {
-                Op::GroupMemberDecorate => {}
-                Op::GroupDecorate => {
-                    let targets = instruction.words_from(2).iter().copied();
-                    let targets = targets.filter(|&id| unit.is_local(id) && is_kept(id));
-                    let ids = [instruction.word(1)].into_iter().chain(targets);
-                    let ids: Vec<Id> = ids.map(|id| source.ids[id]).collect();
-                    words.instruction(Op::GroupDecorate, &ids);
-                }
-                _ => source.append(instruction.range(), words),
+        let is_kept_group = |id| is_group(id) && is_kept(id);
+        for instruction in annotations {
+            if let Some(applied) = view::GroupDecorate::of(instruction)
+                && is_kept_group(applied.decoration_group())
+            {
+                let targets = applied.targets().iter().copied();
+                let targets = targets.filter(|&id| unit.is_local(id) && is_kept(id));
+                let ids = [applied.decoration_group()].into_iter().chain(targets);
+                let ids: Vec<Id> = ids.map(|id| source.ids[id]).collect();
+                words.instruction(Op::GroupDecorate, &ids);
+            } else if view::AnyDecorate::of(instruction)
+                .map(view::AnyDecorate::target)
+                .or(instruction.result_id())
+                .is_some_and(is_kept_group)
+            {
+                source.append(instruction.range(), words);
             }
         }
     }
@@ -80,13 +89,12 @@ impl Annotations {
     }
 
     fn name(&mut self, instruction: Instruction<'_>, target: Id) {
-        self.names.extend([instruction.word(0), target]);
-        self.names.extend(instruction.words_from(2));
+        push_with_target(instruction, target, &mut self.names);
     }
 
-    /// One that came from a group is written on its target, which may be a member.
-    fn decorate(&mut self, source: &Source<'_>, decoration: Decoration<'_>) {
-        let Decoration { target, member, instruction, index } = decoration;
+    /// A decoration that came from a group is written directly on its target, which may be a member.
+    fn decorate(&mut self, source: &RenumberedInput<'_>, decoration: AppliedDecoration<'_>) {
+        let AppliedDecoration { target, member, instruction, index } = decoration;
         let op = match (instruction.op(), member) {
             (Op::Decorate, Some(_)) => Op::MemberDecorate,
             (Op::DecorateString, Some(_)) => Op::MemberDecorateString,

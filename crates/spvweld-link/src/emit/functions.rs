@@ -1,31 +1,36 @@
 //! Copies functions.
 
-use spvweld_binary::{Function, Id, Writer, first_word};
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{Id, IndexedFunction, Writer, first_word};
 use spvweld_spec::Version;
 use spvweld_spec::spirv::Op;
 
-use super::{Emitter, Source};
+use super::{Emitter, RenumberedInput};
 use crate::Plan;
 use crate::graph::Node;
 use crate::plan::Cast;
 
 /// The functions of one input that go to one section, which are one slice of the output.
-pub(super) struct Part<'a> {
-    source: &'a Source<'a>,
-    functions: Vec<(Node, &'a Function)>,
+pub(super) struct FunctionRun<'a> {
+    source: &'a RenumberedInput<'a>,
+    functions: Vec<(Node, &'a IndexedFunction)>,
     pub(super) size: usize,
     /// One past the last of the ids that the plan set aside for its casts.
     end_of_cast_ids: Id,
 }
 
-impl<'a> Part<'a> {
+impl<'a> FunctionRun<'a> {
     /// The declarations, the definitions and the graphs.
-    pub(super) fn all(emitter: &'a Emitter<'a>) -> [Vec<Part<'a>>; 3] {
+    pub(super) fn all(emitter: &'a Emitter<'a>) -> [Vec<FunctionRun<'a>>; 3] {
         let plan = emitter.plan;
         let mut sections = [Vec::new(), Vec::new(), Vec::new()];
         for (source, &end_of_cast_ids) in emitter.sources.iter().zip(&plan.first_locals[1..]) {
-            let mut parts =
-                [(); 3].map(|()| Part { source, functions: Vec::new(), size: 0, end_of_cast_ids });
+            let mut parts = [(); 3].map(|()| FunctionRun {
+                source,
+                functions: Vec::new(),
+                size: 0,
+                end_of_cast_ids,
+            });
             for (node, function) in source.unit.functions().filter(|&(node, _)| plan.is_kept[node])
             {
                 let is_graph = source.instruction(function.offset).is(Op::GraphARM);
@@ -69,11 +74,11 @@ impl<'a> Part<'a> {
         ids.windows(2).any(|pair| pair[0] == pair[1])
     }
 
-    /// The slow way, an instruction at a time.
+    /// Copies a function one instruction at a time, adding casts and mending `OpCopyLogical`s.
     fn edited(
         &self,
         plan: &Plan<'_>,
-        function: &Function,
+        function: &IndexedFunction,
         mut casts: &[Cast],
         cast_ids: &mut impl Iterator<Item = Id>,
     ) -> Vec<u32> {
@@ -82,9 +87,10 @@ impl<'a> Part<'a> {
         for instruction in object.body(function) {
             source.append(instruction.range(), &mut own);
             // `OpCopyLogical` must change the type.
-            let has_own_type =
-                |id| object.type_of(id).is_some_and(|it| source.ids[it.word(1)] == own[1]);
-            if instruction.is(Op::CopyLogical) && has_own_type(instruction.word(3)) {
+            let output_type = |value| source.ids[object.types().of_value(value).id];
+            if view::CopyLogical::of(instruction)
+                .is_some_and(|it| output_type(it.operand()) == source.ids[it.result_type()])
+            {
                 own[0] = first_word(Op::CopyObject as u32, own.len());
             }
             let count = casts.iter().take_while(|cast| cast.call == instruction.offset).count();
@@ -92,9 +98,10 @@ impl<'a> Part<'a> {
                 casts.split_off(..count).unwrap_or_default().iter().zip(&mut *cast_ids)
             {
                 let defined_type = plan.ids[cast.defined_type];
-                if cast.index == Cast::RESULT_INDEX {
-                    after.instruction(Op::Bitcast, &[own[1], own[2], id]);
-                    own[1] = defined_type;
+                if cast.index == view::FunctionCall::RESULT_ID {
+                    let imported_type =
+                        std::mem::replace(&mut own[view::FunctionCall::RESULT_TYPE], defined_type);
+                    after.instruction(Op::Bitcast, &[imported_type, own[cast.index], id]);
                 } else {
                     words.instruction(Op::Bitcast, &[defined_type, id, own[cast.index]]);
                 }

@@ -7,24 +7,24 @@ mod preamble;
 
 use std::ops::Range;
 
-use spvweld_binary::{Id, IdMap, Instruction, Writer, order_declarations};
+use spvweld_binary::{Id, IdMap, Instruction, Writer, order_declarations, view};
 use spvweld_spec::spirv::Op;
 
 use self::annotations::Annotations;
-use self::functions::Part;
+use self::functions::FunctionRun;
 use crate::graph::{Node, Role, Unit};
 use crate::plan::Global;
 use crate::{Plan, Resolution};
 
 /// An input, with the output id of each of its ids.
-struct Source<'a> {
+struct RenumberedInput<'a> {
     unit: &'a Unit<'a>,
     ids: IdMap<Id>,
     annotations: Annotations,
 }
 
-impl<'a> Source<'a> {
-    fn new(plan: &Plan<'_>, index: usize, unit: &'a Unit<'a>) -> Source<'a> {
+impl<'a> RenumberedInput<'a> {
+    fn new(plan: &Plan<'_>, index: usize, unit: &'a Unit<'a>) -> RenumberedInput<'a> {
         let mut ids = unit.object.id_map();
         for node in unit.nodes() {
             ids[plan.resolution.graph[node].id] = plan.ids[node];
@@ -36,7 +36,7 @@ impl<'a> Source<'a> {
                 next = next.wrapping_add(1);
             }
         }
-        let mut source = Source { unit, ids, annotations: Annotations::default() };
+        let mut source = RenumberedInput { unit, ids, annotations: Annotations::default() };
         source.annotations = Annotations::of(plan, &source);
         source
     }
@@ -65,14 +65,15 @@ impl<'a> Source<'a> {
 
 struct Emitter<'a> {
     plan: &'a Plan<'a>,
-    sources: Vec<Source<'a>>,
+    sources: Vec<RenumberedInput<'a>>,
 }
 
 impl Plan<'_> {
     /// The linked module. It is meaningful only if the plan has no errors.
     pub fn emit(&self) -> Vec<u32> {
         let Resolution { graph, threads, .. } = &self.resolution;
-        let sources = threads.map(&graph.units, |index, unit| Source::new(self, index, unit));
+        let sources =
+            threads.map(&graph.units, |index, unit| RenumberedInput::new(self, index, unit));
         let emitter = Emitter { plan: self, sources };
         let mut front = Vec::new();
         emitter.preamble(&mut front);
@@ -80,9 +81,9 @@ impl Plan<'_> {
         let mut trailing = Vec::new();
         emitter.globals(emitter.kept(Role::Trailing).map(Global::Definition), &mut trailing);
 
-        let [declarations, definitions, graphs] = Part::all(&emitter);
+        let [declarations, definitions, graphs] = FunctionRun::all(&emitter);
         let parts = [&declarations, &definitions, &graphs];
-        let size = |parts: &[Part<'_>]| parts.iter().map(|part| part.size).sum::<usize>();
+        let size = |parts: &[FunctionRun<'_>]| parts.iter().map(|part| part.size).sum::<usize>();
         let code_size: usize = parts.iter().map(|parts| size(parts)).sum();
         // Zeroed pages cost nothing until the thread that fills them touches them.
         let mut words = vec![0; front.len() + code_size + trailing.len()];
@@ -104,7 +105,7 @@ impl Emitter<'_> {
         self.plan.resolution.graph.nodes_with(role).filter(|&node| self.plan.is_kept[node])
     }
 
-    fn source(&self, node: Node) -> &Source<'_> {
+    fn source(&self, node: Node) -> &RenumberedInput<'_> {
         &self.sources[self.plan.resolution.graph[node].input as usize]
     }
 
@@ -112,7 +113,7 @@ impl Emitter<'_> {
         self.source(node).append(self.plan.resolution.graph[node].range.clone(), words);
     }
 
-    /// Writes each under the line that it had in its input, and leaves no line in force.
+    /// Writes each global under the `OpLine` that it had in its input, and leaves none in force.
     fn globals(&self, globals: impl Iterator<Item = Global>, words: &mut Vec<u32>) {
         let graph = &self.plan.resolution.graph;
         let mut line_in_force = None;
@@ -120,7 +121,8 @@ impl Emitter<'_> {
             let node = match global {
                 Global::Definition(node) => node,
                 Global::ForwardPointer(node) => {
-                    let storage_class = graph.instruction(node).word(2);
+                    let storage_class =
+                        graph.instruction(node).word(view::TypePointer::STORAGE_CLASS);
                     words
                         .instruction(Op::TypeForwardPointer, &[self.plan.ids[node], storage_class]);
                     continue;

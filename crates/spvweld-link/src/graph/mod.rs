@@ -10,12 +10,16 @@ use std::borrow::Cow;
 use std::ops::{Index, IndexMut, Range};
 
 use rustc_hash::FxHashSet;
-use spvweld_binary::{Decoration, Function, Id, IdMap, Instruction, Name, Object, Section};
+use spvweld_binary::facts::DeclaredType;
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{
+    AppliedDecoration, DebugName, Id, IdMap, IndexedFunction, Instruction, Object, Section,
+};
 use spvweld_spec::spirv::{self, Op, StorageClass};
 
 use self::payloads::Payloads;
 use self::scan::Scan;
-use crate::{Input, Place, Threads};
+use crate::{LinkInput, Place, Threads};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Node(pub(crate) u32);
@@ -52,7 +56,7 @@ pub(crate) enum Role {
     Function,
     /// Debug information, and anything else that stands among the globals.
     Other,
-    /// The like of `Other`, after the first function.
+    /// An instruction that would be `Other`, but stands after the first function.
     Trailing,
     /// An `OpDecorationGroup`.
     Group,
@@ -75,13 +79,13 @@ pub(crate) struct Definition {
     edges: Range<u32>,
 }
 
-/// One input.
+/// One input, with the nodes that it defines.
 pub(crate) struct Unit<'a> {
-    pub(crate) input: Input<'a>,
+    pub(crate) input: LinkInput<'a>,
     /// The input's object, or what `rewrite` made of it. Rewriting keeps the ids.
     pub(crate) object: Cow<'a, Object>,
     nodes: Range<u32>,
-    /// These three count nodes from the unit's first.
+    /// This field and the next two number nodes from the unit's first node, not the graph's.
     first_function: u32,
     node_of_id: IdMap<u32>,
     edges: Vec<u32>,
@@ -99,7 +103,7 @@ impl Unit<'_> {
         self.nodes.clone().map(Node)
     }
 
-    pub(crate) fn functions(&self) -> impl Iterator<Item = (Node, &Function)> {
+    pub(crate) fn functions(&self) -> impl Iterator<Item = (Node, &IndexedFunction)> {
         (self.nodes.start + self.first_function..).map(Node).zip(self.object.functions())
     }
 
@@ -111,7 +115,7 @@ impl Unit<'_> {
     }
 
     /// The payloads that a function names by their Location.
-    pub(crate) fn payloads(&self, function: &Function) -> &[Id] {
+    pub(crate) fn payloads(&self, function: &IndexedFunction) -> &[Id] {
         self.payloads.used_by(function.id)
     }
 
@@ -140,7 +144,7 @@ impl Index<Node> for Graph<'_> {
 
 impl<'a> Graph<'a> {
     pub(crate) fn new(
-        inputs: &[Input<'a>],
+        inputs: &[LinkInput<'a>],
         objects: Vec<Cow<'a, Object>>,
         threads: Threads,
     ) -> Graph<'a> {
@@ -175,11 +179,11 @@ impl<'a> Graph<'a> {
         self.nodes().filter(move |&node| self[node].role == role)
     }
 
-    /// The pointer types that the inputs declare ahead, in order.
+    /// The pointer types that have an `OpTypeForwardPointer`, in input order.
     pub(crate) fn forward_pointers(&self) -> impl Iterator<Item = Node> {
         self.units.iter().flat_map(|unit| {
             let globals = unit.object.section(Section::Globals);
-            globals.filter(|it| it.is(Op::TypeForwardPointer)).map(|it| unit.node(it.word(1)))
+            globals.filter_map(view::TypeForwardPointer::of).map(|it| unit.node(it.pointer_type()))
         })
     }
 
@@ -202,12 +206,12 @@ impl<'a> Graph<'a> {
         self.unit(node).node(self.instruction(node).word(index))
     }
 
-    pub(crate) fn function(&self, node: Node) -> &Function {
+    pub(crate) fn function(&self, node: Node) -> &IndexedFunction {
         let unit = self.unit(node);
         &unit.object.functions()[(node.0 - unit.nodes.start - unit.first_function) as usize]
     }
 
-    pub(crate) fn names(&self, node: Node) -> impl Iterator<Item = Name<'_>> + Clone {
+    pub(crate) fn names(&self, node: Node) -> impl Iterator<Item = DebugName<'_>> + Clone {
         let Definition { range, has_names, .. } = &self[node];
         has_names.then(|| self.unit(node).object.names_within(range.clone())).into_iter().flatten()
     }
@@ -220,10 +224,14 @@ impl<'a> Graph<'a> {
     /// Its name as a symbol of text, or else its `OpName`.
     pub(crate) fn name(&self, node: Node) -> Option<Cow<'_, str>> {
         let of_symbol = self.unit(node).input.symbol_name(self[node].id).map(Cow::from);
-        of_symbol.or_else(|| self.names(node).find(|name| name.member.is_none()).map(Name::text))
+        of_symbol
+            .or_else(|| self.names(node).find(|name| name.member.is_none()).map(DebugName::text))
     }
 
-    pub(crate) fn decorations(&self, node: Node) -> impl Iterator<Item = Decoration<'_>> + Clone {
+    pub(crate) fn decorations(
+        &self,
+        node: Node,
+    ) -> impl Iterator<Item = AppliedDecoration<'_>> + Clone {
         let Definition { range, has_decorations, .. } = &self[node];
         let all = || self.unit(node).object.decorations_within(range.clone());
         has_decorations.then(all).into_iter().flatten()
@@ -231,7 +239,9 @@ impl<'a> Graph<'a> {
 
     /// The first parameter of a decoration on the node itself.
     pub(crate) fn decoration(&self, node: Node, kind: spirv::Decoration) -> Option<u32> {
-        self.decorations(node).find(|it| it.member.is_none() && it.is(kind)).map(Decoration::value)
+        self.decorations(node)
+            .find(|it| it.member.is_none() && it.is(kind))
+            .map(AppliedDecoration::value)
     }
 
     pub(crate) fn linkage(&self, node: Node) -> Option<spvweld_binary::Linkage<'_>> {
@@ -247,34 +257,32 @@ impl<'a> Graph<'a> {
     }
 
     pub(crate) fn storage_class(&self, variable: Node) -> Option<StorageClass> {
-        StorageClass::from_u32(self.instruction(variable).word(3))
+        view::AnyVariable::of(self.instruction(variable)).map(view::AnyVariable::storage_class)
     }
 
-    /// The type of what a variable holds.
-    pub(crate) fn pointee(&self, variable: Node) -> Option<Node> {
-        let instruction = self.instruction(variable);
-        if !instruction.is(Op::Variable) {
-            return (instruction.words.len() > 4).then(|| self.operand(variable, 4));
-        }
-        let pointer = self.operand(variable, 1);
-        self.instruction(pointer).is(Op::TypePointer).then(|| self.operand(pointer, 3))
+    /// The type that a variable holds. For an untyped variable that is its Data Type operand.
+    pub(crate) fn pointee(&self, variable: Node) -> Option<DeclaredType<'_>> {
+        let types = self.unit(variable).object.types();
+        let variable = view::AnyVariable::of(self.instruction(variable))?;
+        let of_pointer = || types.of_result(*variable).pointee();
+        Some(variable.data_type().map_or_else(of_pointer, |id| types.get(id)))
+            .filter(|it| it.id != 0)
     }
 
-    /// The type of an array's elements. In a valid module it is an earlier node, and requiring
-    /// that keeps every descent finite.
-    pub(crate) fn element(&self, array: Node) -> Option<Node> {
-        let is_array = matches!(self.instruction(array).op(), Op::TypeArray | Op::TypeRuntimeArray);
-        is_array.then(|| self.operand(array, 2)).filter(|&element| element < array)
-    }
-
-    /// What a variable holds, without any arrays around it.
+    /// The type that a variable holds, without any arrays around it.
     pub(crate) fn block(&self, variable: Node) -> Option<Node> {
-        std::iter::successors(self.pointee(variable), |&array| self.element(array)).last()
+        Some(self.unit(variable).node(self.pointee(variable)?.without_arrays().id))
+    }
+
+    /// The node as a type, for the questions that [`DeclaredType`] answers.
+    pub(crate) fn declared_type(&self, node: Node) -> DeclaredType<'_> {
+        self.unit(node).object.types().get(self[node].id)
     }
 
     /// The type that a variable holds and all the types in that, short of what pointers point to.
     pub(crate) fn parts_of(&self, variable: Node) -> Vec<Node> {
-        let (mut parts, mut seen) = (Vec::from_iter(self.pointee(variable)), FxHashSet::default());
+        let held = self.pointee(variable).map(|it| self.unit(variable).node(it.id));
+        let (mut parts, mut seen) = (Vec::from_iter(held), FxHashSet::default());
         let mut next = 0;
         while let Some(&ty) = parts.get(next) {
             if matches!(
@@ -327,7 +335,7 @@ fn for_each_used_id(
     object: &Object,
     payloads: &Payloads,
     definition: &Definition,
-    function: Option<&Function>,
+    function: Option<&IndexedFunction>,
     mut visit: impl FnMut(Id),
 ) {
     match function {

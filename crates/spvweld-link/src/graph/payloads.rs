@@ -1,7 +1,8 @@
 //! The instructions of `SPV_NV_ray_tracing` name a payload by its Location, not by its id.
 
 use rustc_hash::FxHashMap;
-use spvweld_binary::{Id, Instruction, Object, Section};
+use spvweld_binary::facts::DeclaredVariable;
+use spvweld_binary::{Id, Instruction, Object};
 use spvweld_spec::spirv::{Capability, Decoration, Op, StorageClass};
 
 /// The variables that each function names in that way.
@@ -15,20 +16,21 @@ impl Payloads {
         if !object.capabilities().any(|it| capabilities.map(|it| it as u32).contains(&it)) {
             return payloads;
         }
-        let slot = |variable: Instruction<'_>| {
-            let location = object.decoration(variable.word(2), Decoration::Location)?;
-            Some(((variable.word(3), location.value()), variable.word(2)))
+        let slot = |variable: DeclaredVariable<'_>| {
+            let location = object.decoration_value(variable.id, Decoration::Location)?;
+            Some(((variable.class, location), variable.id))
         };
-        let variables = object.section(Section::Globals).filter(|it| it.is(Op::Variable));
-        let by_slot: FxHashMap<_, _> = variables.filter_map(slot).collect();
+        let by_slot: FxHashMap<_, _> =
+            DeclaredVariable::typed_globals(object).filter_map(slot).collect();
         let payload = |instruction: Instruction<'_>| {
             let class = match instruction.op() {
                 Op::TraceNV | Op::TraceMotionNV => StorageClass::RayPayloadKHR,
                 Op::ExecuteCallableNV => StorageClass::CallableDataKHR,
                 _ => return None,
             };
-            let location = object.definition(*instruction.words.last()?)?.word(3);
-            by_slot.get(&(class as u32, location)).copied()
+            // Each of the three has the Location as its last operand.
+            let location = object.types().default_integer(*instruction.words.last()?).unwrap_or(0);
+            by_slot.get(&(class, location)).copied()
         };
         for function in object.functions() {
             for variable in object.body(function).filter_map(payload) {

@@ -1,6 +1,7 @@
 //! Finds the nodes of one input, and the edges between them.
 
 use spvweld_binary::{Id, IdMap, Instruction, Object, Section};
+use spvweld_spec::grammar::Properties;
 use spvweld_spec::spirv::Op;
 
 use super::{Definition, Payloads, Role, for_each_used_id};
@@ -46,7 +47,7 @@ impl Scan {
             match instruction.op() {
                 Op::Line => line = instruction.offset,
                 Op::NoLine => line = 0,
-                // The plan declares pointers ahead itself, where its own order has them.
+                // The plan writes forward pointers anew, wherever its order needs them.
                 Op::TypeForwardPointer => {}
                 Op::TypeStructContinuedINTEL
                 | Op::ConstantCompositeContinuedINTEL
@@ -123,10 +124,11 @@ fn role_of(instruction: Instruction<'_>, otherwise: Role) -> Role {
         Op::ExtInstImport => Role::Set,
         Op::String => Role::String,
         Op::DecorationGroup => Role::Group,
-        _ if instruction.result_index().is_none() => otherwise,
-        _ if instruction.name().starts_with("Type") => Role::Type,
-        _ if instruction.name().starts_with("Constant") => Role::Constant,
-        _ if instruction.name().starts_with("SpecConstant") => Role::SpecConstant,
+        // The host supplies its value, so two with the same words need not be equal.
+        Op::GraphConstantARM => otherwise,
+        op if op.has(Properties::DECLARES_TYPE) => Role::Type,
+        op if op.has(Properties::SPECIALIZABLE) => Role::SpecConstant,
+        op if op.has(Properties::DECLARES_CONSTANT) => Role::Constant,
         _ => otherwise,
     }
 }

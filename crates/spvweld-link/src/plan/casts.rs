@@ -1,6 +1,7 @@
 //! The `OpBitcast`s that `--allow-pointer-mismatch` puts around calls.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::view;
 use spvweld_diagnostics::codes;
 
 use crate::graph::{Node, Role};
@@ -18,7 +19,7 @@ pub(crate) struct Cast {
 }
 
 impl Cast {
-    pub(crate) const RESULT_INDEX: usize = 2;
+    /// The length of an `OpBitcast`.
     pub(crate) const WORDS: usize = 4;
 }
 
@@ -54,13 +55,17 @@ impl Resolution<'_> {
     fn casts_of_call(&self, import: Node, call: u32) -> impl Iterator<Item = Cast> {
         let graph = &self.graph;
         let types = [import, self.replacements.survivor(import)].map(|it| graph.type_node(it));
-        (2..graph.instruction(types[0]).words.len()).filter_map(move |part| {
-            let [imported, defined_type] =
-                types.map(|it| self.replacements.survivor(graph.operand(it, part)));
-            // A call has its callee between the result and the arguments.
-            let index = if part == Cast::RESULT_INDEX { part } else { part + 1 };
-            (imported != defined_type).then_some(Cast { call, index, defined_type })
-        })
+        (view::TypeFunction::RETURN_TYPE..graph.instruction(types[0]).words.len()).filter_map(
+            move |part| {
+                let [imported, defined_type] =
+                    types.map(|it| self.replacements.survivor(graph.operand(it, part)));
+                let index = match part.checked_sub(view::TypeFunction::PARAMETER_TYPES) {
+                    Some(parameter) => view::FunctionCall::ARGUMENTS + parameter,
+                    None => view::FunctionCall::RESULT_ID,
+                };
+                (imported != defined_type).then_some(Cast { call, index, defined_type })
+            },
+        )
     }
 
     fn report_addresses_taken(&mut self, mismatched: &FxHashSet<Node>) {

@@ -4,12 +4,13 @@
 //! pointer that is declared ahead, which is settled by comparison before the pass.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Section, WordMap};
 use spvweld_spec::spirv::Op;
 
 use crate::Resolution;
 use crate::graph::{Graph, Node, NodeMap, Role};
-use crate::structure::{Names, Pair, Structure, push_names};
+use crate::structure::{Names, Pair, Structure, constant_bits, push_names};
 
 /// How many earlier pointers of one fingerprint a pointer is compared with. A duplicate pointer
 /// type is legal, so giving up is safe.
@@ -23,7 +24,7 @@ impl Resolution<'_> {
         let source_texts = source_texts(graph);
         let mut names_from = FxHashMap::default();
         let (first_numbers, mut survivors) = (first_numbers(graph), WordMap::default());
-        // These are in the key of an earlier node as themselves, so they have to stay.
+        // An earlier node's key refers to these nodes by number, so they must not be replaced.
         let mut used_ahead = FxHashSet::default();
         let mut key = Structure::default();
         for node in graph.nodes().filter(|&node| can_be_shared(graph[node].role)) {
@@ -90,15 +91,18 @@ impl Resolution<'_> {
 /// millions of these, which are sorted in a fraction of the time that hashing would wait for memory.
 fn first_numbers(graph: &Graph<'_>) -> NodeMap<Option<Node>> {
     let number = |node| {
-        let constant = graph.is_bare(node).then(|| graph.instruction(node))?;
-        let is_short = constant.is(Op::Constant) && constant.words.len() <= 5;
-        let of = is_short.then(|| graph.instruction(graph.operand(node, 1)))?;
+        let constant = view::Constant::of(graph.is_bare(node).then(|| graph.instruction(node))?)?;
+        let of = graph.unit(node).object.types().definition(constant.result_type());
         // A scalar type is all in its words: the opcode, the width, and a sign or an encoding.
-        let is_scalar = of.is(Op::TypeInt) || of.is(Op::TypeFloat);
-        let kind = [of.opcode(), of.words.len() as u32, of.word(2), of.word(3)];
+        let [width, variant] = match of.op() {
+            Op::TypeInt => [view::TypeInt::WIDTH, view::TypeInt::SIGNEDNESS],
+            Op::TypeFloat => [view::TypeFloat::WIDTH, view::TypeFloat::FLOATING_POINT_ENCODING],
+            _ => return None,
+        };
+        let kind = [of.opcode(), of.words.len() as u32, of.word(width), of.word(variant)];
         let [Ok(a), Ok(b), Ok(c), Ok(d)] = kind.map(u8::try_from) else { return None };
-        let bits = u64::from(constant.word(4)) << 32 | u64::from(constant.word(3));
-        is_scalar.then_some((bits, u32::from_le_bytes([a, b, c, d]), node))
+        let value = constant.value();
+        (value.len() <= 2).then_some((constant_bits(value), u32::from_le_bytes([a, b, c, d]), node))
     };
     let mut numbers: Vec<_> = graph.nodes_with(Role::Constant).filter_map(number).collect();
     numbers.sort_unstable();
@@ -144,9 +148,11 @@ fn source_texts<'a>(graph: &'a Graph<'_>) -> FxHashMap<Node, &'a [u32]> {
         let sources: Vec<_> = unit.object.section(Section::Sources).collect();
         for parts in sources.chunk_by(|_, next| next.is(Op::SourceContinued)) {
             let (first, last) = (parts[0], parts[parts.len() - 1]);
-            if first.is(Op::Source) && first.words.len() > 4 {
-                let text = &unit.object.words()[first.offset as usize + 4..last.end() as usize];
-                texts.insert(unit.node(first.word(3)), text);
+            if let Some(file) = view::Source::of(first).and_then(view::Source::file)
+                && first.words.len() > view::Source::SOURCE
+            {
+                let start = first.offset as usize + view::Source::SOURCE;
+                texts.insert(unit.node(file), &unit.object.words()[start..last.end() as usize]);
             }
         }
     }

@@ -7,11 +7,12 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use spvweld_binary::{Function, Id, Section, WordMap};
+use spvweld_binary::facts::graph::{DepthFirstWalk, WalkEvent};
+use spvweld_binary::{Id, IndexedFunction, Section, WordMap, view};
 use spvweld_spec::spirv::Op;
 
 use crate::graph::{Node, NodeMap, Role, Unit};
-use crate::resolve::{CallWalk, Cause, Step};
+use crate::resolve::Cause;
 use crate::structure::push_decoration;
 use crate::{Form, Resolution};
 
@@ -25,10 +26,11 @@ impl Resolution<'_> {
         let functions = || graph.nodes().filter(|&node| shapes[node].is_some());
         let mut classes = graph.map(|node| self.replacements.survivor(node));
         let (mut by_key, mut key) = (WordMap::default(), Vec::new());
-        let mut walk = CallWalk::new(graph, &self.replacements);
+        let mut walk = DepthFirstWalk::new(graph.node_count());
         for root in functions() {
-            walk.from(root, |step| {
-                let Step::Finished(node) = step else { return };
+            self.walk_calls(&mut walk, root, |event| {
+                let WalkEvent::Finished(index) = event else { return };
+                let node = Node(index as u32);
                 let Some(shape) = shapes[node] else { return };
                 let unit = graph.unit(node);
                 let callees = unit.object.calls(graph.function(node)).iter();
@@ -67,7 +69,7 @@ impl Resolution<'_> {
 
     /// A hash of the length and of the set of things that the function mentions. It does not count
     /// them, since two mentions in one input may be one in another.
-    fn summary(&self, unit: &Unit<'_>, function: &Function) -> u64 {
+    fn summary(&self, unit: &Unit<'_>, function: &IndexedFunction) -> u64 {
         let mut set = [0u64; 16];
         for &id in unit.object.mentions(function) {
             let bit = FxBuildHasher.hash_one(self.replacements.survivor(unit.node(id))) % 1024;
@@ -103,7 +105,7 @@ impl Resolution<'_> {
             *word = canonical(*word);
         });
         for call in object.calls(function) {
-            words[(call.offset - range.start) as usize + 3] = 0;
+            words[(call.offset - range.start) as usize + view::FunctionCall::FUNCTION] = 0;
         }
         words.extend(unit.payloads(function).iter().map(|&id| canonical(id)));
         let distinction = unit.input.distinction(function.id).hash;

@@ -2,11 +2,12 @@
 //! point of its module, also on those that do not use it (`SPV_NV_cooperative_matrix2`).
 
 use rustc_hash::FxHashSet;
-use spvweld_binary::Section;
+use spvweld_binary::view::{self, View};
 use spvweld_diagnostics::codes;
-use spvweld_spec::spirv::{Capability, ExecutionMode, Op, Scope};
+use spvweld_spec::spirv::{Capability, Scope};
 
 use crate::graph::{Node, Role};
+use crate::rewrite::workgroup_size::size_modes;
 use crate::{Diagnostic, Plan, Resolution};
 
 impl Plan<'_> {
@@ -16,17 +17,17 @@ impl Plan<'_> {
         }
         let Resolution { graph, entry_points, diagnostics, .. } = &mut self.resolution;
         let is_workgroup_matrix = |&ty: &Node| {
-            self.is_kept[ty] && graph.instruction(ty).is(Op::TypeCooperativeMatrixKHR) && {
-                let scope = graph.instruction(graph.operand(ty, 3));
-                scope.is(Op::Constant) && scope.word(3) == Scope::Workgroup as u32
-            }
+            let types = graph.unit(ty).object.types();
+            self.is_kept[ty]
+                && view::TypeCooperativeMatrixKHR::of(graph.instruction(ty)).is_some_and(|it| {
+                    types.fixed_integer(it.scope()) == Some(Scope::Workgroup as u32)
+                })
         };
         let Some(matrix) = graph.nodes_with(Role::Type).find(is_workgroup_matrix) else { return };
-        let size_modes = [ExecutionMode::LocalSize as u32, ExecutionMode::LocalSizeId as u32];
-        let sized = graph.units.iter().flat_map(|unit| {
-            let modes = unit.object.section(Section::ExecutionModes);
-            modes.filter(|it| size_modes.contains(&it.word(2))).map(|it| unit.node(it.word(1)))
-        });
+        let sized = graph
+            .units
+            .iter()
+            .flat_map(|unit| size_modes(&unit.object).map(|it| unit.node(it.entry_point())));
         let sized: FxHashSet<Node> = sized.collect();
         let others =
             entry_points.iter().filter(|it| it.place.input != graph[matrix].input as usize);

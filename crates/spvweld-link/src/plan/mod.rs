@@ -12,10 +12,10 @@ mod strip;
 mod triple;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::facts::interface_lists;
 use spvweld_binary::{Id, Object};
 use spvweld_diagnostics::{codes, limits};
-use spvweld_spec::Version;
-use spvweld_spec::spirv::{Capability, LinkageType, StorageClass};
+use spvweld_spec::spirv::StorageClass;
 
 pub(crate) use self::casts::Cast;
 use self::names::Rename;
@@ -69,7 +69,6 @@ impl<'a> Resolution<'a> {
             casts,
             order,
         };
-        plan.drop_unneeded_weak_linkage();
         plan.assign_ids();
         plan.check_limits();
         plan.check_workgroup_matrices();
@@ -82,8 +81,9 @@ impl<'a> Resolution<'a> {
     /// What the entry point lists, and then whatever else it reaches that the version wants listed.
     fn interface(&self, entry: &EntryPoint, is_kept: &NodeMap<bool>) -> Vec<Node> {
         let is_wanted = |&&node: &&Node| {
-            self.graph[node].role == Role::Variable
-                && (self.models.version >= Version::V1_4 || self.is_input_or_output(node))
+            self.graph
+                .storage_class(node)
+                .is_some_and(|it| interface_lists(self.models.version, it))
         };
         let all = entry.listed.iter().chain(entry.reached.iter().filter(is_wanted));
         let mut seen = FxHashSet::default();
@@ -139,21 +139,6 @@ impl Plan<'_> {
 
     pub(crate) fn bound(&self) -> Id {
         self.first_locals[self.first_locals.len() - 1]
-    }
-
-    /// A device need not have the extension once the link has chosen between the definitions.
-    fn drop_unneeded_weak_linkage(&mut self) {
-        const CAPABILITY: u32 = Capability::WeakLinkageAMD as u32;
-        let Resolution { graph, keeps_exports, .. } = &self.resolution;
-        let stays_weak = |node| {
-            self.is_kept[node]
-                && graph.linkage(node).is_some_and(|it| it.kind == LinkageType::WeakAMD)
-        };
-        let is_declared = self.triple.capabilities.contains(&CAPABILITY);
-        if is_declared && !(*keeps_exports && graph.nodes().any(stays_weak)) {
-            self.triple.capabilities.retain(|&it| it != CAPABILITY);
-            self.triple.extensions.retain(|it| it != "SPV_AMD_weak_linkage");
-        }
     }
 
     fn assign_ids(&mut self) {

@@ -2,8 +2,8 @@
 //! moves up when an earlier input's initializer imports it. The emitter leaves the rules that go
 //! beyond "defined before use" to [`spvweld_binary::order_declarations`].
 
+use spvweld_binary::view::{self, View};
 use spvweld_diagnostics::codes;
-use spvweld_spec::spirv::Op;
 
 use crate::graph::{Graph, Node, NodeMap, Role};
 use crate::resolve::Replacements;
@@ -16,7 +16,7 @@ pub(crate) enum Global {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
+enum SortState {
     New,
     Open,
     Placed,
@@ -32,12 +32,12 @@ impl Resolution<'_> {
         let graph = &self.graph;
         let mut is_announced = graph.map(|_| false);
         graph.forward_pointers().for_each(|it| is_announced[self.replacements.survivor(it)] = true);
-        let mut sorter = Sorter {
+        let mut sorter = GlobalSorter {
             is_announced,
             graph,
             replacements: &self.replacements,
             diagnostics: &mut self.diagnostics,
-            states: graph.map(|_| State::New),
+            states: graph.map(|_| SortState::New),
             is_declared: graph.map(|_| false),
             stack: Vec::new(),
             order: Vec::new(),
@@ -51,16 +51,16 @@ impl Resolution<'_> {
     }
 }
 
-/// Only these must come before their users. Debug information may name its like ahead.
+/// Only these must come before their users. A debug instruction may refer to a later one.
 fn is_value_or_type(role: Role) -> bool {
     matches!(role, Role::Type | Role::Constant | Role::SpecConstant | Role::Variable)
 }
 
-struct Sorter<'a> {
+struct GlobalSorter<'a> {
     graph: &'a Graph<'a>,
     replacements: &'a Replacements,
     diagnostics: &'a mut Vec<Diagnostic>,
-    states: NodeMap<State>,
+    states: NodeMap<SortState>,
     /// The pointers that an input declares ahead. They stay so, as spirv-val takes what holds any
     /// other pointer to hold the 8- and 16-bit data behind it too.
     is_announced: NodeMap<bool>,
@@ -69,13 +69,13 @@ struct Sorter<'a> {
     order: Vec<Global>,
 }
 
-impl Sorter<'_> {
+impl GlobalSorter<'_> {
     fn place(&mut self, root: Node) {
         self.stack.push(Visit::Enter(root));
         while let Some(visit) = self.stack.pop() {
             match visit {
-                Visit::Enter(node) if self.states[node] == State::New => {
-                    self.states[node] = State::Open;
+                Visit::Enter(node) if self.states[node] == SortState::New => {
+                    self.states[node] = SortState::Open;
                     self.stack.push(Visit::Leave(node));
                     self.graph.for_each_use(node, |used| {
                         self.require(node, self.replacements.survivor(used))
@@ -83,7 +83,7 @@ impl Sorter<'_> {
                 }
                 Visit::Enter(_) => {}
                 Visit::Leave(node) => {
-                    self.states[node] = State::Placed;
+                    self.states[node] = SortState::Placed;
                     if self.is_announced[node] && !self.is_declared[node] {
                         self.order.push(Global::ForwardPointer(node));
                     }
@@ -95,16 +95,15 @@ impl Sorter<'_> {
 
     fn require(&mut self, user: Node, used: Node) {
         let graph = self.graph;
-        if self.states[used] == State::Placed || !is_value_or_type(graph[used].role) {
+        if self.states[used] == SortState::Placed || !is_value_or_type(graph[used].role) {
             return;
         }
-        let is_pointer =
-            matches!(graph.instruction(used).op(), Op::TypePointer | Op::TypeUntypedPointerKHR);
+        let is_pointer = view::AnyPointerType::of(graph.instruction(used)).is_some();
         if is_pointer && used > user && graph[user].role == Role::Type {
             if !std::mem::replace(&mut self.is_declared[used], true) {
                 self.order.push(Global::ForwardPointer(used));
             }
-        } else if self.states[used] == State::Open {
+        } else if self.states[used] == SortState::Open {
             let [first, second] =
                 [used, user].map(|it| format!("`{}` of `{}`", graph.label(it), graph.file(it)));
             let message = format!("{first} and {second} are each defined in terms of the other");

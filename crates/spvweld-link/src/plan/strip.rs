@@ -1,6 +1,7 @@
 //! Which nodes are written. Without `--strip-unused` that is every survivor.
 
 use spvweld_binary::Section;
+use spvweld_binary::view::{self, View};
 use spvweld_spec::spirv::{Decoration, LinkageType, Op};
 
 use crate::Resolution;
@@ -23,9 +24,9 @@ impl Resolution<'_> {
     fn groups_of_locals(&self) -> impl Iterator<Item = Node> {
         self.graph.units.iter().flat_map(|unit| {
             let uses =
-                unit.object.section(Section::Annotations).filter(|it| it.is(Op::GroupDecorate));
-            let uses = uses.filter(|it| it.words_from(2).iter().any(|&id| unit.is_local(id)));
-            uses.map(|it| unit.node(it.word(1)))
+                unit.object.section(Section::Annotations).filter_map(view::GroupDecorate::of);
+            let uses = uses.filter(|it| it.targets().iter().any(|&id| unit.is_local(id)));
+            uses.map(|it| unit.node(it.decoration_group()))
                 .filter(|&node| self.graph[node].role == Role::Group)
         })
     }
@@ -78,7 +79,9 @@ impl Resolution<'_> {
                 pending.extend(parameters.map(|id| unit.node(id)));
             }
             if definition.line != 0 {
-                pending.push(unit.node(unit.object.instruction(definition.line).word(1)));
+                pending.push(
+                    unit.node(unit.object.instruction(definition.line).view::<view::Line>().file()),
+                );
             }
         }
     }

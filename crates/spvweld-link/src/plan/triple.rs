@@ -8,6 +8,8 @@ use crate::graph::{Node, NodeMap};
 use crate::{Diagnostic, Form, Plan, Resolution};
 
 const LINKAGE: u32 = spirv::Capability::Linkage as u32;
+const WEAK_LINKAGE: u32 = spirv::Capability::WeakLinkageAMD as u32;
+const WEAK_EXTENSION: &str = "SPV_AMD_weak_linkage";
 const LINK_ONCE_EXTENSION: &str = "SPV_KHR_linkonce_odr";
 
 /// Each list is in the order in which the inputs first declare its members. Extensions are
@@ -28,15 +30,25 @@ impl Resolution<'_> {
         // Only a library may be without an entry point.
         let needs_linkage = !kinds.is_empty() || self.entry_points.is_empty();
         let objects = || graph.units.iter().map(|unit| &unit.object);
+        // A device need not support weak linkage once the link has chosen between the definitions.
+        let drops_weak = !kinds.contains(&LinkageType::WeakAMD)
+            && objects().flat_map(|it| it.capabilities()).any(|it| it == WEAK_LINKAGE);
 
         let mut seen = FxHashSet::default();
         let capabilities = objects().flat_map(|it| it.capabilities()).chain([LINKAGE]);
-        let capabilities =
-            capabilities.filter(|&it| (it != LINKAGE || needs_linkage) && seen.insert(it));
+        let is_needed = |capability: u32| match capability {
+            LINKAGE => needs_linkage,
+            WEAK_LINKAGE => !drops_weak,
+            _ => true,
+        };
+        let capabilities = capabilities.filter(|&it| is_needed(it) && seen.insert(it));
 
         let mut seen = FxHashSet::default();
-        let is_needed =
-            |name: &str| name != LINK_ONCE_EXTENSION || kinds.contains(&LinkageType::LinkOnceODR);
+        let is_needed = |name: &str| match name {
+            LINK_ONCE_EXTENSION => kinds.contains(&LinkageType::LinkOnceODR),
+            WEAK_EXTENSION => !drops_weak,
+            _ => true,
+        };
         let extensions = objects().flat_map(|it| it.extensions());
         let extensions = extensions.filter(|name| is_needed(name) && seen.insert(name.clone()));
         Triple {
@@ -48,7 +60,7 @@ impl Resolution<'_> {
 }
 
 impl Plan<'_> {
-    /// Drops the capabilities and extensions that the requirements rule knows nothing left needs.
+    /// Drops each capability and extension that the validator finds the stripped output not to need.
     pub(super) fn drop_unneeded_declarations(&mut self) {
         let lacks_code =
             self.resolution.graph.units.iter().any(|it| it.input.form == Form::Outline);

@@ -1,7 +1,8 @@
 //! Which global variables an input may read or write.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_binary::{Id, Object, Section};
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{Id, Instruction, Object, Section};
 use spvweld_spec::spirv::Op;
 
 use crate::rewrite::code;
@@ -16,38 +17,40 @@ pub(super) struct Accesses {
 impl Accesses {
     pub(super) fn of(object: &Object) -> Accesses {
         let globals = || object.section(Section::Globals);
-        let variables = globals().filter(|it| it.is(Op::Variable) || it.is(Op::UntypedVariableKHR));
+        let variables =
+            globals().filter_map(view::AnyVariable::of).map(view::AnyVariable::result_id);
         // The variable behind each pointer, and behind each image that is loaded through one.
-        let mut roots: FxHashMap<Id, Id> = variables.map(|it| (it.word(2), it.word(2))).collect();
+        let mut roots: FxHashMap<Id, Id> = variables.map(|id| (id, id)).collect();
         for instruction in code(object) {
-            let derives = match instruction.op() {
-                Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => true,
-                Op::Load => {
-                    object.definition(instruction.word(1)).is_some_and(|it| it.is(Op::TypeImage))
-                }
-                _ => false,
-            };
-            if derives && let Some(&root) = roots.get(&instruction.word(3)) {
-                roots.insert(instruction.word(2), root);
+            if let Some(index) = derived_from(object, instruction)
+                && let Some(&root) = roots.get(&instruction.word(index))
+            {
+                roots.extend(instruction.result_id().map(|id| (id, root)));
             }
         }
         let mut accesses = Accesses::default();
         // Debug information mentions variables, and an initializer may take the address of one.
-        let initializers = globals().filter(|it| !it.name().starts_with("ExtInst"));
+        let initializers = globals().filter(|it| view::AnyExtInst::of(*it).is_none());
         for instruction in code(object).chain(initializers) {
             object.for_each_id(instruction.range(), |offset| {
                 let index = (offset - instruction.offset) as usize;
                 let Some(&root) = roots.get(&instruction.word(index)) else { return };
-                let is_derivation = index == 3
-                    && instruction.result_id().is_some_and(|it| roots.get(&it) == Some(&root));
+                let is_derivation = derived_from(object, instruction) == Some(index);
                 let (reads, writes) = match (instruction.op(), index) {
                     _ if is_derivation || instruction.result_index() == Some(index) => return,
                     (Op::ArrayLength | Op::ImageQuerySize | Op::ImageQuerySamples, _) => return,
-                    (Op::Load | Op::AtomicLoad | Op::ImageRead | Op::ImageSparseRead, 3)
-                    | (Op::CopyMemory | Op::CopyMemorySized, 2)
-                    | (Op::CooperativeMatrixLoadKHR, 3) => (true, false),
-                    (Op::Store | Op::AtomicStore | Op::ImageWrite, 1)
-                    | (Op::CopyMemory | Op::CopyMemorySized | Op::CooperativeMatrixStoreKHR, 1) => {
+                    (Op::Load, view::Load::POINTER)
+                    | (Op::AtomicLoad, view::AtomicLoad::POINTER)
+                    | (Op::ImageRead | Op::ImageSparseRead, view::ImageRead::IMAGE)
+                    | (Op::CopyMemory | Op::CopyMemorySized, view::CopyMemory::SOURCE)
+                    | (Op::CooperativeMatrixLoadKHR, view::CooperativeMatrixLoadKHR::POINTER) => {
+                        (true, false)
+                    }
+                    (Op::Store, view::Store::POINTER)
+                    | (Op::AtomicStore, view::AtomicStore::POINTER)
+                    | (Op::ImageWrite, view::ImageWrite::IMAGE)
+                    | (Op::CopyMemory | Op::CopyMemorySized, view::CopyMemory::TARGET)
+                    | (Op::CooperativeMatrixStoreKHR, view::CooperativeMatrixStoreKHR::POINTER) => {
                         (false, true)
                     }
                     _ => (true, true),
@@ -57,5 +60,17 @@ impl Accesses {
             });
         }
         accesses
+    }
+}
+
+/// The index of the operand whose variable the instruction's result also stands for.
+fn derived_from(object: &Object, instruction: Instruction<'_>) -> Option<usize> {
+    match instruction.op() {
+        Op::AccessChain | Op::InBoundsAccessChain => Some(view::AccessChain::BASE),
+        Op::CopyObject => Some(view::CopyObject::OPERAND),
+        Op::Load if object.types().of_result(instruction).is(Op::TypeImage) => {
+            Some(view::Load::POINTER)
+        }
+        _ => None,
     }
 }

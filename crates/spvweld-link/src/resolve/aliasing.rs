@@ -6,6 +6,7 @@
 //! withdrawn, after which the variables mostly merge, and those that stay apart become `Aliased`.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::view;
 use spvweld_spec::spirv::{Decoration, Dim, LinkageType, Op, StorageClass};
 
 use super::Resolution;
@@ -119,7 +120,8 @@ fn is_storage(graph: &Graph<'_>, variable: Node) -> bool {
             block.is_some_and(|it| graph.decoration(it, Decoration::BufferBlock).is_some())
         }
         (Some(StorageClass::UniformConstant), Some(image)) if image.is(Op::TypeImage) => {
-            image.word(7) != ONLY_SAMPLED && image.word(3) != Dim::DimSubpassData as u32
+            let image = image.view::<view::TypeImage>();
+            image.sampled() != ONLY_SAMPLED && image.dim() != Dim::DimSubpassData
         }
         (Some(StorageClass::UniformConstant), Some(ty)) => ty.is(Op::TypeTensorARM),
         _ => false,
@@ -131,14 +133,14 @@ fn covers(graph: &Graph<'_>, variable: Node, promise: Decoration) -> bool {
     let covers_members = |block: Node| {
         let promises = graph.decorations(block).filter(|it| it.is(promise));
         let members: FxHashSet<u32> = promises.filter_map(|it| it.member).collect();
-        let ty = graph.instruction(block);
-        ty.is(Op::TypeStruct) && members.len() >= ty.words_from(2).len()
+        let ty = graph.declared_type(block);
+        ty.is(Op::TypeStruct) && members.len() >= ty.member_types().len()
     };
     graph.decoration(variable, promise).is_some()
         || graph.block(variable).is_some_and(covers_members)
 }
 
-/// All that can have a decoration for the variable's memory.
+/// The variable and the structs in its type, any of which can have a decoration for its memory.
 fn with_its_structs(graph: &Graph<'_>, variable: Node) -> impl Iterator<Item = Node> {
     let parts = graph.parts_of(variable).into_iter();
     parts.filter(|&it| graph.instruction(it).is(Op::TypeStruct)).chain([variable])

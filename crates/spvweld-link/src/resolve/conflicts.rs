@@ -1,12 +1,13 @@
 //! Things that one entry point reaches, that did not merge, and that claim the same slot.
 
 use rustc_hash::FxHashSet;
+use spvweld_binary::view;
 use spvweld_diagnostics::{Code, codes};
 use spvweld_spec::Version;
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{Decoration, StorageClass};
 
-use super::locations::{Location, locations};
+use super::locations::{InterfaceLocations, Location};
 use super::merge::{Binding, binding, builtins};
 use super::{EntryPoint, Resolution};
 use crate::Diagnostic;
@@ -50,7 +51,7 @@ struct Conflict {
 
 impl Resolution<'_> {
     pub(super) fn report_conflicts(&mut self) {
-        let mut conflicts = Vec::new();
+        let (mut conflicts, mut locations) = (Vec::new(), InterfaceLocations::default());
         let has_payload_slots = self.graph.units.iter().any(Unit::names_payloads_by_location);
         for (index, entry) in self.entry_points.iter().enumerate() {
             // What one input holds together is not the link's doing.
@@ -59,7 +60,7 @@ impl Resolution<'_> {
                 .iter()
                 .any(|&node| self.graph[node].input as usize != entry.place.input)
             {
-                let mut claims = self.claims(&entry.reached, Some(entry));
+                let mut claims = self.claims(&entry.reached, Some(entry), &mut locations);
                 claims.retain(|it| has_payload_slots || !matches!(it.slot, Slot::Payload { .. }));
                 self.find_conflicts(&claims, Some(index), &mut conflicts);
             }
@@ -69,7 +70,7 @@ impl Resolution<'_> {
         let shares_payloads = has_payload_slots && self.models.version < Version::V1_4;
         if is_library || shares_payloads {
             let variables: Vec<Node> = self.graph.nodes_with(Role::Variable).collect();
-            let mut claims = self.claims(&variables, None);
+            let mut claims = self.claims(&variables, None, &mut locations);
             claims.retain(|claim| match claim.slot {
                 Slot::Binding(_) => is_library,
                 Slot::Payload { .. } => shares_payloads,
@@ -86,12 +87,17 @@ impl Resolution<'_> {
         }
     }
 
-    fn claims(&self, nodes: &[Node], entry: Option<&EntryPoint>) -> Vec<Claim> {
+    fn claims(
+        &self,
+        nodes: &[Node],
+        entry: Option<&EntryPoint>,
+        locations: &mut InterfaceLocations,
+    ) -> Vec<Claim> {
         let mut claims = Vec::new();
         for &origin in nodes {
             let survivor = self.replacements.survivor(origin);
             let claim = |slot| claims.push(Claim { slot, survivor, origin });
-            for_each_slot(&self.graph, origin, entry.map(|entry| entry.model), claim);
+            for_each_slot(&self.graph, origin, entry.map(|entry| entry.model), locations, claim);
         }
         claims.sort_unstable();
         claims
@@ -167,7 +173,13 @@ impl Resolution<'_> {
     }
 }
 
-fn for_each_slot(graph: &Graph<'_>, node: Node, model: Option<u32>, mut claim: impl FnMut(Slot)) {
+fn for_each_slot(
+    graph: &Graph<'_>,
+    node: Node,
+    model: Option<u32>,
+    locations: &mut InterfaceLocations,
+    mut claim: impl FnMut(Slot),
+) {
     if graph[node].role == Role::SpecConstant {
         return graph
             .decoration(node, Decoration::SpecId)
@@ -175,7 +187,7 @@ fn for_each_slot(graph: &Graph<'_>, node: Node, model: Option<u32>, mut claim: i
             .into_iter()
             .for_each(claim);
     }
-    let storage_class = graph.instruction(node).word(3);
+    let storage_class = graph.instruction(node).word(view::Variable::STORAGE_CLASS);
     binding(graph, node).map(Slot::Binding).into_iter().for_each(&mut claim);
     builtins(graph, node).for_each(|builtin| claim(Slot::BuiltIn { storage_class, builtin }));
     let is_block =
@@ -183,7 +195,7 @@ fn for_each_slot(graph: &Graph<'_>, node: Node, model: Option<u32>, mut claim: i
     match (graph.storage_class(node), model) {
         (Some(StorageClass::PushConstant), _) => claim(Slot::PushConstants),
         (Some(StorageClass::Input | StorageClass::Output), Some(model)) => {
-            locations(graph, node, model).into_iter().map(Slot::Location).for_each(claim);
+            locations.of(graph, node, model).into_iter().map(Slot::Location).for_each(claim);
         }
         (Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR), _) => {
             if let Some(location) = graph.decoration(node, Decoration::Location) {

@@ -3,13 +3,14 @@
 //! type, and have been compared with it.
 
 use rustc_hash::FxHashMap;
-use spvweld_binary::{Decoration, Id};
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{AppliedDecoration, Id};
 use spvweld_diagnostics::codes;
 use spvweld_spec::spirv::{self, LinkageType, Op};
 
 use super::Resolution;
 use super::accesses::Accesses;
-use super::linkage::Member;
+use super::linkage::LinkageSymbol;
 use super::meaning::{Meaning, excludes, meaning};
 use crate::describe::describe_decoration;
 use crate::graph::{Graph, Node, Role};
@@ -17,7 +18,7 @@ use crate::rewrite::Amendment;
 use crate::structure::Pair;
 use crate::{Diagnostic, Form};
 
-/// What each input reads and writes, for those that have been asked about.
+/// What each input reads and writes, worked out when it is first needed.
 pub(super) type AccessCache = FxHashMap<u32, Accesses>;
 
 /// A decoration on which the two symbols cannot agree.
@@ -31,8 +32,8 @@ struct Dispute {
 /// Two symbols of one linkage name, and what it takes for the leader to stand for both.
 struct Comparison<'a> {
     graph: &'a Graph<'a>,
-    leader: Member,
-    member: Member,
+    leader: LinkageSymbol,
+    member: LinkageSymbol,
     /// These are all for the leader's input.
     amendments: Vec<Amendment>,
     disputes: Vec<Dispute>,
@@ -42,8 +43,8 @@ impl Resolution<'_> {
     pub(super) fn reconcile_decorations(
         &mut self,
         name: &str,
-        leader: Member,
-        member: Member,
+        leader: LinkageSymbol,
+        member: LinkageSymbol,
         accesses: &mut AccessCache,
     ) {
         let Resolution { graph, meetings, replacements, .. } = self;
@@ -71,9 +72,9 @@ impl Resolution<'_> {
 impl<'a> Comparison<'a> {
     fn decorations(
         &self,
-        of: Member,
+        of: LinkageSymbol,
         id: Id,
-    ) -> impl Iterator<Item = Decoration<'a>> + Clone + use<'a> {
+    ) -> impl Iterator<Item = AppliedDecoration<'a>> + Clone + use<'a> {
         self.graph.unit(of.node).object.decorations(id).filter(|it| it.member.is_none())
     }
 
@@ -87,7 +88,7 @@ impl<'a> Comparison<'a> {
         let (own, theirs) =
             (self.decorations(self.member, own_id), self.decorations(self.leader, target));
         let is_variable = self.graph[self.leader.node].role == Role::Variable;
-        let dispute = |stated: [Option<Decoration<'_>>; 2]| Dispute {
+        let dispute = |stated: [Option<AppliedDecoration<'_>>; 2]| Dispute {
             parameter,
             stated: stated.map(|it| it.map(describe_decoration)),
         };
@@ -137,8 +138,8 @@ impl<'a> Comparison<'a> {
     }
 
     /// Gives the leader one of the member's decorations, unless that names ids of the member's input.
-    fn copy(&mut self, decoration: Decoration<'_>, target: Id) -> bool {
-        let Decoration { instruction, index, .. } = decoration;
+    fn copy(&mut self, decoration: AppliedDecoration<'_>, target: Id) -> bool {
+        let AppliedDecoration { instruction, index, .. } = decoration;
         let can_copy = self.graph.unit(self.member.node).object.used_ids(instruction).count() == 1;
         let operands = instruction.words_from(index).to_vec();
         self.amendments.extend(can_copy.then(|| Amendment::Decorate {
@@ -151,12 +152,12 @@ impl<'a> Comparison<'a> {
 
     fn are_equal(
         &self,
-        own: Decoration<'_>,
-        theirs: Decoration<'_>,
+        own: AppliedDecoration<'_>,
+        theirs: AppliedDecoration<'_>,
         are_same: &mut impl FnMut(Pair) -> bool,
     ) -> bool {
         let [unit, other_unit] = [self.member, self.leader].map(|it| self.graph.unit(it.node));
-        let ids = |unit: &crate::graph::Unit<'_>, it: Decoration<'_>| -> Vec<Node> {
+        let ids = |unit: &crate::graph::Unit<'_>, it: AppliedDecoration<'_>| -> Vec<Node> {
             unit.object.used_ids(it.instruction).skip(1).map(|id| unit.node(id)).collect()
         };
         let (own_ids, their_ids) = (ids(unit, own), ids(other_unit, theirs));
@@ -194,7 +195,7 @@ impl<'a> Comparison<'a> {
 }
 
 /// Whether the two speak of one thing. An id may have several of the kinds named here.
-fn is_counterpart(one: Decoration<'_>, other: Decoration<'_>) -> bool {
+fn is_counterpart(one: AppliedDecoration<'_>, other: AppliedDecoration<'_>) -> bool {
     let may_repeat =
         one.is(spirv::Decoration::FuncParamAttr) || one.is(spirv::Decoration::UserSemantic);
     one.kind() == other.kind() && (!may_repeat || one.parameters() == other.parameters())
@@ -205,24 +206,23 @@ fn with_parameters(graph: &Graph<'_>, symbol: Node) -> impl Iterator<Item = Id> 
     let function = (graph[symbol].role == Role::Function).then(|| graph.function(symbol));
     let head = function.into_iter().flat_map(move |it| graph.unit(symbol).object.body(it));
     let parameters =
-        head.take_while(|it| !it.is(Op::Label)).filter(|it| it.is(Op::FunctionParameter));
-    [graph[symbol].id].into_iter().chain(parameters.map(|it| it.word(2)))
+        head.take_while(|it| !it.is(Op::Label)).filter_map(view::FunctionParameter::of);
+    [graph[symbol].id].into_iter().chain(parameters.map(view::FunctionParameter::result_id))
 }
 
 /// What a variable without `Alignment` is aligned to at most, in OpenCL's layout. A stated
 /// alignment may not fall below it, as the definition's own code may rely on it.
 fn natural_alignment(graph: &Graph<'_>, variable: Node) -> u32 {
     const POINTER_BYTES: u32 = 8;
-    let scalar_bytes = |ty: Node| match graph.instruction(ty).op() {
-        Op::TypeInt | Op::TypeFloat => graph.instruction(ty).word(2) / 8,
-        Op::TypePointer | Op::TypeUntypedPointerKHR => POINTER_BYTES,
-        _ => 1,
-    };
-    let bytes = |ty: Node| match graph.instruction(ty) {
-        vector if vector.is(Op::TypeVector) => {
-            scalar_bytes(graph.operand(ty, 2)).saturating_mul(vector.word(3))
-        }
-        _ => scalar_bytes(ty),
+    let bytes = |node: Node| {
+        let ty = graph.declared_type(node);
+        let scalar = if ty.is(Op::TypeVector) { ty.element() } else { ty };
+        let each = if scalar.is_pointer() {
+            POINTER_BYTES
+        } else {
+            scalar.width().map_or(1, |bits| bits / 8)
+        };
+        each.saturating_mul(ty.vector_length().unwrap_or(1))
     };
     let largest = graph.parts_of(variable).into_iter().map(bytes).max();
     largest.and_then(u32::checked_next_power_of_two).unwrap_or(1)
@@ -231,8 +231,8 @@ fn natural_alignment(graph: &Graph<'_>, variable: Node) -> u32 {
 fn describe_dispute(
     graph: &Graph<'_>,
     name: &str,
-    leader: Member,
-    member: Member,
+    leader: LinkageSymbol,
+    member: LinkageSymbol,
     Dispute { parameter, stated }: Dispute,
 ) -> Diagnostic {
     let any = stated.iter().flatten().next().cloned().unwrap_or_default();

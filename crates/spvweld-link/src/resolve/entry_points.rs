@@ -4,9 +4,10 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::Section;
+use spvweld_binary::facts::graph::Reach;
+use spvweld_binary::view::{self, View};
 use spvweld_diagnostics::codes;
 use spvweld_spec::grammar::Kind;
-use spvweld_validate::Reach;
 
 use super::Resolution;
 use crate::describe::enumerant;
@@ -33,12 +34,16 @@ pub(super) fn collect(graph: &Graph<'_>) -> Vec<EntryPoint> {
     let mut entry_points = Vec::new();
     for (input, unit) in graph.units.iter().enumerate() {
         let mut mode_operands: FxHashMap<u32, Vec<Node>> = FxHashMap::default();
-        for mode in unit.object.section(Section::ExecutionModes) {
-            for id in unit.object.used_ids(mode).skip(1) {
-                mode_operands.entry(mode.word(1)).or_default().push(unit.node(id));
+        for mode in
+            unit.object.section(Section::ExecutionModes).filter_map(view::AnyExecutionMode::of)
+        {
+            for id in unit.object.used_ids(*mode).skip(1) {
+                mode_operands.entry(mode.entry_point()).or_default().push(unit.node(id));
             }
         }
-        let size = workgroup_size::constant(unit.input.object).map(|it| unit.node(it.word(2)));
+        let size = workgroup_size::constant(unit.input.object)
+            .and_then(|it| it.result_id())
+            .map(|id| unit.node(id));
         for (entry, original) in unit.object.entry_points().zip(unit.input.object.entry_points()) {
             let operands = mode_operands.get(&entry.function).into_iter().flatten().copied();
             let size = size.filter(|_| workgroup_size::is_kernel(&entry));

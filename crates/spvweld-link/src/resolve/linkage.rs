@@ -1,6 +1,7 @@
 //! Imports, exports, and weak and LinkOnceODR definitions: each linkage name ends up with one symbol.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::view::{self, View};
 use spvweld_diagnostics::limits::MAX_SUGGESTIONS;
 use spvweld_diagnostics::{closest, codes};
 use spvweld_spec::spirv::{Decoration, LinkageType, Op, StorageClass};
@@ -12,18 +13,19 @@ use crate::graph::{Graph, Node, Role};
 use crate::structure::{Names, Pair};
 
 /// The symbols of one linkage name, in input order.
-struct Group {
+struct LinkageGroup {
     name: String,
-    members: Vec<Member>,
+    members: Vec<LinkageSymbol>,
 }
 
+/// A function or variable that has `LinkageAttributes`.
 #[derive(Clone, Copy)]
-pub(super) struct Member {
+pub(super) struct LinkageSymbol {
     pub(super) node: Node,
     pub(super) kind: LinkageType,
 }
 
-impl Member {
+impl LinkageSymbol {
     /// What its input does with it, for messages.
     pub(super) fn verb(self) -> &'static str {
         match self.kind {
@@ -34,11 +36,12 @@ impl Member {
     }
 }
 
-impl Group {
-    /// An export, or else the first weak definition, or else the first LinkOnceODR one, or else
+impl LinkageGroup {
+    /// The symbol that replaces the others:
+    /// an export, or else the first weak definition, or else the first LinkOnceODR one, or else
     /// the first import. LLVM's linker ranks them so too.
-    fn leader(&self) -> Member {
-        let rank = |member: &&Member| match member.kind {
+    fn leader(&self) -> LinkageSymbol {
+        let rank = |member: &&LinkageSymbol| match member.kind {
             LinkageType::Export | LinkageType::NotInGrammar => 0,
             LinkageType::WeakAMD => 1,
             LinkageType::LinkOnceODR => 2,
@@ -76,7 +79,13 @@ impl Resolution<'_> {
         }
     }
 
-    fn bind(&mut self, name: &str, leader: Member, member: Member, accesses: &mut AccessCache) {
+    fn bind(
+        &mut self,
+        name: &str,
+        leader: LinkageSymbol,
+        member: LinkageSymbol,
+        accesses: &mut AccessCache,
+    ) {
         let graph = &self.graph;
         let same_role = graph[leader.node].role == graph[member.node].role;
         let types =
@@ -105,20 +114,24 @@ impl Resolution<'_> {
             winner: self.graph.operand(types.winner, index),
             other: self.graph.operand(types.other, index),
         };
-        let are_comparable = winner.is(Op::TypeFunction) && winner.word(0) == other.word(0);
-        are_comparable.then(|| (2..winner.words.len()).map(pair).collect())
+        let are_comparable = winner.is(Op::TypeFunction)
+            && other.is(Op::TypeFunction)
+            && winner.words.len() == other.words.len();
+        are_comparable
+            .then(|| (view::TypeFunction::RETURN_TYPE..winner.words.len()).map(pair).collect())
     }
 
     /// Whether an `OpBitcast` can bridge each difference between two function types.
     fn differ_in_pointers_only(&mut self, types: Pair) -> bool {
         let Some(pairs) = self.signature_pairs(types) else { return false };
         pairs.into_iter().all(|pair| {
-            let [winner, other] = [pair.winner, pair.other].map(|it| self.graph.instruction(it));
-            let is_pointer = |op| matches!(op, Op::TypePointer | Op::TypeUntypedPointerKHR);
+            let [winner, other] = [pair.winner, pair.other].map(|it| {
+                view::AnyPointerType::of(self.graph.instruction(it))
+                    .map(|it| it.word(view::TypePointer::STORAGE_CLASS))
+            });
             let has_address = self.models.has_physical_pointers()
-                || winner.word(2) == StorageClass::PhysicalStorageBuffer as u32;
-            let are_pointers = is_pointer(winner.op()) && is_pointer(other.op());
-            are_pointers && winner.word(2) == other.word(2) && has_address
+                || winner == Some(StorageClass::PhysicalStorageBuffer as u32);
+            winner.is_some() && winner == other && has_address
                 || self.meetings.matches(&self.graph, pair)
         })
     }
@@ -129,7 +142,13 @@ impl Resolution<'_> {
         }
     }
 
-    fn report_mismatch(&mut self, name: &str, leader: Member, member: Member, is_castable: bool) {
+    fn report_mismatch(
+        &mut self,
+        name: &str,
+        leader: LinkageSymbol,
+        member: LinkageSymbol,
+        is_castable: bool,
+    ) {
         let graph = &self.graph;
         let [here, there] = [member, leader].map(|symbol| {
             let (node, verb) = (symbol.node, symbol.verb());
@@ -169,9 +188,9 @@ impl Resolution<'_> {
         );
     }
 
-    fn report_unresolved(&mut self, groups: &[Group]) {
+    fn report_unresolved(&mut self, groups: &[LinkageGroup]) {
         let graph = &self.graph;
-        let (unresolved, defined): (Vec<&Group>, Vec<&Group>) =
+        let (unresolved, defined): (Vec<&LinkageGroup>, Vec<&LinkageGroup>) =
             groups.iter().partition(|group| group.leader().kind == LinkageType::Import);
         for (index, group) in unresolved.into_iter().enumerate() {
             let name = &group.name;
@@ -183,7 +202,7 @@ impl Resolution<'_> {
                 let error = Diagnostic::new(codes::link::UNRESOLVED_IMPORT, place, message);
                 let help = "add the input that exports it, or pass `--allow-partial-linkage`";
                 self.diagnostics.push(match hint.clone() {
-                    Some(Hint { node, help, note }) => {
+                    Some(ImportHint { node, help, note }) => {
                         error.with_help(help).with_related(graph.place(node), note)
                     }
                     None => error.with_help(help.to_owned()),
@@ -194,13 +213,13 @@ impl Resolution<'_> {
 }
 
 #[derive(Clone)]
-struct Hint {
+struct ImportHint {
     node: Node,
     help: String,
     note: String,
 }
 
-fn hint(graph: &Graph<'_>, name: &str, defined: &[&Group]) -> Option<Hint> {
+fn hint(graph: &Graph<'_>, name: &str, defined: &[&LinkageGroup]) -> Option<ImportHint> {
     let is_unexported = |&node: &Node| {
         matches!(graph[node].role, Role::Function | Role::Variable)
             && graph.name(node).is_some_and(|own| own == name)
@@ -208,16 +227,16 @@ fn hint(graph: &Graph<'_>, name: &str, defined: &[&Group]) -> Option<Hint> {
     };
     if let Some(node) = graph.nodes().find(is_unexported) {
         let help = format!("`{}` defines `{name}` but does not export it", graph.file(node));
-        return Some(Hint { node, help, note: "defined here, without linkage".to_owned() });
+        return Some(ImportHint { node, help, note: "defined here, without linkage".to_owned() });
     }
     let near = closest(name, defined.iter().map(|group| group.name.as_str()))?;
     let node = defined.iter().find(|group| group.name == near)?.leader().node;
     let help = format!("did you mean `{near}`, which `{}` exports?", graph.file(node));
-    Some(Hint { node, help, note: format!("`{near}` is exported here") })
+    Some(ImportHint { node, help, note: format!("`{near}` is exported here") })
 }
 
-fn groups(graph: &Graph<'_>) -> Vec<Group> {
-    let mut groups: Vec<Group> = Vec::new();
+fn groups(graph: &Graph<'_>) -> Vec<LinkageGroup> {
+    let mut groups: Vec<LinkageGroup> = Vec::new();
     let mut index_of_name = FxHashMap::default();
     for node in graph.nodes() {
         let Some(linkage) = graph.linkage(node) else { continue };
@@ -228,10 +247,10 @@ fn groups(graph: &Graph<'_>) -> Vec<Group> {
             continue;
         }
         let index = *index_of_name.entry(linkage.name).or_insert_with_key(|name| {
-            groups.push(Group { name: name.to_string(), members: Vec::new() });
+            groups.push(LinkageGroup { name: name.to_string(), members: Vec::new() });
             groups.len() - 1
         });
-        groups[index].members.push(Member { node, kind: linkage.kind });
+        groups[index].members.push(LinkageSymbol { node, kind: linkage.kind });
     }
     groups
 }

@@ -1,12 +1,14 @@
 //! The Locations and Components that an Input or Output variable takes up, by the rules of
 //! Vulkan's "Shader Interfaces" chapter.
 
-use spvweld_spec::spirv::{Decoration, ExecutionModel, Op, StorageClass};
+use rustc_hash::FxHashMap;
+use spvweld_binary::facts::{LocationFootprints, first_overnested_type, is_arrayed_interface};
+use spvweld_spec::spirv::{Decoration, ExecutionModel};
 
 use crate::graph::{Graph, Node};
 
-/// Far more parts than a device has Locations. It bounds the work on an absurd type.
-const MAX_PARTS: u32 = 4096;
+/// Far more Components than a device has. It bounds the work on an absurd type.
+const MAX_COMPONENTS: usize = 4 * 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Location {
@@ -18,89 +20,45 @@ pub(super) struct Location {
     component: u32,
 }
 
-/// A type that is still to be laid out.
-#[derive(Clone, Copy)]
-struct Part {
-    of: Node,
-    location: Option<u32>,
-    component: u32,
-}
+/// The footprints of each input that has been asked about. An input whose types are too deep to
+/// recurse into has none, and the validator reports it.
+#[derive(Default)]
+pub(super) struct InterfaceLocations(FxHashMap<u32, Option<LocationFootprints>>);
 
-pub(super) fn locations(graph: &Graph<'_>, variable: Node, model: u32) -> Vec<Location> {
-    let decoration = |kind| graph.decoration(variable, kind);
-    let Some(mut of) = graph.pointee(variable) else { return Vec::new() };
-    let is_patch = decoration(Decoration::Patch).is_some();
-    if !is_patch && is_arrayed(graph, variable, model) {
-        of = graph.element(of).unwrap_or(of);
-    }
-    let storage_class = graph.instruction(variable).word(3);
-    let index = decoration(Decoration::Index).unwrap_or(0);
-    let component = decoration(Decoration::Component).unwrap_or(0);
-    let mut pending = vec![Part { of, location: decoration(Decoration::Location), component }];
-    let (mut next, mut taken) = (None, Vec::new());
-    for _ in 0..MAX_PARTS {
-        let Some(part) = pending.pop() else { break };
-        next = part.location.or(next);
-        let (Some(count), Some(first)) = (split(graph, part, &mut pending), next) else { continue };
-        let components = part.component % 4..part.component % 4 + count;
-        next = Some(first.saturating_add(components.end.div_ceil(4)));
-        taken.extend(components.map(|component| Location {
-            storage_class,
-            is_patch,
-            index,
-            location: first.saturating_add(component / 4),
-            component: component % 4,
-        }));
-    }
-    taken
-}
-
-/// The number of Components of a scalar or vector. The parts of anything else go on `pending`.
-fn split(graph: &Graph<'_>, part: Part, pending: &mut Vec<Part>) -> Option<u32> {
-    let instruction = graph.instruction(part.of);
-    let components = |scalar: Node| if graph.instruction(scalar).word(2) == 64 { 2 } else { 1 };
-    let mut repeat = |count: u32| {
-        let element = Part { of: graph.operand(part.of, 2), location: None, ..part };
-        let room = (MAX_PARTS as usize).saturating_sub(pending.len());
-        pending.extend(std::iter::repeat_n(element, room.min(count as usize)));
-    };
-    match instruction.op() {
-        Op::TypeVector => {
-            return Some(components(graph.operand(part.of, 2)) * instruction.word(3).min(16));
+impl InterfaceLocations {
+    pub(super) fn of(&mut self, graph: &Graph<'_>, variable: Node, model: u32) -> Vec<Location> {
+        let object = &*graph.unit(variable).object;
+        let new_footprints =
+            || first_overnested_type(object).is_none().then(LocationFootprints::default);
+        let footprints = self.0.entry(graph[variable].input).or_insert_with(new_footprints);
+        let (Some(footprints), Some(mut held), Some(class)) =
+            (footprints, graph.pointee(variable), graph.storage_class(variable))
+        else {
+            return Vec::new();
+        };
+        let decoration = |kind| graph.decoration(variable, kind);
+        let has = |kind| decoration(kind).is_some();
+        if held.is_array() && is_arrayed_interface(ExecutionModel::of(model), class, has) {
+            held = held.element();
         }
-        Op::TypeMatrix => repeat(instruction.word(3)),
-        Op::TypeArray => repeat(graph.instruction(graph.operand(part.of, 3)).word(3)),
-        Op::TypeStruct => {
-            let first = pending.len();
-            let member =
-                |index| Part { of: graph.operand(part.of, index), location: None, component: 0 };
-            pending.extend((2..instruction.words.len()).map(member));
-            let members = &mut pending[first..];
-            for decoration in graph.decorations(part.of) {
-                match decoration.member.and_then(|index| members.get_mut(index as usize)) {
-                    Some(member) if decoration.is(Decoration::Location) => {
-                        member.location = Some(decoration.value());
-                    }
-                    Some(member) if decoration.is(Decoration::Component) => {
-                        member.component = decoration.value();
-                    }
-                    _ => {}
-                }
-            }
-            members.reverse();
-        }
-        _ => return Some(components(part.of)),
-    }
-    None
-}
-
-/// Whether the outer array is one element a vertex or primitive, which takes no Locations.
-fn is_arrayed(graph: &Graph<'_>, variable: Node, model: u32) -> bool {
-    let is_input = graph.storage_class(variable) == Some(StorageClass::Input);
-    match ExecutionModel::from_u32(model) {
-        Some(ExecutionModel::TessellationControl) => true,
-        Some(ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry) => is_input,
-        Some(ExecutionModel::MeshEXT | ExecutionModel::MeshNV) => !is_input,
-        _ => graph.decoration(variable, Decoration::PerVertexKHR).is_some(),
+        // Either the variable has a Location or each member of its block does, and never both
+        // (VUID-StandaloneSpirv-Location-04918 and -04919).
+        let component = decoration(Decoration::Component).unwrap_or(0);
+        let whole =
+            decoration(Decoration::Location).map(|it| footprints.place(held, it, component));
+        let members = footprints.place_members(object, held.without_arrays());
+        let placements = members.as_deref().filter(|it| !it.is_empty()).unwrap_or(whole.as_slice());
+        let (storage_class, is_patch) = (class as u32, has(Decoration::Patch));
+        let index = decoration(Decoration::Index).unwrap_or(0);
+        let taken = placements.iter().flat_map(|it| it.components()).take(MAX_COMPONENTS);
+        taken
+            .map(|(location, component)| Location {
+                storage_class,
+                is_patch,
+                index,
+                location,
+                component,
+            })
+            .collect()
     }
 }

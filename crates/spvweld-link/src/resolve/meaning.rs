@@ -23,7 +23,7 @@ pub(super) enum Meaning {
     Linkage,
 }
 
-pub(super) fn meaning(decoration: spvweld_binary::Decoration<'_>) -> Meaning {
+pub(super) fn meaning(decoration: spvweld_binary::AppliedDecoration<'_>) -> Meaning {
     use Decoration::*;
     let Some(kind) = Decoration::from_u32(decoration.kind()) else { return Meaning::Identity };
     match kind {
@@ -95,11 +95,11 @@ fn meaning_of_attribute(attribute: u32) -> Meaning {
 
 /// Whether `other` cannot hold beside the `demand`.
 pub(super) fn excludes(
-    demand: spvweld_binary::Decoration<'_>,
-    other: spvweld_binary::Decoration<'_>,
+    demand: spvweld_binary::AppliedDecoration<'_>,
+    other: spvweld_binary::AppliedDecoration<'_>,
 ) -> bool {
     use FunctionParameterAttribute::{NoAlias, Sext, Zext};
-    let is_attribute = |it: spvweld_binary::Decoration<'_>,
+    let is_attribute = |it: spvweld_binary::AppliedDecoration<'_>,
                         attribute: FunctionParameterAttribute| {
         it.is(Decoration::FuncParamAttr) && it.value() == attribute as u32
     };

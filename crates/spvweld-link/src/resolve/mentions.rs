@@ -2,15 +2,16 @@
 //! about what they say in strings and numbers, and about descriptions of code that is dropped.
 
 use rustc_hash::FxHashMap;
-use spvweld_binary::{Id, Instruction, Object, Section};
-use spvweld_spec::spirv::Op;
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{Id, Object, Section};
 
 use super::{Cause, EntryPoint, Resolution};
 use crate::graph::Unit;
 use crate::rewrite::{Amendment, code};
 
-/// The index of the first operand of an extended instruction.
-pub(super) const FIRST_OPERAND: usize = 5;
+/// The index of the first operand of an extended instruction. The views do not cover the operands
+/// of extended sets, so the constants below name those that are read here.
+const FIRST_OPERAND: usize = view::ExtInst::OPERANDS;
 
 /// The extended instruction sets that are read here, in any of their revisions.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +25,8 @@ pub(super) enum InstructionSet {
 }
 
 const CLSPV_KERNEL: u32 = 1;
+const CLSPV_KERNEL_FUNCTION: usize = FIRST_OPERAND;
+const CLSPV_KERNEL_NAME: usize = FIRST_OPERAND + 1;
 const VKSP_CONFIGURATION: u32 = 1;
 const VKSP_ENTRY_POINT: usize = FIRST_OPERAND + 4;
 const DEBUG_FUNCTION: u32 = 20;
@@ -47,19 +50,15 @@ impl InstructionSet {
 /// The instructions of those sets that stand outside functions.
 pub(super) fn descriptions(
     object: &Object,
-) -> impl Iterator<Item = (InstructionSet, Instruction<'_>)> {
-    let imports = object.section(Section::Imports);
+) -> impl Iterator<Item = (InstructionSet, view::AnyExtInst<'_>)> {
+    let imports = object.section(Section::Imports).filter_map(view::ExtInstImport::of);
     let sets: FxHashMap<Id, InstructionSet> = imports
-        .filter_map(|it| Some((it.word(1), InstructionSet::named(&it.string(2))?)))
+        .filter_map(|it| Some((it.result_id(), InstructionSet::named(&it.name())?)))
         .collect();
     let all = object.section(Section::Globals).chain(object.section(Section::Trailing));
     let extended =
-        (!sets.is_empty()).then_some(all).into_iter().flatten().filter(|&it| is_extended(it));
-    extended.filter_map(move |it| Some((*sets.get(&it.word(3))?, it)))
-}
-
-fn is_extended(instruction: Instruction<'_>) -> bool {
-    instruction.is(Op::ExtInst) || instruction.is(Op::ExtInstWithForwardRefsKHR)
+        (!sets.is_empty()).then_some(all).into_iter().flatten().filter_map(view::AnyExtInst::of);
+    extended.filter_map(move |it| Some((*sets.get(&it.set())?, it)))
 }
 
 impl Resolution<'_> {
@@ -93,8 +92,8 @@ impl Resolution<'_> {
         let described =
             if renamed.is_empty() { FxHashMap::default() } else { described_functions(object) };
 
-        let follow = |instruction: Instruction<'_>, index: usize, function: Option<Id>| {
-            let original = unit.input.object.definition(instruction.word(2))?;
+        let follow = |instruction: view::AnyExtInst<'_>, index: usize, function: Option<Id>| {
+            let original = unit.input.object.definition(instruction.result_id())?;
             let old_name = string(unit.input.object, original.word(index))?;
             let is_meant =
                 |it: &&&EntryPoint| function.is_none_or(|id| self.graph[it.function].id == id);
@@ -108,52 +107,55 @@ impl Resolution<'_> {
         };
         // A function with linkage keeps its linkage name, whatever its entry point is called.
         let follow_linkage_name =
-            |instruction: Instruction<'_>, function: Id| match object.linkage(function) {
+            |instruction: view::AnyExtInst<'_>, function: Id| match object.linkage(function) {
                 Some(_) => None,
                 None => follow(instruction, DEBUG_LINKAGE_NAME, Some(function)),
             };
-        let amendment = |(set, it): (InstructionSet, Instruction<'_>)| match (set, it.word(4)) {
-            (InstructionSet::ClspvReflection, CLSPV_KERNEL) => {
-                follow(it, FIRST_OPERAND + 1, Some(it.word(FIRST_OPERAND)))
-            }
-            (InstructionSet::VkspReflection, VKSP_CONFIGURATION) => {
-                follow(it, VKSP_ENTRY_POINT, None)
-            }
-            (InstructionSet::ShaderDebugInfo, DEBUG_FUNCTION) => {
-                follow_linkage_name(it, *described.get(&it.word(2))?)
-            }
-            (InstructionSet::KernelDebugInfo, DEBUG_FUNCTION) => {
-                let function = object.function(it.word(DEBUG_FUNCTION_OPERAND))?.id;
-                let node = unit.node(function);
-                // The definition that replaces the function has a description of its own.
-                if !self.replacements.survives(node)
-                    && self.replacements.cause(node) == Cause::Linked
-                {
-                    return Some(Amendment::SetNone {
-                        offset: it.offset,
-                        index: DEBUG_FUNCTION_OPERAND,
-                    });
+        let amendment =
+            |(set, it): (InstructionSet, view::AnyExtInst<'_>)| match (set, it.instruction()) {
+                (InstructionSet::ClspvReflection, CLSPV_KERNEL) => {
+                    follow(it, CLSPV_KERNEL_NAME, Some(it.word(CLSPV_KERNEL_FUNCTION)))
                 }
-                follow_linkage_name(it, function)
-            }
-            _ => None,
-        };
+                (InstructionSet::VkspReflection, VKSP_CONFIGURATION) => {
+                    follow(it, VKSP_ENTRY_POINT, None)
+                }
+                (InstructionSet::ShaderDebugInfo, DEBUG_FUNCTION) => {
+                    follow_linkage_name(it, *described.get(&it.result_id())?)
+                }
+                (InstructionSet::KernelDebugInfo, DEBUG_FUNCTION) => {
+                    let function = object.function(it.word(DEBUG_FUNCTION_OPERAND))?.id;
+                    let node = unit.node(function);
+                    // The definition that replaces the function has a description of its own.
+                    if !self.replacements.survives(node)
+                        && self.replacements.cause(node) == Cause::Linked
+                    {
+                        return Some(Amendment::SetNone {
+                            offset: it.offset,
+                            index: DEBUG_FUNCTION_OPERAND,
+                        });
+                    }
+                    follow_linkage_name(it, function)
+                }
+                _ => None,
+            };
         descriptions(object).filter_map(amendment).collect()
     }
 }
 
 pub(super) fn string(object: &Object, id: Id) -> Option<std::borrow::Cow<'_, str>> {
-    object.definition(id).filter(|it| it.is(Op::String)).map(|it| it.string(2))
+    object.definition(id).and_then(view::String::of).map(view::String::string)
 }
 
 /// The function that each `DebugFunction` of `NonSemantic.Shader.DebugInfo` describes.
 fn described_functions(object: &Object) -> FxHashMap<Id, Id> {
     let is_debug_info = |import| {
-        let set = object.definition(import).and_then(|it| InstructionSet::named(&it.string(2)));
+        let import = object.definition(import).and_then(view::ExtInstImport::of);
+        let set = import.and_then(|it| InstructionSet::named(&it.name()));
         set == Some(InstructionSet::ShaderDebugInfo)
     };
-    let definitions = code(object).filter(|&it| {
-        is_extended(it) && it.word(4) == DEBUG_FUNCTION_DEFINITION && is_debug_info(it.word(3))
-    });
-    definitions.map(|it| (it.word(FIRST_OPERAND), it.word(FIRST_OPERAND + 1))).collect()
+    let definitions = code(object)
+        .filter_map(view::AnyExtInst::of)
+        .filter(|it| it.instruction() == DEBUG_FUNCTION_DEFINITION && is_debug_info(it.set()));
+    let pairs = definitions.filter_map(|it| it.operands().first_chunk::<2>());
+    pairs.map(|&[description, function]| (description, function)).collect()
 }

@@ -20,14 +20,13 @@ use rustc_hash::FxHashMap;
 use spvweld_binary::Object;
 use spvweld_diagnostics::codes;
 
-pub(crate) use self::cycles::{CallWalk, Step};
 pub(crate) use self::entry_points::EntryPoint;
 pub use self::entry_points::Numbering;
 pub(crate) use self::models::Models;
 use crate::graph::{Graph, Node, NodeMap};
 use crate::rewrite::{Amendment, FlagChange};
 use crate::structure::Meetings;
-use crate::{Diagnostic, Input, Options, Place, Threads, rewrite};
+use crate::{Diagnostic, LinkInput, Options, Place, Threads, rewrite};
 
 /// The outcome of [`resolve`], from which [`Resolution::plan`] goes on.
 pub struct Resolution<'a> {
@@ -49,7 +48,11 @@ pub struct Resolution<'a> {
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
-pub fn resolve<'a>(inputs: &[Input<'a>], options: &Options, threads: Threads) -> Resolution<'a> {
+pub fn resolve<'a>(
+    inputs: &[LinkInput<'a>],
+    options: &Options,
+    threads: Threads,
+) -> Resolution<'a> {
     let mut diagnostics = Vec::new();
     let mut models = models::combine(inputs, &mut diagnostics);
     let mut objects = rewrite::prepare(inputs, options, threads, &mut models, &mut diagnostics);
@@ -148,10 +151,10 @@ impl<'a> Resolution<'a> {
     }
 }
 
-/// Which nodes give way to others.
+/// Which nodes are replaced by others. A node that is not replaced is called a survivor.
 pub(crate) struct Replacements {
     by: NodeMap<Node>,
-    /// Why each symbol gives way, and to which at first.
+    /// Why each replaced symbol was replaced, and the symbol that first took its place.
     causes: FxHashMap<Node, (Cause, Node)>,
 }
 
@@ -177,7 +180,7 @@ impl Replacements {
         self.causes.get(&node).filter(|it| it.0 == Cause::Linked).map_or(node, |it| it.1)
     }
 
-    /// Like `survivor`, and spares later calls the way there.
+    /// Like `survivor`, but also points each node on the way directly at the result.
     fn shorten(&mut self, mut node: Node) -> Node {
         let survivor = self.survivor(node);
         while node != survivor {

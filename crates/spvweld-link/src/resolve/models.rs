@@ -1,12 +1,17 @@
 //! The version, addressing model and memory model of the output.
 
+use spvweld_binary::view;
 use spvweld_diagnostics::codes;
 use spvweld_spec::Version;
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{AddressingModel, MemoryModel};
 
 use crate::describe::enumerant;
-use crate::{Diagnostic, Input, Place};
+use crate::{Diagnostic, LinkInput, Place};
+
+// The models are kept as numbers, since the grammar may not have them.
+const ADDRESSING: usize = view::MemoryModel::ADDRESSING_MODEL;
+const MEMORY: usize = view::MemoryModel::MEMORY_MODEL;
 
 const LOGICAL: u32 = AddressingModel::Logical as u32;
 const BUFFER_ADDRESSES: u32 = AddressingModel::PhysicalStorageBuffer64 as u32;
@@ -28,13 +33,14 @@ impl Models {
     }
 }
 
-pub(super) fn combine(inputs: &[Input<'_>], diagnostics: &mut Vec<Diagnostic>) -> Models {
+pub(super) fn combine(inputs: &[LinkInput<'_>], diagnostics: &mut Vec<Diagnostic>) -> Models {
     let version = inputs.iter().map(|input| input.object.version()).max().unwrap_or_default();
     let Some(first) = inputs.first() else {
         return Models { version, addressing: LOGICAL, memory: MemoryModel::GLSL450 as u32 };
     };
     let model = first.object.memory_model();
-    let mut models = Models { version, addressing: model.word(1), memory: model.word(2) };
+    let mut models =
+        Models { version, addressing: model.word(ADDRESSING), memory: model.word(MEMORY) };
     for (index, input) in inputs.iter().enumerate() {
         let own = input.object.memory_model();
         let mut report = |what: &str, kind: Kind, word: usize| {
@@ -51,14 +57,14 @@ pub(super) fn combine(inputs: &[Input<'_>], diagnostics: &mut Vec<Diagnostic>) -
                     .with_help(format!("a module has one {what}: compile both for the same one")),
             );
         };
-        match (models.addressing, own.word(1)) {
+        match (models.addressing, own.word(ADDRESSING)) {
             (LOGICAL, BUFFER_ADDRESSES) => models.addressing = BUFFER_ADDRESSES,
             (BUFFER_ADDRESSES, LOGICAL) => {}
             (so_far, own) if so_far == own => {}
-            _ => report("addressing model", Kind::AddressingModel, 1),
+            _ => report("addressing model", Kind::AddressingModel, ADDRESSING),
         }
-        if own.word(2) != models.memory {
-            report("memory model", Kind::MemoryModel, 2);
+        if own.word(MEMORY) != models.memory {
+            report("memory model", Kind::MemoryModel, MEMORY);
         }
     }
     models

@@ -5,16 +5,17 @@
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
-use spvweld_binary::{Instruction, Object};
+use spvweld_binary::Object;
+use spvweld_binary::view::{self, View};
 use spvweld_diagnostics::codes;
 
 use super::Resolution;
-use super::mentions::{FIRST_OPERAND, InstructionSet, descriptions};
+use super::mentions::{InstructionSet, descriptions};
 use crate::Diagnostic;
 use crate::graph::Node;
 use crate::rewrite::Amendment;
 
-/// What only one statement can be about.
+/// Something that at most one reflection instruction of a module may describe.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Subject {
     /// The instruction of this name, of which a module has one.
@@ -35,17 +36,15 @@ struct Statement<'a> {
 const LOCAL_ARGUMENT: &str = "ArgumentWorkgroup";
 
 impl<'a> Statement<'a> {
-    fn of(object: &'a Object, instruction: Instruction<'_>) -> Option<Statement<'a>> {
-        let set = spvweld_spec::grammar::ExtendedSet::named(
-            &object.definition(instruction.word(3))?.string(2),
-        )?;
+    fn of(object: &'a Object, instruction: view::AnyExtInst<'_>) -> Option<Statement<'a>> {
+        let import = view::ExtInstImport::of(object.definition(instruction.set())?)?;
+        let set = spvweld_spec::grammar::ExtendedSet::named(&import.name())?;
         let value = |&id| {
             let definition = object.definition(id)?;
             Some(definition.words_from(definition.result_index()? + 1))
         };
-        let values =
-            instruction.words_from(FIRST_OPERAND).iter().map(value).collect::<Option<_>>()?;
-        Some(Statement { name: set.instruction(instruction.word(4))?.name, values })
+        let values = instruction.operands().iter().map(value).collect::<Option<_>>()?;
+        Some(Statement { name: set.instruction(instruction.instruction())?.name, values })
     }
 
     fn subjects(&self) -> Vec<Subject> {
@@ -82,7 +81,7 @@ impl Resolution<'_> {
                 descriptions(&unit.object).filter(|it| it.0 == InstructionSet::ClspvReflection);
             for (_, instruction) in all {
                 let Some(statement) = Statement::of(&unit.object, instruction) else { continue };
-                let node = unit.node(instruction.word(2));
+                let node = unit.node(instruction.result_id());
                 for subject in statement.subjects() {
                     let (first, earlier) = match firsts.entry(subject) {
                         Entry::Occupied(entry) => &*entry.into_mut(),

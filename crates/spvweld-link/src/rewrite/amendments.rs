@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
-use spvweld_binary::{Decoration, Id, Object, Writer};
+use spvweld_binary::{AppliedDecoration, Id, Object, Writer, view};
 use spvweld_spec::spirv::{self, Op};
 
 use super::{Edits, edited};
@@ -58,7 +58,7 @@ impl Amendment {
     }
 
     /// A decoration of a group goes from all its targets, which is safe only for a promise.
-    pub(crate) fn withdraw(promise: Decoration<'_>) -> Amendment {
+    pub(crate) fn withdraw(promise: AppliedDecoration<'_>) -> Amendment {
         let (offset, target) = (promise.instruction.offset, promise.target);
         Amendment::Undecorate { offset, target, kind: promise.kind() }
     }
@@ -104,7 +104,11 @@ impl Amendment {
             Amendment::SetNone { offset, index } => {
                 let (user, id) = (object.instruction(offset), edits.new_id());
                 let words = edits.replace(user);
-                words.instruction(Op::ExtInst, &[user.word(1), id, user.word(3), DEBUG_INFO_NONE]);
+                let user = user.view::<view::AnyExtInst>();
+                words.instruction(
+                    Op::ExtInst,
+                    &[user.result_type(), id, user.set(), DEBUG_INFO_NONE],
+                );
                 let start = words.len();
                 words.extend(user.words);
                 words[start + index] = id;

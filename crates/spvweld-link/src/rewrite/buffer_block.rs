@@ -2,12 +2,13 @@
 //! every pointer into it. Pointers into uniform blocks, which may share their types, stay.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::facts::DeclaredType;
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, Instruction, Object, Section, Writer};
 use spvweld_spec::spirv::{Decoration, Op, StorageClass};
 
 use super::{Edits, Refusal, code};
 
-const UNIFORM: u32 = StorageClass::Uniform as u32;
 const STORAGE_BUFFER: u32 = StorageClass::StorageBuffer as u32;
 
 pub(super) fn rewrite(edits: &mut Edits<'_>) -> Result<(), Refusal> {
@@ -22,19 +23,21 @@ pub(super) fn rewrite(edits: &mut Edits<'_>) -> Result<(), Refusal> {
         return Ok(());
     }
     for global in object.section(Section::Globals) {
-        let has_buffer_type = |index| buffer_types.contains(&global.word(index));
-        match global.op() {
-            Op::TypeArray | Op::TypeRuntimeArray if has_buffer_type(2) => {
-                buffer_types.insert(global.word(1));
-            }
-            Op::TypePointer if global.word(2) == UNIFORM && has_buffer_type(3) => {
-                edits.edit(global)[2] = STORAGE_BUFFER;
-                buffer_types.insert(global.word(1));
-            }
-            Op::Variable if global.word(3) == UNIFORM && has_buffer_type(1) => {
-                edits.edit(global)[3] = STORAGE_BUFFER;
-            }
-            _ => {}
+        if let Some(array) = view::AnyArrayType::of(global)
+            && buffer_types.contains(&array.element_type())
+        {
+            buffer_types.insert(array.result_id());
+        } else if let Some(pointer) = view::TypePointer::of(global)
+            && pointer.storage_class() == StorageClass::Uniform
+            && buffer_types.contains(&pointer.pointee())
+        {
+            edits.edit(global)[view::TypePointer::STORAGE_CLASS] = STORAGE_BUFFER;
+            buffer_types.insert(pointer.result_id());
+        } else if let Some(variable) = view::Variable::of(global)
+            && variable.storage_class() == StorageClass::Uniform
+            && buffer_types.contains(&variable.result_type())
+        {
+            edits.edit(global)[view::Variable::STORAGE_CLASS] = STORAGE_BUFFER;
         }
     }
     retype_derived_pointers(edits, &buffer_types)
@@ -48,17 +51,14 @@ fn retype_derived_pointers(
     let mut derived = FxHashSet::default();
     let mut twins = FxHashMap::default();
     for instruction in code(object) {
-        let base = instruction.word(3);
-        let has_buffer_type =
-            |id| object.type_of(id).is_some_and(|it| buffer_types.contains(&it.word(1)));
-        if let Some(pointer) = derived_pointer_type(object, instruction) {
-            if !buffer_types.contains(&pointer.word(1))
+        let has_buffer_type = |id| buffer_types.contains(&object.types().of_value(id).id);
+        if let Some((base, pointer)) = uniform_derivation(object, instruction) {
+            if !buffer_types.contains(&pointer.id)
                 && (derived.contains(&base) || has_buffer_type(base))
             {
-                let twin =
-                    *twins.entry(pointer.word(1)).or_insert_with(|| add_twin(edits, pointer));
-                edits.edit(instruction)[1] = twin;
-                derived.insert(instruction.word(2));
+                let twin = *twins.entry(pointer.id).or_insert_with(|| add_twin(edits, pointer));
+                edits.edit(instruction)[view::AccessChain::RESULT_TYPE] = twin;
+                derived.extend(instruction.result_id());
             }
         } else if matches!(
             instruction.op(),
@@ -73,30 +73,26 @@ fn retype_derived_pointers(
     Ok(())
 }
 
-/// The result type of an instruction that makes a Uniform pointer from its first operand.
-fn derived_pointer_type<'a>(
+/// The base and the result type of an instruction that makes a Uniform pointer from another.
+fn uniform_derivation<'a>(
     object: &'a Object,
     instruction: Instruction<'_>,
-) -> Option<Instruction<'a>> {
-    let derives = matches!(
-        instruction.op(),
-        Op::AccessChain
-            | Op::InBoundsAccessChain
-            | Op::PtrAccessChain
-            | Op::InBoundsPtrAccessChain
-            | Op::RawAccessChainNV
-            | Op::CopyObject
-    );
-    let result_type = derives.then(|| object.definition(instruction.word(1)))??;
-    (result_type.is(Op::TypePointer) && result_type.word(2) == UNIFORM).then_some(result_type)
+) -> Option<(Id, DeclaredType<'a>)> {
+    let base = match instruction.op() {
+        Op::RawAccessChainNV => instruction.view::<view::RawAccessChainNV>().base(),
+        Op::CopyObject => instruction.view::<view::CopyObject>().operand(),
+        _ => view::AnyAccessChain::of(instruction)?.base(),
+    };
+    let pointer = object.types().of_result(instruction);
+    (pointer.storage_class() == Some(StorageClass::Uniform)).then_some((base, pointer))
 }
 
-/// Declares the like of `pointer` in StorageBuffer.
-fn add_twin(edits: &mut Edits<'_>, pointer: Instruction<'_>) -> Id {
-    let stride = edits.object.decoration(pointer.word(1), Decoration::ArrayStride);
+/// Declares a StorageBuffer pointer type with the pointee and stride of `pointer`.
+fn add_twin(edits: &mut Edits<'_>, pointer: DeclaredType<'_>) -> Id {
+    let stride = edits.object.decoration(pointer.id, Decoration::ArrayStride);
     let twin = edits.new_id();
-    let words = edits.edit(pointer);
-    words.instruction(Op::TypePointer, &[twin, STORAGE_BUFFER, pointer.word(3)]);
+    let words = edits.edit(*pointer);
+    words.instruction(Op::TypePointer, &[twin, STORAGE_BUFFER, pointer.pointee().id]);
     if let Some(stride) = stride {
         words.instruction(Op::Decorate, &[twin, stride.kind(), stride.value()]);
     }

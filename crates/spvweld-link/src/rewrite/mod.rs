@@ -18,7 +18,10 @@ use spvweld_spec::Version;
 pub use self::amendments::FlagChange;
 pub(crate) use self::amendments::{Amendment, amend};
 use crate::resolve::Models;
-use crate::{Diagnostic, Input, Options, Place, Threads};
+use crate::{Diagnostic, LinkInput, Options, Place, Threads};
+
+/// The index of the id bound in the header.
+const HEADER_BOUND: usize = 3;
 
 type Rewrite = fn(&mut Edits<'_>) -> Result<(), Refusal>;
 
@@ -39,7 +42,7 @@ struct Refusal {
 
 /// The object that is linked for each input. The version may rise for the sake of a rewrite.
 pub(crate) fn prepare<'a>(
-    inputs: &[Input<'a>],
+    inputs: &[LinkInput<'a>],
     options: &Options,
     threads: Threads,
     models: &mut Models,
@@ -58,7 +61,7 @@ pub(crate) fn prepare<'a>(
         let mut rewrites = size_rewrites[index].into_iter().chain(raises.map(|it| it.1));
         rewrites.try_fold(Cow::Borrowed(input.object), edited)
     });
-    let settle = |(index, (input, prepared)): (usize, (&Input<'a>, Result<_, Refusal>))| {
+    let settle = |(index, (input, prepared)): (usize, (&LinkInput<'a>, Result<_, Refusal>))| {
         prepared.unwrap_or_else(|Refusal { id, reason }| {
             let word = input.object.definitions().offset(id).unwrap_or(0);
             diagnostics.push(goal.refusal(input, Place { input: index, word }, reason));
@@ -76,7 +79,7 @@ struct Goal<'a> {
 }
 
 impl Goal<'_> {
-    fn refusal(&self, input: &Input<'_>, place: Place, reason: &str) -> Diagnostic {
+    fn refusal(&self, input: &LinkInput<'_>, place: Place, reason: &str) -> Diagnostic {
         let (name, own, goal) = (input.name, input.object.version(), self.version);
         let of =
             self.newest.map(|(_, name)| format!(", the version of `{name}`")).unwrap_or_default();
@@ -103,7 +106,7 @@ fn edited(
         return Ok(object);
     }
     let mut words = object.words()[..HEADER_WORDS].to_vec();
-    words[3] = edits.next_id;
+    words[HEADER_BOUND] = edits.next_id;
     for instruction in object.instructions() {
         let edited = edits.by_offset.get(&instruction.offset);
         words.extend(edited.map_or(instruction.words, Vec::as_slice));

@@ -2,15 +2,17 @@
 //! may not expect. No rewrite can undo that, so the user has to agree.
 
 use spvweld_binary::Instruction;
+use spvweld_binary::view::{self, View};
 use spvweld_spec::grammar::{self, Kind};
 use spvweld_spec::{Version, spirv};
 
 use super::{Goal, code};
-use crate::{Diagnostic, Form, Input, Place};
+use crate::{Diagnostic, Form, LinkInput, Place};
 
-pub(super) fn report(inputs: &[Input<'_>], goal: &Goal<'_>, diagnostics: &mut Vec<Diagnostic>) {
-    let is_raised =
-        |input: &Input<'_>| input.object.version() < Version::V1_6 && Version::V1_6 <= goal.version;
+pub(super) fn report(inputs: &[LinkInput<'_>], goal: &Goal<'_>, diagnostics: &mut Vec<Diagnostic>) {
+    let is_raised = |input: &LinkInput<'_>| {
+        input.object.version() < Version::V1_6 && Version::V1_6 <= goal.version
+    };
     for (index, input) in inputs.iter().enumerate().filter(|(_, input)| is_raised(input)) {
         if let Some(instruction) = first_use(input) {
             let place = Place { input: index, word: instruction.offset };
@@ -21,12 +23,14 @@ pub(super) fn report(inputs: &[Input<'_>], goal: &Goal<'_>, diagnostics: &mut Ve
     }
 }
 
-fn first_use<'a>(input: &Input<'a>) -> Option<Instruction<'a>> {
+fn first_use<'a>(input: &LinkInput<'a>) -> Option<Instruction<'a>> {
     let object = input.object;
     let is_of_subgroups =
         |kind: Kind, value| kind.enumerant(value).is_some_and(|it| names_subgroups(it.name));
-    let mut capabilities = object.section(spvweld_binary::Section::Capabilities);
-    let declared = capabilities.find(|it| is_of_subgroups(Kind::Capability, it.word(1)))?;
+    let mut capabilities =
+        object.section(spvweld_binary::Section::Capabilities).filter_map(view::Capability::of);
+    let declared =
+        capabilities.find(|it| is_of_subgroups(Kind::Capability, it.capability() as u32))?;
     let builtin = object
         .all_decorations()
         .find(|it| it.is(spirv::Decoration::BuiltIn) && is_of_subgroups(Kind::BuiltIn, it.value()));
@@ -38,7 +42,7 @@ fn first_use<'a>(input: &Input<'a>) -> Option<Instruction<'a>> {
     let used = builtin.and_then(|it| object.definition(it.target));
     // An outline has no code to look at, so there the capability has to do.
     used.or_else(|| code(object).find(needs_subgroups))
-        .or((input.form == Form::Outline).then_some(declared))
+        .or((input.form == Form::Outline).then_some(*declared))
 }
 
 /// Whether a capability or builtin of this name has to do with subgroups.

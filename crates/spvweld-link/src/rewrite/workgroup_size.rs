@@ -4,29 +4,31 @@
 //! If all kernels have the same specializable size, the first constant stays the builtin for all.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_binary::{Decoration, EntryPoint, Id, Instruction, Object, Section, Writer};
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{AppliedDecoration, EntryPoint, Id, Instruction, Object, Section, Writer};
 use spvweld_diagnostics::codes;
 use spvweld_spec::Version;
+use spvweld_spec::grammar::Properties;
 use spvweld_spec::spirv::{self, BuiltIn, ExecutionMode, ExecutionModel, Op};
 
 use super::{Edits, Refusal, Rewrite};
 use crate::resolve::Models;
-use crate::{Diagnostic, Input, Options, Place};
+use crate::{Diagnostic, LinkInput, Options, Place};
 
 /// For each input, what becomes of its constant, unless it stays as it is.
 pub(super) fn decide(
-    inputs: &[Input<'_>],
+    inputs: &[LinkInput<'_>],
     options: &Options,
     models: &mut Models,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Option<Rewrite>> {
-    let first_kernel = |(index, input): (usize, &Input<'_>)| {
+    let first_kernel = |(index, input): (usize, &LinkInput<'_>)| {
         Some(Place { input: index, word: kernels(input.object).next()?.offset })
     };
     let first_kernels: Vec<Place> =
         inputs.iter().enumerate().filter_map(first_kernel).take(2).collect();
     let mut shared = None;
-    let choose = |(index, input): (usize, &Input<'_>)| -> Option<Rewrite> {
+    let choose = |(index, input): (usize, &LinkInput<'_>)| -> Option<Rewrite> {
         let constant = constant(input.object)?;
         if fixed_size(input.object, constant).is_some() || kernels(input.object).next().is_none() {
             return (inputs.len() > 1).then_some(move_to_modes);
@@ -57,9 +59,8 @@ struct Extent {
 /// The size that three ids give, unless it is computed.
 fn size_of(object: &Object, ids: [Id; 3]) -> Option<[Extent; 3]> {
     let [x, y, z] = ids.map(|id| {
-        let is_number = |it: &Instruction<'_>| it.is(Op::Constant) || it.is(Op::SpecConstant);
-        let value = object.definition(id).filter(is_number)?.word(3);
-        let spec_id = object.decoration(id, spirv::Decoration::SpecId).map(Decoration::value);
+        let value = object.types().default_integer(id)?;
+        let spec_id = object.decoration_value(id, spirv::Decoration::SpecId);
         Some(Extent { spec_id, value })
     });
     Some([x?, y?, z?])
@@ -67,17 +68,17 @@ fn size_of(object: &Object, ids: [Id; 3]) -> Option<[Extent; 3]> {
 
 /// The first kernel of another input whose size is not known to be that of `builtin`.
 fn kernel_of_another_size(
-    inputs: &[Input<'_>],
+    inputs: &[LinkInput<'_>],
     owner: usize,
     builtin: Instruction<'_>,
 ) -> Option<Place> {
     let wanted = constituents(builtin).and_then(|ids| size_of(inputs[owner].object, ids));
     let mut others = inputs.iter().enumerate().filter(|&(input, _)| input != owner);
-    others.find_map(|(input, &Input { object, .. })| {
-        let modes = object.section(Section::ExecutionModes);
-        let modes = modes.filter(|it| it.word(2) == ExecutionMode::LocalSizeId as u32);
-        let of_modes: FxHashMap<Id, [Id; 3]> =
-            modes.map(|it| (it.word(1), [3, 4, 5].map(|index| it.word(index)))).collect();
+    others.find_map(|(input, &LinkInput { object, .. })| {
+        let modes = size_modes(object).filter(|it| it.mode().kind == ExecutionMode::LocalSizeId);
+        let of_modes: FxHashMap<Id, [Id; 3]> = modes
+            .filter_map(|it| Some((it.entry_point(), *it.mode().parameters.first_chunk()?)))
+            .collect();
         let own_builtin = constant(object);
         let differs = |kernel: &EntryPoint<'_>| {
             let ids = own_builtin.map_or(of_modes.get(&kernel.function).copied(), constituents);
@@ -87,7 +88,7 @@ fn kernel_of_another_size(
     })
 }
 
-fn refusal(inputs: &[Input<'_>], constant: Place, other: Place) -> Diagnostic {
+fn refusal(inputs: &[LinkInput<'_>], constant: Place, other: Place) -> Diagnostic {
     let (file, other_file) = (inputs[constant.input].name, inputs[other.input].name);
     let message = format!(
         "the specializable WorkgroupSize of `{file}` would also set the size of the kernel in \
@@ -113,13 +114,8 @@ fn move_to_modes(edits: &mut Edits<'_>) -> Result<(), Refusal> {
     undecorate(edits)?;
     let mut functions: Vec<Id> = kernels(object).map(|entry| entry.function).collect();
     let is_kernel: FxHashSet<Id> = functions.iter().copied().collect();
-    for mode in object.section(Section::ExecutionModes).filter(|it| is_kernel.contains(&it.word(1)))
-    {
-        if [ExecutionMode::LocalSize as u32, ExecutionMode::LocalSizeId as u32]
-            .contains(&mode.word(2))
-        {
-            edits.replace(mode);
-        }
+    for mode in size_modes(object).filter(|it| is_kernel.contains(&it.entry_point())) {
+        edits.replace(*mode);
     }
     let (op, mode, [x, y, z]) = match fixed_size(object, constant) {
         Some(size) => (Op::ExecutionMode, ExecutionMode::LocalSize, size),
@@ -135,17 +131,25 @@ fn move_to_modes(edits: &mut Edits<'_>) -> Result<(), Refusal> {
 
 /// Each WorkgroupSize decoration on a constant, with that constant. OpenCL's is on a variable,
 /// and only reports the size.
-fn builtins(object: &Object) -> impl Iterator<Item = (Decoration<'_>, Instruction<'_>)> {
+fn builtins(object: &Object) -> impl Iterator<Item = (AppliedDecoration<'_>, Instruction<'_>)> {
     let all = object.all_decorations().filter(|it| it.member.is_none());
     all.filter(|it| {
         it.is(spirv::Decoration::BuiltIn) && it.value() == BuiltIn::WorkgroupSize as u32
     })
     .filter_map(|it| Some((it, object.definition(it.target)?)))
-    .filter(|(_, target)| target.name().contains("Constant"))
+    .filter(|(_, target)| target.op().has(Properties::DECLARES_CONSTANT))
 }
 
 pub(crate) fn constant(object: &Object) -> Option<Instruction<'_>> {
     builtins(object).next().map(|(_, constant)| constant)
+}
+
+/// The `LocalSize` and `LocalSizeId` execution modes.
+pub(crate) fn size_modes(object: &Object) -> impl Iterator<Item = view::AnyExecutionMode<'_>> {
+    let modes = object.section(Section::ExecutionModes).filter_map(view::AnyExecutionMode::of);
+    modes.filter(|it| {
+        matches!(it.mode().kind, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
+    })
 }
 
 fn kernels(object: &Object) -> impl Iterator<Item = EntryPoint<'_>> {
@@ -161,26 +165,29 @@ pub(crate) fn is_kernel(entry: &EntryPoint<'_>) -> bool {
 /// The ids of x, y and z, if the constant is made of them.
 fn constituents(constant: Instruction<'_>) -> Option<[Id; 3]> {
     match constant.op() {
-        Op::ConstantComposite | Op::SpecConstantComposite => constant.words_from(3).try_into().ok(),
+        Op::ConstantComposite | Op::SpecConstantComposite => {
+            constant.view::<view::AnyCompositeConstant>().constituents().try_into().ok()
+        }
         Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
-            Some([constant.word(3); 3])
+            Some([constant.word(view::ConstantCompositeReplicateEXT::VALUE); 3])
         }
         _ => None,
     }
 }
 
 fn fixed_size(object: &Object, constant: Instruction<'_>) -> Option<[u32; 3]> {
-    let value = |id| object.definition(id).filter(|it| it.is(Op::Constant)).map(|it| it.word(3));
+    let value = |id| view::Constant::of(object.definition(id)?)?.value().first().copied();
     let [x, y, z] = constituents(constant)?.map(value);
     Some([x?, y?, z?])
 }
 
 fn extents(edits: &mut Edits<'_>, constant: Instruction<'_>) -> [Id; 3] {
     constituents(constant).unwrap_or_else(|| {
-        let scalar = edits.object.definition(constant.word(1)).map_or(0, |vector| vector.word(2));
+        let scalar = edits.object.types().of_result(constant).element().id;
+        let vector = constant.result_id().unwrap_or(0);
         [0, 1, 2].map(|index| {
             let id = edits.new_id();
-            let operands = [scalar, id, Op::CompositeExtract as u32, constant.word(2), index];
+            let operands = [scalar, id, Op::CompositeExtract as u32, vector, index];
             edits.edit(constant).instruction(Op::SpecConstantOp, &operands);
             id
         })

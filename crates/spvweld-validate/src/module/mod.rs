@@ -12,7 +12,7 @@ mod modes;
 mod newer;
 mod resources;
 
-use spvweld_binary::facts::{DeclaredVariable, DecorationSummary};
+use spvweld_binary::facts::{DeclaredVariable, DecorationSummary, first_overnested_type};
 use spvweld_binary::view;
 use spvweld_binary::{EntryPoint, Id, Object, Section};
 use spvweld_diagnostics::codes::target as codes;
@@ -190,29 +190,10 @@ impl<'a> Rules<'a> {
     }
 
     fn types_are_shallow(&mut self) -> bool {
-        let (types, mut depths) = (self.object.types(), self.object.id_map::<u16>());
-        let globals = self.object.section(Section::Globals);
-        for declaration in globals.filter_map(|it| Some(types.get(it.result_id()?))) {
-            let depth_of = |id| match types.get(id) {
-                part if part.offset >= declaration.offset && !part.is_pointer() => {
-                    MAX_TYPE_NESTING + 2
-                }
-                _ => depths[id],
-            };
-            let depth = match declaration.constituent_types().map(depth_of).max() {
-                Some(deepest) => deepest + 1,
-                None => u16::from(declaration.is(Op::TypeStruct)),
-            };
-            // A matrix of vectors may sit inside the deepest struct.
-            if depth > MAX_TYPE_NESTING + 2 {
-                let message = format!(
-                    "this type contains itself, or nests more than {MAX_TYPE_NESTING} deep"
-                );
-                self.report(codes::LIMIT, declaration.offset, message);
-                return false;
-            }
-            depths[declaration.id] = depth;
-        }
-        true
+        let Some(declaration) = first_overnested_type(self.object) else { return true };
+        let message =
+            format!("this type contains itself, or nests more than {MAX_TYPE_NESTING} deep");
+        self.report(codes::LIMIT, declaration.offset, message);
+        false
     }
 }
