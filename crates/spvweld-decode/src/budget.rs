@@ -8,14 +8,14 @@ use spvweld_ir::Type;
 
 use crate::Decoding;
 
-pub(crate) struct Budget {
+pub(crate) struct DecodeBudget {
     limit: u64,
     spent: u64,
 }
 
-impl Budget {
-    pub(crate) fn of(object: &Object) -> Budget {
-        Budget { limit: max_repeated_parts(object.words().len()), spent: 0 }
+impl DecodeBudget {
+    pub(crate) fn of(object: &Object) -> DecodeBudget {
+        DecodeBudget { limit: max_repeated_parts(object.words().len()), spent: 0 }
     }
 
     /// Takes so many `parts` for the instruction at `offset`, or none if they are too many.

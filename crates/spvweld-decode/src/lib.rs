@@ -16,6 +16,7 @@ mod notes;
 mod text;
 
 use rustc_hash::FxHashMap;
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, Instruction, Malformed, Object};
 use spvweld_diagnostics::{Diagnostic, Span, codes};
 use spvweld_ir::{Body, Name};
@@ -61,10 +62,14 @@ fn span_of(instruction: Instruction<'_>) -> Span {
 /// The set that an `OpExtInst` is of, if the grammar has it.
 #[inline]
 fn set_of(object: &Object, instruction: Instruction<'_>) -> Option<&'static ExtendedSet> {
-    object.definitions().extended_set(object.words(), instruction.word(3))
+    object.definitions().extended_set(object.words(), view::AnyExtInst::of(instruction)?.set())
 }
 
 /// What an `OpExtInst` is called in its set.
 fn name_in_set(object: &Object, instruction: Instruction<'_>) -> Option<&'static str> {
-    Some(set_of(object, instruction)?.instruction(instruction.word(4))?.name)
+    Some(
+        set_of(object, instruction)?
+            .instruction(view::AnyExtInst::of(instruction)?.instruction())?
+            .name,
+    )
 }

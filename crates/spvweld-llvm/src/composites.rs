@@ -10,9 +10,9 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Type, ValueId};
 
 use crate::emit::lane_count;
-use crate::{Lowered, Lowering, Source, math};
+use crate::{Lowered, Lowering, SourceOp, math};
 
-pub(crate) fn constant(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn constant(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let (value, ty) = (l.attribute(source, "value")?, l.op(source).result_type());
     if source.def == &spirv::CONSTANT {
         if ty == source.ty && !matches!(value, Attribute::Opaque(_)) {
@@ -102,12 +102,12 @@ struct Path {
     lane: Option<u32>,
 }
 
-fn numbers(l: &Lowering<'_>, source: &Source, name: &str) -> Vec<u32> {
+fn numbers(l: &Lowering<'_>, source: &SourceOp, name: &str) -> Vec<u32> {
     let list = l.op(source).attribute(name).and_then(Attribute::as_array).unwrap_or_default();
     list.iter().filter_map(Attribute::as_integer).map(|number| number as u32).collect()
 }
 
-fn path(l: &mut Lowering<'_>, source: &Source, composite: usize) -> Lowered<Path> {
+fn path(l: &mut Lowering<'_>, source: &SourceOp, composite: usize) -> Lowered<Path> {
     let (mut members, mut ty) =
         (numbers(l, source, "indices"), l.op(source).operand_type(composite));
     let mut lane = None;
@@ -127,13 +127,13 @@ impl Path {
     }
 }
 
-pub(crate) fn extract(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn extract(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let path = path(l, source, 0)?;
     let part = path.follow(l, source.operands[0]);
     Ok(Some(path.lane.map_or(part, |lane| l.lane(part, lane))))
 }
 
-pub(crate) fn insert(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn insert(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let (mut part, whole, path) = (source.operands[0], source.operands[1], path(l, source, 1)?);
     if let Some(lane) = path.lane {
         let vector = path.follow(l, whole);
@@ -142,7 +142,7 @@ pub(crate) fn insert(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<Va
     Ok(Some(if path.members.is_empty() { part } else { l.with_member(whole, &path.members, part) }))
 }
 
-pub(crate) fn shuffle(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn shuffle(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let (first, second) = (source.operands[0], source.operands[1]);
     let first_lanes = lane_count(l.source_type(first));
     if first_lanes == lane_count(l.source_type(second)) {
@@ -184,7 +184,7 @@ pub(crate) fn matrix_times_vector(
 }
 
 /// A product with one member for each column of one of its factors.
-pub(crate) fn by_columns(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn by_columns(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let (left, right) = (source.operands[0], source.operands[1]);
     let matrix = if source.def == &spirv::MATRIX_TIMES_SCALAR { left } else { right };
     let members = columns(l, matrix).into_iter().map(|column| match source.def {
@@ -196,7 +196,7 @@ pub(crate) fn by_columns(l: &mut Lowering<'_>, source: &Source) -> Lowered<Optio
     Ok(Some(l.composite(source.ty, &members)))
 }
 
-pub(crate) fn transpose(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn transpose(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let (count, row) = written_members(l.op(source).result_type())?;
     let columns = columns(l, source.operands[0]);
     let rows: Vec<_> = (0..count)

@@ -5,11 +5,11 @@ use spvweld_ir::{OpDef, OpId, OpRef, RegionId, ValueId};
 use spvweld_passes::rewrite::terminator;
 
 use crate::pointers::check_handed_on;
-use crate::{Lowered, Lowering, Source};
+use crate::{Lowered, Lowering, SourceOp};
 
 pub(crate) fn branch(
     l: &mut Lowering<'_>,
-    source: &Source,
+    source: &SourceOp,
     def: &'static OpDef,
 ) -> Lowered<Option<ValueId>> {
     let mut successors = std::mem::take(&mut l.builder.body[source.id].extras_mut().successors);
@@ -21,7 +21,7 @@ pub(crate) fn branch(
 }
 
 /// Specialization is over, so the op in a `spirv.SpecConstantOperation` is like any other.
-pub(crate) fn wrapped_op(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn wrapped_op(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let wrapped = l.op(source).children().next().ok_or("it is empty")?;
     let (id, result) = (wrapped.id, wrapped.result());
     l.lower(id).map(|()| Some(result))

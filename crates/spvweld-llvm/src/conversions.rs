@@ -10,7 +10,7 @@ use spvweld_spec::spirv::{Decoration, FPRoundingMode};
 
 use crate::decorations::decoration;
 use crate::emit::width;
-use crate::{Lowered, Lowering, Source, math};
+use crate::{Lowered, Lowering, SourceOp, math};
 
 /// Whether the rule of `def` is one of this file.
 pub(crate) fn is_conversion(def: &'static OpDef) -> bool {
@@ -43,7 +43,7 @@ fn check_rounds_as_llvm(op: OpRef<'_>, is_exact: bool) -> Lowered {
     }
 }
 
-pub(crate) fn between_floats(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn between_floats(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let from = l.type_of(source.operands[0]);
     let order = width(from).cmp(&width(source.ty));
     check_rounds_as_llvm(l.op(source), order == Ordering::Less)?;
@@ -58,7 +58,7 @@ pub(crate) fn between_floats(l: &mut Lowering<'_>, source: &Source) -> Lowered<O
     }))
 }
 
-pub(crate) fn to_float(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn to_float(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     // Every float has room for the digits of an integer of half its width.
     let is_exact = 2 * width(l.source_type(source.operands[0])) <= width(source.ty);
     check_rounds_as_llvm(l.op(source), is_exact)?;
@@ -70,7 +70,7 @@ fn range(bits: u32, is_signed: bool) -> [i128; 2] {
     if is_signed { [-(1 << (bits - 1)), (1 << (bits - 1)) - 1] } else { [0, (1 << bits) - 1] }
 }
 
-pub(crate) fn to_integer(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn to_integer(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let is_signed = source.def == &spirv::CONVERT_F_TO_S;
     let def = if is_signed { &FPTOSI } else { &FPTOUI };
     let (mut value, saturates) = (source.operands[0], is_saturated(l.op(source)));
@@ -100,7 +100,10 @@ pub(crate) fn to_integer(l: &mut Lowering<'_>, source: &Source) -> Lowered<Optio
     Ok(Some(result))
 }
 
-pub(crate) fn between_integers(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn between_integers(
+    l: &mut Lowering<'_>,
+    source: &SourceOp,
+) -> Lowered<Option<ValueId>> {
     let (mut value, bits) = (source.operands[0], width(source.ty));
     let (from, is_signed) = (l.type_of(value), source.def == &spirv::S_CONVERT);
     if bits < width(from) && is_saturated(l.op(source)) {

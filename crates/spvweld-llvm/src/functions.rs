@@ -11,9 +11,9 @@ use spvweld_spec::spirv::{Decoration, FunctionControl};
 use crate::decorations::{decoration, parameters};
 use crate::emit::keyword;
 use crate::names::Linked;
-use crate::{Lowered, Lowering, Source};
+use crate::{Lowered, Lowering, SourceOp};
 
-pub(crate) fn function(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn function(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let Some(Linked { name, linkage }) = l.linked(source.id)? else { return Ok(None) };
     let op = l.op(source);
     let signature = op.symbol_type().and_then(Type::as_function).ok_or("it has no signature")?;
@@ -51,7 +51,7 @@ pub(crate) fn function(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<
     Ok(None)
 }
 
-pub(crate) fn call(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn call(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     // Outside a `spirv.module` the callee may be of another dialect, or not in sight.
     let Ok(callee) = l.symbol(&l.attribute(source, "callee")?) else {
         return Ok(l.reuse(source, &llvm::CALL));

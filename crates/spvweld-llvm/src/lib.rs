@@ -119,7 +119,7 @@ struct Lowering<'a> {
 }
 
 /// A SPIR-V op with at most one result, all of whose types convert.
-struct Source {
+struct SourceOp {
     id: OpId,
     def: &'static OpDef,
     operands: SmallVec<[ValueId; 4]>,
@@ -128,11 +128,11 @@ struct Source {
 }
 
 impl Lowering<'_> {
-    fn op(&self, source: &Source) -> OpRef<'_> {
+    fn op(&self, source: &SourceOp) -> OpRef<'_> {
         self.builder.body.op(source.id)
     }
 
-    fn attribute(&self, source: &Source, name: &str) -> Lowered<Attribute> {
+    fn attribute(&self, source: &SourceOp, name: &str) -> Lowered<Attribute> {
         self.op(source).attribute(name).cloned().ok_or_else(|| format!("it has no `{name}`"))
     }
 
@@ -217,7 +217,7 @@ impl Lowering<'_> {
                 for operand in &mut operands {
                     *operand = self.operand(*operand)?;
                 }
-                rule.apply(self, &Source { id, def, operands, ty })?
+                rule.apply(self, &SourceOp { id, def, operands, ty })?
             }
         };
         if let Some((old, new)) = result.zip(value) {
@@ -235,7 +235,7 @@ impl Lowering<'_> {
     }
 
     /// Lowers `source` to an op that differs only in its row and its types.
-    fn reuse(&mut self, source: &Source, def: &'static OpDef) -> Option<ValueId> {
+    fn reuse(&mut self, source: &SourceOp, def: &'static OpDef) -> Option<ValueId> {
         let op = &mut self.builder.body[source.id];
         op.operands.copy_from_slice(&source.operands);
         let result = op.results.get(0);

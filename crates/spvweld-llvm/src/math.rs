@@ -3,7 +3,7 @@
 use spvweld_ir::ops::llvm::{self, *};
 use spvweld_ir::{OpDef, Type, ValueId};
 
-use crate::{Lowered, Lowering, Source};
+use crate::{Lowered, Lowering, SourceOp};
 
 /// The ops and predicates of one kind of number.
 pub(crate) struct Arithmetic {
@@ -166,7 +166,7 @@ pub(crate) fn ldexp(l: &mut Lowering<'_>, x: &[ValueId], ty: Type) -> ValueId {
     })
 }
 
-pub(crate) fn frexp(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn frexp(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let floats = l.type_of(source.operands[0]);
     let types = [floats, floats.with_scalar(Type::I32)];
     let pair = l.value(&FREXP, &source.operands, llvm::structure(&types, false));

@@ -7,13 +7,13 @@ use spvweld_spec::spirv::MemoryAccess;
 
 use crate::emit::keyword;
 use crate::pointers::boolean_lane;
-use crate::{Lowered, Lowering, Source, decorations};
+use crate::{Lowered, Lowering, SourceOp, decorations};
 
 fn pointee(l: &mut Lowering<'_>, pointer: Type) -> Lowered<Type> {
     l.types.convert(pointer.pointee().ok_or("the type of its pointer is not known")?)
 }
 
-pub(crate) fn variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn variable(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let element = Attribute::Type(pointee(l, l.op(source).result_type())?);
     let start = l.builder.body[l.builder.block].ops.len();
     let count = l.i32(1);
@@ -42,7 +42,7 @@ const SOURCE_ACCESS: Access = ["source_memory_access", "source_alignment"];
 /// invocations see, and there are none.
 fn with_access(
     l: &Lowering<'_>,
-    source: &Source,
+    source: &SourceOp,
     position: usize,
     [flags, alignment]: Access,
     mut op: NewOp,
@@ -78,7 +78,7 @@ pub(crate) fn accessed_operands(def: &'static OpDef) -> usize {
 /// Loads the `ty` that the operand at `position` points to.
 fn load_value(
     l: &mut Lowering<'_>,
-    source: &Source,
+    source: &SourceOp,
     position: usize,
     access: Access,
     ty: Type,
@@ -90,7 +90,7 @@ fn load_value(
 /// The same, also if it is a lane of a vector of booleans.
 fn load_part(
     l: &mut Lowering<'_>,
-    source: &Source,
+    source: &SourceOp,
     position: usize,
     access: Access,
     ty: Type,
@@ -102,17 +102,17 @@ fn load_part(
     Ok(l.value(&EXTRACT_ELEMENT, &operands, ty))
 }
 
-pub(crate) fn load(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn load(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     load_part(l, source, 0, ONLY_ACCESS, source.ty).map(Some)
 }
 
-pub(crate) fn store(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn store(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     store_value(l, source, source.operands[1])
 }
 
 fn store_value(
     l: &mut Lowering<'_>,
-    source: &Source,
+    source: &SourceOp,
     mut value: ValueId,
 ) -> Lowered<Option<ValueId>> {
     if let Some((vector, lane)) = boolean_lane(l.builder.body, source.operands[0]) {
@@ -125,7 +125,7 @@ fn store_value(
 }
 
 /// One set of flags holds for both sides.
-pub(crate) fn copy(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn copy(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let ty = pointee(l, l.op(source).operand_type(1))?;
     let has_own = l.op(source).attribute(SOURCE_ACCESS[0]).is_some();
     let value = load_part(l, source, 1, if has_own { SOURCE_ACCESS } else { ONLY_ACCESS }, ty)?;
@@ -134,7 +134,7 @@ pub(crate) fn copy(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<Valu
 
 /// LLVM's first index steps over whole pointees, and an index into a struct is a literal. A chain to
 /// a lane of a vector of booleans ends at the vector.
-pub(crate) fn access_chain(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn access_chain(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let base = l.op(source).operand_type(0);
     let element = Attribute::Type(pointee(l, base)?);
     let (first, rest) = match source.operands[1..] {
@@ -156,7 +156,7 @@ pub(crate) fn access_chain(l: &mut Lowering<'_>, source: &Source) -> Lowered<Opt
 }
 
 /// A cast that keeps the bits. LLVM's pointers differ only in their address space.
-pub(crate) fn reinterpret(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn reinterpret(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let (value, op) = (source.operands[0], l.op(source));
     let is_pointer = [op.operand_type(0), op.result_type()].map(|ty| ty.pointee().is_some());
     Ok(Some(match is_pointer {
@@ -168,7 +168,11 @@ pub(crate) fn reinterpret(l: &mut Lowering<'_>, source: &Source) -> Lowered<Opti
 }
 
 /// Every atomic is sequentially consistent, which is at least what it asked for.
-pub(crate) fn atomic_update(l: &mut Lowering<'_>, source: &Source, kind: &'static str) -> ValueId {
+pub(crate) fn atomic_update(
+    l: &mut Lowering<'_>,
+    source: &SourceOp,
+    kind: &'static str,
+) -> ValueId {
     let value = source.operands.get(1).copied().unwrap_or_else(|| l.bits(1, source.ty));
     let op = l.new_op(&ATOMIC_RMW, &[source.operands[0], value]).attribute("bin_op", keyword(kind));
     l.builder.add_value(op.result(source.ty))

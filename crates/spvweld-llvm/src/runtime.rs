@@ -7,7 +7,7 @@ use spvweld_ir::{Attribute, Attributes, Name, NewOp, OpRef, Type, ValueId};
 
 use crate::emit::{keyword, width};
 use crate::names::is_declaration;
-use crate::{Lowered, Lowering, Source};
+use crate::{Lowered, Lowering, SourceOp};
 
 /// Calls `name`, which the module gets a declaration of. Both have `attributes`.
 fn call(
@@ -30,7 +30,7 @@ fn call(
 }
 
 /// The C function of `double` that has the name of the op, for each lane.
-pub(crate) fn libm(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn libm(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let (name, value, ty) =
         (source.def.name.trim_start_matches("spirv.CL."), source.operands[0], source.ty);
     let signature = Type::function([Type::F64], Some(Type::F64));
@@ -54,7 +54,7 @@ pub(crate) fn libm(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<Valu
 /// are `operands`, which are `mangled` as in C++.
 fn call_builtin(
     l: &mut Lowering<'_>,
-    source: &Source,
+    source: &SourceOp,
     enumerants: &[&str],
     operands: &[ValueId],
     mangled: &str,
@@ -71,11 +71,11 @@ fn call_builtin(
     call(l, name, &arguments, source.ty, attributes)
 }
 
-pub(crate) fn barrier(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn barrier(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     Ok(call_builtin(l, source, &["execution_scope", "memory_scope", "memory_semantics"], &[], ""))
 }
 
-pub(crate) fn group_reduction(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn group_reduction(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let mut mangled = String::from(match source.ty {
         ty if ty == Type::F16 => "Dh",
         ty if ty == Type::F32 => "f",

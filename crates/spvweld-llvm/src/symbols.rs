@@ -10,7 +10,7 @@ use spvweld_spec::spirv::StorageClass;
 use crate::emit::keyword;
 use crate::library::{LibraryNames, captures};
 use crate::names::{Linked, Names, is_import};
-use crate::{Lowered, Lowering, Source, decorations};
+use crate::{Lowered, Lowering, SourceOp, decorations};
 
 /// The module that is being lowered.
 #[derive(Default)]
@@ -126,7 +126,7 @@ impl Lowering<'_> {
     }
 }
 
-pub(crate) fn module(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn module(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let mut module = l.new_op(&builtin::MODULE, &[]);
     let (name, region) = (l.op(source).symbol_name().cloned(), l.op(source).regions()[0]);
     l.module_contents(module_block(l.builder.body, source.id), name.clone());
@@ -136,7 +136,7 @@ pub(crate) fn module(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<Va
     Ok(None)
 }
 
-pub(crate) fn global_variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn global_variable(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     use StorageClass::*;
     let Some(Linked { name, linkage }) = l.linked(source.id)? else { return Ok(None) };
     let op = l.op(source);
@@ -168,18 +168,18 @@ pub(crate) fn global_variable(l: &mut Lowering<'_>, source: &Source) -> Lowered<
     Ok(None)
 }
 
-pub(crate) fn address_of(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn address_of(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let name = l.module.names.of(l.symbol(&l.attribute(source, "variable")?)?);
     let op = l.new_op(&llvm::ADDRESS_OF, &[]).attribute("global_name", Attribute::Symbol(name));
     Ok(l.finish(op, source.ty))
 }
 
-pub(crate) fn reference_of(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn reference_of(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     l.default_value(&l.attribute(source, "spec_const")?, &mut Default::default(), 0).map(Some)
 }
 
 /// A constant for the host to read: the number of the mode, and an array of its values if any.
-pub(crate) fn execution_mode(l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
+pub(crate) fn execution_mode(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     let mode = l.op(source).enumerant("execution_mode").unwrap_or(0);
     decorations::check_mode(mode)?;
     let (function, values) = (l.attribute(source, "fn")?, l.attribute(source, "values")?);

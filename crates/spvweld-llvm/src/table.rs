@@ -8,7 +8,7 @@ use spvweld_ir::{OpDef, Type, ValueId};
 use spvweld_passes::RowMap;
 
 use crate::{
-    Lowered, Lowering, Source, bits, composites, control_flow, conversions, functions, math,
+    Lowered, Lowering, SourceOp, bits, composites, control_flow, conversions, functions, math,
     memory, runtime, symbols,
 };
 
@@ -23,14 +23,14 @@ pub(crate) enum Rule {
     /// Computes the result, of the given LLVM type, from the operands alone.
     Formula(fn(&mut Lowering<'_>, &[ValueId], Type) -> ValueId),
     /// Gives the result if the op has one.
-    Custom(fn(&mut Lowering<'_>, &Source) -> Lowered<Option<ValueId>>),
+    Custom(fn(&mut Lowering<'_>, &SourceOp) -> Lowered<Option<ValueId>>),
     /// It says nothing that matters to LLVM.
     Dropped,
 }
 
 impl Rule {
-    pub(crate) fn apply(self, l: &mut Lowering<'_>, source: &Source) -> Lowered<Option<ValueId>> {
-        let Source { operands, ty, .. } = source;
+    pub(crate) fn apply(self, l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
+        let SourceOp { operands, ty, .. } = source;
         Ok(match self {
             Rule::Direct(def) => l.reuse(source, def),
             Rule::Compare(predicate) => Some(l.compare(predicate, operands[0], operands[1])),

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use spvweld_ir::ops::{llvm, spirv};
-use spvweld_ir::types::{Member, Signedness, StructType};
+use spvweld_ir::types::{Signedness, StructMember, StructType};
 use spvweld_ir::{Attribute, OpRef, Type, TypeKind};
 use spvweld_passes::matrix_in;
 use spvweld_spec::spirv::{Decoration, MemoryModel, StorageClass};
@@ -173,7 +173,7 @@ impl Types {
         Ok(Converted { ty, size, alignment, part_alignment, misaligns })
     }
 
-    fn check_decorations(&mut self, member: &Member) -> Lowered {
+    fn check_decorations(&mut self, member: &StructMember) -> Lowered {
         for decoration in &member.decorations {
             let stride = decoration.value.as_ref().and_then(|it| it.as_integer());
             let is_kept = match matrix_in(member.ty).and_then(|it| it.member(0)) {

@@ -1,6 +1,6 @@
 //! Constant scalars and vectors as the bits of their lanes.
 
-use spvweld_ir::attributes::mask;
+use spvweld_ir::attributes::{mask, sign_extend};
 use spvweld_ir::ops::spirv::CONSTANT;
 use spvweld_ir::{Attribute, Body, Type, ValueId};
 
@@ -41,7 +41,7 @@ pub(crate) struct Lane {
 
 impl Lane {
     pub(crate) fn signed(self) -> i64 {
-        (self.bits as i64) << (64 - self.width) >> (64 - self.width)
+        sign_extend(self.bits, self.width)
     }
 }
 

@@ -26,7 +26,6 @@ pub use pass::{
     OptionKind, Options, Outcome, Pass, PassOption, Step, parse_pipeline, run_pipeline,
 };
 pub use rows::RowMap;
-pub use spvweld_binary::facts::graph::components;
 
 /// The passes of this crate.
 pub static PASSES: &[&Pass] =

@@ -4,10 +4,11 @@
 //! what comes after. Both are split here. A node that is split keeps its number for the part that
 //! edges lead to.
 
+use spvweld_binary::facts::graph::{DepthFirstWalk, PathStep, WalkEvent};
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 
 use super::{
-    Construct, ConstructId, Cycle, Edge, End, Graph, Merge, NOWHERE, Node, NodeId, Source,
+    Construct, ConstructId, Cycle, Edge, EdgeArgument, End, Graph, Merge, NOWHERE, Node, NodeId,
     Structured, Unstructured,
 };
 
@@ -104,10 +105,11 @@ impl Graph {
             moved[old] = self.add(header);
         }
         for old in headers {
-            let Incoming { forward, back } = std::mem::take(&mut incoming[old]);
+            let Incoming { all: mut forward, back } = std::mem::take(&mut incoming[old]);
             if back.is_empty() || back.iter().any(|place| place.node != back[0].node) {
                 return Err(Unstructured);
             }
+            forward.retain(|place| place.node != back[0].node);
             let mut return_to = moved[old];
             if let Some(merge) = self.nodes[old].merge.filter(|it| it.continuing == Some(old)) {
                 // The header is its own continue target, which the dialect has a block for.
@@ -117,7 +119,7 @@ impl Graph {
                 self.nodes[old].merge = Some(Merge { continuing: Some(return_to), ..merge });
             }
             for place in back {
-                self.nodes[moved[place.node]].edges[place.index].to = return_to;
+                self.nodes[moved[place.node]].edges[place.edge].to = return_to;
             }
             if let [only] = *forward {
                 self.nodes[old].edges[0].arguments = self.take_arguments(only, &moved);
@@ -127,58 +129,38 @@ impl Graph {
         Ok(())
     }
 
-    fn take_arguments(&mut self, place: EdgePlace, moved: &[NodeId]) -> Vec<Source> {
-        std::mem::take(&mut self.nodes[moved[place.node]].edges[place.index].arguments)
+    fn take_arguments(&mut self, place: PathStep, moved: &[NodeId]) -> Vec<EdgeArgument> {
+        std::mem::take(&mut self.nodes[moved[place.node]].edges[place.edge].arguments)
     }
 
     /// An edge is a back edge if it leads to a node on the path that a depth-first walk took to it.
     /// The walk goes from a header to its continue target too, which nothing else may reach.
     fn incoming_edges(&self) -> Vec<Incoming> {
-        #[derive(Clone, Copy, PartialEq)]
-        enum Visit {
-            Not,
-            OnPath,
-            Done,
-        }
         let mut incoming: Vec<Incoming> = self.nodes.iter().map(|_| Incoming::default()).collect();
-        let mut visits = vec![Visit::Not; self.nodes.len()];
-        let mut path = vec![EdgePlace { node: 0, index: 0 }];
-        visits[0] = Visit::OnPath;
-        while let Some(top) = path.last_mut() {
-            let (place, node) = (*top, &self.nodes[top.node]);
-            top.index += 1;
-            let next = match node.edges.get(place.index) {
-                Some(edge) => {
-                    if self.nodes[edge.to].merge.is_some() {
-                        let Incoming { forward, back } = &mut incoming[edge.to];
-                        if visits[edge.to] == Visit::OnPath { back } else { forward }.push(place);
-                    }
-                    Some(edge.to)
-                }
-                None if place.index == node.edges.len() => node.merge.and_then(|it| it.continuing),
-                None => {
-                    visits[place.node] = Visit::Done;
-                    path.pop();
-                    None
-                }
-            };
-            if let Some(next) = next.filter(|&next| visits[next] == Visit::Not) {
-                visits[next] = Visit::OnPath;
-                path.push(EdgePlace { node: next, index: 0 });
+        let target = |step: PathStep| Some(self.nodes[step.node].edges.get(step.edge)?.to);
+        let header = |step| target(step).filter(|&to| self.nodes[to].merge.is_some());
+        let follow = |step: PathStep| match &self.nodes[step.node] {
+            node if step.edge == node.edges.len() => node.merge?.continuing,
+            _ => target(step),
+        };
+        DepthFirstWalk::new(self.nodes.len()).from(0, follow, |event| match event {
+            WalkEvent::Cycle(path) => {
+                let last = path[path.len() - 1];
+                header(last).into_iter().for_each(|to| incoming[to].back.push(last));
             }
-        }
+            WalkEvent::Finished(node) => {
+                for step in (0..self.nodes[node].edges.len()).map(|edge| PathStep { node, edge }) {
+                    header(step).into_iter().for_each(|to| incoming[to].all.push(step));
+                }
+            }
+        });
         incoming
     }
 }
 
-#[derive(Clone, Copy)]
-struct EdgePlace {
-    node: NodeId,
-    index: usize,
-}
-
+/// The edges that lead to a header.
 #[derive(Default)]
 struct Incoming {
-    forward: smallvec::SmallVec<[EdgePlace; 1]>,
-    back: smallvec::SmallVec<[EdgePlace; 1]>,
+    all: smallvec::SmallVec<[PathStep; 2]>,
+    back: smallvec::SmallVec<[PathStep; 1]>,
 }

@@ -4,17 +4,18 @@
 //! value then becomes a parameter of that block too, undefined on such paths, which never lead on
 //! to a use.
 
+use spvweld_binary::view;
 use spvweld_binary::{Id, Instructions, Object};
 use spvweld_ir::Dominators;
 use spvweld_spec::spirv::{AddressingModel, Op, StorageClass};
 
-use super::{ConstructId, End, Graph, NodeId, Parameter, Source, Structured, Unstructured};
-use crate::budget::Budget;
+use super::{ConstructId, EdgeArgument, End, Graph, NodeId, Parameter, Structured, Unstructured};
+use crate::budget::DecodeBudget;
 
 struct Escapes<'a> {
     graph: &'a mut Graph,
     object: &'a Object,
-    budget: &'a mut Budget,
+    budget: &'a mut DecodeBudget,
     /// Only needed if there are paths that the binary did not have.
     dominators: Option<Dominators>,
     /// By id, the outermost node that has the value so far. Zero stands for all of the function.
@@ -29,7 +30,7 @@ impl Graph {
         &mut self,
         object: &Object,
         has_new_paths: bool,
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
         homes: &mut Vec<u32>,
     ) -> Structured {
         let dominators =
@@ -96,7 +97,8 @@ impl Escapes<'_> {
             }
             let arguments = node.edges.iter().flat_map(|edge| &edge.arguments);
             used.extend(
-                arguments.filter_map(|it| if let Source::Id(id) = *it { Some(id) } else { None }),
+                arguments
+                    .filter_map(|it| if let EdgeArgument::Id(id) = *it { Some(id) } else { None }),
             );
             used.drain(..).try_for_each(|id| self.bring(id, user))?;
         }
@@ -136,8 +138,11 @@ impl Escapes<'_> {
         let edges = predecessors.iter().map(|&from| nodes[from].edges.len()).sum();
         self.budget.spend(edges, constructs[construct].offset).map_err(|_| Unstructured)?;
         for &from in &predecessors {
-            let source =
-                if self.dominates(home, from) { Source::Id(id) } else { Source::Undefined };
+            let source = if self.dominates(home, from) {
+                EdgeArgument::Id(id)
+            } else {
+                EdgeArgument::Undefined
+            };
             let edges = self.graph.nodes[from].edges.iter_mut();
             edges.filter(|edge| edge.to == merge).for_each(|edge| edge.arguments.push(source));
         }
@@ -149,17 +154,18 @@ impl Escapes<'_> {
     /// A shader may not choose between images or between pointers that have no address.
     fn can_be_phi(&self, ty: Id) -> bool {
         use Op::*;
-        let addressing = AddressingModel::from_u32(self.object.memory_model().word(1));
+        let addressing = self.object.memory_model().view::<view::MemoryModel>().addressing_model();
         self.object.definition(ty).is_some_and(|ty| match ty.op() {
             TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix | TypeArray | TypeStruct => {
                 true
             }
             TypeCooperativeMatrixKHR | TypeCooperativeMatrixNV => true,
             TypePointer => {
-                ty.word(2) == StorageClass::PhysicalStorageBuffer as u32
+                ty.view::<view::TypePointer>().storage_class()
+                    == StorageClass::PhysicalStorageBuffer
                     || matches!(
                         addressing,
-                        Some(AddressingModel::Physical32 | AddressingModel::Physical64)
+                        AddressingModel::Physical32 | AddressingModel::Physical64
                     )
             }
             _ => false,

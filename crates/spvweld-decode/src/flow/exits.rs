@@ -7,9 +7,9 @@
 use smallvec::SmallVec;
 
 use super::{
-    ConstructId, Edge, End, Graph, Node, NodeId, Parameter, Source, Structured, Unstructured,
+    ConstructId, Edge, EdgeArgument, End, Graph, Node, NodeId, Parameter, Structured, Unstructured,
 };
-use crate::budget::Budget;
+use crate::budget::DecodeBudget;
 
 /// A shader has three: the merge blocks of a switch and of a loop, and the continue target.
 const MAX_TARGETS: usize = 8;
@@ -24,7 +24,7 @@ struct Exit {
 
 impl Graph {
     /// Returns whether there was any such edge.
-    pub(super) fn route_exits(&mut self, budget: &mut Budget) -> Structured<bool> {
+    pub(super) fn route_exits(&mut self, budget: &mut DecodeBudget) -> Structured<bool> {
         let mut has_any = false;
         // A construct comes after the one around it.
         for construct in (0..self.constructs.len()).rev() {
@@ -121,14 +121,14 @@ impl Graph {
         self.nodes[node].edges = edges;
     }
 
-    fn routed_arguments(&self, edge: &Edge, merge: NodeId, exits: &[Exit]) -> Vec<Source> {
+    fn routed_arguments(&self, edge: &Edge, merge: NodeId, exits: &[Exit]) -> Vec<EdgeArgument> {
         let for_target = |target: NodeId| match edge.to == target {
             true => edge.arguments.clone(),
-            false => vec![Source::Undefined; self.nodes[target].parameters.len()],
+            false => vec![EdgeArgument::Undefined; self.nodes[target].parameters.len()],
         };
         let mut arguments = for_target(merge);
         for exit in exits {
-            arguments.extend(exit.flag.map(|_| Source::Flag(edge.to == exit.target)));
+            arguments.extend(exit.flag.map(|_| EdgeArgument::Flag(edge.to == exit.target)));
             arguments.extend(for_target(exit.target));
         }
         arguments

@@ -21,10 +21,10 @@ mod read;
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use spvweld_binary::{Function, Id, Object};
+use spvweld_binary::{Id, IndexedFunction, Object};
 
 use crate::Decoding;
-use crate::budget::Budget;
+use crate::budget::DecodeBudget;
 use crate::notes::Notes;
 
 /// The entry is node 0.
@@ -84,11 +84,11 @@ pub(crate) enum End {
 #[derive(Clone)]
 pub(crate) struct Edge {
     pub to: NodeId,
-    pub arguments: Vec<Source>,
+    pub arguments: Vec<EdgeArgument>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Source {
+pub(crate) enum EdgeArgument {
     Id(Id),
     Flag(bool),
     Undefined,
@@ -151,9 +151,9 @@ impl Graph {
     /// The graph of a function that has a body.
     pub(crate) fn of(
         object: &Object,
-        function: &Function,
+        function: &IndexedFunction,
         notes: &mut Notes,
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
         scratch: &mut Scratch,
     ) -> Decoding<Graph> {
         let mut graph = read::read(object, function, notes, budget, &mut scratch.nodes)?;
@@ -169,7 +169,7 @@ impl Graph {
     fn structure(
         &mut self,
         object: &Object,
-        budget: &mut Budget,
+        budget: &mut DecodeBudget,
         homes: &mut Vec<u32>,
     ) -> Structured {
         self.find_constructs()?;
@@ -228,6 +228,6 @@ impl Edge {
     }
 
     fn passing(to: NodeId, parameters: &[Parameter]) -> Edge {
-        Edge { to, arguments: parameters.iter().map(|it| Source::Id(it.id)).collect() }
+        Edge { to, arguments: parameters.iter().map(|it| EdgeArgument::Id(it.id)).collect() }
     }
 }

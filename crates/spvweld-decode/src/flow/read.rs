@@ -1,20 +1,22 @@
 //! The graph of a function as the binary has it, less the code that nothing reaches.
 
 use rustc_hash::FxHashMap;
-use spvweld_binary::{Function, Id, Instruction, Instructions, Object};
+use spvweld_binary::facts::graph::{DepthFirstWalk, PathStep, WalkEvent};
+use spvweld_binary::view;
+use spvweld_binary::{Id, IndexedFunction, Instruction, Instructions, Object};
 use spvweld_spec::spirv::Op;
 
-use super::{Edge, End, Graph, Merge, Node, NodeId, Parameter, Source};
-use crate::budget::Budget;
+use super::{Edge, EdgeArgument, End, Graph, Merge, Node, NodeId, Parameter};
+use crate::budget::DecodeBudget;
 use crate::notes::{Loss, Notes};
 use crate::{Decoding, name_in_set, no_text_form};
 
 /// `positions` is scratch space, which gets the node of each label.
 pub(super) fn read(
     object: &Object,
-    function: &Function,
+    function: &IndexedFunction,
     notes: &mut Notes,
-    budget: &mut Budget,
+    budget: &mut DecodeBudget,
     positions: &mut [u32],
 ) -> Decoding<Graph> {
     let mut reader = Reader { object, positions, nodes: Vec::new(), phis: Vec::new() };
@@ -30,19 +32,20 @@ struct Reader<'a> {
     object: &'a Object,
     positions: &'a mut [u32],
     nodes: Vec<Node>,
-    phis: Vec<(NodeId, Instruction<'a>)>,
+    phis: Vec<(NodeId, view::Phi<'a>)>,
 }
 
 impl<'a> Reader<'a> {
     /// Until the edges are made, a merge instruction is only known by its offset.
-    fn blocks(&mut self, function: &Function) -> Decoding {
+    fn blocks(&mut self, function: &IndexedFunction) -> Decoding {
         let mut open: Option<Node> = None;
         for instruction in self.object.body(function) {
             let op = instruction.op();
             let Some(node) = &mut open else {
                 match op {
                     Op::Label => {
-                        self.positions[instruction.word(1) as usize] = self.nodes.len() as u32;
+                        self.positions[instruction.view::<view::Label>().result_id() as usize] =
+                            self.nodes.len() as u32;
                         let code = instruction.offset..instruction.offset;
                         open = Some(Node { code, ..Node::new(End::Unreachable, []) });
                     }
@@ -56,9 +59,10 @@ impl<'a> Reader<'a> {
             };
             match op {
                 Op::Phi => {
-                    let (ty, id) = (Some(instruction.word(1)), instruction.word(2));
+                    let phi: view::Phi = instruction.view();
+                    let (ty, id) = (Some(phi.result_type()), phi.result_id());
                     node.parameters.push(Parameter { id, ty, is_phi: true });
-                    self.phis.push((self.nodes.len(), instruction));
+                    self.phis.push((self.nodes.len(), phi));
                 }
                 Op::SelectionMerge | Op::LoopMerge => {
                     node.merge =
@@ -108,11 +112,12 @@ impl<'a> Reader<'a> {
         for index in 0..self.nodes.len() {
             let terminator = self.object.instruction(self.nodes[index].code.end);
             let first_label = match terminator.op() {
-                Op::Branch => 1,
-                Op::BranchConditional | Op::Switch => 2,
-                _ => terminator.words.len() as u32,
+                Op::Branch => view::Branch::TARGET_LABEL,
+                Op::BranchConditional => view::BranchConditional::TRUE_LABEL,
+                Op::Switch => view::Switch::DEFAULT,
+                _ => terminator.words.len(),
             };
-            let labels = (terminator.offset + first_label..terminator.end())
+            let labels = (terminator.offset + first_label as u32..terminator.end())
                 .filter(|&it| self.object.is_id(it));
             let targets =
                 labels.map(|offset| self.target(terminator, self.object.words()[offset as usize]));
@@ -139,39 +144,40 @@ impl<'a> Reader<'a> {
                 format_args!("cannot come before `Op{}`", terminator.name()),
             ));
         }
+        let merge: view::AnyMerge = instruction.view();
         let continuing =
-            is_loop.then(|| self.target(instruction, instruction.word(2))).transpose()?;
+            merge.continue_target().map(|it| self.target(instruction, it)).transpose()?;
         Ok(Merge {
             offset: instruction.offset,
-            merge: self.target(instruction, instruction.word(1))?,
+            merge: self.target(instruction, merge.merge_block())?,
             continuing,
         })
     }
 
     fn reached(&self) -> Vec<bool> {
         let mut is_reached = vec![false; self.nodes.len()];
-        let mut pending = vec![0];
-        while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut is_reached[node], true) {
-                pending.extend(self.nodes[node].edges.iter().map(|edge| edge.to));
+        let follow = |step: PathStep| Some(self.nodes[step.node].edges.get(step.edge)?.to);
+        DepthFirstWalk::new(self.nodes.len()).from(0, follow, |event| {
+            if let WalkEvent::Finished(node) = event {
+                is_reached[node] = true;
             }
-        }
+        });
         is_reached
     }
 
     /// Moves what each phi takes from a block to that block's edge.
-    fn arguments(&mut self, is_reached: &[bool], budget: &mut Budget) -> Decoding {
+    fn arguments(&mut self, is_reached: &[bool], budget: &mut DecodeBudget) -> Decoding {
         let Some(&(first_node, first_phi)) = self.phis.first() else { return Ok(()) };
         if first_node == 0 {
-            return Err(no_text_form(first_phi, "is in the first block of its function"));
+            return Err(no_text_form(*first_phi, "is in the first block of its function"));
         }
-        let mut by_edge: FxHashMap<[NodeId; 2], Vec<Source>> = FxHashMap::default();
+        let mut by_edge: FxHashMap<[NodeId; 2], Vec<EdgeArgument>> = FxHashMap::default();
         for of_block in self.phis.chunk_by(|a, b| a.0 == b.0) {
             for (position, &(to, phi)) in of_block.iter().enumerate() {
-                for &[value, parent] in phi.words_from(3).as_chunks().0 {
-                    let arguments = by_edge.entry([self.node(phi, parent)?, to]).or_default();
+                for &[value, parent] in phi.values_and_parents() {
+                    let arguments = by_edge.entry([self.node(*phi, parent)?, to]).or_default();
                     if arguments.len() == position {
-                        arguments.push(Source::Id(value));
+                        arguments.push(EdgeArgument::Id(value));
                     }
                 }
             }
@@ -209,7 +215,7 @@ impl<'a> Reader<'a> {
         for header in 0..self.nodes.len() {
             let continuing = self.nodes[header].merge.and_then(|merge| merge.continuing);
             if let Some(continuing) = continuing.filter(|&node| !is_reached[node]) {
-                let arguments = vec![Source::Undefined; self.nodes[header].parameters.len()];
+                let arguments = vec![EdgeArgument::Undefined; self.nodes[header].parameters.len()];
                 self.nodes[continuing] = Node::jump(Edge { to: header, arguments });
             }
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Instruction, Instructions};
 use spvweld_diagnostics::Span;
 use spvweld_ir::attributes::{enums, mask};
@@ -12,7 +13,7 @@ use spvweld_ir::{Attribute, BlockId, Body, NewOp, RegionId, Successor, Type, Val
 use spvweld_spec::spirv::Op;
 
 use super::instructions::Cursor;
-use crate::flow::{ConstructId, Edge, End, Graph, Node, NodeId, Source};
+use crate::flow::{ConstructId, Edge, EdgeArgument, End, Graph, Node, NodeId};
 use crate::module::Decoder;
 use crate::{Decoding, no_text_form, span_of};
 
@@ -119,14 +120,16 @@ impl<'a> Writer<'_, 'a> {
     }
 
     fn construct_op(&mut self, merge: Instruction<'_>) -> NewOp {
-        if merge.is(Op::SelectionMerge) {
-            let control = self.decoder.enumerant(merge, &enums::SELECTION_CONTROL, merge.word(2));
+        if let Some(selection) = view::SelectionMerge::of(merge) {
+            let control = selection.selection_control().flags.bits();
+            let control = self.decoder.enumerant(merge, &enums::SELECTION_CONTROL, control);
             return NewOp::new(&spirv::SELECTION, span_of(merge))
                 .attribute("selection_control", control);
         }
-        let control = self.decoder.enumerant(merge, &enums::LOOP_CONTROL, merge.word(3));
+        let control = merge.view::<view::LoopMerge>().loop_control().flags.bits();
+        let control = self.decoder.enumerant(merge, &enums::LOOP_CONTROL, control);
         let op = NewOp::new(&spirv::LOOP, span_of(merge)).attribute("loop_control", control);
-        match merge.words_from(4) {
+        match merge.words_from(view::LoopMerge::LOOP_CONTROL + 1) {
             [] => op,
             words => op.attribute(
                 extension::LOOP_PARAMETERS,
@@ -200,10 +203,10 @@ impl<'a> Writer<'_, 'a> {
         if instruction.is(Op::Branch) {
             return Ok(new(&spirv::BRANCH));
         }
-        let selector = self.decoder.value(instruction.word(1))?;
-        if instruction.is(Op::BranchConditional) {
-            let op = new(&spirv::BRANCH_CONDITIONAL).operands([selector]);
-            return Ok(match instruction.words_from(4) {
+        if let Some(branch) = view::BranchConditional::of(instruction) {
+            let condition = self.decoder.value(branch.condition())?;
+            let op = new(&spirv::BRANCH_CONDITIONAL).operands([condition]);
+            return Ok(match branch.branch_weights() {
                 [] => op,
                 weights => op.attribute(
                     "branch_weights",
@@ -211,6 +214,8 @@ impl<'a> Writer<'_, 'a> {
                 ),
             });
         }
+        let switch: view::Switch = instruction.view();
+        let selector = self.decoder.value(switch.selector())?;
         let ty = self.decoder.body[selector].ty;
         let Some((width @ 8.., _)) = ty.as_integer() else {
             return Err(no_text_form(
@@ -218,7 +223,7 @@ impl<'a> Writer<'_, 'a> {
                 "has a selector that is no integer of 8, 16, 32 or 64 bits",
             ));
         };
-        let cases = instruction.words_from(3).chunks_exact(width.div_ceil(32) as usize + 1);
+        let cases = switch.literals_and_targets().chunks_exact(width.div_ceil(32) as usize + 1);
         let bits = |case: &[u32]| {
             case.iter().rev().skip(1).fold(0, |bits: u64, &word| bits << 32 | u64::from(word))
         };
@@ -232,10 +237,12 @@ impl<'a> Writer<'_, 'a> {
 
     fn successor(&mut self, edge: &Edge) -> Decoding<Successor> {
         let block = self.blocks[edge.to];
-        let argument = |(index, &source): (usize, &Source)| match source {
-            Source::Id(id) => self.decoder.value(id),
-            Source::Flag(flag) => Ok(self.decoder.constant(Type::I1, Attribute::boolean(flag))),
-            Source::Undefined => {
+        let argument = |(index, &source): (usize, &EdgeArgument)| match source {
+            EdgeArgument::Id(id) => self.decoder.value(id),
+            EdgeArgument::Flag(flag) => {
+                Ok(self.decoder.constant(Type::I1, Attribute::boolean(flag)))
+            }
+            EdgeArgument::Undefined => {
                 let body = &self.decoder.body;
                 Ok(self.decoder.undefined(body[body[block].arguments[index]].ty))
             }

@@ -1,6 +1,7 @@
 //! The graphs of `SPV_ARM_graph`. A graph is one block, whose inputs and outputs are instructions.
 
-use spvweld_binary::{Function, Instruction};
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{IndexedFunction, Instruction};
 use spvweld_diagnostics::Span;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, NewOp, OpId, Type};
@@ -11,10 +12,12 @@ use crate::module::Decoder;
 use crate::{Decoding, no_text_form};
 
 impl Decoder<'_> {
-    pub(super) fn graph(&mut self, graph: &Function) -> Decoding<OpId> {
+    pub(super) fn graph(&mut self, graph: &IndexedFunction) -> Decoding<OpId> {
         let head = self.object.instruction(graph.offset);
-        let signature = Some(self.definition(head.word(1))).filter(|it| it.is(Op::TypeGraphARM));
-        let types = signature.and_then(|it| it.words_from(3).split_at_checked(it.word(2) as usize));
+        let signature =
+            head.result_type().and_then(|ty| view::TypeGraphARM::of(self.definition(ty)));
+        let types =
+            signature.and_then(|it| it.in_out_types().split_at_checked(it.num_inputs() as usize));
         let (inputs, results) = types.ok_or_else(|| no_text_form(head, "has no graph type"))?;
         let mut decode =
             |ids: &[u32]| ids.iter().map(|&id| self.ty(id)).collect::<Decoding<Vec<_>>>();
@@ -36,12 +39,21 @@ impl Decoder<'_> {
             match instruction.op() {
                 Op::GraphARM | Op::GraphEndARM => {}
                 Op::GraphInputARM => {
-                    let argument = arguments[self.port(instruction, 3, arguments.len())?];
-                    self.values.set(instruction.word(2), argument);
+                    let port =
+                        self.port(instruction, view::GraphInputARM::INPUT_INDEX, arguments.len())?;
+                    self.values.set(
+                        instruction.view::<view::GraphInputARM>().result_id(),
+                        arguments[port],
+                    );
                 }
                 Op::GraphSetOutputARM => {
-                    let port = self.port(instruction, 2, outputs.len())?;
-                    outputs[port] = Some(self.value(instruction.word(1))?);
+                    let port = self.port(
+                        instruction,
+                        view::GraphSetOutputARM::OUTPUT_INDEX,
+                        outputs.len(),
+                    )?;
+                    outputs[port] =
+                        Some(self.value(instruction.view::<view::GraphSetOutputARM>().value())?);
                 }
                 _ => self.instruction(instruction, &mut cursor)?,
             }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, Instruction, is_non_semantic};
 use spvweld_ir::attributes::{Location, enums};
 use spvweld_ir::extension::ops::{EXIT, OP, is_exit};
@@ -68,13 +69,15 @@ impl<'a> Decoder<'a> {
 
     /// Gives the result the value of the operand, if it is no more than another id for that.
     fn forward(&mut self, instruction: Instruction<'a>) -> Decoding<bool> {
-        let (id, operand) = (instruction.word(2), instruction.word(3));
+        // The three instructions that come here have the same operands.
+        let [id, operand] =
+            [view::CopyObject::RESULT_ID, view::CopyObject::OPERAND].map(|it| instruction.word(it));
         let has_meaning = instruction.is(Op::CopyObject) && self.is_decorated(id);
         if has_meaning || !self.is_value(operand) {
             return Ok(false);
         }
         let value = self.value(operand)?;
-        let is_same = self.ty(instruction.word(1))? == self.body[value].ty;
+        let is_same = self.result_type(instruction)? == self.body[value].ty;
         is_same.then(|| self.values.set(id, value));
         Ok(is_same)
     }
@@ -86,7 +89,8 @@ impl<'a> Decoder<'a> {
             Op::FunctionCall => return self.call(instruction).map(Some),
             Op::ExtInst => {
                 let set = set_of(self.object, instruction);
-                (set.and_then(|set| extended_row(set, instruction.word(4))), 5)
+                let number = instruction.view::<view::ExtInst>().instruction();
+                (set.and_then(|set| extended_row(set, number)), view::ExtInst::OPERANDS)
             }
             _ => (core_row(instruction.opcode()), instruction.result_index().unwrap_or(0) + 1),
         };
@@ -103,10 +107,11 @@ impl<'a> Decoder<'a> {
     }
 
     fn call(&mut self, instruction: Instruction<'a>) -> Decoding<NewOp> {
-        let callee = Attribute::Symbol(self.symbol(instruction, instruction.word(3))?);
+        let call: view::FunctionCall = instruction.view();
+        let callee = Attribute::Symbol(self.symbol(instruction, call.function())?);
         let mut op =
             NewOp::new(&spirv::FUNCTION_CALL, span_of(instruction)).attribute("callee", callee);
-        for &argument in instruction.words_from(4) {
+        for &argument in call.arguments() {
             op.operands.push(self.value(argument)?);
         }
         Ok(op)
@@ -114,13 +119,14 @@ impl<'a> Decoder<'a> {
 
     /// The dialect can only initialize a variable with a constant of its own. A store sets any other.
     fn variable(&mut self, instruction: Instruction<'a>, cursor: &Cursor) -> Decoding {
-        let (ty, id) = (self.ty(instruction.word(1))?, instruction.word(2));
+        let variable: view::AnyVariable = instruction.view();
+        let (ty, id) = (self.ty(variable.result_type())?, variable.result_id());
         let storage = Attribute::Enum(&enums::STORAGE_CLASS, StorageClass::Function as u32);
         let mut op =
             NewOp::new(&spirv::VARIABLE, span_of(instruction)).attribute("storage_class", storage);
         let pointee = ty.pointee().filter(|_| instruction.is(Op::Variable));
-        let initializer = instruction.words.get(4).filter(|_| pointee.is_some());
-        let initializer = initializer.map(|&id| self.value(id)).transpose()?;
+        let initializer = variable.initializer().filter(|_| pointee.is_some());
+        let initializer = initializer.map(|id| self.value(id)).transpose()?;
         let is_constant = |value| {
             let allowed = [&spirv::CONSTANT, &spirv::REFERENCE_OF, &spirv::ADDRESS_OF];
             self.body.defining_op(value).is_some_and(|op| allowed.contains(&op.def))
@@ -154,7 +160,7 @@ impl<'a> Decoder<'a> {
         plain: Option<NewOp>,
         cursor: &Cursor,
     ) -> Decoding {
-        let result = instruction.result_type().map(|_| instruction.word(2));
+        let result = instruction.result_type().and(instruction.result_id());
         let placed = plain.map(|op| self.place_op(instruction, result, op, cursor)).transpose()?;
         let Placed { op, value } = match placed.flatten() {
             Some(placed) => placed,
@@ -184,7 +190,7 @@ impl<'a> Decoder<'a> {
     ) -> Decoding<Option<Placed>> {
         cursor.locate(&mut op);
         if let Some(id) = result {
-            let ty = self.ty(instruction.word(1))?;
+            let ty = self.result_type(instruction)?;
             if ty != Type::NONE {
                 op.result_types.push(ty);
             }
@@ -221,8 +227,8 @@ impl<'a> Decoder<'a> {
         let mut op =
             NewOp::new(if is_exit(instruction.op()) { &EXIT } else { &OP }, span_of(instruction));
         // Debug info has lines and columns as constants, which read better in their place.
-        let is_debug_info = matches!(instruction.op(), Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
-            && is_non_semantic(&self.string_named(instruction.word(3)));
+        let is_debug_info = view::AnyExtInst::of(instruction)
+            .is_some_and(|it| is_non_semantic(&self.string_named(it.set())));
         let operands = self.operands(instruction)?;
         let spelled = self.spell_with(instruction, &operands, |this, id| {
             if !this.is_value(id) || is_debug_info && this.small_integer(id).is_some() {

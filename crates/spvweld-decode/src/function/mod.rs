@@ -11,7 +11,8 @@ mod values;
 
 use std::sync::Arc;
 
-use spvweld_binary::{Function, Instruction};
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{IndexedFunction, Instruction};
 use spvweld_diagnostics::Span;
 use spvweld_ir::attributes::enums;
 use spvweld_ir::ops::spirv;
@@ -24,7 +25,7 @@ use crate::module::Decoder;
 pub(crate) use values::Values;
 
 impl<'a> Decoder<'a> {
-    pub(crate) fn function(&mut self, function: &Function) -> Decoding<OpId> {
+    pub(crate) fn function(&mut self, function: &IndexedFunction) -> Decoding<OpId> {
         let head = self.object.instruction(function.offset);
         if !head.is(Op::Function) {
             return self.graph(function);
@@ -32,7 +33,7 @@ impl<'a> Decoder<'a> {
         let all = || self.object.body(function);
         let line = all().take_while(|it| it.offset < head.offset).last();
         let parameters =
-            all().take_while(|it| !it.is(Op::Label)).filter(|it| it.is(Op::FunctionParameter));
+            all().take_while(|it| !it.is(Op::Label)).filter_map(view::FunctionParameter::of);
         let parameters: Vec<_> = parameters.collect();
         let region = self.body.add_region();
         let mut op = NewOp::new(&spirv::FUNC, Span::new(function.range.start, function.range.end))
@@ -60,15 +61,15 @@ impl<'a> Decoder<'a> {
     fn signature(
         &mut self,
         head: Instruction<'_>,
-        parameters: &[Instruction<'_>],
+        parameters: &[view::FunctionParameter<'_>],
         op: &mut NewOp,
     ) -> Decoding {
-        let result = Some(self.ty(head.word(1))?).filter(|&ty| ty != Type::NONE);
+        let result = Some(self.result_type(head)?).filter(|&ty| ty != Type::NONE);
         let inputs =
-            parameters.iter().map(|it| self.ty(it.word(1))).collect::<Decoding<Vec<_>>>()?;
+            parameters.iter().map(|it| self.ty(it.result_type())).collect::<Decoding<Vec<_>>>()?;
         let mut lists = Vec::new();
         for (parameter, &ty) in parameters.iter().zip(&inputs) {
-            let mut attributes = self.argument_attributes(parameter.word(2))?;
+            let mut attributes = self.argument_attributes(parameter.result_id())?;
             state_aliasing(&mut attributes, ty);
             lists.push(attributes);
         }
@@ -77,13 +78,18 @@ impl<'a> Decoder<'a> {
             op.set("arg_attrs", Attribute::array(dictionaries));
         }
         op.set("function_type", Attribute::Type(Type::function(inputs, result)));
-        op.set("function_control", self.enumerant(head, &enums::FUNCTION_CONTROL, head.word(3)));
+        let control = head.view::<view::Function>().function_control().flags.bits();
+        op.set("function_control", self.enumerant(head, &enums::FUNCTION_CONTROL, control));
         Ok(())
     }
 
-    fn arguments(&mut self, entry: BlockId, parameters: &[Instruction<'_>]) -> Decoding {
+    fn arguments(
+        &mut self,
+        entry: BlockId,
+        parameters: &[view::FunctionParameter<'_>],
+    ) -> Decoding {
         for parameter in parameters {
-            let (ty, id) = (self.ty(parameter.word(1))?, parameter.word(2));
+            let (ty, id) = (self.ty(parameter.result_type())?, parameter.result_id());
             let value = self.body.add_argument(entry, ty);
             self.values.set(id, value);
             self.take_value_name(id, value);

@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use spvweld_binary::{Instruction, Operand};
+use spvweld_binary::{Instruction, WalkedOperand};
 use spvweld_encode::instructions::counterpart;
 use spvweld_ir::attributes::enums;
 use spvweld_ir::ops::{self, AttributeKind, AttributeSlot};
@@ -82,7 +82,7 @@ impl Decoder<'_> {
         &mut self,
         def: &'static OpDef,
         instruction: Instruction<'_>,
-        mut operands: &[Operand<'_>],
+        mut operands: &[WalkedOperand<'_>],
     ) -> Decoding<Option<NewOp>> {
         let mut op = NewOp::new(def, span_of(instruction));
         let mut slots = def.form.attributes;
@@ -118,7 +118,7 @@ impl Decoder<'_> {
         &mut self,
         instruction: Instruction<'_>,
         slot: &AttributeSlot,
-        operands: &mut &[Operand<'_>],
+        operands: &mut &[WalkedOperand<'_>],
     ) -> Decoding<Option<Attribute>> {
         if let AttributeKind::ArrayOf(_) = slot.kind {
             let numbers = std::mem::take(operands).iter();

@@ -1,5 +1,6 @@
 //! `OpSpecConstantOp` as `spirv.SpecConstantOperation`, in the prologue of the function that uses it.
 
+use spvweld_binary::view;
 use spvweld_binary::{Id, Instruction};
 use spvweld_ir::ops::{Traits, spirv};
 use spvweld_ir::{Attribute, Attributes, Name, NewOp, OpDef, Type, ValueId};
@@ -26,7 +27,8 @@ impl<'a> Decoder<'a> {
         definition: Instruction<'a>,
         ty: Type,
     ) -> Decoding<Option<ValueId>> {
-        let def = core_row(definition.word(3)).filter(|def| def.has_any(Traits::SPECIALIZABLE));
+        let opcode = definition.word(view::SpecConstantOp::OPCODE);
+        let def = core_row(opcode).filter(|def| def.has_any(Traits::SPECIALIZABLE));
         let Some(def) = def else { return Ok(None) };
         let wrapped = if def == &spirv::VECTOR_SHUFFLE {
             self.shuffle_by_parts(definition, ty)?
@@ -34,7 +36,7 @@ impl<'a> Decoder<'a> {
             let operands = self.operands(definition)?;
             self.fill_row(def, definition, &operands[1..])?
         };
-        let value = wrapped.and_then(|op| self.wrap(op, ty, Some(definition.word(2))));
+        let value = wrapped.and_then(|op| self.wrap(op, ty, definition.result_id()));
         self.values.prologue.has_leftovers |= value.is_none();
         Ok(value)
     }
@@ -47,7 +49,8 @@ impl<'a> Decoder<'a> {
         ty: Type,
     ) -> Decoding<Option<NewOp>> {
         const UNDEFINED: u32 = u32::MAX;
-        let &[first, second, ref components @ ..] = definition.words_from(4) else {
+        let operands = definition.view::<view::SpecConstantOp>().opcode().parameters;
+        let &[first, second, ref components @ ..] = operands else {
             return Ok(None);
         };
         let shape = ty.as_vector().filter(|&(count, _)| count as usize == components.len());

@@ -5,6 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{ToSmolStr, format_smolstr};
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, Instruction};
 use spvweld_diagnostics::Span;
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
@@ -114,7 +115,9 @@ impl<'a> Decoder<'a> {
             Op::GraphConstantARM => Some(self.shared(
                 &spirv::ARM_GRAPH_CONSTANT,
                 ty,
-                Some(Attribute::i32(definition.word(3))),
+                Some(Attribute::i32(
+                    definition.view::<view::GraphConstantARM>().graph_constant_id(),
+                )),
             )),
             Op::Variable if ty.as_pointer().is_some() => {
                 let name = self.symbol(definition, id)?;
@@ -185,19 +188,20 @@ impl<'a> Decoder<'a> {
             return Ok(None);
         }
         self.values.depth += 1;
+        let constituents =
+            view::ConstantComposite::of(definition).map_or(&[][..], |it| it.constituents());
         let value = match definition.op() {
             Op::ConstantNull => self.null(definition, ty)?,
             Op::SpecConstantOp => self.spec_constant_operation(definition, ty)?,
-            Op::ConstantComposite
-                if definition.words_from(3).iter().all(|&id| self.is_value(id)) =>
-            {
+            Op::ConstantComposite if constituents.iter().all(|&id| self.is_value(id)) => {
                 self.budget.spend(definition.words.len(), definition.offset)?;
-                let parts = definition.words_from(3).iter().map(|&id| self.value(id));
+                let parts = constituents.iter().map(|&id| self.value(id));
                 let parts = parts.collect::<Decoding<Vec<_>>>()?;
                 self.construct_value(ty, parts)
             }
             Op::ConstantCompositeReplicateEXT => {
-                let member = self.literal(definition.word(3))?;
+                let member =
+                    self.literal(definition.view::<view::ConstantCompositeReplicateEXT>().value())?;
                 self.budget.spend(member.as_ref().map_or(0, printed_parts), definition.offset)?;
                 member.and_then(|value| {
                     let op =

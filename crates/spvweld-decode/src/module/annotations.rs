@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
-use spvweld_binary::{Decoration, Id, Instruction, Object};
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{AppliedDecoration, Id, Instruction, Object};
 use spvweld_encode::decoration_attribute;
 use spvweld_ir::attributes::records::{self, RecordDef};
 use spvweld_ir::attributes::{Location, Record, enums};
@@ -66,18 +67,18 @@ impl<'a> Decoder<'a> {
         }
         self.annotations.0[id as usize] |= NAMES_KEPT;
         let name = self.object.names(id).find(|name| name.member.is_none())?;
-        Some(self.string(name.instruction, 2))
+        Some(self.string(name.instruction, view::Name::NAME))
     }
 
     /// The decorations of the id and of its members, which the caller keeps. They are in the order
     /// of member and number, and those that say the same come once.
-    pub(super) fn take_decorations(&mut self, id: Id) -> Vec<Decoration<'a>> {
+    pub(super) fn take_decorations(&mut self, id: Id) -> Vec<AppliedDecoration<'a>> {
         if !self.is_decorated(id) {
             return Vec::new();
         }
         self.annotations.0[id as usize] |= DECORATIONS_KEPT;
         let mut decorations: Vec<_> = self.object.decorations(id).collect();
-        let key = |it: &Decoration<'a>| (it.member, it.instruction.words_from(it.index));
+        let key = |it: &AppliedDecoration<'a>| (it.member, it.instruction.words_from(it.index));
         decorations.sort_by_key(key);
         decorations.dedup_by_key(|it| key(it));
         decorations
@@ -85,11 +86,14 @@ impl<'a> Decoder<'a> {
 
     /// What an `OpLine` or `OpNoLine` says.
     pub(crate) fn line(&mut self, instruction: Instruction<'_>) -> Option<Arc<Location>> {
-        instruction.is(Op::Line).then(|| {
-            let (line, column) = (instruction.word(2), Some(instruction.word(3)));
-            let path = self.string_named(instruction.word(1));
-            Arc::new(Location::File { path, line, column, end: None })
-        })
+        let it = view::Line::of(instruction)?;
+        let path = self.string_named(it.file());
+        Some(Arc::new(Location::File {
+            path,
+            line: it.line(),
+            column: Some(it.column()),
+            end: None,
+        }))
     }
 
     /// A location has no alias for its path alone, so each op has all of it.
@@ -142,7 +146,10 @@ impl<'a> Decoder<'a> {
     }
 
     /// A decoration as a type holds it, where MLIR has numbers for enumerants.
-    pub(super) fn type_decoration(&mut self, it: Decoration<'_>) -> Decoding<types::Decoration> {
+    pub(super) fn type_decoration(
+        &mut self,
+        it: AppliedDecoration<'_>,
+    ) -> Decoding<types::Decoration> {
         self.enumerant(it.instruction, &enums::DECORATION, it.kind());
         let value = match self.decoration_value(it)? {
             Attribute::Unit => None,
@@ -154,7 +161,7 @@ impl<'a> Decoder<'a> {
         Ok(types::Decoration { number: it.kind(), value })
     }
 
-    fn decoration_value(&mut self, decoration: Decoration<'_>) -> Decoding<Attribute> {
+    fn decoration_value(&mut self, decoration: AppliedDecoration<'_>) -> Decoding<Attribute> {
         use spirv::Decoration::*;
         let instruction = decoration.instruction;
         // A decoration group says once what the text says of each of its targets.

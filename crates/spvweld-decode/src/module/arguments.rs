@@ -1,7 +1,8 @@
 //! Spelling any instruction as its name and a list of arguments, for the extension.
 
 use smallvec::SmallVec;
-use spvweld_binary::{Id, Instruction, Operand, walk_operands};
+use spvweld_binary::view;
+use spvweld_binary::{Id, Instruction, WalkedOperand, walk_operands};
 use spvweld_ir::{Attribute, Name, Type};
 use spvweld_spec::grammar::{self, Category, Kind};
 use spvweld_spec::spirv::Op;
@@ -11,7 +12,7 @@ use super::types::is_type;
 use crate::notes::Loss;
 use crate::{Decoding, set_of};
 
-pub(crate) type Operands<'a> = SmallVec<[Operand<'a>; 8]>;
+pub(crate) type Operands<'a> = SmallVec<[WalkedOperand<'a>; 8]>;
 
 impl<'a> Decoder<'a> {
     /// The operands after the result.
@@ -35,7 +36,7 @@ impl<'a> Decoder<'a> {
     pub(crate) fn spell_with(
         &mut self,
         instruction: Instruction<'_>,
-        operands: &[Operand<'_>],
+        operands: &[WalkedOperand<'_>],
         mut spell_id: impl FnMut(&mut Self, Id) -> Decoding<Attribute>,
     ) -> Decoding<Vec<Attribute>> {
         let mut spelled = vec![Attribute::String(Name::new_static(instruction.name()))];
@@ -57,7 +58,7 @@ impl<'a> Decoder<'a> {
     pub(super) fn literal_argument(
         &mut self,
         instruction: Instruction<'_>,
-        operand: Operand<'_>,
+        operand: WalkedOperand<'_>,
         integer: Type,
     ) -> Attribute {
         let value = operand.value();
@@ -97,7 +98,7 @@ impl<'a> Decoder<'a> {
         if let Some(text) = self.strings.get(&id) {
             return text.clone();
         }
-        let text = self.string(definition, 2);
+        let text = self.string(definition, view::String::STRING);
         self.strings.insert(id, text.clone());
         text
     }

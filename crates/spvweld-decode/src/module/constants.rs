@@ -1,5 +1,6 @@
 //! The values of ordinary constants, as attributes.
 
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, Instruction};
 use spvweld_diagnostics::limits::MAX_EXPANDED_PARTS;
 use spvweld_ir::attributes::mask;
@@ -29,12 +30,10 @@ impl Decoder<'_> {
     /// The value of an ordinary integer constant that is not negative and fits a word.
     pub(crate) fn small_integer(&self, id: Id) -> Option<u32> {
         let (constant, ty) = (self.definition(id), self.object.type_of(id)?);
-        match constant.words_from(3) {
-            _ if !ty.is(Op::TypeInt) => None,
-            [] if constant.is(Op::ConstantNull) => Some(0),
-            &[value] | &[value, 0] if constant.is(Op::Constant) => {
-                (ty.word(3) == 0 || value as i32 >= 0).then_some(value)
-            }
+        let is_signed = view::TypeInt::of(ty)?.signedness() != 0;
+        match view::Constant::of(constant).map(view::Constant::value) {
+            None if constant.is(Op::ConstantNull) => Some(0),
+            Some(&[value] | &[value, 0]) => (!is_signed || value as i32 >= 0).then_some(value),
             _ => None,
         }
     }
@@ -45,7 +44,7 @@ impl Decoder<'_> {
             Op::Constant | Op::ConstantTrue | Op::ConstantFalse => {
                 Ok(self.scalar(instruction)?.map(|value| Literal { value, parts: 1 }))
             }
-            Op::ConstantNull => Ok(zero(self.ty(instruction.word(1))?)),
+            Op::ConstantNull => Ok(zero(self.result_type(instruction)?)),
             Op::ConstantComposite => {
                 if let Some(known) = self.constants.get(&id) {
                     return Ok(known.clone());
@@ -59,8 +58,9 @@ impl Decoder<'_> {
 
     /// The value of a scalar constant, or the default of a specialization constant.
     pub(super) fn scalar(&mut self, instruction: Instruction<'_>) -> Decoding<Option<Attribute>> {
-        let ty = self.ty(instruction.word(1))?;
-        let bits = match (instruction.op(), ty.width(), instruction.words_from(3)) {
+        let ty = self.result_type(instruction)?;
+        let words = view::AnyScalarConstant::of(instruction).map_or(&[][..], |it| it.value());
+        let bits = match (instruction.op(), ty.width(), words) {
             (Op::ConstantTrue | Op::SpecConstantTrue, Some(1), _) => 1,
             (Op::ConstantFalse | Op::SpecConstantFalse, Some(1), _) => 0,
             (Op::Constant | Op::SpecConstant, Some(2..=32), &[word]) => u64::from(word) & mask(ty),
@@ -73,7 +73,8 @@ impl Decoder<'_> {
     }
 
     fn composite(&mut self, instruction: Instruction<'_>) -> Decoding<Option<Literal>> {
-        let (ty, constituents) = (self.ty(instruction.word(1))?, instruction.words_from(3));
+        let ty = self.result_type(instruction)?;
+        let constituents = instruction.view::<view::ConstantComposite>().constituents();
         let Some((_, element)) =
             elements_of(ty).filter(|&(count, _)| count as usize == constituents.len())
         else {

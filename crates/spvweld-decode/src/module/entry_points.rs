@@ -1,5 +1,6 @@
 //! Entry points and their execution modes.
 
+use spvweld_binary::view;
 use spvweld_binary::{Instruction, Section};
 use spvweld_ir::attributes::enums;
 use spvweld_ir::ops::spirv;
@@ -27,16 +28,21 @@ impl Decoder<'_> {
         for instruction in
             object.section(Section::Trailing).filter(|it| it.is(Op::GraphEntryPointARM))
         {
-            let op = self.named_entry(&spirv::ARM_GRAPH_ENTRY_POINT, instruction, 1)?;
+            let op = self.named_entry(
+                &spirv::ARM_GRAPH_ENTRY_POINT,
+                instruction,
+                view::GraphEntryPointARM::GRAPH,
+            )?;
             ops.push(self.body.add_op(self.block, op));
         }
         Ok(ops)
     }
 
     fn entry_point(&mut self, instruction: Instruction<'_>) -> Decoding<NewOp> {
-        let model = self.enumerant(instruction, &enums::EXECUTION_MODEL, instruction.word(1));
+        let model = instruction.word(view::EntryPoint::EXECUTION_MODEL);
+        let model = self.enumerant(instruction, &enums::EXECUTION_MODEL, model);
         Ok(self
-            .named_entry(&spirv::ENTRY_POINT, instruction, 2)?
+            .named_entry(&spirv::ENTRY_POINT, instruction, view::EntryPoint::ENTRY_POINT)?
             .attribute("execution_model", model))
     }
 
@@ -63,8 +69,9 @@ impl Decoder<'_> {
 
     /// The dialect has numbers where a mode takes ids, which will do for ordinary constants.
     fn execution_mode(&mut self, instruction: Instruction<'_>) -> Decoding<Option<NewOp>> {
-        let mut values = Vec::new();
-        for (offset, &word) in (instruction.offset + 3..).zip(instruction.words_from(3)) {
+        let declaration: view::AnyExecutionMode = instruction.view();
+        let (parameters, mut values) = (declaration.mode().parameters, Vec::new());
+        for (offset, &word) in (instruction.end() - parameters.len() as u32..).zip(parameters) {
             let value = match self.object.is_id(offset) {
                 true => self.literal(word)?.filter(|it| it.ty() == Some(Type::I32)),
                 false => Some(Attribute::i32(word)),
@@ -72,9 +79,13 @@ impl Decoder<'_> {
             let Some(value) = value else { return Ok(None) };
             values.push(value);
         }
-        let mode = self.enumerant(instruction, &enums::EXECUTION_MODE, instruction.word(2));
+        let mode = instruction.word(view::ExecutionMode::MODE);
+        let mode = self.enumerant(instruction, &enums::EXECUTION_MODE, mode);
         let op = NewOp::new(&spirv::EXECUTION_MODE, span_of(instruction))
-            .attribute("fn", Attribute::Symbol(self.symbol(instruction, instruction.word(1))?))
+            .attribute(
+                "fn",
+                Attribute::Symbol(self.symbol(instruction, declaration.entry_point())?),
+            )
             .attribute("execution_mode", mode)
             .attribute("values", Attribute::array(values));
         Ok(Some(op))

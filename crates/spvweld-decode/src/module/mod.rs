@@ -11,15 +11,16 @@ mod types;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, Instruction, Object, Section};
 use spvweld_diagnostics::Span;
 use spvweld_ir::attributes::{EnumDef, Vce, enums, is_extension_in_mlir};
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Attribute, BlockId, Body, Name, NewOp, OpId, extension};
+use spvweld_ir::{Attribute, BlockId, Body, Name, NewOp, OpId, Type, extension};
 use spvweld_spec::spirv::Op;
 use spvweld_spec::{Capability, Extension};
 
-use crate::budget::Budget;
+use crate::budget::DecodeBudget;
 use crate::continued::Continued;
 use crate::function::Values;
 use crate::notes::Notes;
@@ -30,7 +31,7 @@ pub(crate) struct Decoder<'a> {
     pub continued: &'a Continued,
     pub body: Body,
     pub notes: Notes,
-    pub budget: Budget,
+    pub budget: DecodeBudget,
     pub values: Values,
     /// The block of the `spirv.module`.
     pub block: BlockId,
@@ -59,7 +60,7 @@ impl<'a> Decoder<'a> {
             continued,
             body,
             notes: Notes::default(),
-            budget: Budget::of(object),
+            budget: DecodeBudget::of(object),
             values: Values::new(object.bound()),
             block,
             module,
@@ -103,6 +104,12 @@ impl<'a> Decoder<'a> {
         self.continued.joined(first).unwrap_or(first)
     }
 
+    /// The result type of an instruction that has one.
+    #[inline]
+    pub(crate) fn result_type(&mut self, instruction: Instruction<'_>) -> Decoding<Type> {
+        self.ty(instruction.result_type().expect("the caller has matched the opcode"))
+    }
+
     /// `value`, which `user` has, as an attribute.
     pub(crate) fn enumerant(
         &mut self,
@@ -125,8 +132,16 @@ impl<'a> Decoder<'a> {
 
     fn header(&mut self) -> Decoding {
         let models = self.object.memory_model();
-        let addressing = self.enumerant(models, &enums::ADDRESSING_MODEL, models.word(1));
-        let memory = self.enumerant(models, &enums::MEMORY_MODEL, models.word(2));
+        let addressing = self.enumerant(
+            models,
+            &enums::ADDRESSING_MODEL,
+            models.word(view::MemoryModel::ADDRESSING_MODEL),
+        );
+        let memory = self.enumerant(
+            models,
+            &enums::MEMORY_MODEL,
+            models.word(view::MemoryModel::MEMORY_MODEL),
+        );
         let (capabilities, extensions) = (self.capabilities()?, self.extensions()?);
         let triple = Vce { version: self.object.version(), capabilities, extensions };
         let attributes = &mut self.body[self.module].attributes;
@@ -141,7 +156,7 @@ impl<'a> Decoder<'a> {
     fn capabilities(&mut self) -> Decoding<Vec<Capability>> {
         let mut capabilities = Vec::new();
         for instruction in self.object.section(Section::Capabilities) {
-            let capability = Capability::from_value(instruction.word(1));
+            let capability = Capability::from_value(instruction.word(view::Capability::CAPABILITY));
             let Some(capability) = capability.filter(|_| instruction.is(Op::Capability)) else {
                 self.add_spelled_item(instruction)?;
                 continue;
@@ -157,8 +172,7 @@ impl<'a> Decoder<'a> {
     fn extensions(&mut self) -> Decoding<Vec<Extension>> {
         let mut extensions = Vec::new();
         for instruction in self.object.section(Section::Extensions) {
-            match Extension::named(&instruction.string(1)).filter(|_| instruction.is(Op::Extension))
-            {
+            match view::Extension::of(instruction).and_then(|it| Extension::named(&it.name())) {
                 Some(extension) if extensions.contains(&extension) => {}
                 Some(extension) => {
                     if !is_extension_in_mlir(extension) {
@@ -184,9 +198,9 @@ impl<'a> Decoder<'a> {
     /// OpenCL runtimes read the types of a kernel's arguments from strings that nothing mentions.
     fn unused_strings(&self) -> impl Iterator<Item = Attribute> {
         let mut seen: FxHashSet<Name> = self.strings.values().cloned().collect();
-        let strings = self.object.section(Section::Sources).filter(|it| it.is(Op::String));
+        let strings = self.object.section(Section::Sources).filter_map(view::String::of);
         let unused =
-            strings.map(|it| Name::new(it.string(2))).filter(move |it| seen.insert(it.clone()));
+            strings.map(|it| Name::new(it.string())).filter(move |it| seen.insert(it.clone()));
         unused.map(|text| Attribute::array(["String".into(), text].map(Attribute::String)))
     }
 }

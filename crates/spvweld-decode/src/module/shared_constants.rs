@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 use spvweld_binary::Id;
+use spvweld_binary::view;
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 use spvweld_spec::spirv::Op;
 
@@ -54,15 +55,26 @@ impl Decoder<'_> {
     /// At most how many parts a function's copy of the constant `id` has. A type stands for its null.
     fn parts_of_copy(&self, id: Id, known: &mut FxHashMap<Id, u64>, depth: u32) -> u64 {
         let definition = self.definition(id);
+        let only_part;
         let (own, parts) = match definition.op() {
             _ if depth > MAX_DECODED_NESTING => return 1,
-            Op::ConstantComposite => (1, definition.words_from(3)),
-            Op::ConstantNull => (0, &definition.words[1..2]),
-            Op::TypeStruct => (1, definition.words_from(2)),
-            // The null of an array of scalars is one `dense<0>`.
-            Op::TypeArray if !is_scalar(self.definition(definition.word(2)).op()) => {
-                let length = self.small_integer(definition.word(3)).unwrap_or(0);
-                (length.min(MAX_NULL_PARTS).into(), &definition.words[2..3])
+            Op::ConstantComposite => {
+                (1, definition.view::<view::ConstantComposite>().constituents())
+            }
+            Op::ConstantNull => {
+                only_part = [definition.view::<view::ConstantNull>().result_type()];
+                (0, &only_part[..])
+            }
+            Op::TypeStruct => (1, definition.view::<view::TypeStruct>().member_types()),
+            Op::TypeArray => {
+                let array: view::TypeArray = definition.view();
+                if is_scalar(self.definition(array.element_type()).op()) {
+                    // The null of an array of scalars is one `dense<0>`.
+                    return 1;
+                }
+                only_part = [array.element_type()];
+                let length = self.small_integer(array.length()).unwrap_or(0);
+                (length.min(MAX_NULL_PARTS).into(), &only_part[..])
             }
             _ => return 1,
         };

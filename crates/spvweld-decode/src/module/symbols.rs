@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, Instruction, Section};
 use spvweld_ir::attributes::enums;
 use spvweld_ir::extension::ops::GLOBAL;
@@ -49,9 +50,9 @@ impl<'a> Decoder<'a> {
                 self.name_symbol(entry.function, &entry.name);
             }
         }
-        for entry in object.section(Section::Trailing).filter(|it| it.is(Op::GraphEntryPointARM)) {
-            if object.function(entry.word(1)).is_some() {
-                self.name_symbol(entry.word(1), &entry.string(2));
+        for entry in object.section(Section::Trailing).filter_map(view::GraphEntryPointARM::of) {
+            if object.function(entry.graph()).is_some() {
+                self.name_symbol(entry.graph(), &entry.name());
             }
         }
         let mut ids = Vec::new();
@@ -99,8 +100,9 @@ impl<'a> Decoder<'a> {
 
     /// MLIR's composites are made of its scalar specialization constants alone.
     fn has_scalar_constituents(&self, composite: Instruction<'_>) -> bool {
-        let mut ops = composite.words_from(3).iter().map(|&id| self.definition(id).op());
-        composite.words.len() > 3
+        let constituents = composite.view::<view::AnyCompositeConstant>().constituents();
+        let mut ops = constituents.iter().map(|&id| self.definition(id).op());
+        !constituents.is_empty()
             && ops.all(|op| is_scalar_constant(op) || is_scalar_spec_constant(op))
     }
 
@@ -144,10 +146,8 @@ impl<'a> Decoder<'a> {
         let (object, definition) = (self.object, self.definition(id));
         let value = |decoration| object.decoration(id, decoration).map(|it| it.value());
         let block = || {
-            let pointer = object
-                .type_of(id)
-                .filter(|it| it.is(Op::TypePointer) && definition.is(Op::Variable))?;
-            object.name(pointer.word(3))
+            let ty = object.type_of(id).filter(|_| definition.is(Op::Variable))?;
+            object.name(view::TypePointer::of(ty)?.pointee())
         };
         let told = (object.linkage(id).map(|linkage| Name::new(linkage.name)))
             .or_else(|| Some(enums::BUILT_IN.case(value(Decoration::BuiltIn)?)?.into()))
@@ -155,7 +155,8 @@ impl<'a> Decoder<'a> {
             .or_else(|| block().map(Name::new));
         told.filter(|name| !name.is_empty()).unwrap_or_else(|| match definition.op() {
             Op::Variable => {
-                enums::STORAGE_CLASS.case(definition.word(3)).unwrap_or("Variable").into()
+                let class = definition.word(view::Variable::STORAGE_CLASS);
+                enums::STORAGE_CLASS.case(class).unwrap_or("Variable").into()
             }
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
                 name_in_set(object, definition).unwrap_or("ExtInst").into()
@@ -237,16 +238,18 @@ impl<'a> Decoder<'a> {
         let new = |def| NewOp::new(def, span_of(instruction));
         let typed = |def| new(def).attribute("type", Attribute::Type(ty));
         let mut mention = |id| self.symbol(instruction, id).map(Attribute::Symbol);
-        Ok(match (instruction.op(), instruction.words_from(3)) {
-            (Op::Variable, [_]) => Some(typed(&spirv::GLOBAL_VARIABLE)),
-            (Op::Variable, &[_, initializer]) if ty.as_pointer().is_some() => {
+        let initializer = view::Variable::of(instruction).and_then(view::Variable::initializer);
+        Ok(match (instruction.op(), initializer) {
+            (Op::Variable, None) => Some(typed(&spirv::GLOBAL_VARIABLE)),
+            (Op::Variable, Some(initializer)) if ty.as_pointer().is_some() => {
                 let op =
                     typed(&spirv::GLOBAL_VARIABLE).attribute("initializer", mention(initializer)?);
                 let is_address =
                     matches!(self.definition(initializer).op(), Op::Variable | Op::Function);
                 (!is_address).then_some(op)
             }
-            (Op::ConstantComposite | Op::SpecConstantComposite, constituents) => {
+            (Op::ConstantComposite | Op::SpecConstantComposite, _) => {
+                let constituents = instruction.view::<view::AnyCompositeConstant>().constituents();
                 let is_flat = ty.member_count() == Some(constituents.len() as u32)
                     && self.has_scalar_constituents(instruction);
                 let mention = |&id| self.symbol(instruction, id).map(Attribute::Symbol);

@@ -172,17 +172,17 @@ impl Encoder<'_> {
     pub(super) fn instruction(&mut self, op: OpRef<'_>, opcode: u32, words: &[Word]) -> Encoded {
         self.start_instruction(op)?;
         self.code.instruction(opcode, words)?;
-        if let Some(result) = op.results.get(0) {
-            self.values.set(result, words[1].value());
+        let result = match (op.results.get(0), words) {
+            (Some(result), [_type, id, ..]) => Some((result, id.value())),
+            _ => None,
+        };
+        if let Some((result, id)) = result {
+            self.values.set(result, id);
             if let Some(name) = op.location().and_then(|location| own_name(location)) {
-                self.names.push((words[1].value(), name.clone()));
+                self.names.push((id, name.clone()));
             }
         }
-        if op.attributes.is_empty() {
-            Ok(())
-        } else {
-            self.decorate(op, op.results.get(0).map(|_| words[1].value()))
-        }
+        if op.attributes.is_empty() { Ok(()) } else { self.decorate(op, result.map(|(_, id)| id)) }
     }
 
     fn decorate(&mut self, op: OpRef<'_>, result: Option<Id>) -> Encoded {

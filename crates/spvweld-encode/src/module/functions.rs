@@ -6,14 +6,15 @@ use spvweld_ir::verifier::{Place, SymbolUse, Use};
 use spvweld_ir::{Attribute, Attributes, OpState, Type, extension};
 use spvweld_spec::spirv::Op;
 
-use super::{Assembler, Bodies, Item, Symbol};
+use super::{Assembler, Bodies, Symbol, SymbolOp};
 use crate::declarations::decorations::{Decorated, argument_decorations};
 use crate::declarations::{Declarations, Definition};
+use crate::locations::{SourceLine, own_name};
 use crate::{Encoded, Fragment, Unencodable, encode_function};
 
 /// A function whose type has been declared.
 struct Head<'a> {
-    item: Item<'a>,
+    item: SymbolOp<'a>,
     place: Place,
     id: Id,
     result_type: Id,
@@ -21,14 +22,14 @@ struct Head<'a> {
     inputs: &'static [Type],
 }
 
-impl Item<'_> {
+impl SymbolOp<'_> {
     fn has_body(&self) -> bool {
         matches!(self.op.state, OpState::Elided(_)) || self.op.blocks().next().is_some()
     }
 }
 
 impl<'a> Assembler<'a> {
-    pub(super) fn functions(&mut self, functions: &[&(Symbol, Item<'a>)], bodies: Bodies<'_>) {
+    pub(super) fn functions(&mut self, functions: &[&(Symbol, SymbolOp<'a>)], bodies: Bodies<'_>) {
         // First the types, so that it is known which functions there will be to call.
         let mut heads = Vec::with_capacity(functions.len());
         for (symbol, item) in functions {
@@ -48,7 +49,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn head(&mut self, symbol: &Symbol, item: Item<'a>) -> Encoded<Head<'a>> {
+    fn head(&mut self, symbol: &Symbol, item: SymbolOp<'a>) -> Encoded<Head<'a>> {
         let ty = spvweld_ir::ops::symbol_type(item.attributes).ok_or(Unencodable::Reported)?;
         let signature =
             ty.as_function().filter(|it| it.results.len() <= 1).ok_or(Unencodable::Reported)?;
@@ -59,13 +60,14 @@ impl<'a> Assembler<'a> {
     }
 
     fn function(&mut self, head: &Head<'a>, bodies: Bodies<'_>) -> Encoded {
-        let Item { op, attributes, .. } = head.item;
+        let SymbolOp { op, attributes, .. } = head.item;
         let control = attributes.get("function_control").and_then(Attribute::as_enum).unwrap_or(0);
         let inline;
         let fragment = match bodies {
             Bodies::Stubs => None,
-            Bodies::Code(fragment) if head.item.has_body() => Some(fragment(op)),
-            Bodies::Code(_) | Bodies::Inline => {
+            _ if !head.item.has_body() => None,
+            Bodies::Code(fragment) => Some(fragment(op)),
+            Bodies::Inline => {
                 inline = encode_function(op, self.source.rejected);
                 let found = inline.diagnostics.iter().cloned();
                 self.declarations
@@ -74,12 +76,15 @@ impl<'a> Assembler<'a> {
                 Some(&inline.fragment)
             }
         };
-        let own_name = fragment.and_then(|fragment| fragment.own_name.as_deref());
-        self.declarations.name(head.id, own_name.unwrap_or(head.item.name))?;
+        let (own_name, line) = match (fragment, bodies) {
+            (Some(fragment), _) => (fragment.own_name.as_ref(), fragment.line.clone()),
+            (None, Bodies::Stubs) => (None, None),
+            (None, _) => (op.location().and_then(|it| own_name(it)), SourceLine::of(op)),
+        };
+        self.declarations.name(head.id, own_name.map_or(head.item.name, |it| it))?;
         self.declarations.decorate_all(head.id, op.def, attributes);
-        let line = fragment.and_then(|fragment| fragment.line.as_ref());
         if let Some(line) = line {
-            let operands = self.declarations.line_operands(line)?;
+            let operands = self.declarations.line_operands(&line)?;
             self.functions.add(head.place, Op::Line, &[&operands])?;
         }
         self.functions.add(
@@ -177,7 +182,7 @@ impl<'a> Assembler<'a> {
         self.functions.add(head.place, Op::Unreachable, &[])
     }
 
-    fn symbol_uses(&self, item: Item<'a>) -> Vec<(SymbolUse, Place)> {
+    fn symbol_uses(&self, item: SymbolOp<'a>) -> Vec<(SymbolUse, Place)> {
         let mut found = Vec::new();
         if let OpState::Elided(function) = item.op.state {
             for (index, used) in (0..).zip(&(self.source.summary)(function).uses) {

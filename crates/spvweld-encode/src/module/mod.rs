@@ -119,13 +119,13 @@ struct Assembler<'a> {
 
 /// An op that defines a symbol, with the attributes that it has even if it is elided.
 #[derive(Clone, Copy)]
-struct Item<'a> {
+struct SymbolOp<'a> {
     op: OpRef<'a>,
     name: &'a str,
     attributes: &'a Attributes,
 }
 
-impl<'a> Item<'a> {
+impl<'a> SymbolOp<'a> {
     fn definition(self, source: Source<'a>) -> Definition {
         match self.op.is(&spirv::FUNC) || self.op.is(&spirv::ARM_GRAPH) && source.is_sound(self.op)
         {
@@ -143,7 +143,7 @@ impl Source<'_> {
 }
 
 /// Of two with one name, which is an error already, the first.
-fn symbols(source: Source<'_>) -> Vec<(Symbol, Item<'_>)> {
+fn symbols(source: Source<'_>) -> Vec<(Symbol, SymbolOp<'_>)> {
     let mut seen = rustc_hash::FxHashSet::default();
     let symbol = |op| {
         let (attributes, elided) = match OpRef::data(op).state {
@@ -154,7 +154,7 @@ fn symbols(source: Source<'_>) -> Vec<(Symbol, Item<'_>)> {
         };
         let name = attributes.get("sym_name")?.as_string().filter(|&name| seen.insert(name))?;
         let place = elided.unwrap_or_else(|| Place::Skeleton(op.symbol_span(name)));
-        Some((Symbol { name: name.clone(), op: op.id, place }, Item { op, name, attributes }))
+        Some((Symbol { name: name.clone(), op: op.id, place }, SymbolOp { op, name, attributes }))
     };
     source
         .module

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 use spvweld_ir::ops::annotation::{self, AnnotationPiece, type_list};
 use spvweld_ir::ops::{self, Syntax};
-use spvweld_ir::types::{Member, StructType};
+use spvweld_ir::types::{StructMember, StructType};
 use spvweld_ir::{Attribute, Body, NewOp, OpRef, Type, TypeKind, verifier};
 use spvweld_spec::spirv::StorageClass;
 
@@ -115,7 +115,7 @@ impl TypeSite<'_> {
 fn related_types(operand: Type) -> Vec<Type> {
     let mut related = parts_of([operand]);
     let pair = |second: Type| {
-        let member = |ty| Member { ty, offset: None, decorations: Box::default() };
+        let member = |ty| StructMember { ty, offset: None, decorations: Box::default() };
         let members = [operand, second].map(member).into();
         Type::new(TypeKind::Struct(StructType { name: None, members, decorations: Box::default() }))
     };

@@ -217,13 +217,19 @@ pub fn mask(ty: Type) -> u64 {
     1u64.checked_shl(ty.width().unwrap_or(64)).map_or(u64::MAX, |limit| limit - 1)
 }
 
+/// The low `width` of `bits`, from 1 to 64 of them, as a signed number.
+#[inline]
+pub fn sign_extend(bits: u64, width: u32) -> i64 {
+    (bits as i64) << (64 - width) >> (64 - width)
+}
+
 /// The `bits` of an integer of type `ty`, sign-extended unless it is unsigned or a boolean.
 pub fn integer_value(bits: u64, ty: Type) -> i64 {
     match ty.as_integer() {
         Some((width @ 1..64, signedness))
             if signedness != Signedness::Unsigned && ty != Type::I1 =>
         {
-            (bits as i64) << (64 - width) >> (64 - width)
+            sign_extend(bits, width)
         }
         _ => bits as i64,
     }

@@ -8,7 +8,7 @@ use spvweld_syntax::SyntaxKind;
 
 use super::{Parsed, Parser};
 use crate::attributes::enums;
-use crate::types::{Decoration, Dimension, ImageType, Member, StructType};
+use crate::types::{Decoration, Dimension, ImageType, StructMember, StructType};
 use crate::{Type, TypeKind};
 
 type ParseBody = fn(&mut Parser<'_>) -> Parsed<TypeKind>;
@@ -117,7 +117,7 @@ impl Parser<'_> {
         })
     }
 
-    fn member(&mut self) -> Parsed<Member> {
+    fn member(&mut self) -> Parsed<StructMember> {
         let ty = self.inner_type()?;
         let (mut offset, mut decorations) = (None, Vec::new());
         if self.eat(SyntaxKind::LeftSquare) {
@@ -132,7 +132,7 @@ impl Parser<'_> {
             }
             self.expect(SyntaxKind::RightSquare)?;
         }
-        Ok(Member { ty, offset, decorations: decorations.into() })
+        Ok(StructMember { ty, offset, decorations: decorations.into() })
     }
 
     pub(crate) fn decorations(&mut self) -> Parsed<Vec<Decoration>> {

@@ -143,13 +143,13 @@ pub struct FunctionType {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StructType {
     pub name: Option<Name>,
-    pub members: Box<[Member]>,
+    pub members: Box<[StructMember]>,
     /// In the order of their numbers, as are a member's.
     pub decorations: Box<[Decoration]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Member {
+pub struct StructMember {
     pub ty: Type,
     pub offset: Option<u32>,
     pub decorations: Box<[Decoration]>,
@@ -205,7 +205,7 @@ macro_rules! visit_children {
                 inputs.into_iter().chain(results).for_each($visit)
             }
             Struct(StructType { members, .. }) => {
-                members.into_iter().for_each(|Member { ty, .. }| $visit(ty))
+                members.into_iter().for_each(|StructMember { ty, .. }| $visit(ty))
             }
         }
     }};

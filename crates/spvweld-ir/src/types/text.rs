@@ -3,7 +3,8 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::{
-    Decoration, Dimension, FloatKind, ImageType, Member, Signedness, StructType, Type, TypeKind,
+    Decoration, Dimension, FloatKind, ImageType, Signedness, StructMember, StructType, Type,
+    TypeKind,
 };
 use crate::attributes::{enums, text::Untyped};
 use crate::ops::retired::NO_USAGE;
@@ -140,7 +141,7 @@ impl Display for StructType {
     }
 }
 
-impl Display for Member {
+impl Display for StructMember {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.ty.kind().fmt(f)?;
         match (self.offset, &*self.decorations) {

@@ -3,7 +3,7 @@
 //! A widened integer leaves a function sign-extended, and may come in with any high bits.
 
 use spvweld_ir::ops::func;
-use spvweld_ir::types::{Member, Signedness, StructType};
+use spvweld_ir::types::{Signedness, StructMember, StructType};
 use spvweld_ir::{Attributes, NewOp};
 use spvweld_passes::rewrite::take_region;
 
@@ -13,7 +13,8 @@ pub(super) static RULES: Rules =
     &[(&func::FUNC, lower_function), (&func::CALL, lower_call), (&func::RETURN, lower_return)];
 
 pub(super) fn struct_of(members: &[Type]) -> Type {
-    let members = members.iter().map(|&ty| Member { ty, offset: None, decorations: Box::new([]) });
+    let members =
+        members.iter().map(|&ty| StructMember { ty, offset: None, decorations: Box::new([]) });
     Type::new(TypeKind::Struct(StructType { members: members.collect(), ..StructType::default() }))
 }
 

@@ -3,7 +3,7 @@
 //! The bytes in memory are always those that the host sees. Where the target cannot address a
 //! narrow element, several lie packed in each 32-bit word.
 
-use spvweld_ir::types::{Dimension, Member, StructType};
+use spvweld_ir::types::{Dimension, StructMember, StructType};
 use spvweld_ir::{Attribute, Type, TypeKind};
 use spvweld_spec::Extension;
 use spvweld_spec::spirv::{Capability, StorageClass};
@@ -131,7 +131,8 @@ impl TypeConverter {
         let mut pointee = Type::new(array);
         if !self.environment.is_opencl() {
             let offset = is_laid_out(storage).then_some(0);
-            let members = Box::new([Member { ty: pointee, offset, decorations: Box::new([]) }]);
+            let members =
+                Box::new([StructMember { ty: pointee, offset, decorations: Box::new([]) }]);
             pointee = Type::new(TypeKind::Struct(StructType { members, ..StructType::default() }));
         }
         Ok(Type::pointer(pointee, storage))

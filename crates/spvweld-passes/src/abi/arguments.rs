@@ -5,7 +5,7 @@ use std::sync::Arc;
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::pass::ABI;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::types::{Member, StructType};
+use spvweld_ir::types::{StructMember, StructType};
 use spvweld_ir::{Attribute, Body, Name, OpId, OpRef, Type, TypeKind, ValueId};
 use spvweld_spec::spirv::StorageClass;
 
@@ -127,7 +127,8 @@ impl Maker<'_, '_> {
         let (pointee, storage) = match (argument.as_pointer(), binding.storage) {
             (Some(pointer), _) => pointer,
             (None, Some(storage)) => {
-                let member = Member { ty: argument, offset: None, decorations: Box::default() };
+                let member =
+                    StructMember { ty: argument, offset: None, decorations: Box::default() };
                 let block = StructType { members: Box::new([member]), ..StructType::default() };
                 (Type::new(TypeKind::Struct(block)), storage)
             }

@@ -6,7 +6,7 @@ use spvweld_ir::{Attribute, Body, OpId, OpRef};
 use spvweld_spec::spirv::{ExecutionMode, ExecutionModel};
 
 use super::entry_points::add_mode;
-use crate::call_graph::CallGraph;
+use crate::call_graph::IrCallGraph;
 use crate::rewrite::{Builder, module_block};
 
 /// The attribute of a function whose products and sums may not be fused. SPIR-V can say so only of
@@ -18,7 +18,7 @@ pub(super) fn add_modes(body: &mut Body, module: OpId) {
     if !body.ops_in(block).any(|op| op.attribute(CONTRACTION_OFF).is_some()) {
         return;
     }
-    let graph = CallGraph::of(body, block);
+    let graph = IrCallGraph::of(body, block);
     let mut is_strict = vec![false; graph.functions.len()];
     for group in graph.bottom_up() {
         let mut is_any_strict = false;

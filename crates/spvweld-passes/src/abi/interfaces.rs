@@ -1,17 +1,17 @@
 //! The variables that each kernel's entry point has to list.
 
 use rustc_hash::FxHashMap;
+use spvweld_binary::facts::graph::Reach;
+use spvweld_binary::facts::interface_lists;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, BlockId, Body, Name, OpRef, Type};
 use spvweld_spec::Version;
-use spvweld_spec::spirv::StorageClass;
-use spvweld_validate::Reach;
 
-use crate::call_graph::CallGraph;
+use crate::call_graph::IrCallGraph;
 
 pub(super) struct Interfaces {
-    graph: CallGraph,
-    /// Those of the kinds that are listed.
+    graph: IrCallGraph,
+    /// The global variables whose storage class an interface lists.
     variables: Vec<Name>,
     /// Its nodes are the functions, then the `variables`.
     reach: Reach,
@@ -22,13 +22,12 @@ impl Interfaces {
     pub(super) fn of(body: &Body, block: BlockId, version: Version) -> Interfaces {
         let is_listed = |variable: &OpRef<'_>| {
             let ty = variable.symbol_type().and_then(Type::as_pointer);
-            version >= Version::V1_4
-                || matches!(ty, Some((_, StorageClass::Input | StorageClass::Output)))
+            ty.is_some_and(|(_, class)| interface_lists(version, class))
         };
         let listed =
             body.ops_in(block).filter(|op| op.is(&spirv::GLOBAL_VARIABLE)).filter(is_listed);
         let variables: Vec<_> = listed.filter_map(|op| op.symbol_name().cloned()).collect();
-        let graph = CallGraph::of(body, block);
+        let graph = IrCallGraph::of(body, block);
         let first_variable = graph.functions.len() as u32;
         let nodes: FxHashMap<&Name, u32> = variables.iter().zip(first_variable..).collect();
         let successors = |node: u32| {

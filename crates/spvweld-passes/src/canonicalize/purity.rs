@@ -2,34 +2,47 @@
 
 use std::sync::LazyLock;
 
-use spvweld_ir::{OpDef, ops};
+use spvweld_encode::instructions::counterpart;
+use spvweld_ir::OpDef;
+use spvweld_ir::ops::{self, Traits, spirv};
+use spvweld_spec::grammar::Properties;
 
 use crate::rows::RowMap;
 
-/// The starts of their names. As in MLIR, a load and a variable are not among them.
-const PURE: &str = "
-    AccessChain InBoundsPtrAccessChain PtrAccessChain mlir.addressof mlir.referenceof
-    Constant EXT.ConstantCompositeReplicate SpecConstantOperation Undef ARM.GraphConstant
-    GL. CL. Bit Shift Not Logical Select Composite Vector Matrix Transpose Dot
-    IAdd ISub IMul IEqual INotEqual Is Ordered Unordered
-    FAdd FSub FMul FDiv FMod FRem FNegate FOrd FUnord FConvert
-    SDiv SMod SRem SNegate SMulExtended SLess SGreater SConvert SDot SUDot
-    UDiv UMod UMulExtended ULess UGreater UConvert UDot
-    ConvertFTo ConvertSToF ConvertUToF GenericCastToPtr PtrCastToGeneric
-    GroupBroadcast GroupF GroupI GroupS GroupU KHR.Group
-    GroupNonUniformBroadcast GroupNonUniformRotate GroupNonUniformShuffle
-    ImageDrefGather ImageQuerySize KHR.CooperativeMatrixLength KHR.CooperativeMatrixMulAdd";
+/// MLIR also removes these: ops that are no instruction, and some that read an image or a group.
+#[rustfmt::skip]
+static ALSO_PURE_IN_MLIR: &[&OpDef] = {
+    use spirv::*;
+    &[
+        &ADDRESS_OF, &REFERENCE_OF, &SPEC_CONSTANT_OPERATION,
+        &IMAGE, &IMAGE_DREF_GATHER, &IMAGE_QUERY_SIZE,
+        &GROUP_BROADCAST, &GROUP_F_ADD, &GROUP_F_MAX, &GROUP_F_MIN, &GROUP_I_ADD,
+        &GROUP_S_MAX, &GROUP_S_MIN, &GROUP_U_MAX, &GROUP_U_MIN, &KHR_GROUP_F_MUL, &KHR_GROUP_I_MUL,
+        &GROUP_NON_UNIFORM_BROADCAST, &GROUP_NON_UNIFORM_ROTATE_KHR, &GROUP_NON_UNIFORM_SHUFFLE,
+        &GROUP_NON_UNIFORM_SHUFFLE_DOWN, &GROUP_NON_UNIFORM_SHUFFLE_UP, &GROUP_NON_UNIFORM_SHUFFLE_XOR,
+    ]
+};
+
+/// MLIR keeps these, although their instructions are pure.
+static KEPT_BY_MLIR: &[&OpDef] = &[
+    &spirv::CONVERT_PTR_TO_U,
+    &spirv::CONVERT_U_TO_PTR,
+    &spirv::INTEL_CONVERT_BF16_TO_F,
+    &spirv::INTEL_CONVERT_F_TO_BF16,
+    &spirv::INTEL_ROUND_F_TO_TF32,
+];
 
 #[inline]
 pub(super) fn is_pure(def: &'static OpDef) -> bool {
     static ROWS: LazyLock<RowMap<()>> = LazyLock::new(|| {
-        let starts: Vec<_> = PURE.split_whitespace().collect();
-        let is_listed = |name: &str| match name {
-            "Image" => true,
-            "CL.printf" => false,
-            _ => starts.iter().any(|start| name.starts_with(start)),
+        let is_removable = |&def: &&'static OpDef| {
+            def.name.starts_with("spirv.")
+                && !def.has_any(Traits::SYMBOL)
+                && !KEPT_BY_MLIR.contains(&def)
+                && counterpart(def)
+                    .is_some_and(|it| it.instruction.properties.contains(Properties::PURE))
         };
-        let pure = ops::all().filter(|def| def.name.strip_prefix("spirv.").is_some_and(is_listed));
+        let pure = ops::all().filter(is_removable).chain(ALSO_PURE_IN_MLIR.iter().copied());
         pure.map(|def| (def, ())).collect()
     });
     ROWS.get(def).is_some()

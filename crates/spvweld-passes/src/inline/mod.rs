@@ -13,7 +13,7 @@ use spvweld_ir::{Attribute, BlockId, Body, Name, OpRef};
 use spvweld_spec::spirv::LinkageType;
 
 use crate::budget::Budget;
-use crate::call_graph::CallGraph;
+use crate::call_graph::IrCallGraph;
 use crate::canonicalize::Canonicalizer;
 use crate::rewrite::{ValueMap, find_functions, for_each_symbol, retain_ops};
 use crate::{CONTRACTION_OFF, ENTRY_POINT_ABI, OptionKind, Options, Outcome, Pass, PassOption};
@@ -63,7 +63,7 @@ struct Inliner {
 
 impl Inliner {
     fn module(&mut self, body: &mut Body, block: BlockId) -> Result<(), OverBudget> {
-        let graph = CallGraph::of(body, block);
+        let graph = IrCallGraph::of(body, block);
         let called: FxHashSet<_> = graph.functions.iter().flat_map(|it| &it.callees).collect();
         let mut callees: Vec<Option<Callee>> = vec![None; graph.functions.len()];
         for group in graph.bottom_up() {

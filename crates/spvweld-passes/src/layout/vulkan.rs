@@ -3,7 +3,8 @@
 //! An offset or a stride that a type already has is a promise to the host, and stays.
 
 use rustc_hash::FxHashMap;
-use spvweld_ir::types::{Decoration, Member, StructType};
+use spvweld_binary::facts::AlignmentRule;
+use spvweld_ir::types::{Decoration, StructMember, StructType};
 use spvweld_ir::{Attribute, Type, TypeKind};
 use spvweld_spec::spirv::{self, StorageClass};
 
@@ -116,7 +117,7 @@ impl VulkanLayout {
             };
             end = end.max(u64::from(offset) + part.size);
             alignment = alignment.max(part.alignment);
-            members.push(Member { ty: part.ty, offset: Some(offset), decorations });
+            members.push(StructMember { ty: part.ty, offset: Some(offset), decorations });
         }
         let members = members.into();
         let new = Type::new(TypeKind::Struct(StructType { members, ..structure.clone() }));
@@ -145,8 +146,12 @@ impl VulkanLayout {
 
 fn scalar_or_vector(ty: Type) -> LaidOut {
     let bytes = u64::from(ty.scalar().width().unwrap_or(8).div_ceil(8));
-    let lanes = u64::from(ty.as_vector().map_or(1, |(lanes, _)| lanes));
-    LaidOut { ty, size: bytes * lanes, alignment: bytes * lanes.next_power_of_two().min(4) }
+    let lanes = ty.as_vector().map_or(1, |(lanes, _)| lanes);
+    LaidOut {
+        ty,
+        size: bytes * u64::from(lanes),
+        alignment: AlignmentRule::Base.of_vector(bytes, lanes),
+    }
 }
 
 fn within_32_bits(bytes: u64) -> Result<u32, String> {
@@ -179,7 +184,7 @@ fn major_vectors(matrix: Type, decorations: &[Decoration]) -> (u32, Type) {
 }
 
 /// The decorations of `member`, with the order and the stride that a matrix needs.
-fn with_matrix_layout(member: &Member) -> Box<[Decoration]> {
+fn with_matrix_layout(member: &StructMember) -> Box<[Decoration]> {
     use spirv::Decoration::{ColMajor, MatrixStride, RowMajor};
     let mut decorations = member.decorations.to_vec();
     if let Some(matrix) = matrix_in(member.ty) {

@@ -3,7 +3,8 @@
 mod structs;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_binary::{Decoration, Id, Instruction, Object, Section};
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{AppliedDecoration, Id, Instruction, Object, Section};
 use spvweld_diagnostics::limits::{MAX_DECODED_NESTING, MAX_DECODED_PARTS, MAX_DECODED_TYPE_BYTES};
 use spvweld_ir::attributes::enums;
 use spvweld_ir::extension::GenericType;
@@ -154,7 +155,7 @@ impl Decoder<'_> {
     }
 
     fn new_type(&mut self, instruction: Instruction<'_>) -> Decoding<Type> {
-        let id = instruction.word(1);
+        let id = instruction.result_id().expect("a type has an id");
         let decorations = self.take_decorations(id);
         let stride = match *decorations {
             [] => Some(0),
@@ -181,7 +182,7 @@ impl Decoder<'_> {
     fn generic_type(
         &mut self,
         instruction: Instruction<'_>,
-        decorations: &[Decoration<'_>],
+        decorations: &[AppliedDecoration<'_>],
     ) -> Decoding<TypeKind> {
         self.notes.extended(instruction.offset, format_args!("this `Op{}`", instruction.name()));
         let decorations =
@@ -194,76 +195,84 @@ impl Decoder<'_> {
 
     fn undecorated_type(&mut self, instruction: Instruction<'_>) -> Decoding<Option<TypeKind>> {
         let existing = |ty: Type| Some(ty.kind().clone());
-        Ok(match (instruction.op(), instruction.words_from(2)) {
-            (Op::TypeVoid, _) => Some(TypeKind::None),
-            (Op::TypeBool, _) => existing(Type::I1),
-            (Op::TypeInt, &[width @ (8 | 16 | 32 | 64), is_signed]) => {
-                let signedness =
-                    if is_signed == 0 { Signedness::Signless } else { Signedness::Signed };
-                Some(TypeKind::Integer { width, signedness })
+        Ok(match instruction.op() {
+            Op::TypeVoid => Some(TypeKind::None),
+            Op::TypeBool => existing(Type::I1),
+            Op::TypeInt => {
+                let integer: view::TypeInt = instruction.view();
+                let (width, is_signed) = (integer.width(), integer.signedness() != 0);
+                let signedness = if is_signed { Signedness::Signed } else { Signedness::Signless };
+                matches!(width, 8 | 16 | 32 | 64).then_some(TypeKind::Integer { width, signedness })
             }
-            (Op::TypeFloat, [16]) => existing(Type::F16),
-            (Op::TypeFloat, [32]) => existing(Type::F32),
-            (Op::TypeFloat, [64]) => existing(Type::F64),
-            (Op::TypeFloat, &[16, encoding]) if encoding == FPEncoding::BFloat16KHR as u32 => {
-                existing(Type::BF16)
+            Op::TypeFloat => {
+                let float: view::TypeFloat = instruction.view();
+                match (float.width(), float.floating_point_encoding()) {
+                    (16, None) => existing(Type::F16),
+                    (32, None) => existing(Type::F32),
+                    (64, None) => existing(Type::F64),
+                    (16, Some(FPEncoding::BFloat16KHR)) => existing(Type::BF16),
+                    _ => None,
+                }
             }
-            (Op::TypeVector, &[element, lanes]) => Some(Type::vector(lanes, self.ty(element)?))
-                .filter(|it| it.is_spirv_vector())
-                .and_then(existing),
-            (Op::TypeMatrix, &[column, columns @ 2..=4]) => {
-                let column = self.ty(column)?;
+            Op::TypeVector => {
+                let vector: view::TypeVector = instruction.view();
+                let ty = Type::vector(vector.component_count(), self.ty(vector.component_type())?);
+                existing(ty).filter(|_| ty.is_spirv_vector())
+            }
+            Op::TypeMatrix => {
+                let matrix: view::TypeMatrix = instruction.view();
+                let columns @ 2..=4 = matrix.column_count() else { return Ok(None) };
+                let column = self.ty(matrix.column_type())?;
                 let fits = is_component(column)
                     && column.as_vector().is_some_and(|(_, it)| it.as_float().is_some());
                 fits.then_some(TypeKind::Matrix { columns, column })
             }
-            (Op::TypePointer, &[storage, pointee]) => {
-                let pointee = self.ty(pointee)?;
+            Op::TypePointer => {
+                let pointee = self.ty(instruction.view::<view::TypePointer>().pointee())?;
+                let storage = instruction.word(view::TypePointer::STORAGE_CLASS);
                 self.enumerant(instruction, &enums::STORAGE_CLASS, storage);
                 let storage = StorageClass::from_u32(storage).filter(|_| is_component(pointee));
                 storage.map(|storage| TypeKind::Pointer { pointee, storage })
             }
-            (Op::TypeFunction, &[result, ref inputs @ ..]) => {
-                let result = Some(self.ty(result)?).filter(|&it| it != Type::NONE);
-                let inputs = inputs.iter().map(|&it| self.ty(it)).collect::<Decoding<Vec<_>>>()?;
-                existing(Type::function(inputs, result))
+            Op::TypeFunction => {
+                let function: view::TypeFunction = instruction.view();
+                let result = Some(self.ty(function.return_type())?).filter(|&it| it != Type::NONE);
+                let inputs = function.parameter_types().iter().map(|&it| self.ty(it));
+                existing(Type::function(inputs.collect::<Decoding<Vec<_>>>()?, result))
             }
-            (Op::TypeImage, _) => self.image(instruction)?,
-            (Op::TypeSampledImage, &[image]) => {
+            Op::TypeImage => self.image(instruction.view())?,
+            Op::TypeSampledImage => {
                 const UNSAMPLED: [u32; 2] = [Dim::DimBuffer as u32, Dim::DimSubpassData as u32];
-                let image = self.ty(image)?;
+                let image = self.ty(instruction.view::<view::TypeSampledImage>().image_type())?;
                 let fits =
                     matches!(image.kind(), TypeKind::Image(it) if !UNSAMPLED.contains(&it.dim));
                 fits.then_some(TypeKind::SampledImage(image))
             }
-            (Op::TypeCooperativeMatrixKHR, _) => self.cooperative_matrix(instruction)?,
-            (Op::TypeTensorARM, _) => self.tensor(instruction)?,
+            Op::TypeCooperativeMatrixKHR => self.cooperative_matrix(instruction)?,
+            Op::TypeTensorARM => self.tensor(instruction.view())?,
             _ => None,
         })
     }
 
-    fn image(&mut self, instruction: Instruction<'_>) -> Decoding<Option<TypeKind>> {
-        let &[dim, depth, arrayed, multisampled, sampled, format] = instruction.words_from(3)
-        else {
-            return Ok(None);
-        };
-        let mut fields = enums::IMAGE_FIELDS.iter().zip(instruction.words_from(3));
+    fn image(&mut self, image: view::TypeImage<'_>) -> Decoding<Option<TypeKind>> {
+        // The dialect's type has no access qualifier, which would be a seventh word.
+        let words = image.words_from(view::TypeImage::DIM);
+        let &[dim, depth, arrayed, multisampled, sampled, format] = words else { return Ok(None) };
+        let mut fields = enums::IMAGE_FIELDS.iter().zip(words);
         let is_known =
             fields.all(|(field, &value)| field.case(value).is_some() && field.is_in_mlir(value));
-        let element = self.ty(instruction.word(2))?;
+        let element = self.ty(image.sampled_type())?;
         let image = ImageType { element, dim, depth, arrayed, multisampled, sampled, format };
         Ok((is_known && element != Type::NONE).then_some(TypeKind::Image(image)))
     }
 
     fn array(&mut self, instruction: Instruction<'_>, stride: u32) -> Decoding<Option<TypeKind>> {
-        let count = match instruction.is(Op::TypeArray) {
-            true => match self.small_integer(instruction.word(3)) {
-                None | Some(0) => return Ok(None),
-                count => count,
-            },
-            false => None,
+        let array: view::AnyArrayType = instruction.view();
+        let count = match array.length().map(|length| self.small_integer(length)) {
+            Some(None | Some(0)) => return Ok(None),
+            count => count.flatten(),
         };
-        let element = self.ty(instruction.word(2))?;
+        let element = self.ty(array.element_type())?;
         Ok(is_component(element).then_some(match count {
             Some(count) => TypeKind::Array { count, element, stride },
             None => TypeKind::RuntimeArray { element, stride },
@@ -271,9 +280,11 @@ impl Decoder<'_> {
     }
 
     fn cooperative_matrix(&mut self, instruction: Instruction<'_>) -> Decoding<Option<TypeKind>> {
-        let element = self.ty(instruction.word(2))?;
+        let matrix: view::TypeCooperativeMatrixKHR = instruction.view();
+        let element = self.ty(matrix.component_type())?;
         let [Some(scope), Some(rows @ 1..), Some(columns @ 1..), Some(usage @ 0..=2)] =
-            [3, 4, 5, 6].map(|index| self.small_integer(instruction.word(index)))
+            [matrix.scope(), matrix.rows(), matrix.columns(), matrix.matrix_use()]
+                .map(|id| self.small_integer(id))
         else {
             return Ok(None);
         };
@@ -281,20 +292,19 @@ impl Decoder<'_> {
         Ok(fits.then_some(TypeKind::CooperativeMatrix { rows, columns, element, scope, usage }))
     }
 
-    fn tensor(&mut self, instruction: Instruction<'_>) -> Decoding<Option<TypeKind>> {
-        let element = self.ty(instruction.word(2))?;
+    fn tensor(&mut self, tensor: view::TypeTensorARM<'_>) -> Decoding<Option<TypeKind>> {
+        let element = self.ty(tensor.element_type())?;
         let size =
             |&id| Some(Dimension::Fixed(self.small_integer(id).filter(|&it| it > 0)?.into()));
-        let shape = match *instruction.words_from(3) {
-            [] => Some(None),
-            [rank] => {
+        let shape = match (tensor.rank(), tensor.shape()) {
+            (None, _) => Some(None),
+            (Some(rank), None) => {
                 (self.small_integer(rank).filter(|rank| (1..=MAX_TENSOR_RANK).contains(rank)))
                     .map(|rank| Some(vec![Dimension::Dynamic; rank as usize].into()))
             }
-            [_, shape, ..] => Some(self.definition(shape))
-                .filter(|it| it.is(Op::ConstantComposite))
-                .filter(|it| (1..=MAX_TENSOR_RANK as usize).contains(&it.words_from(3).len()))
-                .and_then(|it| it.words_from(3).iter().map(size).collect::<Option<_>>())
+            (_, Some(shape)) => view::ConstantComposite::of(self.definition(shape))
+                .filter(|it| (1..=MAX_TENSOR_RANK as usize).contains(&it.constituents().len()))
+                .and_then(|it| it.constituents().iter().map(size).collect::<Option<_>>())
                 .map(Some),
         };
         Ok(shape

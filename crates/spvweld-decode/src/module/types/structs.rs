@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use spvweld_binary::{Decoration, Id, Instruction, Object};
+use spvweld_binary::view;
+use spvweld_binary::{AppliedDecoration, Id, Instruction, Object};
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 use spvweld_ir::namespace::identifier;
-use spvweld_ir::types::{Member, StructType};
+use spvweld_ir::types::{StructMember, StructType};
 use spvweld_ir::{Attribute, Attributes, Name, Type, TypeKind};
 use spvweld_spec::spirv;
 
@@ -19,20 +20,21 @@ impl Decoder<'_> {
     pub(super) fn structure(
         &mut self,
         instruction: Instruction<'_>,
-        decorations: &[Decoration<'_>],
+        decorations: &[AppliedDecoration<'_>],
     ) -> Decoding<TypeKind> {
-        let id = instruction.word(1);
+        let structure: view::TypeStruct = instruction.view();
+        let id = structure.result_id();
         let name = self.struct_name(id);
         if let Some(name) = name.clone().filter(|_| self.types.open_structs.contains(&id)) {
             return Ok(TypeKind::StructReference(name));
         }
         self.types.open_structs.push(id);
-        let member_types = instruction.words_from(2).iter().map(|&member| self.ty(member));
-        let member = |ty| Member { ty, offset: None, decorations: Box::default() };
+        let member_types = structure.member_types().iter().map(|&member| self.ty(member));
+        let member = |ty| StructMember { ty, offset: None, decorations: Box::default() };
         let mut members = member_types.map(|ty| ty.map(member)).collect::<Decoding<Box<[_]>>>()?;
         self.types.open_structs.pop();
         let is_offset =
-            |it: &Decoration<'_>| it.member.is_some() && it.is(spirv::Decoration::Offset);
+            |it: &AppliedDecoration<'_>| it.member.is_some() && it.is(spirv::Decoration::Offset);
         // The dialect's own notation is for when each member has one.
         let offsets = decorations.iter().filter(|it| is_offset(it));
         let has_offsets = offsets.map(|it| it.member).eq((0..members.len() as u32).map(Some));
@@ -96,7 +98,7 @@ impl Decoder<'_> {
         let mut members = vec![Attribute::Unit; structure.map_or(0, |it| it.members.len())];
         for name in self.object.names(id) {
             if let Some(member) = name.member.and_then(|index| members.get_mut(index as usize)) {
-                *member = Attribute::String(self.string(name.instruction, 3));
+                *member = Attribute::String(self.string(name.instruction, view::MemberName::NAME));
             }
         }
         if members.iter().any(|member| *member != Attribute::Unit) {

@@ -5,8 +5,8 @@
 //! different times, meet again where their paths do, as a barrier or a group op there needs.
 
 use rustc_hash::FxHashMap;
+use spvweld_binary::facts::graph::components;
 use spvweld_ir::{BlockId, Body};
-use spvweld_passes::components;
 use spvweld_passes::rewrite::terminator;
 
 /// Cycles within this many others share one loop, which keeps the time linear.
