@@ -1,5 +1,6 @@
 //! `spvweld opt` and its passes. `cargo xtask conformance passes` compares them with mlir-opt.
 
+mod binaries;
 mod images;
 mod llvm;
 

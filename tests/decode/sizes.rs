@@ -147,7 +147,9 @@ fn doubled_struct(levels: u32) -> Library {
 fn a_deeply_shared_type_has_a_text_or_is_refused() {
     assert_linear_and_readable(doubled_struct(18));
     let folder = doubled_struct(40).written();
-    folder.run("convert a.spv -o a.mlir").exits(1).says("decode/no-text-form");
+    for command in ["convert a.spv -o a.mlir", "opt a.spv -o a.mlir"] {
+        folder.run(command).exits(1).says("decode/no-text-form");
+    }
 }
 
 #[test]
@@ -161,7 +163,7 @@ fn types_that_pass_a_limit_only_together_are_refused() {
         library.variable(named);
     }
     let folder = library.written();
-    for command in ["convert a.spv", "link --create-library a.spv"] {
+    for command in ["convert a.spv", "opt a.spv", "link --create-library a.spv"] {
         folder.run(&format!("{command} -o a.mlir")).exits(1).says("the text would be past a limit");
     }
 }

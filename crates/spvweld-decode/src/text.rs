@@ -6,7 +6,7 @@ use spvweld_binary::Malformed;
 use spvweld_diagnostics::{Diagnostic, Span, codes};
 use spvweld_ir::attributes::enums;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Name, Type, TypeKind, parser, printer};
+use spvweld_ir::{Name, Type, TypeKind, printer};
 
 use crate::Decoded;
 
@@ -43,9 +43,9 @@ impl Decoded {
         let aliases = printer::abbreviate(&mut self.body, alias_for);
         let start = [header, &aliases.definitions].concat();
         let (text, starts) = printer::print_placed(&self.body, start);
-        if aliases.is_near_limits {
-            check_limits(&text)?;
-        }
+        aliases
+            .check_limits(&text)
+            .map_err(|why| Diagnostic::new(codes::decode::NO_TEXT_FORM, 0, why))?;
         let mut text = Text { text, instructions: Vec::new(), functions: Vec::new(), module: 0 };
         for (op, offset) in starts {
             match &self.body[op] {
@@ -60,16 +60,6 @@ impl Decoded {
         text.instructions.sort_by_key(|(words, _)| words.start);
         Ok(text)
     }
-}
-
-/// Only the parser knows exactly what it counts, so it is asked.
-fn check_limits(text: &str) -> Result<(), Malformed> {
-    let found = parser::parse(text, parser::Options::default()).diagnostics;
-    let Some(passed) = found.iter().find(|it| it.code == codes::syntax::LIMIT) else {
-        return Ok(());
-    };
-    let message = format!("the text would be past a limit: {}", passed.message);
-    Err(Box::new(Diagnostic::new(codes::decode::NO_TEXT_FORM, 0, message)))
 }
 
 fn alias_for(ty: Type) -> Option<Name> {

@@ -11,7 +11,7 @@ use spvweld_ir::attributes::records::{self, RecordDef};
 use spvweld_ir::attributes::{Location, Record, enums};
 use spvweld_ir::{Attribute, Attributes, Name, Type, extension, types};
 use spvweld_spec::grammar::{Category, Kind};
-use spvweld_spec::spirv::{self, Op};
+use spvweld_spec::spirv;
 
 use super::Decoder;
 use crate::Decoding;

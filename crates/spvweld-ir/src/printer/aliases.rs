@@ -5,18 +5,33 @@ use std::fmt::{Display, Write};
 
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
+use spvweld_diagnostics::codes;
 use spvweld_diagnostics::limits::MAX_UNALIASED_BYTES;
 
 use crate::namespace::{Namespace, identifier};
 use crate::ops::spirv;
-use crate::parser::{Alias, AliasValue, Aliases};
+use crate::parser::{self, Alias, AliasValue, Aliases};
 use crate::{Attribute, Body, Name, OpRef, Type, TypeKind, extension};
 
 /// The definitions of the aliases that a body has been given.
+#[derive(Default)]
 pub struct Abbreviations {
     pub definitions: String,
     /// Whether the aliases stand for so much that the parser may find a limit passed.
-    pub is_near_limits: bool,
+    is_near_limits: bool,
+}
+
+impl Abbreviations {
+    /// Says why the `text` that was printed with these is past a limit, if it is. Only the parser
+    /// knows exactly what it counts, so it is asked.
+    pub fn check_limits(&self, text: &str) -> Result<(), String> {
+        let parse = self.is_near_limits.then(|| parser::parse(text, parser::Options::default()));
+        let mut found = parse.iter().flat_map(|it| &it.diagnostics);
+        match found.find(|it| it.code == codes::syntax::LIMIT) {
+            Some(passed) => Err(format!("the text would be past a limit: {}", passed.message)),
+            None => Ok(()),
+        }
+    }
 }
 
 /// An op whose types and attributes take less than this, written out, is far from every limit.
@@ -47,7 +62,7 @@ pub fn abbreviate(body: &mut Body, name_for: fn(Type) -> Option<Name>) -> Abbrev
         given_names: FxHashMap::default(),
         types: FxHashMap::default(),
         long_attributes: FxHashMap::default(),
-        result: Abbreviations { definitions: String::new(), is_near_limits: false },
+        result: Abbreviations::default(),
     };
     abbreviator.keep_own_aliases(&std::mem::take(&mut body.aliases));
     abbreviator.apply(body);

@@ -16,12 +16,22 @@ use names::Names;
 
 /// The text of a `body` that the verifier has passed.
 pub fn print(body: &Body) -> String {
+    print_abbreviated(body).0
+}
+
+/// The same, or else why the parser would refuse that text for passing a limit.
+pub fn print_within_limits(body: &Body) -> Result<String, String> {
+    let (text, abbreviations) = print_abbreviated(body);
+    abbreviations.check_limits(&text).map(|()| text)
+}
+
+fn print_abbreviated(body: &Body) -> (String, Abbreviations) {
     if !aliases::has_long_parts(body) {
-        return print_placed(body, String::new()).0;
+        return (print_placed(body, String::new()).0, Abbreviations::default());
     }
     let mut body = body.clone();
-    let definitions = abbreviate(&mut body, |_| None).definitions;
-    print_placed(&body, definitions).0
+    let abbreviations = abbreviate(&mut body, |_| None);
+    (print_placed(&body, abbreviations.definitions.clone()).0, abbreviations)
 }
 
 /// The text of `body` with no new aliases, after what `out` holds, and where each op starts.

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches};
 use spvweld_db::link::LinkOutput;
-use spvweld_db::{Contents, File, Position};
+use spvweld_db::{Contents, File, Location, Position};
+use spvweld_diagnostics::codes::decode::NO_TEXT_FORM;
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_ir::{Body, parser, printer, verifier};
 use spvweld_passes::{Pass, Step, parse_pipeline, run_pipeline};
@@ -82,13 +83,19 @@ impl Opt {
             Some(text) => split_parts(text).into_iter().map(Some).collect(),
             None => vec![None],
         };
+        // A binary can say more briefly what is past the limits of a text.
+        let printer = match file.contents(&session.db) {
+            Contents::Binary(_) => printer::print_within_limits,
+            _ => |body: &Body| Ok(printer::print(body)),
+        };
         let print = |part| {
-            let (body, text) = self.transform(session, file, part, printer::print)?;
+            let (body, text) = self.transform(session, file, part, printer)?;
             if !self.split_input_file {
                 // The process is about to end, which frees it sooner.
                 std::mem::forget(body);
             }
-            Some(text)
+            let refusal = |why| Diagnostic::new(NO_TEXT_FORM, Location::whole(file), why);
+            text.map_err(|why| session.report.extend([refusal(why)])).ok()
         };
         let results = parts.into_iter().map(print).map(Option::unwrap_or_default);
         results.reduce(|all, part| all + PART_MARKER + "\n" + &part).unwrap_or_default()
