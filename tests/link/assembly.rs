@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use spvweld_binary::{Object, Operand, Writer, header, walk_operands, words_as_bytes};
+use spvweld_binary::{Object, WalkedOperand, Writer, header, walk_operands, words_as_bytes};
 use spvweld_spec::Version;
 use spvweld_spec::grammar::{self, Category, Kind, Quantifier};
 use spvweld_spec::spirv::Op;
@@ -106,7 +106,7 @@ pub(super) fn disassemble(binary: &[u8]) -> String {
     let mut text = format!("; Version {}\n", object.version());
     for instruction in object.instructions() {
         text += &format!("Op{}", instruction.name());
-        let show = |operand: Operand<'_>| {
+        let show = |operand: WalkedOperand<'_>| {
             let value = operand.value();
             text += " ";
             text += &match (operand.kind.category(), operand.kind.enumerant(value)) {

@@ -36,6 +36,25 @@ fn the_modules_of_one_text_are_linked_after_the_passes() {
 }
 
 #[test]
+fn every_function_of_a_large_text_is_verified_on_any_number_of_threads() {
+    let scratch = crate::scratch();
+    let filler = "spirv.Undef : i32\n".repeat(4200);
+    for (wrong, code) in [
+        ("spirv.Undef : i32", "verify/structure"),
+        ("spirv.FunctionCall @none() : () -> ()\nspirv.Return", "verify/undefined"),
+    ] {
+        for faulty in 0..3 {
+            let function = |index| {
+                let end = if index == faulty { wrong } else { "spirv.Return" };
+                format!("spirv.func @f{index}() \"None\" {{\n{filler}{end}\n}}\n")
+            };
+            scratch.write("a.mlir", super::module(&String::from_iter((0..3).map(function))));
+            scratch.run("opt a.mlir --jobs 3").exits(1).says(code);
+        }
+    }
+}
+
+#[test]
 fn a_fault_of_the_result_is_reported_in_the_input() {
     let scratch = crate::scratch();
     // The printed text would have no blank lines.

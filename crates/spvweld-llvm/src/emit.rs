@@ -1,4 +1,4 @@
-//! Short ways to add LLVM ops.
+//! Helpers that append common LLVM ops at the insertion point.
 
 use spvweld_ir::attributes::floats;
 use spvweld_ir::ops::llvm::*;
@@ -8,7 +8,7 @@ use spvweld_passes::lanes::from_lanes;
 
 use crate::Lowering;
 
-/// The bits of a scalar, or of a lane of a vector.
+/// The width in bits of a scalar, or of a component of a vector.
 pub(crate) fn width(ty: Type) -> u32 {
     ty.scalar().width().unwrap_or(0)
 }
@@ -53,7 +53,7 @@ impl Lowering<'_> {
         self.value(def, operands, ty)
     }
 
-    /// The same, with `right` for each lane of the second operand.
+    /// A binary op whose second operand is the constant `right` in each component.
     pub(crate) fn apply_number(
         &mut self,
         def: &'static OpDef,
@@ -117,7 +117,7 @@ impl Lowering<'_> {
         self.value(&SELECT, &[condition, if_true, if_false], ty)
     }
 
-    /// The integers of `value` with `bits` bits each: cut, or else widened with `extend`.
+    /// Resizes the integers of `value` to `bits` bits, by truncating them or by the op `extend`.
     pub(crate) fn resize(&mut self, value: ValueId, bits: u32, extend: &'static OpDef) -> ValueId {
         let ty = self.type_of(value);
         match width(ty).cmp(&bits) {
@@ -158,7 +158,7 @@ impl Lowering<'_> {
         self.by_lanes(ty, |_, _| scalar)
     }
 
-    /// The lanes of `vector`, joined by `def` from the first on.
+    /// Reduces the components of `vector` with the op `def`, from the first to the last.
     pub(crate) fn reduce(&mut self, def: &'static OpDef, vector: ValueId) -> ValueId {
         (1..lane_count(self.source_type(vector))).fold(self.lane(vector, 0), |so_far, index| {
             let next = self.lane(vector, index);

@@ -81,8 +81,8 @@ fn run(body: &mut Body, options: &Options) -> Outcome {
     found
 }
 
-/// A file that is one `module` is that module, whereas any other is the contents of one. So a lone
-/// `spirv.module` needs a wrapper to stay as deep as it was.
+/// MLIR wraps a file in an implicit `module`, unless the file is a single `module`. A lone
+/// `spirv.module` becomes one, so it needs an explicit wrapper to stay nested as it was.
 fn wrap_lone_module(body: &mut Body) {
     let [module] = *body[Body::ROOT].ops else { return };
     if body[module].is(&spirv::MODULE) {
@@ -104,16 +104,16 @@ struct Lowering<'a> {
     volatile: VolatileClasses,
     budget: Budget,
     replaced: ValueMap,
-    /// The values of the source that stay, each with the LLVM type that it is to get.
+    /// SPIR-V values that are kept, each with the LLVM type that it gets at the end of the pass.
     retyped: Vec<(ValueId, Type)>,
-    /// The ops of the source that stay, each with the row that it is to get.
+    /// SPIR-V ops that are kept, each with the LLVM op that it becomes at the end of the pass.
     reused: Vec<(OpId, &'static OpDef)>,
     module: Module,
     /// The op that is being lowered.
     source: Option<OpId>,
-    /// Whether it may run more than once in one call of its function.
+    /// Whether the op that is being lowered may run more than once in one call of its function.
     may_repeat: bool,
-    /// The ops that are to go to the start of the function.
+    /// Ops that have been created, and will be inserted at the start of the function.
     hoisted: Vec<OpId>,
     found: Outcome,
 }
@@ -141,7 +141,7 @@ impl Lowering<'_> {
         self.builder.type_of(value)
     }
 
-    /// The same, also for the cast that [`Lowering::operand`] put in its place.
+    /// The source type of `value`, looking through a cast that [`Lowering::operand`] made.
     fn original_type(&self, value: ValueId) -> Type {
         let cast = self.builder.body.defining_op(value).filter(|op| op.is(&builtin::CAST));
         let ty = self.source_type(value);
@@ -153,7 +153,7 @@ impl Lowering<'_> {
         self.types.convert(self.source_type(value)).unwrap_or(Type::UNKNOWN)
     }
 
-    /// Lowers the blocks of `from`, and has `to` list them and those that they grow into.
+    /// Lowers the blocks of `from`, and moves them to `to` with any blocks that lowering adds.
     fn region(&mut self, from: RegionId, to: RegionId) {
         let outside = self.builder.block;
         for (index, block) in
@@ -226,7 +226,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Returns whether `count` members of a `whole` may be written out. If not, the pass ends.
+    /// Returns whether the budget allows ops for `count` members of a `whole`. If not, the pass ends.
     fn can_write_members(&mut self, count: usize, whole: Type) -> bool {
         if !self.budget.is_overspent() && !self.budget.spend_on_members(count as u64, whole) {
             self.found.push(self.budget.error(self.builder.span, "writing out composites"));
@@ -234,7 +234,7 @@ impl Lowering<'_> {
         !self.budget.is_overspent()
     }
 
-    /// Lowers `source` to an op that differs only in its row and its types.
+    /// Lowers `source` in place, to the LLVM op `def` with the same operands and attributes.
     fn reuse(&mut self, source: &SourceOp, def: &'static OpDef) -> Option<ValueId> {
         let op = &mut self.builder.body[source.id];
         op.operands.copy_from_slice(&source.operands);
@@ -250,7 +250,7 @@ impl Lowering<'_> {
         self.builder.body.value_names.inherit(old, new);
     }
 
-    /// `value` for an LLVM op to use. One from another dialect keeps its type, and is cast.
+    /// Prepares `value` as the operand of an LLVM op. A value of another dialect is cast.
     #[inline]
     fn operand(&mut self, value: ValueId) -> Lowered<ValueId> {
         let ty = self.types.convert(self.source_type(value))?;
@@ -271,7 +271,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// An op of another dialect stays, with its types. What is inside it is lowered.
+    /// Keeps an op of another dialect with its types, and lowers the ops in its regions.
     fn keep(&mut self, id: OpId) {
         let mut uses: Vec<_> = self.builder.body[id].uses().collect();
         for value in &mut uses {

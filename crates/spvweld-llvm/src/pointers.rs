@@ -34,7 +34,7 @@ pub(crate) fn boolean_lane(body: &Body, pointer: ValueId) -> Option<(Type, Value
     steps(body.defining_op(pointer)?).last().filter(|(ty, _)| ty.as_vector().is_some())
 }
 
-/// Checks that `values` mean the same to whatever gets them.
+/// Refuses `values` that point to a component of a boolean vector, which cannot be passed on.
 pub(crate) fn check_handed_on(body: &Body, mut values: impl Iterator<Item = ValueId>) -> Lowered {
     match values.any(|value| boolean_lane(body, value).is_some()) {
         true => Err("a lane of a vector of booleans has no address to hand on".into()),
@@ -42,8 +42,8 @@ pub(crate) fn check_handed_on(body: &Body, mut values: impl Iterator<Item = Valu
     }
 }
 
-/// The types that some pointer finds within a packed struct, where they may lack their alignment.
-/// It goes by type, since a pointer may reach its load through calls and branches.
+/// The types that an access chain reaches inside a packed struct, where they may be misaligned.
+/// Types are tracked and not values, since a pointer may reach its load through calls and branches.
 pub(crate) struct Misaligned(FxHashSet<Type>);
 
 impl Misaligned {
@@ -65,7 +65,7 @@ impl Misaligned {
         Misaligned(found)
     }
 
-    /// Whether `pointer`, a value of the source, may be one of them.
+    /// Whether `pointer`, a value of the source, may point to a misaligned type.
     pub(crate) fn may_be(&self, body: &Body, pointer: ValueId) -> bool {
         let is_whole = |op: OpRef<'_>| op.is(&spirv::VARIABLE) || op.is(&spirv::ADDRESS_OF);
         let pointee = boolean_lane(body, pointer).map(|it| it.0).or(body[pointer].ty.pointee());

@@ -16,10 +16,10 @@ use crate::{Lowered, Lowering, SourceOp, decorations};
 #[derive(Default)]
 pub(crate) struct Module {
     name: Option<Name>,
-    /// By their names in the source.
+    /// The key is the symbol's name in the SPIR-V module.
     symbols: SymbolTable,
     pub(crate) names: Names,
-    /// The ops that are to go to its start, the last one first.
+    /// Ops that will be inserted at the start of the module, in reverse order.
     declarations: Vec<OpId>,
 }
 
@@ -51,7 +51,7 @@ impl Lowering<'_> {
         self.builder.body[block].ops.splice(0..0, ops);
     }
 
-    /// Has `op` define `name` at the start of the module.
+    /// Inserts `op` at the start of the module, as the definition of `name`.
     pub(crate) fn declare(&mut self, name: Name, op: NewOp) {
         let op = op.attribute("sym_name", Attribute::String(name.clone()));
         let op = self.builder.body.add_op(self.builder.block, op);
@@ -90,7 +90,7 @@ impl Lowering<'_> {
             .attribute("addr_space", Attribute::i32(address_space))
     }
 
-    /// The value that a specialization constant has by default. `made` has those that are there.
+    /// The default value of a specialization constant. `made` caches those that are built already.
     fn default_value(
         &mut self,
         reference: &Attribute,

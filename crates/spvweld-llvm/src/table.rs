@@ -24,7 +24,7 @@ pub(crate) enum Rule {
     Formula(fn(&mut Lowering<'_>, &[ValueId], Type) -> ValueId),
     /// Gives the result if the op has one.
     Custom(fn(&mut Lowering<'_>, &SourceOp) -> Lowered<Option<ValueId>>),
-    /// It says nothing that matters to LLVM.
+    /// The op is dropped, since it says nothing that matters to LLVM.
     Dropped,
 }
 

@@ -18,17 +18,17 @@ pub(crate) struct Types {
     is_opencl: bool,
     /// Whether a struct without offsets is laid out as in C, which the OpenCL environment demands.
     has_c_layout: bool,
-    /// By type and by `has_c_layout`.
+    /// The key is a SPIR-V type and the value of `has_c_layout`.
     known: FxHashMap<(Type, bool), Converted>,
 }
 
 #[derive(Clone, Copy)]
 struct Converted {
     ty: Type,
-    /// With the padding that it has in an array.
+    /// The size includes the padding that the type has as an element of an array.
     size: u64,
     alignment: u64,
-    /// The greatest alignment of a part. Only packing makes that more than the whole's.
+    /// The greatest alignment of a member. Only in a packed struct can it exceed the struct's.
     part_alignment: u64,
     /// Whether it is a packed struct whose members may lie where their types alone never would.
     misaligns: bool,
@@ -42,7 +42,7 @@ impl Types {
         Types { is_opencl, has_c_layout: is_opencl, known: FxHashMap::default() }
     }
 
-    /// Has the types that follow laid out as in the `spirv.module` that `op` is, or is in.
+    /// Switches to the layout rules of the `spirv.module` that `op` is, or is in.
     pub(crate) fn lay_out_as_at(&mut self, op: Option<OpRef<'_>>) {
         let mut around = std::iter::successors(op, |op| op.parent_op());
         let model =

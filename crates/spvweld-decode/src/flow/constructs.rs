@@ -8,11 +8,11 @@ use spvweld_binary::facts::graph::{DepthFirstWalk, PathStep, WalkEvent};
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 
 use super::{
-    Construct, ConstructId, Cycle, Edge, EdgeArgument, End, Graph, Merge, NOWHERE, Node, NodeId,
-    Structured, Unstructured,
+    Construct, ConstructId, Cycle, Edge, EdgeArgument, End, FlowGraph, Merge, NOWHERE, Node,
+    NodeId, Structured, Unstructured,
 };
 
-impl Graph {
+impl FlowGraph {
     pub(super) fn find_constructs(&mut self) -> Structured {
         self.separate_loop_headers()?;
         self.constructs.push(Construct::default());

@@ -9,11 +9,13 @@ use spvweld_binary::{Id, Instructions, Object};
 use spvweld_ir::Dominators;
 use spvweld_spec::spirv::{AddressingModel, Op, StorageClass};
 
-use super::{ConstructId, EdgeArgument, End, Graph, NodeId, Parameter, Structured, Unstructured};
+use super::{
+    ConstructId, EdgeArgument, End, FlowGraph, NodeId, Parameter, Structured, Unstructured,
+};
 use crate::budget::DecodeBudget;
 
 struct Escapes<'a> {
-    graph: &'a mut Graph,
+    graph: &'a mut FlowGraph,
     object: &'a Object,
     budget: &'a mut DecodeBudget,
     /// Only needed if there are paths that the binary did not have.
@@ -24,7 +26,7 @@ struct Escapes<'a> {
     predecessors: Vec<Option<Vec<NodeId>>>,
 }
 
-impl Graph {
+impl FlowGraph {
     /// `homes` is scratch space, which only other functions have used.
     pub(super) fn find_escapes(
         &mut self,
@@ -129,7 +131,7 @@ impl Escapes<'_> {
     fn pass_to_merge(&mut self, id: Id, home: NodeId, construct: ConstructId) -> Structured {
         let ty = self.object.definition(id).and_then(|it| it.result_type());
         let ty = ty.filter(|&ty| self.can_be_phi(ty)).ok_or(Unstructured)?;
-        let Graph { nodes, constructs, .. } = &*self.graph;
+        let FlowGraph { nodes, constructs, .. } = &*self.graph;
         let merge = constructs[construct].merge;
         let predecessors = self.predecessors[construct].take().unwrap_or_else(|| {
             let members = constructs[construct].members.iter().copied();

@@ -7,7 +7,8 @@
 use smallvec::SmallVec;
 
 use super::{
-    ConstructId, Edge, EdgeArgument, End, Graph, Node, NodeId, Parameter, Structured, Unstructured,
+    ConstructId, Edge, EdgeArgument, End, FlowGraph, Node, NodeId, Parameter, Structured,
+    Unstructured,
 };
 use crate::budget::DecodeBudget;
 
@@ -22,7 +23,7 @@ struct Exit {
     arguments: Vec<Parameter>,
 }
 
-impl Graph {
+impl FlowGraph {
     /// Returns whether there was any such edge.
     pub(super) fn route_exits(&mut self, budget: &mut DecodeBudget) -> Structured<bool> {
         let mut has_any = false;

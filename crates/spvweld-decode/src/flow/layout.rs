@@ -1,8 +1,8 @@
 //! Joins nodes into blocks, and orders the blocks of each construct by its edges alone.
 
-use super::{Construct, ConstructId, Cycle, End, Graph, NodeId, Structured, Unstructured};
+use super::{Construct, ConstructId, Cycle, End, FlowGraph, NodeId, Structured, Unstructured};
 
-impl Graph {
+impl FlowGraph {
     pub(super) fn lay_out(&mut self) -> Structured {
         self.join_nodes();
         let mut is_placed = vec![false; self.nodes.len()];

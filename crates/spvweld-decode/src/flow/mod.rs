@@ -34,7 +34,7 @@ pub(crate) type ConstructId = usize;
 
 const NOWHERE: ConstructId = ConstructId::MAX;
 
-pub(crate) struct Graph {
+pub(crate) struct FlowGraph {
     pub nodes: Vec<Node>,
     pub constructs: Vec<Construct>,
     /// The first id that neither the binary nor a new parameter has.
@@ -147,7 +147,7 @@ struct Unstructured;
 
 type Structured<T = ()> = Result<T, Unstructured>;
 
-impl Graph {
+impl FlowGraph {
     /// The graph of a function that has a body.
     pub(crate) fn of(
         object: &Object,
@@ -155,7 +155,7 @@ impl Graph {
         notes: &mut Notes,
         budget: &mut DecodeBudget,
         scratch: &mut Scratch,
-    ) -> Decoding<Graph> {
+    ) -> Decoding<FlowGraph> {
         let mut graph = read::read(object, function, notes, budget, &mut scratch.nodes)?;
         if graph.structure(object, budget, &mut scratch.homes).is_ok() {
             return Ok(graph);

@@ -6,7 +6,7 @@ use spvweld_binary::view;
 use spvweld_binary::{Id, IndexedFunction, Instruction, Instructions, Object};
 use spvweld_spec::spirv::Op;
 
-use super::{Edge, EdgeArgument, End, Graph, Merge, Node, NodeId, Parameter};
+use super::{Edge, EdgeArgument, End, FlowGraph, Merge, Node, NodeId, Parameter};
 use crate::budget::DecodeBudget;
 use crate::notes::{Loss, Notes};
 use crate::{Decoding, name_in_set, no_text_form};
@@ -18,24 +18,24 @@ pub(super) fn read(
     notes: &mut Notes,
     budget: &mut DecodeBudget,
     positions: &mut [u32],
-) -> Decoding<Graph> {
-    let mut reader = Reader { object, positions, nodes: Vec::new(), phis: Vec::new() };
+) -> Decoding<FlowGraph> {
+    let mut reader = FlowGraphReader { object, positions, nodes: Vec::new(), phis: Vec::new() };
     reader.blocks(function)?;
     reader.edges()?;
     let is_reached = reader.reached();
     reader.arguments(&is_reached, budget)?;
     reader.clear_unreached(&is_reached, notes);
-    Ok(Graph { nodes: reader.nodes, constructs: Vec::new(), bound: object.bound() })
+    Ok(FlowGraph { nodes: reader.nodes, constructs: Vec::new(), bound: object.bound() })
 }
 
-struct Reader<'a> {
+struct FlowGraphReader<'a> {
     object: &'a Object,
     positions: &'a mut [u32],
     nodes: Vec<Node>,
     phis: Vec<(NodeId, view::Phi<'a>)>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> FlowGraphReader<'a> {
     /// Until the edges are made, a merge instruction is only known by its offset.
     fn blocks(&mut self, function: &IndexedFunction) -> Decoding {
         let mut open: Option<Node> = None;

@@ -13,29 +13,29 @@ use spvweld_ir::{Attribute, BlockId, Body, NewOp, RegionId, Successor, Type, Val
 use spvweld_spec::spirv::Op;
 
 use super::instructions::Cursor;
-use crate::flow::{ConstructId, Edge, EdgeArgument, End, Graph, Node, NodeId};
+use crate::flow::{ConstructId, Edge, EdgeArgument, End, FlowGraph, Node, NodeId};
 use crate::module::Decoder;
 use crate::{Decoding, no_text_form, span_of};
 
-struct Writer<'w, 'a> {
+struct RegionWriter<'w, 'a> {
     decoder: &'w mut Decoder<'a>,
-    graph: &'w Graph,
+    graph: &'w FlowGraph,
     /// The block that each node starts, if it does.
     blocks: Vec<BlockId>,
     cursor: Cursor,
 }
 
 impl Decoder<'_> {
-    pub(super) fn function_body(&mut self, graph: &Graph, entry: BlockId) -> Decoding {
+    pub(super) fn function_body(&mut self, graph: &FlowGraph, entry: BlockId) -> Decoding {
         let region = self.body[entry].parent;
         let mut blocks = vec![Body::ROOT; graph.nodes.len()];
         blocks[0] = entry;
         let cursor = Cursor { block: entry, line: None };
-        Writer { decoder: self, graph, blocks, cursor }.region(0, region)
+        RegionWriter { decoder: self, graph, blocks, cursor }.region(0, region)
     }
 }
 
-impl<'a> Writer<'_, 'a> {
+impl<'a> RegionWriter<'_, 'a> {
     fn region(&mut self, construct: ConstructId, region: RegionId) -> Decoding {
         let heads = &self.graph.constructs[construct].blocks;
         for &head in heads.iter().filter(|&&head| head != 0) {

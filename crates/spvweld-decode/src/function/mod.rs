@@ -20,9 +20,9 @@ use spvweld_ir::{Attribute, Attributes, BlockId, NewOp, OpId, Type, TypeKind, ex
 use spvweld_spec::spirv::{Decoration, Op, StorageClass};
 
 use crate::Decoding;
-use crate::flow::Graph;
+use crate::flow::FlowGraph;
 use crate::module::Decoder;
-pub(crate) use values::Values;
+pub(crate) use values::DecodedValues;
 
 impl<'a> Decoder<'a> {
     pub(crate) fn function(&mut self, function: &IndexedFunction) -> Decoding<OpId> {
@@ -42,7 +42,7 @@ impl<'a> Decoder<'a> {
         self.signature(head, &parameters, &mut op)?;
         let op = self.body.add_op(self.block, op);
         if function.has_body {
-            let graph = Graph::of(
+            let graph = FlowGraph::of(
                 self.object,
                 function,
                 &mut self.notes,

@@ -25,7 +25,7 @@ use crate::module::Decoder;
 use crate::module::constants::{MAX_NULL_PARTS, printed_parts, zero_value};
 use crate::{Decoding, no_text_form, span_of};
 
-pub(crate) struct Values {
+pub(crate) struct DecodedValues {
     by_id: Vec<Option<ValueId>>,
     /// The ids from outside that the function has a value for.
     outer_ids: Vec<Id>,
@@ -50,9 +50,9 @@ struct Shared {
     attribute: Option<Attribute>,
 }
 
-impl Values {
-    pub(crate) fn new(bound: Id) -> Values {
-        Values {
+impl DecodedValues {
+    pub(crate) fn new(bound: Id) -> DecodedValues {
+        DecodedValues {
             by_id: vec![None; bound as usize],
             outer_ids: Vec::new(),
             shared: FxHashMap::default(),
@@ -163,7 +163,7 @@ impl<'a> Decoder<'a> {
 
     /// An op with no operands, and with at most the one attribute of its row.
     fn shared(&mut self, def: &'static OpDef, ty: Type, attribute: Option<Attribute>) -> ValueId {
-        let Values { shared, prologue, entry, .. } = &mut self.values;
+        let DecodedValues { shared, prologue, entry, .. } = &mut self.values;
         *shared.entry(Shared { def, ty, attribute }).or_insert_with_key(|key| {
             let mut op = NewOp::new(def, Span::default()).result(ty);
             key.attribute.iter().for_each(|it| op.set(def.form.attributes[0].name, it.clone()));

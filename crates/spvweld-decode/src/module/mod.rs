@@ -22,7 +22,7 @@ use spvweld_spec::{Capability, Extension};
 
 use crate::budget::DecodeBudget;
 use crate::continued::Continued;
-use crate::function::Values;
+use crate::function::DecodedValues;
 use crate::notes::Notes;
 use crate::{Decoded, Decoding};
 
@@ -32,14 +32,14 @@ pub(crate) struct Decoder<'a> {
     pub body: Body,
     pub notes: Notes,
     pub budget: DecodeBudget,
-    pub values: Values,
+    pub values: DecodedValues,
     /// The block of the `spirv.module`.
     pub block: BlockId,
     module: OpId,
     /// The ops for that block, which will be in the order of their instructions.
     items: Vec<OpId>,
     annotations: annotations::Annotations,
-    types: types::Types,
+    types: types::DecodedTypes,
     constants: FxHashMap<Id, Option<constants::Literal>>,
     /// The constants that functions refer to by a symbol, in place of having a copy each.
     pub shared_constants: FxHashSet<Id>,
@@ -61,12 +61,12 @@ impl<'a> Decoder<'a> {
             body,
             notes: Notes::default(),
             budget: DecodeBudget::of(object),
-            values: Values::new(object.bound()),
+            values: DecodedValues::new(object.bound()),
             block,
             module,
             items: Vec::new(),
             annotations: annotations::Annotations::of(object),
-            types: types::Types::of(object),
+            types: types::DecodedTypes::of(object),
             constants: FxHashMap::default(),
             shared_constants: FxHashSet::default(),
             symbols: symbols::Symbols::default(),

@@ -16,7 +16,7 @@ use spvweld_spec::spirv::Op;
 use crate::code::{Section, Word, string_words};
 use crate::locations::SourceLine;
 use crate::{Encoded, Unencodable};
-pub(crate) use symbols::{Definition, Entry, Symbols};
+pub(crate) use symbols::{ModuleSymbol, SymbolState, Symbols};
 
 /// Something that a function mentions and does not define, told without ids, so that it means the
 /// same in a fragment and in the module.

@@ -8,7 +8,7 @@ use spvweld_spec::grammar::{Class, Instruction, Operand};
 use spvweld_spec::spirv::Op;
 
 use super::decorations::Words;
-use super::{Declarations, Definition, Global};
+use super::{Declarations, Global, SymbolState};
 use crate::code::{Section, Word, string_words};
 use crate::{Encoded, Unencodable, unencodable};
 
@@ -89,7 +89,7 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
 
     /// The id of an extended instruction that will be declared in its own turn.
     fn later_debug_info(&self, name: &str) -> Option<Id> {
-        let entry = self.symbol_entry(name).filter(|it| it.definition != Definition::Failed)?;
+        let entry = self.symbol_entry(name).filter(|it| it.definition != SymbolState::Failed)?;
         instruction_row(instruction(entry.op)).is_ok_and(is_extended).then_some(entry.id)
     }
 

@@ -18,21 +18,21 @@ pub(crate) enum Symbols<'a, P> {
     /// In a fragment, each symbol is an undefined value of the type that its use gives it.
     StandIns(FxHashMap<Name, Id>),
     Module {
-        by_name: FxHashMap<&'a str, Entry<'a, P>>,
+        by_name: FxHashMap<&'a str, ModuleSymbol<'a, P>>,
         depth: u32,
     },
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Entry<'a, P> {
+pub(crate) struct ModuleSymbol<'a, P> {
     pub id: Id,
     pub op: OpRef<'a>,
     pub place: P,
-    pub definition: Definition,
+    pub definition: SymbolState,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Definition {
+pub(crate) enum SymbolState {
     Waiting,
     Started,
     /// Or a function, which needs no declaration before its uses.
@@ -51,15 +51,17 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
             Symbols::Module { by_name, depth } => {
                 let entry = *by_name.get(&**name).ok_or(Unencodable::Reported)?;
                 match entry.definition {
-                    Definition::Declared => Ok(entry.id),
-                    Definition::Waiting if *depth < MAX_NESTING => {
+                    SymbolState::Declared => Ok(entry.id),
+                    SymbolState::Waiting if *depth < MAX_NESTING => {
                         self.define(name, entry.id, entry.op, entry.place)
                     }
-                    Definition::Waiting => Err(unencodable(format!(
+                    SymbolState::Waiting => Err(unencodable(format!(
                         "`@{name}` is used before its definition through more than {MAX_NESTING} others"
                     ))),
-                    Definition::Started => Err(unencodable(format!("`@{name}` is made of itself"))),
-                    Definition::Failed => Err(Unencodable::Reported),
+                    SymbolState::Started => {
+                        Err(unencodable(format!("`@{name}` is made of itself")))
+                    }
+                    SymbolState::Failed => Err(Unencodable::Reported),
                 }
             }
         }
@@ -78,7 +80,7 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
     }
 
     fn define(&mut self, name: &str, id: Id, op: OpRef<'a>, origin: P) -> Encoded<Id> {
-        self.set_definition(name, Definition::Started, 1);
+        self.set_definition(name, SymbolState::Started, 1);
         let user = std::mem::replace(&mut self.origin, origin);
         for (decoration, value) in decorations_of(op.def, &op.attributes).flatten() {
             self.declare_parameters(decoration, Some(value));
@@ -95,13 +97,13 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
         self.origin = user;
         self.set_definition(
             name,
-            if declared.is_ok() { Definition::Declared } else { Definition::Failed },
+            if declared.is_ok() { SymbolState::Declared } else { SymbolState::Failed },
             -1,
         );
         declared.map(|()| id).map_err(|_| Unencodable::Reported)
     }
 
-    pub(crate) fn set_definition(&mut self, name: &str, definition: Definition, deeper: i32) {
+    pub(crate) fn set_definition(&mut self, name: &str, definition: SymbolState, deeper: i32) {
         if let Symbols::Module { by_name, depth } = &mut self.symbols {
             by_name.get_mut(name).into_iter().for_each(|entry| entry.definition = definition);
             *depth = depth.saturating_add_signed(deeper);
@@ -155,7 +157,7 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
     }
 
     /// What the module knows of a symbol, whether or not it is declared yet.
-    pub(crate) fn symbol_entry(&self, name: &str) -> Option<&Entry<'a, P>> {
+    pub(crate) fn symbol_entry(&self, name: &str) -> Option<&ModuleSymbol<'a, P>> {
         match &self.symbols {
             Symbols::StandIns(_) => None,
             Symbols::Module { by_name, .. } => by_name.get(name),

@@ -8,7 +8,7 @@ use spvweld_spec::spirv::Op;
 
 use super::{Assembler, Bodies, Symbol, SymbolOp};
 use crate::declarations::decorations::{Decorated, argument_decorations};
-use crate::declarations::{Declarations, Definition};
+use crate::declarations::{Declarations, SymbolState};
 use crate::locations::{SourceLine, own_name};
 use crate::{Encoded, Fragment, Unencodable, encode_function};
 
@@ -35,7 +35,7 @@ impl<'a> Assembler<'a> {
         for (symbol, item) in functions {
             self.attempt(symbol.place, |this| {
                 let head = this.head(symbol, *item).inspect_err(|_| {
-                    this.declarations.set_definition(item.name, Definition::Failed, 0)
+                    this.declarations.set_definition(item.name, SymbolState::Failed, 0)
                 })?;
                 this.result_types.insert(head.id, head.result_type);
                 heads.push(head);

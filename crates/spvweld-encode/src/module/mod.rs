@@ -15,7 +15,7 @@ use spvweld_ir::{Attribute, Attributes, Name, OpId, OpRef, OpState, extension};
 use spvweld_spec::spirv::Op;
 
 use crate::code::{Origins, Section, string_words};
-use crate::declarations::{Declarations, Definition, Entry, Symbols};
+use crate::declarations::{Declarations, ModuleSymbol, SymbolState, Symbols};
 use crate::{Encoded, Fragment, Unencodable, unencodable};
 
 /// A `spirv.module`, in a whole file or in a skeleton.
@@ -82,7 +82,12 @@ pub fn assemble(source: Source<'_>, bodies: Bodies<'_>) -> Assembled {
     let by_name = (1..).zip(&symbols).map(|(id, (symbol, item))| {
         (
             item.name,
-            Entry { id, op: item.op, place: symbol.place, definition: item.definition(source) },
+            ModuleSymbol {
+                id,
+                op: item.op,
+                place: symbol.place,
+                definition: item.definition(source),
+            },
         )
     });
     let table = Symbols::Module { by_name: by_name.collect(), depth: 0 };
@@ -126,12 +131,12 @@ struct SymbolOp<'a> {
 }
 
 impl<'a> SymbolOp<'a> {
-    fn definition(self, source: Source<'a>) -> Definition {
+    fn definition(self, source: Source<'a>) -> SymbolState {
         match self.op.is(&spirv::FUNC) || self.op.is(&spirv::ARM_GRAPH) && source.is_sound(self.op)
         {
-            true => Definition::Declared,
-            false if source.is_sound(self.op) => Definition::Waiting,
-            false => Definition::Failed,
+            true => SymbolState::Declared,
+            false if source.is_sound(self.op) => SymbolState::Waiting,
+            false => SymbolState::Failed,
         }
     }
 }

@@ -45,7 +45,7 @@ pub fn walk<'a>(
     visit: &mut dyn FnMut(Argument<'a>),
 ) -> Walked {
     let takes_labels = matches!(name, "Label" | "SelectionMerge" | "LoopMerge");
-    let mut walk = Walk { name, takes_labels, rest: arguments, previous: None, visit };
+    let mut walk = ArgumentWalk { name, takes_labels, rest: arguments, previous: None, visit };
     if name == "Label" {
         walk.operand(Kind::IdRef)?;
     }
@@ -58,7 +58,7 @@ fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> 
     format!("there is no {what} `{name}`{hint}")
 }
 
-struct Walk<'a, 'w> {
+struct ArgumentWalk<'a, 'w> {
     name: &'w str,
     takes_labels: bool,
     rest: &'a [Attribute],
@@ -66,7 +66,7 @@ struct Walk<'a, 'w> {
     visit: &'w mut dyn FnMut(Argument<'a>),
 }
 
-impl<'a> Walk<'a, '_> {
+impl<'a> ArgumentWalk<'a, '_> {
     fn expect_end(&self) -> Walked {
         match self.rest.first() {
             Some(_) => Err(format!("`{}` has more arguments than it takes", self.name)),

@@ -13,11 +13,13 @@ mod row;
 mod scopes;
 mod structure;
 
+use rayon::prelude::*;
 use spvweld_diagnostics::{Code, Diagnostic, Span};
 
 use crate::{Attributes, Body, Name, OpDef, OpId, OpRef, Type};
 pub use needs::Need;
 pub use scopes::{Place, check_scopes};
+use structure::FunctionShare;
 
 /// What a body is the IR of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +76,7 @@ pub struct Summary {
 }
 
 pub fn verify(body: &Body, unit: Unit) -> Verification {
-    let mut verification = structure::verify_tree(body, unit);
+    let mut verification = structure::verify_tree(body, unit, FunctionShare { index: 0, count: 1 });
     verification.rejected.sort_unstable();
     verification
 }
@@ -85,8 +87,27 @@ pub fn verify_op(op: OpRef<'_>) -> Verdict {
     op.def.form.rule.filter(|_| is_known).map_or(Ok(()), |rule| rule(op))
 }
 
-/// Both steps, for a body that is a whole file.
+/// Whether the threads, each with a share of the functions of a large body, all find nothing.
+fn passes_in_parallel(body: &Body) -> bool {
+    const OPS_PER_THREAD: usize = 4096;
+    let worthwhile = body.op_count() / OPS_PER_THREAD;
+    if worthwhile < 2 || rayon::current_num_threads() < 2 {
+        return false;
+    }
+    let count = worthwhile.min(rayon::current_num_threads());
+    let walk = |index| structure::verify_tree(body, Unit::File, FunctionShare { index, count });
+    let shares: Vec<_> = (0..count).into_par_iter().map(walk).collect();
+    shares.iter().all(|it| it.diagnostics.is_empty())
+        && check_scopes(body, &Vec::from_iter(shares.into_iter().flat_map(|it| it.uses)), &[])
+            .is_empty()
+}
+
+/// Both steps, for a body that is a whole file. It uses all cores, so no query may call it.
 pub fn verify_file(body: &Body) -> Vec<Diagnostic> {
+    // Problems are found again by one walk, so that their order does not depend on the threads.
+    if passes_in_parallel(body) {
+        return Vec::new();
+    }
     let Verification { mut diagnostics, uses, .. } = verify(body, Unit::File);
     let in_body = |place| match place {
         Place::Skeleton(span) => span,

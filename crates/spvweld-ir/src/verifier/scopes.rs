@@ -76,14 +76,14 @@ struct Scopes<'a> {
 }
 
 struct Table<'a> {
-    symbols: FxHashMap<&'a str, Symbol>,
+    symbols: FxHashMap<&'a str, DefinedSymbol>,
     /// Whether these are surely all: a foreign op may be no symbol table, and an opaque one inside
     /// may define a symbol.
     is_complete: bool,
 }
 
 #[derive(Clone, Copy)]
-struct Symbol {
+struct DefinedSymbol {
     def: &'static OpDef,
     ty: Option<Type>,
     place: Place,
@@ -112,7 +112,7 @@ impl<'a> Scopes<'a> {
             };
             match table.symbols.entry(name) {
                 Entry::Vacant(vacant) => {
-                    _ = vacant.insert(Symbol {
+                    _ = vacant.insert(DefinedSymbol {
                         def: op.def,
                         ty: ops::symbol_type(attributes),
                         place,

@@ -10,9 +10,18 @@ use crate::ops::{Traits, spirv};
 use crate::printer::list;
 use crate::{BlockId, Body, Definition, Dominators, OpRef, OpState, RegionId, Type, ValueId};
 
-pub(super) fn verify_tree(body: &Body, unit: Unit) -> Verification {
-    let mut walk = Walk {
+/// The functions whose bodies one walk enters: of each `count` in a row, the one at `index`.
+#[derive(Clone, Copy)]
+pub(super) struct FunctionShare {
+    pub(super) index: usize,
+    pub(super) count: usize,
+}
+
+pub(super) fn verify_tree(body: &Body, unit: Unit, share: FunctionShare) -> Verification {
+    let mut walk = VerifierWalk {
         body,
+        share,
+        functions_met: 0,
         is_defined: vec![false; body.value_count()],
         block_positions: vec![0; body.block_count()],
         region_depths: vec![usize::MAX; body.region_count()],
@@ -26,8 +35,10 @@ pub(super) fn verify_tree(body: &Body, unit: Unit) -> Verification {
     walk.found
 }
 
-struct Walk<'a> {
+struct VerifierWalk<'a> {
     body: &'a Body,
+    share: FunctionShare,
+    functions_met: usize,
     /// By value: whether the walk has passed its definition.
     is_defined: Vec<bool>,
     block_positions: Vec<usize>,
@@ -58,7 +69,7 @@ struct Surroundings {
     is_unknown: bool,
 }
 
-impl Walk<'_> {
+impl VerifierWalk<'_> {
     fn region(&mut self, region: RegionId, owner: Option<OpRef<'_>>, surroundings: Surroundings) {
         let body = self.body;
         let blocks = &body[region].blocks;
@@ -124,7 +135,9 @@ impl Walk<'_> {
         {
             self.reject(op, *error);
         }
-        if let Some(extras) = op.extras().filter(|extras| !extras.regions.is_empty()) {
+        if let Some(extras) = op.extras().filter(|extras| !extras.regions.is_empty())
+            && self.enters(op)
+        {
             let is_unknown = op.state == OpState::Broken || extras.foreign_text.is_some();
             let inside = Surroundings {
                 in_function: is_unknown
@@ -143,6 +156,16 @@ impl Walk<'_> {
             self.is_defined[value.index()] = true;
             self.note_type(op, self.body[value].ty);
         }
+    }
+
+    /// Every walk enters all ops but the outermost functions, so all number those alike.
+    fn enters(&mut self, op: OpRef<'_>) -> bool {
+        let is_function = |op: OpRef<'_>| op.def.has_any(Traits::FUNCTION);
+        if !is_function(op) || op.ancestors().any(is_function) {
+            return true;
+        }
+        self.functions_met += 1;
+        self.functions_met % self.share.count == self.share.index
     }
 
     #[inline]

@@ -29,7 +29,7 @@ pub(super) struct Callee {
 
 /// What the block of a call is to the constructs around it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Site {
+pub(super) struct CallSite {
     pub(super) depth: u32,
     /// It may run more than once in one call of its function.
     pub(super) may_repeat: bool,
@@ -91,7 +91,7 @@ impl Callee {
         self.has_one_block && self.depth == 0
     }
 
-    pub(super) fn fits(&self, site: Site) -> bool {
+    pub(super) fn fits(&self, site: CallSite) -> bool {
         (self.is_straight()
             || !site.has_to_stay_straight && site.depth + self.depth <= MAX_CONSTRUCT_DEPTH)
             && (self.has_one_block || !site.is_shared_continue_block)

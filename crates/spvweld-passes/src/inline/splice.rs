@@ -6,7 +6,7 @@ use spvweld_ir::extension::BLOCK_ARGUMENTS;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{BlockId, Body, Name, OpId, RegionId};
 
-use super::callee::{Callee, Site, is_flat};
+use super::callee::{CallSite, Callee, is_flat};
 use crate::budget::Budget;
 use crate::rewrite::{Builder, Cloner, ValueMap, is_construct, is_return, take_ops, terminator};
 use crate::spelled::is_debug_info;
@@ -29,13 +29,13 @@ impl Splicer<'_> {
     /// Returns whether any call was inlined.
     pub(super) fn function(mut self, function: OpId) -> Result<bool, OverBudget> {
         let has_to_stay_straight = is_flat(self.body.op(function));
-        self.region_of(function, Site { has_to_stay_straight, ..Site::default() })?;
+        self.region_of(function, CallSite { has_to_stay_straight, ..CallSite::default() })?;
         self.replaced.apply_within(self.body, function);
         Ok(!self.inlined.is_empty())
     }
 
     /// Lists the blocks of the region anew, each followed by those that inlining adds.
-    fn region_of(&mut self, owner: OpId, around: Site) -> Result<(), OverBudget> {
+    fn region_of(&mut self, owner: OpId, around: CallSite) -> Result<(), OverBudget> {
         let region = self.body[owner].regions()[0];
         let is_loop = self.body[owner].is(&spirv::LOOP);
         let shared_continue_block = is_loop.then(|| self.shared_continue_block(region)).flatten();
@@ -46,7 +46,7 @@ impl Splicer<'_> {
                     true => (false, index == 0 && !is_loop),
                     false => (index > 0, around.has_to_stay_straight),
                 };
-            let site = Site {
+            let site = CallSite {
                 depth: around.depth,
                 may_repeat: around.may_repeat || is_loop || is_plain_branch_target,
                 has_to_stay_straight,
@@ -66,7 +66,7 @@ impl Splicer<'_> {
         (edges.filter(|edge| edge.block == continuing).count() > 1).then_some(continuing)
     }
 
-    fn block(&mut self, first: BlockId, site: Site) -> Result<(), OverBudget> {
+    fn block(&mut self, first: BlockId, site: CallSite) -> Result<(), OverBudget> {
         let mut block = first;
         for id in take_ops(self.body, block) {
             let op = self.body.op(id);
@@ -84,7 +84,7 @@ impl Splicer<'_> {
                 continue;
             }
             if is_construct(&op) {
-                self.region_of(id, Site { depth: site.depth + 1, ..site })?;
+                self.region_of(id, CallSite { depth: site.depth + 1, ..site })?;
             }
             Builder::at_end(self.body, block, span).place(id);
         }
@@ -96,7 +96,7 @@ impl Splicer<'_> {
     }
 
     /// Appends the body of `callee` to `block`, and returns the block in which the caller goes on.
-    fn call(&mut self, call: OpId, callee: Callee, block: BlockId, site: Site) -> BlockId {
+    fn call(&mut self, call: OpId, callee: Callee, block: BlockId, site: CallSite) -> BlockId {
         let body = &mut *self.body;
         let (region, originals) = (body[block].parent, body[callee.body].blocks.clone());
         let first_copied = body[block].ops.len();

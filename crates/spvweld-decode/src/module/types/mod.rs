@@ -22,7 +22,7 @@ const PARTS_PER_RESPELLING: usize = 16;
 /// A tensor with more dimensions is a generic type.
 const MAX_TENSOR_RANK: u32 = 64;
 
-pub(super) struct Types {
+pub(super) struct DecodedTypes {
     known: Vec<Option<Known>>,
     /// Whether each type that has been asked about leads to one that holds itself. `None` in a
     /// module without forward pointers, where none does.
@@ -56,9 +56,9 @@ struct Size {
     height: u32,
 }
 
-impl Types {
-    pub(super) fn of(object: &Object) -> Types {
-        Types {
+impl DecodedTypes {
+    pub(super) fn of(object: &Object) -> DecodedTypes {
+        DecodedTypes {
             known: vec![None; object.bound() as usize],
             cycles: object
                 .section(Section::Globals)
