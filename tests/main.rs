@@ -19,6 +19,7 @@ mod manifest;
 mod opt;
 mod report;
 mod target;
+mod validate;
 mod workload;
 mod writing;
 

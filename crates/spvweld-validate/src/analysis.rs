@@ -6,8 +6,9 @@ use spvweld_spec::grammar::Class;
 use spvweld_spec::spirv::Op;
 
 use crate::condition::When;
-use crate::scan::{Fault, Found, ScannedWords};
-use crate::{CallGraph, Findings, ModuleOrigin, Need, Scanner, Stages, module};
+use crate::names::Namer;
+use crate::scan::{Fault, Found, ScannedWords, scan_declarations, scan_functions};
+use crate::{CallGraph, Findings, ModuleOrigin, Need, Stages, module};
 
 /// What a module needs and breaks, at places of type `P`. Each need is kept at its first place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,13 +21,27 @@ pub struct Analysis<P = u32> {
     /// The place of the memory model, which stands for the module.
     pub(crate) module: P,
     pub(crate) needs: Vec<(P, Need)>,
-    pub(crate) faults: Vec<(P, Fault)>,
-    faults_of_types: Vec<Fault>,
+    pub(crate) faults: Vec<(P, Fault<P>)>,
+    faults_of_types: Vec<Fault<()>>,
 }
 
 impl Analysis {
     /// Analyses a binary, or an outline, to which the findings of its functions are then added.
     pub fn new(graph: &CallGraph<'_>, input: ModuleOrigin) -> Analysis {
+        let (object, is_binary) = (graph.object(), input == ModuleOrigin::Binary);
+        let scanned = if is_binary { ScannedWords::Binary } else { ScannedWords::Outline };
+        let names = Namer::of(object, input);
+        let (tables, declarations) = scan_declarations(object, scanned, names, None);
+        let bodies = if is_binary { object.functions().len() } else { 0 };
+        let functions = scan_functions(object, &tables, 0..bodies, names, None);
+        Analysis::of_parts(graph, input, &[&declarations, &functions])
+    }
+
+    pub(crate) fn of_parts(
+        graph: &CallGraph<'_>,
+        input: ModuleOrigin,
+        parts: &[&Findings],
+    ) -> Analysis {
         let object = graph.object();
         let memory_model = object.memory_model();
         let mut analysis = Analysis {
@@ -38,14 +53,11 @@ impl Analysis {
             faults: Vec::new(),
             faults_of_types: Vec::new(),
         };
-        let scope = if input == ModuleOrigin::Binary {
-            ScannedWords::Binary
-        } else {
-            ScannedWords::Outline
-        };
-        let mut findings = Scanner::default().scan_object(object, scope);
-        module::add_needs(graph, &mut findings);
-        analysis.add_by(&findings, |offset| graph.stages_at(offset), |offset| offset);
+        let mut of_module = Findings::default();
+        module::add_needs(graph, &mut of_module);
+        for findings in parts.iter().copied().chain([&of_module]) {
+            analysis.add_by(findings, |offset| graph.stages_at(offset), |offset| offset);
+        }
         analysis
     }
 }
@@ -76,16 +88,18 @@ impl<P> Analysis<P> {
             }
         }
         // Each function declares its own types, so a fault of a type may come many times.
-        for &Found { place, stages, what: fault } in &findings.faults {
+        for &Found { place, stages, what: ref fault } in &findings.faults {
             if !holds(place, stages) {
                 continue;
             }
-            if !fault.is_of_type() || self.input == ModuleOrigin::Binary {
-                self.faults.push((place_of(place), fault));
-            } else if !self.faults_of_types.contains(&fault) {
-                self.faults_of_types.push(fault);
-                self.faults.push((place_of(place), fault));
+            if fault.is_of_type && self.input != ModuleOrigin::Binary {
+                let unplaced = fault.clone().map_places(drop);
+                if self.faults_of_types.contains(&unplaced) {
+                    continue;
+                }
+                self.faults_of_types.push(unplaced);
             }
+            self.faults.push((place_of(place), fault.clone().map_places(&mut place_of)));
         }
     }
 
@@ -107,9 +121,17 @@ impl<P> Analysis<P> {
             faults_of_types: self.faults_of_types,
             module: map(self.module),
             needs: self.needs.into_iter().map(|(place, need)| (map(place), need)).collect(),
-            faults: self.faults.into_iter().map(|(place, fault)| (map(place), fault)).collect(),
+            faults: self
+                .faults
+                .into_iter()
+                .map(|(place, fault)| (map(place), fault.map_places(&mut map)))
+                .collect(),
         }
     }
+}
+
+pub(crate) fn is_type_or_constant(instruction: Instruction<'_>) -> bool {
+    matches!(instruction.class(), Some(Class::TypeDeclaration | Class::ConstantCreation))
 }
 
 /// Where the type or constant that is declared at `offset` is first put to use, directly or within
@@ -117,10 +139,7 @@ impl<P> Analysis<P> {
 pub fn first_use(object: &Object, offset: u32, input: ModuleOrigin) -> u32 {
     let words = object.words();
     let mut rest = Instructions::within(words, offset..words.len() as u32);
-    let is_passive = |it: Instruction<'_>| {
-        matches!(it.class(), Some(Class::TypeDeclaration | Class::ConstantCreation))
-    };
-    let declared = rest.next().filter(|it| offset > 1 && is_passive(*it));
+    let declared = rest.next().filter(|it| offset > 1 && is_type_or_constant(*it));
     let Some(id) = declared.and_then(|it| it.result_id()) else { return offset };
     let mut carriers = FxHashSet::from_iter([id]);
     let mut first_variable = None;
@@ -133,7 +152,7 @@ pub fn first_use(object: &Object, offset: u32, input: ModuleOrigin) -> u32 {
         // A binary has source lines for instructions, and seldom for variables.
         if user.is(Op::Variable) && input == ModuleOrigin::Binary {
             first_variable.get_or_insert(user.offset);
-        } else if !is_passive(user) {
+        } else if !is_type_or_constant(user) {
             return user.offset;
         }
         carriers.extend(user.result_id());

@@ -2,11 +2,31 @@
 
 use spvweld_binary::{Instruction, view};
 use spvweld_spec::spirv::{AddressingModel, Capability, MemoryModel};
-use spvweld_spec::{Api, CapabilitySet, Target};
+use spvweld_spec::{Api, CapabilitySet, Target, Triple};
+
+/// All that the condition of a rule can ask about.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub(crate) facts: When,
+    /// With the capabilities that are implied.
+    pub(crate) triple: Triple,
+    pub(crate) target: &'a Target,
+}
+
+impl<'a> Setting<'a> {
+    pub(crate) fn new(of_memory_model: When, triple: &Triple, target: &'a Target) -> Setting<'a> {
+        let triple = crate::deduce::with_implied(triple);
+        Setting { facts: of_memory_model.with(&triple.capabilities, target), triple, target }
+    }
+
+    pub(crate) fn has(&self, capability: Capability) -> bool {
+        self.triple.capabilities.contains(capability)
+    }
+}
 
 /// A set of facts about a module and its target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct When(u16);
+pub(crate) struct When(u32);
 
 impl When {
     pub(crate) const ALWAYS: When = When(0);
@@ -25,6 +45,8 @@ impl When {
     /// No op of the function is left out for an error, so no `OpUndef` stands for a lost value.
     /// It always holds, but findings that have it are dropped from a function with gaps.
     pub(crate) const WITHOUT_GAPS: When = When(1 << 10);
+
+    pub(crate) const NEVER: When = When(1 << 31);
 
     /// The facts that an `OpMemoryModel` gives.
     pub(crate) fn of_memory_model(model: Instruction<'_>) -> When {

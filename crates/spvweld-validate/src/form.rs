@@ -2,29 +2,26 @@
 //! functions, and ids that come before their definition. Text cannot be written to break these.
 
 use spvweld_binary::view::{self, AnyMerge, View};
-use spvweld_binary::{Id, IdMap, IndexedFunction, Instruction, Object, Section};
+use spvweld_binary::{Id, IndexedFunction, Instruction, Object, Section};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::verify;
 use spvweld_spec::grammar::{Class, Properties};
 use spvweld_spec::spirv::Op;
 
-/// Reports only the first fault of the module's sections and of each function, since later faults
-/// would follow from it.
-pub(crate) fn check(object: &Object) -> Vec<Diagnostic<u32>> {
-    let mut faults = Vec::from_iter(sections(object).and_then(|()| globals(object)).err());
-    let functions =
-        object.functions().iter().filter(|it| object.instruction(it.offset).is(Op::Function));
-    let mut known_types = object.id_map();
-    faults.extend(functions.filter_map(|it| function(object, it, &mut known_types).err()));
+use crate::typing::TypeSummaries;
+
+/// The faults in the order of the sections and of the functions.
+pub(crate) fn order(object: &Object) -> Vec<Diagnostic<u32>> {
+    let mut faults = Vec::from_iter(sections(object).err().map(|fault| *fault));
     let mut after_a_body = object.functions().iter().skip_while(|it| !it.has_body);
     if let Some(declaration) = after_a_body.find(|it| !it.has_body) {
         let message = "a function without a body must come before those with one";
-        faults.push(Box::new(Diagnostic::new(verify::STRUCTURE, declaration.offset, message)));
+        faults.push(Diagnostic::new(verify::STRUCTURE, declaration.offset, message));
     }
-    faults.into_iter().map(|fault| *fault).collect()
+    faults
 }
 
-type Checked = Result<(), Box<Diagnostic<u32>>>;
+pub(crate) type Checked = Result<(), Box<Diagnostic<u32>>>;
 
 #[cold]
 fn misplaced(instruction: Instruction<'_>, fault: &str) -> Checked {
@@ -75,9 +72,15 @@ fn sections(object: &Object) -> Checked {
     }
 }
 
-fn globals(object: &Object) -> Checked {
-    let mut forward_pointers = rustc_hash::FxHashSet::default();
-    for instruction in object.section(Section::Globals) {
+/// Checks the instructions between the annotations and the first function, in their order.
+#[derive(Default)]
+pub(crate) struct GlobalsForm {
+    forward_pointers: rustc_hash::FxHashSet<Id>,
+}
+
+impl GlobalsForm {
+    pub(crate) fn check(&mut self, object: &Object, instruction: Instruction<'_>) -> Checked {
+        let forward_pointers = &mut self.forward_pointers;
         use Class::*;
         let op = instruction.op();
         forward_pointers
@@ -124,8 +127,8 @@ fn globals(object: &Object) -> Checked {
         if let Some(part) = fault {
             return mistyped(instruction, part, "a type");
         }
+        Ok(())
     }
-    Ok(())
 }
 
 /// Checks that each id is defined earlier or `may_be_late`.
@@ -165,19 +168,23 @@ enum Position {
     BetweenBlocks,
 }
 
-/// `known_types` has the ids that have been found to be types.
-fn function(object: &Object, function: &IndexedFunction, known_types: &mut IdMap<bool>) -> Checked {
+/// Gives only the function's first fault, since later ones may follow from it.
+pub(crate) fn function(
+    object: &Object,
+    function: &IndexedFunction,
+    types: &TypeSummaries,
+) -> Checked {
     signature(object, function)?;
     let is_label = |id| object.definition(id).is_some_and(|it| it.is(Op::Label));
     let is_late = |&id: &Id| object.definitions().offset(id) > Some(function.offset);
     let is_in_order = !function.has_early_use && !object.mentions(function).iter().any(is_late);
     let mut position = Position::Parameters;
     for instruction in object.body(function) {
-        if let Some(id) = instruction.result_type().filter(|&id| !known_types[id]) {
-            if !is_type(object, id) {
-                return mistyped(instruction, id, "a type");
-            }
-            known_types[id] = true;
+        if let Some(id) = instruction.result_type()
+            && !types.get(id).is_known()
+            && !is_type(object, id)
+        {
+            return mistyped(instruction, id, "a type");
         }
         if !is_in_order {
             definitions_precede(object, instruction, |id| {

@@ -4,6 +4,7 @@ use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Diagnostic, Severity};
 use spvweld_spec::{Target, Triple};
 
+use crate::condition::Setting;
 use crate::deduce::{Live, Origin, Solver, need_of, with_implied};
 use crate::unneeded::is_tracked;
 use crate::{Analysis, ModuleOrigin, Need, Problem, Strength, TripleMember};
@@ -43,10 +44,10 @@ impl<P: Copy + PartialEq> Analysis<P> {
         let mended = judge.unmet_needs();
         judge.declarations();
         let mut problems = judge.problems;
-        let facts = self.facts.with(&mended.capabilities.closure(), target);
-        let faults = self.faults.iter().filter(|(_, fault)| fault.when.holds_in(facts));
+        let setting = Setting::new(self.facts, &mended, target);
+        let faults = self.faults.iter().filter(|(_, fault)| fault.rule.holds_in(&setting));
         problems.extend(
-            faults.map(|(place, fault)| fault.diagnostic(*place, facts, self.input).into()),
+            faults.map(|(place, fault)| fault.diagnostic(*place, setting.facts, self.input).into()),
         );
         problems
     }

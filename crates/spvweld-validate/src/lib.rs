@@ -5,7 +5,34 @@
 //! findings of a function stay valid until the function changes. An [`Analysis`] gathers the
 //! findings of a module, deduces its least triple, and judges a declared one. The whole-module
 //! rules read an [`Object`], and of a body only which globals and callees it mentions, so they
-//! serve a text module's outline as well as a binary.
+//! serve a text module's outline as well as a binary. A [`Validator`] does all this for a binary.
+//!
+//! # Adding a rule
+//!
+//! | The rule is about | Write | In |
+//! | --- | --- | --- |
+//! | the types of an instruction's operands | a row; `typing/mod.rs` has the notation | `rows/FAMILY.rs` |
+//! | an operand, irregularly | `self.expect(is_kept, rule, id, "a pointer to a block")`, or `self.expect_that(id, rule, &F32.vector(3))` | a method of `Scan` that the row names after `=>` |
+//! | anything else in one instruction | `require!(self, is_kept, rule, (self.at, id), "… {}", self.names.type_of(id))` | the same |
+//! | the stages that may reach an instruction | `self.only_in(stages)`, or `require!` with `rule.in_stages(barred)` | the same |
+//! | a capability, extension or version that code needs | `self.need(..)`, so that it can be deduced and fixed | the same |
+//! | entry points, interfaces or decorations together | `require!(self, is_kept, rule, instruction, "…")` | `module/` |
+//!
+//! A `Rule` (in `rule.rs`) names its source and says when it holds:
+//! `Rule::vuid("StandaloneSpirv-None-04633").code(codes::ENTRY_POINT)`,
+//! `Rule::section("2.16.2").when(When::SHADER)`, or
+//! `Rule::INSTRUCTION.only_if(|it| !it.has(Capability::Addresses))`. What spirv-val accepts must be
+//! `unenforced()`. A message says what was expected and what was found, through `self.names`.
+//!
+//! A row or `expect` reports a typing error. The instruction then gets no further fault, and neither
+//! do the instructions that use its result.
+//!
+//! The scan also reads text, one fragment at a time. There a global variable or specialization
+//! constant is an `OpUndef` (`self.is_symbol`), a callee has no definition, and the triple is not
+//! known, which is why a rule carries its condition and does not test it. The scan of a function
+//! cannot change what the declarations have recorded, and shares nothing with other functions.
+//!
+//! Each rule has a case in `tests/validate/FAMILY.cases`.
 
 mod analysis;
 mod condition;
@@ -13,11 +40,16 @@ mod deduce;
 mod form;
 mod judge;
 mod module;
+mod names;
 mod need;
 mod problem;
+mod rows;
+mod rule;
 mod scan;
 mod stages;
+mod typing;
 mod unneeded;
+mod validator;
 
 use spvweld_binary::view::{self, AnyExtension, View};
 use spvweld_binary::{Object, Section};
@@ -28,35 +60,18 @@ pub use self::analysis::{Analysis, first_use};
 pub use self::deduce::Requirement;
 pub use self::judge::{Declared, check_support};
 pub use self::module::{CallGraph, check_module, check_newer_declarations, interface_growth};
+pub use self::names::IdNames;
 pub use self::need::{Need, OneOf, Reason, Strength};
 pub use self::problem::{ModuleOrigin, Problem, Remedy, TripleMember};
 pub use self::scan::{Findings, Scanner};
 pub use self::stages::Stages;
 pub use self::unneeded::uses_beyond_grammar;
+pub use self::validator::{Declarations, Validator, at_instructions};
 pub use spvweld_binary::facts::graph::Reach;
 
-/// How many problems are moved to a first use, since each costs a pass over the module. Problems
-/// of requirements come first, and no module has this many of them.
-const MAX_MOVED_TO_USE: usize = 256;
-
-/// Everything that is wrong with a binary, in the order of its words.
+/// Everything that is wrong with a binary, at its instructions and in their order.
 pub fn check_binary(object: &Object, target: &Target) -> Vec<Diagnostic<u32>> {
-    let mut diagnostics = form::check(object);
-    if diagnostics.is_empty() {
-        let graph = CallGraph::new(object);
-        let triple = declared_triple(object);
-        let declared = Declared { triple, place_of: &|member| declaration_offset(object, member) };
-        let analysis = Analysis::new(&graph, ModuleOrigin::Binary);
-        let mut problems = analysis.check(Some(&declared), target);
-        for problem in problems.iter_mut().take(MAX_MOVED_TO_USE) {
-            problem.diagnostic.place =
-                first_use(object, problem.diagnostic.place, ModuleOrigin::Binary);
-        }
-        problems.extend(check_module(&graph, &triple, target, ModuleOrigin::Binary));
-        diagnostics.extend(problems.into_iter().map(|problem| problem.diagnostic));
-    }
-    diagnostics.sort_by_key(|diagnostic| diagnostic.place);
-    diagnostics
+    at_instructions(object, Validator::new(object, target).check())
 }
 
 /// The least triple that a module needs, chosen from what the target has. What the module declares

@@ -144,6 +144,14 @@ impl<'a> DeclaredType<'a> {
         view::TypeMatrix::of(*self).map(view::TypeMatrix::column_count)
     }
 
+    /// The constants that give the scope, rows and columns of a cooperative matrix.
+    pub fn cooperative_matrix_shape(self) -> Option<[Id; 3]> {
+        let khr = view::TypeCooperativeMatrixKHR::of(*self);
+        let nv = view::TypeCooperativeMatrixNV::of(*self);
+        let shape = khr.map(|it| [it.scope(), it.rows(), it.columns()]);
+        shape.or(nv.map(|it| [it.execution(), it.rows(), it.columns()]))
+    }
+
     /// The length of an array before any specialization.
     pub fn default_array_length(self) -> Option<u32> {
         self.types.default_integer(view::TypeArray::of(*self)?.length())

@@ -185,6 +185,11 @@ impl Object {
         self.sections[section as usize].iter().map(|&offset| self.instruction(offset))
     }
 
+    /// The offsets of the instructions of a section, in rising order.
+    pub fn section_starts(&self, section: Section) -> &[u32] {
+        &self.sections[section as usize]
+    }
+
     /// The `OpMemoryModel`.
     pub fn memory_model(&self) -> Instruction<'_> {
         self.instruction(self.sections[Section::MemoryModel as usize][0])

@@ -25,9 +25,10 @@ pub use self::call_graph::CallGraph;
 pub use self::interface::interface_growth;
 pub use self::newer::check_newer_declarations;
 pub(crate) use self::newer::unknown_capabilities;
-use crate::condition::When;
-use crate::deduce::with_implied;
+use crate::condition::{Setting, When};
+use crate::names::Namer;
 use crate::need::one_of;
+use crate::rule::{Blame, Rule};
 use crate::{Findings, ModuleOrigin, Need, OneOf, Problem, Stages, Strength};
 
 /// Checks a binary or an outline that has, or will be given, `triple`.
@@ -37,11 +38,23 @@ pub fn check_module(
     target: &Target,
     input: ModuleOrigin,
 ) -> Vec<Problem> {
+    check(graph, triple, target, Namer::of(graph.object(), input))
+}
+
+pub(crate) fn check<'a>(
+    graph: &CallGraph<'a>,
+    triple: &Triple,
+    target: &'a Target,
+    names: Namer<'a>,
+) -> Vec<Problem> {
     let object = graph.object();
-    let triple = with_implied(triple);
+    let input = names.module.map_or(ModuleOrigin::Binary, |(_, input)| input);
+    let setting = Setting::new(When::of_memory_model(object.memory_model()), triple, target);
     let mut rules = Rules {
         object,
-        triple,
+        names,
+        setting,
+        triple: setting.triple,
         target,
         input,
         decorated: DecorationSummary::new(object),
@@ -112,7 +125,8 @@ struct CheckedEntryPoint<'a> {
 
 struct Rules<'a> {
     object: &'a Object,
-
+    names: Namer<'a>,
+    setting: Setting<'a>,
     /// With the capabilities that are implied.
     triple: Triple,
     target: &'a Target,
@@ -124,6 +138,18 @@ struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
+    fn may_report(&self, rule: &Rule) -> bool {
+        rule.holds_in(&self.setting)
+    }
+
+    /// Rules call this through [`crate::rule::require`].
+    #[cold]
+    fn report_broken(&mut self, rule: Rule, blame: Blame, message: String) {
+        let diagnostic = rule.diagnostic(blame.offset, &message, self.setting.facts, self.input);
+        let related = blame.related(self.names);
+        self.push(related.fold(diagnostic, |it, (place, note)| it.with_related(place, note)));
+    }
+
     fn report(&mut self, code: Code, offset: u32, message: impl Into<String>) {
         self.push(Diagnostic::new(code, offset, message));
     }
@@ -141,16 +167,12 @@ impl<'a> Rules<'a> {
     }
 
     fn has(&self, capability: Capability) -> bool {
-        self.triple.capabilities.contains(capability)
+        self.setting.has(capability)
     }
 
     /// An id as the user knows it, in backticks.
     fn name(&self, id: Id) -> String {
-        match (self.object.name(id).filter(|name| !name.is_empty()), self.input) {
-            (Some(name), ModuleOrigin::Text | ModuleOrigin::DecodedText) => format!("`@{name}`"),
-            (Some(name), ModuleOrigin::Binary) => format!("`{name}`"),
-            (None, _) => format!("`%{id}`"),
-        }
+        self.names.name(id).to_string()
     }
 
     fn memory_model(&mut self) {

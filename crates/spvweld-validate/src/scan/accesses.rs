@@ -18,7 +18,7 @@ const WHOLE_AND_LOGICAL: When = When::LOGICAL.and(When::WITHOUT_GAPS);
 
 impl<'a> Scan<'a> {
     /// Notes that a pointer with these traits is chosen at run time.
-    pub(super) fn variable_pointers(&mut self, traits: Traits, phrase: &'static str) {
+    pub(crate) fn variable_pointers(&mut self, traits: Traits, phrase: &'static str) {
         if traits.has(Traits::BUFFER_POINTER) {
             self.need(
                 Need::new(one_of!(VariablePointersStorageBuffer), phrase).when(When::LOGICAL),
@@ -39,7 +39,7 @@ impl<'a> Scan<'a> {
 
     /// An instruction whose result is or holds a logical pointer, an image, a sampler or a cooperative
     /// matrix.
-    pub(super) fn notable_result(&mut self, op: Op, traits: Traits) {
+    pub(crate) fn notable_result(&mut self, op: Op, traits: Traits) {
         match op {
             Op::Select | Op::Phi if traits.has(Traits::OPAQUE) => {
                 if matches!(
@@ -58,14 +58,6 @@ impl<'a> Scan<'a> {
                 if traits.has(Traits::BUFFER_POINTER) {
                     self.buffer_choice();
                 }
-            }
-            // In a fragment a global variable looks the same, but none is of the class `Function`.
-            Op::Undef
-                if self.result_type().storage_class().is_some_and(|class| {
-                    class == Function || self.scanned != ScannedWords::Fragment
-                }) =>
-            {
-                self.traits.add(self.at.view::<view::Undef>().result_id(), Traits::UNDEFINED)
             }
             Op::FConvert
             | Op::SConvert
@@ -122,7 +114,7 @@ impl<'a> Scan<'a> {
         self.chosen_buffers.extend(choices.map(|it| (it.offset, buffer)));
     }
 
-    pub(super) fn call(&mut self) {
+    pub(crate) fn call(&mut self) {
         for &id in self.at.view::<view::FunctionCall>().arguments() {
             let Some(class) = self.types.of_value(id).storage_class() else { continue };
             let argument = self.types.definition(id);
@@ -164,7 +156,7 @@ impl<'a> Scan<'a> {
     }
 
     #[inline]
-    pub(super) fn load(&mut self) {
+    pub(crate) fn load(&mut self) {
         let load: view::Load = self.at.view();
         if self.traits.get(load.result_type()).has(Traits::RUNTIME_ARRAY) {
             self.forbid(true, When::ALWAYS, codes::OPERAND, "a runtime array cannot be loaded");
@@ -173,7 +165,7 @@ impl<'a> Scan<'a> {
     }
 
     #[inline]
-    pub(super) fn store(&mut self) {
+    pub(crate) fn store(&mut self) {
         let store: view::Store = self.at.view();
         let pointer = self.types.of_value(store.pointer());
         match pointer.storage_class() {
@@ -227,7 +219,12 @@ impl<'a> Scan<'a> {
     #[inline]
     fn access(&mut self, pointer: Id, mask: Mask<'_, MemoryAccess>, forbidden: MemoryAccess) {
         self.clip_or_cull(pointer);
-        let is_undefined = self.traits.get(pointer).has(Traits::UNDEFINED);
+        // In a fragment a global variable looks the same, but none is of the class `Function`.
+        let is_undefined = self.types.definition(pointer).is(Op::Undef)
+            && self.types.of_value(pointer).storage_class().is_some_and(|class| {
+                class == Function
+                    || class != PhysicalStorageBuffer && self.scanned != ScannedWords::Fragment
+            });
         let message = "with logical addressing, {op} cannot take an undefined pointer";
         self.forbid(is_undefined, WHOLE_AND_LOGICAL, codes::OPERAND, message);
         if !mask.flags.is_empty() || self.traits.seen().has(Traits::PHYSICAL_POINTER) {
@@ -235,7 +232,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    pub(super) fn copy_memory(&mut self) {
+    pub(crate) fn copy_memory(&mut self) {
         let copy: view::CopyMemory = self.at.view();
         let [target, source] = [copy.target(), copy.source()].map(|id| self.types.of_value(id));
         if copy.second_memory_access().is_present {
@@ -253,7 +250,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    pub(super) fn access_mask(
+    pub(crate) fn access_mask(
         &mut self,
         pointer: DeclaredType<'a>,
         operands: Mask<'_, MemoryAccess>,
@@ -312,7 +309,7 @@ impl<'a> Scan<'a> {
     /// The use of these builtins needs their capability, although declaring them does not. Only
     /// variables count here, and not members of a block.
     #[inline]
-    pub(super) fn clip_or_cull(&mut self, pointer: Id) {
+    pub(crate) fn clip_or_cull(&mut self, pointer: Id) {
         let traits = self.traits.get(pointer);
         if traits.has(Traits::CLIP_DISTANCE) {
             self.need(
@@ -326,7 +323,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    pub(super) fn pointer_arithmetic(&mut self) {
+    pub(crate) fn pointer_arithmetic(&mut self) {
         let base = self.types.of_value(self.at.view::<AnyAccessChain>().base());
         let (class, has_stride) =
             (base.storage_class(), self.traits.get(base.id).has(Traits::POINTER_STRIDE));
@@ -337,7 +334,7 @@ impl<'a> Scan<'a> {
     }
 
     /// A conversion between these two types.
-    pub(super) fn address_conversion(
+    pub(crate) fn address_conversion(
         &mut self,
         pointer: DeclaredType<'a>,
         number: DeclaredType<'a>,
@@ -349,7 +346,7 @@ impl<'a> Scan<'a> {
     }
 
     /// An instruction that reads the address in its first operand.
-    pub(super) fn address_use(&mut self, op: Op) {
+    pub(crate) fn address_use(&mut self, op: Op) {
         let operand = self.types.of_value(self.at.view::<AnyAddressUse>().pointer());
         let (traits, result) = (self.traits.get(operand.id), self.result_type());
         if matches!(op, Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff) {

@@ -18,7 +18,7 @@ const WHOLE_SHADER: When = When::SHADER.and(When::WITHOUT_GAPS);
 
 /// Where in a function the scan is.
 #[derive(Default)]
-pub(super) struct BlockCursor<'a> {
+pub(crate) struct BlockCursor<'a> {
     function: u32,
     first_label: Id,
     /// The label of the block that has not had a branch yet.
@@ -30,7 +30,7 @@ pub(super) struct BlockCursor<'a> {
 
 impl<'a> Scan<'a> {
     #[inline]
-    pub(super) fn control_flow(&mut self, op: Op) {
+    pub(crate) fn control_flow(&mut self, op: Op) {
         let at = self.at;
         match op {
             Op::Function => {

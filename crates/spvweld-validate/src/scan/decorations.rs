@@ -7,14 +7,16 @@ use spvweld_spec::grammar::{Kind, Properties};
 use spvweld_spec::spirv::Decoration::{self, *};
 use spvweld_spec::spirv::{FPRoundingMode as Rounding, Op, StorageClass as Class};
 
+use super::faults::Template;
 use super::types::Traits;
 use super::{Scan, ScannedWords};
 use crate::condition::When;
 use crate::need::{enumerant_name, one_of};
+use crate::rule::Rule;
 use crate::{Need, Stages};
 
 impl<'a> Scan<'a> {
-    pub(super) fn decoration(&mut self, decorate: view::Decorate<'a>) {
+    pub(crate) fn decoration(&mut self, decorate: view::Decorate<'a>) {
         let (target, kind) = (self.types.definition(decorate.target()), decorate.decoration().kind);
         // The outline has the decorations of types, symbols and parameters.
         let is_of_outline = target.result_type().is_none()
@@ -48,11 +50,15 @@ impl<'a> Scan<'a> {
     /// Reports the current `OpDecorate` at its target.
     fn blame(&mut self, target: Instruction<'a>, when: When, message: &'static str) {
         let kind = self.at.view::<view::Decorate>().decoration().kind;
-        self.add_fault(when, codes::DECORATION, Stages::NONE, message);
-        if let Some(found) = self.findings.faults.last_mut() {
-            found.place = target.offset;
-            found.what.name = enumerant_name(Kind::Decoration, kind as u32);
-        }
+        let (rule, name) = (
+            Rule::INSTRUCTION.code(codes::DECORATION),
+            enumerant_name(Kind::Decoration, kind as u32),
+        );
+        self.report_template(
+            rule.when(when),
+            target.offset,
+            Template { message, name, allowed: Stages::NONE },
+        );
     }
 
     fn target_fault(&self, kind: Decoration, target: Instruction<'a>) -> Option<&'static str> {
@@ -194,7 +200,7 @@ impl<'a> Scan<'a> {
     }
 
     /// A shader has rounding modes only for the narrowing of what it stores.
-    pub(super) fn rounded_operands(&mut self, op: Op) {
+    pub(crate) fn rounded_operands(&mut self, op: Op) {
         let (mut has_rounded, result) = (false, self.at.result_index());
         let _ = walk_ids(self.types.words, self.types.definitions, self.at, |index| {
             let id = self.at.word(index);

@@ -1,7 +1,7 @@
 //! Extended instruction sets, and their instructions.
 
 use spvweld_binary::is_non_semantic;
-use spvweld_binary::view::{ExtInst, ExtInstImport};
+use spvweld_binary::view::{AnyExtInst, ExtInstImport};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
 use spvweld_spec::grammar::Availability;
@@ -13,7 +13,7 @@ use crate::need::one_of;
 use crate::{Need, OneOf, Reason, Stages, Strength};
 
 impl Scan<'_> {
-    pub(super) fn import(&mut self) {
+    pub(crate) fn import(&mut self) {
         let name = self.at.view::<ExtInstImport>().name();
         if is_non_semantic(&name) {
             let one_of = one_of!(; "SPV_KHR_non_semantic_info").or_since(Version::V1_6);
@@ -21,12 +21,16 @@ impl Scan<'_> {
         }
     }
 
-    pub(super) fn extended(&mut self) {
-        let call: ExtInst = self.at.view();
+    pub(crate) fn extended(&mut self) {
+        let call: AnyExtInst = self.at.view();
         let Some(set) = self.types.definitions.extended_set(self.types.words, call.set()) else {
             return;
         };
         let Some(row) = set.instruction(call.instruction()) else { return };
+        let signature = crate::rows::extended_signature(set, row);
+        if !signature.is_none_or(|it| self.follow_row(it)) {
+            return;
+        }
         if !row.availability.is_always() {
             let strength = if row.name.starts_with("Interpolate") && set.name == "GLSL.std.450" {
                 Strength::Required
@@ -83,7 +87,7 @@ impl Scan<'_> {
         }
     }
 
-    fn printf(&mut self, call: ExtInst<'_>) {
+    fn printf(&mut self, call: AnyExtInst<'_>) {
         let format = self.types.of_value(call.operands().first().copied().unwrap_or(0));
         let mut letter = format.pointee();
         if letter.is(Op::TypeArray) {

@@ -14,7 +14,7 @@ use crate::need::one_of;
 use crate::{Need, OneOf, Reason, Strength};
 
 impl Scan<'_> {
-    pub(super) fn non_uniform(&mut self, op: Op) {
+    pub(crate) fn non_uniform(&mut self, op: Op) {
         if let Some(reduction) = AnyGroupReduction::of(self.at) {
             return self.reduction(reduction);
         }
@@ -93,7 +93,7 @@ impl Scan<'_> {
         }
     }
 
-    pub(super) fn broadcast(&mut self) {
+    pub(crate) fn broadcast(&mut self) {
         let is_aggregate =
             matches!(self.result_type().op(), Op::TypeStruct | Op::TypeArray | Op::TypeMatrix);
         self.forbid(
@@ -105,7 +105,7 @@ impl Scan<'_> {
     }
 
     /// A load or store of a cooperative matrix.
-    pub(super) fn matrix_access(&mut self, forbidden: MemoryAccess) {
+    pub(crate) fn matrix_access(&mut self, forbidden: MemoryAccess) {
         use StorageClass::*;
         let access: AnyLoadOrStore = self.at.view();
         let pointer = self.types.of_value(access.pointer());
@@ -122,7 +122,7 @@ impl Scan<'_> {
         self.forbid(is_other, When::VULKAN, codes::STORAGE_CLASS, message);
     }
 
-    pub(super) fn matrix_conversion(&mut self) {
+    pub(crate) fn matrix_conversion(&mut self) {
         const ACCUMULATOR: u32 = CooperativeMatrixUse::MatrixAccumulatorKHR as u32;
         let operand = self.types.of_value(self.at.view::<AnyConversion>().operand());
         let uses = [operand, self.result_type()].map(|it| {

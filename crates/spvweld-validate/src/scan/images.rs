@@ -62,7 +62,7 @@ impl ImageShape {
 }
 
 impl Scan<'_> {
-    pub(super) fn image_type(&mut self) -> Traits {
+    pub(crate) fn image_type(&mut self) -> Traits {
         let declaration: view::TypeImage = self.at.view();
         let (image, texel) =
             (ImageShape::of(declaration), self.types.get(declaration.sampled_type()));
@@ -150,7 +150,7 @@ impl Scan<'_> {
         Traits::OPAQUE
     }
 
-    pub(super) fn sampled_image_type(&mut self) -> Traits {
+    pub(crate) fn sampled_image_type(&mut self) -> Traits {
         let image = self.types.definition(self.at.view::<view::TypeSampledImage>().image_type());
         let Some(image) = View::of(image).map(ImageShape::of) else { return Traits::OPAQUE };
         self.forbid(
@@ -165,7 +165,7 @@ impl Scan<'_> {
         Traits::OPAQUE
     }
 
-    pub(super) fn image_instruction(&mut self, op: Op) {
+    pub(crate) fn image_instruction(&mut self, op: Op) {
         if AnyImplicitLodUse::of(self.at).is_some() {
             self.derivative();
             let message = "outside a fragment shader, {op} needs the execution mode `DerivativeGroupQuadsKHR` or `DerivativeGroupLinearKHR`";

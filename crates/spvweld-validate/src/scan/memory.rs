@@ -14,7 +14,7 @@ use crate::need::one_of;
 use crate::{Need, OneOf};
 
 impl<'a> Scan<'a> {
-    pub(super) fn pointer_type(&mut self, pointer: DeclaredType<'a>) -> Traits {
+    pub(crate) fn pointer_type(&mut self, pointer: DeclaredType<'a>) -> Traits {
         let Some(class) = pointer.storage_class() else { return Traits::FIXED_POINTER };
         let is_foreign = matches!(
             class,
@@ -40,7 +40,7 @@ impl<'a> Scan<'a> {
         pointer_traits(Some(class))
     }
 
-    pub(super) fn variable(&mut self) {
+    pub(crate) fn variable(&mut self) {
         let pointer = self.result_type();
         let Some(class) = pointer.storage_class() else { return };
         let pointee = self.traits.get(pointer.pointee().id);

@@ -1,12 +1,13 @@
 //! The requirements rule: one pass over instructions that notes what each needs or breaks.
 //!
-//! [`tokens`] takes what the grammar says; the other modules have the rules that depend on types
-//! and values. None of them trusts the words to be well typed.
+//! [`tokens`] takes what the grammar says, and [`crate::rows`] says what types an instruction takes
+//! and which rules it has beyond them. Only the rules that a row names can trust its typing.
 
 mod accesses;
 mod control_flow;
 mod decorations;
 mod extended;
+mod faults;
 mod groups;
 mod images;
 mod memory;
@@ -16,18 +17,24 @@ mod synchronization;
 mod tokens;
 mod types;
 
-use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::facts::{Constructs, ControlFlowGraph, DeclaredType, Types};
-use spvweld_binary::{Definitions, Id, Instruction, Instructions, Object, instructions};
-use spvweld_diagnostics::codes::target as codes;
-use spvweld_diagnostics::{Code, Diagnostic};
-use spvweld_spec::grammar::Properties;
+use spvweld_binary::view::{self, View};
+use spvweld_binary::{Definitions, Id, Instruction, Object, Section, instructions};
+use spvweld_spec::grammar::{Class, Properties};
 use spvweld_spec::spirv::Op;
 
 use self::control_flow::BlockCursor;
-use self::types::{Traits, TraitsTable};
-use crate::condition::When;
-use crate::{ModuleOrigin, Need, Stages};
+pub(crate) use self::faults::Fault;
+pub(crate) use self::types::Traits;
+use self::types::TraitsTable;
+use crate::condition::{Setting, When};
+use crate::names::Namer;
+use crate::typing::{Signature, TypeSummaries, TypeSummary, TypedOperand};
+use crate::{Need, Stages, form, rows};
 
 /// What a run of instructions needs and breaks, at word offsets at first. Each need comes once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -35,7 +42,9 @@ pub struct Findings<P = u32> {
     pub(crate) needs: Vec<Found<Need, P>>,
     /// These may come many times, since other stages may reach each function.
     pub(crate) needs_of_stages: Vec<Found<Need, P>>,
-    pub(crate) faults: Vec<Found<Fault, P>>,
+    pub(crate) faults: Vec<Found<Fault<P>, P>>,
+    /// Whether broken code was skipped, so that some needs may be missing.
+    pub(crate) has_gaps: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,24 +56,28 @@ pub(crate) struct Found<T, P> {
     pub(crate) what: T,
 }
 
-/// A rule that an instruction breaks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Fault {
-    code: Code,
-    pub(crate) when: When,
-    /// Where spirv-val enforces the rule, which may be in fewer places than it holds.
-    enforced: When,
-    /// `{op}` or `{decoration}` stands for what has `name`, and `{stages}` for `allowed`.
-    message: &'static str,
-    name: &'static str,
-    allowed: Stages,
+/// What the scan records of the declarations.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct ModuleTables {
+    traits: TraitsTable,
+    summaries: TypeSummaries,
+    /// The ids whose definition has been reported.
+    broken: FxHashSet<Id>,
+    /// Whether a type is among them. The whole-module rules would only repeat its fault.
+    pub(crate) has_broken_type: bool,
 }
 
 /// The tables of a scan, kept so that many small scans allocate once.
 #[derive(Default)]
 pub struct Scanner {
     definitions: Definitions,
-    traits: TraitsTable,
+    tables: ModuleTables,
+    buffers: Buffers,
+}
+
+/// Memory that each function uses anew.
+#[derive(Default)]
+struct Buffers {
     constructs: Constructs,
     graph: ControlFlowGraph,
 }
@@ -84,45 +97,69 @@ impl Scanner {
     /// Scans a fragment: one function after the decorations, types and constants that it
     /// uses. It needs no header.
     pub fn scan(&mut self, words: &[u32]) -> Findings {
-        let mut definitions = std::mem::take(&mut self.definitions);
-        definitions.scan(words);
-        let findings = self.run(words, &definitions, ScannedWords::Fragment, instructions(words));
-        self.definitions = definitions;
+        self.definitions.scan(words);
+        let types = Types { words, definitions: &self.definitions };
+        let names = Namer { types, module: None, given: None };
+        let empty = ModuleTables::default();
+        let mut scan = Scan::new(names, ScannedWords::Fragment, None, &empty, &mut self.buffers);
+        scan.start_declarations(std::mem::take(&mut self.tables));
+        instructions(words).for_each(|instruction| scan.instruction(instruction));
+        let findings;
+        (self.tables, findings) = scan.finish_declarations();
         findings
     }
+}
 
-    pub(crate) fn scan_object(&mut self, object: &Object, scanned: ScannedWords) -> Findings {
-        let words = object.words();
-        let first_function =
-            object.functions().first().filter(|_| scanned == ScannedWords::Outline);
-        let end = first_function.map_or(words.len() as u32, |first| first.range.start);
-        let range = Instructions::within(words, object.instructions().offset()..end);
-        self.run(words, object.definitions(), scanned, range)
+/// Scans all that is outside the functions, section by section, so that an instruction that is out
+/// of place still has its effect.
+pub(crate) fn scan_declarations<'a>(
+    object: &'a Object,
+    scanned: ScannedWords,
+    names: Namer<'a>,
+    setting: Option<Setting<'a>>,
+) -> (ModuleTables, Findings) {
+    let (empty, mut buffers) = (ModuleTables::default(), Buffers::default());
+    let mut scan = Scan::new(names, scanned, setting, &empty, &mut buffers);
+    scan.start_declarations(ModuleTables::default());
+    let (is_binary, mut globals) = (scanned == ScannedWords::Binary, form::GlobalsForm::default());
+    if is_binary {
+        form::order(object).into_iter().for_each(|fault| scan.report_form(fault));
     }
+    for section in Section::LEADING.into_iter().chain(is_binary.then_some(Section::Trailing)) {
+        for instruction in object.section(section) {
+            let has_form = is_binary && section == Section::Globals;
+            match if has_form { globals.check(object, instruction) } else { Ok(()) } {
+                Ok(()) => scan.instruction(instruction),
+                Err(fault) => {
+                    scan.report_form(*fault);
+                    scan.at = instruction;
+                    scan.mark_ill_typed();
+                }
+            }
+        }
+    }
+    scan.finish_declarations()
+}
 
-    fn run(
-        &mut self,
-        words: &[u32],
-        definitions: &Definitions,
-        scanned: ScannedWords,
-        range: Instructions<'_>,
-    ) -> Findings {
-        self.traits.reset(definitions.bound(), words.len());
-        let mut scan = Scan {
-            types: Types { words, definitions },
-            scanned,
-            traits: &mut self.traits,
-            constructs: &mut self.constructs,
-            graph: &mut self.graph,
-            flow: BlockCursor::default(),
-            chosen_buffers: FxHashMap::default(),
-            at: Instruction::NOP,
-            is_in_function: false,
-            findings: Findings::default(),
-        };
-        range.for_each(|instruction| scan.instruction(instruction));
-        scan.findings
+/// Scans the functions of a binary that are at `indices`.
+pub(crate) fn scan_functions<'a>(
+    object: &'a Object,
+    tables: &ModuleTables,
+    indices: Range<usize>,
+    names: Namer<'a>,
+    setting: Option<Setting<'a>>,
+) -> Findings {
+    let mut buffers = Buffers::default();
+    let mut scan = Scan::new(names, ScannedWords::Binary, setting, tables, &mut buffers);
+    for function in &object.functions()[indices] {
+        let is_graph = !object.instruction(function.offset).is(Op::Function);
+        match if is_graph { Ok(()) } else { form::function(object, function, &tables.summaries) } {
+            Ok(()) => object.body(function).for_each(|instruction| scan.instruction(instruction)),
+            Err(fault) => scan.report_form(*fault),
+        }
+        scan.broken.clear();
     }
+    scan.findings
 }
 
 impl<P> Findings<P> {
@@ -135,7 +172,7 @@ impl<P> Findings<P> {
     /// Drops what may only be so because some of the function is missing.
     pub fn allow_gaps(&mut self) {
         self.needs.retain(|it| !When::WITHOUT_GAPS.holds_in(it.what.when));
-        self.faults.retain(|it| !When::WITHOUT_GAPS.holds_in(it.what.when));
+        self.faults.retain(|it| !When::WITHOUT_GAPS.holds_in(it.what.rule.when));
     }
 
     pub fn map_places<Q>(self, map: impl Fn(P) -> Q) -> Findings<Q> {
@@ -143,10 +180,16 @@ impl<P> Findings<P> {
             let map_one = |Found { place, stages, what }| Found { place: map(place), stages, what };
             all.into_iter().map(map_one).collect()
         }
+        let map_fault = |Found { place, stages, what }: Found<Fault<P>, P>| Found {
+            place: map(place),
+            stages,
+            what: what.map_places(&map),
+        };
         Findings {
             needs: map_all(self.needs, &map),
             needs_of_stages: map_all(self.needs_of_stages, &map),
-            faults: map_all(self.faults, &map),
+            faults: self.faults.into_iter().map(map_fault).collect(),
+            has_gaps: self.has_gaps,
         }
     }
 }
@@ -159,56 +202,121 @@ impl Findings {
     }
 }
 
-impl Fault {
-    pub(crate) fn is_of_type(&self) -> bool {
-        self.code == codes::TYPE || self.name.starts_with("Type")
-    }
-
-    pub(crate) fn diagnostic<P>(
-        &self,
-        place: P,
-        facts: When,
-        input: ModuleOrigin,
-    ) -> Diagnostic<P> {
-        let message = self.message.replace("{op}", &format!("`Op{}`", self.name));
-        let message = message.replace("{decoration}", &format!("the decoration `{}`", self.name));
-        let message = message.replace("{stages}", &self.allowed.to_string());
-        let mut diagnostic = Diagnostic::new(self.code, place, message);
-        if !self.enforced.holds_in(facts) {
-            diagnostic.severity = input.severity_of_unenforced();
-        }
-        diagnostic
-    }
-}
-
-struct Scan<'a> {
-    types: Types<'a>,
-    scanned: ScannedWords,
-    traits: &'a mut TraitsTable,
+pub(crate) struct Scan<'a> {
+    pub(crate) types: Types<'a>,
+    pub(crate) names: Namer<'a>,
+    pub(crate) scanned: ScannedWords,
+    /// Known only when a binary is checked. It spares the messages of rules that do not hold.
+    setting: Option<Setting<'a>>,
+    /// The declarations own these tables, and functions borrow them.
+    pub(crate) traits: Cow<'a, TraitsTable>,
+    summaries: Cow<'a, TypeSummaries>,
+    /// The ids whose definition has been reported, by this scan and by that of the declarations.
+    broken: FxHashSet<Id>,
+    broken_declarations: &'a FxHashSet<Id>,
     constructs: &'a mut Constructs,
     graph: &'a mut ControlFlowGraph,
     flow: BlockCursor<'a>,
     /// The buffer that each phi or select points into, both by the offset of their instruction.
     chosen_buffers: FxHashMap<u32, u32>,
-    /// The instruction that is being read.
-    at: Instruction<'a>,
-    is_in_function: bool,
+    /// The instruction that is being read, its row, and its ids as the row lists them.
+    pub(crate) at: Instruction<'a>,
+    pub(crate) signature: Option<&'static Signature>,
+    pub(crate) operands: Vec<TypedOperand>,
+    /// Whether the instruction has had a typing error, or uses the result of one that has.
+    pub(crate) is_ill_typed: bool,
+    pub(crate) is_in_function: bool,
     findings: Findings,
 }
 
 impl<'a> Scan<'a> {
+    fn new(
+        names: Namer<'a>,
+        scanned: ScannedWords,
+        setting: Option<Setting<'a>>,
+        tables: &'a ModuleTables,
+        buffers: &'a mut Buffers,
+    ) -> Scan<'a> {
+        Scan {
+            types: names.types,
+            names,
+            scanned,
+            setting,
+            traits: Cow::Borrowed(&tables.traits),
+            summaries: Cow::Borrowed(&tables.summaries),
+            broken: FxHashSet::default(),
+            broken_declarations: &tables.broken,
+            constructs: &mut buffers.constructs,
+            graph: &mut buffers.graph,
+            flow: BlockCursor::default(),
+            chosen_buffers: FxHashMap::default(),
+            at: Instruction::NOP,
+            signature: None,
+            operands: Vec::new(),
+            is_ill_typed: false,
+            is_in_function: false,
+            findings: Findings::default(),
+        }
+    }
+
+    /// Starts to fill empty tables, in the memory of `tables`.
+    fn start_declarations(&mut self, mut tables: ModuleTables) {
+        let (bound, word_count) = (self.types.definitions.bound(), self.types.words.len());
+        tables.traits.reset(bound, word_count);
+        tables.summaries.reset(bound, word_count);
+        (self.traits, self.summaries) = (Cow::Owned(tables.traits), Cow::Owned(tables.summaries));
+    }
+
+    fn finish_declarations(self) -> (ModuleTables, Findings) {
+        let is_type = |&id: &Id| self.types.definition(id).op().has(Properties::DECLARES_TYPE);
+        let tables = ModuleTables {
+            has_broken_type: self.broken.iter().any(is_type),
+            traits: self.traits.into_owned(),
+            summaries: self.summaries.into_owned(),
+            broken: self.broken,
+        };
+        (tables, self.findings)
+    }
+
     #[inline]
     fn instruction(&mut self, instruction: Instruction<'a>) {
-        self.at = instruction;
-        let digest = tokens::Digest::of(instruction.opcode());
+        (self.at, self.signature, self.is_ill_typed) = (instruction, None, false);
+        if !self.broken.is_empty() || !self.broken_declarations.is_empty() {
+            self.inherit_brokenness();
+        }
+        let (op, digest) = (instruction.op(), tokens::Digest::of(instruction.opcode()));
+        if digest.is_declaration {
+            self.summarize();
+        }
+        let signature = rows::signature(instruction.opcode());
+        let is_well_typed = signature.is_none_or(|it| self.check_row(it)) && !self.is_ill_typed;
         if digest.has_tokens(instruction.words.len()) {
             self.tokens();
         }
-        let op = instruction.op();
         if digest.is_declaration {
-            return self.declaration(op);
+            self.declaration(op);
+        } else {
+            self.operation(op);
         }
-        if let Some(result_type) = instruction.result_type() {
+        if is_well_typed {
+            if let Some(rules) = signature.and_then(|it| it.then) {
+                rules(self);
+            }
+            match digest.class {
+                Class::Atomic => self.atomic(op),
+                Class::Image => self.image_instruction(op),
+                Class::Derivative => self.derivative(),
+                Class::NonUniform => self.non_uniform(op),
+                _ if view::AnyExtInst::of(instruction).is_some() => self.extended(),
+                _ => {}
+            }
+        }
+    }
+
+    /// The rules that follow from the types of any instruction, and those that follow the blocks.
+    #[inline]
+    fn operation(&mut self, op: Op) {
+        if let Some(result_type) = self.at.result_type() {
             let traits = self.traits.get(result_type);
             if traits.has(Traits::OF_NOTE_IN_RESULTS) {
                 self.notable_result(op, traits);
@@ -220,69 +328,69 @@ impl<'a> Scan<'a> {
         if self.traits.seen().has(Traits::ROUNDED) {
             self.rounded_operands(op);
         }
-        self.operation(op, digest.class);
+        if let Op::Function
+        | Op::FunctionEnd
+        | Op::Label
+        | Op::SelectionMerge
+        | Op::LoopMerge
+        | Op::Branch
+        | Op::BranchConditional
+        | Op::Switch = op
+        {
+            self.control_flow(op);
+        }
     }
 
-    fn need(&mut self, need: Need) {
+    /// Checks a row and, if it holds, runs the rules that it names. Gives whether it holds.
+    pub(crate) fn follow_row(&mut self, signature: &'static Signature) -> bool {
+        let holds = self.check_row(signature);
+        if let Some(rules) = signature.then.filter(|_| holds) {
+            rules(self);
+        }
+        holds
+    }
+
+    /// A pointer type is summarized as soon as it is announced.
+    fn summarize(&mut self) {
+        let announced = view::TypeForwardPointer::of(self.at).map(|it| it.pointer_type());
+        let types = self.types;
+        if let Some(declared) = announced.or(self.at.result_id()).map(|id| types.get(id))
+            && declared.op().has(Properties::DECLARES_TYPE)
+        {
+            self.summaries.to_mut().add(declared, |id| types.fixed_integer(id));
+        }
+    }
+
+    pub(crate) fn need(&mut self, need: Need) {
         self.findings.add_need(self.at.offset, need);
     }
 
-    /// Notes a fault if `is_broken`.
+    /// The summary of the type `ty`.
     #[inline]
-    fn forbid(&mut self, is_broken: bool, when: When, code: Code, message: &'static str) {
-        if is_broken {
-            self.add_fault(when, code, Stages::NONE, message);
-        }
-    }
-
-    /// Notes that only entry points of the `allowed` stages may reach the instruction.
-    fn restrict(&mut self, when: When, allowed: Stages, message: &'static str) {
-        self.add_fault(when, codes::STAGE, allowed, message);
-    }
-
-    /// Notes that no entry point of these `stages` may reach the instruction.
-    fn bar(&mut self, when: When, stages: Stages, message: &'static str) {
-        let what = self.fault(when, codes::STAGE, message);
-        self.findings.faults.push(Found { place: self.at.offset, stages, what });
-    }
-
-    fn add_fault(&mut self, when: When, code: Code, allowed: Stages, message: &'static str) {
-        let what = Fault { allowed, ..self.fault(when, code, message) };
-        self.findings.faults.push(Found { place: self.at.offset, stages: allowed.others(), what });
-    }
-
-    /// Notes a fault of any shader, which spirv-val reports only for Vulkan.
-    fn forbid_in_shaders(&mut self, is_broken: bool, code: Code, message: &'static str) {
-        if is_broken {
-            let what = Fault { enforced: When::VULKAN, ..self.fault(When::SHADER, code, message) };
-            self.findings.faults.push(Found { place: self.at.offset, stages: Stages::ALL, what });
-        }
-    }
-
-    fn fault(&self, when: When, code: Code, message: &'static str) -> Fault {
-        Fault { code, when, enforced: when, message, name: self.at.name(), allowed: Stages::NONE }
+    pub(crate) fn summary(&self, ty: Id) -> &TypeSummary {
+        self.summaries.get(ty)
     }
 
     #[inline]
-    fn result_type(&self) -> DeclaredType<'a> {
+    pub(crate) fn result_type(&self) -> DeclaredType<'a> {
         self.types.of_result(self.at)
     }
 
     /// The traits of the type of `value`.
     #[inline]
-    fn traits_of_value(&self, value: Id) -> Traits {
+    pub(crate) fn traits_of_value(&self, value: Id) -> Traits {
         self.traits.get(self.types.definition(value).result_type().unwrap_or(0))
     }
 
     /// Whether `id` is a constant or a specialization constant whose value the module holds.
-    fn is_any_constant(&self, id: Id) -> bool {
+    pub(crate) fn is_any_constant(&self, id: Id) -> bool {
         let definition = self.types.definition(id);
         definition.op().has(Properties::DECLARES_CONSTANT) && !definition.is(Op::GraphConstantARM)
             || self.is_symbol(definition)
     }
 
     /// Whether it stands in a fragment for a global variable or a specialization constant.
-    fn is_symbol(&self, definition: Instruction<'a>) -> bool {
+    pub(crate) fn is_symbol(&self, definition: Instruction<'a>) -> bool {
         self.scanned == ScannedWords::Fragment && definition.is(Op::Undef)
     }
 }

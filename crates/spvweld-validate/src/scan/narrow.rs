@@ -88,7 +88,7 @@ fn storage_capabilities(class: StorageClass, pointee: Traits) -> [Option<OneOf>;
 impl Scan<'_> {
     /// spirv-val lets the capability for arithmetic stand in for these, but a device may have the
     /// one without the other.
-    pub(super) fn narrow_storage(&mut self, class: StorageClass, pointee: Traits) {
+    pub(crate) fn narrow_storage(&mut self, class: StorageClass, pointee: Traits) {
         let widths = [
             (EIGHT_BITS, "8-bit data in this storage class"),
             (SIXTEEN_BITS, "16-bit data in this storage class"),
@@ -103,7 +103,7 @@ impl Scan<'_> {
     }
 
     /// The part of [`Scan::narrow_storage`] that spirv-val enforces.
-    pub(super) fn narrow_variable(&mut self, class: StorageClass, pointee: Traits) {
+    pub(crate) fn narrow_variable(&mut self, class: StorageClass, pointee: Traits) {
         for narrow in NARROW_TYPES.iter().filter(|it| pointee.has(it.traits)) {
             let one_of = match class {
                 Uniform if !pointee.has(Traits::BUFFER_BLOCK) => narrow.in_uniform_buffer,
@@ -117,7 +117,7 @@ impl Scan<'_> {
         }
     }
 
-    pub(super) fn narrow_copy(&mut self, copied: Traits) {
+    pub(crate) fn narrow_copy(&mut self, copied: Traits) {
         for narrow in NARROW_TYPES.iter().filter(|it| copied.has(it.traits)) {
             let phrase = "copying memory with 8- or 16-bit data";
             self.need(Need::new(narrow.arithmetic, phrase).when(When::SHADER));
@@ -125,7 +125,7 @@ impl Scan<'_> {
     }
 
     /// Notes any use of a narrow value other than moving it and changing its width.
-    pub(super) fn narrow_values(&mut self, op: Op) {
+    pub(crate) fn narrow_values(&mut self, op: Op) {
         let result = self.at.result_type().map_or(Traits::NONE, |id| self.traits.get(id));
         let mut operands = Traits::NONE;
         let first_operand = self.at.result_index().unwrap_or(0) + 1;

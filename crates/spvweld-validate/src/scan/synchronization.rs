@@ -49,7 +49,7 @@ impl Scan<'_> {
         value
     }
 
-    pub(super) fn scope(&mut self, operand: WalkedOperand<'_>) {
+    pub(crate) fn scope(&mut self, operand: WalkedOperand<'_>) {
         let Some(value) = self.constant_operand(operand.value()) else { return };
         let Some(scope) = Scope::from_u32(value) else {
             return self.forbid(
@@ -135,7 +135,7 @@ impl Scan<'_> {
 
     /// `previous` is the operand before these semantics. It is their scope, unless they are the
     /// `Unequal` semantics of a comparison, which follow the `Equal` ones.
-    pub(super) fn semantics(&mut self, operand: WalkedOperand<'_>, previous: Id) {
+    pub(crate) fn semantics(&mut self, operand: WalkedOperand<'_>, previous: Id) {
         let Some(value) = self.constant_operand(operand.value()) else { return };
         for bit in each_bit(value) {
             // glslang sets this bit in every full barrier, and never declares its capability.
@@ -227,13 +227,13 @@ impl Scan<'_> {
         }
     }
 
-    pub(super) fn control_barrier(&mut self) {
+    pub(crate) fn control_barrier(&mut self) {
         let need = Need::new(OneOf::since(Version::V1_3), "`OpControlBarrier` in this stage");
         let stages = WITH_WORKGROUPS.or(Stages::KERNEL).others();
         self.findings.needs_of_stages.push(Found { place: self.at.offset, stages, what: need });
     }
 
-    pub(super) fn atomic(&mut self, op: Op) {
+    pub(crate) fn atomic(&mut self, op: Op) {
         use StorageClass::*;
         let Some(atomic) = AnyAtomic::of(self.at) else { return };
         let pointer = self.types.of_value(atomic.pointer());

@@ -13,7 +13,7 @@ use crate::{Need, OneOf, Reason, Strength};
 
 /// What the scan has to know of an opcode before it looks at the grammar.
 #[derive(Clone, Copy)]
-pub(super) struct Digest {
+pub(crate) struct Digest {
     /// An instruction shorter than this has nothing that the grammar restricts.
     plain_below: u16,
     pub(super) class: Class,
@@ -37,12 +37,12 @@ impl Digest {
         Digest { plain_below: u16::MAX, class: Class::Reserved, is_declaration: false };
 
     #[inline]
-    pub(super) fn of(opcode: u32) -> Digest {
+    pub(crate) fn of(opcode: u32) -> Digest {
         DIGESTS.get(opcode as usize).copied().unwrap_or(Digest::UNKNOWN)
     }
 
     #[inline]
-    pub(super) fn has_tokens(self, word_count: usize) -> bool {
+    pub(crate) fn has_tokens(self, word_count: usize) -> bool {
         word_count >= usize::from(self.plain_below)
     }
 
@@ -80,7 +80,7 @@ impl Digest {
 }
 
 impl Scan<'_> {
-    pub(super) fn tokens(&mut self) {
+    pub(crate) fn tokens(&mut self) {
         let Some(row) = grammar::instruction(self.at.opcode()) else { return };
         self.opcode(row, Reason::Instruction(row.opcode));
         // What a declared capability needs depends on the target, so the solver has that rule.
@@ -170,7 +170,7 @@ impl Scan<'_> {
     }
 
     /// The capability of an enumerant that is given as a constant, which brings its version along.
-    pub(super) fn constant_enumerant(&mut self, kind: Kind, value: u32, strength: Strength) {
+    pub(crate) fn constant_enumerant(&mut self, kind: Kind, value: u32, strength: Strength) {
         let capabilities = kind.enumerant(value).map_or(&[][..], |it| it.availability.capabilities);
         if !capabilities.is_empty() {
             let need =

@@ -12,90 +12,89 @@ use crate::condition::When;
 use crate::need::one_of;
 
 /// What a type is or contains, not counting what its pointers point to.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Traits(u32);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Traits(u32);
 
 impl Traits {
-    pub(super) const NONE: Traits = Traits(0);
-    pub(super) const INT8: Traits = Traits(1);
-    pub(super) const INT16: Traits = Traits(1 << 1);
-    pub(super) const FLOAT16: Traits = Traits(1 << 2);
-    pub(super) const BFLOAT16: Traits = Traits(1 << 3);
-    pub(super) const FLOAT8: Traits = Traits(1 << 4);
-    pub(super) const BOOL: Traits = Traits(1 << 5);
-    pub(super) const OPAQUE: Traits = Traits(1 << 6);
-    pub(super) const RUNTIME_ARRAY: Traits = Traits(1 << 7);
-    pub(super) const COOPERATIVE_MATRIX: Traits = Traits(1 << 8);
-    pub(super) const BUFFER_POINTER: Traits = Traits(1 << 9);
-    pub(super) const WORKGROUP_POINTER: Traits = Traits(1 << 10);
+    pub(crate) const NONE: Traits = Traits(0);
+    pub(crate) const INT8: Traits = Traits(1);
+    pub(crate) const INT16: Traits = Traits(1 << 1);
+    pub(crate) const FLOAT16: Traits = Traits(1 << 2);
+    pub(crate) const BFLOAT16: Traits = Traits(1 << 3);
+    pub(crate) const FLOAT8: Traits = Traits(1 << 4);
+    pub(crate) const BOOL: Traits = Traits(1 << 5);
+    pub(crate) const OPAQUE: Traits = Traits(1 << 6);
+    pub(crate) const RUNTIME_ARRAY: Traits = Traits(1 << 7);
+    pub(crate) const COOPERATIVE_MATRIX: Traits = Traits(1 << 8);
+    pub(crate) const BUFFER_POINTER: Traits = Traits(1 << 9);
+    pub(crate) const WORKGROUP_POINTER: Traits = Traits(1 << 10);
     /// A pointer to a storage class that variable pointers cannot reach.
-    pub(super) const FIXED_POINTER: Traits = Traits(1 << 11);
-    pub(super) const PHYSICAL_POINTER: Traits = Traits(1 << 12);
-    pub(super) const BLOCK: Traits = Traits(1 << 13);
-    pub(super) const BUFFER_BLOCK: Traits = Traits(1 << 14);
+    pub(crate) const FIXED_POINTER: Traits = Traits(1 << 11);
+    pub(crate) const PHYSICAL_POINTER: Traits = Traits(1 << 12);
+    pub(crate) const BLOCK: Traits = Traits(1 << 13);
+    pub(crate) const BUFFER_BLOCK: Traits = Traits(1 << 14);
     /// It has offsets or a stride.
-    pub(super) const LAID_OUT: Traits = Traits(1 << 15);
+    pub(crate) const LAID_OUT: Traits = Traits(1 << 15);
     /// These three are also set on variables.
-    pub(super) const BUILTIN: Traits = Traits(1 << 16);
-    pub(super) const CLIP_DISTANCE: Traits = Traits(1 << 17);
-    pub(super) const CULL_DISTANCE: Traits = Traits(1 << 18);
-    pub(super) const SCALAR_OF_16_BITS: Traits = Traits(1 << 19);
-    pub(super) const SCALAR_OF_32_BITS: Traits = Traits(1 << 20);
-    pub(super) const SCALAR_OF_64_BITS: Traits = Traits(1 << 21);
+    pub(crate) const BUILTIN: Traits = Traits(1 << 16);
+    pub(crate) const CLIP_DISTANCE: Traits = Traits(1 << 17);
+    pub(crate) const CULL_DISTANCE: Traits = Traits(1 << 18);
+    pub(crate) const SCALAR_OF_16_BITS: Traits = Traits(1 << 19);
+    pub(crate) const SCALAR_OF_32_BITS: Traits = Traits(1 << 20);
+    pub(crate) const SCALAR_OF_64_BITS: Traits = Traits(1 << 21);
     /// Some struct in it has no offsets, or some array no stride.
-    pub(super) const LACKS_LAYOUT: Traits = Traits(1 << 22);
-    /// These two are set only on values.
-    pub(super) const ROUNDED: Traits = Traits(1 << 23);
-    pub(super) const UNDEFINED: Traits = Traits(1 << 24);
+    pub(crate) const LACKS_LAYOUT: Traits = Traits(1 << 22);
+    /// This is set only on values.
+    pub(crate) const ROUNDED: Traits = Traits(1 << 23);
     /// Set only on a pointer type. Its stride is of the memory that it points to, and is no
     /// layout of what holds the pointer.
-    pub(super) const POINTER_STRIDE: Traits = Traits(1 << 25);
-    pub(super) const SUB_BYTE_FLOAT: Traits = Traits(1 << 26);
+    pub(crate) const POINTER_STRIDE: Traits = Traits(1 << 25);
+    pub(crate) const SUB_BYTE_FLOAT: Traits = Traits(1 << 26);
     /// An 8-bit float of `SPV_EXT_ocp_microscaling_types`.
-    pub(super) const MICROSCALING8: Traits = Traits(1 << 27);
+    pub(crate) const MICROSCALING8: Traits = Traits(1 << 27);
 
-    pub(super) const NARROW: Traits = Traits::INT8.or(Traits::INT16).or(Traits::FLOAT16);
-    pub(super) const EXOTIC_FLOAT: Traits =
+    pub(crate) const NARROW: Traits = Traits::INT8.or(Traits::INT16).or(Traits::FLOAT16);
+    pub(crate) const EXOTIC_FLOAT: Traits =
         Traits::BFLOAT16.or(Traits::FLOAT8).or(Traits::SUB_BYTE_FLOAT).or(Traits::MICROSCALING8);
-    pub(super) const ANY_BLOCK: Traits = Traits::BLOCK.or(Traits::BUFFER_BLOCK);
-    pub(super) const LOGICAL_POINTER: Traits =
+    pub(crate) const ANY_BLOCK: Traits = Traits::BLOCK.or(Traits::BUFFER_BLOCK);
+    pub(crate) const LOGICAL_POINTER: Traits =
         Traits::BUFFER_POINTER.or(Traits::WORKGROUP_POINTER).or(Traits::FIXED_POINTER);
-    pub(super) const OF_NOTE_IN_RESULTS: Traits =
+    pub(crate) const OF_NOTE_IN_RESULTS: Traits =
         Traits::LOGICAL_POINTER.or(Traits::OPAQUE).or(Traits::COOPERATIVE_MATRIX);
 
-    pub(super) const fn or(self, other: Traits) -> Traits {
+    pub(crate) const fn or(self, other: Traits) -> Traits {
         Traits(self.0 | other.0)
     }
 
     /// Whether it has any of `other`.
-    pub(super) const fn has(self, other: Traits) -> bool {
+    pub(crate) const fn has(self, other: Traits) -> bool {
         self.0 & other.0 != 0
     }
 }
 
-#[derive(Default)]
-pub(super) struct TraitsTable {
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct TraitsTable {
     by_id: IdMap<Traits>,
     seen: Traits,
 }
 
 impl TraitsTable {
-    pub(super) fn reset(&mut self, bound: u32, word_count: usize) {
+    pub(crate) fn reset(&mut self, bound: u32, word_count: usize) {
         self.by_id.reset(bound, word_count);
         self.seen = Traits::NONE;
     }
 
     #[inline]
-    pub(super) fn get(&self, id: Id) -> Traits {
+    pub(crate) fn get(&self, id: Id) -> Traits {
         self.by_id[id]
     }
 
     /// The traits of all types so far.
-    pub(super) fn seen(&self) -> Traits {
+    pub(crate) fn seen(&self) -> Traits {
         self.seen
     }
 
-    pub(super) fn add(&mut self, id: Id, traits: Traits) {
+    pub(crate) fn add(&mut self, id: Id, traits: Traits) {
         self.by_id[id] = self.by_id[id].or(traits);
         self.seen = self.seen.or(traits);
     }
@@ -110,7 +109,7 @@ impl TraitsTable {
 }
 
 impl<'a> Scan<'a> {
-    pub(super) fn declaration(&mut self, op: Op) {
+    pub(crate) fn declaration(&mut self, op: Op) {
         let at = self.at;
         let id = match op {
             Op::Decorate | Op::MemberDecorate => at.view::<AnyDecorate>().target(),
@@ -119,7 +118,7 @@ impl<'a> Scan<'a> {
         };
         let declared = self.types.get(id);
         if matches!(op, Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeForwardPointer) {
-            self.traits.mark_as_pointer(id);
+            self.traits.to_mut().mark_as_pointer(id);
         }
         let traits = match op {
             Op::ExtInstImport => return self.import(),
@@ -131,7 +130,7 @@ impl<'a> Scan<'a> {
             Op::GroupDecorate => {
                 let group: view::GroupDecorate = at.view();
                 let traits = self.traits.get(group.decoration_group());
-                return group.targets().iter().for_each(|&id| self.traits.add(id, traits));
+                return group.targets().iter().for_each(|&id| self.traits.to_mut().add(id, traits));
             }
             Op::TypeBool => Traits::BOOL,
             Op::TypeInt => self.integer_type(),
@@ -173,7 +172,7 @@ impl<'a> Scan<'a> {
             }
             _ => return,
         };
-        self.traits.add(id, traits);
+        self.traits.to_mut().add(id, traits);
     }
 
     fn integer_type(&mut self) -> Traits {
@@ -352,7 +351,7 @@ impl<'a> Scan<'a> {
         let message =
             "in Vulkan, a struct can point to itself only through `PhysicalStorageBuffer`";
         self.forbid(!is_physical, When::VULKAN, codes::TYPE, message);
-        self.traits.add(pointer.pointer_type(), pointer_traits(class));
+        self.traits.to_mut().add(pointer.pointer_type(), pointer_traits(class));
     }
 
     fn cooperative_matrix_type(&mut self, declared: DeclaredType<'a>) -> Traits {
@@ -381,7 +380,7 @@ impl<'a> Scan<'a> {
     }
 }
 
-pub(super) fn pointer_traits(class: Option<StorageClass>) -> Traits {
+pub(crate) fn pointer_traits(class: Option<StorageClass>) -> Traits {
     match class {
         Some(StorageClass::StorageBuffer) => Traits::BUFFER_POINTER,
         Some(StorageClass::Workgroup) => Traits::WORKGROUP_POINTER,

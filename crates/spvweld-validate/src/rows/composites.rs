@@ -1,0 +1,7 @@
+//! Composite instructions.
+
+use super::prelude::*;
+
+pub(super) const ROWS: &[Row] = rows! {
+    CompositeConstruct () => Scan::construct;
+};

@@ -1,0 +1,5 @@
+//! The core types and constants.
+
+use super::prelude::*;
+
+pub(super) const ROWS: &[Row] = rows! {};

@@ -1,0 +1,120 @@
+//! Checks a binary in three steps, of which the second can be spread over threads.
+
+use std::ops::Range;
+
+use spvweld_binary::{HEADER_WORDS, Instructions, Object, Section};
+use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::target::UNNEEDED;
+use spvweld_spec::Target;
+
+use crate::condition::{Setting, When};
+use crate::names::{IdNames, Namer};
+use crate::scan::{ModuleTables, ScannedWords, scan_declarations, scan_functions};
+use crate::{
+    Analysis, CallGraph, Declared, Findings, ModuleOrigin, declaration_offset, declared_triple,
+    first_use, module,
+};
+
+/// How many problems are moved to a first use, since each costs a pass over the module. Problems
+/// of requirements come first, and no module has this many of them.
+const MAX_MOVED_TO_USE: usize = 256;
+
+/// A binary and what it is checked for.
+#[derive(Clone, Copy)]
+pub struct Validator<'a> {
+    object: &'a Object,
+    target: &'a Target,
+    names: Namer<'a>,
+}
+
+/// What the scan of everything outside the functions has found. Scans of functions only read it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declarations {
+    triple: spvweld_spec::Triple,
+    tables: ModuleTables,
+    findings: Findings,
+}
+
+impl<'a> Validator<'a> {
+    pub fn new(object: &'a Object, target: &'a Target) -> Validator<'a> {
+        Validator { object, target, names: Namer::of(object, ModuleOrigin::Binary) }
+    }
+
+    /// Makes messages ask `names` before they fall back on `OpName` and on the number.
+    pub fn with_names(self, names: &'a IdNames<'a>) -> Validator<'a> {
+        Validator { names: Namer { given: Some(names), ..self.names }, ..self }
+    }
+
+    /// Scans everything outside the functions.
+    pub fn declarations(self) -> Declarations {
+        let triple = declared_triple(self.object);
+        let (tables, findings) = scan_declarations(
+            self.object,
+            ScannedWords::Binary,
+            self.names,
+            Some(self.setting(&triple)),
+        );
+        Declarations { triple, tables, findings }
+    }
+
+    /// Scans the functions at these indices of [`Object::functions`].
+    pub fn functions(self, declarations: &Declarations, indices: Range<usize>) -> Findings {
+        let setting = Some(self.setting(&declarations.triple));
+        scan_functions(self.object, &declarations.tables, indices, self.names, setting)
+    }
+
+    /// Judges the findings of all the functions, in their order, and runs the whole-module rules.
+    /// A place is the word of the operand at fault, or the first word of an instruction.
+    pub fn finish<'f>(
+        self,
+        declarations: &'f Declarations,
+        functions: impl IntoIterator<Item = &'f Findings>,
+    ) -> Vec<Diagnostic<u32>> {
+        let (object, triple) = (self.object, declarations.triple);
+        let graph = CallGraph::new(object);
+        let parts: Vec<_> = [&declarations.findings].into_iter().chain(functions).collect();
+        let analysis = Analysis::of_parts(&graph, ModuleOrigin::Binary, &parts);
+        let declared = Declared { triple, place_of: &|member| declaration_offset(object, member) };
+        let mut problems = analysis.check(Some(&declared), self.target);
+        if parts.iter().any(|it| it.has_gaps) {
+            // What was skipped may need anything.
+            problems.retain(|it| it.diagnostic.code != UNNEEDED);
+        }
+        for problem in problems.iter_mut().take(MAX_MOVED_TO_USE) {
+            let place = &mut problem.diagnostic.place;
+            if object.section_starts(Section::Globals).binary_search(place).is_ok() {
+                *place = first_use(object, *place, ModuleOrigin::Binary);
+            }
+        }
+        if !declarations.tables.has_broken_type {
+            problems.extend(module::check(&graph, &triple, self.target, self.names));
+        }
+        let mut diagnostics: Vec<_> = problems.into_iter().map(|it| it.diagnostic).collect();
+        diagnostics.sort_by_key(|diagnostic| diagnostic.place);
+        diagnostics
+    }
+
+    /// All three steps, on this thread.
+    pub fn check(self) -> Vec<Diagnostic<u32>> {
+        let declarations = self.declarations();
+        let functions = self.functions(&declarations, 0..self.object.functions().len());
+        self.finish(&declarations, [&functions])
+    }
+
+    fn setting(self, triple: &spvweld_spec::Triple) -> Setting<'a> {
+        Setting::new(When::of_memory_model(self.object.memory_model()), triple, self.target)
+    }
+}
+
+/// Moves each place from an operand to the first word of its instruction.
+pub fn at_instructions(object: &Object, found: Vec<Diagnostic<u32>>) -> Vec<Diagnostic<u32>> {
+    let places = found.iter().flat_map(|it| it.related.iter().map(|it| it.place).chain([it.place]));
+    let last = places.max().unwrap_or(0);
+    let all = Instructions::within(object.words(), HEADER_WORDS as u32..u32::MAX);
+    let starts: Vec<_> = all.map(|it| it.offset).take_while(|&start| start <= last).collect();
+    let start_of = |place: u32| {
+        let before = &starts[..starts.partition_point(|&start| start <= place)];
+        before.last().copied().unwrap_or(place)
+    };
+    found.into_iter().map(|it| it.map_places(start_of)).collect()
+}
