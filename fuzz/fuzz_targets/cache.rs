@@ -8,7 +8,7 @@ use spvweld_fuzz::Input;
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let db = Database::default();
     let contents = Contents::from_text(include_str!("../../examples/reduce.mlir"));
-    if let Some(Compiled { modules, .. }) = Compiled::from_bytes(bytes, &contents) {
+    if let Some(Compiled { modules, .. }) = spvweld::decode_entry(bytes, &contents) {
         // Nothing is known of these modules, so no output is asked for.
         let input =
             Input { file: File::new(&db, "input".into(), contents), has_errors: true, modules };

@@ -3,7 +3,7 @@
 #![no_main]
 
 use spvweld_db::link::OutputKind;
-use spvweld_db::text::format;
+use spvweld_edits::format;
 use spvweld_db::{Contents, Database, File, check};
 use spvweld_link::Form;
 

@@ -3,10 +3,11 @@
 use spvweld_diagnostics::Diagnostic;
 use spvweld_spec::Target;
 
-use crate::requirements::{binary_diagnostics, text_diagnostics};
-use crate::{Contents, Database, File, Location, text};
+use crate::requirements::{text_diagnostics, validate};
+use crate::target::TargetKey;
+use crate::{Contents, Database, Db, File, Location, text};
 
-/// [`check_against`] no target in particular.
+/// The diagnostics of `file` under SPIR-V's own rules, without those of a target.
 pub fn check(db: &Database, file: File) -> Vec<Diagnostic<Location>> {
     check_against(db, file, None)
 }
@@ -26,25 +27,50 @@ pub fn check_against(
             let found = check_text(db, file, target).into_iter();
             found.map(|it| it.map_places(|span| Location::text(file, span))).collect()
         }
-        Contents::Binary(object) => {
-            let found = binary_diagnostics(object, target).into_iter();
+        Contents::Binary(_) => {
+            let found = validate(db, file, TargetKey::of(db, target)).iter().cloned();
             found.map(|it| it.map_places(|position| Location { file, position })).collect()
+        }
+    }
+}
+
+/// Whether [`check`] finds no error in `file`.
+#[salsa::tracked(returns(copy))]
+pub fn is_sound(db: &dyn Db, file: File) -> bool {
+    match file.contents(db) {
+        Contents::Undecodable(_) => false,
+        Contents::Text(_) => {
+            let parts = parts_of(db, file).into_iter();
+            !parts.flat_map(|part| check_part(db, file, part, None)).any(|it| it.is_error())
+        }
+        Contents::Binary(_) => {
+            !validate(db, file, TargetKey::of(db, None)).iter().any(Diagnostic::is_error)
         }
     }
 }
 
 fn check_text(db: &Database, file: File, target: Option<&Target>) -> Vec<Diagnostic> {
     text::verify_all(db, file);
-    // `None` is the file as a whole.
-    let modules = text::modules(db, file).iter().copied().map(Some);
-    let parts: Vec<_> = [None].into_iter().chain(modules).collect();
-    let found = text::map_parts(db, file, &parts, |db, &part| {
-        let Some(module) = part else { return text::file_diagnostics(db, file) };
-        let mut found = text::unencodable(db, module);
-        found.extend(text_diagnostics(db, module, target));
-        found
-    });
+    let check = |db: &Database, &part: &_| check_part(db, file, part, target);
+    let found = text::map_parts(db, file, &parts_of(db, file), check);
     let mut found: Vec<_> = found.into_iter().flatten().collect();
     found.sort_by_key(|diagnostic| diagnostic.place);
+    found
+}
+
+/// The parts that can be checked side by side: the file as a whole (`None`), and each module.
+fn parts_of(db: &dyn Db, file: File) -> Vec<Option<text::DialectModule<'_>>> {
+    [None].into_iter().chain(text::modules(db, file).iter().copied().map(Some)).collect()
+}
+
+fn check_part(
+    db: &dyn Db,
+    file: File,
+    part: Option<text::DialectModule<'_>>,
+    target: Option<&Target>,
+) -> Vec<Diagnostic> {
+    let Some(module) = part else { return text::file_diagnostics(db, file) };
+    let mut found = text::unencodable(db, module);
+    found.extend(text_diagnostics(db, module, target));
     found
 }

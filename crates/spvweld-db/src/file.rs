@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use salsa::{Durability, Setter};
-use spvweld_binary::{Object, is_binary};
+use spvweld_binary::{Malformed, Object, is_binary};
 use spvweld_diagnostics::limits::MAX_INPUT_BYTES;
 use spvweld_diagnostics::{Diagnostic, codes};
 
@@ -89,7 +89,7 @@ impl Contents {
             return refusal;
         }
         if is_binary(&bytes) {
-            return Contents::binary(&bytes);
+            return Contents::binary(Object::from_bytes(&bytes));
         }
         match String::from_utf8(bytes) {
             Ok(text) => Contents::text(text),
@@ -97,7 +97,13 @@ impl Contents {
         }
     }
 
-    /// What stands for a file of `length` bytes if that is past the limit, so it need not be read.
+    /// A binary whose words, header included, are in memory already.
+    pub fn from_words(words: Vec<u32>) -> Contents {
+        Contents::too_large(size_of_val(&*words) as u64)
+            .unwrap_or_else(|| Contents::binary(Object::from_words(words)))
+    }
+
+    /// The error for a file of `length` bytes if that is past the limit, so it need not be read.
     pub fn too_large(length: u64) -> Option<Contents> {
         (length > MAX_INPUT_BYTES).then(|| {
             let limit = MAX_INPUT_BYTES >> 30;
@@ -115,8 +121,8 @@ impl Contents {
         Contents::Text(text.into())
     }
 
-    fn binary(bytes: &[u8]) -> Contents {
-        match Object::from_bytes(bytes) {
+    fn binary(indexed: Result<Object, Malformed>) -> Contents {
+        match indexed {
             Ok(object) => Contents::Binary(object.into()),
             Err(malformed) => Contents::Undecodable(malformed.map_places(Position::word).into()),
         }

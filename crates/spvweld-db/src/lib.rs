@@ -22,17 +22,18 @@ pub mod link;
 mod location;
 mod parallel;
 mod requirements;
+mod target;
 pub mod text;
 mod words;
 
 pub use binary_text::{
     BinaryIr, BinaryText, DecodedLocator, binary_ir, binary_text, kept_binary_text,
 };
-pub use check::{check, check_against};
-pub use database::{Database, Db};
+pub use check::{check, check_against, is_sound};
+pub use database::{Database, Db, Executions};
 pub use file::{Contents, File};
 pub use location::{Location, Position, SourceLine, WordPosition};
 pub use parallel::{WORKER_STACK_BYTES, parallel_map, start_workers};
-pub use requirements::{Requirements, apply_fixes, needs, requirements};
+pub use requirements::{Requirements, needs, requirements};
 pub use salsa::{CancellationToken, Cancelled};
 pub use words::WordLocator;

@@ -1,13 +1,13 @@
 //! What `fmt` would do to a file, as an edit.
 
-use spvweld_db::{Db, File, text};
+use spvweld_db::{Db, File};
 use spvweld_diagnostics::Edit;
 use spvweld_syntax::Difference;
 
 /// Replaces the lines from the first that changes to the last. Nothing, if the file is tidy.
 pub fn format(db: &dyn Db, file: File) -> Option<Edit> {
     let old: &str = file.text(db)?;
-    let new = text::format(old, false).text;
+    let new = spvweld_edits::format(old, false).text;
     if new == old {
         return None;
     }

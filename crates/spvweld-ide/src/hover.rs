@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use spvweld_db::Db;
-use spvweld_db::text::{Module, modules};
+use spvweld_db::text::{DialectModule, modules};
 use spvweld_diagnostics::Span;
 use spvweld_ir::OpRef;
 use spvweld_ir::attributes::{EnumDef, enums, text};
@@ -180,9 +180,9 @@ fn needs_around(found: &Found<'_>) -> Vec<(Span, Need)> {
     needs
 }
 
-fn module_around<'a>(found: &Found<'a>) -> Option<Module<'a>> {
+fn module_around<'a>(found: &Found<'a>) -> Option<DialectModule<'a>> {
     let (db, skeleton) = (found.source.db, found.source.skeleton());
-    let is_around = |module: &Module| {
+    let is_around = |module: &DialectModule| {
         skeleton.to_file(skeleton.extent(module.op(db).id)).touches(found.span.start)
     };
     modules(db, found.source.file).iter().copied().rfind(is_around)

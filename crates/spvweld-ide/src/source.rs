@@ -3,7 +3,7 @@
 //! The spans of a [`Part`] count from its own start. Everything that leaves this crate has gone
 //! through [`Part::to_file`].
 
-use spvweld_db::text::{self, Items, Parsed, Placed};
+use spvweld_db::text::{self, Items, Parsed, PlacedFunction};
 use spvweld_db::{Db, File};
 use spvweld_diagnostics::{Edit, Span};
 use spvweld_ir::parser::{self, Options, Parse};
@@ -37,7 +37,7 @@ impl<'a> Source<'a> {
         Some(Source { db, file, text: file.text(db)?, items: text::items(db, file) })
     }
 
-    pub(crate) fn functions(self) -> &'a [Placed<'a>] {
+    pub(crate) fn functions(self) -> &'a [PlacedFunction<'a>] {
         &self.items.functions
     }
 

@@ -6,10 +6,12 @@
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
+use spvweld_db::text::symbol_table;
 use spvweld_db::{Db, File};
 use spvweld_diagnostics::Span;
 use spvweld_ir::ops::{self, Traits, spirv};
 use spvweld_ir::parser::Target;
+use spvweld_ir::verifier::SymbolTable;
 use spvweld_ir::{Attribute, Attributes, BlockId, Body, Name, OpRef, OpState};
 use spvweld_syntax::{SyntaxKind, Token, lexer};
 
@@ -116,8 +118,7 @@ pub(crate) struct Symbols<'a> {
     pub(crate) source: Source<'a>,
     skeleton: Part<'a>,
     pub(crate) all: Vec<Symbol<'a>>,
-    /// The first of `all` with each name.
-    positions: FxHashMap<(BlockId, &'a str), usize>,
+    table: &'a SymbolTable,
     /// The first scope that has each name.
     first_scopes: OnceCell<FxHashMap<&'a str, BlockId>>,
     /// The placeholder of each function.
@@ -131,16 +132,14 @@ impl<'a> Symbols<'a> {
 
     pub(crate) fn new(source: Source<'a>) -> Symbols<'a> {
         let skeleton = source.skeleton();
-        let (all, positions, first_scopes, placeholders) = Default::default();
-        let mut symbols = Symbols { source, skeleton, all, positions, first_scopes, placeholders };
+        let (all, first_scopes, placeholders) = Default::default();
+        let table = symbol_table(source.db, source.file);
+        let mut symbols = Symbols { source, skeleton, all, table, first_scopes, placeholders };
         for op in skeleton.parse.body.walk() {
             if let OpState::Elided(function) = op.state {
                 symbols.placeholders.insert(function as usize, op);
             }
-            if let Some(symbol) = symbols.defined_by(op) {
-                symbols.positions.entry((op.parent, symbol.name)).or_insert(symbols.all.len());
-                symbols.all.push(symbol);
-            }
+            symbols.all.extend(symbols.defined_by(op));
         }
         symbols
     }
@@ -162,7 +161,7 @@ impl<'a> Symbols<'a> {
     }
 
     pub(crate) fn get(&self, scope: BlockId, name: &str) -> Option<Symbol<'a>> {
-        self.positions.get(&(scope, name)).map(|&position| self.all[position])
+        self.defined_by(self.skeleton.parse.body.op(self.table.get(scope, name)?))
     }
 
     /// The scope that a name is looked up in if it stands at `offset` of `part`.

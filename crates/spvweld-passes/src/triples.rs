@@ -41,7 +41,12 @@ pub fn declared_triple(module: OpRef<'_>) -> Option<Triple> {
 
 /// What `module` has to run on: both the `given` target and its `spirv.target_env`.
 pub fn module_target(module: OpRef<'_>, given: Option<&Target>) -> Target {
-    match (given, target_env(module).map(|environment| target_of(environment))) {
+    target_within(given, target_env(module).map(|environment| &**environment))
+}
+
+/// The target that takes only what both the `given` target and the `environment` take.
+pub fn target_within(given: Option<&Target>, environment: Option<&TargetEnv>) -> Target {
+    match (given, environment.map(target_of)) {
         (Some(given), Some(own)) => given.and(&own),
         (Some(given), None) => given.clone(),
         (None, own) => own.unwrap_or_else(Target::universal),

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use spvweld_db::{Contents, Database, File, Location, Position, apply_fixes, check_against};
+use spvweld_db::{Contents, Database, File, Location, Position, check_against};
 use spvweld_diagnostics::{Diagnostic, Edit, Fix};
+use spvweld_edits::apply_fixes;
 
 use crate::files::is_stream;
 use crate::parts::Part;

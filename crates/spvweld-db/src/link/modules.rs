@@ -55,7 +55,7 @@ fn objects_where(
         return outlines(db, file).to_vec();
     }
     text::verify_all(db, file);
-    let whole = |db: &Database, &module: &text::Module<'_>| {
+    let whole = |db: &Database, &module: &text::DialectModule<'_>| {
         let encoding = text::object(db, module, target);
         match encoding.object.clone().filter(|_| is_usable(encoding)) {
             Some(object) => LinkModule {
@@ -86,7 +86,7 @@ pub fn outlines(db: &dyn Db, file: File) -> Vec<LinkModule> {
     }
 }
 
-fn outline(db: &dyn Db, module: text::Module<'_>) -> LinkModule {
+fn outline(db: &dyn Db, module: text::DialectModule<'_>) -> LinkModule {
     let encoding = text::outline(db, module);
     let empty = || {
         let models = ["addressing_model", "memory_model"].map(|name| module.op(db).enumerant(name));

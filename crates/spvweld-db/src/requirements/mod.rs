@@ -3,16 +3,15 @@
 //! A binary goes to the requirements rule as it is. A text module goes as its outline and the
 //! findings of its functions, so an edit scans one function again.
 
-mod fixes;
 mod of_text;
 
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_spec::{Target, Triple};
 use spvweld_validate::{Analysis, CallGraph, ModuleOrigin, Need, Requirement, first_use};
 
-pub use self::fixes::apply_fixes;
-use self::of_text::TextModule;
+use self::of_text::AnalyzedModule;
 pub(crate) use self::of_text::{deduction, text_diagnostics};
+use crate::target::{TargetKey, closure};
 use crate::text::{self, modules};
 use crate::words::WordLocator;
 use crate::{Contents, Database, Db, File, Location, Position};
@@ -28,19 +27,39 @@ pub struct Requirements {
 
 /// The least triple of each module of `file`, chosen from what the target has where it can be.
 pub fn requirements(db: &Database, file: File, target: Option<&Target>) -> Vec<Requirements> {
-    if let Contents::Binary(object) = file.contents(db) {
-        let analysis = Analysis::new(&CallGraph::new(object), ModuleOrigin::Binary);
-        let target = target.cloned().unwrap_or_else(Target::universal);
-        let mut locator = WordLocator::new(object);
-        let position = |word| locator.position(first_use(object, word, ModuleOrigin::Binary));
-        return vec![summarize(&analysis, &target, Location::whole(file), position)];
-    }
     text::verify_all(db, file);
-    let modules = modules(db, file).iter().filter_map(|&it| TextModule::new(db, it, target));
-    let summarize = |it: TextModule<'_>| {
-        summarize(&it.analysis, &it.target, Location::text(file, it.span()), Position::Text)
-    };
-    modules.map(summarize).collect()
+    deduce::requirements(db, file, TargetKey::of(db, target)).clone()
+}
+
+/// Holds the query, which has the name of the public function that prepares for it.
+mod deduce {
+    use super::*;
+
+    #[salsa::tracked]
+    pub(super) fn requirements<'db>(
+        db: &'db dyn Db,
+        file: File,
+        target: TargetKey<'db>,
+    ) -> Vec<Requirements> {
+        if let Contents::Binary(object) = file.contents(db) {
+            let analysis = Analysis::new(&CallGraph::new(object), ModuleOrigin::Binary);
+            let mut locator = WordLocator::new(object);
+            let position = |word| locator.position(first_use(object, word, ModuleOrigin::Binary));
+            return vec![summarize(
+                &analysis,
+                closure(db, target),
+                Location::whole(file),
+                position,
+            )];
+        }
+        let target = target.given(db);
+        let modules =
+            modules(db, file).iter().filter_map(|&it| AnalyzedModule::new(db, it, target));
+        let summarize = |it: AnalyzedModule<'_>| {
+            summarize(&it.analysis, it.target, Location::text(file, it.span()), Position::Text)
+        };
+        modules.map(summarize).collect()
+    }
 }
 
 fn summarize<P: Copy>(
@@ -60,7 +79,7 @@ fn summarize<P: Copy>(
 
 /// Every need of a text module, met or not, at the first op that has it outside the module's
 /// functions and within each.
-pub fn needs<'db>(db: &'db dyn Db, module: text::Module<'db>) -> Vec<(Span, Need)> {
+pub fn needs<'db>(db: &'db dyn Db, module: text::DialectModule<'db>) -> Vec<(Span, Need)> {
     let file = module.file(db);
     let outside = of_text::outline_analysis(db, module).iter().flat_map(|it| it.analysis.needs());
     let mut needs: Vec<_> =
@@ -72,14 +91,15 @@ pub fn needs<'db>(db: &'db dyn Db, module: text::Module<'db>) -> Vec<(Span, Need
     needs
 }
 
-pub(crate) fn binary_diagnostics(
-    object: &spvweld_binary::Object,
-    target: Option<&Target>,
+/// Every rule on the words of a binary. It finds nothing in any other file.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn validate<'db>(
+    db: &'db dyn Db,
+    file: File,
+    target: TargetKey<'db>,
 ) -> Vec<Diagnostic<Position>> {
-    let found = match target {
-        Some(target) => spvweld_validate::check_binary(object, target),
-        None => spvweld_validate::check_binary(object, &Target::universal()),
-    };
+    let Contents::Binary(object) = file.contents(db) else { return Vec::new() };
+    let found = spvweld_validate::check_binary(object, closure(db, target));
     let mut locator = WordLocator::new(object);
     found.into_iter().map(|it| it.map_places(|word| locator.position(word))).collect()
 }

@@ -4,22 +4,24 @@ use rustc_hash::FxHashSet;
 use spvweld_binary::Id;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_ir::attributes::Vce;
+use spvweld_edits::Fixer;
+use spvweld_ir::attributes::{TargetEnv, Vce};
 use spvweld_ir::{OpState, extension};
-use spvweld_passes::triples::{declared_triple, module_target, vce_of};
+use spvweld_passes::rewrite::target_env;
+use spvweld_passes::triples::{declared_triple, vce_of};
 use spvweld_spec::{Target, Triple};
 use spvweld_validate::{
     Analysis, CallGraph, Declared, ModuleOrigin, Problem, Remedy, Stages, check_module,
     interface_growth,
 };
 
-use super::fixes::Fixer;
 use crate::Db;
+use crate::target::{TargetKey, closure};
 use crate::text::{
-    Encoding, Module, Place, inline_functions, items, locate, outline, skeleton, verify,
+    DialectModule, Encoding, Place, inline_functions, items, locate, outline, skeleton, verify,
 };
 
-/// What can be said of a module without its function items. Most edits leave it as it is.
+/// The needs and faults of a module outside its function items. Most edits leave them equal.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct OutlineAnalysis {
     pub(super) analysis: Analysis<Place>,
@@ -31,7 +33,7 @@ pub(super) struct OutlineAnalysis {
 #[salsa::tracked]
 pub(super) fn outline_analysis<'db>(
     db: &'db dyn Db,
-    module: Module<'db>,
+    module: DialectModule<'db>,
 ) -> Option<OutlineAnalysis> {
     let (outline, skeleton) = (outline(db, module), skeleton(db, module.file(db)));
     let graph = CallGraph::new(outline.object.as_ref()?);
@@ -51,20 +53,20 @@ pub(super) fn outline_analysis<'db>(
     Some(OutlineAnalysis { analysis, functions, is_complete })
 }
 
-fn input_of(db: &dyn Db, module: Module<'_>) -> ModuleOrigin {
+fn input_of(db: &dyn Db, module: DialectModule<'_>) -> ModuleOrigin {
     match module.op(db).attribute(extension::DECODED) {
         Some(_) => ModuleOrigin::DecodedText,
         None => ModuleOrigin::Text,
     }
 }
 
-fn place_at(db: &dyn Db, module: Module<'_>, outline: &Encoding, word: u32) -> Place {
+fn place_at(db: &dyn Db, module: DialectModule<'_>, outline: &Encoding, word: u32) -> Place {
     outline.origins.at(word).unwrap_or_else(|| Place::Skeleton(module.op(db).span))
 }
 
-/// What a module is judged by.
+/// The triple and the target by which a module is judged.
 #[salsa::interned(debug)]
-struct Standard<'db> {
+struct JudgedBy<'db> {
     triple: Triple,
     /// Interfaces grow by themselves for a deduced version.
     is_deduced: bool,
@@ -74,8 +76,8 @@ struct Standard<'db> {
 #[salsa::tracked(returns(deref))]
 fn module_rules<'db>(
     db: &'db dyn Db,
-    module: Module<'db>,
-    standard: Standard<'db>,
+    module: DialectModule<'db>,
+    standard: JudgedBy<'db>,
 ) -> Vec<Problem<Place>> {
     let outline = outline(db, module);
     let Some(object) = &outline.object else { return Vec::new() };
@@ -101,21 +103,21 @@ fn module_rules<'db>(
 }
 
 /// A module with the findings of all its functions, at spans of the file.
-pub(super) struct TextModule<'db> {
+pub(super) struct AnalyzedModule<'db> {
     db: &'db dyn Db,
-    module: Module<'db>,
+    module: DialectModule<'db>,
     pub(super) analysis: Analysis<Span>,
-    pub(super) target: Target,
+    pub(super) target: &'db Target,
     /// Whether the rule has seen every op.
     is_complete: bool,
 }
 
-impl<'db> TextModule<'db> {
+impl<'db> AnalyzedModule<'db> {
     pub(super) fn new(
         db: &'db dyn Db,
-        module: Module<'db>,
+        module: DialectModule<'db>,
         given: Option<&Target>,
-    ) -> Option<TextModule<'db>> {
+    ) -> Option<AnalyzedModule<'db>> {
         let (file, outline) = (module.file(db), outline_analysis(db, module).as_ref()?);
         let mut analysis = outline.analysis.clone().map_places(|place| locate(db, file, place));
         let (mut is_complete, functions) = (outline.is_complete, &items(db, file).functions);
@@ -125,11 +127,12 @@ impl<'db> TextModule<'db> {
             analysis.add(&code.findings, stages, |span| span.shifted(placed.span.start));
             is_complete &= code.fragment.is_complete;
         }
-        Some(TextModule {
+        let environment = target_env(module.op(db)).map(|it| TargetEnv::clone(it));
+        Some(AnalyzedModule {
             db,
             module,
             analysis,
-            target: module_target(module.op(db), given),
+            target: closure(db, TargetKey::new(db, given.cloned(), environment)),
             is_complete,
         })
     }
@@ -148,15 +151,15 @@ impl<'db> TextModule<'db> {
         let fixer = text.map(|text| Fixer::new(text, self.span(), written, symbols));
         let place_of = |member| fixer.as_ref().map_or(self.span(), |it| it.span_of(member));
         let declared = written.map(|triple| Declared { triple, place_of: &place_of });
-        let mut problems = self.analysis.check(declared.as_ref(), &self.target);
+        let mut problems = self.analysis.check(declared.as_ref(), self.target);
         problems.retain(|it| self.is_complete || it.diagnostic.code != codes::UNNEEDED);
         if self.module.op(db).state == spvweld_ir::OpState::Broken {
             // The module needs `Linkage` if it has no entry point, but one may not have been read.
             problems.retain(|it| it.diagnostic.place.start != self.span().start);
         }
 
-        let triple = written.unwrap_or_else(|| self.analysis.deduce(&self.target));
-        let standard = Standard::new(db, triple, written.is_none(), &self.target);
+        let triple = written.unwrap_or_else(|| self.analysis.deduce(self.target));
+        let standard = JudgedBy::new(db, triple, written.is_none(), self.target);
         problems.extend(module_rules(db, self.module, standard).iter().map(|problem| Problem {
             diagnostic: problem.diagnostic.clone().map_places(|place| locate(db, file, place)),
             remedies: problem.remedies.clone(),
@@ -171,10 +174,10 @@ impl<'db> TextModule<'db> {
 /// The `target/*` diagnostics of a text module.
 pub(crate) fn text_diagnostics<'db>(
     db: &'db dyn Db,
-    module: Module<'db>,
+    module: DialectModule<'db>,
     target: Option<&Target>,
 ) -> impl Iterator<Item = Diagnostic> + use<'db> {
-    TextModule::new(db, module, target).into_iter().flat_map(|module| module.diagnostics())
+    AnalyzedModule::new(db, module, target).into_iter().flat_map(|module| module.diagnostics())
 }
 
 /// What a module without `requires` is given when it is written as a binary.
@@ -187,14 +190,14 @@ pub(crate) struct Deduction {
 
 pub(crate) fn deduction<'db>(
     db: &'db dyn Db,
-    module: Module<'db>,
+    module: DialectModule<'db>,
     target: Option<&Target>,
 ) -> Option<Deduction> {
     if declared_triple(module.op(db)).is_some() {
         return None;
     }
-    let whole = TextModule::new(db, module, target)?;
-    let triple = whole.analysis.deduce(&whole.target);
+    let whole = AnalyzedModule::new(db, module, target)?;
+    let triple = whole.analysis.deduce(whole.target);
     let graph = CallGraph::new(outline(db, module).object.as_ref()?);
     Some(Deduction { vce: vce_of(&triple), growth: interface_growth(&graph, triple.version) })
 }

@@ -8,18 +8,19 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
 use spvweld_encode::{Bodies, Origins, Source, Symbol, assemble};
 use spvweld_ir::ops::spirv;
-use spvweld_ir::verifier::{self, Place};
+use spvweld_ir::verifier::{self, Place, SymbolTable};
 use spvweld_ir::{OpId, OpRef, OpState};
 use spvweld_passes::triples::declared_triple;
 use spvweld_spec::Target;
 
-use super::{Code, Placed, items, skeleton, summaries, verify};
+use super::{FunctionCode, PlacedFunction, items, skeleton, summaries, verify};
+use crate::target::TargetKey;
 use crate::{Db, File};
 
 /// A `spirv.module`, however deep in other ops. It is the same module as long as it has the same
 /// number of others before it.
 #[salsa::tracked(debug)]
-pub struct Module<'db> {
+pub struct DialectModule<'db> {
     #[returns(copy)]
     pub file: File,
     #[tracked]
@@ -28,16 +29,16 @@ pub struct Module<'db> {
 }
 
 #[salsa::tracked(returns(deref))]
-pub fn modules<'db>(db: &'db dyn Db, file: File) -> Vec<Module<'db>> {
+pub fn modules<'db>(db: &'db dyn Db, file: File) -> Vec<DialectModule<'db>> {
     skeleton(db, file)
         .body
         .walk()
         .filter(|op| op.is(&spirv::MODULE))
-        .map(|op| Module::new(db, file, op.id))
+        .map(|op| DialectModule::new(db, file, op.id))
         .collect()
 }
 
-impl<'db> Module<'db> {
+impl<'db> DialectModule<'db> {
     /// Its op in the file's skeleton.
     pub fn op(self, db: &'db dyn Db) -> OpRef<'db> {
         skeleton(db, self.file(db)).body.op(self.id(db))
@@ -49,7 +50,7 @@ impl<'db> Module<'db> {
     }
 
     /// Its functions that are items.
-    pub fn functions(self, db: &'db dyn Db) -> impl Iterator<Item = Placed<'db>> {
+    pub fn functions(self, db: &'db dyn Db) -> impl Iterator<Item = PlacedFunction<'db>> {
         let functions = &items(db, self.file(db)).functions;
         self.op(db).children().filter_map(|op| match op.state {
             OpState::Elided(function) => Some(functions[function as usize]),
@@ -61,22 +62,25 @@ impl<'db> Module<'db> {
 /// The module's functions that have stayed in the skeleton, as those in generic form do.
 pub(crate) fn inline_functions<'db>(
     db: &'db dyn Db,
-    module: Module<'db>,
-) -> &'db BTreeMap<OpId, Code> {
+    module: DialectModule<'db>,
+) -> &'db BTreeMap<OpId, FunctionCode> {
     let given = module.file(db).given_ir(db);
     given.map_or_else(|| encode_inline_functions(db, module), |ir| &ir.code[&module.id(db)])
 }
 
 #[salsa::tracked]
-fn encode_inline_functions<'db>(db: &'db dyn Db, module: Module<'db>) -> BTreeMap<OpId, Code> {
+fn encode_inline_functions<'db>(
+    db: &'db dyn Db,
+    module: DialectModule<'db>,
+) -> BTreeMap<OpId, FunctionCode> {
     let rejected = &skeleton(db, module.file(db)).rejected;
-    let functions = module.op(db).children().filter(Code::is_due);
-    functions.map(|function| (function.id, Code::of(function, rejected, false))).collect()
+    let functions = module.op(db).children().filter(FunctionCode::is_due);
+    functions.map(|function| (function.id, FunctionCode::of(function, rejected, false))).collect()
 }
 
-/// The errors between the symbols of the file's modules and their uses.
-#[salsa::tracked(returns(deref))]
-pub fn symbols(db: &dyn Db, file: File) -> Vec<Diagnostic<Place>> {
+/// The symbols of each of the file's modules by name, and the errors between them and their uses.
+#[salsa::tracked]
+pub fn symbol_table(db: &dyn Db, file: File) -> SymbolTable {
     let skeleton = skeleton(db, file);
     let summaries: Vec<_> = summaries(db, file).iter().map(|summary| &**summary).collect();
     verifier::check_scopes(&skeleton.body, &skeleton.uses, &summaries)
@@ -88,7 +92,7 @@ pub struct Encoding {
     /// `None` if errors leave too little of the module to be read.
     pub object: Option<Arc<Object>>,
     pub origins: Origins<Place>,
-    /// In text order. Each has the id after its index.
+    /// The symbols in the order of the text. The id of each is its index plus one.
     pub symbols: Vec<Symbol>,
     pub diagnostics: Vec<Diagnostic<Place>>,
     /// Whether nothing was left out.
@@ -97,41 +101,35 @@ pub struct Encoding {
 
 /// The module with a stub for each function, which only mentions what the function uses.
 #[salsa::tracked]
-pub fn outline<'db>(db: &'db dyn Db, module: Module<'db>) -> Encoding {
+pub fn outline<'db>(db: &'db dyn Db, module: DialectModule<'db>) -> Encoding {
     encode(db, module, Bodies::Stubs, None)
 }
 
 /// The module as a binary, with what `target` has if the triple is left to be deduced. Its
 /// diagnostics include those of the outline.
-pub fn object<'db>(db: &'db dyn Db, module: Module<'db>, target: Option<&Target>) -> &'db Encoding {
+pub fn object<'db>(
+    db: &'db dyn Db,
+    module: DialectModule<'db>,
+    target: Option<&Target>,
+) -> &'db Encoding {
     let target = target.filter(|_| module.deduces_triple(db));
-    assembled(db, module, target.map(|it| DeductionTarget::new(db, it)))
-}
-
-/// A target as the key of a query.
-#[salsa::interned(debug)]
-struct DeductionTarget<'db> {
-    target: Target,
+    assembled(db, module, TargetKey::of(db, target))
 }
 
 #[salsa::tracked]
-fn assembled<'db>(
-    db: &'db dyn Db,
-    module: Module<'db>,
-    target: Option<DeductionTarget<'db>>,
-) -> Encoding {
+fn assembled<'db>(db: &'db dyn Db, module: DialectModule<'db>, target: TargetKey<'db>) -> Encoding {
     let functions = &items(db, module.file(db)).functions;
     let inline = inline_functions(db, module);
     let fragment = |function: OpRef<'_>| match function.state {
         OpState::Elided(number) => &verify(db, functions[number as usize].item).code.fragment,
         _ => &inline[&function.id].fragment,
     };
-    encode(db, module, Bodies::Code(&fragment), target.map(|it| it.target(db)))
+    encode(db, module, Bodies::Code(&fragment), target.given(db))
 }
 
 fn encode<'db>(
     db: &'db dyn Db,
-    module: Module<'db>,
+    module: DialectModule<'db>,
     bodies: Bodies<'_>,
     target: Option<&Target>,
 ) -> Encoding {

@@ -26,12 +26,12 @@ pub struct Verified {
     pub name: Span,
     pub uses: Vec<Span>,
     /// Empty and incomplete unless this is a `spirv.func`.
-    pub code: Code,
+    pub code: FunctionCode,
 }
 
 /// A function as words, and what the requirements rule says of them.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Code {
+pub struct FunctionCode {
     pub fragment: Fragment,
     /// What its ops need and break.
     pub findings: Findings<Span>,
@@ -39,14 +39,14 @@ pub struct Code {
     pub unencodable: Vec<Diagnostic>,
 }
 
-impl Code {
+impl FunctionCode {
     /// Whether `op` is a function with a body to encode.
     pub(super) fn is_due(op: &OpRef<'_>) -> bool {
         op.is(&spirv::FUNC) && op.blocks().next().is_some()
     }
 
     /// `rejected` are the ops to leave out. With `has_errors`, others may be missing too.
-    pub(super) fn of(function: OpRef<'_>, rejected: &[OpId], has_errors: bool) -> Code {
+    pub(super) fn of(function: OpRef<'_>, rejected: &[OpId], has_errors: bool) -> FunctionCode {
         let EncodedFunction { mut fragment, words, origins, diagnostics } =
             encode_function(function, rejected);
         fragment.is_complete &= !has_errors;
@@ -55,7 +55,7 @@ impl Code {
         if !fragment.is_complete {
             findings.allow_gaps();
         }
-        Code { fragment, findings, unencodable: diagnostics }
+        FunctionCode { fragment, findings, unencodable: diagnostics }
     }
 }
 
@@ -78,7 +78,7 @@ pub fn verify<'db>(db: &'db dyn Db, item: Item<'db>) -> Verified {
     verified.name = function.symbol_name().map_or(function.span, |name| function.symbol_span(name));
     if function.is(&spirv::FUNC) {
         let has_errors = verified.diagnostics.iter().any(Diagnostic::is_error);
-        verified.code = Code::of(function, &verification.rejected, has_errors);
+        verified.code = FunctionCode::of(function, &verification.rejected, has_errors);
     }
     verified
 }

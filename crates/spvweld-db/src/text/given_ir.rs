@@ -8,14 +8,14 @@ use rayon::prelude::*;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Body, OpId, OpRef};
 
-use super::{Code, Skeleton};
+use super::{FunctionCode, Skeleton};
 use crate::{Contents, Database, File};
 
 #[derive(Debug)]
 pub struct GivenIr {
     pub(crate) skeleton: Skeleton,
     /// The code of each function that has a body, by its module and then by itself.
-    pub(crate) code: BTreeMap<OpId, BTreeMap<OpId, Code>>,
+    pub(crate) code: BTreeMap<OpId, BTreeMap<OpId, FunctionCode>>,
 }
 
 impl File {
@@ -24,9 +24,13 @@ impl File {
     /// [`crate::DecodedLocator`] has to translate if `source` is a binary, and have no fixes.
     pub fn of_ir(db: &Database, source: File, body: Body) -> File {
         let encode = |module: OpRef<'_>| {
-            let functions = module.children().filter(Code::is_due).map(|function| function.id);
+            let functions =
+                module.children().filter(FunctionCode::is_due).map(|function| function.id);
             let functions = Vec::from_iter(functions).into_par_iter();
-            (module.id, functions.map(|id| (id, Code::of(body.op(id), &[], false))).collect())
+            (
+                module.id,
+                functions.map(|id| (id, FunctionCode::of(body.op(id), &[], false))).collect(),
+            )
         };
         let code = body.walk().filter(|op| op.is(&spirv::MODULE)).map(encode).collect();
         let skeleton = Skeleton { body, diagnostics: vec![], rejected: vec![], uses: vec![] };

@@ -1,16 +1,15 @@
 //! The queries on MLIR text.
 //!
 //! ```text
-//! items ─┬─ each function ─ verify ─┬─ summaries ─┬─ symbols
-//!        │                          │             └─ outline ─ whole-module rules, resolve
-//!        └─ skeleton ───────────────┴─ fragments ─── object ── combine
+//! items ─┬─ each function ─ verify ─┬─ summaries ─┬─ symbol_table
+//!        │                          │             └─ outline ─ whole-module rules, conflicts
+//!        └─ skeleton ───────────────┴─ fragments ─── object ── link
 //! ```
 //!
 //! Only [`items`] knows where anything is in the file. Every other answer holds offsets within an
 //! item, or a [`Place`], so an edit leaves those of all other items valid.
 
 mod assembly;
-mod format;
 mod functions;
 mod given_ir;
 mod split;
@@ -24,14 +23,13 @@ pub use spvweld_ir::verifier::Place;
 
 use crate::{Database, Db, File, parallel_map};
 pub(crate) use assembly::inline_functions;
-pub use assembly::{Encoding, Module, modules, object, outline, symbols};
-pub use format::{Formatted, format};
-pub use functions::{Code, Verified, summaries, verify};
+pub use assembly::{DialectModule, Encoding, modules, object, outline, symbol_table};
+pub use functions::{FunctionCode, Verified, summaries, verify};
 pub(crate) use given_ir::GivenIr;
-pub use split::{Item, Items, Placed, Role, Skeleton, Slot, items, skeleton};
+pub use split::{Item, ItemRole, ItemSlot, Items, PlacedFunction, Skeleton, items, skeleton};
 pub use trees::{Parsed, parse};
 
-/// Where `place` is in the file now.
+/// The span that `place` has in the current text of the file.
 pub fn locate(db: &dyn Db, file: File, place: Place) -> Span {
     let items = items(db, file);
     let within = |function: u32, span: &dyn Fn(&Verified) -> Span| {
@@ -47,7 +45,7 @@ pub fn locate(db: &dyn Db, file: File, place: Place) -> Span {
     }
 }
 
-/// What MLIR itself would reject in `file`.
+/// The diagnostics of `file` that mlir-opt would give too.
 pub(crate) fn file_diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let is_empty = match file.given_ir(db) {
         Some(ir) => ir.skeleton.body.walk().next().is_none(),
@@ -56,7 +54,7 @@ pub(crate) fn file_diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     if is_empty {
         return vec![Diagnostic::new(EMPTY_FILE, Span::at(0), "the file is empty")];
     }
-    let outside = skeleton(db, file).diagnostics.iter().chain(symbols(db, file));
+    let outside = skeleton(db, file).diagnostics.iter().chain(&symbol_table(db, file).diagnostics);
     let mut found: Vec<_> = outside.map(|it| in_file(db, file, it)).collect();
     for &placed in &items(db, file).functions {
         found.extend(verify(db, placed.item).diagnostics.iter().map(|it| placed.in_file(it)));
@@ -64,8 +62,8 @@ pub(crate) fn file_diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     found
 }
 
-/// What has no binary form in `module`. Nothing outside a module is ever written as a binary.
-pub(crate) fn unencodable<'db>(db: &'db dyn Db, module: Module<'db>) -> Vec<Diagnostic> {
+/// The errors for the parts of `module` that have no binary form. Nothing outside a module is ever written as a binary.
+pub(crate) fn unencodable<'db>(db: &'db dyn Db, module: DialectModule<'db>) -> Vec<Diagnostic> {
     let file = module.file(db);
     let mut found: Vec<_> =
         outline(db, module).diagnostics.iter().map(|it| in_file(db, file, it)).collect();
@@ -81,7 +79,7 @@ fn in_file(db: &dyn Db, file: File, found: &Diagnostic<Place>) -> Diagnostic {
     found.clone().map_places(|place| locate(db, file, place))
 }
 
-impl Placed<'_> {
+impl PlacedFunction<'_> {
     fn in_file(self, found: &Diagnostic) -> Diagnostic {
         found.clone().map_places(|span| span.shifted(self.span.start))
     }

@@ -8,7 +8,7 @@ use spvweld_syntax::{Items as Split, SkeletonMap, split_items, unsplit_items};
 
 use crate::{Db, File};
 
-/// The size from which an item of an edited file has a [`Slot`].
+/// The size from which an item of an edited file has a [`ItemSlot`].
 const LARGE_BYTES: usize = 32 << 10;
 
 /// A function or a skeleton. Its identity is its text, so it stays the same item wherever it
@@ -18,22 +18,22 @@ pub struct Item<'db> {
     /// Empty if it has a slot.
     #[returns(deref)]
     own_text: String,
-    role: Role,
+    role: ItemRole,
     #[returns(copy)]
-    slot: Option<Slot>,
+    slot: Option<ItemSlot>,
 }
 
 /// The identity of a large item in a file that is being edited. Each version of it then replaces
 /// the last, where salsa would keep dozens of interned ones with all that was computed from them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
-pub enum Slot {
+pub enum ItemSlot {
     Skeleton(File),
     /// With the number of large functions before it.
     Function(File, usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
-pub enum Role {
+pub enum ItemRole {
     /// The holes of one that has a slot are with its text.
     Skeleton { holes: Vec<u32> },
     /// With the file whose aliases it sees, if that has any.
@@ -46,11 +46,11 @@ pub struct Items<'db> {
     /// Between offsets in the skeleton and in the file.
     pub map: SkeletonMap,
     /// In the order of the text, which is how the skeleton numbers them.
-    pub functions: Vec<Placed<'db>>,
+    pub functions: Vec<PlacedFunction<'db>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, salsa::SalsaValue)]
-pub struct Placed<'db> {
+pub struct PlacedFunction<'db> {
     pub item: Item<'db>,
     pub span: Span,
 }
@@ -65,7 +65,12 @@ pub fn items<'db>(db: &'db dyn Db, file: File) -> Items<'db> {
     let (text, was_edited) = (text_of(db, file), file.was_edited(db));
     let split = if was_edited { kept_split(db, file) } else { &split_items(text) };
     let skeleton = match was_edited && split.skeleton.len() >= LARGE_BYTES {
-        true => Item::new(db, "", Role::Skeleton { holes: Vec::new() }, Some(Slot::Skeleton(file))),
+        true => Item::new(
+            db,
+            "",
+            ItemRole::Skeleton { holes: Vec::new() },
+            Some(ItemSlot::Skeleton(file)),
+        ),
         false => skeleton_by_text(db, split),
     };
     let aliases = &verify_skeleton(db, skeleton).body.aliases;
@@ -74,13 +79,13 @@ pub fn items<'db>(db: &'db dyn Db, file: File) -> Items<'db> {
         let whole = unsplit_items(text);
         return Items { skeleton: skeleton_by_text(db, &whole), map: whole.map, functions: vec![] };
     }
-    let role = Role::Function { aliases: aliases.iter().next().map(|_| file) };
+    let role = ItemRole::Function { aliases: aliases.iter().next().map(|_| file) };
     let mut large_functions = 0..;
     let place = |&span: &Span| {
         let number = (was_edited && is_large(&span)).then(|| large_functions.next()).flatten();
         let own_text = if number.is_some() { "" } else { &text[span.range()] };
-        let slot = number.map(|number| Slot::Function(file, number));
-        Placed { item: Item::new(db, own_text, &role, slot), span }
+        let slot = number.map(|number| ItemSlot::Function(file, number));
+        PlacedFunction { item: Item::new(db, own_text, &role, slot), span }
     };
     let functions = split.functions.iter().map(place).collect();
     Items { skeleton, map: split.map.clone(), functions }
@@ -95,7 +100,7 @@ fn is_large(function: &Span) -> bool {
 }
 
 fn skeleton_by_text<'db>(db: &'db dyn Db, split: &Split) -> Item<'db> {
-    Item::new(db, &*split.skeleton, Role::Skeleton { holes: split.holes.clone() }, None)
+    Item::new(db, &*split.skeleton, ItemRole::Skeleton { holes: split.holes.clone() }, None)
 }
 
 #[salsa::tracked]
@@ -113,11 +118,11 @@ struct SlotContents {
 #[salsa::tracked]
 fn slot_contents<'db>(db: &'db dyn Db, item: Item<'db>) -> SlotContents {
     match item.slot(db) {
-        Some(Slot::Skeleton(file)) => {
+        Some(ItemSlot::Skeleton(file)) => {
             let Split { skeleton, holes, .. } = kept_split(db, file);
             SlotContents { text: skeleton.clone(), holes: holes.clone() }
         }
-        Some(Slot::Function(file, number)) => {
+        Some(ItemSlot::Function(file, number)) => {
             let span = kept_split(db, file).functions.iter().copied().filter(is_large).nth(number);
             let text = &text_of(db, file)[span.unwrap_or_default().range()];
             SlotContents { text: text.to_owned(), holes: Vec::new() }
@@ -137,11 +142,11 @@ impl<'db> Item<'db> {
     /// What the parser has to know to read the item.
     pub(super) fn options(self, db: &'db dyn Db) -> Options<'db> {
         match self.role(db) {
-            Role::Skeleton { holes } => {
+            ItemRole::Skeleton { holes } => {
                 let holes = self.slot(db).map_or(holes, |_| &slot_contents(db, self).holes);
                 Options { holes, ..Options::default() }
             }
-            Role::Function { aliases: file } => {
+            ItemRole::Function { aliases: file } => {
                 Options { file_aliases: file.map(|file| aliases(db, file)), ..Options::default() }
             }
         }
@@ -149,8 +154,8 @@ impl<'db> Item<'db> {
 
     pub(super) fn unit(self, db: &dyn Db) -> Unit {
         match self.role(db) {
-            Role::Skeleton { .. } => Unit::File,
-            Role::Function { .. } => Unit::Function,
+            ItemRole::Skeleton { .. } => Unit::File,
+            ItemRole::Function { .. } => Unit::Function,
         }
     }
 }

@@ -23,14 +23,14 @@ spirv.module Logical GLSL450 requires #spirv.vce<v1.3, [Shader], []> {
 "#;
 
 struct Edited {
-    executed: Vec<String>,
+    executed: crate::Executions,
     /// The code and the text of each diagnostic.
     found: Vec<(&'static str, String)>,
 }
 
 impl Edited {
     fn count(&self, query: &str) -> usize {
-        self.executed.iter().filter(|name| *name == query).count()
+        self.executed.count(query)
     }
 }
 
@@ -61,7 +61,7 @@ fn an_edit_in_a_function_redoes_only_that_function() {
     let edited = edit("%x, %x", "%x, %y");
     assert_eq!(edited.found, [("verify/undefined", "%y".into())]);
     assert_eq!([edited.count("parse"), edited.count("verify")], [1, 1]);
-    for query in ["verify_skeleton", "symbols", "outline"] {
+    for query in ["verify_skeleton", "symbol_table", "outline"] {
         assert_eq!(edited.count(query), 0, "{query}");
     }
 }
@@ -72,7 +72,7 @@ fn lines_above_a_function_verify_nothing() {
         let edited = edit(above, &format!("// A note.\n\n{above}"));
         assert_eq!(edited.found, []);
         assert_eq!(edited.count("items"), 1);
-        for query in ["parse", "verify", "verify_skeleton", "symbols", "outline"] {
+        for query in ["parse", "verify", "verify_skeleton", "symbol_table", "outline"] {
             assert_eq!(edited.count(query), 0, "{query}");
         }
     }
@@ -139,7 +139,7 @@ fn each_version_of_a_large_function_or_skeleton_replaces_the_last() {
         let found: Vec<_> = check(&db, file).iter().map(|it| it.code.name()).collect();
         let items = items(&db, file);
         let ids = [items.skeleton.as_id(), items.functions[1].item.as_id()];
-        (ids, found, db.take_executed().iter().filter(|name| *name == "verify").count())
+        (ids, found, db.take_executed().count("verify"))
     };
     let (ids, ..) = edit("3 : i32", "4 : i32");
     assert_eq!(edit("(%c)", "(%d)"), (ids, vec!["verify/undefined"], 1));

@@ -18,7 +18,7 @@ use spvweld_diagnostics::{Code, Diagnostic, Span};
 
 use crate::{Attributes, Body, Name, OpDef, OpId, OpRef, Type};
 pub use needs::Need;
-pub use scopes::{Place, check_scopes};
+pub use scopes::{Place, SymbolTable, check_scopes};
 use structure::FunctionShare;
 
 /// What a body is the IR of.
@@ -115,7 +115,9 @@ pub fn verify_file(body: &Body) -> Vec<Diagnostic> {
             unreachable!("a whole file has no elided function")
         }
     };
-    diagnostics.extend(check_scopes(body, &uses, &[]).into_iter().map(|it| it.map_places(in_body)));
+    diagnostics.extend(
+        check_scopes(body, &uses, &[]).diagnostics.into_iter().map(|it| it.map_places(in_body)),
+    );
     diagnostics
 }
 

@@ -28,13 +28,24 @@ pub enum Place {
     },
 }
 
-/// Checks the `uses` of `body` and those of its elided `functions`, and that no symbol is defined
-/// twice.
-pub fn check_scopes(
-    body: &Body,
-    uses: &[(OpId, Use)],
-    functions: &[&Summary],
-) -> Vec<Diagnostic<Place>> {
+/// The symbols of a file, by the block that holds them and by name.
+#[derive(Debug, PartialEq, Eq)]
+pub struct SymbolTable {
+    scopes: FxHashMap<BlockId, Scope>,
+    /// The symbols that are defined twice, and the uses that no definition satisfies.
+    pub diagnostics: Vec<Diagnostic<Place>>,
+}
+
+impl SymbolTable {
+    /// The op that first defines `name` in `scope`.
+    pub fn get(&self, scope: BlockId, name: &str) -> Option<OpId> {
+        Some(self.scopes.get(&scope)?.symbols.get(name)?.op)
+    }
+}
+
+/// Builds the symbol table of `body`, and checks its `uses` and those of its elided `functions`
+/// against it.
+pub fn check_scopes(body: &Body, uses: &[(OpId, Use)], functions: &[&Summary]) -> SymbolTable {
     let mut scopes = Scopes {
         body,
         functions,
@@ -64,34 +75,36 @@ pub fn check_scopes(
             scopes.check_use(op, used, || Place::Use { function, index: index as u32 });
         }
     }
-    scopes.diagnostics
+    SymbolTable { scopes: scopes.tables, diagnostics: scopes.diagnostics }
 }
 
 struct Scopes<'a> {
     body: &'a Body,
     functions: &'a [&'a Summary],
-    tables: FxHashMap<BlockId, Table<'a>>,
+    tables: FxHashMap<BlockId, Scope>,
     structs: NamedStructs,
     diagnostics: Vec<Diagnostic<Place>>,
 }
 
-struct Table<'a> {
-    symbols: FxHashMap<&'a str, DefinedSymbol>,
+#[derive(Debug, PartialEq, Eq)]
+struct Scope {
+    symbols: FxHashMap<Name, DefinedSymbol>,
     /// Whether these are surely all: a foreign op may be no symbol table, and an opaque one inside
     /// may define a symbol.
     is_complete: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct DefinedSymbol {
+    op: OpId,
     def: &'static OpDef,
     ty: Option<Type>,
     place: Place,
 }
 
-impl<'a> Scopes<'a> {
+impl Scopes<'_> {
     fn add_table(&mut self, block: BlockId, is_known_table: bool) {
-        let mut table = Table { symbols: FxHashMap::default(), is_complete: is_known_table };
+        let mut table = Scope { symbols: FxHashMap::default(), is_complete: is_known_table };
         table.symbols.reserve(self.body[block].ops.len());
         for op in self.body.ops_in(block) {
             let attributes = match op.state {
@@ -110,9 +123,10 @@ impl<'a> Scopes<'a> {
                 OpState::Elided(function) => Place::Name { function },
                 _ => Place::Skeleton(op.symbol_span(name)),
             };
-            match table.symbols.entry(name) {
+            match table.symbols.entry(name.clone()) {
                 Entry::Vacant(vacant) => {
                     _ = vacant.insert(DefinedSymbol {
+                        op: op.id,
                         def: op.def,
                         ty: ops::symbol_type(attributes),
                         place,
@@ -215,9 +229,9 @@ impl<'a> Scopes<'a> {
         )
     }
 
-    fn suggest(&self, table: &Table<'_>, name: &Name) -> Option<String> {
+    fn suggest(&self, table: &Scope, name: &Name) -> Option<String> {
         (self.diagnostics.len() < MAX_SUGGESTIONS)
-            .then(|| did_you_mean("@", name, table.symbols.keys().copied()))
+            .then(|| did_you_mean("@", name, table.symbols.keys().map(|it| &**it)))
             .flatten()
     }
 }

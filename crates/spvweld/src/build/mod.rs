@@ -5,6 +5,7 @@
 
 mod cache;
 mod digest;
+mod entry;
 mod objects;
 mod record;
 mod watch;
@@ -20,8 +21,9 @@ use spvweld_diagnostics::{Diagnostic, codes};
 
 use self::cache::Cache;
 use self::digest::Digest;
+pub use self::entry::decode_entry;
 use self::objects::Objects;
-use self::record::{Ingredients, Input, MemberPosition, Record};
+use self::record::{Ingredients, MemberPosition, Record, RecordedInput};
 pub(crate) use self::watch::watch;
 use crate::files::Outputs;
 use crate::linking::{Linked, Products};
@@ -169,8 +171,8 @@ impl Round {
     fn ingredients(&self, group: &ProjectGroup) -> Ingredients {
         let link = &group.link;
         let inputs = link.members.iter();
-        let inputs =
-            inputs.map(|it| Input { name: it.name.clone(), content: self.contents[&it.file] });
+        let inputs = inputs
+            .map(|it| RecordedInput { name: it.name.clone(), content: self.contents[&it.file] });
         Ingredients {
             tool: self.tool,
             target: Digest::of(&link.settings.target()),

@@ -7,6 +7,7 @@ use spvweld_spec::Target;
 
 use super::Round;
 use super::digest::Digest;
+use super::entry::{decode_entry, encode_entry};
 use crate::linking::{LinkGroup, Member, compile};
 use crate::session::Session;
 
@@ -28,7 +29,7 @@ impl Keys {
     }
 }
 
-struct Need<'a> {
+struct MissingObjects<'a> {
     keys: Keys,
     member: &'a Member,
     target: Option<&'a Target>,
@@ -48,7 +49,7 @@ impl Objects {
             for (keys, member) in round.object_keys(group).zip(&group.members) {
                 wanted.insert(keys.for_any_target);
                 if wanted.insert(keys.for_one_target) && self.get(keys).is_none() {
-                    needs.push(Need { keys, member, target: group.settings.target() });
+                    needs.push(MissingObjects { keys, member, target: group.settings.target() });
                 }
             }
         }
@@ -99,10 +100,10 @@ impl Round {
     }
 }
 
-impl Need<'_> {
+impl MissingObjects<'_> {
     fn fetch(&self, db: &Database, round: &Round) -> Option<(Digest, Compiled)> {
         let (cache, contents) = (round.cache.as_ref()?, self.member.file.contents(db));
-        let read = |payload: &[u8]| Compiled::from_bytes(payload, contents);
+        let read = |payload: &[u8]| decode_entry(payload, contents);
         self.keys.both().into_iter().find_map(|key| Some((key, cache.get(key, read)?)))
     }
 
@@ -113,7 +114,7 @@ impl Need<'_> {
             false => self.keys.for_any_target,
         };
         if let Some(cache) = &round.cache {
-            cache.put(key, &compiled.to_bytes(self.member.file.contents(db)));
+            cache.put(key, &encode_entry(&compiled, self.member.file.contents(db)));
         }
         (key, compiled)
     }

@@ -37,11 +37,11 @@ pub(super) struct Ingredients {
     pub(super) tool: Digest,
     pub(super) target: Digest,
     pub(super) options: Digest,
-    pub(super) inputs: Vec<Input>,
+    pub(super) inputs: Vec<RecordedInput>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-pub(super) struct Input {
+pub(super) struct RecordedInput {
     pub(super) name: String,
     pub(super) content: Digest,
 }
@@ -77,7 +77,7 @@ impl Ingredients {
         let mut before: FxHashMap<_, _> =
             self.inputs.iter().map(|it| (&it.name, it.content)).collect();
         let mut changes = Vec::new();
-        for Input { name, content } in &now.inputs {
+        for RecordedInput { name, content } in &now.inputs {
             match before.remove(name) {
                 None => changes.push(format!("{name} was added")),
                 Some(old) if old != *content => changes.push(format!("{name} changed")),

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use spvweld_db::text::{Formatted, format};
 use spvweld_db::{Contents, Location};
 use spvweld_diagnostics::codes::syntax::UNFORMATTED;
 use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_edits::{Formatted, format};
 use spvweld_syntax::Difference;
 
 use crate::files::{Ignored, find_inputs, is_stream};

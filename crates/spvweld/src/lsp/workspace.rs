@@ -57,7 +57,7 @@ pub(super) struct Document {
     /// As the client spells it, once it has opened the file.
     pub(super) uri: Url,
     pub(super) path: Option<PathBuf>,
-    pub(super) source: Source,
+    pub(super) source: DocumentSource,
     /// For the text of a binary, that binary.
     pub(super) binary: Option<File>,
     /// The workspace's revision when the document last changed.
@@ -71,7 +71,7 @@ pub(super) struct Document {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum DocumentSource {
     Editor {
         version: i32,
         has_mark: bool,
@@ -81,7 +81,7 @@ pub(super) enum Source {
 }
 
 impl Document {
-    fn new(uri: Url, path: Option<PathBuf>, source: Source) -> Document {
+    fn new(uri: Url, path: Option<PathBuf>, source: DocumentSource) -> Document {
         Document {
             uri,
             path,
@@ -103,8 +103,8 @@ impl Document {
 
     pub(super) fn version(&self) -> Option<i32> {
         match self.source {
-            Source::Editor { version, .. } => Some(version),
-            Source::Disk(_) => None,
+            DocumentSource::Editor { version, .. } => Some(version),
+            DocumentSource::Disk(_) => None,
         }
     }
 
@@ -153,7 +153,7 @@ impl Workspace {
             table: document
                 .line_table
                 .get_or_init(|| LineTable::for_editor(text, self.client.encoding)),
-            has_mark: matches!(document.source, Source::Editor { has_mark: true, .. }),
+            has_mark: matches!(document.source, DocumentSource::Editor { has_mark: true, .. }),
         }
     }
 
@@ -175,7 +175,8 @@ impl Workspace {
                 .or_insert_with(|| File::new(db, name, Contents::from_text("")))
         });
         let binary = binary_of_view(&uri).map(|path| self.load(db, &path));
-        let source = Source::Editor { version, has_mark: text.starts_with(BYTE_ORDER_MARK) };
+        let source =
+            DocumentSource::Editor { version, has_mark: text.starts_with(BYTE_ORDER_MARK) };
         self.open.insert(uri.clone(), file);
         self.views.extend(binary.map(|binary| (binary, file)));
         self.set(file, Document { binary, ..Document::new(uri, path, source) });
@@ -191,7 +192,7 @@ impl Workspace {
             self.handles.get(&Identity::InEditor(uri.clone())) == Some(file)
         });
         let item = |(uri, &file): (&Url, &File)| {
-            let Source::Editor { version, has_mark } = self.documents[&file].source else {
+            let DocumentSource::Editor { version, has_mark } = self.documents[&file].source else {
                 return None;
             };
             let mark = if has_mark { BYTE_ORDER_MARK } else { "" };
@@ -209,7 +210,7 @@ impl Workspace {
         changes: &[TextDocumentContentChangeEvent],
     ) {
         let Edited { text, table, has_mark } = self.lines(db, file).apply(changes);
-        let source = Source::Editor { version, has_mark };
+        let source = DocumentSource::Editor { version, has_mark };
         let document = self.documents.remove(&file).expect("the document is open");
         self.set(file, Document { source, line_table: table.into(), ..document });
         let too_large = Contents::too_large(text.len() as u64);
@@ -226,7 +227,7 @@ impl Workspace {
         let Some(file) = self.open.remove(uri) else { return };
         self.splits.update(db, file, "");
         if let Some(document) = self.documents.get_mut(&file) {
-            document.source = Source::Disk(None);
+            document.source = DocumentSource::Disk(None);
             document.binary.and_then(|binary| self.views.remove(&binary));
         }
     }
@@ -241,7 +242,8 @@ impl Workspace {
             Some(&file) => {
                 let known = self.documents.get(&file);
                 if known.is_some_and(|it| {
-                    it.version().is_some() || stamp.is_some() && it.source == Source::Disk(stamp)
+                    it.version().is_some()
+                        || stamp.is_some() && it.source == DocumentSource::Disk(stamp)
                 }) {
                     return file;
                 }
@@ -255,7 +257,7 @@ impl Workspace {
         let has_view =
             self.client.shows_binaries_as_text && matches!(file.contents(db), Contents::Binary(_));
         let view_uri = has_view.then(|| view_of_binary(&uri)).flatten();
-        let document = Document::new(uri, path, Source::Disk(stamp));
+        let document = Document::new(uri, path, DocumentSource::Disk(stamp));
         self.set(file, Document { is_missing: stamp.is_none(), view_uri, ..document });
         file
     }
@@ -263,7 +265,7 @@ impl Workspace {
     /// Has the next [`Workspace::load`] of `path` read it, whatever its time and size say.
     pub(super) fn mark_changed(&mut self, path: &Path) {
         let file = self.handles.get(&Identity::OnDisk(identity(path)));
-        if let Some(Source::Disk(stamp)) =
+        if let Some(DocumentSource::Disk(stamp)) =
             file.and_then(|it| self.documents.get_mut(it)).map(|it| &mut it.source)
         {
             *stamp = None;

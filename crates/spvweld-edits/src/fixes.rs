@@ -18,22 +18,22 @@ use spvweld_syntax::lexer::next_token;
 use spvweld_validate::{Problem, Remedy, TripleMember};
 
 /// Makes the fixes of one module.
-pub(super) struct Fixer<'a> {
+pub struct Fixer<'a> {
     text: &'a str,
     /// The name of the module's op.
     module: Span,
     declared: Option<Triple>,
     symbols: &'a [Symbol],
-    written: OnceCell<Option<Written>>,
+    written: OnceCell<Option<WrittenTriple>>,
 }
 
 /// Where the triple is in the text.
-enum Written {
-    Inline { version: Span, capabilities: List, extensions: List },
+enum WrittenTriple {
+    Inline { version: Span, capabilities: WrittenList, extensions: WrittenList },
     Alias(Span),
 }
 
-struct List {
+struct WrittenList {
     /// With the brackets.
     span: Span,
     members: Vec<(Option<TripleMember>, Span)>,
@@ -62,7 +62,7 @@ fn outside_regions(text: &str, offset: u32) -> impl Iterator<Item = Token> {
 }
 
 impl<'a> Fixer<'a> {
-    pub(super) fn new(
+    pub fn new(
         text: &'a str,
         module: Span,
         declared: Option<Triple>,
@@ -72,19 +72,21 @@ impl<'a> Fixer<'a> {
     }
 
     /// Where `requires` has the member.
-    pub(super) fn span_of(&self, member: TripleMember) -> Span {
+    pub fn span_of(&self, member: TripleMember) -> Span {
         match (self.written(), member) {
             (None, _) => self.module,
-            (Some(Written::Alias(span)), _)
-            | (Some(Written::Inline { version: span, .. }), TripleMember::Version(_)) => *span,
-            (Some(Written::Inline { capabilities, extensions, .. }), _) => {
+            (Some(WrittenTriple::Alias(span)), _)
+            | (Some(WrittenTriple::Inline { version: span, .. }), TripleMember::Version(_)) => {
+                *span
+            }
+            (Some(WrittenTriple::Inline { capabilities, extensions, .. }), _) => {
                 let mut members = capabilities.members.iter().chain(&extensions.members);
                 members.find(|(it, _)| *it == Some(member)).map_or(self.module, |(_, span)| *span)
             }
         }
     }
 
-    pub(super) fn with_fixes(&self, problem: Problem<Span>) -> Diagnostic {
+    pub fn with_fixes(&self, problem: Problem<Span>) -> Diagnostic {
         let mut diagnostic = problem.diagnostic;
         let place = diagnostic.place;
         diagnostic.fixes.extend(problem.remedies.into_iter().filter_map(|remedy| match remedy {
@@ -99,18 +101,18 @@ impl<'a> Fixer<'a> {
         diagnostic
     }
 
-    fn written(&self) -> Option<&Written> {
+    fn written(&self) -> Option<&WrittenTriple> {
         self.written.get_or_init(|| self.declared.and_then(|_| self.find_written())).as_ref()
     }
 
-    fn find_written(&self) -> Option<Written> {
+    fn find_written(&self) -> Option<WrittenTriple> {
         let mut tokens = outside_regions(self.text, self.module.end);
         tokens.find(|token| {
             ["requires", REQUIRES].contains(&token.text(self.text).trim_matches('"'))
         })?;
         let attribute = tokens.find(|token| token.kind == HashName)?;
         if !attribute.text(self.text).starts_with("#spirv") {
-            return Some(Written::Alias(attribute.span));
+            return Some(WrittenTriple::Alias(attribute.span));
         }
         let version = tokens
             .find(|token| token.kind == Word && token.text(self.text).starts_with("v1"))?
@@ -121,21 +123,21 @@ impl<'a> Fixer<'a> {
         let capabilities = self.list(&mut tokens, capability)?;
         let extensions =
             self.list(&mut tokens, |name| Extension::named(name).map(TripleMember::Extension))?;
-        Some(Written::Inline { version, capabilities, extensions })
+        Some(WrittenTriple::Inline { version, capabilities, extensions })
     }
 
     fn list(
         &self,
         tokens: &mut impl Iterator<Item = Token>,
         member: impl Fn(&str) -> Option<TripleMember>,
-    ) -> Option<List> {
+    ) -> Option<WrittenList> {
         let start = tokens.find(|token| token.kind == LeftSquare)?.span.start;
         let mut members = Vec::new();
         loop {
             let token = tokens.next()?;
             match token.kind {
                 RightSquare => {
-                    return Some(List { span: Span::new(start, token.span.end), members });
+                    return Some(WrittenList { span: Span::new(start, token.span.end), members });
                 }
                 Comma => {}
                 _ => members.push((member(token.text(self.text)), token.span)),
@@ -147,10 +149,10 @@ impl<'a> Fixer<'a> {
         let old = self.declared?;
         let (version, capabilities, extensions) = match self.written()? {
             // Other modules may use the alias too.
-            Written::Alias(span) => {
+            WrittenTriple::Alias(span) => {
                 return Some(vec![Edit { place: *span, text: vce_of(new).to_string() }]);
             }
-            Written::Inline { version, capabilities, extensions } => {
+            WrittenTriple::Inline { version, capabilities, extensions } => {
                 (version, capabilities, extensions)
             }
         };
@@ -173,7 +175,7 @@ impl<'a> Fixer<'a> {
     /// applied to the same text.
     fn edit_list(
         &self,
-        list: &List,
+        list: &WrittenList,
         new: &Triple,
         added: impl Iterator<Item = String>,
     ) -> Option<Edit> {

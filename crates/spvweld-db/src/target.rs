@@ -1,0 +1,31 @@
+//! Targets as the keys of queries.
+
+use spvweld_ir::attributes::TargetEnv;
+use spvweld_passes::triples::target_within;
+use spvweld_spec::Target;
+
+use crate::Db;
+
+/// All that has been said about what will run a module.
+#[salsa::interned(debug)]
+pub(crate) struct TargetKey<'db> {
+    /// The target of the command line, the manifest or the editor.
+    #[returns(as_ref)]
+    pub(crate) given: Option<Target>,
+    /// The `spirv.target_env` around a module of text.
+    #[returns(as_ref)]
+    environment: Option<TargetEnv>,
+}
+
+impl<'db> TargetKey<'db> {
+    pub(crate) fn of(db: &'db dyn Db, given: Option<&Target>) -> TargetKey<'db> {
+        TargetKey::new(db, given.cloned(), None)
+    }
+}
+
+/// Everything that a module may use: the capabilities and extensions that its `spirv.target_env`
+/// lists or implies, as far as the given target has them too.
+#[salsa::tracked]
+pub(crate) fn closure<'db>(db: &'db dyn Db, key: TargetKey<'db>) -> Target {
+    target_within(key.given(db), key.environment(db))
+}
