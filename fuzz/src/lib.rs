@@ -1,6 +1,6 @@
 //! What the fuzz targets share. Each goes through the database, as the program does.
 
-use spvweld_db::link::{self, LinkModule, LinkOutput, LinkRequest, Member, OutputKind};
+use spvweld_db::link::{self, GroupDefinition, GroupMember, LinkGroup, LinkModule, LinkOutput, LinkRequest, OutputKind};
 use spvweld_db::{Contents, Database, File, Position, check};
 use spvweld_link::Options;
 
@@ -28,19 +28,17 @@ pub fn link(db: &Database, inputs: &[Input], options: Options, output: OutputKin
     let are_sound = inputs.iter().all(|input| !input.has_errors);
     let members: Vec<_> = inputs
         .iter()
-        .map(|it| Member { file: it.file, name: "input", modules: &it.modules })
+        .map(|it| GroupMember::named_by_path(db, it.file))
         .collect();
+    let group = LinkGroup::new(db, GroupDefinition { members, options, target: None });
     let request = LinkRequest {
-        options,
-        target: None,
         output: are_sound.then_some(output),
         checks_output: are_sound,
-        verify_ids: false,
         wants_symbols: true,
         wants_locations: true,
-        allows: &|_| false,
+        ..LinkRequest::default()
     };
-    if let Some(binary @ LinkOutput::Binary(_)) = link::combine(db, &members, &request).output {
+    if let Some(binary @ LinkOutput::Binary(_)) = link::link(db, group, &request).output {
         let read_back = Contents::from_bytes(&binary.as_bytes());
         assert!(matches!(read_back, Contents::Binary(_)), "{read_back:?}");
     }

@@ -13,7 +13,7 @@
 use std::path::{Path, PathBuf};
 
 use spvweld_binary::{Object, read_words};
-use spvweld_link::{Form, Input, Options, Threads, resolve};
+use spvweld_link::{FoldJob, Form, IndexJob, LinkInput, Options, Survey};
 use test_support::{Finding, Peer, Scratch, files_below, project_root};
 
 use super::assembly::{assemble, disassemble};
@@ -45,15 +45,30 @@ fn no_changed_word_makes_the_linker_panic() {
                 Object::from_words(words).ok()
             };
             let objects: Vec<Object> = binaries.iter().cloned().filter_map(change).collect();
-            let inputs: Vec<_> =
-                objects.iter().map(|it| Input::new("in", it, Form::Binary)).collect();
+            let inputs: Vec<_> = objects
+                .into_iter()
+                .map(|object| LinkInput {
+                    name: "in".into(),
+                    object: object.into(),
+                    form: Form::Binary,
+                    is_incomplete: false,
+                    symbol_names: Vec::new(),
+                    distinctions: Vec::new(),
+                })
+                .collect();
             let [strip_unused, mlir_names, allow_pointer_mismatch] =
                 [(); 3].map(|()| random.bool());
             let options =
                 Options { strip_unused, mlir_names, allow_pointer_mismatch, ..Options::default() };
-            let plan = resolve(&inputs, &options, Threads::One).plan();
-            drop((plan.symbols(), plan.emit_object().map(|output| plan.verify(&output, None))));
             linked += inputs.len();
+            let (survey, jobs) = Survey::new(inputs, options);
+            let indexed = Vec::from_iter(jobs.iter().map(IndexJob::run));
+            let mut resolution = survey.resolve(&Vec::from_iter(&indexed));
+            let shapes = Vec::from_iter(resolution.prepare_folding().iter().map(FoldJob::run));
+            let plan = resolution.plan(&Vec::from_iter(&shapes));
+            let sections = Vec::from_iter(plan.section_jobs().map(|job| job.run()));
+            let output = plan.emit(&Vec::from_iter(&sections)).into_object();
+            drop((plan.symbols(), output.map(|output| plan.verify(&output, None))));
         }
     }
     assert!(linked > 2000, "only {linked} inputs were well formed");

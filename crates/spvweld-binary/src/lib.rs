@@ -35,7 +35,7 @@ pub use object::{
 pub use object::{AppliedDecoration as Decoration, DebugName as Name, IndexedFunction as Function};
 pub use operands::WalkedOperand as Operand;
 pub use operands::{WalkedOperand, is_non_semantic, walk_ids, walk_operands};
-pub use order::order_declarations;
+pub use order::{may_need_ordering, order_declarations};
 pub use read::{HEADER_WORDS, is_binary, read_words};
 pub use word_map::WordMap;
 pub use write::{Writer, first_word, header, words_as_bytes};

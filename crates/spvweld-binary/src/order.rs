@@ -20,7 +20,7 @@ use crate::{Id, Instruction, Object, Section, first_word, instructions};
 ///
 /// If anything has moved, the result is the old ranges of all the words, in their new order.
 pub fn order_declarations(words: &mut [u32]) -> Option<Vec<Range<u32>>> {
-    if !is_subject_to_rules(words) {
+    if !may_need_ordering(words) {
         return None;
     }
     let object = Object::from_words(words.to_vec()).ok()?;
@@ -52,8 +52,9 @@ pub fn order_declarations(words: &mut [u32]) -> Option<Vec<Range<u32>>> {
     (!order.is_sorted()).then(|| [before].into_iter().chain(ranges).chain([after]).collect())
 }
 
-/// Most modules have none of the instructions that the rules are about, and are never indexed.
-fn is_subject_to_rules(words: &[u32]) -> bool {
+/// Whether [`order_declarations`] has to look at the module. Most modules have none of the
+/// instructions that the rules are about. Only the words before the first function are read.
+pub fn may_need_ordering(words: &[u32]) -> bool {
     let mut has_mode_with_ids = false;
     instructions(words).take_while(|it| !it.is(Op::Function)).any(|it| {
         has_mode_with_ids |= it.is(Op::ExecutionModeId);

@@ -1,4 +1,4 @@
-//! The one kind of input: a named file whose contents tell whether it is text or a binary.
+//! The input that is a named file. Its contents tell whether it is text or a binary.
 
 use std::sync::Arc;
 
@@ -6,7 +6,9 @@ use salsa::{Durability, Setter};
 use spvweld_binary::{Malformed, Object, is_binary};
 use spvweld_diagnostics::limits::MAX_INPUT_BYTES;
 use spvweld_diagnostics::{Diagnostic, codes};
+use spvweld_spec::Target;
 
+use crate::link::LinkModule;
 use crate::{Database, Db, Position};
 
 #[salsa::input(debug)]
@@ -19,6 +21,9 @@ pub struct File {
     #[default]
     #[returns(copy)]
     pub(crate) was_edited: bool,
+    /// What [`File::supply_objects`] has been given for these contents, by target.
+    #[default]
+    pub(crate) supplied_objects: Vec<(Option<Target>, Vec<LinkModule>)>,
     /// The IR that is used in place of parsing the text. See [`File::of_ir`].
     #[default]
     #[returns(as_deref)]
@@ -48,6 +53,9 @@ impl File {
         self.set_contents(db).with_durability(Durability::LOW).to(contents);
         if !self.was_edited(db) {
             self.set_was_edited(db).to(true);
+        }
+        if !self.supplied_objects(db).is_empty() {
+            self.set_supplied_objects(db).to(Vec::new());
         }
     }
 

@@ -1,7 +1,9 @@
 //! The incremental database: salsa inputs, and queries that are thin calls into the crates below.
 //!
 //! It touches no files. Whoever embeds it creates a [`File`] for each input, asks questions such
-//! as [`check`], and gets diagnostics as values at a [`Location`].
+//! as [`check`], and gets diagnostics as values at a [`Location`]. To link files, it
+//! puts them in a [`link::LinkGroup`] and calls [`link::check_and_link`]. The crate `spvweld-rspirv`
+//! has an example of that, which starts from rspirv's modules.
 //!
 //! ```
 //! use spvweld_db::{Contents, Database, File, check};

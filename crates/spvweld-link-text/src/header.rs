@@ -13,12 +13,12 @@ use spvweld_spec::spirv::Capability::{Linkage, WeakLinkageAMD};
 use spvweld_spec::{Capability, Extension};
 
 use crate::types::Retyping;
-use crate::{AliasClash, Module};
+use crate::{AliasClash, InputIr};
 
 /// Adds the module, with the attributes that no two inputs disagree on, and gives its block.
 pub(crate) fn add_module(
-    plan: &Plan<'_>,
-    modules: &[Module<'_>],
+    plan: &Plan,
+    modules: &[InputIr<'_>],
     retypings: &mut [Retyping<'_>],
     body: &mut Body,
 ) -> BlockId {
@@ -61,7 +61,7 @@ pub(crate) fn add_module(
 }
 
 /// Inputs that leave their triple to be deduced give a module that does too.
-fn requires(plan: &Plan<'_>, modules: &[Module<'_>]) -> Option<Vce> {
+fn requires(plan: &Plan, modules: &[InputIr<'_>]) -> Option<Vce> {
     let declared = modules.iter().filter_map(|module| match module.op.attribute("vce_triple") {
         Some(Attribute::Vce(triple)) => Some(triple),
         _ => None,
@@ -82,7 +82,7 @@ fn requires(plan: &Plan<'_>, modules: &[Module<'_>]) -> Option<Vce> {
 }
 
 /// Takes over the aliases and resources that opaque text may mention.
-pub(crate) fn merge_file_level(modules: &[Module<'_>], body: &mut Body) -> Result<(), AliasClash> {
+pub(crate) fn merge_file_level(modules: &[InputIr<'_>], body: &mut Body) -> Result<(), AliasClash> {
     let (mut first_inputs, mut sections) = (FxHashMap::default(), FxHashSet::default());
     for (input, module) in modules.iter().enumerate() {
         // The modules of one file share all of this.

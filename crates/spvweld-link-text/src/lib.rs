@@ -20,7 +20,7 @@ use spvweld_ir::{Attribute, Attributes, Body, Name, OpId};
 use spvweld_link::{FlagChange, Plan, PlannedEntryPoint, SymbolId};
 use spvweld_passes::rewrite::Cloner;
 
-pub use crate::module::Module;
+pub use crate::module::InputIr;
 use crate::names::Names;
 use crate::order::Item;
 use crate::types::Retyping;
@@ -36,7 +36,7 @@ pub struct AliasClash {
 ///
 /// Types that are one in a binary may differ in text, as `i32` and `ui32` do. Where symbols of
 /// such types merge, the result does not verify.
-pub fn combine(plan: &Plan<'_>, modules: &[Module<'_>]) -> Result<Body, AliasClash> {
+pub fn combine(plan: &Plan, modules: &[InputIr<'_>]) -> Result<Body, AliasClash> {
     let symbols = plan.symbols();
     let entry_points = plan.entry_points();
     let names = Names::new(plan, modules, &symbols, &entry_points);
@@ -100,7 +100,7 @@ type EntryPoints<'a> = FxHashMap<Item, &'a PlannedEntryPoint>;
 
 /// The plan has each input's entry points in their order, less any that could not be encoded.
 fn match_entry_points<'a>(
-    modules: &[Module<'_>],
+    modules: &[InputIr<'_>],
     planned: &'a [PlannedEntryPoint],
 ) -> EntryPoints<'a> {
     let mut planned = planned.iter().peekable();

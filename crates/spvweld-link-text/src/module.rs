@@ -10,23 +10,23 @@ use spvweld_link::Distinction;
 use spvweld_passes::ENTRY_POINT_ABI;
 
 /// A verified `spirv.module`, with the id that the plan knows each of its symbols by.
-pub struct Module<'a> {
+pub struct InputIr<'a> {
     pub(crate) op: OpRef<'a>,
     ids: FxHashMap<Name, Id>,
     /// Whether it was decoded, so that its symbols' names are not the plan's.
     pub(crate) is_decoded: bool,
 }
 
-impl<'a> Module<'a> {
+impl<'a> InputIr<'a> {
     /// The encoder numbers symbols in text order.
-    pub fn from_text(op: OpRef<'a>) -> Module<'a> {
-        let mut module = Module { op, ids: FxHashMap::default(), is_decoded: false };
+    pub fn from_text(op: OpRef<'a>) -> InputIr<'a> {
+        let mut module = InputIr { op, ids: FxHashMap::default(), is_decoded: false };
         module.ids = module.symbols().map(|(name, _)| name.clone()).zip(1..).collect();
         module
     }
 
-    pub fn decoded(op: OpRef<'a>, ids: impl IntoIterator<Item = (Name, Id)>) -> Module<'a> {
-        Module { op, ids: ids.into_iter().collect(), is_decoded: true }
+    pub fn decoded(op: OpRef<'a>, ids: impl IntoIterator<Item = (Name, Id)>) -> InputIr<'a> {
+        InputIr { op, ids: ids.into_iter().collect(), is_decoded: true }
     }
 
     /// The `distinctions` of an input from text. They hash all types, all locations and all

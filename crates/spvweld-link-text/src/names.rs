@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_ir::Name;
 use spvweld_link::{Numbering, Plan, PlannedEntryPoint, Symbol, SymbolId};
 
-use crate::Module;
+use crate::InputIr;
 use crate::order::Item;
 
 #[derive(Clone)]
@@ -25,8 +25,8 @@ pub(crate) struct Names {
 
 impl Names {
     pub(crate) fn new(
-        plan: &Plan<'_>,
-        modules: &[Module<'_>],
+        plan: &Plan,
+        modules: &[InputIr<'_>],
         symbols: &[Symbol],
         entry_points: &[PlannedEntryPoint],
     ) -> Names {
@@ -92,7 +92,7 @@ impl Names {
     }
 }
 
-fn own_names(modules: &[Module<'_>]) -> FxHashMap<SymbolId, Name> {
+fn own_names(modules: &[InputIr<'_>]) -> FxHashMap<SymbolId, Name> {
     let mut names = FxHashMap::default();
     for (input, module) in modules.iter().enumerate() {
         names.extend(module.symbols().filter_map(|(name, _)| {

@@ -7,7 +7,7 @@ use spvweld_ir::ops::spirv;
 use spvweld_passes::rewrite::for_each_symbol;
 
 use crate::names::Names;
-use crate::{EntryPoints, Module};
+use crate::{EntryPoints, InputIr};
 
 /// An op directly in an input's module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,7 +22,7 @@ enum Visit {
 }
 
 pub(crate) fn items(
-    modules: &[Module<'_>],
+    modules: &[InputIr<'_>],
     names: &Names,
     entry_points: &EntryPoints<'_>,
 ) -> Vec<Item> {

@@ -12,7 +12,7 @@ use spvweld_ir::types::StructType;
 use spvweld_ir::{Attribute, Attributes, Body, Name, OpId, Type, TypeKind};
 use spvweld_link::{Numbering, Symbol, SymbolId};
 
-use crate::Module;
+use crate::InputIr;
 use crate::names::Names;
 
 /// The changes to the types of one input.
@@ -30,7 +30,7 @@ pub(crate) struct Retyping<'a> {
 }
 
 pub(crate) fn retypings<'a>(
-    modules: &[Module<'_>],
+    modules: &[InputIr<'_>],
     symbols: &[Symbol],
     names: &'a Names,
 ) -> Vec<Retyping<'a>> {
@@ -65,7 +65,7 @@ struct Spelling<'a> {
 
 type Structs<'a> = BTreeMap<&'static Name, Vec<Spelling<'a>>>;
 
-fn number_structs(modules: &[Module<'_>], retypings: &mut [Retyping<'_>]) {
+fn number_structs(modules: &[InputIr<'_>], retypings: &mut [Retyping<'_>]) {
     let structs: Vec<_> =
         modules.iter().zip(&*retypings).map(|(it, retyping)| named_structs(it, retyping)).collect();
     let taken: FxHashSet<&str> =
@@ -89,7 +89,7 @@ fn number_structs(modules: &[Module<'_>], retypings: &mut [Retyping<'_>]) {
     }
 }
 
-fn named_structs<'a>(module: &Module<'a>, retyping: &Retyping<'_>) -> Structs<'a> {
+fn named_structs<'a>(module: &InputIr<'a>, retyping: &Retyping<'_>) -> Structs<'a> {
     let (mut pending, mut seen) = (Vec::new(), FxHashSet::default());
     for op in module.op.walk() {
         let arguments =
@@ -181,7 +181,7 @@ impl<'a> Retyping<'a> {
     }
 
     /// The entries of the module's `spvweld.types`, by their types after the first step.
-    fn own_entries<'m>(&self, module: &Module<'m>) -> Vec<(Type, &'m Attributes)> {
+    fn own_entries<'m>(&self, module: &InputIr<'m>) -> Vec<(Type, &'m Attributes)> {
         let entries = module.op.attribute(TYPES).and_then(Attribute::as_array).unwrap_or_default();
         let typed = |entry: &'m Attributes| {
             Some((self.with_final_symbols(entry.get("type")?.as_type()?), entry))
@@ -190,7 +190,7 @@ impl<'a> Retyping<'a> {
     }
 
     /// The input's part of the linked `spvweld.types`. A numbered struct keeps its name there.
-    pub(crate) fn type_entries(&mut self, module: &Module<'_>) -> Vec<Attribute> {
+    pub(crate) fn type_entries(&mut self, module: &InputIr<'_>) -> Vec<Attribute> {
         let own = self.own_entries(module);
         let has_entry: FxHashSet<Type> = own.iter().map(|&(ty, _)| ty).collect();
         let bare = self.numbered_structs.iter().filter(|it| !has_entry.contains(it));

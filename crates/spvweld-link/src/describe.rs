@@ -31,7 +31,7 @@ pub(crate) fn describe_decoration(decoration: AppliedDecoration<'_>) -> String {
     }
 }
 
-impl Graph<'_> {
+impl Graph {
     /// The name that a user knows the symbol by, or failing that its id.
     pub(crate) fn label(&self, node: Node) -> String {
         let named = |node| self.name(node).filter(|name| !name.is_empty());
@@ -68,13 +68,13 @@ impl Graph<'_> {
 }
 
 struct TypeDescriber<'a> {
-    graph: &'a Graph<'a>,
+    graph: &'a Graph,
     text: String,
     parts_left: usize,
 }
 
 impl<'a> TypeDescriber<'a> {
-    fn new(graph: &'a Graph<'a>) -> TypeDescriber<'a> {
+    fn new(graph: &'a Graph) -> TypeDescriber<'a> {
         TypeDescriber { graph, text: String::new(), parts_left: MAX_PARTS }
     }
 

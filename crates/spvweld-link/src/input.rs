@@ -1,28 +1,30 @@
 //! What a link is given.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use spvweld_binary::{Id, Object};
 use spvweld_spec::{Target, Version};
 
 /// One module of a link.
-#[derive(Clone, Copy, Debug)]
-pub struct LinkInput<'a> {
+#[derive(Clone, Debug)]
+pub struct LinkInput {
     /// Its file's path as the user wrote it, for messages and for `EntryNames::Qualify`.
-    pub name: &'a str,
-    pub object: &'a Object,
+    pub name: String,
+    pub object: Arc<Object>,
     pub form: Form,
     /// Whether symbols may be missing because the text has errors. No import is then reported
     /// as unresolved, since it may be one of them.
     pub is_incomplete: bool,
     /// For text, the symbols whose `OpName` is not their name, by rising id. Such an `OpName`
     /// never changes.
-    pub symbol_names: &'a [SymbolName],
+    pub symbol_names: Vec<SymbolName>,
     /// For text output, by id from 1. A missing one is the default.
-    pub distinctions: &'a [Distinction],
+    pub distinctions: Vec<Distinction>,
 }
 
 /// What a symbol of text says that has no binary form.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Distinction {
     /// Functions whose hashes differ never fold.
     pub hash: u64,
@@ -36,16 +38,12 @@ pub struct SymbolName {
     pub name: String,
 }
 
-impl<'a> LinkInput<'a> {
-    pub fn new(name: &'a str, object: &'a Object, form: Form) -> LinkInput<'a> {
-        LinkInput { name, object, form, is_incomplete: false, symbol_names: &[], distinctions: &[] }
-    }
-
+impl LinkInput {
     pub(crate) fn is_text(&self) -> bool {
         self.form != Form::Binary
     }
 
-    pub(crate) fn symbol_name(&self, id: Id) -> Option<&'a str> {
+    pub(crate) fn symbol_name(&self, id: Id) -> Option<&str> {
         let index = self.symbol_names.binary_search_by_key(&id, |it| it.id).ok()?;
         Some(&self.symbol_names[index].name)
     }
@@ -104,7 +102,7 @@ pub enum EntryNames {
 
 /// An instruction of an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Place {
+pub struct InputPlace {
     /// The index of the input.
     pub input: usize,
     /// The offset of the instruction's first word.

@@ -1,11 +1,18 @@
 //! The linker. It works on indexed binaries, which is also how text reaches it.
 //!
-//! | phase | folder | decides |
+//! | step | works on | decides |
 //! | --- | --- | --- |
-//! | rewrite | `rewrite` | the few edits that an input needs to keep its meaning beside the others |
-//! | [`resolve`] | `resolve` | imports, merges, what each entry point reaches, and every conflict |
-//! | [`Resolution::plan`] | `plan` | equal types, folds, what is stripped, names, order and ids |
-//! | [`Plan::emit`] | `emit` | nothing: it copies words and patches their ids |
+//! | [`Survey::new`] | the group | the version and the models of the output |
+//! | [`IndexJob::run`] | one input | its definitions, after the few edits that keep its meaning |
+//! | [`Survey::resolve`] | the group | imports, merges, what each entry point reaches, and every conflict |
+//! | [`Resolution::prepare_folding`] | the group | equal types and constants, and which functions may fold |
+//! | [`FoldJob::run`] | one input | nothing: it spells those functions so that they can be compared |
+//! | [`Resolution::plan`] | the group | folds, what is stripped, names, order and ids |
+//! | [`SectionJob::run`] | one input | nothing: it copies words and patches their ids |
+//! | [`Plan::emit`] | the group | nothing: it writes the globals and lines the sections up |
+//!
+//! The linker starts no threads and keeps no cache. A job owns all that it reads and can be compared
+//! with an earlier one, so the caller may run jobs side by side, and skip those that have not changed.
 //!
 //! `resolve` may find that inputs need amending, and then resolves the amended ones. Its
 //! diagnostics depend only on what a function mentions and calls, so it gives the same ones
@@ -20,16 +27,16 @@ mod plan;
 mod resolve;
 mod rewrite;
 mod structure;
-mod threads;
 mod verify;
 
-// The database still imports this type under its short name.
-pub use input::LinkInput as Input;
-pub use input::{Distinction, EntryNames, Form, LinkInput, Options, Place, SymbolName};
-pub use plan::{Fate, Origins, Plan, PlannedEntryPoint, Symbol, SymbolId, SymbolKind, Triple};
-pub use resolve::{Numbering, Resolution, resolve};
-pub use rewrite::FlagChange;
-pub use threads::Threads;
+pub use emit::{LinkedWords, OutputSection, SectionJob};
+pub use input::{Distinction, EntryNames, Form, InputPlace, LinkInput, Options, SymbolName};
+pub use plan::{
+    Fate, FoldJob, FunctionShapes, Origins, Plan, PlannedEntryPoint, Symbol, SymbolId, SymbolKind,
+    Triple,
+};
+pub use resolve::{Numbering, Resolution, Survey};
+pub use rewrite::{FlagChange, IndexJob, IndexedInput};
 pub use verify::with_linkage;
 
-pub type Diagnostic = spvweld_diagnostics::Diagnostic<Place>;
+pub type Diagnostic = spvweld_diagnostics::Diagnostic<InputPlace>;

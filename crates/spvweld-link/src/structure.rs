@@ -18,7 +18,7 @@ pub(crate) struct Structure {
 }
 
 impl Structure {
-    pub(crate) fn read(&mut self, graph: &Graph<'_>, node: Node) {
+    pub(crate) fn read(&mut self, graph: &Graph, node: Node) {
         self.read_undecorated(graph, node);
         let is_linkage = |it: &AppliedDecoration<'_>| it.is(spirv::Decoration::LinkageAttributes);
         let unit = graph.unit(node);
@@ -34,7 +34,7 @@ impl Structure {
         }
     }
 
-    pub(crate) fn read_undecorated(&mut self, graph: &Graph<'_>, node: Node) {
+    pub(crate) fn read_undecorated(&mut self, graph: &Graph, node: Node) {
         let (unit, definition) = (graph.unit(node), &graph[node]);
         let range = definition.range.clone();
         self.operands.clear();
@@ -49,7 +49,7 @@ impl Structure {
     }
 
     /// Like `read`, but an array's length counts by value: producers differ in its signedness.
-    fn read_for_comparison(&mut self, graph: &Graph<'_>, node: Node) {
+    fn read_for_comparison(&mut self, graph: &Graph, node: Node) {
         self.read(graph, node);
         if graph.instruction(node).is(Op::TypeArray)
             && let Some(&length) = self.operands.get(1)
@@ -79,7 +79,7 @@ pub(crate) fn push_decoration(
 }
 
 /// Appends the names of a node and of its members, in an order that does not depend on the input's.
-pub(crate) fn push_names(graph: &Graph<'_>, node: Node, words: &mut Vec<u32>) {
+pub(crate) fn push_names(graph: &Graph, node: Node, words: &mut Vec<u32>) {
     let mut names: Vec<_> = graph.names(node).collect();
     names.sort_by_key(|name| name.member);
     for name in names {
@@ -108,6 +108,7 @@ pub(crate) fn constant_bits(value: &[u32]) -> u64 {
 
 /// A union-find of types and constants. Two of them "meet", and become one, when an import or a
 /// merged variable has one of them where its counterpart has the other.
+#[derive(Default)]
 pub(crate) struct Meetings {
     /// A forest in which each root is the first node of its tree.
     parents: NodeMap<Node>,
@@ -147,7 +148,7 @@ pub(crate) enum Names {
 }
 
 impl Meetings {
-    pub(crate) fn new(graph: &Graph<'_>) -> Meetings {
+    pub(crate) fn new(graph: &Graph) -> Meetings {
         Meetings {
             parents: graph.map(|node| node),
             names_from: FxHashMap::default(),
@@ -175,7 +176,7 @@ impl Meetings {
 
     /// A hash that is equal for any two nodes that match. Types may be cyclic, so it follows only
     /// the first few pointers.
-    pub(crate) fn fingerprint(&mut self, graph: &Graph<'_>, node: Node) -> u64 {
+    pub(crate) fn fingerprint(&mut self, graph: &Graph, node: Node) -> u64 {
         let mut hasher = FxHasher::default();
         let (mut queue, mut next) = (vec![node], 0);
         while let Some(&part) = queue.get(next) {
@@ -187,7 +188,7 @@ impl Meetings {
         hasher.finish()
     }
 
-    fn digest(&mut self, graph: &Graph<'_>, top: Node) -> &Digest {
+    fn digest(&mut self, graph: &Graph, top: Node) -> &Digest {
         let mut pending = vec![top];
         while let Some(&node) = pending.last() {
             if self.digests.contains_key(&node) {
@@ -222,7 +223,7 @@ impl Meetings {
     }
 
     /// If the two match, makes them one, and each pair of their parts too.
-    pub(crate) fn meet(&mut self, graph: &Graph<'_>, pair: Pair, names: Names) -> bool {
+    pub(crate) fn meet(&mut self, graph: &Graph, pair: Pair, names: Names) -> bool {
         let Some(pairs) = self.compare(graph, pair, names) else { return false };
         for pair in pairs {
             // Whether two variables are one is for the caller to record.
@@ -233,11 +234,11 @@ impl Meetings {
         true
     }
 
-    pub(crate) fn matches(&mut self, graph: &Graph<'_>, pair: Pair) -> bool {
+    pub(crate) fn matches(&mut self, graph: &Graph, pair: Pair) -> bool {
         self.compare(graph, pair, Names::Ignored).is_some()
     }
 
-    fn join(&mut self, graph: &Graph<'_>, pair: Pair) {
+    fn join(&mut self, graph: &Graph, pair: Pair) {
         let (winner, other) = (self.first(pair.winner), self.first(pair.other));
         let named = [winner, other].map(|first| self.names_from(first));
         let first = winner.min(other);
@@ -250,7 +251,7 @@ impl Meetings {
 
     /// Every pair of parts, if all match. A pair that is under comparison is taken to match,
     /// which is what makes cyclic types equal.
-    fn compare(&mut self, graph: &Graph<'_>, top: Pair, names: Names) -> Option<Vec<Pair>> {
+    fn compare(&mut self, graph: &Graph, top: Pair, names: Names) -> Option<Vec<Pair>> {
         let (mut pairs, mut wholes) = (Vec::new(), Vec::new());
         self.assumed.clear();
         self.pending.clear();
@@ -285,7 +286,7 @@ impl Meetings {
     }
 
     /// Reads both into `structures`, and says whether they are equal but for their parts.
-    fn read_alike(&mut self, graph: &Graph<'_>, pair: Pair, names: Names) -> bool {
+    fn read_alike(&mut self, graph: &Graph, pair: Pair, names: Names) -> bool {
         let [winner, other] = &mut self.structures;
         for (structure, node) in [(&mut *winner, pair.winner), (&mut *other, pair.other)] {
             structure.read_for_comparison(graph, node);

@@ -9,18 +9,18 @@ use spvweld_validate::{check_binary, check_support};
 
 use crate::graph::Unit;
 use crate::plan::Origins;
-use crate::{Diagnostic, Place, Plan};
+use crate::{Diagnostic, IndexJob, InputPlace, LinkedWords, Plan};
 
 const PREFIX: &str = "in the linked module, ";
 
-impl Plan<'_> {
-    /// Whether [`Plan::verify`] can find nothing, given that no input has errors of its own.
+impl Plan {
+    /// Whether the link only puts the inputs side by side, under a triple that the target has.
     ///
-    /// That is so if the link only puts the inputs side by side, and the target takes each of
-    /// them. Asking that of the inputs is work for all cores, while the output is one piece.
-    pub fn is_surely_sound(&self, target: Option<&Target>) -> bool {
+    /// [`Plan::verify`] can then find nothing, provided that no input has errors of its own and
+    /// that each [suits](IndexJob::suits) the target.
+    pub fn only_joins_inputs(&self, target: Option<&Target>) -> bool {
         let (resolution, units) = (&self.resolution, &self.resolution.graph.units);
-        let is_unchanged = |unit: &Unit<'_>| {
+        let is_unchanged = |unit: &Unit| {
             !unit.is_rewritten()
                 && unit.object.version() == self.triple.version
                 && unit.object.memory_model().word(view::MemoryModel::ADDRESSING_MODEL)
@@ -45,11 +45,7 @@ impl Plan<'_> {
                 .filter_map(|it| Extension::named(it))
                 .collect(),
         };
-        let for_inputs = with_linkage(target.clone());
-        let passes =
-            |_, unit: &Unit<'_>| !check_binary(&unit.object, &for_inputs).iter().any(is_reported);
         check_support(&triple, target).is_empty()
-            && resolution.threads.map(units, passes).iter().all(|&it| it)
     }
 
     /// What is wrong with `output`, which is this plan's, at the places in the inputs.
@@ -63,12 +59,21 @@ impl Plan<'_> {
         };
         check_binary(output, &target).into_iter().filter(is_reported).map(in_inputs).collect()
     }
+}
 
-    /// Emits the output and indexes it, which shows that each id is defined exactly once.
-    pub fn emit_object(&self) -> Result<Object, Box<Diagnostic>> {
-        Object::from_words(self.emit()).map_err(|mut malformed| {
+impl IndexJob {
+    /// Whether `target` would take the input as it was given, apart from its linkage.
+    pub fn suits(&self, target: &Target) -> bool {
+        !check_binary(&self.object, &with_linkage(target.clone())).iter().any(is_reported)
+    }
+}
+
+impl LinkedWords {
+    /// Joins and indexes the words, which shows that each id is defined exactly once.
+    pub fn into_object(self) -> Result<Object, Box<Diagnostic>> {
+        Object::from_words(self.to_vec()).map_err(|mut malformed| {
             malformed.message.insert_str(0, PREFIX);
-            Box::new(malformed.map_places(|_| Place { input: 0, word: 0 }))
+            Box::new(malformed.map_places(|_| InputPlace { input: 0, word: 0 }))
         })
     }
 }

@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 use spvweld_db::File;
+use spvweld_db::link::GroupMember;
 
 use crate::files::{Dependencies, Kind, portable};
-use crate::linking::{LinkGroup, Member};
+use crate::linking::LinkCommand;
 use crate::manifest::{self, Manifest};
 use crate::session::Session;
 use crate::settings::Settings;
 
 /// One `[[link]]` table, ready to be linked.
 pub(crate) struct ProjectGroup {
-    pub(crate) link: LinkGroup,
+    pub(crate) link: LinkCommand,
     /// The output as the manifest names it, which is the same in every copy of the project.
     pub(crate) name: String,
     // These are relative to the current folder.
@@ -79,9 +80,9 @@ pub(crate) fn link_of(
     group: &manifest::Group,
     settings: Settings,
     mut file_of: impl FnMut(&PathBuf) -> Option<File>,
-) -> Option<LinkGroup> {
-    let member = |input| Some(Member { file: file_of(input)?, name: portable(input) });
-    Some(LinkGroup {
+) -> Option<LinkCommand> {
+    let member = |input| Some(GroupMember { file: file_of(input)?, name: portable(input) });
+    Some(LinkCommand {
         members: group.inputs.iter().map(member).collect::<Option<_>>()?,
         options: group.options.clone(),
         settings,

@@ -23,6 +23,10 @@ impl Settings {
         self.allow.iter().any(|allowed| allowed.0 == code.name() || allowed.0 == code.group())
     }
 
+    pub(crate) fn allowed_codes(&self) -> Vec<Code> {
+        Code::all().filter(|&code| self.allows(code)).collect()
+    }
+
     /// Whether a run that writes an `output` of this kind, or none, reports `found`. An error that
     /// leaves part of the input out of that output cannot be allowed.
     pub(crate) fn reports<P>(&self, found: &Diagnostic<P>, output: Option<Kind>) -> bool {

@@ -1,27 +1,31 @@
-//! A whole link. It is not a query, so that it can use every core, and it asks the database
-//! about a file only to place a diagnostic or to write text.
+//! The result of a link: its output, its diagnostics and the fate of each symbol.
 
 use std::borrow::Cow;
 
 use spvweld_binary::{Id, words_as_bytes};
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
 use spvweld_diagnostics::{Code, Diagnostic};
-use spvweld_link::{Fate, Form, Options, Place, Plan, SymbolId, SymbolKind, Threads};
-use spvweld_link_text::Module;
-use spvweld_spec::Target;
+use spvweld_link::{Fate, Form, InputPlace, LinkedWords, Plan, SymbolId, SymbolKind};
 use spvweld_spec::grammar::Kind;
 
 use super::compiled::INCOMPLETE;
-use super::modules::{Inputs, Member};
-use super::text_output;
-use crate::{Database, Location, parallel_map};
+use super::modules::Detail;
+use super::phases::{
+    GroupLink, InputOrigin, plan, resolve, section, section_tasks, suits_target, survey,
+};
+use super::places::InputLocator;
+use super::{Compiled, GroupMember, LinkGroup, text_output};
+use crate::target::TargetKey;
+use crate::{Database, Db, Location, parallel_map};
 
-pub struct LinkRequest<'a> {
-    pub options: Options,
-    /// The members' modules have to be made for the same target.
-    pub target: Option<&'a Target>,
+/// What a caller wants of a link.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LinkRequest {
     /// `None` to learn only what the link would do.
     pub output: Option<OutputKind>,
+    /// Whether a module with broken functions takes part with the rest of its code, as suits an
+    /// editor. It counts only without an `output`.
+    pub takes_drafts: bool,
     /// Whether to check the linked module, which is of use only if the inputs have no errors.
     pub checks_output: bool,
     /// Whether to check it even where sound inputs cannot give an unsound output.
@@ -31,31 +35,39 @@ pub struct LinkRequest<'a> {
     /// Whether to give each symbol's location, and a `link/renamed` for each rename.
     pub wants_locations: bool,
     /// The codes that are neither reported nor a reason to fail.
-    pub allows: &'a (dyn Fn(Code) -> bool + Sync),
+    pub allowed: Vec<Code>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum OutputKind {
     Binary,
     Text,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum LinkOutput {
-    Binary(Vec<u32>),
+    Binary(LinkedWords),
     Text(String),
 }
 
 impl LinkOutput {
-    pub fn as_bytes(&self) -> Cow<'_, [u8]> {
+    /// The bytes in order. A writer that takes them in pieces spares the copy that joins them.
+    pub fn pieces(&self) -> Vec<Cow<'_, [u8]>> {
         match self {
-            LinkOutput::Binary(words) => words_as_bytes(words),
-            LinkOutput::Text(text) => text.as_bytes().into(),
+            LinkOutput::Binary(words) => words.pieces().map(words_as_bytes).collect(),
+            LinkOutput::Text(text) => vec![text.as_bytes().into()],
+        }
+    }
+
+    pub fn as_bytes(&self) -> Cow<'_, [u8]> {
+        match <[_; 1]>::try_from(self.pieces()) {
+            Ok([only]) => only,
+            Err(pieces) => pieces.concat().into(),
         }
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Combined<P = Location> {
     /// What was asked for, unless there is an error.
     pub output: Option<LinkOutput>,
@@ -67,7 +79,7 @@ pub struct Combined<P = Location> {
 
 /// A definition in an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Origin {
+pub struct SymbolOrigin {
     /// The index of the file in the group.
     pub member: usize,
     /// The index of the module in the file.
@@ -77,166 +89,209 @@ pub struct Origin {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LinkedSymbol<P = Location> {
-    pub origin: Origin,
+    pub origin: SymbolOrigin,
     pub location: Option<P>,
     pub kind: SymbolKind,
     pub name: Option<String>,
     pub fate: Fate,
     /// What it was resolved to, or merged or folded into.
-    pub replaced_by: Option<Origin>,
+    pub replaced_by: Option<SymbolOrigin>,
     pub final_name: Option<String>,
     pub final_id: Option<Id>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LinkedEntryPoint {
-    pub function: Origin,
+    pub function: SymbolOrigin,
     pub model: &'static str,
     pub name: String,
     pub final_name: String,
 }
 
-pub fn combine(db: &Database, members: &[Member<'_>], request: &LinkRequest<'_>) -> Combined {
-    let mut inputs = Inputs::of(members, request.target);
-    let is_text = request.output == Some(OutputKind::Text);
-    let bodies = if is_text { text_output::parse_members(db, members) } else { Vec::new() };
-    let modules =
-        if is_text { text_output::text_modules(db, &inputs, &bodies) } else { Vec::new() };
-    let distinctions = parallel_map(db, &modules, |_, it| it.as_ref().map(Module::distinctions));
-    for (input, distinctions) in inputs.inputs.iter_mut().zip(&distinctions) {
-        input.distinctions = distinctions.as_deref().unwrap_or_default();
+/// Checks the files of `group` and links them. The diagnostics are those of both steps.
+pub fn check_and_link(db: &Database, group: LinkGroup, kind: OutputKind) -> Combined {
+    let definition = group.definition(db);
+    let check = |db: &Database, &GroupMember { file, .. }: &GroupMember| -> Vec<_> {
+        let found = Compiled::for_link(db, file, definition.target.as_ref()).diagnostics;
+        found.into_iter().map(|it| it.map_places(|position| Location { file, position })).collect()
+    };
+    let found = parallel_map(db, &definition.members, check).concat();
+    let are_sound = !found.iter().any(Diagnostic::is_error);
+    let output = are_sound.then_some(kind);
+    let request = LinkRequest { output, checks_output: are_sound, ..LinkRequest::default() };
+    let mut combined = link(db, group, &request);
+    combined.diagnostics.splice(..0, found);
+    combined
+}
+
+/// Links `group` on all cores. It does not report what is wrong with a file by itself.
+pub fn link(db: &Database, group: LinkGroup, request: &LinkRequest) -> Combined {
+    spread_link(db, group, request);
+    let link = request.link_of(db, group);
+    let mut combined = combine(db, link, request.clone()).clone();
+    if link.writes_text(db) && combined.is_writable(db, link) {
+        // Printing checks the text in a database of its own, which no query may open.
+        match text_output::print(db, link) {
+            Ok(printed) => {
+                combined.diagnostics.extend(request.reported(printed.notes));
+                combined.output = Some(LinkOutput::Text(printed.text));
+            }
+            Err(error) => combined.diagnostics.push(*error),
+        }
     }
-    link(&inputs, modules, request).locate_in(db, &inputs)
+    combined.located(db, link)
 }
 
-/// The part of a link that needs no database, for a caller that must not hold on to one for that
-/// long. It writes no text.
-pub fn combine_unplaced(members: &[Member<'_>], request: &LinkRequest<'_>) -> Combined<Place> {
-    let output = request.output.filter(|&kind| kind == OutputKind::Binary);
-    link(&Inputs::of(members, request.target), Vec::new(), &LinkRequest { output, ..*request })
+/// Like [`link`], for a caller that is itself a query. It writes no text. Whoever asks that query
+/// calls [`spread_link`] first.
+pub fn link_on_one_thread(db: &dyn Db, group: LinkGroup, request: &LinkRequest) -> Combined {
+    let link = request.link_of(db, group);
+    combine(db, link, request.clone()).clone().located(db, link)
 }
 
-fn link(
-    inputs: &Inputs<'_>,
-    modules: Vec<Option<Module<'_>>>,
-    request: &LinkRequest<'_>,
-) -> Combined<Place> {
-    let mut options = request.options.for_target(request.target);
-    // What a symbol that could not be encoded uses is unknown, so nothing is known to be unused.
-    let is_text = request.output == Some(OutputKind::Text);
-    options.strip_unused &= !(is_text && inputs.inputs.iter().any(|it| it.is_incomplete));
-    let plan = spvweld_link::resolve(&inputs.inputs, &options, Threads::Pool).plan();
+/// Runs on all cores the queries on single inputs that the link will ask for.
+pub fn spread_link(db: &Database, group: LinkGroup, request: &LinkRequest) {
+    let link = request.link_of(db, group);
+    link.spread_planning(db);
+    if !request.is_emitted(db, link) {
+        return;
+    }
+    if let Some(target) = link.target(db).filter(|_| request.may_skip_check(db, link)) {
+        let target = TargetKey::of(db, Some(target));
+        parallel_map(db, &survey(db, link).tasks, |db, &task| suits_target(db, task, target));
+    }
+    if request.output == Some(OutputKind::Binary) || request.needs_check(db, link) {
+        parallel_map(db, section_tasks(db, link), |db, &task| _ = section(db, task));
+    }
+}
 
-    let mut found = Findings { request, all: Vec::new() };
-    found.extend(plan.diagnostics().iter().cloned());
+/// The errors and warnings of linking `group`, from outlines alone and whatever else is wrong with
+/// its files. An edit that leaves the outlines equal does not resolve them again.
+pub fn conflicts(db: &Database, group: LinkGroup) -> Vec<Diagnostic<Location>> {
+    let link = GroupLink::new(db, group, Detail::Outline, false);
+    let mut locator = InputLocator::new(db, link);
+    let found = resolve(db, link).resolution.diagnostics().iter();
+    found.map(|it| it.clone().map_places(|place| locator.location(place))).collect()
+}
+
+/// Puts the sections together, checks the linked module, and reports on the plan.
+#[salsa::tracked(no_eq)]
+fn combine<'db>(
+    db: &'db dyn Db,
+    link: GroupLink<'db>,
+    request: LinkRequest,
+) -> Combined<InputPlace> {
+    let (plan, surveyed) = (plan(db, link), survey(db, link));
+    let mut diagnostics = Vec::from_iter(request.reported(plan.diagnostics().iter().cloned()));
+    let is_refused = diagnostics.iter().any(Diagnostic::is_error);
     if request.wants_locations {
-        found.extend(plan.rename_notes());
+        diagnostics.extend(request.reported(plan.rename_notes()));
     }
-    let mut output = None;
-    if !found.has_errors() && !inputs.inputs.is_empty() {
-        let words = checked_binary(&plan, inputs, &mut found);
-        output = match request.output.filter(|_| !found.has_errors()) {
-            Some(OutputKind::Binary) => words.map(LinkOutput::Binary),
-            Some(OutputKind::Text) => match text_output::print(&plan, inputs, modules) {
-                Ok(printed) => {
-                    found.extend(printed.notes);
-                    Some(LinkOutput::Text(printed.text))
-                }
-                Err(error) => {
-                    found.all.push(*error);
-                    None
-                }
-            },
-            None => None,
-        };
+    let wants_binary = request.output == Some(OutputKind::Binary);
+    let mut words = None;
+    if !request.is_emitted(db, link) {
+        let input = first_outline(db, link).filter(|_| wants_binary && !is_refused);
+        let place = input.map(|input| InputPlace { input, word: 0 });
+        diagnostics.extend(place.map(|place| Diagnostic::new(NO_BINARY_FORM, place, INCOMPLETE)));
+    } else if request.needs_check(db, link) {
+        match emit(db, link).into_object() {
+            Ok(output) => {
+                db.unwind_if_revision_cancelled();
+                diagnostics.extend(request.reported(plan.verify(&output, link.target(db))));
+                words = Some(output.into_words().into());
+            }
+            Err(error) => diagnostics.push(*error),
+        }
+    } else if wants_binary {
+        words = Some(emit(db, link));
     }
+    let is_written = wants_binary && !diagnostics.iter().any(Diagnostic::is_error);
+    let inputs = &surveyed.origins;
     let (symbols, entry_points) = match request.wants_symbols {
-        true => (symbols(inputs, &plan, request.wants_locations), entry_points(inputs, &plan)),
+        true => (symbols(inputs, plan, request.wants_locations), entry_points(inputs, plan)),
         false => Default::default(),
     };
-    Combined {
-        output,
-        diagnostics: found.all,
-        rename_count: plan.rename_count(),
-        symbols,
-        entry_points,
-    }
+    let output = words.filter(|_| is_written).map(LinkOutput::Binary);
+    Combined { output, diagnostics, rename_count: plan.rename_count(), symbols, entry_points }
 }
 
-impl Combined<Place> {
-    /// `members` and `request` are those of the link, and the files have not changed since.
-    pub fn locate(
-        self,
-        db: &Database,
-        members: &[Member<'_>],
-        request: &LinkRequest<'_>,
-    ) -> Combined {
-        self.locate_in(db, &Inputs::of(members, request.target))
+pub(super) fn emit<'db>(db: &'db dyn Db, link: GroupLink<'db>) -> LinkedWords {
+    let sections: Vec<_> = section_tasks(db, link).iter().map(|&it| section(db, it)).collect();
+    plan(db, link).emit(&sections)
+}
+
+/// The first input that has stubs for functions, which rules out a binary.
+pub(super) fn first_outline<'db>(db: &'db dyn Db, link: GroupLink<'db>) -> Option<usize> {
+    survey(db, link).survey.inputs().iter().position(|it| it.form == Form::Outline)
+}
+
+impl LinkRequest {
+    fn link_of<'db>(&self, db: &'db dyn Db, group: LinkGroup) -> GroupLink<'db> {
+        let is_draft = self.takes_drafts && self.output.is_none();
+        let detail = if is_draft { Detail::Draft } else { Detail::Whole };
+        GroupLink::new(db, group, detail, self.output == Some(OutputKind::Text))
     }
 
-    fn locate_in(self, db: &Database, inputs: &Inputs<'_>) -> Combined {
-        let Combined { output, diagnostics, rename_count, symbols, entry_points } = self;
-        let locate = |symbol: LinkedSymbol<Place>| {
-            let LinkedSymbol {
-                origin,
-                location,
-                kind,
-                name,
-                fate,
-                replaced_by,
-                final_name,
-                final_id,
-            } = symbol;
-            let location = location.map(|place| inputs.location(db, place));
-            LinkedSymbol { origin, location, kind, name, fate, replaced_by, final_name, final_id }
+    fn reported(
+        &self,
+        found: impl IntoIterator<Item = Diagnostic<InputPlace>>,
+    ) -> impl Iterator<Item = Diagnostic<InputPlace>> {
+        found.into_iter().filter(|it| !self.allowed.contains(&it.code))
+    }
+
+    /// Whether the plan can be turned into words.
+    fn is_emitted<'db>(&self, db: &'db dyn Db, link: GroupLink<'db>) -> bool {
+        let refuses = |it: &Diagnostic<_>| it.is_error() && !self.allowed.contains(&it.code);
+        !plan(db, link).diagnostics().iter().any(refuses)
+            && !survey(db, link).origins.is_empty()
+            && first_outline(db, link).is_none()
+    }
+
+    /// Whether a check of each input can stand in for the check of the linked module. The first is
+    /// work for all cores, and is kept for the inputs that do not change.
+    fn may_skip_check<'db>(&self, db: &'db dyn Db, link: GroupLink<'db>) -> bool {
+        self.checks_output && !self.verify_ids && plan(db, link).only_joins_inputs(link.target(db))
+    }
+
+    fn needs_check<'db>(&self, db: &'db dyn Db, link: GroupLink<'db>) -> bool {
+        let suits_all = |target| {
+            let target = TargetKey::of(db, Some(target));
+            survey(db, link).tasks.iter().all(|&task| suits_target(db, task, target))
         };
-        let diagnostics = diagnostics.into_iter().map(|it| inputs.locate(db, it)).collect();
-        let symbols = symbols.into_iter().map(locate).collect();
-        Combined { output, diagnostics, rename_count, symbols, entry_points }
+        self.checks_output
+            && !(self.may_skip_check(db, link) && link.target(db).is_none_or(suits_all))
     }
 }
 
-struct Findings<'a> {
-    request: &'a LinkRequest<'a>,
-    all: Vec<spvweld_link::Diagnostic>,
-}
-
-impl Findings<'_> {
-    fn extend(&mut self, found: impl IntoIterator<Item = spvweld_link::Diagnostic>) {
-        self.all.extend(found.into_iter().filter(|it| !(self.request.allows)(it.code)));
+impl Combined<InputPlace> {
+    fn is_writable<'db>(&self, db: &'db dyn Db, link: GroupLink<'db>) -> bool {
+        !self.diagnostics.iter().any(Diagnostic::is_error) && !survey(db, link).origins.is_empty()
     }
 
-    fn has_errors(&self) -> bool {
-        self.all.iter().any(Diagnostic::is_error)
+    fn located<'db>(self, db: &'db dyn Db, link: GroupLink<'db>) -> Combined {
+        let Combined { output, diagnostics, rename_count, symbols, entry_points } = self;
+        let mut locator = InputLocator::new(db, link);
+        let mut locate = |place| locator.location(place);
+        let diagnostics = diagnostics.into_iter().map(|it| it.map_places(&mut locate)).collect();
+        let symbols = symbols.into_iter().map(|symbol| LinkedSymbol {
+            origin: symbol.origin,
+            location: symbol.location.map(&mut locate),
+            kind: symbol.kind,
+            name: symbol.name,
+            fate: symbol.fate,
+            replaced_by: symbol.replaced_by,
+            final_name: symbol.final_name,
+            final_id: symbol.final_id,
+        });
+        Combined { output, diagnostics, rename_count, symbols: symbols.collect(), entry_points }
     }
 }
 
-/// Emits the binary if it is wanted or has to be checked, and if every input could be encoded.
-fn checked_binary(
-    plan: &Plan<'_>,
-    inputs: &Inputs<'_>,
-    found: &mut Findings<'_>,
-) -> Option<Vec<u32>> {
-    let request = found.request;
-    let wants_binary = request.output == Some(OutputKind::Binary);
-    if let Some(input) = inputs.inputs.iter().position(|it| it.form == Form::Outline) {
-        let place = Place { input, word: 0 };
-        found.all.extend(wants_binary.then(|| Diagnostic::new(NO_BINARY_FORM, place, INCOMPLETE)));
-        return None;
-    }
-    if !request.checks_output || !request.verify_ids && plan.is_surely_sound(request.target) {
-        return wants_binary.then(|| plan.emit());
-    }
-    let output = plan.emit_object().map_err(|error| found.all.push(*error)).ok()?;
-    found.extend(plan.verify(&output, request.target));
-    Some(output.into_words())
+fn origin(inputs: &[InputOrigin], SymbolId { input, id }: SymbolId) -> SymbolOrigin {
+    SymbolOrigin { member: inputs[input].member, module: inputs[input].module, id }
 }
 
-fn origin(inputs: &Inputs<'_>, SymbolId { input, id }: SymbolId) -> Origin {
-    Origin { member: inputs.sources[input].member, module: inputs.sources[input].module, id }
-}
-
-fn symbols(inputs: &Inputs<'_>, plan: &Plan<'_>, locate: bool) -> Vec<LinkedSymbol<Place>> {
+fn symbols(inputs: &[InputOrigin], plan: &Plan, locate: bool) -> Vec<LinkedSymbol<InputPlace>> {
     let linked = plan.symbols().into_iter().map(|symbol| LinkedSymbol {
         origin: origin(inputs, symbol.id),
         location: locate.then_some(symbol.place),
@@ -250,7 +305,7 @@ fn symbols(inputs: &Inputs<'_>, plan: &Plan<'_>, locate: bool) -> Vec<LinkedSymb
     linked.collect()
 }
 
-fn entry_points(inputs: &Inputs<'_>, plan: &Plan<'_>) -> Vec<LinkedEntryPoint> {
+fn entry_points(inputs: &[InputOrigin], plan: &Plan) -> Vec<LinkedEntryPoint> {
     let linked = plan.entry_points().into_iter().map(|entry| LinkedEntryPoint {
         function: origin(inputs, entry.function),
         model: Kind::ExecutionModel.enumerant(entry.model).map_or("", |it| it.name),

@@ -1,15 +1,23 @@
-//! Link groups: [`resolve`] for what a keystroke waits for, [`combine`] for everything else.
+//! The queries of a link.
+//!
+//! A [`LinkGroup`] says what to link. [`link`] gives the result, and [`conflicts`] gives the part
+//! of it that a keystroke waits for.
 
 mod combine;
 mod compiled;
+mod group;
 mod modules;
-mod resolve;
+mod phases;
+mod places;
+#[cfg(test)]
+mod tests;
 mod text_output;
 
 pub use combine::{
-    Combined, LinkOutput, LinkRequest, LinkedEntryPoint, LinkedSymbol, Origin, OutputKind, combine,
-    combine_unplaced,
+    Combined, LinkOutput, LinkRequest, LinkedEntryPoint, LinkedSymbol, OutputKind, SymbolOrigin,
+    check_and_link, conflicts, link, link_on_one_thread, spread_link,
 };
 pub use compiled::Compiled;
-pub use modules::{LinkModule, Member, objects, objects_so_far, outlines};
-pub use resolve::{LinkGroup, resolve};
+pub use group::{GroupDefinition, GroupMember, LinkGroup};
+pub use modules::{LinkModule, objects, outlines};
+pub use spvweld_link::{EntryNames, LinkedWords, Options};

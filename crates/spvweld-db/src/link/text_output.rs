@@ -1,62 +1,66 @@
 //! The linked module as text.
 
+use spvweld_binary::Object;
 use spvweld_decode::{Decoded, decode};
 use spvweld_diagnostics::{Diagnostic, codes};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Body, parser, printer};
-use spvweld_link::{Form, Input, Origins, Place, Plan};
-use spvweld_link_text::{AliasClash, Module};
+use spvweld_link::{Distinction, Form, InputPlace, LinkInput, Origins, Plan};
+use spvweld_link_text::{AliasClash, InputIr};
 
-use super::modules::{Inputs, Member};
+use super::combine::{emit, first_outline};
+use super::phases::{GroupLink, plan, survey};
 use crate::text::{self, locate};
-use crate::{Contents, Database, File, parallel_map};
+use crate::{Contents, Database, Db, File};
 
-type Outcome<T> = Result<T, Box<Diagnostic<Place>>>;
+type Outcome<T> = Result<T, Box<Diagnostic<InputPlace>>>;
 
-/// Each member of a group as one tree, which is empty for a binary.
-pub(super) fn parse_members(db: &Database, members: &[Member<'_>]) -> Vec<Body> {
+/// The IR of a file with all its functions. It is large, so it is kept only until the next change.
+#[salsa::tracked(no_eq, lru = 1)]
+fn whole_body(db: &dyn Db, file: File) -> Body {
     let options = parser::Options { keep_names: true, ..parser::Options::default() };
-    parallel_map(db, members, |db, member| {
-        parser::parse(member.file.text(db).map_or("", |it| it), options).body
-    })
+    parser::parse(file.text(db).map_or("", |it| it), options).body
 }
 
-/// The IR of each input that is text.
-pub(super) fn text_modules<'a>(
-    db: &Database,
-    inputs: &Inputs<'_>,
-    bodies: &'a [Body],
-) -> Vec<Option<Module<'a>>> {
-    let modules_of = |body: &'a Body| body.walk().filter(|op| op.is(&spirv::MODULE)).collect();
-    let ops: Vec<Vec<_>> = bodies.iter().map(modules_of).collect();
-    let modules = inputs.inputs.iter().zip(&inputs.sources).map(|(input, source)| {
-        let module =
-            (input.form != Form::Binary).then(|| text::modules(db, source.file)[source.module])?;
-        let start = locate(db, source.file, text::Place::Skeleton(module.op(db).span)).start;
-        let ops = &ops[source.member];
-        Some(Module::from_text(ops[ops.binary_search_by_key(&start, |op| op.span.start).ok()?]))
+/// The IR of each module of `file`, in the order of [`text::modules`].
+fn whole_modules(db: &dyn Db, file: File) -> Vec<Option<InputIr<'_>>> {
+    let ops: Vec<_> = whole_body(db, file).walk().filter(|op| op.is(&spirv::MODULE)).collect();
+    let modules = text::modules(db, file).iter().map(|module| {
+        let start = locate(db, file, text::Place::Skeleton(module.op(db).span)).start;
+        Some(InputIr::from_text(ops[ops.binary_search_by_key(&start, |op| op.span.start).ok()?]))
     });
     modules.collect()
+}
+
+/// For each module of `file`, what its symbols say that has no binary form.
+#[salsa::tracked(returns(deref))]
+pub(super) fn distinctions(db: &dyn Db, file: File) -> Vec<Vec<Distinction>> {
+    let modules = whole_modules(db, file).into_iter();
+    modules.map(|module| module.map(|it| it.distinctions()).unwrap_or_default()).collect()
 }
 
 pub(super) struct Printed {
     pub(super) text: String,
     /// What decoding has extended or left out.
-    pub(super) notes: Vec<Diagnostic<Place>>,
+    pub(super) notes: Vec<Diagnostic<InputPlace>>,
 }
 
 /// Text inputs keep their own words wherever the plan can be applied to them. Otherwise the text
 /// is that of the linked binary.
-pub(super) fn print(
-    plan: &Plan<'_>,
-    inputs: &Inputs<'_>,
-    modules: Vec<Option<Module<'_>>>,
-) -> Outcome<Printed> {
-    if let Some(input) = inputs.inputs.iter().position(|it| it.form == Form::Outline) {
-        let is_rewritten = |(index, it): (usize, &Input<'_>)| {
+pub(super) fn print<'db>(db: &'db Database, link: GroupLink<'db>) -> Outcome<Printed> {
+    let (plan, surveyed) = (plan(db, link), survey(db, link));
+    let (inputs, mut modules) = (surveyed.survey.inputs(), Vec::new());
+    for origin in surveyed.origins.iter().filter(|origin| origin.module == 0) {
+        match origin.file.text(db) {
+            Some(_) => modules.extend(whole_modules(db, origin.file)),
+            None => modules.push(None),
+        }
+    }
+    if let Some(input) = first_outline(db, link) {
+        let is_rewritten = |(index, it): (usize, &LinkInput)| {
             it.form == Form::Outline && plan.rewritten(index).is_some()
         };
-        if plan.has_casts() || inputs.inputs.iter().enumerate().any(is_rewritten) {
+        if plan.has_casts() || inputs.iter().enumerate().any(is_rewritten) {
             let reason = "code has to be rewritten, and a part of this module has no binary form";
             return Err(no_text_form(input, reason.to_owned()));
         }
@@ -65,35 +69,35 @@ pub(super) fn print(
     let is_applicable = !plan.has_casts() && modules.iter().any(Option::is_some);
     match is_applicable.then(|| apply_plan(plan, inputs, modules)) {
         Some(Ok(printed)) => Ok(printed),
-        _ => decode_output(plan),
+        _ => decode_output(plan, &emit(db, link).into_object()?),
     }
 }
 
-fn decode_output(plan: &Plan<'_>) -> Outcome<Printed> {
-    let output = plan.emit_object()?;
-    let origins = Origins::new(plan, &output);
+fn decode_output(plan: &Plan, output: &Object) -> Outcome<Printed> {
+    let origins = Origins::new(plan, output);
     let in_inputs = |it: Diagnostic<u32>| it.map_places(|word| origins.place(word));
-    let decoded = decode(&output).map_err(|error| in_inputs(*error))?;
+    let decoded = decode(output).map_err(|error| in_inputs(*error))?;
     let notes = decoded.notes.iter().cloned().map(in_inputs).collect();
     Ok(Printed { text: decoded.into_text().map_err(|error| in_inputs(*error))?.text, notes })
 }
 
 fn apply_plan(
-    plan: &Plan<'_>,
-    inputs: &Inputs<'_>,
-    modules: Vec<Option<Module<'_>>>,
+    plan: &Plan,
+    inputs: &[LinkInput],
+    modules: Vec<Option<InputIr<'_>>>,
 ) -> Outcome<Printed> {
     let (mut decoded, mut notes) = (Vec::new(), Vec::new());
-    for (index, input) in inputs.inputs.iter().enumerate() {
+    for (index, input) in inputs.iter().enumerate() {
         let rewritten = plan.rewritten(index);
-        let place = |word| Place { input: index, word: if rewritten.is_some() { 0 } else { word } };
-        let object = rewritten.or((input.form == Form::Binary).then_some(input.object));
+        let place =
+            |word| InputPlace { input: index, word: if rewritten.is_some() { 0 } else { word } };
+        let object = rewritten.or((input.form == Form::Binary).then_some(&*input.object));
         let own = object.map(decode).transpose().map_err(|error| error.map_places(place))?;
         notes.extend(own.iter().flat_map(|it| &it.notes).map(|it| it.clone().map_places(place)));
         decoded.push(own);
     }
     let modules = modules.into_iter().zip(&decoded).map(|(module, decoded)| match decoded {
-        Some(Decoded { body, symbols, .. }) => Some(Module::decoded(
+        Some(Decoded { body, symbols, .. }) => Some(InputIr::decoded(
             body.ops_in(Body::ROOT).next()?,
             symbols.iter().map(|(&id, name)| (name.clone(), id)),
         )),
@@ -126,20 +130,20 @@ fn first_error(text: &str) -> Option<String> {
 }
 
 fn alias_clash(
-    inputs: &Inputs<'_>,
+    inputs: &[LinkInput],
     AliasClash { name, inputs: both }: &AliasClash,
-) -> Box<Diagnostic<Place>> {
-    let [first, later] = both.map(|input| inputs.inputs[input].name);
+) -> Box<Diagnostic<InputPlace>> {
+    let [first, later] = both.map(|input| &inputs[input].name);
     let error =
         no_text_form(both[1], format!("`{first}` and `{later}` define `{name}` differently"));
     let error =
-        error.with_related(Place { input: both[0], word: 0 }, "this has the first definition");
+        error.with_related(InputPlace { input: both[0], word: 0 }, "this has the first definition");
     Box::new(
         error.with_help("text of another dialect mentions it, so rename one by hand".to_owned()),
     )
 }
 
-fn no_text_form(input: usize, reason: String) -> Box<Diagnostic<Place>> {
+fn no_text_form(input: usize, reason: String) -> Box<Diagnostic<InputPlace>> {
     let message = format!("the linked module cannot be written as text: {reason}");
-    Box::new(Diagnostic::new(codes::link::NO_TEXT_FORM, Place { input, word: 0 }, message))
+    Box::new(Diagnostic::new(codes::link::NO_TEXT_FORM, InputPlace { input, word: 0 }, message))
 }

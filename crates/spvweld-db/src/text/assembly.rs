@@ -144,6 +144,7 @@ fn encode<'db>(
         module: module.op(db),
         rejected: &skeleton(db, file).rejected,
         summary: &summary,
+        symbol_table: Some(symbol_table(db, file)),
         triple: deduction.as_ref().map(|it| &it.vce),
         interface_growth: deduction.as_ref().map_or(&[], |it| &it.growth),
     };

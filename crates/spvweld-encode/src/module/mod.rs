@@ -10,7 +10,7 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::limits::MAX_ID_BOUND;
 use spvweld_ir::attributes::Vce;
 use spvweld_ir::ops::{Traits, spirv};
-use spvweld_ir::verifier::{Place, Summary};
+use spvweld_ir::verifier::{Place, Summary, SymbolTable};
 use spvweld_ir::{Attribute, Attributes, Name, OpId, OpRef, OpState, extension};
 use spvweld_spec::spirv::Op;
 
@@ -26,6 +26,8 @@ pub struct Source<'a> {
     pub rejected: &'a [OpId],
     /// What is known of each function that is elided from the skeleton, by its number.
     pub summary: &'a dyn Fn(u32) -> &'a Summary,
+    /// The symbol table of the module's file. Without one, no name may be defined twice.
+    pub symbol_table: Option<&'a SymbolTable>,
     /// What to declare in place of the module's own `requires`.
     pub triple: Option<&'a Vce>,
     /// Functions, by rising id, with variables that their entry points list besides their own.
@@ -39,6 +41,7 @@ impl<'a> Source<'a> {
             module,
             rejected: &[],
             summary: &|_| unreachable!("a whole file has no elided function"),
+            symbol_table: None,
             triple: None,
             interface_growth: &[],
         }
@@ -147,9 +150,9 @@ impl Source<'_> {
     }
 }
 
-/// Of two with one name, which is an error already, the first.
+/// The symbols of the module. A name that is defined twice, which is an error already, means what
+/// the symbol table says.
 fn symbols(source: Source<'_>) -> Vec<(Symbol, SymbolOp<'_>)> {
-    let mut seen = rustc_hash::FxHashSet::default();
     let symbol = |op| {
         let (attributes, elided) = match OpRef::data(op).state {
             OpState::Elided(function) => {
@@ -157,7 +160,10 @@ fn symbols(source: Source<'_>) -> Vec<(Symbol, SymbolOp<'_>)> {
             }
             _ => (&op.data().attributes, None),
         };
-        let name = attributes.get("sym_name")?.as_string().filter(|&name| seen.insert(name))?;
+        let name = attributes.get("sym_name")?.as_string()?;
+        if source.symbol_table.is_some_and(|table| table.get(op.parent, name) != Some(op.id)) {
+            return None;
+        }
         let place = elided.unwrap_or_else(|| Place::Skeleton(op.symbol_span(name)));
         Some((Symbol { name: name.clone(), op: op.id, place }, SymbolOp { op, name, attributes }))
     };

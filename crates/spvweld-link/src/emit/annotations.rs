@@ -1,12 +1,14 @@
 //! The names and decorations of what one input keeps.
 
+use std::collections::BTreeMap;
+
 use spvweld_binary::view::{self, View};
 use spvweld_binary::{AppliedDecoration, Id, Instruction, Section, Writer};
 use spvweld_spec::spirv::{self, Op};
 
-use super::RenumberedInput;
+use super::section::{RenumberedInput, SectionJob};
 use crate::Plan;
-use crate::graph::{Node, Role};
+use crate::graph::{InputIndex, Node, Role};
 use crate::structure::push_with_target;
 
 #[derive(Default)]
@@ -15,18 +17,54 @@ pub(super) struct Annotations {
     pub(super) decorations: Vec<u32>,
 }
 
+/// For each input, the name instructions of the kept nodes that are renamed or take the names of
+/// another node.
+pub(super) fn changed_names(plan: &Plan) -> Vec<BTreeMap<usize, Vec<u32>>> {
+    let graph = &plan.resolution.graph;
+    let mut changed = vec![BTreeMap::new(); graph.units.len()];
+    let mut set = |node: Node, words| {
+        changed[graph[node].input as usize].insert(graph.unit(node).own_number(node), words)
+    };
+    for (&node, &named) in plan.names_from.iter().filter(|(node, _)| plan.is_kept[**node]) {
+        let mut words = Vec::new();
+        graph
+            .names(named)
+            .for_each(|it| push_with_target(it.instruction, plan.ids[node], &mut words));
+        set(node, words);
+    }
+    for (&node, rename) in plan.renames.iter().filter(|(node, _)| plan.is_kept[**node]) {
+        if graph.unit(node).input.symbol_name(graph[node].id).is_none() {
+            let mut words = Vec::new();
+            let start = words.begin(Op::Name);
+            words.push(plan.ids[node]);
+            words.string(&rename.name);
+            // A name is only debug information, so one that has grown too long can go.
+            let _ = words.end(start);
+            set(node, words);
+        }
+    }
+    changed
+}
+
 impl Annotations {
-    pub(super) fn of(plan: &Plan<'_>, source: &RenumberedInput<'_>) -> Annotations {
-        let (graph, object) = (&plan.resolution.graph, &source.unit.object);
+    pub(super) fn of(job: &SectionJob, source: &RenumberedInput) -> Annotations {
+        let (index, object) = (&job.index, &source.object);
         let mut all = Annotations::default();
-        for node in source.unit.nodes().filter(|&node| plan.is_kept[node]) {
-            all.names_of(plan, node);
+        let mut has_groups = false;
+        let nodes = index.definitions.iter().zip(&job.nodes).enumerate();
+        for (position, (definition, node)) in nodes.filter(|(_, (_, node))| node.is_kept) {
+            match job.changed_names.get(&position) {
+                Some(words) => all.names.extend(words),
+                None => definition.names(object).for_each(|it| all.name(it.instruction, node.id)),
+            }
             let is_kept = |it: &AppliedDecoration<'_>| {
-                !it.is(spirv::Decoration::LinkageAttributes) || plan.resolution.keeps_linkage(node)
+                !it.is(spirv::Decoration::LinkageAttributes) || node.keeps_linkage
             };
-            graph.decorations(node).filter(is_kept).for_each(|it| all.decorate(source, it));
-            if graph[node].role == Role::Function {
-                let locals = graph[node].range.end..graph.function(node).range.end;
+            definition.decorations(object).filter(is_kept).for_each(|it| all.decorate(source, it));
+            has_groups |= definition.role == Role::Group;
+            if definition.role == Role::Function {
+                let function = &object.functions()[position - index.first_function as usize];
+                let locals = definition.range.end..function.range.end;
                 for name in object.names_within(locals.clone()) {
                     all.name(name.instruction, source.ids[name.target]);
                 }
@@ -39,26 +77,27 @@ impl Annotations {
                     .for_each(|it| all.decorate(source, it));
             }
         }
-        if source.unit.nodes().any(|node| plan.is_kept[node] && graph[node].role == Role::Group) {
-            all.groups_of_locals(source);
+        if has_groups {
+            all.groups_of_locals(index, source);
         }
         all
     }
 
     /// Module-level ids may merge, so their groups are written out. Local ids keep theirs: old
     /// producers put decorations on them that validators accept only through a group.
-    fn groups_of_locals(&mut self, source: &RenumberedInput<'_>) {
-        let (unit, words) = (source.unit, &mut self.decorations);
-        let is_group = |id| unit.object.definition(id).is_some_and(|it| it.is(Op::DecorationGroup));
+    fn groups_of_locals(&mut self, index: &InputIndex, source: &RenumberedInput) {
+        let words = &mut self.decorations;
+        let is_group =
+            |id| index.object.definition(id).is_some_and(|it| it.is(Op::DecorationGroup));
         let is_kept = |id: Id| source.ids[id] != 0;
-        let annotations = unit.object.section(Section::Annotations);
+        let annotations = index.object.section(Section::Annotations);
         let is_kept_group = |id| is_group(id) && is_kept(id);
         for instruction in annotations {
             if let Some(applied) = view::GroupDecorate::of(instruction)
                 && is_kept_group(applied.decoration_group())
             {
                 let targets = applied.targets().iter().copied();
-                let targets = targets.filter(|&id| unit.is_local(id) && is_kept(id));
+                let targets = targets.filter(|&id| index.is_local(id) && is_kept(id));
                 let ids = [applied.decoration_group()].into_iter().chain(targets);
                 let ids: Vec<Id> = ids.map(|id| source.ids[id]).collect();
                 words.instruction(Op::GroupDecorate, &ids);
@@ -72,28 +111,12 @@ impl Annotations {
         }
     }
 
-    fn names_of(&mut self, plan: &Plan<'_>, node: Node) {
-        let id = plan.ids[node];
-        let graph = &plan.resolution.graph;
-        let is_symbol_name = || graph.unit(node).input.symbol_name(graph[node].id).is_none();
-        if let Some(rename) = plan.renames.get(&node).filter(|_| is_symbol_name()) {
-            let start = self.names.begin(Op::Name);
-            self.names.push(id);
-            self.names.string(&rename.name);
-            // A name is only debug information, so one that has grown too long can go.
-            let _ = self.names.end(start);
-            return;
-        }
-        let named = plan.names_from.get(&node).copied().unwrap_or(node);
-        graph.names(named).for_each(|name| self.name(name.instruction, id));
-    }
-
     fn name(&mut self, instruction: Instruction<'_>, target: Id) {
         push_with_target(instruction, target, &mut self.names);
     }
 
     /// A decoration that came from a group is written directly on its target, which may be a member.
-    fn decorate(&mut self, source: &RenumberedInput<'_>, decoration: AppliedDecoration<'_>) {
+    fn decorate(&mut self, source: &RenumberedInput, decoration: AppliedDecoration<'_>) {
         let AppliedDecoration { target, member, instruction, index } = decoration;
         let op = match (instruction.op(), member) {
             (Op::Decorate, Some(_)) => Op::MemberDecorate,

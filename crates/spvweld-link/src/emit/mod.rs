@@ -1,102 +1,75 @@
-//! Writes a plan as a binary: the sections before the functions first, which fixes every size,
-//! and then each input's functions into their own slices, in parallel.
+//! Writes a plan as a binary.
+//!
+//! Each input's names, decorations and functions are written by a job of its own. The rest of the
+//! module is written in one piece, and the functions are lined up after it without being copied.
 
 mod annotations;
 mod functions;
 mod preamble;
+mod section;
 
-use std::ops::Range;
+use std::sync::Arc;
 
-use spvweld_binary::{Id, IdMap, Instruction, Writer, order_declarations, view};
+use spvweld_binary::{Writer, may_need_ordering, order_declarations, view};
 use spvweld_spec::spirv::Op;
 
-use self::annotations::Annotations;
-use self::functions::FunctionRun;
-use crate::graph::{Node, Role, Unit};
+use self::section::RenumberedInput;
+pub use self::section::{OutputSection, SectionJob};
+use crate::Plan;
+use crate::graph::{Node, Role};
 use crate::plan::Global;
-use crate::{Plan, Resolution};
 
-/// An input, with the output id of each of its ids.
-struct RenumberedInput<'a> {
-    unit: &'a Unit<'a>,
-    ids: IdMap<Id>,
-    annotations: Annotations,
+/// The words of a linked module, in pieces that it shares with the sections of its inputs.
+#[derive(Clone, Debug)]
+pub struct LinkedWords(Vec<Arc<Vec<u32>>>);
+
+impl LinkedWords {
+    pub fn pieces(&self) -> impl Iterator<Item = &[u32]> {
+        self.0.iter().map(|piece| &piece[..])
+    }
+
+    pub fn to_vec(&self) -> Vec<u32> {
+        Vec::from_iter(self.pieces()).concat()
+    }
 }
 
-impl<'a> RenumberedInput<'a> {
-    fn new(plan: &Plan<'_>, index: usize, unit: &'a Unit<'a>) -> RenumberedInput<'a> {
-        let mut ids = unit.object.id_map();
-        for node in unit.nodes() {
-            ids[plan.resolution.graph[node].id] = plan.ids[node];
-        }
-        let mut next = plan.first_locals[index];
-        for (_, function) in unit.functions().filter(|&(node, _)| plan.is_kept[node]) {
-            for &local in unit.object.locals(function) {
-                ids[local] = next;
-                next = next.wrapping_add(1);
-            }
-        }
-        let mut source = RenumberedInput { unit, ids, annotations: Annotations::default() };
-        source.annotations = Annotations::of(plan, &source);
-        source
-    }
-
-    /// Copies the words in `range` over `output`, with their ids patched.
-    #[inline]
-    fn copy(&self, range: Range<u32>, output: &mut [u32]) {
-        let object = &self.unit.object;
-        output.copy_from_slice(&object.words()[range.start as usize..range.end as usize]);
-        object.for_each_id(range.clone(), |offset| {
-            let word = &mut output[(offset - range.start) as usize];
-            *word = self.ids[*word];
-        });
-    }
-
-    fn append(&self, range: Range<u32>, output: &mut Vec<u32>) {
-        let start = output.len();
-        output.resize(start + range.len(), 0);
-        self.copy(range, &mut output[start..]);
-    }
-
-    fn instruction(&self, offset: u32) -> Instruction<'a> {
-        self.unit.object.instruction(offset)
+impl From<Vec<u32>> for LinkedWords {
+    fn from(words: Vec<u32>) -> LinkedWords {
+        LinkedWords(vec![Arc::new(words)])
     }
 }
 
 struct Emitter<'a> {
-    plan: &'a Plan<'a>,
-    sources: Vec<RenumberedInput<'a>>,
+    plan: &'a Plan,
+    sections: &'a [&'a OutputSection],
 }
 
-impl Plan<'_> {
-    /// The linked module. It is meaningful only if the plan has no errors.
-    pub fn emit(&self) -> Vec<u32> {
-        let Resolution { graph, threads, .. } = &self.resolution;
-        let sources =
-            threads.map(&graph.units, |index, unit| RenumberedInput::new(self, index, unit));
-        let emitter = Emitter { plan: self, sources };
+impl Plan {
+    /// The linked module, from the results of [`Plan::section_jobs`] in their order. It is
+    /// meaningful only if the plan has no errors.
+    pub fn emit(&self, sections: &[&OutputSection]) -> LinkedWords {
+        let emitter = Emitter { plan: self, sections };
         let mut front = Vec::new();
         emitter.preamble(&mut front);
         emitter.globals(self.order.iter().copied(), &mut front);
         let mut trailing = Vec::new();
         emitter.globals(emitter.kept(Role::Trailing).map(Global::Definition), &mut trailing);
 
-        let [declarations, definitions, graphs] = FunctionRun::all(&emitter);
-        let parts = [&declarations, &definitions, &graphs];
-        let size = |parts: &[FunctionRun<'_>]| parts.iter().map(|part| part.size).sum::<usize>();
-        let code_size: usize = parts.iter().map(|parts| size(parts)).sum();
-        // Zeroed pages cost nothing until the thread that fills them touches them.
-        let mut words = vec![0; front.len() + code_size + trailing.len()];
-        let mut rest = words.as_mut_slice();
-        let mut take = |size| rest.split_off_mut(..size).expect("the sizes add up");
-        take(front.len()).copy_from_slice(&front);
-        let mut jobs: Vec<_> =
-            declarations.iter().chain(&definitions).map(|it| (it, take(it.size))).collect();
-        take(trailing.len()).copy_from_slice(&trailing);
-        jobs.extend(graphs.iter().map(|part| (part, take(part.size))));
-        threads.for_each(jobs, |(part, output)| part.write(self, output));
+        let code = || sections.iter().map(|section| &section.code);
+        let mut pieces = vec![Arc::new(front)];
+        pieces.extend(code().map(|it| Arc::clone(&it.declarations)));
+        pieces.extend(code().map(|it| Arc::clone(&it.definitions)));
+        // Without a function before them, the trailing instructions count as globals too.
+        let has_functions = pieces[1..].iter().any(|piece| !piece.is_empty());
+        pieces.push(Arc::new(trailing));
+        pieces.extend(code().map(|it| Arc::clone(&it.graphs)));
+        pieces.retain(|piece| !piece.is_empty());
+        if has_functions && !may_need_ordering(&pieces[0]) {
+            return LinkedWords(pieces);
+        }
+        let mut words = LinkedWords(pieces).to_vec();
         order_declarations(&mut words);
-        words
+        words.into()
     }
 }
 
@@ -105,8 +78,8 @@ impl Emitter<'_> {
         self.plan.resolution.graph.nodes_with(role).filter(|&node| self.plan.is_kept[node])
     }
 
-    fn source(&self, node: Node) -> &RenumberedInput<'_> {
-        &self.sources[self.plan.resolution.graph[node].input as usize]
+    fn source(&self, node: Node) -> &RenumberedInput {
+        &self.sections[self.plan.resolution.graph[node].input as usize].input
     }
 
     fn definition(&self, node: Node, words: &mut Vec<u32>) {
@@ -132,7 +105,9 @@ impl Emitter<'_> {
             let line = (definition.line != 0).then_some((definition.input, definition.line));
             if std::mem::replace(&mut line_in_force, line) != line {
                 match line {
-                    Some((_, offset)) => source.append(source.instruction(offset).range(), words),
+                    Some((_, offset)) => {
+                        source.append(source.object.instruction(offset).range(), words)
+                    }
                     None => words.instruction(Op::NoLine, &[]),
                 }
             }

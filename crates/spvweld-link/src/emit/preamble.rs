@@ -28,9 +28,9 @@ impl Emitter<'_> {
         self.copy_once(Section::ExecutionModes, None, words);
         self.kept(Role::String).for_each(|node| self.definition(node, words));
         self.copy_once(Section::Sources, Some(Op::String), words);
-        self.sources.iter().for_each(|source| words.extend(&source.annotations.names));
+        self.sections.iter().for_each(|section| words.extend(&section.annotations.names));
         self.copy_once(Section::Processes, None, words);
-        self.sources.iter().for_each(|source| words.extend(&source.annotations.decorations));
+        self.sections.iter().for_each(|section| words.extend(&section.annotations.decorations));
     }
 
     fn entry_points(&self, words: &mut Vec<u32>) {
@@ -48,9 +48,9 @@ impl Emitter<'_> {
     /// Copies a section of every input, without repeats and without the op that the plan writes.
     fn copy_once(&self, section: Section, planned: Option<Op>, words: &mut Vec<u32>) {
         let mut seen = FxHashSet::default();
-        for source in &self.sources {
+        for source in self.sections.iter().map(|it| &it.input) {
             let is_copied = |it: &Instruction<'_>| planned.is_none_or(|op| !it.is(op));
-            let copied: Vec<_> = source.unit.object.section(section).filter(is_copied).collect();
+            let copied: Vec<_> = source.object.section(section).filter(is_copied).collect();
             for parts in copied.chunk_by(|_, next| next.is(Op::SourceContinued)) {
                 let start = words.len();
                 parts.iter().for_each(|part| source.append(part.range(), words));

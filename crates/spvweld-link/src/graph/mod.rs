@@ -8,24 +8,25 @@ mod scan;
 
 use std::borrow::Cow;
 use std::ops::{Index, IndexMut, Range};
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use spvweld_binary::facts::DeclaredType;
 use spvweld_binary::view::{self, View};
 use spvweld_binary::{
-    AppliedDecoration, DebugName, Id, IdMap, IndexedFunction, Instruction, Object, Section,
+    AppliedDecoration, DebugName, Id, IndexedFunction, Instruction, Object, Section,
 };
 use spvweld_spec::spirv::{self, Op, StorageClass};
 
 use self::payloads::Payloads;
-use self::scan::Scan;
-use crate::{LinkInput, Place, Threads};
+pub(crate) use self::scan::InputIndex;
+use crate::{InputPlace, LinkInput};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Node(pub(crate) u32);
 
 /// A value for each node.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct NodeMap<T>(Vec<T>);
 
 impl<T> Index<Node> for NodeMap<T> {
@@ -79,24 +80,37 @@ pub(crate) struct Definition {
     edges: Range<u32>,
 }
 
-/// One input, with the nodes that it defines.
-pub(crate) struct Unit<'a> {
-    pub(crate) input: LinkInput<'a>,
-    /// The input's object, or what `rewrite` made of it. Rewriting keeps the ids.
-    pub(crate) object: Cow<'a, Object>,
-    nodes: Range<u32>,
-    /// This field and the next two number nodes from the unit's first node, not the graph's.
-    first_function: u32,
-    node_of_id: IdMap<u32>,
-    edges: Vec<u32>,
-    payloads: Payloads,
+impl Definition {
+    pub(crate) fn names<'a>(
+        &self,
+        object: &'a Object,
+    ) -> impl Iterator<Item = DebugName<'a>> + Clone + use<'a> {
+        self.has_names.then(|| object.names_within(self.range.clone())).into_iter().flatten()
+    }
+
+    pub(crate) fn decorations<'a>(
+        &self,
+        object: &'a Object,
+    ) -> impl Iterator<Item = AppliedDecoration<'a>> + Clone + use<'a> {
+        let all = || object.decorations_within(self.range.clone());
+        self.has_decorations.then(all).into_iter().flatten()
+    }
 }
 
-impl Unit<'_> {
+/// One input, with the nodes that it defines.
+pub(crate) struct Unit {
+    pub(crate) input: LinkInput,
+    /// The input's object, or what `rewrite` made of it. Rewriting keeps the ids.
+    pub(crate) object: Arc<Object>,
+    nodes: Range<u32>,
+    pub(crate) index: Arc<InputIndex>,
+}
+
+impl Unit {
     /// The node of a module-level id.
     #[inline]
     pub(crate) fn node(&self, id: Id) -> Node {
-        Node(self.nodes.start + self.node_of_id[id])
+        Node(self.nodes.start + self.index.node_of_id[id])
     }
 
     pub(crate) fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
@@ -104,36 +118,29 @@ impl Unit<'_> {
     }
 
     pub(crate) fn functions(&self) -> impl Iterator<Item = (Node, &IndexedFunction)> {
-        (self.nodes.start + self.first_function..).map(Node).zip(self.object.functions())
+        (self.nodes.start + self.index.first_function..).map(Node).zip(self.object.functions())
     }
 
-    /// Whether `id` is defined inside a function.
-    pub(crate) fn is_local(&self, id: Id) -> bool {
-        let index =
-            self.object.definitions().offset(id).and_then(|it| self.object.function_index_at(it));
-        index.is_some_and(|index| self.object.functions()[index].id != id)
-    }
-
-    /// The payloads that a function names by their Location.
-    pub(crate) fn payloads(&self, function: &IndexedFunction) -> &[Id] {
-        self.payloads.used_by(function.id)
+    /// The position of `node` among this input's nodes.
+    pub(crate) fn own_number(&self, node: Node) -> usize {
+        (node.0 - self.nodes.start) as usize
     }
 
     pub(crate) fn names_payloads_by_location(&self) -> bool {
-        !self.payloads.is_empty()
+        !self.index.payloads.is_empty()
     }
 
     pub(crate) fn is_rewritten(&self) -> bool {
-        matches!(self.object, Cow::Owned(_))
+        self.index.is_rewritten
     }
 }
 
-pub(crate) struct Graph<'a> {
-    pub(crate) units: Vec<Unit<'a>>,
+pub(crate) struct Graph {
+    pub(crate) units: Vec<Unit>,
     definitions: NodeMap<Definition>,
 }
 
-impl Index<Node> for Graph<'_> {
+impl Index<Node> for Graph {
     type Output = Definition;
 
     #[inline]
@@ -142,27 +149,21 @@ impl Index<Node> for Graph<'_> {
     }
 }
 
-impl<'a> Graph<'a> {
-    pub(crate) fn new(
-        inputs: &[LinkInput<'a>],
-        objects: Vec<Cow<'a, Object>>,
-        threads: Threads,
-    ) -> Graph<'a> {
-        let scans = threads.map(&objects, |index, object| Scan::of(index as u32, object));
-        let count: usize = scans.iter().map(|it| it.definitions.len()).sum();
-        let mut definitions = Vec::new();
+impl Graph {
+    pub(crate) fn new(inputs: &[LinkInput], indices: &[Arc<InputIndex>]) -> Graph {
+        let count = indices.iter().map(|it| it.definitions.len()).sum();
+        let mut definitions = Vec::with_capacity(count);
         let mut units = Vec::with_capacity(inputs.len());
-        for ((&input, object), scan) in inputs.iter().zip(objects).zip(scans) {
+        for (number, (input, index)) in (0..).zip(inputs.iter().zip(indices)) {
             let start = definitions.len() as u32;
-            if definitions.is_empty() {
-                definitions = scan.definitions;
-                definitions.reserve_exact(count - definitions.len());
-            } else {
-                definitions.extend(scan.definitions);
-            }
-            let Scan { first_function, node_of_id, edges, payloads, .. } = scan;
-            let nodes = start..definitions.len() as u32;
-            units.push(Unit { input, object, nodes, first_function, node_of_id, edges, payloads });
+            let own = index.definitions.iter().cloned();
+            definitions.extend(own.map(|definition| Definition { input: number, ..definition }));
+            units.push(Unit {
+                input: input.clone(),
+                object: Arc::clone(&index.object),
+                nodes: start..definitions.len() as u32,
+                index: Arc::clone(index),
+            });
         }
         Graph { units, definitions: NodeMap(definitions) }
     }
@@ -192,7 +193,7 @@ impl<'a> Graph<'a> {
     }
 
     #[inline]
-    pub(crate) fn unit(&self, node: Node) -> &Unit<'a> {
+    pub(crate) fn unit(&self, node: Node) -> &Unit {
         &self.units[self[node].input as usize]
     }
 
@@ -208,12 +209,11 @@ impl<'a> Graph<'a> {
 
     pub(crate) fn function(&self, node: Node) -> &IndexedFunction {
         let unit = self.unit(node);
-        &unit.object.functions()[(node.0 - unit.nodes.start - unit.first_function) as usize]
+        &unit.object.functions()[(node.0 - unit.nodes.start - unit.index.first_function) as usize]
     }
 
     pub(crate) fn names(&self, node: Node) -> impl Iterator<Item = DebugName<'_>> + Clone {
-        let Definition { range, has_names, .. } = &self[node];
-        has_names.then(|| self.unit(node).object.names_within(range.clone())).into_iter().flatten()
+        self[node].names(&self.unit(node).object)
     }
 
     /// Whether it has neither a name nor a decoration.
@@ -232,9 +232,7 @@ impl<'a> Graph<'a> {
         &self,
         node: Node,
     ) -> impl Iterator<Item = AppliedDecoration<'_>> + Clone {
-        let Definition { range, has_decorations, .. } = &self[node];
-        let all = || self.unit(node).object.decorations_within(range.clone());
-        has_decorations.then(all).into_iter().flatten()
+        self[node].decorations(&self.unit(node).object)
     }
 
     /// The first parameter of a decoration on the node itself.
@@ -304,7 +302,7 @@ impl<'a> Graph<'a> {
     /// specialization constants.
     pub(crate) fn edges(&self, node: Node) -> impl DoubleEndedIterator<Item = Node> {
         let (unit, range) = (self.unit(node), &self[node].edges);
-        let edges = &unit.edges[range.start as usize..range.end as usize];
+        let edges = &unit.index.edges[range.start as usize..range.end as usize];
         edges.iter().map(|&index| Node(unit.nodes.start + index))
     }
 
@@ -312,22 +310,25 @@ impl<'a> Graph<'a> {
     pub(crate) fn for_each_use(&self, node: Node, mut visit: impl FnMut(Node)) {
         let unit = self.unit(node);
         let function = (self[node].role == Role::Function).then(|| self.function(node));
-        for_each_used_id(&unit.object, &unit.payloads, &self[node], function, |id| {
+        for_each_used_id(&unit.object, &unit.index.payloads, &self[node], function, |id| {
             visit(unit.node(id))
         });
     }
 
-    pub(crate) fn place(&self, node: Node) -> Place {
+    pub(crate) fn place(&self, node: Node) -> InputPlace {
         self.place_of_id(self[node].input as usize, self[node].id)
     }
 
     /// Where the input, as it was given, defines `id`.
-    pub(crate) fn place_of_id(&self, input: usize, id: Id) -> Place {
-        Place { input, word: self.units[input].input.object.definitions().offset(id).unwrap_or(0) }
+    pub(crate) fn place_of_id(&self, input: usize, id: Id) -> InputPlace {
+        InputPlace {
+            input,
+            word: self.units[input].input.object.definitions().offset(id).unwrap_or(0),
+        }
     }
 
-    pub(crate) fn file(&self, node: Node) -> &'a str {
-        self.unit(node).input.name
+    pub(crate) fn file(&self, node: Node) -> &str {
+        &self.unit(node).input.name
     }
 }
 

@@ -1,24 +1,41 @@
 //! Finds the nodes of one input, and the edges between them.
 
+use std::sync::Arc;
+
 use spvweld_binary::{Id, IdMap, Instruction, Object, Section};
 use spvweld_spec::grammar::Properties;
 use spvweld_spec::spirv::Op;
 
 use super::{Definition, Payloads, Role, for_each_used_id};
 
-/// The nodes of one input, which can be found without the others.
-pub(super) struct Scan {
-    pub(super) definitions: Vec<Definition>,
-    pub(super) first_function: u32,
-    pub(super) node_of_id: IdMap<u32>,
+/// The nodes of one input, which can be found without the others. They are numbered from 0.
+pub(crate) struct InputIndex {
+    pub(crate) object: Arc<Object>,
+    /// Whether `object` differs from the input as it was given.
+    pub(crate) is_rewritten: bool,
+    /// Their field `input` is set only in the graph.
+    pub(crate) definitions: Vec<Definition>,
+    pub(crate) first_function: u32,
+    pub(crate) node_of_id: IdMap<u32>,
     pub(super) edges: Vec<u32>,
     pub(super) payloads: Payloads,
 }
 
-impl Scan {
-    pub(super) fn of(input: u32, object: &Object) -> Scan {
+/// The other fields follow from the object.
+impl PartialEq for InputIndex {
+    fn eq(&self, other: &InputIndex) -> bool {
+        self.is_rewritten == other.is_rewritten && self.object == other.object
+    }
+}
+
+impl Eq for InputIndex {}
+
+impl InputIndex {
+    pub(crate) fn of(object: &Arc<Object>, is_rewritten: bool) -> Arc<InputIndex> {
         let count = object.section(Section::Globals).len() + object.functions().len();
-        let mut scan = Scan {
+        let mut scan = InputIndex {
+            object: Arc::clone(object),
+            is_rewritten,
             definitions: Vec::with_capacity(count + 4),
             first_function: 0,
             node_of_id: object.id_map(),
@@ -27,21 +44,33 @@ impl Scan {
         };
         for section in [Section::Imports, Section::Sources, Section::Annotations] {
             for instruction in object.section(section).filter(|it| it.result_index().is_some()) {
-                scan.push(input, instruction, role_of(instruction, Role::Other), 0);
+                scan.push(instruction, role_of(instruction, Role::Other), 0);
             }
         }
-        scan.globals(input, object.section(Section::Globals), Role::Other);
+        scan.globals(object.section(Section::Globals), Role::Other);
         scan.first_function = scan.definitions.len() as u32;
         for function in object.functions() {
-            scan.push(input, object.instruction(function.offset), Role::Function, 0);
+            scan.push(object.instruction(function.offset), Role::Function, 0);
         }
-        scan.globals(input, object.section(Section::Trailing), Role::Trailing);
+        scan.globals(object.section(Section::Trailing), Role::Trailing);
         scan.mark_annotated(object);
         scan.find_edges(object);
-        scan
+        Arc::new(scan)
     }
 
-    fn globals<'a>(&mut self, input: u32, all: impl Iterator<Item = Instruction<'a>>, rest: Role) {
+    /// Whether `id` is defined inside a function.
+    pub(crate) fn is_local(&self, id: Id) -> bool {
+        let object = &self.object;
+        let index = object.definitions().offset(id).and_then(|it| object.function_index_at(it));
+        index.is_some_and(|index| object.functions()[index].id != id)
+    }
+
+    /// The payloads that a function names by their Location.
+    pub(crate) fn payloads(&self, function: Id) -> &[Id] {
+        self.payloads.used_by(function)
+    }
+
+    fn globals<'a>(&mut self, all: impl Iterator<Item = Instruction<'a>>, rest: Role) {
         let mut line = 0;
         for instruction in all {
             match instruction.op() {
@@ -60,18 +89,18 @@ impl Scan {
                     let last = self.definitions.len() - 1;
                     self.definitions[last].range.end = instruction.end();
                 }
-                _ => self.push(input, instruction, role_of(instruction, rest), line),
+                _ => self.push(instruction, role_of(instruction, rest), line),
             }
         }
     }
 
-    fn push(&mut self, input: u32, instruction: Instruction<'_>, role: Role, line: u32) {
+    fn push(&mut self, instruction: Instruction<'_>, role: Role, line: u32) {
         let id = instruction.result_id().unwrap_or(0);
         if id != 0 {
             self.node_of_id[id] = self.definitions.len() as u32;
         }
         self.definitions.push(Definition {
-            input,
+            input: 0,
             id,
             range: instruction.range(),
             line,

@@ -8,14 +8,14 @@ use crate::graph::{Node, Role};
 use crate::{Diagnostic, Resolution};
 
 /// One argument, or the result, that has another type at the definition.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Cast {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Cast<Type = Node> {
     /// The offset of the call.
     pub(crate) call: u32,
     /// The index of the value's word in the call.
     pub(crate) index: usize,
     /// The type that the definition gives it.
-    pub(crate) defined_type: Node,
+    pub(crate) defined_type: Type,
 }
 
 impl Cast {
@@ -23,7 +23,7 @@ impl Cast {
     pub(crate) const WORDS: usize = 4;
 }
 
-impl Resolution<'_> {
+impl Resolution {
     /// The casts of each function that has any, in the order of its words.
     pub(super) fn find_casts(&mut self) -> FxHashMap<Node, Vec<Cast>> {
         let mut casts: FxHashMap<Node, Vec<Cast>> = FxHashMap::default();

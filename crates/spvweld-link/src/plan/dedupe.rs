@@ -16,7 +16,7 @@ use crate::structure::{Names, Pair, Structure, constant_bits, push_names};
 /// type is legal, so giving up is safe.
 const MAX_POINTER_VARIANTS: usize = 16;
 
-impl Resolution<'_> {
+impl Resolution {
     /// The result has the survivors that take the names of another node.
     pub(super) fn deduplicate(&mut self) -> FxHashMap<Node, Node> {
         self.meet_forward_pointers();
@@ -89,7 +89,7 @@ impl Resolution<'_> {
 
 /// For each number without a name or decoration, the first that is equal. Tables of data make
 /// millions of these, which are sorted in a fraction of the time that hashing would wait for memory.
-fn first_numbers(graph: &Graph<'_>) -> NodeMap<Option<Node>> {
+fn first_numbers(graph: &Graph) -> NodeMap<Option<Node>> {
     let number = |node| {
         let constant = view::Constant::of(graph.is_bare(node).then(|| graph.instruction(node))?)?;
         let of = graph.unit(node).object.types().definition(constant.result_type());
@@ -117,7 +117,7 @@ fn can_be_shared(role: Role) -> bool {
     matches!(role, Role::Set | Role::String | Role::Type | Role::Constant | Role::SpecConstant)
 }
 
-fn read_key(graph: &Graph<'_>, node: Node, named: Node, key: &mut Structure) {
+fn read_key(graph: &Graph, node: Node, named: Node, key: &mut Structure) {
     let op = graph.instruction(node).op();
     let may_repeat = matches!(
         op,
@@ -142,7 +142,7 @@ fn read_key(graph: &Graph<'_>, node: Node, named: Node, key: &mut Structure) {
 
 /// The source text that goes with each file name. Two files of one name and different texts
 /// are two files.
-fn source_texts<'a>(graph: &'a Graph<'_>) -> FxHashMap<Node, &'a [u32]> {
+fn source_texts<'a>(graph: &'a Graph) -> FxHashMap<Node, &'a [u32]> {
     let mut texts = FxHashMap::default();
     for unit in &graph.units {
         let sources: Vec<_> = unit.object.section(Section::Sources).collect();

@@ -1,17 +1,18 @@
 //! Folds identical functions, callees before callers.
 //!
 //! Functions are compared word for word, so no hash decides a fold. Most are never read: their
-//! length and what they mention already tell them from all others. The rest are read on all cores,
+//! length and what they mention already tell them from all others. The rest are read by jobs,
 //! each without its callees, which gives its shape. A class is a shape with the callees' classes.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use spvweld_binary::facts::graph::{DepthFirstWalk, WalkEvent};
 use spvweld_binary::{Id, IndexedFunction, Section, WordMap, view};
 use spvweld_spec::spirv::Op;
 
-use crate::graph::{Node, NodeMap, Role, Unit};
+use crate::graph::{InputIndex, Node, NodeMap, Role, Unit};
 use crate::resolve::Cause;
 use crate::structure::push_decoration;
 use crate::{Form, Resolution};
@@ -19,11 +20,63 @@ use crate::{Form, Resolution};
 /// Marks an id as defined inside the function. No node's number is this large.
 const LOCAL: u32 = 1 << 31;
 
-impl Resolution<'_> {
-    pub(super) fn fold_functions(&mut self) {
-        let shapes = self.shapes(&self.candidates());
+/// The work of spelling one input's candidates for folding in terms that hold across inputs.
+#[derive(PartialEq, Eq)]
+pub struct FoldJob {
+    index: Arc<InputIndex>,
+    /// The node that stands for each of the input's nodes. Empty if there is no candidate.
+    survivors: Vec<Node>,
+    /// Each candidate's position among the input's functions, and the hash of its distinction.
+    functions: Vec<(usize, u64)>,
+}
+
+/// What a [`FoldJob`] gives. Two functions with equal words differ in their callees at most.
+pub struct FunctionShapes(Vec<Vec<u32>>);
+
+impl FoldJob {
+    pub fn run(&self) -> FunctionShapes {
+        let all = self.index.object.functions();
+        let words = |&(position, distinction): &(usize, u64)| {
+            self.canonical_words(&all[position], distinction)
+        };
+        FunctionShapes(self.functions.iter().map(words).collect())
+    }
+
+    /// All that the function says but its callees, in terms that hold across inputs.
+    fn canonical_words(&self, function: &IndexedFunction, distinction: u64) -> Vec<u32> {
+        let (object, range) = (&*self.index.object, function.range.clone());
+        let canonical = |id: Id| match object.definitions().offset(id) {
+            Some(offset) if range.contains(&offset) => LOCAL | (offset - range.start),
+            _ => self.survivors[self.index.node_of_id[id] as usize].0,
+        };
+        let mut words = Vec::with_capacity(range.len() + 2);
+        words.extend(&object.words()[range.start as usize..range.end as usize]);
+        object.for_each_id(range.clone(), |offset| {
+            let word = &mut words[(offset - range.start) as usize];
+            *word = canonical(*word);
+        });
+        for call in object.calls(function) {
+            words[(call.offset - range.start) as usize + view::FunctionCall::FUNCTION] = 0;
+        }
+        words.extend(self.index.payloads(function.id).iter().map(|&id| canonical(id)));
+        words.extend([distinction as u32, (distinction >> 32) as u32]);
+        for decoration in object.decorations_within(range.clone()) {
+            words.push(canonical(decoration.target));
+            push_decoration(object, decoration, &mut words, canonical);
+        }
+        words
+    }
+}
+
+impl Resolution {
+    pub(super) fn fold_functions(&mut self, candidates: &[Node], words: &[&FunctionShapes]) {
         let graph = &self.graph;
-        let functions = || graph.nodes().filter(|&node| shapes[node].is_some());
+        // A shape goes by the first function that has it.
+        let (mut shapes, mut firsts) = (graph.map(|_| None), FxHashMap::default());
+        for (&node, words) in candidates.iter().zip(words.iter().flat_map(|it| &it.0)) {
+            shapes[node] = Some(*firsts.entry(words).or_insert(node));
+        }
+        let functions = || candidates.iter().copied();
         let mut classes = graph.map(|node| self.replacements.survivor(node));
         let (mut by_key, mut key) = (WordMap::default(), Vec::new());
         let mut walk = DepthFirstWalk::new(graph.node_count());
@@ -53,12 +106,12 @@ impl Resolution<'_> {
     }
 
     /// For each input, the functions that may fold and whose summary another has too.
-    fn candidates(&self) -> Vec<Vec<Node>> {
+    pub(super) fn candidates(&self) -> Vec<Vec<Node>> {
         let is_pinned = self.pinned_functions();
-        let summaries = self.threads.map(&self.graph.units, |_, unit| {
+        let summaries = Vec::from_iter(self.graph.units.iter().map(|unit| {
             let free = unit.functions().filter(|&(node, _)| !is_pinned[node]);
             free.map(|(node, function)| (node, self.summary(unit, function))).collect::<Vec<_>>()
-        });
+        }));
         let mut is_shared = FxHashMap::default();
         for &(_, summary) in summaries.iter().flatten() {
             is_shared.entry(summary).and_modify(|it| *it = true).or_insert(false);
@@ -69,7 +122,7 @@ impl Resolution<'_> {
 
     /// A hash of the length and of the set of things that the function mentions. It does not count
     /// them, since two mentions in one input may be one in another.
-    fn summary(&self, unit: &Unit<'_>, function: &IndexedFunction) -> u64 {
+    fn summary(&self, unit: &Unit, function: &IndexedFunction) -> u64 {
         let mut set = [0u64; 16];
         for &id in unit.object.mentions(function) {
             let bit = FxBuildHasher.hash_one(self.replacements.survivor(unit.node(id))) % 1024;
@@ -78,43 +131,17 @@ impl Resolution<'_> {
         FxBuildHasher.hash_one((function.range.len(), set))
     }
 
-    /// For each of the `candidates`, the first that differs from it in callees at most.
-    fn shapes(&self, candidates: &[Vec<Node>]) -> NodeMap<Option<Node>> {
-        let words = self.threads.map(candidates, |_, nodes| {
-            nodes.iter().map(|&node| self.canonical_words(node)).collect::<Vec<_>>()
-        });
-        let (mut shapes, mut firsts) = (self.graph.map(|_| None), FxHashMap::default());
-        for (&node, words) in candidates.iter().flatten().zip(words.iter().flatten()) {
-            shapes[node] = Some(*firsts.entry(words).or_insert(node));
-        }
-        shapes
-    }
-
-    /// All that the function says but its callees, in terms that hold across inputs.
-    fn canonical_words(&self, node: Node) -> Vec<u32> {
-        let (unit, function) = (self.graph.unit(node), self.graph.function(node));
-        let (object, range) = (&*unit.object, function.range.clone());
-        let canonical = |id: Id| match object.definitions().offset(id) {
-            Some(offset) if range.contains(&offset) => LOCAL | (offset - range.start),
-            _ => self.replacements.survivor(unit.node(id)).0,
+    pub(super) fn fold_job(&self, unit: &Unit, candidates: &[Node]) -> FoldJob {
+        let function = |&node: &Node| {
+            let position = unit.own_number(node) - unit.index.first_function as usize;
+            (position, unit.input.distinction(self.graph[node].id).hash)
         };
-        let mut words = Vec::with_capacity(range.len() + 2);
-        words.extend(&object.words()[range.start as usize..range.end as usize]);
-        object.for_each_id(range.clone(), |offset| {
-            let word = &mut words[(offset - range.start) as usize];
-            *word = canonical(*word);
-        });
-        for call in object.calls(function) {
-            words[(call.offset - range.start) as usize + view::FunctionCall::FUNCTION] = 0;
+        let nodes = unit.nodes().take_while(|_| !candidates.is_empty());
+        FoldJob {
+            index: Arc::clone(&unit.index),
+            survivors: nodes.map(|node| self.replacements.survivor(node)).collect(),
+            functions: candidates.iter().map(function).collect(),
         }
-        words.extend(unit.payloads(function).iter().map(|&id| canonical(id)));
-        let distinction = unit.input.distinction(function.id).hash;
-        words.extend([distinction as u32, (distinction >> 32) as u32]);
-        for decoration in object.decorations_within(range.clone()) {
-            words.push(canonical(decoration.target));
-            push_decoration(object, decoration, &mut words, canonical);
-        }
-        words
     }
 
     fn pinned_functions(&self) -> NodeMap<bool> {

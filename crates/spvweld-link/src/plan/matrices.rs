@@ -10,7 +10,7 @@ use crate::graph::{Node, Role};
 use crate::rewrite::workgroup_size::size_modes;
 use crate::{Diagnostic, Plan, Resolution};
 
-impl Plan<'_> {
+impl Plan {
     pub(super) fn check_workgroup_matrices(&mut self) {
         if !self.triple.capabilities.contains(&(Capability::CooperativeMatrixKHR as u32)) {
             return;

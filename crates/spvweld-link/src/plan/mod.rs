@@ -18,6 +18,7 @@ use spvweld_diagnostics::{codes, limits};
 use spvweld_spec::spirv::StorageClass;
 
 pub(crate) use self::casts::Cast;
+pub use self::fold::{FoldJob, FunctionShapes};
 use self::names::Rename;
 pub(crate) use self::order::Global;
 pub use self::origin::Origins;
@@ -25,11 +26,11 @@ pub use self::report::{Fate, PlannedEntryPoint, Symbol, SymbolId, SymbolKind};
 pub use self::triple::Triple;
 use crate::graph::{Node, NodeMap, Role};
 use crate::resolve::EntryPoint;
-use crate::{Diagnostic, FlagChange, Place, Resolution};
+use crate::{Diagnostic, FlagChange, InputPlace, Resolution};
 
 /// The whole of the output, as decisions about the inputs.
-pub struct Plan<'a> {
-    pub(crate) resolution: Resolution<'a>,
+pub struct Plan {
+    pub(crate) resolution: Resolution,
     /// Whether a node is written: it survives, and is not stripped.
     pub(crate) is_kept: NodeMap<bool>,
     /// The survivors that take the names of another node.
@@ -47,12 +48,37 @@ pub struct Plan<'a> {
     pub(crate) triple: Triple,
 }
 
-impl<'a> Resolution<'a> {
-    pub fn plan(mut self) -> Plan<'a> {
+/// What [`Resolution::prepare_folding`] finds.
+#[derive(Clone, Default)]
+pub(crate) struct BeforeFolding {
+    names_from: FxHashMap<Node, Node>,
+    casts: FxHashMap<Node, Vec<Cast>>,
+    /// The functions of the fold jobs, in order.
+    candidates: Vec<Node>,
+}
+
+impl Resolution {
+    /// Makes equal types and constants one. The jobs are for the inputs' functions that may fold.
+    pub fn prepare_folding(&mut self) -> Vec<FoldJob> {
         let names_from = self.deduplicate();
+        self.meetings = Default::default();
         let casts = self.find_casts();
-        if !self.options.no_fold {
-            self.fold_functions();
+        let candidates = if self.options.no_fold { Vec::new() } else { self.candidates() };
+        let jobs = self.graph.units.iter().zip(&candidates);
+        let jobs = jobs.map(|(unit, nodes)| self.fold_job(unit, nodes)).collect();
+        self.before_folding = BeforeFolding { names_from, casts, candidates: candidates.concat() };
+        jobs
+    }
+
+    /// Takes the results of the jobs of [`Resolution::prepare_folding`], in their order.
+    pub fn plan(&self, shapes: &[&FunctionShapes]) -> Plan {
+        self.copy_for_plan().into_plan(self.before_folding.clone(), shapes)
+    }
+
+    fn into_plan(mut self, before: BeforeFolding, shapes: &[&FunctionShapes]) -> Plan {
+        let BeforeFolding { names_from, casts, candidates } = before;
+        if !candidates.is_empty() {
+            self.fold_functions(&candidates, shapes);
         }
         let is_kept = self.kept_nodes();
         let renames = self.name_symbols(&is_kept);
@@ -97,7 +123,7 @@ impl<'a> Resolution<'a> {
     }
 }
 
-impl Plan<'_> {
+impl Plan {
     /// Those of `resolve`, and then the plan's own.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.resolution.diagnostics
@@ -164,7 +190,7 @@ impl Plan<'_> {
     fn check_limits(&mut self) {
         let (graph, bound) = (&self.resolution.graph, self.bound());
         let mut errors = Vec::new();
-        let mut check = |count: usize, limit: usize, what: &str, place: Place| {
+        let mut check = |count: usize, limit: usize, what: &str, place: InputPlace| {
             if count > limit {
                 let message =
                     format!("the output would have {count} {what}, and SPIR-V allows {limit}");
@@ -172,7 +198,7 @@ impl Plan<'_> {
                 errors.push(Diagnostic::new(codes::link::LIMIT, place, message).with_help(help));
             }
         };
-        let last = Place { input: graph.units.len().saturating_sub(1), word: 0 };
+        let last = InputPlace { input: graph.units.len().saturating_sub(1), word: 0 };
         check(bound as usize - 1, limits::MAX_ID_BOUND as usize - 1, "ids", last);
         let variables = graph.nodes_with(Role::Variable).filter(|&node| self.is_kept[node]);
         check(variables.count(), limits::MAX_GLOBAL_VARIABLES, "global variables", last);

@@ -22,7 +22,7 @@ pub(crate) struct Rename {
 }
 
 /// The functions, variables and specialization constants of an input, in its own order.
-pub(super) fn symbols(graph: &Graph<'_>, unit: &Unit<'_>) -> Vec<Node> {
+pub(super) fn symbols(graph: &Graph, unit: &Unit) -> Vec<Node> {
     let is_symbol = |&node: &Node| match graph[node].role {
         Role::Function | Role::Variable => true,
         Role::SpecConstant => {
@@ -40,11 +40,7 @@ pub(super) fn symbols(graph: &Graph<'_>, unit: &Unit<'_>) -> Vec<Node> {
 /// For a function, the first entry point that gives it its name.
 type EntryNames<'a> = FxHashMap<Node, &'a EntryPoint>;
 
-fn named_symbols<'a>(
-    graph: &'a Graph<'_>,
-    unit: &Unit<'_>,
-    entries: &EntryNames<'a>,
-) -> Vec<Named<'a>> {
+fn named_symbols<'a>(graph: &'a Graph, unit: &Unit, entries: &EntryNames<'a>) -> Vec<Named<'a>> {
     let named = |node| {
         let of_entry = entries.get(&node).map(|entry| Cow::from(&entry.original_name));
         Some(Named {
@@ -56,12 +52,12 @@ fn named_symbols<'a>(
 }
 
 /// Whether the entry point and its function have one name, which text can undo by an attribute.
-fn names_its_function(graph: &Graph<'_>, entry: &EntryPoint) -> bool {
+fn names_its_function(graph: &Graph, entry: &EntryPoint) -> bool {
     !graph.unit(entry.function).input.is_text()
         || graph.name(entry.function).is_some_and(|name| name == entry.original_name)
 }
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn name_symbols(&mut self, is_kept: &NodeMap<bool>) -> FxHashMap<Node, Rename> {
         let renames = match self.options.mlir_names {
             true => self.name_as_mlir(),
@@ -143,7 +139,7 @@ struct Combined {
 }
 
 impl Combined {
-    fn add(&mut self, graph: &Graph<'_>, newcomers: Vec<Named<'_>>) {
+    fn add(&mut self, graph: &Graph, newcomers: Vec<Named<'_>>) {
         let clash = |it: &Named<'_>| Some((*self.index_of_name.get(&*it.name)?, it.node));
         let mut clashes: Vec<(usize, Node)> = newcomers.iter().filter_map(clash).collect();
         clashes.retain(|&(index, _)| graph[self.symbols[index].node].role != Role::Function);

@@ -27,7 +27,7 @@ enum Visit {
     Leave(Node),
 }
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn order(&mut self, is_kept: &NodeMap<bool>) -> Vec<Global> {
         let graph = &self.graph;
         let mut is_announced = graph.map(|_| false);
@@ -57,7 +57,7 @@ fn is_value_or_type(role: Role) -> bool {
 }
 
 struct GlobalSorter<'a> {
-    graph: &'a Graph<'a>,
+    graph: &'a Graph,
     replacements: &'a Replacements,
     diagnostics: &'a mut Vec<Diagnostic>,
     states: NodeMap<SortState>,

@@ -5,23 +5,23 @@ use spvweld_binary::{Id, Instruction, Object, Section};
 use spvweld_spec::spirv::Op;
 
 use super::Plan;
-use crate::Place;
+use crate::InputPlace;
 use crate::graph::Node;
 
 /// Places what is found in a plan's output.
 pub struct Origins<'a> {
-    plan: &'a Plan<'a>,
+    plan: &'a Plan,
     output: &'a Object,
     /// The node of each module-level id of the output, from 1.
     nodes: Vec<Node>,
     /// The offset of each entry point of the output.
     entry_points: Vec<u32>,
     /// Where each capability, extension and memory model is first declared.
-    declarations: FxHashMap<&'a [u32], Place>,
+    declarations: FxHashMap<&'a [u32], InputPlace>,
 }
 
 impl<'a> Origins<'a> {
-    pub fn new(plan: &'a Plan<'a>, output: &'a Object) -> Origins<'a> {
+    pub fn new(plan: &'a Plan, output: &'a Object) -> Origins<'a> {
         let graph = &plan.resolution.graph;
         let nodes = graph.nodes().filter(|&node| plan.is_kept[node] && graph[node].id != 0);
         let entry_points = output.entry_points().map(|entry| entry.offset).collect();
@@ -29,18 +29,18 @@ impl<'a> Origins<'a> {
         for (input, unit) in graph.units.iter().enumerate() {
             let sections = [Section::Capabilities, Section::Extensions, Section::MemoryModel];
             for it in sections.into_iter().flat_map(|it| unit.input.object.section(it)) {
-                declarations.entry(it.words).or_insert(Place { input, word: it.offset });
+                declarations.entry(it.words).or_insert(InputPlace { input, word: it.offset });
             }
         }
         Origins { plan, output, nodes: nodes.collect(), entry_points, declarations }
     }
 
     /// The origin of the word at `offset`, or failing that the first input as a whole.
-    pub fn place(&self, offset: u32) -> Place {
-        self.find(offset).unwrap_or(Place { input: 0, word: 0 })
+    pub fn place(&self, offset: u32) -> InputPlace {
+        self.find(offset).unwrap_or(InputPlace { input: 0, word: 0 })
     }
 
-    fn find(&self, offset: u32) -> Option<Place> {
+    fn find(&self, offset: u32) -> Option<InputPlace> {
         let (graph, output) = (&self.plan.resolution.graph, self.output);
         if let Some(index) = output.function_index_at(offset) {
             let function = &output.functions()[index];
@@ -48,12 +48,12 @@ impl<'a> Origins<'a> {
             let place = graph.place(node);
             let is_copy = !graph.unit(node).is_rewritten() && self.plan.casts_in(node).is_empty();
             let word = if is_copy { place.word + offset - function.offset } else { place.word };
-            return Some(Place { word, ..place });
+            return Some(InputPlace { word, ..place });
         }
         if offset < output.instructions().offset() {
             let input =
                 graph.units.iter().position(|it| it.input.object.version() == output.version())?;
-            return Some(Place { input, word: offset });
+            return Some(InputPlace { input, word: offset });
         }
         let instruction = Instruction::at(output.words(), offset)?;
         if instruction.is(Op::EntryPoint) {

@@ -8,7 +8,7 @@ use super::Plan;
 use super::names::symbols;
 use crate::graph::{Node, Role};
 use crate::resolve::Cause;
-use crate::{Diagnostic, Place, Resolution};
+use crate::{Diagnostic, InputPlace, Resolution};
 
 /// A symbol, by its input and its id there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -42,7 +42,7 @@ pub enum Fate {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Symbol {
     pub id: SymbolId,
-    pub place: Place,
+    pub place: InputPlace,
     pub kind: SymbolKind,
     /// Its `OpName`, or else its linkage name.
     pub name: Option<String>,
@@ -58,7 +58,7 @@ pub struct Symbol {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PlannedEntryPoint {
-    pub place: Place,
+    pub place: InputPlace,
     pub model: u32,
     pub function: SymbolId,
     pub name: String,
@@ -66,7 +66,7 @@ pub struct PlannedEntryPoint {
     pub interface: Vec<SymbolId>,
 }
 
-impl Plan<'_> {
+impl Plan {
     /// Every symbol of every input, in order.
     pub fn symbols(&self) -> Vec<Symbol> {
         let graph = &self.resolution.graph;
@@ -93,7 +93,7 @@ impl Plan<'_> {
         let Resolution { graph, replacements, .. } = &self.resolution;
         let unit = &graph.units[input];
         unit.object.definition(id).is_some()
-            && !unit.is_local(id)
+            && !unit.index.is_local(id)
             && !self.is_kept[replacements.survivor(unit.node(id))]
     }
 

@@ -7,7 +7,7 @@ use spvweld_spec::spirv::{Decoration, LinkageType, Op};
 use crate::Resolution;
 use crate::graph::{Node, NodeMap, Role};
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn kept_nodes(&self) -> NodeMap<bool> {
         let graph = &self.graph;
         let is_kept = |node| self.replacements.survives(node) && graph[node].role != Role::Group;
@@ -25,7 +25,7 @@ impl Resolution<'_> {
         self.graph.units.iter().flat_map(|unit| {
             let uses =
                 unit.object.section(Section::Annotations).filter_map(view::GroupDecorate::of);
-            let uses = uses.filter(|it| it.targets().iter().any(|&id| unit.is_local(id)));
+            let uses = uses.filter(|it| it.targets().iter().any(|&id| unit.index.is_local(id)));
             uses.map(|it| unit.node(it.decoration_group()))
                 .filter(|&node| self.graph[node].role == Role::Group)
         })

@@ -21,7 +21,7 @@ pub struct Triple {
     pub extensions: Vec<String>,
 }
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn triple(&self, is_kept: &NodeMap<bool>) -> Triple {
         let graph = &self.graph;
         let has_linkage = |&node: &Node| is_kept[node] && self.keeps_linkage(node);
@@ -59,7 +59,7 @@ impl Resolution<'_> {
     }
 }
 
-impl Plan<'_> {
+impl Plan {
     /// Drops each capability and extension that the validator finds the stripped output not to need.
     pub(super) fn drop_unneeded_declarations(&mut self) {
         let lacks_code =
@@ -67,7 +67,8 @@ impl Plan<'_> {
         if lacks_code || self.diagnostics().iter().any(Diagnostic::is_error) {
             return;
         }
-        let Ok(output) = self.emit_object() else { return };
+        let sections: Vec<_> = self.section_jobs().map(|job| job.run()).collect();
+        let Ok(output) = self.emit(&Vec::from_iter(&sections)).into_object() else { return };
         let needed = spvweld_validate::without_unneeded(&output);
         let Triple { capabilities, extensions, .. } = &mut self.triple;
         let is_needed = |it: Capability| needed.capabilities.contains(it);

@@ -14,7 +14,7 @@ use super::merge::{Binding, binding};
 use crate::graph::{Graph, Node, Role};
 use crate::rewrite::Amendment;
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn amend_shared_bindings(&mut self) {
         let graph = &self.graph;
         let bindings = self.bindings_of_several_variables();
@@ -111,7 +111,7 @@ impl Resolution<'_> {
 }
 
 /// Whether the variable is of a kind of resource that shaders can write.
-fn is_storage(graph: &Graph<'_>, variable: Node) -> bool {
+fn is_storage(graph: &Graph, variable: Node) -> bool {
     const ONLY_SAMPLED: u32 = 1;
     let block = graph.block(variable);
     match (graph.storage_class(variable), block.map(|it| graph.instruction(it))) {
@@ -129,7 +129,7 @@ fn is_storage(graph: &Graph<'_>, variable: Node) -> bool {
 }
 
 /// Whether the promise is on the variable, or on every member of its block.
-fn covers(graph: &Graph<'_>, variable: Node, promise: Decoration) -> bool {
+fn covers(graph: &Graph, variable: Node, promise: Decoration) -> bool {
     let covers_members = |block: Node| {
         let promises = graph.decorations(block).filter(|it| it.is(promise));
         let members: FxHashSet<u32> = promises.filter_map(|it| it.member).collect();
@@ -141,7 +141,7 @@ fn covers(graph: &Graph<'_>, variable: Node, promise: Decoration) -> bool {
 }
 
 /// The variable and the structs in its type, any of which can have a decoration for its memory.
-fn with_its_structs(graph: &Graph<'_>, variable: Node) -> impl Iterator<Item = Node> {
+fn with_its_structs(graph: &Graph, variable: Node) -> impl Iterator<Item = Node> {
     let parts = graph.parts_of(variable).into_iter();
     parts.filter(|&it| graph.instruction(it).is(Op::TypeStruct)).chain([variable])
 }

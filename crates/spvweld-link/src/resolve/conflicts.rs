@@ -49,7 +49,7 @@ struct Conflict {
     entry_point: Option<usize>,
 }
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn report_conflicts(&mut self) {
         let (mut conflicts, mut locations) = (Vec::new(), InterfaceLocations::default());
         let has_payload_slots = self.graph.units.iter().any(Unit::names_payloads_by_location);
@@ -174,7 +174,7 @@ impl Resolution<'_> {
 }
 
 fn for_each_slot(
-    graph: &Graph<'_>,
+    graph: &Graph,
     node: Node,
     model: Option<u32>,
     locations: &mut InterfaceLocations,

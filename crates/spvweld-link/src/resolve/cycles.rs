@@ -13,7 +13,7 @@ use crate::graph::{Graph, Node};
 /// How many calls of a cycle a message shows.
 const MAX_SHOWN_CALLS: usize = 24;
 
-impl Resolution<'_> {
+impl Resolution {
     /// Walks the calls under `root`, with each callee replaced by its survivor.
     pub(crate) fn walk_calls(
         &self,
@@ -48,7 +48,7 @@ impl Resolution<'_> {
     }
 }
 
-fn describe_cycle(graph: &Graph<'_>, entry: &EntryPoint, steps: &[PathStep]) -> Diagnostic {
+fn describe_cycle(graph: &Graph, entry: &EntryPoint, steps: &[PathStep]) -> Diagnostic {
     let shown = &steps[..steps.len().min(MAX_SHOWN_CALLS)];
     let caller = |step: &PathStep| Node(step.node as u32);
     let start = caller(&steps[0]);

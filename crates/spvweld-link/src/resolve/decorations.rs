@@ -31,7 +31,7 @@ struct Dispute {
 
 /// Two symbols of one linkage name, and what it takes for the leader to stand for both.
 struct Comparison<'a> {
-    graph: &'a Graph<'a>,
+    graph: &'a Graph,
     leader: LinkageSymbol,
     member: LinkageSymbol,
     /// These are all for the leader's input.
@@ -39,7 +39,7 @@ struct Comparison<'a> {
     disputes: Vec<Dispute>,
 }
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn reconcile_decorations(
         &mut self,
         name: &str,
@@ -157,7 +157,7 @@ impl<'a> Comparison<'a> {
         are_same: &mut impl FnMut(Pair) -> bool,
     ) -> bool {
         let [unit, other_unit] = [self.member, self.leader].map(|it| self.graph.unit(it.node));
-        let ids = |unit: &crate::graph::Unit<'_>, it: AppliedDecoration<'_>| -> Vec<Node> {
+        let ids = |unit: &crate::graph::Unit, it: AppliedDecoration<'_>| -> Vec<Node> {
             unit.object.used_ids(it.instruction).skip(1).map(|id| unit.node(id)).collect()
         };
         let (own_ids, their_ids) = (ids(unit, own), ids(other_unit, theirs));
@@ -202,7 +202,7 @@ fn is_counterpart(one: AppliedDecoration<'_>, other: AppliedDecoration<'_>) -> b
 }
 
 /// The id of a symbol, and then those of its parameters.
-fn with_parameters(graph: &Graph<'_>, symbol: Node) -> impl Iterator<Item = Id> {
+fn with_parameters(graph: &Graph, symbol: Node) -> impl Iterator<Item = Id> {
     let function = (graph[symbol].role == Role::Function).then(|| graph.function(symbol));
     let head = function.into_iter().flat_map(move |it| graph.unit(symbol).object.body(it));
     let parameters =
@@ -212,7 +212,7 @@ fn with_parameters(graph: &Graph<'_>, symbol: Node) -> impl Iterator<Item = Id> 
 
 /// What a variable without `Alignment` is aligned to at most, in OpenCL's layout. A stated
 /// alignment may not fall below it, as the definition's own code may rely on it.
-fn natural_alignment(graph: &Graph<'_>, variable: Node) -> u32 {
+fn natural_alignment(graph: &Graph, variable: Node) -> u32 {
     const POINTER_BYTES: u32 = 8;
     let bytes = |node: Node| {
         let ty = graph.declared_type(node);
@@ -229,7 +229,7 @@ fn natural_alignment(graph: &Graph<'_>, variable: Node) -> u32 {
 }
 
 fn describe_dispute(
-    graph: &Graph<'_>,
+    graph: &Graph,
     name: &str,
     leader: LinkageSymbol,
     member: LinkageSymbol,

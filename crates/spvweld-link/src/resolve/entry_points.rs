@@ -13,10 +13,11 @@ use super::Resolution;
 use crate::describe::enumerant;
 use crate::graph::{Graph, Node, Role};
 use crate::rewrite::workgroup_size;
-use crate::{Diagnostic, EntryNames, Place};
+use crate::{Diagnostic, EntryNames, InputPlace};
 
+#[derive(Clone)]
 pub(crate) struct EntryPoint {
-    pub(crate) place: Place,
+    pub(crate) place: InputPlace,
     pub(crate) model: u32,
     pub(crate) function: Node,
     pub(crate) original_name: String,
@@ -30,7 +31,7 @@ pub(crate) struct EntryPoint {
     pub(crate) reached: Vec<Node>,
 }
 
-pub(super) fn collect(graph: &Graph<'_>) -> Vec<EntryPoint> {
+pub(super) fn collect(graph: &Graph) -> Vec<EntryPoint> {
     let mut entry_points = Vec::new();
     for (input, unit) in graph.units.iter().enumerate() {
         let mut mode_operands: FxHashMap<u32, Vec<Node>> = FxHashMap::default();
@@ -41,14 +42,14 @@ pub(super) fn collect(graph: &Graph<'_>) -> Vec<EntryPoint> {
                 mode_operands.entry(mode.entry_point()).or_default().push(unit.node(id));
             }
         }
-        let size = workgroup_size::constant(unit.input.object)
+        let size = workgroup_size::constant(&unit.input.object)
             .and_then(|it| it.result_id())
             .map(|id| unit.node(id));
         for (entry, original) in unit.object.entry_points().zip(unit.input.object.entry_points()) {
             let operands = mode_operands.get(&entry.function).into_iter().flatten().copied();
             let size = size.filter(|_| workgroup_size::is_kernel(&entry));
             entry_points.push(EntryPoint {
-                place: Place { input, word: original.offset },
+                place: InputPlace { input, word: original.offset },
                 model: entry.model,
                 function: unit.node(entry.function),
                 original_name: entry.name.to_string(),
@@ -81,7 +82,7 @@ impl Numbering {
     }
 }
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn name_entry_points(&mut self) {
         let clashes = clashes(&self.entry_points);
         // Under `mlir_names` the plan names entry points along with their functions.
@@ -102,7 +103,7 @@ impl Resolution<'_> {
         }
         for (entry, _) in self.entry_points.iter_mut().zip(clashing).filter(|&(_, clashes)| clashes)
         {
-            let file = Path::new(self.graph.units[entry.place.input].input.name);
+            let file = Path::new(&self.graph.units[entry.place.input].input.name);
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
             entry.name = format!("{stem}_{}", entry.name);
         }

@@ -51,7 +51,7 @@ impl LinkageGroup {
     }
 }
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn link_symbols(&mut self) {
         let groups = groups(&self.graph);
         if groups.is_empty() {
@@ -219,7 +219,7 @@ struct ImportHint {
     note: String,
 }
 
-fn hint(graph: &Graph<'_>, name: &str, defined: &[&LinkageGroup]) -> Option<ImportHint> {
+fn hint(graph: &Graph, name: &str, defined: &[&LinkageGroup]) -> Option<ImportHint> {
     let is_unexported = |&node: &Node| {
         matches!(graph[node].role, Role::Function | Role::Variable)
             && graph.name(node).is_some_and(|own| own == name)
@@ -235,7 +235,7 @@ fn hint(graph: &Graph<'_>, name: &str, defined: &[&LinkageGroup]) -> Option<Impo
     Some(ImportHint { node, help, note: format!("`{near}` is exported here") })
 }
 
-fn groups(graph: &Graph<'_>) -> Vec<LinkageGroup> {
+fn groups(graph: &Graph) -> Vec<LinkageGroup> {
     let mut groups: Vec<LinkageGroup> = Vec::new();
     let mut index_of_name = FxHashMap::default();
     for node in graph.nodes() {

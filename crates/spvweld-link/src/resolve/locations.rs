@@ -26,7 +26,7 @@ pub(super) struct Location {
 pub(super) struct InterfaceLocations(FxHashMap<u32, Option<LocationFootprints>>);
 
 impl InterfaceLocations {
-    pub(super) fn of(&mut self, graph: &Graph<'_>, variable: Node, model: u32) -> Vec<Location> {
+    pub(super) fn of(&mut self, graph: &Graph, variable: Node, model: u32) -> Vec<Location> {
         let object = &*graph.unit(variable).object;
         let new_footprints =
             || first_overnested_type(object).is_none().then(LocationFootprints::default);

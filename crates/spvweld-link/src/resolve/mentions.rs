@@ -61,9 +61,9 @@ pub(super) fn descriptions(
     extended.filter_map(move |it| Some((*sets.get(&it.set())?, it)))
 }
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn amend_mentions(&mut self) {
-        let has_descriptions = |unit: &Unit<'_>| descriptions(&unit.object).next().is_some();
+        let has_descriptions = |unit: &Unit| descriptions(&unit.object).next().is_some();
         if !self.graph.units.iter().any(has_descriptions) {
             return;
         }
@@ -85,7 +85,7 @@ impl Resolution<'_> {
         self.amendments.iter_mut().zip(found).for_each(|(all, found)| all.extend(found));
     }
 
-    fn stale_mentions(&self, unit: &Unit<'_>, renamed: &[&EntryPoint]) -> Vec<Amendment> {
+    fn stale_mentions(&self, unit: &Unit, renamed: &[&EntryPoint]) -> Vec<Amendment> {
         let object = &*unit.object;
         let mut by_name: FxHashMap<&str, Vec<&EntryPoint>> = FxHashMap::default();
         renamed.iter().for_each(|&it| by_name.entry(&it.original_name).or_default().push(it));
@@ -94,7 +94,7 @@ impl Resolution<'_> {
 
         let follow = |instruction: view::AnyExtInst<'_>, index: usize, function: Option<Id>| {
             let original = unit.input.object.definition(instruction.result_id())?;
-            let old_name = string(unit.input.object, original.word(index))?;
+            let old_name = string(&unit.input.object, original.word(index))?;
             let is_meant =
                 |it: &&&EntryPoint| function.is_none_or(|id| self.graph[it.function].id == id);
             let entry = by_name.get(&*old_name)?.iter().find(is_meant)?;

@@ -8,7 +8,7 @@ use super::{Cause, Resolution};
 use crate::graph::{Graph, Node, Role};
 use crate::structure::{Names, Pair};
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn merge_resources(&mut self) {
         let graph = &self.graph;
         let is_candidate =
@@ -70,7 +70,7 @@ impl Resolution<'_> {
     }
 }
 
-fn is_shared(graph: &Graph<'_>, node: Node) -> bool {
+fn is_shared(graph: &Graph, node: Node) -> bool {
     match graph[node].role {
         Role::Variable => binding(graph, node).is_some() || builtins(graph, node).next().is_some(),
         Role::SpecConstant => matches!(
@@ -87,7 +87,7 @@ pub(super) struct Binding {
     pub(super) binding: u32,
 }
 
-pub(super) fn binding(graph: &Graph<'_>, variable: Node) -> Option<Binding> {
+pub(super) fn binding(graph: &Graph, variable: Node) -> Option<Binding> {
     let binding = graph.decoration(variable, Decoration::Binding)?;
     Some(Binding {
         set: graph.decoration(variable, Decoration::DescriptorSet).unwrap_or(0),
@@ -96,7 +96,7 @@ pub(super) fn binding(graph: &Graph<'_>, variable: Node) -> Option<Binding> {
 }
 
 /// The builtin that the variable is, or those that the members of its block are.
-pub(super) fn builtins(graph: &Graph<'_>, variable: Node) -> impl Iterator<Item = u32> {
+pub(super) fn builtins(graph: &Graph, variable: Node) -> impl Iterator<Item = u32> {
     let decorations = [Some(variable), graph.block(variable)].into_iter().flatten();
     let decorations = decorations.flat_map(|node| graph.decorations(node));
     decorations.filter(|it| it.is(Decoration::BuiltIn)).map(|it| it.value())

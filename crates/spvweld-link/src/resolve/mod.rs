@@ -14,7 +14,7 @@ mod merge;
 mod models;
 mod reflection;
 
-use std::borrow::Cow;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use spvweld_binary::Object;
@@ -23,17 +23,17 @@ use spvweld_diagnostics::codes;
 pub(crate) use self::entry_points::EntryPoint;
 pub use self::entry_points::Numbering;
 pub(crate) use self::models::Models;
-use crate::graph::{Graph, Node, NodeMap};
-use crate::rewrite::{Amendment, FlagChange};
+use crate::graph::{Graph, InputIndex, Node, NodeMap};
+use crate::plan::BeforeFolding;
+use crate::rewrite::{Amendment, FlagChange, IndexJob, IndexedInput};
 use crate::structure::Meetings;
-use crate::{Diagnostic, LinkInput, Options, Place, Threads, rewrite};
+use crate::{Diagnostic, InputPlace, LinkInput, Options, rewrite};
 
-/// The outcome of [`resolve`], from which [`Resolution::plan`] goes on.
-pub struct Resolution<'a> {
+/// The outcome of [`Survey::resolve`], from which [`Resolution::plan`] goes on.
+pub struct Resolution {
     pub(crate) options: Options,
-    pub(crate) threads: Threads,
     pub(crate) models: Models,
-    pub(crate) graph: Graph<'a>,
+    pub(crate) graph: Arc<Graph>,
     pub(crate) meetings: Meetings,
     pub(crate) replacements: Replacements,
     pub(crate) entry_points: Vec<EntryPoint>,
@@ -45,47 +45,84 @@ pub struct Resolution<'a> {
     amendments: Vec<Vec<Amendment>>,
     /// For each input, how it has been changed, or `None` if flags do not tell it all.
     pub(crate) flag_changes: Vec<Option<Vec<FlagChange>>>,
+    pub(crate) before_folding: BeforeFolding,
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
-pub fn resolve<'a>(
-    inputs: &[LinkInput<'a>],
-    options: &Options,
-    threads: Threads,
-) -> Resolution<'a> {
-    let mut diagnostics = Vec::new();
-    let mut models = models::combine(inputs, &mut diagnostics);
-    let mut objects = rewrite::prepare(inputs, options, threads, &mut models, &mut diagnostics);
-    let is_as_given = |object: &Cow<'_, Object>| matches!(object, Cow::Borrowed(_));
-    let mut flag_changes: Vec<_> =
-        objects.iter().map(|it| is_as_given(it).then(Vec::new)).collect();
-    // Most links need one round. No amendment undoes another, so the rounds come to an end.
-    loop {
-        let graph = Graph::new(inputs, objects, threads);
-        let mut resolution = Resolution::of(graph, options, threads, models, diagnostics.clone());
-        let amended = resolution.amended_objects(&mut flag_changes);
-        if amended.iter().all(Option::is_none) {
-            resolution.flag_changes = flag_changes;
-            resolution.diagnostics.sort_by_key(|diagnostic| diagnostic.place);
-            return resolution;
+/// The inputs of a link, with what can be decided before their definitions are read.
+pub struct Survey {
+    inputs: Vec<LinkInput>,
+    options: Options,
+    models: Models,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Survey {
+    /// Also gives a job for each input.
+    pub fn new(inputs: Vec<LinkInput>, options: Options) -> (Survey, Vec<IndexJob>) {
+        let mut diagnostics = Vec::new();
+        let mut models = models::combine(&inputs, &mut diagnostics);
+        let jobs = rewrite::index_jobs(&inputs, &options, &mut models, &mut diagnostics);
+        (Survey { inputs, options, models, diagnostics }, jobs)
+    }
+
+    pub fn inputs(&self) -> &[LinkInput] {
+        &self.inputs
+    }
+
+    /// Takes the results of the survey's jobs, in their order.
+    pub fn resolve(&self, indexed: &[&IndexedInput]) -> Resolution {
+        let mut diagnostics = self.diagnostics.clone();
+        diagnostics.extend(rewrite::refusals(&self.inputs, indexed, self.models.version));
+        let mut indices: Vec<_> = indexed.iter().map(|it| Arc::clone(&it.index)).collect();
+        let mut flag_changes: Vec<_> =
+            indices.iter().map(|it| (!it.is_rewritten).then(Vec::new)).collect();
+        // Most links need one round. No amendment undoes another, so the rounds come to an end.
+        loop {
+            let graph = Graph::new(&self.inputs, &indices);
+            let mut resolution =
+                Resolution::of(graph, &self.options, self.models, diagnostics.clone());
+            let amended = resolution.amended_objects(&mut flag_changes);
+            if amended.iter().all(Option::is_none) {
+                resolution.flag_changes = flag_changes;
+                resolution.diagnostics.sort_by_key(|diagnostic| diagnostic.place);
+                return resolution;
+            }
+            for (index, object) in indices.iter_mut().zip(amended) {
+                if let Some(object) = object {
+                    *index = InputIndex::of(&Arc::new(object), true);
+                }
+            }
         }
-        let units = resolution.graph.units.into_iter().zip(amended);
-        objects = units.map(|(unit, amended)| amended.map_or(unit.object, Cow::Owned)).collect();
     }
 }
 
-impl<'a> Resolution<'a> {
+impl Resolution {
+    /// A copy for the plan to change. It shares the graph, and lacks what only resolving needs.
+    pub(crate) fn copy_for_plan(&self) -> Resolution {
+        Resolution {
+            graph: Arc::clone(&self.graph),
+            meetings: Meetings::default(),
+            replacements: self.replacements.clone(),
+            entry_points: self.entry_points.clone(),
+            mismatched_imports: Vec::new(),
+            amendments: Vec::new(),
+            flag_changes: self.flag_changes.clone(),
+            before_folding: BeforeFolding::default(),
+            diagnostics: self.diagnostics.clone(),
+            ..*self
+        }
+    }
+
     fn of(
-        graph: Graph<'a>,
+        graph: Graph,
         options: &Options,
-        threads: Threads,
         models: Models,
         diagnostics: Vec<Diagnostic>,
-    ) -> Resolution<'a> {
+    ) -> Resolution {
         let entry_points = entry_points::collect(&graph);
         let mut resolution = Resolution {
             options: *options,
-            threads,
             models,
             meetings: Meetings::new(&graph),
             replacements: Replacements { by: graph.map(|node| node), causes: FxHashMap::default() },
@@ -94,7 +131,8 @@ impl<'a> Resolution<'a> {
                 || entry_points.is_empty(),
             amendments: vec![Vec::new(); graph.units.len()],
             flag_changes: Vec::new(),
-            graph,
+            graph: Arc::new(graph),
+            before_folding: BeforeFolding::default(),
             entry_points,
             mismatched_imports: Vec::new(),
             diagnostics,
@@ -131,7 +169,7 @@ impl<'a> Resolution<'a> {
                 );
                 self.diagnostics.push(Diagnostic::new(
                     codes::link::REFLECTION_CLASH,
-                    Place { input, word: 0 },
+                    InputPlace { input, word: 0 },
                     message,
                 ));
                 return None;
@@ -152,6 +190,7 @@ impl<'a> Resolution<'a> {
 }
 
 /// Which nodes are replaced by others. A node that is not replaced is called a survivor.
+#[derive(Clone)]
 pub(crate) struct Replacements {
     by: NodeMap<Node>,
     /// Why each replaced symbol was replaced, and the symbol that first took its place.

@@ -7,7 +7,7 @@ use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{AddressingModel, MemoryModel};
 
 use crate::describe::enumerant;
-use crate::{Diagnostic, LinkInput, Place};
+use crate::{Diagnostic, InputPlace, LinkInput};
 
 // The models are kept as numbers, since the grammar may not have them.
 const ADDRESSING: usize = view::MemoryModel::ADDRESSING_MODEL;
@@ -33,7 +33,7 @@ impl Models {
     }
 }
 
-pub(super) fn combine(inputs: &[LinkInput<'_>], diagnostics: &mut Vec<Diagnostic>) -> Models {
+pub(super) fn combine(inputs: &[LinkInput], diagnostics: &mut Vec<Diagnostic>) -> Models {
     let version = inputs.iter().map(|input| input.object.version()).max().unwrap_or_default();
     let Some(first) = inputs.first() else {
         return Models { version, addressing: LOGICAL, memory: MemoryModel::GLSL450 as u32 };
@@ -45,13 +45,13 @@ pub(super) fn combine(inputs: &[LinkInput<'_>], diagnostics: &mut Vec<Diagnostic
         let own = input.object.memory_model();
         let mut report = |what: &str, kind: Kind, word: usize| {
             let [here, there] = [own, model].map(|it| enumerant(kind, it.word(word)));
-            let (file, first_file) = (input.name, first.name);
+            let (file, first_file) = (&input.name, &first.name);
             let message = format!("`{file}` has the {what} {here}, but `{first_file}` has {there}");
-            let place = Place { input: index, word: own.offset };
+            let place = InputPlace { input: index, word: own.offset };
             diagnostics.push(
                 Diagnostic::new(codes::link::MODEL_MISMATCH, place, message)
                     .with_related(
-                        Place { input: 0, word: model.offset },
+                        InputPlace { input: 0, word: model.offset },
                         format!("this is {there}"),
                     )
                     .with_help(format!("a module has one {what}: compile both for the same one")),

@@ -72,7 +72,7 @@ impl<'a> Statement<'a> {
     }
 }
 
-impl Resolution<'_> {
+impl Resolution {
     pub(super) fn merge_reflection(&mut self) {
         let Resolution { graph, amendments, diagnostics, .. } = self;
         let mut firsts: FxHashMap<Subject, (Node, Statement<'_>)> = FxHashMap::default();

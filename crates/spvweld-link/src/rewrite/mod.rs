@@ -10,6 +10,7 @@ pub(crate) mod workgroup_size;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use spvweld_binary::{HEADER_WORDS, Id, Instruction, Object};
 use spvweld_diagnostics::codes;
@@ -17,8 +18,10 @@ use spvweld_spec::Version;
 
 pub use self::amendments::FlagChange;
 pub(crate) use self::amendments::{Amendment, amend};
+use self::workgroup_size::SizeRewrite;
+use crate::graph::InputIndex;
 use crate::resolve::Models;
-use crate::{Diagnostic, LinkInput, Options, Place, Threads};
+use crate::{Diagnostic, InputPlace, LinkInput, Options};
 
 /// The index of the id bound in the header.
 const HEADER_BOUND: usize = 3;
@@ -40,35 +43,71 @@ struct Refusal {
     reason: &'static str,
 }
 
-/// The object that is linked for each input. The version may rise for the sake of a rewrite.
-pub(crate) fn prepare<'a>(
-    inputs: &[LinkInput<'a>],
+/// The work of making one input ready for [`crate::Survey::resolve`].
+#[derive(PartialEq, Eq)]
+pub struct IndexJob {
+    pub(crate) object: Arc<Object>,
+    size_rewrite: Option<SizeRewrite>,
+    output_version: Version,
+}
+
+/// What an [`IndexJob`] gives.
+pub struct IndexedInput {
+    pub(crate) index: Arc<InputIndex>,
+    /// If there is one, the input is linked as it was given.
+    refusal: Option<Refusal>,
+}
+
+/// Decides the rewrites of each input. The version may rise for the sake of one.
+pub(crate) fn index_jobs(
+    inputs: &[LinkInput],
     options: &Options,
-    threads: Threads,
     models: &mut Models,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<Cow<'a, Object>> {
+) -> Vec<IndexJob> {
     let size_rewrites = workgroup_size::decide(inputs, options, models, diagnostics);
-    let newest = inputs.iter().position(|input| input.object.version() == models.version);
-    let goal =
-        Goal { version: models.version, newest: newest.map(|index| (index, inputs[index].name)) };
     if !options.use_highest_version && !models.is_opencl() {
-        subgroups::report(inputs, &goal, diagnostics);
+        subgroups::report(inputs, &Goal::new(inputs, models.version), diagnostics);
     }
-    let prepared = threads.map(inputs, |index, input| {
-        let raises =
-            RAISES.iter().filter(|it| input.object.version() < it.0 && it.0 <= goal.version);
-        let mut rewrites = size_rewrites[index].into_iter().chain(raises.map(|it| it.1));
-        rewrites.try_fold(Cow::Borrowed(input.object), edited)
-    });
-    let settle = |(index, (input, prepared)): (usize, (&LinkInput<'a>, Result<_, Refusal>))| {
-        prepared.unwrap_or_else(|Refusal { id, reason }| {
-            let word = input.object.definitions().offset(id).unwrap_or(0);
-            diagnostics.push(goal.refusal(input, Place { input: index, word }, reason));
-            Cow::Borrowed(input.object)
-        })
+    let job = |(input, size_rewrite): (&LinkInput, _)| IndexJob {
+        object: Arc::clone(&input.object),
+        size_rewrite,
+        output_version: models.version,
     };
-    inputs.iter().zip(prepared).enumerate().map(settle).collect()
+    inputs.iter().zip(size_rewrites).map(job).collect()
+}
+
+impl IndexJob {
+    pub fn run(&self) -> IndexedInput {
+        let is_crossed =
+            |version| self.object.version() < version && version <= self.output_version;
+        let raises = RAISES.iter().filter(|it| is_crossed(it.0)).map(|it| it.1);
+        let mut rewrites = self.size_rewrite.map(SizeRewrite::rewrite).into_iter().chain(raises);
+        match rewrites.try_fold(Cow::Borrowed(&*self.object), edited) {
+            Ok(Cow::Owned(object)) => {
+                IndexedInput { index: InputIndex::of(&Arc::new(object), true), refusal: None }
+            }
+            unchanged => IndexedInput {
+                index: InputIndex::of(&self.object, false),
+                refusal: unchanged.err(),
+            },
+        }
+    }
+}
+
+/// An error for each input that could not be raised to `version`.
+pub(crate) fn refusals(
+    inputs: &[LinkInput],
+    indexed: &[&IndexedInput],
+    version: Version,
+) -> Vec<Diagnostic> {
+    let goal = Goal::new(inputs, version);
+    let refusal = |(index, input): (usize, &LinkInput)| {
+        let Refusal { id, reason } = indexed[index].refusal.as_ref()?;
+        let word = input.object.definitions().offset(*id).unwrap_or(0);
+        Some(goal.refusal(input, InputPlace { input: index, word }, reason))
+    };
+    inputs.iter().enumerate().filter_map(refusal).collect()
 }
 
 /// The version of the output.
@@ -79,8 +118,13 @@ struct Goal<'a> {
 }
 
 impl Goal<'_> {
-    fn refusal(&self, input: &LinkInput<'_>, place: Place, reason: &str) -> Diagnostic {
-        let (name, own, goal) = (input.name, input.object.version(), self.version);
+    fn new(inputs: &[LinkInput], version: Version) -> Goal<'_> {
+        let newest = inputs.iter().position(|input| input.object.version() == version);
+        Goal { version, newest: newest.map(|index| (index, &*inputs[index].name)) }
+    }
+
+    fn refusal(&self, input: &LinkInput, place: InputPlace, reason: &str) -> Diagnostic {
+        let (name, own, goal) = (&input.name, input.object.version(), self.version);
         let of =
             self.newest.map(|(_, name)| format!(", the version of `{name}`")).unwrap_or_default();
         let message =
@@ -89,7 +133,7 @@ impl Goal<'_> {
             .with_help("compile the inputs for one version".to_owned());
         match self.newest {
             Some((input, _)) => {
-                error.with_related(Place { input, word: 1 }, format!("this is {goal}"))
+                error.with_related(InputPlace { input, word: 1 }, format!("this is {goal}"))
             }
             None => error,
         }

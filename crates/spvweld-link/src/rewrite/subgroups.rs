@@ -7,15 +7,14 @@ use spvweld_spec::grammar::{self, Kind};
 use spvweld_spec::{Version, spirv};
 
 use super::{Goal, code};
-use crate::{Diagnostic, Form, LinkInput, Place};
+use crate::{Diagnostic, Form, InputPlace, LinkInput};
 
-pub(super) fn report(inputs: &[LinkInput<'_>], goal: &Goal<'_>, diagnostics: &mut Vec<Diagnostic>) {
-    let is_raised = |input: &LinkInput<'_>| {
-        input.object.version() < Version::V1_6 && Version::V1_6 <= goal.version
-    };
+pub(super) fn report(inputs: &[LinkInput], goal: &Goal<'_>, diagnostics: &mut Vec<Diagnostic>) {
+    let is_raised =
+        |input: &LinkInput| input.object.version() < Version::V1_6 && Version::V1_6 <= goal.version;
     for (index, input) in inputs.iter().enumerate().filter(|(_, input)| is_raised(input)) {
         if let Some(instruction) = first_use(input) {
-            let place = Place { input: index, word: instruction.offset };
+            let place = InputPlace { input: index, word: instruction.offset };
             let reason = "it uses subgroups, whose size Vulkan then lets vary";
             let help = "pass `--use-highest-version` if the code works at any subgroup size";
             diagnostics.push(goal.refusal(input, place, reason).with_help(help.to_owned()));
@@ -23,8 +22,8 @@ pub(super) fn report(inputs: &[LinkInput<'_>], goal: &Goal<'_>, diagnostics: &mu
     }
 }
 
-fn first_use<'a>(input: &LinkInput<'a>) -> Option<Instruction<'a>> {
-    let object = input.object;
+fn first_use(input: &LinkInput) -> Option<Instruction<'_>> {
+    let object = &*input.object;
     let is_of_subgroups =
         |kind: Kind, value| kind.enumerant(value).is_some_and(|it| names_subgroups(it.name));
     let mut capabilities =

@@ -13,38 +13,55 @@ use spvweld_spec::spirv::{self, BuiltIn, ExecutionMode, ExecutionModel, Op};
 
 use super::{Edits, Refusal, Rewrite};
 use crate::resolve::Models;
-use crate::{Diagnostic, LinkInput, Options, Place};
+use crate::{Diagnostic, InputPlace, LinkInput, Options};
+
+/// What becomes of an input's WorkgroupSize constant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SizeRewrite {
+    MoveToModes,
+    Undecorate,
+}
+
+impl SizeRewrite {
+    pub(super) fn rewrite(self) -> Rewrite {
+        match self {
+            SizeRewrite::MoveToModes => move_to_modes,
+            SizeRewrite::Undecorate => undecorate,
+        }
+    }
+}
 
 /// For each input, what becomes of its constant, unless it stays as it is.
 pub(super) fn decide(
-    inputs: &[LinkInput<'_>],
+    inputs: &[LinkInput],
     options: &Options,
     models: &mut Models,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<Option<Rewrite>> {
-    let first_kernel = |(index, input): (usize, &LinkInput<'_>)| {
-        Some(Place { input: index, word: kernels(input.object).next()?.offset })
+) -> Vec<Option<SizeRewrite>> {
+    let first_kernel = |(index, input): (usize, &LinkInput)| {
+        Some(InputPlace { input: index, word: kernels(&input.object).next()?.offset })
     };
-    let first_kernels: Vec<Place> =
+    let first_kernels: Vec<InputPlace> =
         inputs.iter().enumerate().filter_map(first_kernel).take(2).collect();
     let mut shared = None;
-    let choose = |(index, input): (usize, &LinkInput<'_>)| -> Option<Rewrite> {
-        let constant = constant(input.object)?;
-        if fixed_size(input.object, constant).is_some() || kernels(input.object).next().is_none() {
-            return (inputs.len() > 1).then_some(move_to_modes);
+    let choose = |(index, input): (usize, &LinkInput)| -> Option<SizeRewrite> {
+        let constant = constant(&input.object)?;
+        if fixed_size(&input.object, constant).is_some() || kernels(&input.object).next().is_none()
+        {
+            return (inputs.len() > 1).then_some(SizeRewrite::MoveToModes);
         }
         // With no other kernel to protect, the builtin is the form that every target has.
         let other = *first_kernels.iter().find(|it| it.input != index)?;
         let (first, rival) =
             *shared.get_or_insert_with(|| (index, kernel_of_another_size(inputs, index, constant)));
-        let Some(rival) = rival else { return (index != first).then_some(undecorate) };
+        let Some(rival) = rival else { return (index != first).then_some(SizeRewrite::Undecorate) };
         let other = if rival.input == index { other } else { rival };
         models.version = models.version.max(Version::V1_2);
         if options.target_lacks_local_size_id {
-            let place = Place { input: index, word: constant.offset };
+            let place = InputPlace { input: index, word: constant.offset };
             diagnostics.push(refusal(inputs, place, other));
         }
-        Some(move_to_modes)
+        Some(SizeRewrite::MoveToModes)
     };
     inputs.iter().enumerate().map(choose).collect()
 }
@@ -68,13 +85,13 @@ fn size_of(object: &Object, ids: [Id; 3]) -> Option<[Extent; 3]> {
 
 /// The first kernel of another input whose size is not known to be that of `builtin`.
 fn kernel_of_another_size(
-    inputs: &[LinkInput<'_>],
+    inputs: &[LinkInput],
     owner: usize,
     builtin: Instruction<'_>,
-) -> Option<Place> {
-    let wanted = constituents(builtin).and_then(|ids| size_of(inputs[owner].object, ids));
+) -> Option<InputPlace> {
+    let wanted = constituents(builtin).and_then(|ids| size_of(&inputs[owner].object, ids));
     let mut others = inputs.iter().enumerate().filter(|&(input, _)| input != owner);
-    others.find_map(|(input, &LinkInput { object, .. })| {
+    others.find_map(|(input, LinkInput { object, .. })| {
         let modes = size_modes(object).filter(|it| it.mode().kind == ExecutionMode::LocalSizeId);
         let of_modes: FxHashMap<Id, [Id; 3]> = modes
             .filter_map(|it| Some((it.entry_point(), *it.mode().parameters.first_chunk()?)))
@@ -84,12 +101,12 @@ fn kernel_of_another_size(
             let ids = own_builtin.map_or(of_modes.get(&kernel.function).copied(), constituents);
             wanted.is_none() || ids.and_then(|ids| size_of(object, ids)) != wanted
         };
-        Some(Place { input, word: kernels(object).find(differs)?.offset })
+        Some(InputPlace { input, word: kernels(object).find(differs)?.offset })
     })
 }
 
-fn refusal(inputs: &[LinkInput<'_>], constant: Place, other: Place) -> Diagnostic {
-    let (file, other_file) = (inputs[constant.input].name, inputs[other.input].name);
+fn refusal(inputs: &[LinkInput], constant: InputPlace, other: InputPlace) -> Diagnostic {
+    let (file, other_file) = (&inputs[constant.input].name, &inputs[other.input].name);
     let message = format!(
         "the specializable WorkgroupSize of `{file}` would also set the size of the kernel in \
          `{other_file}`, and the target has no LocalSizeId to keep them apart"

@@ -23,6 +23,22 @@ impl Digest {
         Digest(blake3::hash(bytes))
     }
 
+    /// The digest of the pieces laid end to end.
+    pub(super) fn of_pieces(pieces: &[impl AsRef<[u8]>]) -> Digest {
+        // BLAKE3 reaches its speed only on long runs of bytes that start at a round offset.
+        const RUN_BYTES: usize = 64 << 10;
+        let (mut hasher, mut run) = (blake3::Hasher::new(), Vec::with_capacity(RUN_BYTES));
+        for mut piece in pieces.iter().map(AsRef::as_ref) {
+            while let Some(rest_of_run) = piece.split_off(..RUN_BYTES - run.len()) {
+                run.extend_from_slice(rest_of_run);
+                hasher.update(&run);
+                run.clear();
+            }
+            run.extend_from_slice(piece);
+        }
+        Digest(hasher.update(&run).finalize())
+    }
+
     /// Nothing unless it is a regular file that can be read.
     pub(super) fn of_file(path: &Path) -> Option<Digest> {
         let file = path.is_file().then(|| File::open(path))?.ok()?;

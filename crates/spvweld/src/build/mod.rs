@@ -16,6 +16,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_db::link::{GroupDefinition, LinkGroup};
 use spvweld_db::{Database, File, Location, parallel_map};
 use spvweld_diagnostics::{Diagnostic, codes};
 
@@ -49,6 +50,8 @@ pub(crate) struct Builder {
     cache_settings: Option<CacheSettings>,
     explains: bool,
     objects: Objects,
+    /// The database keeps the work of the last link under these, by the name of the group.
+    link_groups: FxHashMap<String, LinkGroup>,
 }
 
 /// What one round knows of the present.
@@ -76,7 +79,12 @@ struct Made {
 
 impl Builder {
     pub(crate) fn new(cache_settings: Option<CacheSettings>, explains: bool) -> Builder {
-        Builder { cache_settings, explains, objects: Objects::default() }
+        Builder {
+            cache_settings,
+            explains,
+            objects: Objects::default(),
+            link_groups: FxHashMap::default(),
+        }
     }
 
     pub(crate) fn build(&mut self, session: &mut Session, manifest: &Manifest, path: &Path) {
@@ -102,7 +110,11 @@ impl Builder {
         });
         let groups: Vec<_> = groups.iter().zip(states).collect();
         let stale = groups.iter().filter(|(_, state)| matches!(state, State::Stale { .. }));
-        let compiled = self.objects.provide(session, &round, stale.map(|(group, _)| &group.link));
+        let compiled =
+            self.objects.provide(session, &round, stale.clone().map(|(group, _)| &group.link));
+        for (group, _) in stale {
+            self.define_link(&mut session.db, &round, group);
+        }
 
         let (objects, phases) = (&self.objects, &session.phases);
         let made = parallel_map(&session.db, &groups, |db, (group, state)| match state {
@@ -117,7 +129,8 @@ impl Builder {
                 }
             }
             State::Stale { reason } => {
-                let linked = group.link.link(db, &objects.of(&round, &group.link), phases);
+                let handle = self.link_groups[&group.name];
+                let linked = group.link.link(db, handle, &objects.of(&round, &group.link), phases);
                 phases.run("write", 1, || round.conclude(group, linked, reason))
             }
         });
@@ -135,6 +148,17 @@ impl Builder {
                 print_note("warning", &format!("cannot write to the cache `{folder}`: {error}"));
             }
         }
+    }
+
+    /// Tells the database what `group` links, and gives it the objects of the group's files.
+    fn define_link(&mut self, db: &mut Database, round: &Round, group: &ProjectGroup) {
+        let link = &group.link;
+        for (member, compiled) in link.members.iter().zip(self.objects.of(round, link)) {
+            member.file.supply_objects(db, link.settings.target(), &compiled.modules);
+        }
+        let new = || LinkGroup::new(db, GroupDefinition::default());
+        let handle = *self.link_groups.entry(group.name.clone()).or_insert_with(new);
+        handle.update(db, link.definition());
     }
 
     fn start_round(&self, session: &Session, groups: &[ProjectGroup]) -> Round {
@@ -225,11 +249,13 @@ impl Round {
         let members: FxHashMap<File, usize> = members.map(|(index, it)| (it.file, index)).collect();
         let detach =
             |Location { file, position }| MemberPosition { member: members[&file], position };
-        let bytes =
-            [products.module.as_bytes()].into_iter().chain(products.map.as_deref().map(Into::into));
+        let module = Digest::of_pieces(&products.module.pieces());
         let record = Record {
             ingredients: self.ingredients(group),
-            products: bytes.map(|bytes| Digest::of_bytes(&bytes)).collect(),
+            products: [module]
+                .into_iter()
+                .chain(products.map.as_deref().map(Digest::of_bytes))
+                .collect(),
             diagnostics: found.iter().map(|it| it.clone().map_places(detach)).collect(),
         };
         cache.put(record_key(group), &serde_json::to_vec(&record).expect("every key is a string"));

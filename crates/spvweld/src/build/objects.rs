@@ -2,13 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_db::Database;
-use spvweld_db::link::Compiled;
+use spvweld_db::link::{Compiled, GroupMember};
 use spvweld_spec::Target;
 
 use super::Round;
 use super::digest::Digest;
 use super::entry::{decode_entry, encode_entry};
-use crate::linking::{LinkGroup, Member, compile};
+use crate::linking::{LinkCommand, compile};
 use crate::session::Session;
 
 /// By cache key, so that equal files are compiled once, whatever their names and groups.
@@ -31,7 +31,7 @@ impl Keys {
 
 struct MissingObjects<'a> {
     keys: Keys,
-    member: &'a Member,
+    member: &'a GroupMember,
     target: Option<&'a Target>,
 }
 
@@ -41,7 +41,7 @@ impl Objects {
         &mut self,
         session: &Session,
         round: &Round,
-        groups: impl Iterator<Item = &'a LinkGroup>,
+        groups: impl Iterator<Item = &'a LinkCommand>,
     ) -> Vec<String> {
         let mut wanted = FxHashSet::default();
         let mut needs = Vec::new();
@@ -74,7 +74,7 @@ impl Objects {
     }
 
     /// What [`Objects::provide`] got for each member of `group`.
-    pub(super) fn of(&self, round: &Round, group: &LinkGroup) -> Vec<&Compiled> {
+    pub(super) fn of(&self, round: &Round, group: &LinkCommand) -> Vec<&Compiled> {
         round.object_keys(group).map(|keys| self.get(keys).expect("it was provided")).collect()
     }
 
@@ -84,7 +84,7 @@ impl Objects {
 }
 
 impl Round {
-    fn object_keys(&self, group: &LinkGroup) -> impl Iterator<Item = Keys> {
+    fn object_keys(&self, group: &LinkCommand) -> impl Iterator<Item = Keys> {
         let target = Digest::of(&group.settings.target());
         group.members.iter().map(move |member| {
             let for_any_target = Digest::of(&(self.tool, self.contents[&member.file]));
@@ -93,7 +93,7 @@ impl Round {
     }
 
     /// A group that is up to date will need its objects after the next edit.
-    pub(super) fn keep_objects(&self, group: &LinkGroup) {
+    pub(super) fn keep_objects(&self, group: &LinkCommand) {
         if let Some(cache) = &self.cache {
             self.object_keys(group).flat_map(Keys::both).for_each(|key| cache.touch(key));
         }

@@ -7,7 +7,7 @@ use spvweld_db::File;
 
 use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs, has_suffix};
 use crate::fix::fix;
-use crate::linking::{LinkGroup, LinkOptions, link_groups};
+use crate::linking::{LinkCommand, LinkOptions, link_groups};
 use crate::manifest;
 use crate::parts::Part;
 use crate::project::{load_groups, load_manifest};
@@ -62,7 +62,7 @@ impl Check {
             fix(session, &paths, &settings, self.split_input_file);
         }
         if self.link && files.len() == paths.len() {
-            link_groups(session, &[LinkGroup::of_files(session, &files, self.link_options)]);
+            link_groups(session, &[LinkCommand::of_files(session, &files, self.link_options)]);
         } else if self.split_input_file {
             check_parts(session, &files);
         } else {
@@ -96,7 +96,7 @@ fn check_project(session: &mut Session, path: &Path, fixes: bool) -> Result<()> 
         let paths: Vec<_> = group.inputs.iter().map(|input| manifest.folder.join(input)).collect();
         fix(session, &paths, &session.settings().over(&group.settings).for_members(), false);
     }
-    let groups = groups.map(|group| LinkGroup { kind: None, wants_map: false, ..group.link });
+    let groups = groups.map(|group| LinkCommand { kind: None, wants_map: false, ..group.link });
     link_groups(session, &groups.collect::<Vec<_>>());
     Ok(())
 }

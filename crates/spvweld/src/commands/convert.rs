@@ -8,7 +8,7 @@ use spvweld_db::{Contents, Database, DecodedLocator, File, Location, Position};
 use spvweld_diagnostics::Diagnostic;
 
 use crate::files::{Kind, Outputs};
-use crate::linking::{LinkGroup, LinkOptions, link_groups};
+use crate::linking::{LinkCommand, LinkOptions, link_groups};
 use crate::session::Session;
 
 /// Turn text into a binary, or a binary into text
@@ -96,11 +96,11 @@ pub(super) fn to_binary(session: &mut Session, file: File, source: File) -> Opti
     if let [module] = &modules[..] {
         let found = diagnostics.into_iter().filter(|it| settings.reports(it, Some(Kind::Spv)));
         session.report.extend(in_source(db, source, found));
-        return Some(LinkOutput::Binary(module.object.words().to_vec()));
+        return Some(LinkOutput::Binary(module.object.words().to_vec().into()));
     }
     let options =
         LinkOptions { create_library: true, allow_partial_linkage: true, ..LinkOptions::default() };
     let group =
-        LinkGroup { kind: Some(Kind::Spv), ..LinkGroup::of_files(session, &[file], options) };
+        LinkCommand { kind: Some(Kind::Spv), ..LinkCommand::of_files(session, &[file], options) };
     Some(link_groups(session, &[group]).pop()??.module)
 }

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 
 use crate::files::{INPUT_SUFFIXES, Ignored, Kind, Outputs, search_inputs};
-use crate::linking::{LinkGroup, LinkOptions, SideOutputs, link_groups};
+use crate::linking::{LinkCommand, LinkOptions, SideOutputs, link_groups};
 use crate::session::Session;
 
 /// Link modules into one
@@ -38,10 +38,10 @@ impl Link {
             session.check(&files);
             return Ok(());
         }
-        let group = LinkGroup {
+        let group = LinkCommand {
             kind: Some(self.emit.or(Kind::of(&self.output)).unwrap_or(Kind::Spv)),
             wants_map: self.side.map.is_some(),
-            ..LinkGroup::of_files(session, &files, self.options.clone())
+            ..LinkCommand::of_files(session, &files, self.options.clone())
         };
         let Some(products) = link_groups(session, &[group]).pop().flatten() else { return Ok(()) };
         let mut outputs = Outputs::default();

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, IoSlice, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -26,7 +26,8 @@ pub(crate) struct Outputs<'a> {
 
 struct Output<'a> {
     path: &'a Path,
-    bytes: Cow<'a, [u8]>,
+    /// The bytes of the file, in order.
+    pieces: Vec<Cow<'a, [u8]>>,
     /// A source cannot be made again, so it is on the disk before it replaces the old one.
     is_source: bool,
 }
@@ -39,12 +40,17 @@ struct Staged {
 impl<'a> Outputs<'a> {
     /// Adds a product of the run. The path `-` is standard output.
     pub(crate) fn add(&mut self, path: &'a Path, bytes: impl Into<Cow<'a, [u8]>>) {
-        self.files.push(Output { path, bytes: bytes.into(), is_source: false });
+        self.add_pieces(path, vec![bytes.into()]);
+    }
+
+    /// Adds a product whose bytes are not in one place in memory.
+    pub(crate) fn add_pieces(&mut self, path: &'a Path, pieces: Vec<Cow<'a, [u8]>>) {
+        self.files.push(Output { path, pieces, is_source: false });
     }
 
     /// Adds new contents for one of the user's own files.
     pub(crate) fn add_source(&mut self, path: &'a Path, bytes: impl Into<Cow<'a, [u8]>>) {
-        self.files.push(Output { path, bytes: bytes.into(), is_source: true });
+        self.files.push(Output { path, pieces: vec![bytes.into()], is_source: true });
     }
 
     /// Like [`Outputs::commit`], but makes the folders that are missing, and leaves alone the files
@@ -65,8 +71,10 @@ impl<'a> Outputs<'a> {
         // A stream can fail or block, so streams go first.
         for output in streamed {
             match super::is_stream(output.path) {
-                true => write_stdout(&output.bytes)?,
-                false => fs::write(output.path, &output.bytes).with_context(|| output.failure())?,
+                true => output.pieces.iter().try_for_each(|piece| write_stdout(piece))?,
+                false => fs::File::create(output.path)
+                    .and_then(|mut file| output.write_to(&mut file))
+                    .with_context(|| output.failure())?,
             }
         }
         let _hold = (!replaced.is_empty()).then(Hold::take);
@@ -94,18 +102,35 @@ impl Output<'_> {
 
     fn is_in_place(&self) -> io::Result<bool> {
         let old = fs::metadata(self.path)?;
-        if !old.is_file() || old.len() != self.bytes.len() as u64 {
+        if !old.is_file() || old.len() != self.pieces.iter().map(|it| it.len() as u64).sum::<u64>()
+        {
             return Ok(false);
         }
         let mut file = fs::File::open(self.path)?;
         let mut buffer = vec![0; COMPARED_BYTES];
-        for chunk in self.bytes.chunks(COMPARED_BYTES) {
+        for chunk in self.pieces.iter().flat_map(|piece| piece.chunks(COMPARED_BYTES)) {
             file.read_exact(&mut buffer[..chunk.len()])?;
             if buffer[..chunk.len()] != *chunk {
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+
+    /// Writes all the pieces in as few system calls as the platform allows.
+    fn write_to(&self, file: &mut fs::File) -> io::Result<()> {
+        let pieces = self.pieces.iter().filter(|piece| !piece.is_empty());
+        let mut slices: Vec<_> = pieces.map(|piece| IoSlice::new(piece)).collect();
+        let mut rest = &mut slices[..];
+        while !rest.is_empty() {
+            match file.write_vectored(rest) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(written) => IoSlice::advance_slices(&mut rest, written),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
     }
 
     /// Writes the bytes to a temporary file beside their place.
@@ -127,7 +152,7 @@ impl Output<'_> {
             keep_owner(file, &old);
             file.set_permissions(old.permissions())?;
         }
-        file.write_all(&self.bytes)?;
+        self.write_to(file)?;
         if self.is_source {
             file.sync_all()?;
         }

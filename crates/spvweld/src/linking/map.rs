@@ -1,56 +1,59 @@
 //! `--map`: each symbol's origin and fate, as JSON. `docs/linking.md` gives the fields.
 
 use serde::Serialize;
-use spvweld_db::link::{Combined, Member, Origin};
+use spvweld_db::link::{Combined, GroupMember, SymbolOrigin};
 use spvweld_link::{Fate, SymbolKind};
 
 #[derive(Serialize)]
-struct Map<'a> {
+struct JsonMap<'a> {
     inputs: Vec<&'a str>,
-    entry_points: Vec<EntryPoint<'a>>,
-    symbols: Vec<Symbol<'a>>,
+    entry_points: Vec<JsonEntryPoint<'a>>,
+    symbols: Vec<JsonSymbol<'a>>,
 }
 
 #[derive(Serialize)]
-struct Definition<'a> {
+struct JsonDefinition<'a> {
     input: &'a str,
     module: usize,
     id: u32,
 }
 
 #[derive(Serialize)]
-struct EntryPoint<'a> {
+struct JsonEntryPoint<'a> {
     #[serde(flatten)]
-    function: Definition<'a>,
+    function: JsonDefinition<'a>,
     model: &'a str,
     name: &'a str,
     final_name: &'a str,
 }
 
 #[derive(Serialize)]
-struct Symbol<'a> {
+struct JsonSymbol<'a> {
     #[serde(flatten)]
-    origin: Definition<'a>,
+    origin: JsonDefinition<'a>,
     kind: SymbolKind,
     name: Option<&'a str>,
     fate: Fate,
     #[serde(skip_serializing_if = "Option::is_none")]
-    into: Option<Definition<'a>>,
+    into: Option<JsonDefinition<'a>>,
     final_name: Option<&'a str>,
     final_id: Option<u32>,
 }
 
 /// `has_ids` says whether the output is a binary, since text has none.
-pub(super) fn render(members: &[Member<'_>], combined: &Combined, has_ids: bool) -> Vec<u8> {
-    let definition =
-        |Origin { member, module, id }| Definition { input: members[member].name, module, id };
-    let entry_points = combined.entry_points.iter().map(|entry| EntryPoint {
+pub(super) fn render(members: &[GroupMember], combined: &Combined, has_ids: bool) -> Vec<u8> {
+    let definition = |SymbolOrigin { member, module, id }| JsonDefinition {
+        input: &members[member].name,
+        module,
+        id,
+    };
+    let entry_points = combined.entry_points.iter().map(|entry| JsonEntryPoint {
         function: definition(entry.function),
         model: entry.model,
         name: &entry.name,
         final_name: &entry.final_name,
     });
-    let symbols = combined.symbols.iter().map(|symbol| Symbol {
+    let symbols = combined.symbols.iter().map(|symbol| JsonSymbol {
         origin: definition(symbol.origin),
         kind: symbol.kind,
         name: symbol.name.as_deref(),
@@ -59,8 +62,8 @@ pub(super) fn render(members: &[Member<'_>], combined: &Combined, has_ids: bool)
         final_name: symbol.final_name.as_deref(),
         final_id: symbol.final_id.filter(|_| has_ids),
     });
-    let map = Map {
-        inputs: members.iter().map(|member| member.name).collect(),
+    let map = JsonMap {
+        inputs: members.iter().map(|member| &*member.name).collect(),
         entry_points: entry_points.collect(),
         symbols: symbols.collect(),
     };

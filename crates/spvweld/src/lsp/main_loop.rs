@@ -16,7 +16,6 @@ use super::contain::{Interruption, contain};
 use super::discovery::{Discovered, Discovery};
 use super::extensions::Configuration;
 use super::input::Input;
-use super::plans::Plans;
 use super::publisher::{Pass, Publisher};
 use super::relaunch::Relauncher;
 use super::renewal::{Handover, Renewal};
@@ -47,7 +46,6 @@ pub(super) enum Event {
 pub(super) struct Server {
     pub(super) db: Database,
     pub(super) workspace: Arc<Workspace>,
-    plans: Arc<Plans>,
     pub(super) requests: Requests,
     pub(super) publisher: Publisher,
     pub(super) discovery: Discovery,
@@ -132,7 +130,6 @@ impl Server {
         Ok(Server {
             db: Database::default(),
             workspace: Arc::new(workspace),
-            plans: Arc::new(Plans::start()?),
             publisher: Publisher::start()?,
             requests: Requests::start(events.clone())?,
             discovery: Discovery::start(events.clone())?,
@@ -262,11 +259,7 @@ impl Server {
     }
 
     pub(super) fn snapshot(&self) -> Snapshot {
-        Snapshot {
-            workspace: Arc::clone(&self.workspace),
-            plans: Arc::clone(&self.plans),
-            db: self.db.clone(),
-        }
+        Snapshot { workspace: Arc::clone(&self.workspace), db: self.db.clone() }
     }
 
     /// The one way to change anything. It first stops all work on the old state.

@@ -5,7 +5,6 @@
 //! | reader | splits standard input into messages (`input`, `transport`) |
 //! | main | applies edits and changes on the disk (`main_loop`, `workspace`) |
 //! | diagnostics | checks after each change, and publishes (`publisher`) |
-//! | linker | makes the whole links of large groups (`plans`) |
 //! | discovery | searches the editor's folders for manifests (`discovery`) |
 //! | workers | answer requests (`requests`, `handlers`) |
 //!

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_db::link::{GroupDefinition, GroupMember, LinkGroup};
 use spvweld_db::{Database, File, Location};
 use spvweld_diagnostics::{Diagnostic, codes};
 use spvweld_spec::Target;
@@ -12,7 +13,7 @@ use spvweld_spec::Target;
 use super::workspace::Workspace;
 use crate::files::portable;
 use crate::interest::Interest;
-use crate::linking::LinkGroup;
+use crate::linking::LinkCommand;
 use crate::manifest::{self, Manifest};
 use crate::project::link_of;
 use crate::settings::Settings;
@@ -24,7 +25,10 @@ pub(super) struct Projects {
     pub(super) groups: Vec<Group>,
     /// The files of each of `groups`.
     pub(super) members: Vec<Vec<File>>,
-    /// The other way round.
+    /// The database never lets go of an input, so the group at each index reuses the pair of the
+    /// last group that had the index.
+    inputs: Vec<[LinkGroup; 2]>,
+    /// The indices of the groups of each file.
     memberships: FxHashMap<File, Vec<usize>>,
     /// The workspace's revision when these were loaded.
     pub(super) revision: u64,
@@ -42,7 +46,11 @@ pub(super) struct Project {
 pub(super) struct Group {
     pub(super) key: GroupKey,
     /// What `build` would link.
-    pub(super) link: Arc<LinkGroup>,
+    pub(super) link: Arc<LinkCommand>,
+    /// The database's input for `link`.
+    pub(super) as_built: LinkGroup,
+    /// The same with each file only once, and named as in the editor's other messages.
+    pub(super) in_editor: LinkGroup,
 }
 
 /// What tells a group from the others, also after its manifest was edited.
@@ -76,16 +84,23 @@ impl Projects {
         self.groups.iter().any(|group| group.key.manifest == project.file)
     }
 
-    fn add_group(&mut self, group: Group) {
+    fn add_group(&mut self, db: &mut Database, key: GroupKey, link: LinkCommand) {
         let index = self.groups.len();
-        let mut files: Vec<File> = group.link.members.iter().map(|member| member.file).collect();
+        let mut files: Vec<File> = link.members.iter().map(|member| member.file).collect();
         // Two names may lead to one file.
         let mut seen = FxHashSet::default();
         files.retain(|&file| seen.insert(file));
         for &file in &files {
             self.memberships.entry(file).or_default().push(index);
         }
-        self.groups.push(group);
+        if self.inputs.len() == index {
+            self.inputs.push([(); 2].map(|()| LinkGroup::new(db, GroupDefinition::default())));
+        }
+        let [as_built, in_editor] = self.inputs[index];
+        let members = files.iter().map(|&file| GroupMember::named_by_path(db, file)).collect();
+        in_editor.update(db, GroupDefinition { members, ..link.definition() });
+        as_built.update(db, link.definition());
+        self.groups.push(Group { key, link: Arc::new(link), as_built, in_editor });
         self.members.push(files);
     }
 }
@@ -120,7 +135,7 @@ impl Workspace {
     /// before any input is read, so that none falls in between.
     pub(super) fn load_projects(&mut self, db: &mut Database, watch: impl FnOnce(Interest)) {
         let mut interest = Interest::default();
-        let mut projects = Projects::default();
+        let mut projects = Projects { inputs: self.projects.inputs.clone(), ..Projects::default() };
         let mut groups = Vec::new();
         self.load_targets(&mut interest);
         for path in self.find_manifests(&mut interest) {
@@ -167,7 +182,7 @@ impl Workspace {
             };
             let link = link_of(&group, settings, load).expect("an unreadable input is a file too");
             let key = GroupKey { manifest, output: portable(&group.output) };
-            projects.add_group(Group { key, link: Arc::new(link) });
+            projects.add_group(db, key, link);
         }
         wanted.extend(projects.manifests.iter().map(|project| project.file));
         self.keep_only(db, &wanted);

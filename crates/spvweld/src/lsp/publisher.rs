@@ -229,6 +229,9 @@ impl State {
                 self.outdated.extend(self.links.set_conflicts(&group.key, found));
             }
         }
+        if pass == Pass::Settled {
+            snapshot.mark_settled();
+        }
     }
 
     fn publish(

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use lsp_types::{TextDocumentPositionParams, Url};
 use rustc_hash::FxHashSet;
-use spvweld_db::link::{self, LinkGroup};
+use spvweld_db::link;
 use spvweld_db::{Database, File, Location};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_ide::Cursor;
 use spvweld_spec::Target;
 
 use super::conflicts::at_every_party;
-use super::plans::Plans;
 use super::positions::Lines;
 use super::workspace::Workspace;
 use crate::linking::lack_of_modules;
@@ -25,7 +24,6 @@ pub(super) struct Snapshot {
     // The main thread goes on as soon as `db` is dropped, and would copy a workspace that is still
     // shared. So `db` comes last.
     pub(super) workspace: Arc<Workspace>,
-    pub(super) plans: Arc<Plans>,
     pub(super) db: Database,
 }
 
@@ -116,12 +114,9 @@ impl Snapshot {
 
     /// The errors and warnings of a link, from outlines alone.
     pub(super) fn conflicts(&self, index: usize) -> Diagnostics {
-        let group = &self.workspace.projects.groups[index].link;
-        let options =
-            spvweld_link::Options::from(&group.options).for_target(group.settings.target());
-        let mut found =
-            link::resolve(&self.db, LinkGroup::new(&self.db, &self.members()[index], options));
-        found.retain(|it| !group.settings.allows(it.code));
+        let group = &self.workspace.projects.groups[index];
+        let mut found = link::conflicts(&self.db, group.in_editor);
+        found.retain(|it| !group.link.settings.allows(it.code));
         at_every_party(found)
     }
 }

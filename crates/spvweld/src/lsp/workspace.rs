@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
@@ -44,6 +45,8 @@ pub(super) struct Workspace {
     views: FxHashMap<File, File>,
     /// Counts the changes to contents and projects.
     pub(super) revision: u64,
+    /// The last revision in which every group was linked in full. All copies share it.
+    pub(super) settled_revision: Arc<AtomicU64>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

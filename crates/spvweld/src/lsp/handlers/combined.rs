@@ -7,7 +7,7 @@ use spvweld_diagnostics::Diagnostic;
 
 use super::views::{as_comments, text_of_contents};
 use crate::files::Kind;
-use crate::linking::{LinkGroup, compile};
+use crate::linking::{LinkCommand, compile};
 use crate::lsp::convert::placed_message;
 use crate::lsp::extensions::{DocumentParams, binary_of_view};
 use crate::lsp::projects::{Group, Project};
@@ -55,14 +55,14 @@ fn build_as_text(snapshot: &Snapshot, group: &Group) -> Result<String, Diagnosti
     let target = link.settings.target();
     let compiled = parallel_map(db, &link.members, |db, member| compile(db, member.file, target));
     let compiled: Vec<_> = compiled.iter().collect();
-    let built = link.link(db, &compiled, &phases);
+    let built = link.link(db, group.as_built, &compiled, &phases);
     let Some(products) = built.products else { return Err(built.diagnostics) };
     if let LinkOutput::Text(text) = products.module {
         return Ok(text);
     }
     // A link to text keeps the names and aliases of the inputs, which the binary has lost.
-    let to_text = LinkGroup { kind: Some(Kind::Mlir), wants_map: false, ..link.clone() };
-    Ok(match to_text.link(db, &compiled, &phases).products.map(|it| it.module) {
+    let to_text = LinkCommand { kind: Some(Kind::Mlir), wants_map: false, ..link.clone() };
+    Ok(match to_text.link(db, group.as_built, &compiled, &phases).products.map(|it| it.module) {
         Some(LinkOutput::Text(text)) => text,
         _ => text_of_contents(Contents::from_bytes(&products.module.as_bytes())),
     })

@@ -1,7 +1,5 @@
 //! What the editor draws on the text: hovers, hints and folds.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 use lsp_types as lsp;
 use spvweld_db::File;
@@ -82,19 +80,14 @@ pub(in crate::lsp) fn inlay_hints(
     ))
 }
 
-fn fate_notes(
+fn fate_notes<'a>(
     snapshot: &Snapshot,
     file: File,
-    plan: impl Fn(usize) -> Option<Arc<Combined>>,
+    plan: impl Fn(usize) -> Option<&'a Combined>,
 ) -> Vec<FateNote> {
     let projects = &snapshot.workspace.projects;
     let of_group = |&group: &usize| {
-        Some(ide::fate_notes(
-            &snapshot.db,
-            file,
-            &projects.groups[group].key.output,
-            &*plan(group)?,
-        ))
+        Some(ide::fate_notes(&snapshot.db, file, &projects.groups[group].key.output, plan(group)?))
     };
     let mut notes: Vec<_> =
         projects.groups_of(file).iter().filter_map(of_group).flatten().collect();

@@ -4,21 +4,26 @@
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_db::link::{self, Compiled, LinkModule};
+use spvweld_db::link::{
+    self, Compiled, GroupDefinition, GroupMember, LinkGroup, LinkModule, LinkOutput, LinkRequest,
+    OutputKind,
+};
 use spvweld_db::{Database, File, Location, Position};
 use spvweld_diagnostics::{Diagnostic, codes};
 use spvweld_spec::Target;
 
-use super::{Link, LinkOptions, Linked, Products};
+use super::{LinkOptions, map};
 use crate::files::{Kind, Outputs};
 use crate::manifest::with_keys_for_flags;
 use crate::phases::Phases;
 use crate::session::Session;
 use crate::settings::Settings;
+use crate::streams::counted;
 
+/// A link as a command line or a group of a manifest asks for it.
 #[derive(Clone)]
-pub(crate) struct LinkGroup {
-    pub(crate) members: Vec<Member>,
+pub(crate) struct LinkCommand {
+    pub(crate) members: Vec<GroupMember>,
     pub(crate) options: LinkOptions,
     pub(crate) settings: Settings,
     /// `None` to only check the link.
@@ -28,11 +33,16 @@ pub(crate) struct LinkGroup {
     pub(crate) is_in_manifest: bool,
 }
 
-#[derive(Clone)]
-pub(crate) struct Member {
-    pub(crate) file: File,
-    /// What the linker's messages and the map call it.
-    pub(crate) name: String,
+pub(crate) struct Linked {
+    /// The diagnostics that the settings do not allow.
+    pub(crate) diagnostics: Vec<Diagnostic<Location>>,
+    /// `None` after an error, or if no kind was asked for.
+    pub(crate) products: Option<Products>,
+}
+
+pub(crate) struct Products {
+    pub(crate) module: LinkOutput,
+    pub(crate) map: Option<Vec<u8>>,
 }
 
 pub(crate) fn compile(db: &Database, file: File, target: Option<&Target>) -> Compiled {
@@ -52,12 +62,12 @@ pub(crate) fn lack_of_modules<P>(
     is_lacking.then(|| Diagnostic::new(codes::link::NO_MODULE, place, message))
 }
 
-impl LinkGroup {
+impl LinkCommand {
     /// The group that a command line names, which is only checked unless `kind` is set.
-    pub(crate) fn of_files(session: &Session, files: &[File], options: LinkOptions) -> LinkGroup {
-        let member = |&file: &File| Member { file, name: file.path(&session.db).to_owned() };
+    pub(crate) fn of_files(session: &Session, files: &[File], options: LinkOptions) -> LinkCommand {
+        let member = |&file: &File| GroupMember::named_by_path(&session.db, file);
         let members = files.iter().map(member).collect();
-        LinkGroup {
+        LinkCommand {
             members,
             options,
             settings: session.settings(),
@@ -67,26 +77,46 @@ impl LinkGroup {
         }
     }
 
+    pub(crate) fn definition(&self) -> GroupDefinition {
+        GroupDefinition {
+            members: self.members.clone(),
+            options: (&self.options).into(),
+            target: self.settings.target().cloned(),
+        }
+    }
+
     fn files_with_target(&self) -> impl Iterator<Item = (File, Option<&Target>)> {
         self.members.iter().map(|member| (member.file, self.settings.target()))
     }
 
-    /// Takes what [`compile`] made of each member. The diagnostics are theirs and the link's.
-    pub(crate) fn link(&self, db: &Database, compiled: &[&Compiled], phases: &Phases) -> Linked {
-        let linked = phases.run("link", 1, || self.link_under(db, compiled, &self.settings));
+    /// Links `group`, which has this command's [definition](LinkCommand::definition). It takes what
+    /// [`compile`] made of each member. The diagnostics are theirs and the link's.
+    pub(crate) fn link(
+        &self,
+        db: &Database,
+        group: LinkGroup,
+        compiled: &[&Compiled],
+        phases: &Phases,
+    ) -> Linked {
+        let linked = phases.run("link", 1, || self.link_under(db, group, compiled, &self.settings));
         let has_failed = self.kind.is_some() && linked.products.is_none();
         if has_failed && !linked.diagnostics.iter().any(Diagnostic::is_error) {
             // What has kept the output from being made was allowed, and has to be told after all.
             let strict = Settings { allow: Vec::new(), ..self.settings.clone() };
-            return self.link_under(db, compiled, &strict);
+            return self.link_under(db, group, compiled, &strict);
         }
         linked
     }
 
-    fn link_under(&self, db: &Database, compiled: &[&Compiled], settings: &Settings) -> Linked {
+    fn link_under(
+        &self,
+        db: &Database,
+        group: LinkGroup,
+        compiled: &[&Compiled],
+        settings: &Settings,
+    ) -> Linked {
         let mut diagnostics = Vec::new();
-        let mut members = Vec::with_capacity(compiled.len());
-        for (Member { file, name }, compiled) in self.members.iter().zip(compiled) {
+        for (GroupMember { file, .. }, compiled) in self.members.iter().zip(compiled) {
             let reported = compiled.diagnostics.iter().filter(|it| settings.reports(it, self.kind));
             // Such advice is for `check`. A binary's user cannot act on it, and gets it on every link.
             let is_advice = |it: &Diagnostic<Position>| {
@@ -95,37 +125,52 @@ impl LinkGroup {
             let reported = reported.filter(|it| !is_advice(it));
             let locate = |position| Location { file: *file, position };
             diagnostics.extend(reported.map(|found| found.clone().map_places(locate)));
-            members.push(link::Member { file: *file, name, modules: &compiled.modules });
         }
         let are_sound = !diagnostics.iter().any(Diagnostic::is_error);
-        let link = Link {
-            members: &members,
-            options: &self.options,
-            settings,
-            kind: self.kind.filter(|_| are_sound),
-            wants_map: self.wants_map && are_sound,
-            are_inputs_sound: are_sound,
+        let request = LinkRequest {
+            output: self.kind.filter(|_| are_sound).map(|kind| match kind {
+                Kind::Spv => OutputKind::Binary,
+                Kind::Mlir => OutputKind::Text,
+            }),
+            checks_output: are_sound,
+            verify_ids: self.options.verify_ids,
+            wants_symbols: self.wants_map && are_sound,
+            allowed: settings.allowed_codes(),
+            ..LinkRequest::default()
         };
-        let linked = link.run(db);
-        let is_news =
-            |found: &Diagnostic<Location>| are_sound || found.code != codes::link::RENAMED;
-        diagnostics.extend(linked.diagnostics.into_iter().filter(is_news));
+        let mut combined = link::link(db, group, &request);
+        let products = combined.output.take().map(|module| {
+            let has_ids = matches!(module, LinkOutput::Binary(_));
+            let map = self.wants_map.then(|| map::render(&self.members, &combined, has_ids));
+            Products { module, map }
+        });
+        diagnostics.extend(combined.diagnostics);
+        if !diagnostics.iter().any(Diagnostic::is_error) && !settings.allows(codes::link::RENAMED) {
+            diagnostics.extend(self.rename_note(combined.rename_count));
+        }
         for found in diagnostics.iter_mut().filter(|_| self.is_in_manifest) {
             let is_advice = found.code == codes::link::RENAMED;
             for advice in found.help.iter_mut().chain(is_advice.then_some(&mut found.message)) {
                 *advice = with_keys_for_flags(advice).into_owned();
             }
         }
-        Linked { diagnostics, products: linked.products }
+        Linked { diagnostics, products }
+    }
+
+    /// The command line gives only the count. The map and the editor show each rename.
+    fn rename_note(&self, count: usize) -> Option<Diagnostic<Location>> {
+        let place = Location::whole(self.members.last().filter(|_| count > 0)?.file);
+        let message = format!("the link renames {}; `--map` lists each", counted(count, "symbol"));
+        Some(Diagnostic::new(codes::link::RENAMED, place, message))
     }
 }
 
 /// Compiles each file once for each target, links each group, and reports what is found.
-pub(crate) fn link_groups(session: &mut Session, groups: &[LinkGroup]) -> Vec<Option<Products>> {
+pub(crate) fn link_groups(session: &mut Session, groups: &[LinkCommand]) -> Vec<Option<Products>> {
     let mut seen = FxHashSet::default();
     let jobs: Vec<_> = groups
         .iter()
-        .flat_map(LinkGroup::files_with_target)
+        .flat_map(LinkCommand::files_with_target)
         .filter(|&it| seen.insert(it))
         .collect();
     let compiled = session.map("compile", &jobs, |db, &job| (job, compile(db, job.0, job.1)));
@@ -133,7 +178,7 @@ pub(crate) fn link_groups(session: &mut Session, groups: &[LinkGroup]) -> Vec<Op
     let phases = &session.phases;
     let linked = spvweld_db::parallel_map(&session.db, groups, |db, group| {
         let members: Vec<_> = group.files_with_target().map(|job| &compiled[&job]).collect();
-        group.link(db, &members, phases)
+        group.link(db, LinkGroup::new(db, group.definition()), &members, phases)
     });
     // The process is about to end, which frees them sooner.
     std::mem::forget(compiled);
@@ -150,7 +195,7 @@ impl Products {
         module: &'a Path,
         map: Option<&'a Path>,
     ) {
-        outputs.add(module, self.module.as_bytes());
+        outputs.add_pieces(module, self.module.pieces());
         if let Some((path, map)) = map.zip(self.map.as_deref()) {
             outputs.add(path, map);
         }
