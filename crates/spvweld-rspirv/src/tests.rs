@@ -9,6 +9,7 @@ use spvweld_db::{Contents, Database, File, check};
 use crate::{contents_of, module_of};
 
 mod relink {
+    use crate as spvweld_rspirv;
     include!("../examples/relink.rs");
 
     #[test]

@@ -99,6 +99,7 @@ fn passes_in_parallel(body: &Body) -> bool {
     let shares: Vec<_> = (0..count).into_par_iter().map(walk).collect();
     shares.iter().all(|it| it.diagnostics.is_empty())
         && check_scopes(body, &Vec::from_iter(shares.into_iter().flat_map(|it| it.uses)), &[])
+            .diagnostics
             .is_empty()
 }
 

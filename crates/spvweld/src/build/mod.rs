@@ -61,7 +61,7 @@ struct Round {
     contents: FxHashMap<File, Digest>,
 }
 
-enum State {
+enum Freshness {
     /// With the warnings of the build that made it.
     UpToDate(Vec<Diagnostic<Location>>),
     Stale {
@@ -69,7 +69,7 @@ enum State {
     },
 }
 
-struct Made {
+struct GroupOutcome {
     /// Whether the output on the disk is now what the inputs give.
     is_in_place: bool,
     diagnostics: Vec<Diagnostic<Location>>,
@@ -109,7 +109,7 @@ impl Builder {
             parallel_map(&session.db, &groups, |_, group| round.state(group))
         });
         let groups: Vec<_> = groups.iter().zip(states).collect();
-        let stale = groups.iter().filter(|(_, state)| matches!(state, State::Stale { .. }));
+        let stale = groups.iter().filter(|(_, state)| matches!(state, Freshness::Stale { .. }));
         let compiled =
             self.objects.provide(session, &round, stale.clone().map(|(group, _)| &group.link));
         for (group, _) in stale {
@@ -118,17 +118,17 @@ impl Builder {
 
         let (objects, phases) = (&self.objects, &session.phases);
         let made = parallel_map(&session.db, &groups, |db, (group, state)| match state {
-            State::UpToDate(warnings) => {
+            Freshness::UpToDate(warnings) => {
                 round.keep_objects(&group.link);
                 let written = phases.run("write", 1, || write(group, None));
                 let explanation = written.map(|_| ("up to date", group.name.clone()));
-                Made {
+                GroupOutcome {
                     is_in_place: explanation.is_ok(),
                     diagnostics: warnings.clone(),
                     explanation,
                 }
             }
-            State::Stale { reason } => {
+            Freshness::Stale { reason } => {
                 let handle = self.link_groups[&group.name];
                 let linked = group.link.link(db, handle, &objects.of(&round, &group.link), phases);
                 phases.run("write", 1, || round.conclude(group, linked, reason))
@@ -173,7 +173,7 @@ impl Builder {
         Round { cache, tool: tool.unwrap_or_else(|| Digest::of(&())), contents }
     }
 
-    fn report(&self, session: &mut Session, compiled: Vec<String>, made: Vec<Made>) {
+    fn report(&self, session: &mut Session, compiled: Vec<String>, made: Vec<GroupOutcome>) {
         session.phases.hide_progress();
         let mut lines: Vec<_> = compiled.into_iter().map(|text| ("compiled", text)).collect();
         let mut diagnostics = Vec::new();
@@ -205,8 +205,8 @@ impl Round {
         }
     }
 
-    fn state(&self, group: &ProjectGroup) -> State {
-        let stale = |reason: &str| State::Stale { reason: reason.to_owned() };
+    fn state(&self, group: &ProjectGroup) -> Freshness {
+        let stale = |reason: &str| Freshness::Stale { reason: reason.to_owned() };
         let Some(cache) = &self.cache else { return stale("the cache is off") };
         let decode = |payload: &[u8]| serde_json::from_slice::<Record>(payload).ok();
         let Some(record) = cache.get(record_key(group), decode) else {
@@ -215,22 +215,24 @@ impl Round {
         let products: Vec<&Path> =
             [group.output.as_path()].into_iter().chain(group.map.as_deref()).collect();
         if let Some(reason) = record.staleness(&self.ingredients(group), &products) {
-            return State::Stale { reason };
+            return Freshness::Stale { reason };
         }
         let locate = |MemberPosition { member, position }| Location {
             file: group.link.members[member].file,
             position,
         };
-        State::UpToDate(record.diagnostics.into_iter().map(|it| it.map_places(locate)).collect())
+        Freshness::UpToDate(
+            record.diagnostics.into_iter().map(|it| it.map_places(locate)).collect(),
+        )
     }
 
     /// Writes what a link made, if it made anything, and records it.
-    fn conclude(&self, group: &ProjectGroup, linked: Linked, reason: &str) -> Made {
+    fn conclude(&self, group: &ProjectGroup, linked: Linked, reason: &str) -> GroupOutcome {
         let Linked { diagnostics, products } = linked;
         let name = &group.name;
         let Some(products) = products else {
             let explanation = Ok(("failed", format!("{name}: {reason}")));
-            return Made { is_in_place: false, diagnostics, explanation };
+            return GroupOutcome { is_in_place: false, diagnostics, explanation };
         };
         let (written, ()) = rayon::join(
             || write(group, Some(&products)),
@@ -240,7 +242,7 @@ impl Round {
             let remark = if changed { "" } else { " (the result is the same, and was left alone)" };
             ("linked", format!("{name}: {reason}{remark}"))
         });
-        Made { is_in_place: explanation.is_ok(), diagnostics, explanation }
+        GroupOutcome { is_in_place: explanation.is_ok(), diagnostics, explanation }
     }
 
     fn record(&self, group: &ProjectGroup, products: &Products, found: &[Diagnostic<Location>]) {

@@ -18,19 +18,19 @@ pub(super) struct Objects(FxHashMap<Digest, Compiled>);
 /// Only parsing a file tells whether its objects depend on the target, so they are stored under
 /// one of these keys and looked for under both.
 #[derive(Clone, Copy)]
-struct Keys {
+struct ObjectKeys {
     for_any_target: Digest,
     for_one_target: Digest,
 }
 
-impl Keys {
+impl ObjectKeys {
     fn both(self) -> [Digest; 2] {
         [self.for_any_target, self.for_one_target]
     }
 }
 
 struct MissingObjects<'a> {
-    keys: Keys,
+    keys: ObjectKeys,
     member: &'a GroupMember,
     target: Option<&'a Target>,
 }
@@ -78,24 +78,24 @@ impl Objects {
         round.object_keys(group).map(|keys| self.get(keys).expect("it was provided")).collect()
     }
 
-    fn get(&self, keys: Keys) -> Option<&Compiled> {
+    fn get(&self, keys: ObjectKeys) -> Option<&Compiled> {
         keys.both().iter().find_map(|key| self.0.get(key))
     }
 }
 
 impl Round {
-    fn object_keys(&self, group: &LinkCommand) -> impl Iterator<Item = Keys> {
+    fn object_keys(&self, group: &LinkCommand) -> impl Iterator<Item = ObjectKeys> {
         let target = Digest::of(&group.settings.target());
         group.members.iter().map(move |member| {
             let for_any_target = Digest::of(&(self.tool, self.contents[&member.file]));
-            Keys { for_any_target, for_one_target: Digest::of(&(for_any_target, target)) }
+            ObjectKeys { for_any_target, for_one_target: Digest::of(&(for_any_target, target)) }
         })
     }
 
     /// A group that is up to date will need its objects after the next edit.
     pub(super) fn keep_objects(&self, group: &LinkCommand) {
         if let Some(cache) = &self.cache {
-            self.object_keys(group).flat_map(Keys::both).for_each(|key| cache.touch(key));
+            self.object_keys(group).flat_map(ObjectKeys::both).for_each(|key| cache.touch(key));
         }
     }
 }

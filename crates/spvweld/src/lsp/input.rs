@@ -12,17 +12,17 @@ use super::transport;
 
 /// Dropping it stops the thread, as soon as that has passed on all that it has read. The thread's
 /// last event is then [`Event::InputStopped`], and the rest of the input is still in the pipe.
-pub(super) struct Input {
+pub(super) struct InputReader {
     is_stopping: Arc<AtomicBool>,
     /// Closing this pipe wakes the thread.
     _alarm: PipeWriter,
 }
 
-impl Input {
-    pub(super) fn start(events: Sender<Event>) -> io::Result<Input> {
+impl InputReader {
+    pub(super) fn start(events: Sender<Event>) -> io::Result<InputReader> {
         let (alarm, _alarm) = io::pipe()?;
         let is_stopping = Arc::new(AtomicBool::new(false));
-        let input = Input { is_stopping: Arc::clone(&is_stopping), _alarm };
+        let input = InputReader { is_stopping: Arc::clone(&is_stopping), _alarm };
         let mut reader = BufReader::new(unbuffered_stdin()?);
         let mut next_event = move || {
             if reader.buffer().is_empty() {
@@ -46,7 +46,7 @@ impl Input {
     }
 }
 
-impl Drop for Input {
+impl Drop for InputReader {
     fn drop(&mut self) {
         self.is_stopping.store(true, Ordering::Release);
     }

@@ -15,7 +15,7 @@ use super::capabilities::{Client, announcement, roots};
 use super::contain::{Interruption, contain};
 use super::discovery::{Discovered, Discovery};
 use super::extensions::Configuration;
-use super::input::Input;
+use super::input::InputReader;
 use super::publisher::{Pass, Publisher};
 use super::relaunch::Relauncher;
 use super::renewal::{Handover, Renewal};
@@ -51,7 +51,7 @@ pub(super) struct Server {
     pub(super) discovery: Discovery,
     pub(super) renewal: Renewal,
     /// `None` once the reader has been asked to stop, for a renewal.
-    pub(super) input: Option<Input>,
+    pub(super) input: Option<InputReader>,
     pub(super) events: Sender<Event>,
     watch: Option<notify::RecommendedWatcher>,
     is_unchecked: bool,
@@ -71,9 +71,9 @@ pub(crate) fn serve(overrides: Settings, wants_supervisor: bool) -> Result<()> {
         let handover: Handover = serde_json::from_slice(&handover)?;
         server = Server::new(sender.clone(), overrides, relauncher, &handover.initialize)?;
         server.contained(|server| server.take_over(handover));
-        server.input = Some(Input::start(sender)?);
+        server.input = Some(InputReader::start(sender)?);
     } else {
-        let input = Input::start(sender.clone())?;
+        let input = InputReader::start(sender.clone())?;
         let Some(Request { id, params, .. }) = await_initialize(&events) else { return Ok(()) };
         server = Server::new(sender, overrides, relauncher, &params)?;
         server.input = Some(input);

@@ -22,7 +22,7 @@ use crate::target::{load_target, profile_path};
 #[derive(Clone, Default)]
 pub(super) struct Projects {
     pub(super) manifests: Vec<Project>,
-    pub(super) groups: Vec<Group>,
+    pub(super) groups: Vec<ManifestGroup>,
     /// The files of each of `groups`.
     pub(super) members: Vec<Vec<File>>,
     /// The database never lets go of an input, so the group at each index reuses the pair of the
@@ -43,7 +43,7 @@ pub(super) struct Project {
 }
 
 #[derive(Clone)]
-pub(super) struct Group {
+pub(super) struct ManifestGroup {
     pub(super) key: GroupKey,
     /// What `build` would link.
     pub(super) link: Arc<LinkCommand>,
@@ -61,7 +61,7 @@ pub(super) struct GroupKey {
     pub(super) output: String,
 }
 
-impl Group {
+impl ManifestGroup {
     /// The target judges the linked module, which takes a whole link. So that an error shows at
     /// once, each input is held to it too, in all that the link cannot take away.
     pub(super) fn target_of_inputs(&self) -> Option<Target> {
@@ -100,7 +100,7 @@ impl Projects {
         let members = files.iter().map(|&file| GroupMember::named_by_path(db, file)).collect();
         in_editor.update(db, GroupDefinition { members, ..link.definition() });
         as_built.update(db, link.definition());
-        self.groups.push(Group { key, link: Arc::new(link), as_built, in_editor });
+        self.groups.push(ManifestGroup { key, link: Arc::new(link), as_built, in_editor });
         self.members.push(files);
     }
 }

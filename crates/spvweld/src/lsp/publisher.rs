@@ -28,10 +28,10 @@ pub(super) enum Pass {
 }
 
 pub(super) struct Publisher {
-    jobs: Sender<Job>,
+    jobs: Sender<PublisherJob>,
 }
 
-type Job = Box<dyn FnOnce(&mut State) + Send>;
+type PublisherJob = Box<dyn FnOnce(&mut PublisherState) + Send>;
 
 /// What the client has been sent, for the image that goes on from this one.
 #[derive(Deserialize, Serialize)]
@@ -42,14 +42,14 @@ pub(super) struct Publications {
 
 impl Publisher {
     pub(super) fn start() -> Result<Publisher> {
-        let (jobs, queue) = unbounded::<Job>();
+        let (jobs, queue) = unbounded::<PublisherJob>();
         let (started, is_started) = bounded(1);
         std::thread::Builder::new().stack_size(WORKER_STACK_BYTES).spawn(move || {
             // This thread is one of the pool's but mostly waits, so requests need another.
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
             spvweld_db::start_workers(cores.max(2));
             let _ = started.send(());
-            let mut state = State::default();
+            let mut state = PublisherState::default();
             queue.iter().for_each(|job| job(&mut state));
         })?;
         is_started.recv()?;
@@ -80,7 +80,10 @@ impl Publisher {
         });
     }
 
-    fn wait_for<T: Send + 'static>(&self, job: impl FnOnce(&mut State) -> T + Send + 'static) -> T {
+    fn wait_for<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut PublisherState) -> T + Send + 'static,
+    ) -> T {
         let (sender, outcome) = bounded(1);
         let _ = self.jobs.send(Box::new(move |state| drop(sender.send(job(state)))));
         outcome.recv().expect("the thread contains the panics of its passes")
@@ -88,7 +91,7 @@ impl Publisher {
 }
 
 #[derive(Default)]
-struct State {
+struct PublisherState {
     published: FxHashMap<File, Published>,
     links: LinkFindings,
     /// The files whose findings from a link may differ from what is published.
@@ -115,7 +118,7 @@ fn clear(uri: Url) {
     transport::notify::<PublishDiagnostics>(&PublishDiagnosticsParams::new(uri, Vec::new(), None));
 }
 
-impl State {
+impl PublisherState {
     fn adopt(&mut self, publications: Publications, snapshot: &Snapshot) {
         let workspace = &snapshot.workspace;
         let files = workspace.documents.keys().map(|&file| (workspace.shown_uri(file), file));
@@ -152,7 +155,7 @@ impl State {
             let _ =
                 contain(|| parallel_map(db, &changed, |db, &file| _ = link::outlines(db, file)));
         }
-        let own = |state: &mut State, file| {
+        let own = |state: &mut PublisherState, file| {
             state.unless_it_panics(snapshot, || snapshot.own_diagnostics(file))
         };
         let mut edited = changed.first().map(|&file| (file, own(self, file)));

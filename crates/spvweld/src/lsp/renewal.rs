@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use spvweld_ir::Type;
 
-use super::input::Input;
+use super::input::InputReader;
 use super::main_loop::Server;
 use super::publisher::Publications;
 use super::relaunch::Relauncher;
@@ -92,7 +92,8 @@ impl Server {
         }
         self.renewal.baseline = Type::interned_bytes();
         self.renewal.is_input_stopped = false;
-        self.input = Some(Input::start(self.events.clone()).expect("the last reader has ended"));
+        self.input =
+            Some(InputReader::start(self.events.clone()).expect("the last reader has ended"));
     }
 
     fn hand_over(&self) -> Result<Infallible> {

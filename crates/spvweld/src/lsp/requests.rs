@@ -72,7 +72,7 @@ impl Pending {
     }
 }
 
-struct Job {
+struct RequestJob {
     pending: Pending,
     snapshot: Snapshot,
     worker: Worker,
@@ -86,7 +86,7 @@ struct Worker {
 }
 
 pub(super) struct Requests {
-    jobs: Sender<Job>,
+    jobs: Sender<RequestJob>,
     worker: Worker,
     /// Those that start once the typing has stopped, or once the manifests have been found.
     pub(super) waiting: Vec<Pending>,
@@ -94,11 +94,11 @@ pub(super) struct Requests {
 
 impl Requests {
     pub(super) fn start(events: Sender<Event>) -> Result<Requests> {
-        let (jobs, queue) = unbounded::<Job>();
+        let (jobs, queue) = unbounded::<RequestJob>();
         for _ in 0..WORKERS {
             let queue = queue.clone();
             let thread = std::thread::Builder::new().stack_size(WORKER_STACK_BYTES);
-            thread.spawn(move || queue.iter().for_each(Job::run))?;
+            thread.spawn(move || queue.iter().for_each(RequestJob::run))?;
         }
         let worker = Worker { events, running: Arc::default(), unanswered: WaitGroup::new() };
         Ok(Requests { jobs, worker, waiting: Vec::new() })
@@ -110,7 +110,7 @@ impl Requests {
         }
         let token = snapshot.db.cancellation_token();
         self.worker.running().insert(pending.request.id.clone(), token);
-        let _ = self.jobs.send(Job { pending, snapshot, worker: self.worker.clone() });
+        let _ = self.jobs.send(RequestJob { pending, snapshot, worker: self.worker.clone() });
     }
 
     pub(super) fn withdraw(&mut self, id: &RequestId) {
@@ -134,9 +134,9 @@ impl Worker {
     }
 }
 
-impl Job {
+impl RequestJob {
     fn run(self) {
-        let Job { pending, snapshot, worker } = self;
+        let RequestJob { pending, snapshot, worker } = self;
         let outcome = contain(|| answer(&pending, snapshot));
         worker.running().remove(&pending.request.id);
         match outcome {

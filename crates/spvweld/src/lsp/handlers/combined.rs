@@ -10,7 +10,7 @@ use crate::files::Kind;
 use crate::linking::{LinkCommand, compile};
 use crate::lsp::convert::placed_message;
 use crate::lsp::extensions::{DocumentParams, binary_of_view};
-use crate::lsp::projects::{Group, Project};
+use crate::lsp::projects::{ManifestGroup, Project};
 use crate::lsp::snapshot::{Diagnostics, Snapshot, without_repeats};
 use crate::phases::Phases;
 
@@ -50,7 +50,7 @@ fn errors_of_manifest(project: &Project) -> Diagnostics {
 }
 
 /// Links the group as `build` does, which gives the verdict, and then gives the result as text.
-fn build_as_text(snapshot: &Snapshot, group: &Group) -> Result<String, Diagnostics> {
+fn build_as_text(snapshot: &Snapshot, group: &ManifestGroup) -> Result<String, Diagnostics> {
     let (db, phases, link) = (&snapshot.db, Phases::start(), &*group.link);
     let target = link.settings.target();
     let compiled = parallel_map(db, &link.members, |db, member| compile(db, member.file, target));
@@ -86,7 +86,7 @@ fn refusal(snapshot: &Snapshot, output: &str, found: Diagnostics) -> String {
     as_comments(std::iter::once(format!("{output} cannot be linked:")).chain(lines))
 }
 
-fn absence<'a>(output: Option<&str>, others: impl Iterator<Item = &'a Group>) -> String {
+fn absence<'a>(output: Option<&str>, others: impl Iterator<Item = &'a ManifestGroup>) -> String {
     let heading = match output {
         Some(output) => format!("No link group has the output {output} now."),
         None => "No link group has this file as an input.".to_owned(),
