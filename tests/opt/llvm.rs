@@ -232,3 +232,16 @@ fn each_module_of_a_file_has_its_own_layout() {
     let globals = lowered.lines().filter(|line| line.contains("global"));
     assert_eq!(globals.map(|it| it.contains("packed")).collect::<Vec<_>>(), [true, false, true]);
 }
+
+#[test]
+fn a_switch_keeps_its_cases() {
+    let function = r#"spirv.func @f(%x: i32) "None" {
+      spirv.Switch %x : i32, [default: ^other, 1: ^one, -2: ^other]
+    ^one:
+      spirv.Return
+    ^other:
+      spirv.Return
+    }"#;
+    let lowered = opt(TO_LLVM, &module(function)).success().text();
+    assert!(lowered.contains("llvm.switch %x : i32, ^other [1: ^one, -2: ^other]"), "{lowered}");
+}

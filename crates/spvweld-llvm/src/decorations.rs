@@ -166,7 +166,7 @@ pub(crate) fn alignment(variable: OpRef<'_>) -> Lowered<Option<i64>> {
 
 #[cfg(test)]
 mod tests {
-    use crate::*;
+    use super::*;
 
     #[test]
     fn what_is_not_listed_is_refused() {

@@ -160,10 +160,11 @@ pub fn switch_cases(op: OpRef<'_>) -> impl Iterator<Item = (u64, &crate::Success
     cases.filter_map(move |(index, case)| Some((switch_literal(op, index)?, case)))
 }
 
-/// The bits of the literal of one case, if `op` is a switch.
+/// The bits of the literal of one case, if `op` is a `spirv.Switch` or an `llvm.switch`.
 pub fn switch_literal(op: OpRef<'_>, case: usize) -> Option<u64> {
+    let is_switch = op.is(&SWITCH) || op.is(&crate::ops::llvm::SWITCH);
     match op.attribute("literals")? {
-        Attribute::Dense(literals) if op.is(&SWITCH) => Some(literals.at(case)),
+        Attribute::Dense(literals) if is_switch => Some(literals.at(case)),
         _ => None,
     }
 }
