@@ -31,9 +31,6 @@ pub use instruction::{Instruction, Instructions, instructions};
 pub use object::{
     AppliedDecoration, Call, DebugName, EntryPoint, IndexedFunction, Linkage, Object, Section,
 };
-// The linker and the decoder still import these four under their short names.
-pub use object::{AppliedDecoration as Decoration, DebugName as Name, IndexedFunction as Function};
-pub use operands::WalkedOperand as Operand;
 pub use operands::{WalkedOperand, is_non_semantic, walk_ids, walk_operands};
 pub use order::{may_need_ordering, order_declarations};
 pub use read::{HEADER_WORDS, is_binary, read_words};

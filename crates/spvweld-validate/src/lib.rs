@@ -67,7 +67,6 @@ pub use self::scan::{Findings, Scanner};
 pub use self::stages::Stages;
 pub use self::unneeded::uses_beyond_grammar;
 pub use self::validator::{Declarations, Validator, at_instructions};
-pub use spvweld_binary::facts::graph::Reach;
 
 /// Everything that is wrong with a binary, at its instructions and in their order.
 pub fn check_binary(object: &Object, target: &Target) -> Vec<Diagnostic<u32>> {

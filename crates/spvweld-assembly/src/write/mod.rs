@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use spvweld_binary::{
-    Definitions, HEADER_WORDS, Instruction, Malformed, Operand, instructions, walk_operands,
+    Definitions, HEADER_WORDS, Instruction, Malformed, WalkedOperand, instructions, walk_operands,
     words_as_bytes,
 };
 use spvweld_diagnostics::Diagnostic;
@@ -201,7 +201,7 @@ impl<'a> Line<'a> {
     }
 
     #[inline]
-    fn operand(&mut self, operand: Operand<'_>) {
+    fn operand(&mut self, operand: WalkedOperand<'_>) {
         if operand.kind.category() == Category::Id {
             self.id(operand.value());
         } else if self.is_raw || self.spelled(operand).is_none() {
@@ -222,7 +222,7 @@ impl<'a> Line<'a> {
     }
 
     /// Writes a literal or an enumerant, unless it has no spelling that reads back as the same words.
-    fn spelled(&mut self, operand: Operand<'_>) -> Option<()> {
+    fn spelled(&mut self, operand: WalkedOperand<'_>) -> Option<()> {
         let (kind, value) = (operand.kind, operand.value());
         let number_type = match kind {
             Kind::LiteralString => return self.string(operand.words),
@@ -291,7 +291,7 @@ impl<'a> Line<'a> {
         Some(())
     }
 
-    fn extended_instruction(&mut self, operand: Operand<'_>) -> Option<()> {
+    fn extended_instruction(&mut self, operand: WalkedOperand<'_>) -> Option<()> {
         let import = self.instruction.word(operand.index - 1);
         self.earlier_definition(import)?;
         let set = self.module.definitions.extended_set(self.module.words, import);

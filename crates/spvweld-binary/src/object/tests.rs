@@ -118,8 +118,9 @@ fn the_shape_of_every_opcode_agrees_with_the_walk() {
             words[0] = first_word(row.opcode, word_count);
             let instruction = Instruction::at(&words, 0).unwrap();
             let mut ids = Vec::new();
-            let visit =
-                |it: Operand| ids.extend((it.kind.category() == Category::Id).then_some(it.index));
+            let visit = |it: WalkedOperand| {
+                ids.extend((it.kind.category() == Category::Id).then_some(it.index))
+            };
             walk_operands(&words, &Definitions::default(), instruction, visit).unwrap();
             assert_eq!(ids, (1..=count).collect::<Vec<_>>(), "{}", row.name);
             compared += 1;
