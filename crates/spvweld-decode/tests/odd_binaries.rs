@@ -2,7 +2,7 @@
 
 use spvweld_binary::{Object, Writer, header};
 use spvweld_decode::{Decoded, decode};
-use spvweld_encode::{Bodies, Source, assemble};
+use spvweld_encode::{Bodies, ModuleSource, assemble};
 use spvweld_ir::{Body, parser, verifier};
 use spvweld_spec::Version;
 use spvweld_spec::spirv::Op;
@@ -12,7 +12,7 @@ fn encoded(text: &str) -> Vec<u32> {
     let parse = parser::parse(text, parser::Options::default());
     assert_eq!([parse.diagnostics, verifier::verify_file(&parse.body)].concat(), []);
     let module = parse.body.ops_in(Body::ROOT).next().unwrap();
-    let assembled = assemble(Source::whole(module), Bodies::Inline);
+    let assembled = assemble(ModuleSource::whole(module), Bodies::Inline);
     assert_eq!(assembled.diagnostics, []);
     assembled.words
 }

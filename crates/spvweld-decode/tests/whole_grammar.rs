@@ -3,7 +3,7 @@
 
 use spvweld_binary::{Id, Instruction, Object, Writer, first_word, header};
 use spvweld_decode::{Decoded, decode};
-use spvweld_encode::{Bodies, Source, assemble};
+use spvweld_encode::{Bodies, ModuleSource, assemble};
 use spvweld_ir::{Body, parser, verifier};
 use spvweld_spec::Version;
 use spvweld_spec::grammar::{self, Category, Class, ExtendedSet, Kind, Operand, Quantifier};
@@ -137,7 +137,7 @@ fn round_trip(words: Vec<u32>, opcode: u32) -> Result<(), String> {
     let mut errors = parse.diagnostics.iter().cloned().chain(verifier::verify_file(&parse.body));
     errors.next().map_or(Ok(()), |error| Err(error.message))?;
     let module = parse.body.ops_in(Body::ROOT).next().unwrap();
-    let assembled = assemble(Source::whole(module), Bodies::Inline);
+    let assembled = assemble(ModuleSource::whole(module), Bodies::Inline);
     assembled.diagnostics.first().map_or(Ok(()), |error| Err(error.message.clone()))?;
     let after = Object::from_words(assembled.words).map_err(|error| error.message)?;
     let (before, after) = (literals(&before, opcode), literals(&after, opcode));

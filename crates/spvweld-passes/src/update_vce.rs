@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::Object;
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_encode::{Assembled, Bodies, Source, assemble, encode_function};
+use spvweld_encode::{Assembled, Bodies, ModuleSource, assemble, encode_function};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::Place;
 use spvweld_ir::{Attribute, Body, Name, OpId, OpRef};
@@ -58,7 +58,8 @@ fn drop_unregistered_promises(body: &mut Body, module: OpId, options: &Options) 
 }
 
 fn deduce(module: OpRef<'_>, options: &Options) -> Result<Update, Outcome> {
-    let Assembled { words, origins, symbols, .. } = assemble(Source::whole(module), Bodies::Stubs);
+    let Assembled { words, origins, symbols, .. } =
+        assemble(ModuleSource::whole(module), Bodies::Stubs);
     let span_at = |offset| match origins.at(offset) {
         Some(Place::Skeleton(span)) => span,
         _ => module.span,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use spvweld_binary::Object;
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
-use spvweld_encode::{Bodies, Origins, Source, Symbol, assemble};
+use spvweld_encode::{Bodies, ModuleSource, Origins, Symbol, assemble};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Place, SymbolTable};
 use spvweld_ir::{OpId, OpRef, OpState};
@@ -140,7 +140,7 @@ fn encode<'db>(
     let deduction = matches!(bodies, Bodies::Code(_))
         .then(|| crate::requirements::deduction(db, module, target))
         .flatten();
-    let source = Source {
+    let source = ModuleSource {
         module: module.op(db),
         rejected: &skeleton(db, file).rejected,
         summary: &summary,

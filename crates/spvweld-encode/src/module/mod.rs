@@ -20,7 +20,7 @@ use crate::{Encoded, Fragment, Unencodable, unencodable};
 
 /// A `spirv.module`, in a whole file or in a skeleton.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct ModuleSource<'a> {
     pub module: OpRef<'a>,
     /// The ops of the module's body that the verifier rejected, sorted.
     pub rejected: &'a [OpId],
@@ -34,10 +34,10 @@ pub struct Source<'a> {
     pub interface_growth: &'a [(Id, Vec<Id>)],
 }
 
-impl<'a> Source<'a> {
+impl<'a> ModuleSource<'a> {
     /// A module of a whole file that the verifier has passed.
-    pub fn whole(module: OpRef<'a>) -> Source<'a> {
-        Source {
+    pub fn whole(module: OpRef<'a>) -> ModuleSource<'a> {
+        ModuleSource {
             module,
             rejected: &[],
             summary: &|_| unreachable!("a whole file has no elided function"),
@@ -80,7 +80,7 @@ pub struct Symbol {
     pub place: Place,
 }
 
-pub fn assemble(source: Source<'_>, bodies: Bodies<'_>) -> Assembled {
+pub fn assemble(source: ModuleSource<'_>, bodies: Bodies<'_>) -> Assembled {
     let symbols = symbols(source);
     let by_name = (1..).zip(&symbols).map(|(id, (symbol, item))| {
         (
@@ -118,7 +118,7 @@ pub fn assemble(source: Source<'_>, bodies: Bodies<'_>) -> Assembled {
 }
 
 struct Assembler<'a> {
-    source: Source<'a>,
+    source: ModuleSource<'a>,
     declarations: Declarations<'a, Place>,
     functions: Section<Place>,
     /// By the id of each function.
@@ -134,7 +134,7 @@ struct SymbolOp<'a> {
 }
 
 impl<'a> SymbolOp<'a> {
-    fn definition(self, source: Source<'a>) -> SymbolState {
+    fn definition(self, source: ModuleSource<'a>) -> SymbolState {
         match self.op.is(&spirv::FUNC) || self.op.is(&spirv::ARM_GRAPH) && source.is_sound(self.op)
         {
             true => SymbolState::Declared,
@@ -144,7 +144,7 @@ impl<'a> SymbolOp<'a> {
     }
 }
 
-impl Source<'_> {
+impl ModuleSource<'_> {
     fn is_sound(&self, op: OpRef<'_>) -> bool {
         op.state != OpState::Broken && self.rejected.binary_search(&op.id).is_err()
     }
@@ -152,7 +152,7 @@ impl Source<'_> {
 
 /// The symbols of the module. A name that is defined twice, which is an error already, means what
 /// the symbol table says.
-fn symbols(source: Source<'_>) -> Vec<(Symbol, SymbolOp<'_>)> {
+fn symbols(source: ModuleSource<'_>) -> Vec<(Symbol, SymbolOp<'_>)> {
     let symbol = |op| {
         let (attributes, elided) = match OpRef::data(op).state {
             OpState::Elided(function) => {
