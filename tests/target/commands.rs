@@ -268,3 +268,22 @@ fn convert_deduces_from_what_the_target_has() {
     scratch.write("a.mlir", text).run("convert a.mlir -o a.spv --target vulkan1.0").success();
     assert_eq!(scratch.run("check a.spv --target vulkan1.0").success().stderr, "");
 }
+
+#[test]
+fn a_link_checks_its_input_under_the_triple_that_it_deduces_for_the_target() {
+    // Without a target, the long vector is taken for `Vector16`, which makes this a kernel.
+    let text = r#"spirv.module Logical GLSL450 {
+  spirv.func @main() "None" {
+    %signed = spirv.Constant 1 : si32
+    %long = spirv.Undef : vector<8xf32>
+    spirv.Return
+  }
+  spirv.EntryPoint "GLCompute" @main
+  spirv.ExecutionMode @main "LocalSize", 1, 1, 1
+}
+"#;
+    let scratch = folder();
+    scratch.write("a.mlir", text).run("link a.mlir -o a.spv --target vulkan1.3").success();
+    assert_eq!(scratch.run("check a.spv --target vulkan1.3").success().stderr, "");
+    scratch.run("link a.mlir -o a.spv --target vulkan1.3 --strip-unused").success();
+}

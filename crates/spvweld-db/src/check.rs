@@ -4,7 +4,7 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_spec::Target;
 
 use crate::requirements::{text_diagnostics, validate};
-use crate::target::TargetKey;
+use crate::target::{CheckTargets, TargetKey};
 use crate::{Contents, Database, Db, File, Location, text};
 
 /// The diagnostics of `file` under SPIR-V's own rules, without those of a target.
@@ -19,29 +19,48 @@ pub fn check_against(
     file: File,
     target: Option<&Target>,
 ) -> Vec<Diagnostic<Location>> {
+    check_with(db, file, CheckTargets { judge: target, guide: target })
+}
+
+/// The diagnostics of `file` as an input of a link for `target`. The target only guides the
+/// deduction of a missing `requires`. What it judges is the linked module, which may need less.
+pub fn check_link_input(
+    db: &Database,
+    file: File,
+    target: Option<&Target>,
+) -> Vec<Diagnostic<Location>> {
+    check_with(db, file, CheckTargets { judge: None, guide: target })
+}
+
+fn check_with(db: &Database, file: File, targets: CheckTargets<'_>) -> Vec<Diagnostic<Location>> {
     match file.contents(db) {
         Contents::Undecodable(diagnostic) => {
             vec![Diagnostic::clone(diagnostic).map_places(|position| Location { file, position })]
         }
         Contents::Text(_) => {
-            let found = check_text(db, file, target).into_iter();
+            let found = check_text(db, file, targets).into_iter();
             found.map(|it| it.map_places(|span| Location::text(file, span))).collect()
         }
         Contents::Binary(_) => {
-            let found = validate(db, file, TargetKey::of(db, target)).iter().cloned();
+            let found = validate(db, file, TargetKey::of(db, targets.judge)).iter().cloned();
             found.map(|it| it.map_places(|position| Location { file, position })).collect()
         }
     }
 }
 
-/// Whether [`check`] finds no error in `file`.
+/// Whether [`check_link_input`] finds no error in `file`. A query may ask this.
+pub fn is_sound(db: &dyn Db, file: File, target: Option<&Target>) -> bool {
+    lacks_errors(db, file, TargetKey::of(db, target))
+}
+
 #[salsa::tracked(returns(copy))]
-pub fn is_sound(db: &dyn Db, file: File) -> bool {
+fn lacks_errors<'db>(db: &'db dyn Db, file: File, target: TargetKey<'db>) -> bool {
+    let targets = CheckTargets { judge: None, guide: target.given(db) };
     match file.contents(db) {
         Contents::Undecodable(_) => false,
         Contents::Text(_) => {
             let parts = parts_of(db, file).into_iter();
-            !parts.flat_map(|part| check_part(db, file, part, None)).any(|it| it.is_error())
+            !parts.flat_map(|part| check_part(db, file, part, targets)).any(|it| it.is_error())
         }
         Contents::Binary(_) => {
             !validate(db, file, TargetKey::of(db, None)).iter().any(Diagnostic::is_error)
@@ -49,9 +68,9 @@ pub fn is_sound(db: &dyn Db, file: File) -> bool {
     }
 }
 
-fn check_text(db: &Database, file: File, target: Option<&Target>) -> Vec<Diagnostic> {
+fn check_text(db: &Database, file: File, targets: CheckTargets<'_>) -> Vec<Diagnostic> {
     text::verify_all(db, file);
-    let check = |db: &Database, &part: &_| check_part(db, file, part, target);
+    let check = |db: &Database, &part: &_| check_part(db, file, part, targets);
     let found = text::map_parts(db, file, &parts_of(db, file), check);
     let mut found: Vec<_> = found.into_iter().flatten().collect();
     found.sort_by_key(|diagnostic| diagnostic.place);
@@ -67,10 +86,10 @@ fn check_part(
     db: &dyn Db,
     file: File,
     part: Option<text::DialectModule<'_>>,
-    target: Option<&Target>,
+    targets: CheckTargets<'_>,
 ) -> Vec<Diagnostic> {
     let Some(module) = part else { return text::file_diagnostics(db, file) };
     let mut found = text::unencodable(db, module);
-    found.extend(text_diagnostics(db, module, target));
+    found.extend(text_diagnostics(db, module, targets));
     found
 }

@@ -31,7 +31,7 @@ mod words;
 pub use binary_text::{
     BinaryIr, BinaryText, DecodedLocator, binary_ir, binary_text, kept_binary_text,
 };
-pub use check::{check, check_against, is_sound};
+pub use check::{check, check_against, check_link_input, is_sound};
 pub use database::{Database, Db, Executions};
 pub use file::{Contents, File};
 pub use location::{Location, Position, SourceLine, WordPosition};

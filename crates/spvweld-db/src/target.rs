@@ -29,3 +29,13 @@ impl<'db> TargetKey<'db> {
 pub(crate) fn closure<'db>(db: &'db dyn Db, key: TargetKey<'db>) -> Target {
     target_within(key.given(db), key.environment(db))
 }
+
+/// The two parts that a target plays in a check. They differ for an input of a link, whose target
+/// judges only the linked module.
+#[derive(Clone, Copy)]
+pub(crate) struct CheckTargets<'a> {
+    /// The target whose rules the file is held to.
+    pub(crate) judge: Option<&'a Target>,
+    /// The target from whose features a missing `requires` is deduced.
+    pub(crate) guide: Option<&'a Target>,
+}

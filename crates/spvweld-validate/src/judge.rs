@@ -19,28 +19,33 @@ impl<P: Copy + PartialEq> Analysis<P> {
     /// Reports unmet needs, what the target lacks, needless declarations and broken rules. A
     /// module that declares no triple is judged by its least one.
     pub fn check(&self, declared: Option<&Declared<'_, P>>, target: &Target) -> Vec<Problem<P>> {
+        match declared {
+            Some(declared) => self.judge(declared, true, target),
+            None => self.check_deduced(self.deduce(target), target),
+        }
+    }
+
+    /// Judges a module that declares no triple by one that was deduced for it, perhaps for another
+    /// target than the one that judges.
+    pub fn check_deduced(&self, triple: Triple, target: &Target) -> Vec<Problem<P>> {
+        self.judge(&Declared { triple, place_of: &|_| self.module }, false, target)
+    }
+
+    fn judge(
+        &self,
+        judged: &Declared<'_, P>,
+        is_written: bool,
+        target: &Target,
+    ) -> Vec<Problem<P>> {
         let weakest = if self.input == ModuleOrigin::Text {
             Strength::Unenforced
         } else {
             Strength::OnceWhole
         };
         let solver = Solver { weakest, ..self.solver(target) };
-        let of_module = |_| self.module;
-        let deduced = || Declared { triple: self.deduce(target), place_of: &of_module };
-        let deduced = declared.is_none().then(deduced);
-        let Some(judged) = declared.or(deduced.as_ref()) else { return Vec::new() };
-
-        let needless = match declared {
-            Some(_) => self.unneeded(&judged.triple, target),
-            None => Vec::new(),
-        };
-        let mut judge = Judge {
-            solver,
-            declared: judged,
-            is_written: declared.is_some(),
-            needless,
-            problems: Vec::new(),
-        };
+        let needless = if is_written { self.unneeded(&judged.triple, target) } else { Vec::new() };
+        let mut judge =
+            Judge { solver, declared: judged, is_written, needless, problems: Vec::new() };
         let mended = judge.unmet_needs();
         judge.declarations();
         let mut problems = judge.problems;

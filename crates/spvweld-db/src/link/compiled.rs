@@ -6,7 +6,7 @@ use spvweld_link::Form;
 use spvweld_spec::Target;
 
 use super::{LinkModule, objects};
-use crate::{Database, File, Location, Position, check_against, text};
+use crate::{Database, File, Location, Position, check_against, check_link_input, text};
 
 pub(super) const INCOMPLETE: &str = "a part of this module has no binary form";
 
@@ -22,10 +22,9 @@ impl Compiled {
         Compiled::with(db, file, target, check_against(db, file, target))
     }
 
-    /// An input of a link. The target only guides the deduction of a missing `requires`: what it
-    /// judges is the linked module, which may need less than its inputs.
+    /// An input of a link, with the diagnostics of [`check_link_input`].
     pub fn for_link(db: &Database, file: File, target: Option<&Target>) -> Compiled {
-        Compiled::with(db, file, target, check_against(db, file, None))
+        Compiled::with(db, file, target, check_link_input(db, file, target))
     }
 
     /// Whether [`Compiled::for_link`] may give something else for another target.

@@ -16,7 +16,7 @@ use spvweld_validate::{
 };
 
 use crate::Db;
-use crate::target::{TargetKey, closure};
+use crate::target::{CheckTargets, TargetKey, closure};
 use crate::text::{
     DialectModule, Encoding, Place, inline_functions, items, locate, outline, skeleton, verify,
 };
@@ -51,6 +51,15 @@ pub(super) fn outline_analysis<'db>(
         }
     }
     Some(OutlineAnalysis { analysis, functions, is_complete })
+}
+
+fn target_of<'db>(
+    db: &'db dyn Db,
+    module: DialectModule<'db>,
+    given: Option<&Target>,
+) -> &'db Target {
+    let environment = target_env(module.op(db)).map(|it| TargetEnv::clone(it));
+    closure(db, TargetKey::new(db, given.cloned(), environment))
 }
 
 fn input_of(db: &dyn Db, module: DialectModule<'_>) -> ModuleOrigin {
@@ -127,12 +136,11 @@ impl<'db> AnalyzedModule<'db> {
             analysis.add(&code.findings, stages, |span| span.shifted(placed.span.start));
             is_complete &= code.fragment.is_complete;
         }
-        let environment = target_env(module.op(db)).map(|it| TargetEnv::clone(it));
         Some(AnalyzedModule {
             db,
             module,
             analysis,
-            target: closure(db, TargetKey::new(db, given.cloned(), environment)),
+            target: target_of(db, module, given),
             is_complete,
         })
     }
@@ -142,7 +150,7 @@ impl<'db> AnalyzedModule<'db> {
         locate(self.db, self.module.file(self.db), Place::Skeleton(self.module.op(self.db).span))
     }
 
-    fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> + use<'db> {
+    fn diagnostics(&self, guide: Option<&Target>) -> impl Iterator<Item = Diagnostic> + use<'db> {
         let (db, file) = (self.db, self.module.file(self.db));
         let written = declared_triple(self.module.op(db));
         // The text that a given IR came from may say something else, so no fix can edit it.
@@ -150,15 +158,20 @@ impl<'db> AnalyzedModule<'db> {
         let symbols = &outline(db, self.module).symbols;
         let fixer = text.map(|text| Fixer::new(text, self.span(), written, symbols));
         let place_of = |member| fixer.as_ref().map_or(self.span(), |it| it.span_of(member));
-        let declared = written.map(|triple| Declared { triple, place_of: &place_of });
-        let mut problems = self.analysis.check(declared.as_ref(), self.target);
+        let triple =
+            written.unwrap_or_else(|| self.analysis.deduce(target_of(db, self.module, guide)));
+        let mut problems = match written {
+            Some(_) => {
+                self.analysis.check(Some(&Declared { triple, place_of: &place_of }), self.target)
+            }
+            None => self.analysis.check_deduced(triple, self.target),
+        };
         problems.retain(|it| self.is_complete || it.diagnostic.code != codes::UNNEEDED);
         if self.module.op(db).state == spvweld_ir::OpState::Broken {
             // The module needs `Linkage` if it has no entry point, but one may not have been read.
             problems.retain(|it| it.diagnostic.place.start != self.span().start);
         }
 
-        let triple = written.unwrap_or_else(|| self.analysis.deduce(self.target));
         let standard = JudgedBy::new(db, triple, written.is_none(), self.target);
         problems.extend(module_rules(db, self.module, standard).iter().map(|problem| Problem {
             diagnostic: problem.diagnostic.clone().map_places(|place| locate(db, file, place)),
@@ -175,9 +188,10 @@ impl<'db> AnalyzedModule<'db> {
 pub(crate) fn text_diagnostics<'db>(
     db: &'db dyn Db,
     module: DialectModule<'db>,
-    target: Option<&Target>,
+    targets: CheckTargets<'_>,
 ) -> impl Iterator<Item = Diagnostic> + use<'db> {
-    AnalyzedModule::new(db, module, target).into_iter().flat_map(|module| module.diagnostics())
+    let analyzed = AnalyzedModule::new(db, module, targets.judge);
+    analyzed.map(|module| module.diagnostics(targets.guide)).into_iter().flatten()
 }
 
 /// What a module without `requires` is given when it is written as a binary.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use spvweld_db::link::{self, Combined, LinkGroup, LinkRequest};
+use spvweld_db::link::{self, Combined, GroupDefinition, LinkGroup, LinkRequest};
 use spvweld_db::{Db, is_sound, parallel_map, text};
 use spvweld_diagnostics::Code;
 
@@ -29,7 +29,7 @@ impl Snapshot {
         if !self.is_settled() {
             parallel_map(db, &self.members()[index], |db, &file| {
                 text::verify_all(db, file);
-                is_sound(db, file)
+                is_sound(db, file, group.link.settings.target())
             });
             link::spread_link(db, group.in_editor, &request(db, group.in_editor, allowed.clone()));
         }
@@ -57,9 +57,10 @@ fn editor_plan(db: &dyn Db, group: LinkGroup, allowed: Vec<Code>) -> Combined {
 }
 
 fn request(db: &dyn Db, group: LinkGroup, allowed: Vec<Code>) -> LinkRequest {
+    let GroupDefinition { members, target, .. } = group.definition(db);
     LinkRequest {
         takes_drafts: true,
-        checks_output: group.definition(db).members.iter().all(|it| is_sound(db, it.file)),
+        checks_output: members.iter().all(|it| is_sound(db, it.file, target.as_ref())),
         wants_symbols: true,
         wants_locations: true,
         allowed,

@@ -84,7 +84,10 @@ impl Snapshot {
         }
         let groups = workspace.projects.groups_of(file);
         let check = |settings: &Settings, target: Option<&Target>| {
-            let check = |part: &Part| spvweld_db::check_against(&self.db, part.file, target);
+            let check = |part: &Part| match target {
+                Some(_) => spvweld_db::check_against(&self.db, part.file, target),
+                None => spvweld_db::check_link_input(&self.db, part.file, settings.target()),
+            };
             let mut found: Diagnostics = self.parts(file).iter().flat_map(check).collect();
             if !groups.is_empty() {
                 found.extend(lack_of_modules(
