@@ -94,3 +94,31 @@ fn helps_name_keys_wherever_a_manifest_gives_the_options() {
     project.write("spvweld.toml", format!("{MANIFEST}allow-partial-linkage = true\n"));
     project.run("build").success();
 }
+
+#[test]
+fn the_fix_of_a_duplicate_export_keeps_the_other_groups_linking() {
+    let group = |output: &str, inputs: &str| {
+        format!("[[link]]\noutput = \"{output}\"\ninputs = [{inputs}]\ncreate-library = true\n")
+    };
+    let manifest = group("a.spv", "'library.mlir', 'copy.mlir'")
+        + &group("b.spv", "'caller.mlir', 'library.mlir'");
+    let project = Project::linked();
+    project.write("copy.mlir", LIBRARY.replace("square", "cube").replace("IAdd", "ISub"));
+    project.write("spvweld.toml", &manifest);
+    let mut editor = project.open("library.mlir");
+    fix(&mut editor, "library.mlir", "link/duplicate-export", "@twice_1");
+    assert_eq!(editor.text("caller.mlir"), CALLER.replace("twice", "twice_1"));
+    assert_eq!(editor.text("library.mlir"), LIBRARY.replace("twice", "twice_1"));
+
+    // Now the import cannot follow, since it also links with the other export.
+    project.write("library.mlir", LIBRARY);
+    project.write("caller.mlir", CALLER);
+    project.write("spvweld.toml", manifest + &group("c.spv", "'caller.mlir', 'copy.mlir'"));
+    let mut editor = project.open("library.mlir");
+    let range = editor.diagnostics("library.mlir")[0].json["range"].take();
+    let params = json!({ "range": range, "context": { "diagnostics": [] } });
+    assert_eq!(
+        editor.request("textDocument/codeAction", editor.about("library.mlir", params)),
+        json!([])
+    );
+}

@@ -180,3 +180,23 @@ fn a_typo_in_a_signature_does_not_keep_a_rename_from_the_other_files() {
         }
     }
 }
+
+#[test]
+fn a_rename_that_a_syntax_error_would_leave_half_done_is_refused() {
+    let project = Project::linked();
+    let texts = [("library.mlir", LIBRARY), ("caller.mlir", CALLER)];
+    for (broken, text) in texts {
+        for (right, wrong) in [
+            ("\"None\" attributes", "\"None attributes"),
+            ("\"twice\"", "\"twice"),
+            ("\"twice\"", "twice\""),
+        ] {
+            project.write(broken, text.replace(right, wrong));
+            for (start, _) in texts {
+                let refusal = rename(&mut project.open(start), start, "@tw|ice", "double");
+                assert!(refusal.unwrap_err().contains(broken), "{wrong} in {broken}, from {start}");
+            }
+        }
+        project.write(broken, text);
+    }
+}

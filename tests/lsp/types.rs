@@ -107,6 +107,7 @@ fn types_are_completed_from_where_the_typing_stopped() {
         (format!("{chain}!spirv.ptr<|, StorageBuffer>"), "!block"),
         ("%r = spirv.FunctionCall @scale(%x, %i) : (|)".into(), "f32, i32"),
         ("%r = spirv.Variable : |".into(), "!spirv.ptr<i32, Function>"),
+        ("%r = spirv.Variable init(%x) : |".into(), "!spirv.ptr<f32, Function>"),
         ("%r = spirv.ConvertFToS %v : |".into(), "vector<3xf32> to vector<3xi32>"),
         ("spirv.Branch ^next(%x, %i : |)\n^next(%y: f32, %j: i32):".into(), "f32, i32"),
     ] {
@@ -170,6 +171,12 @@ fn a_fix_changes_only_what_is_wrong() {
         ("%r = spirv.Load \"?\" %p : f32 // note", "Private", "Function"),
         ("%r = spirv.ConvertFToS %x : ? to i16 loc(\"a\":1:2)", "f64", "f32"),
         ("%r = spirv.GL.Sqrt %x : ? {relaxed_precision}", "i32", "f32"),
+        ("%r = spirv.Load \"Function\" %p : ?", "f23", "f32"),
+        ("%r = spirv.mlir.addressof @data : ?", "!bufer", "!buffer"),
+        ("%r = spirv.ConvertFToS %v : vector<3xf32> to ?", "i32", "vector<3xi32>"),
+        ("%r = spirv.ConvertFToS %v : ?", "f32 to i16", "vector<3xf32> to vector<3xi16>"),
+        ("%r = spirv.GroupNonUniformFAdd <Subgroup> <Reduce> %x : f32 -> ?", "f16", "f32"),
+        ("%r = spirv.GroupNonUniformFAdd <Subgroup> <Reduce> %x : ? -> ?", "i32", "f32"),
         ("%r = spirv.Variable : ?", "f32", "!spirv.ptr<f32, Function>"),
         ("%r = spirv.Variable : !spirv.ptr<f32, ?>", "Private", "Function"),
         (
@@ -193,6 +200,8 @@ fn no_fix_is_offered_where_no_type_would_mend_the_op() {
         "%r = spirv.FunctionCall @scale(%i, %i) : (f32, i32) -> f32",
         "%r = spirv.ConvertFToS %x : f32 to f32",
         "%r = spirv.FAdd %x %x : f32",
+        "%r = spirv.FAdd %x, %nothing : f32",
+        "spirv.Branch ^next(%x : i32)\n^next(%y: i32):",
     ] {
         assert_eq!(fixed(&mut editor, op), [""; 0], "{op}");
         assert_ne!(errors(&editor.diagnostics("a.mlir")), [""; 0], "{op}");
@@ -204,4 +213,16 @@ fn an_alias_is_not_used_before_its_definition() {
     let (_project, mut editor) = open_text("");
     let text = module("%r = spirv.FAdd %v, %v : |") + "!late = vector<3xf32>\n";
     assert_eq!(offered(&mut editor, &text)[0], "vector<3xf32>");
+}
+
+#[test]
+fn types_that_only_the_specification_forbids_are_not_offered() {
+    let (_project, mut editor) = open_text("");
+    let text = module("%r = spirv.GroupNonUniformFAdd <Subgroup> <Reduce> %x : |");
+    let with_entry_point = text.replace("  }\n}", "  }\n  spirv.EntryPoint \"GLCompute\" @idle\n}");
+    for text in [text, with_entry_point] {
+        let mut labels = offered(&mut editor, &text);
+        labels.retain(|it| it.contains("->"));
+        assert_eq!(labels, ["f32 -> f32"]);
+    }
 }

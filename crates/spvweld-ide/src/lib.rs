@@ -31,7 +31,7 @@ pub use formatting::format;
 pub use highlighting::{Highlight, HighlightKind, highlight};
 pub use hover::{Hover, hover};
 pub use navigation::{Reference, definitions, references};
-pub use rename::{Refusal, Renamable, prepare_rename, rename, rename_to_free_name};
+pub use rename::{Refusal, Renamable, is_linkage_at, prepare_rename, rename, rename_to_free_name};
 pub use selection::selections;
 pub use symbols::{OutlineEntry, SymbolKind, outline, search};
 pub use types::correct_types;

@@ -9,7 +9,7 @@ use spvweld_spec::spirv::{Decoration, LinkageType};
 use spvweld_syntax::SyntaxKind;
 
 use crate::Groups;
-use crate::source::tokens_in;
+use crate::source::{Source, tokens_in};
 use crate::symbols::{Symbol, SymbolKind, Symbols};
 
 /// A symbol of a text file that is imported or exported.
@@ -111,6 +111,54 @@ impl<'a> Linked<'a> {
         }
         self.texts.len() + self.binaries.len() > before
     }
+}
+
+/// Whether a syntax error keeps a symbol of `source` that links by `name` from being read, as an
+/// unclosed string does. The tokens cannot be trusted then, so the lines are searched.
+pub(crate) fn hides_party(source: Source<'_>, name: &str) -> bool {
+    let text = source.text;
+    let is_in_name = |it: char| it.is_alphanumeric() || "_$.@%".contains(it);
+    let is_linkage_name = |&start: &usize| {
+        let line = text[..start].rsplit(['\n', '\r']).next().unwrap_or_default();
+        line.contains("linkage_")
+            && !line.contains("//")
+            && !line.ends_with(is_in_name)
+            && !text[start + name.len()..].starts_with(is_in_name)
+    };
+    let mut linked = Linked::default();
+    linked.add_parties(source.db, source.file, name);
+    let is_read = |start: usize| linked.texts.iter().any(|it| it.string.range().contains(&start));
+    let mut written = text.match_indices(name).map(|(start, _)| start).filter(is_linkage_name);
+    !written.all(is_read) && source.has_syntax_error_near(name)
+}
+
+/// The imports that would be left without a definition if `export` alone took another name, or
+/// nothing if one of them cannot take that name too.
+pub(crate) fn dependent_imports<'a>(groups: &Groups, export: Party<'a>) -> Option<Vec<Party<'a>>> {
+    let Source { db, file, .. } = export.symbol.source;
+    let mut imports: Vec<Party> = Vec::new();
+    for group in groups.iter().filter(|group| group.contains(&file)) {
+        let mut others = Linked::default();
+        for &other in group.iter().filter(|&&other| other != file) {
+            others.add_parties(db, other, export.linkage_name);
+        }
+        let is_defined = others.texts.iter().any(|it| !it.is_import)
+            || others.binaries.iter().any(|it| !it.is_import);
+        if is_defined {
+            continue;
+        }
+        let is_linked_without_it = |import: &Party| {
+            let importer = import.symbol.source.file;
+            groups.iter().any(|group| group.contains(&importer) && !group.contains(&file))
+        };
+        if !others.binaries.is_empty() || others.texts.iter().any(is_linked_without_it) {
+            return None;
+        }
+        imports.extend(others.texts);
+    }
+    let mut seen = FxHashSet::default();
+    imports.retain(|it| seen.insert((it.symbol.source.file, it.string)));
+    Some(imports)
 }
 
 /// The files that `file` is linked with, and itself.

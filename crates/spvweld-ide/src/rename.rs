@@ -13,7 +13,7 @@ use spvweld_ir::attributes::text;
 use spvweld_syntax::lexer::{self, is_local_name, is_word};
 
 use crate::entity::{Entity, alias_occurrences, entity_at};
-use crate::linkage::{Linked, Party, neighbours};
+use crate::linkage::{Linked, Party, dependent_imports, hides_party, neighbours};
 use crate::locals::Local;
 use crate::source::Source;
 use crate::symbols::{Symbol, Symbols};
@@ -81,10 +81,22 @@ pub fn rename(
         Entity::LinkageName(symbol) => {
             let party = Party::of(symbol).ok_or_else(nothing)?;
             let linked = Linked::find(db, groups, cursor.file, party.linkage_name);
+            refuse_hidden_parties(db, &linked.files, party.linkage_name)?;
             rename_linked(groups, party, &linked, &symbol_name(new_name)?)
         }
         _ => Err(nothing()),
     }
+}
+
+/// Whether a rename at `cursor` is one that other files of a link group would have to follow.
+pub fn is_linkage_at(db: &dyn Db, cursor: Cursor) -> bool {
+    entity_at(db, cursor).is_some_and(|found| match found.entity {
+        Entity::Symbol(symbol) => {
+            Party::of(symbol).is_some_and(|it| it.linkage_name == symbol.name)
+        }
+        Entity::LinkageName(_) => true,
+        _ => false,
+    })
 }
 
 /// The fix for `clash`, if that is about a name: a name that no file linked with this one has.
@@ -113,9 +125,16 @@ pub fn rename_to_free_name(
     let is_free = |name: &String| neighbours(groups, file).all(|file| !mentions(db, file, name));
     let name = (1..).map(|number: u32| format!("{}_{number}", symbol.name)).find(is_free)?;
     let mut edits = symbol_edits(&symbols, symbol, &name);
-    edits.extend(
-        export.map(|party| edit(found.source, party.string, text::quoted(name.as_bytes()))),
-    );
+    if let Some(export) = export {
+        // In another group this may be the only export, and the imports there go with it.
+        let imports = dependent_imports(groups, export)?;
+        for party in imports.iter().chain([&export]) {
+            edits.push(edit(party.symbol.source, party.string, text::quoted(name.as_bytes())));
+        }
+        for import in imports.iter().filter(|it| it.symbol.name == it.linkage_name) {
+            edits.extend(symbol_edits(&Symbols::new(import.symbol.source), import.symbol, &name));
+        }
+    }
     Some(Fix {
         title: format!("rename `{}` to `{}`", text::symbol(symbol.name), text::symbol(&name)),
         edits,
@@ -185,8 +204,10 @@ fn symbol_name(typed: &str) -> Result<String, Refusal> {
 
 fn rename_symbol(groups: &Groups, symbol: Symbol<'_>, name: &str) -> Result<Edits, Refusal> {
     let Source { db, file, .. } = symbol.source;
+    refuse_hidden_parties(db, &[file], symbol.name)?;
     if let Some(party) = Party::of(symbol).filter(|party| party.linkage_name == symbol.name) {
         let linked = Linked::find(db, groups, file, party.linkage_name);
+        refuse_hidden_parties(db, &linked.files, party.linkage_name)?;
         // Without a group, or without the export, the other party is somewhere unknown.
         let is_known = linked.texts.len() > 1 || groups.iter().any(|group| group.contains(&file));
         if is_known && linked.binaries.is_empty() && linked.texts.iter().any(|it| !it.is_import) {
@@ -194,6 +215,17 @@ fn rename_symbol(groups: &Groups, symbol: Symbol<'_>, name: &str) -> Result<Edit
         }
     }
     rename_in_file(groups, symbol, name)
+}
+
+fn refuse_hidden_parties(db: &dyn Db, files: &[File], name: &str) -> Result<(), Refusal> {
+    let files = files.iter().filter(|file| file.text(db).is_some_and(|it| it.contains(name)));
+    let mut sources = files.filter_map(|&file| Source::new(db, file));
+    sources.find(|&it| hides_party(it, name)).map_or(Ok(()), |it| Err(hidden_by_error(it, name)))
+}
+
+fn hidden_by_error(source: Source<'_>, name: &str) -> Refusal {
+    let path = source.file.path(source.db);
+    Refusal(format!("a syntax error in {path} hides a use of `{name}`; mend that first"))
 }
 
 fn rename_linked(
@@ -224,6 +256,10 @@ fn rename_linked(
 fn rename_in_file(groups: &Groups, symbol: Symbol<'_>, name: &str) -> Result<Edits, Refusal> {
     let Source { db, file, .. } = symbol.source;
     let symbols = Symbols::new(symbol.source);
+    // A misplaced brace puts what follows it outside the symbol's module.
+    if symbols.has_unresolved(symbol.name) && symbol.source.has_syntax_error_near(symbol.name) {
+        return Err(hidden_by_error(symbol.source, symbol.name));
+    }
     if name != symbol.name {
         let is_taken = symbols.get(symbol.scope(), name).is_some();
         refuse_if!(is_taken, "`{}` is already defined in {}", text::symbol(name), file.path(db));

@@ -5,7 +5,7 @@
 
 use spvweld_db::text::{self, Items, Parsed, PlacedFunction};
 use spvweld_db::{Db, File};
-use spvweld_diagnostics::{Edit, Span};
+use spvweld_diagnostics::{Diagnostic, Edit, Span};
 use spvweld_ir::parser::{self, Options, Parse};
 use spvweld_ir::{Attributes, OpId, OpRef};
 use spvweld_syntax::lexer::next_token;
@@ -95,6 +95,13 @@ impl<'a> Source<'a> {
         SyntaxNode::new_root(build_tree(self.text, &nodes))
     }
 
+    /// Whether the parser may have passed over or misplaced some text that has `name` in it.
+    pub(crate) fn has_syntax_error_near(self, name: &str) -> bool {
+        let is_syntax_error = |it: &Diagnostic| it.is_error() && it.code.group() == "syntax";
+        let mut parts = self.parts_mentioning(name);
+        parts.any(|part| part.parse_with(&[]).diagnostics.iter().any(is_syntax_error))
+    }
+
     /// The parts that may mention `name`. A quoted name may be spelled with escapes.
     pub(crate) fn parts_mentioning(self, name: &str) -> impl Iterator<Item = Part<'a>> {
         let finder = memchr::memmem::Finder::new(name).into_owned();
@@ -131,16 +138,20 @@ impl<'a> Part<'a> {
         self.parse_with(&edits)
     }
 
-    /// What the parser would make of this part after `edits`, which are in order. The database
-    /// does not see it.
-    pub(crate) fn parse_with(self, edits: &[Edit]) -> Parse {
+    /// The text of this part after `edits`, which are in order.
+    pub(crate) fn text_with(self, edits: &[Edit]) -> String {
         let mut edited = String::with_capacity(self.text.len());
         let mut end = 0;
         for Edit { place, text } in edits {
             edited.extend([&self.text[end..place.start as usize], text]);
             end = place.end as usize;
         }
-        edited.push_str(&self.text[end..]);
+        edited + &self.text[end..]
+    }
+
+    /// What the parser would make of [`Part::text_with`] `edits`. The database does not see it.
+    pub(crate) fn parse_with(self, edits: &[Edit]) -> Parse {
+        let edited = self.text_with(edits);
         let options = Options { record: true, ..Options::default() };
         if self.function.is_some() {
             let file_aliases = Some(&self.source.skeleton().parse.body.aliases);

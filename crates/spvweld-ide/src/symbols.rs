@@ -222,6 +222,17 @@ impl<'a> Symbols<'a> {
         spans
     }
 
+    /// Whether `name` is mentioned somewhere where it means nothing.
+    pub(crate) fn has_unresolved(&self, name: &str) -> bool {
+        self.source.parts_mentioning(name).any(|part| {
+            part.parse.record.mentions.iter().enumerate().any(|(index, mention)| {
+                matches!(&mention.target, Target::Symbol(it) if **it == *name)
+                    && !mention.is_definition
+                    && self.resolve(part, index).is_none()
+            })
+        })
+    }
+
     /// The execution models that `symbol` is an entry point of.
     pub(crate) fn execution_models(&self, symbol: Symbol<'a>) -> impl Iterator<Item = u32> {
         let ops =

@@ -1,7 +1,7 @@
 // Starts the language server, starts it again when it dies, and knows whether it is answering.
 
 import * as vscode from "vscode";
-import type { RequestType } from "vscode-languageclient/node";
+import { DidChangeConfigurationNotification, type NotificationType, type RequestType } from "vscode-languageclient/node";
 
 import { findProgram, setting } from "./program";
 import { statusRequest } from "./protocol";
@@ -90,12 +90,13 @@ export class Server implements vscode.Disposable {
     }).finally(() => void listener?.dispose());
   }
 
+  /** A server that has yet to start is not told, as it starts from the present state. */
+  async notify<P>(type: NotificationType<P>, params: P): Promise<void> {
+    if (this.session?.client.needsStop()) await this.session.client.sendNotification(type.method, params);
+  }
+
   async sendTarget(): Promise<void> {
-    const settings = { spvweld: { target: setting("target") } };
-    // A server that has yet to start reads the setting when it does.
-    if (this.session?.client.needsStop()) {
-      await this.session.client.sendNotification("workspace/didChangeConfiguration", { settings });
-    }
+    await this.notify(DidChangeConfigurationNotification.type, { settings: { spvweld: { target: setting("target") } } });
   }
 
   /** Replaces the session, and watches the new one for as long as it is the current one. */

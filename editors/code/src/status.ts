@@ -16,15 +16,16 @@ export function showTargetInStatusBar(server: Server): vscode.Disposable {
     const own = ++updates;
     const status = await activeStatus(server);
     if (own !== updates) return;
-    void vscode.commands.executeCommand("setContext", "spvweld.isLinked", Boolean(status?.groups.length));
+    void vscode.commands.executeCommand("setContext", "spvweld.isLinked", Boolean(status?.linkGroups.length));
     if (status === undefined) {
       item.hide();
       return;
     }
     const targets = status.targets.join(", ") || (status.targetError ? "unknown target" : "no target");
     item.text = `$(${status.targetError ? "warning" : "chip"}) ${targets}`;
+    const outputs = status.linkGroups.map(({ output }) => output).join(", ");
     item.tooltip = [
-      `SPIR-V target. ${status.groups.length ? `Linked into ${status.groups.join(", ")}` : "In no link group"}.`,
+      `SPIR-V target. ${outputs ? `Linked into ${outputs}` : "In no link group"}.`,
       status.targetError,
       server.awaitsTrust && "spvweld.server.path is not used until the workspace is trusted.",
     ]

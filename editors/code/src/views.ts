@@ -2,17 +2,27 @@
 
 import * as vscode from "vscode";
 
-import { BINARY_SCHEME, COMBINED_SCHEME, binaryTextRequest, combinedModuleRequest } from "./protocol";
+import {
+  BINARY_SCHEME,
+  COMBINED_SCHEME,
+  type GroupParams,
+  type LinkGroup,
+  binaryTextRequest,
+  closeCombinedModuleNotification,
+  combinedModuleRequest,
+} from "./protocol";
 import type { Server } from "./server";
 import { activeStatus } from "./status";
 import { explainTrouble } from "./trouble";
 import { openView, provideViewFiles } from "./view-files";
 
 export function provideCombinedModules(server: Server): vscode.Disposable {
+  const groupOf = (view: vscode.Uri): GroupParams => ({ textDocument: { uri: view.query }, group: view.fragment });
   return vscode.Disposable.from(
-    provideViewFiles(server, COMBINED_SCHEME, (view) =>
-      server.request(combinedModuleRequest, { textDocument: { uri: view.query }, group: view.fragment }),
-    ),
+    provideViewFiles(server, COMBINED_SCHEME, (view) => server.request(combinedModuleRequest, groupOf(view))),
+    vscode.workspace.onDidCloseTextDocument(async ({ uri }) => {
+      if (uri.scheme === COMBINED_SCHEME) await server.notify(closeCombinedModuleNotification, groupOf(uri));
+    }),
     vscode.commands.registerCommand("spvweld.showCombinedModule", () => showCombinedModule(server)),
   );
 }
@@ -34,9 +44,8 @@ export function provideBinaries(server: Server): vscode.Disposable {
 }
 
 async function showCombinedModule(server: Server): Promise<void> {
-  const source = vscode.window.activeTextEditor?.document.uri;
-  const groups = (await activeStatus(server))?.groups;
-  if (source === undefined || groups === undefined) {
+  const groups = (await activeStatus(server))?.linkGroups;
+  if (groups === undefined) {
     void (server.trouble ? explainTrouble(server) : vscode.window.showInformationMessage("Open an input of a link group first."));
     return;
   }
@@ -45,10 +54,20 @@ async function showCombinedModule(server: Server): Promise<void> {
     void vscode.window.showInformationMessage(message);
     return;
   }
-  const group = groups.length === 1 ? groups[0] : await vscode.window.showQuickPick(groups, { title: "Link group" });
+  const group = groups.length === 1 ? groups[0] : await pickGroup(groups);
   if (group !== undefined) {
-    const path = `/${group.replace(/^\/+|\.(spv|mlir)$/gi, "")} (combined).mlir`;
-    const view = vscode.Uri.from({ scheme: COMBINED_SCHEME, path, query: source.toString(), fragment: group });
+    // The manifest's folder is in the path, so that the tabs of two groups with one output differ.
+    const { path } = vscode.Uri.joinPath(vscode.Uri.parse(group.manifest), "..", `${group.output.replace(/\.(spv|mlir)$/i, "")} (combined).mlir`);
+    const view = vscode.Uri.from({ scheme: COMBINED_SCHEME, path, query: group.manifest, fragment: group.output });
     await openView(view, { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true });
   }
+}
+
+async function pickGroup(groups: LinkGroup[]): Promise<LinkGroup | undefined> {
+  const items = groups.map((group) => ({
+    label: group.output,
+    description: vscode.workspace.asRelativePath(vscode.Uri.parse(group.manifest)),
+    group,
+  }));
+  return (await vscode.window.showQuickPick(items, { title: "Link group", matchOnDescription: true }))?.group;
 }

@@ -65,6 +65,13 @@ export function everydayJobs(code: Workbench, layout: Layout): void {
     await code.shows(".suggest-widget .monaco-list-row.focused", "f32");
     await press("Enter");
     await code.shows(LINE, /FAdd\s%v,\s%v\s:\sf32/);
+    // After a type that is typed in full, Enter starts a new line.
+    await press("Enter");
+    await code.page.keyboard.insertText("%product = spirv.FMul %v, %v :");
+    await type(" f32");
+    await code.shows(".suggest-widget.visible .monaco-list-row.focused", "f32");
+    await press("Enter");
+    await code.shows(".statusbar", "Ln 7, Col 5");
     await press("Control+s");
     await code.errorCountIs(0);
   });
@@ -238,6 +245,22 @@ export function everydayJobs(code: Workbench, layout: Layout): void {
     await press("Enter");
     const files = [first("library.mlir"), first("caller.mlir"), second("caller.mlir")];
     await eventually("all three files are renamed", () => files.every((file) => !read(file).includes("helper")));
+  });
+
+  step("two groups with one output are told apart", async () => {
+    write(first("library.mlir"), LIBRARY);
+    write(second("caller.mlir"), CALLER.replaceAll("@run", "@elsewhere"));
+    const whole = read(second("spvweld.toml"));
+    write(second("spvweld.toml"), whole.replace("second.spv", "all.spv"));
+    await code.page.locator(`${TARGET}[aria-label*='out/all.spv, out/all.spv']`).waitFor();
+    await code.run("Show Combined Module");
+    await (await code.shows(".quick-input-list .monaco-list-row", path.basename(layout.second))).click();
+    await code.shows(LINE_BESIDE, /spirv\.func\s@elsewhere\(/);
+    write(second("spvweld.toml"), "[[link");
+    await code.shows(LINE_BESIDE, /not\sTOML/);
+    write(second("spvweld.toml"), whole);
+    write(second("caller.mlir"), CALLER.replace("spirv.Return", "spirv.Unheard\n    spirv.Return"));
+    await code.shows(PROBLEM, "spirv.Unheard");
   });
 
   step("a server that is wrong, hangs or keeps dying is reported, and can be restarted", async () => {

@@ -8,11 +8,12 @@ use spvweld_ir::ops::annotation::AnnotationPiece;
 
 use super::site::{TypeSite, align};
 use super::spelling::Speller;
+use super::trial::{TYPE_ERRORS, Trial};
 use crate::source::Source;
 use crate::tree::tokens_at;
 
-/// A missing type, or a wrong number of them, is a syntax error.
-const MISMATCHES: [Code; 3] = [verify::TYPE, verify::SYMBOL, syntax::UNEXPECTED];
+/// The errors of a missing type or a wrong number of them, a misspelt type, and an undefined alias.
+const UNREAD_TYPES: [Code; 3] = [syntax::UNEXPECTED, syntax::UNKNOWN_NAME, verify::UNDEFINED];
 
 const MAX_TITLE_BYTES: usize = 100;
 
@@ -21,7 +22,8 @@ pub fn correct_types(db: &dyn Db, mismatch: &Diagnostic<Location>) -> Option<Fix
     let (file, Position::Text(span)) = (mismatch.place.file, &mismatch.place.position) else {
         return None;
     };
-    let source = Source::new(db, file).filter(|_| MISMATCHES.contains(&mismatch.code))?;
+    let may_be_of_types = [TYPE_ERRORS, UNREAD_TYPES].as_flattened().contains(&mismatch.code);
+    let source = Source::new(db, file).filter(|_| may_be_of_types)?;
     let part = source.part_at(span.start);
     let token =
         tokens_at(&part.tree(), part.own_offset(span.start)?).find(|it| !it.kind().is_trivia())?;
@@ -45,16 +47,22 @@ pub fn correct_types(db: &dyn Db, mismatch: &Diagnostic<Location>) -> Option<Fix
         };
         pieces.iter().zip(alignment.spans).filter_map(correct).collect()
     };
-    // Where the op could give several types, as a cast can, the one that is written is meant.
-    let keeps_result = |pieces: &&Vec<AnnotationPiece>| {
+    // Where the op could give several types, as a cast can, the one that is written is meant, or
+    // else the only one that is made of the scalar that is written.
+    let results = |pieces: &[AnnotationPiece]| {
         let spans = align(&site.written, pieces).spans;
-        spans.len() == pieces.len()
-            && spans.last().and_then(|&it| read(it)).map(AnnotationPiece::Type).as_ref()
-                == pieces.last()
+        let written = spans.get(pieces.len().checked_sub(1)?).and_then(|&it| read(it))?;
+        let &AnnotationPiece::Type(proposed) = pieces.last()? else { return None };
+        Some((written, proposed))
+    };
+    let only_one_with = |key: fn(Type) -> Type| {
+        let is_alike = |(written, proposed)| key(written) == key(proposed);
+        let mut alike = annotations.iter().filter(|it| results(it).is_some_and(is_alike));
+        alike.next().filter(|_| alike.next().is_none())
     };
     let pieces = match &annotations[..] {
         [only] => only,
-        several => several.iter().find(keeps_result)?,
+        _ => only_one_with(|ty| ty).or_else(|| only_one_with(Type::scalar))?,
     };
     let edits = edits_for(pieces);
     let is_known = !pieces.is_empty() && !pieces.contains(&AnnotationPiece::Type(Type::UNKNOWN));
@@ -73,7 +81,10 @@ pub fn correct_types(db: &dyn Db, mismatch: &Diagnostic<Location>) -> Option<Fix
         text: edit.text.clone(),
     };
     let all_edits = site.storage_classes.iter().chain(&edits).map(in_file).collect();
-    (is_known && site.is_valid_with(&edits)).then_some(Fix { title, edits: all_edits })
+    let mends = is_known
+        && site.verdict_with(&edits).is_some_and(|it| it.is_ok())
+        && Trial::new(&site).accepts(&edits);
+    mends.then_some(Fix { title, edits: all_edits })
 }
 
 fn shortened(text: &str) -> String {

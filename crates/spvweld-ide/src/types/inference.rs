@@ -4,6 +4,7 @@
 //! row of the table says which of them fit. So a new op needs no work in the editor.
 
 use rustc_hash::FxHashSet;
+use spvweld_diagnostics::codes::verify;
 use spvweld_ir::ops::annotation::{self, AnnotationPiece, type_list};
 use spvweld_ir::ops::{self, Syntax};
 use spvweld_ir::types::{StructMember, StructType};
@@ -12,10 +13,14 @@ use spvweld_spec::spirv::StorageClass;
 
 use super::site::TypeSite;
 use super::spelling::Speller;
+use super::trial::Trial;
 use crate::symbols::Symbols;
 
 /// A type may have a great many parts. Only this many, the outermost, are tried or offered.
 pub(super) const MAX_PARTS: usize = 512;
+
+/// Each annotation among which the user may choose costs a check of the function.
+const MAX_CHOICES: usize = 16;
 
 /// These are tried as results so that a cast, which could give several, is not taken to have one.
 const SCALARS: [Type; 5] = [Type::I32, Type::F32, Type::I64, Type::F16, Type::F64];
@@ -31,8 +36,21 @@ impl TypeSite<'_> {
         match self.op.def.form.syntax {
             _ if self.is_list && !is_generic => vec![type_list(types)],
             Syntax::Custom { .. } if !is_generic => self.by_parsing(&types, guesses),
-            _ => self.by_row(&types, is_generic).unwrap_or_default(),
+            _ => self.narrowed(self.by_row(&types, is_generic).unwrap_or_default()),
         }
+    }
+
+    /// The `choices` that `check` accepts. If it accepts none, the fault is not in the types.
+    fn narrowed(&self, mut choices: Vec<Annotation>) -> Vec<Annotation> {
+        if choices.len() < 2 {
+            return choices;
+        }
+        choices.truncate(MAX_CHOICES);
+        let (mut trial, speller) = (Trial::new(self), Speller::new(self.part, self.op.span.start));
+        let (accepted, rejected): (Vec<_>, _) = choices
+            .into_iter()
+            .partition(|it| trial.accepts(&[self.replacement(&speller.pieces(it))]));
+        if accepted.is_empty() { rejected } else { accepted }
     }
 
     /// A custom syntax is known only to its parser, so each candidate is written out and read.
@@ -47,8 +65,11 @@ impl TypeSite<'_> {
         let singles = singles.into_iter().map(|ty| vec![AnnotationPiece::Type(ty)]);
         let list = (operands.len() > 1).then(|| type_list(operands.iter().copied()));
         let speller = Speller::new(self.part, self.op.span.start);
-        let fits =
-            |pieces: &Annotation| self.is_valid_with(&[self.replacement(&speller.pieces(pieces))]);
+        // The op may have another fault, such as an initializer that is no constant.
+        let fits = |pieces: &Annotation| {
+            let verdict = self.verdict_with(&[self.replacement(&speller.pieces(pieces))]);
+            verdict.is_some_and(|it| it.err().is_none_or(|error| error.code != verify::TYPE))
+        };
         let wanted = if operands.is_empty() { guesses.len() } else { 1 };
         singles.chain(list).filter(fits).take(wanted).collect()
     }
@@ -93,7 +114,13 @@ impl TypeSite<'_> {
     /// Lists of result types, of which the op's own come first if they are known.
     fn candidate_results(&self, operands: &[Type], symbols: &[Type]) -> Vec<Vec<Type>> {
         let results = self.op.def.form.results;
+        let own = self.op.result_types().collect::<Vec<_>>();
         let mut singles = symbols.to_vec();
+        // A cast may be written with the scalar that is meant, but not in its operand's shape.
+        let is_numeric = |ty: &&Type| ty.scalar().is_spirv_scalar();
+        let (result, operand) =
+            (own.first().filter(is_numeric), operands.first().filter(is_numeric));
+        singles.extend(result.zip(operand).map(|(result, it)| it.with_scalar(result.scalar())));
         singles.extend(results.iter().filter_map(|slot| slot.constraint.fixed));
         for &operand in &distinct(operands.iter().copied().filter(|ty| !ty.is_unknown())) {
             singles.extend(results.iter().filter_map(|slot| (slot.source?.1.derive)(operand)));
@@ -104,7 +131,6 @@ impl TypeSite<'_> {
                 SCALARS.into_iter().chain(vectors_of(Type::I32)).chain(vectors_of(Type::F32)),
             );
         }
-        let own = self.op.result_types().collect::<Vec<_>>();
         let returned = symbols.iter().filter_map(|ty| Some(ty.as_function()?.results.to_vec()));
         let lists = [own].into_iter().chain(returned).chain(singles.into_iter().map(|ty| vec![ty]));
         distinct(lists.filter(|list| !list.iter().any(|ty| ty.is_unknown())))

@@ -6,6 +6,7 @@ mod fix;
 mod inference;
 mod site;
 mod spelling;
+mod trial;
 
 pub(crate) use completion::{expected_types, known_types};
 pub use fix::correct_types;

@@ -92,16 +92,14 @@ impl<'a> TypeSite<'a> {
         Edit { place: self.span, text: format!("{space}: {annotation}") }
     }
 
-    /// Whether the parser and the op's row accept the op after `edits`, which are in order.
-    pub(super) fn is_valid_with(&self, edits: &[Edit]) -> bool {
+    /// What the op's row says of the op after `edits`, which are in order, if the parser accepts it.
+    pub(super) fn verdict_with(&self, edits: &[Edit]) -> Option<verifier::Verdict> {
         let parse = self.part.parse_with(&[&self.storage_classes, edits].concat());
         let mut ops = parse.record.ops.iter().map(|&(id, extent)| (parse.body.op(id), extent));
-        ops.find(|(op, _)| op.span == self.op.span).is_some_and(|(op, extent)| {
-            let is_own_error = |it: &Diagnostic| it.is_error() && extent.touches(it.place.start);
-            op.state == OpState::Whole
-                && !parse.diagnostics.iter().any(is_own_error)
-                && verifier::verify_op(op).is_ok()
-        })
+        let (op, extent) = ops.find(|(op, _)| op.span == self.op.span)?;
+        let is_own_error = |it: &Diagnostic| it.is_error() && extent.touches(it.place.start);
+        let is_read = op.state == OpState::Whole && !parse.diagnostics.iter().any(is_own_error);
+        is_read.then(|| verifier::verify_op(op))
     }
 }
 

@@ -5,10 +5,11 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use spvweld_db::Contents;
+use spvweld_db::{Contents, Position};
 use spvweld_diagnostics::limits::MAX_INPUT_BYTES;
+use spvweld_diagnostics::{Diagnostic, codes};
 
-use super::{display, is_stream};
+use super::{Kind, display, is_stream};
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -30,7 +31,29 @@ pub(crate) fn load(path: &Path) -> Result<Loaded> {
             None => read_to_limit(file, length),
         }
     };
-    read().with_context(|| cannot_read(path))
+    let mut loaded = read().with_context(|| cannot_read(path))?;
+    if Kind::of(path) == Some(Kind::Spv)
+        && matches!(&loaded.contents, Contents::Text(text) if is_other_text(text))
+    {
+        let message = "the file is not a SPIR-V binary: it lacks the magic number, and its text is neither MLIR nor SPIR-V assembly";
+        let error = Diagnostic::new(codes::syntax::BINARY, Position::Whole, message);
+        loaded.contents = Contents::Undecodable(error.into());
+    }
+    Ok(loaded)
+}
+
+/// Whether `text` has no word that a module or an instruction could begin with, as a shader's source
+/// or a Git LFS pointer has none. An empty file has an error of its own.
+fn is_other_text(text: &str) -> bool {
+    let is_of_module = |word: &str| {
+        let is_opcode =
+            word.strip_prefix("Op").is_some_and(|it| it.starts_with(char::is_uppercase));
+        is_opcode
+            || word.starts_with("spirv.")
+            || matches!(word.rsplit('.').next(), Some("module" | "func"))
+    };
+    let mut words = text.split(|it: char| !it.is_alphanumeric() && !matches!(it, '.' | '_'));
+    !text.trim().is_empty() && !words.any(is_of_module)
 }
 
 /// Reads a file that has to be text, without its byte-order mark.
