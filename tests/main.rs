@@ -9,6 +9,7 @@ mod decode;
 mod dialect;
 mod docs;
 mod examples;
+mod file_causes;
 mod files;
 mod fmt;
 mod limits;

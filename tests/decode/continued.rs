@@ -71,6 +71,7 @@ fn a_long_constant_needs_the_capability_unless_it_is_zero() {
     };
     check(0).success();
     check(5).exits(1).says("needs the capability `LongCompositesINTEL`");
+    check(5).exits(1).says("declare `LongConstantCompositeINTEL`");
 }
 
 #[test]

@@ -54,6 +54,71 @@ fn the_view_follows_its_group_and_says_when_that_is_gone() {
     }
 }
 
+#[test]
+fn the_view_outlasts_a_source_that_is_not_below_its_manifest() {
+    const SIBLING: &str = "project/spvweld.toml";
+    let manifest = MANIFEST.replace('*', "../sources/*");
+    let project = Project::new(&[(SIBLING, &manifest), ("sources/a.mlir", KERNEL)]);
+    let mut editor = project.start(json!({}));
+    assert!(has_module(&view(&mut editor, "sources/a.mlir", OUTPUT)));
+    std::fs::rename(project.path("sources/a.mlir"), project.path("sources/b.mlir")).unwrap();
+    editor.report_changes(&["sources/a.mlir", "sources/b.mlir"]);
+    for name in [SIBLING, "sources/a.mlir"] {
+        assert!(has_module(&view(&mut editor, name, OUTPUT)), "{name}");
+    }
+    project.write(SIBLING, "[[link");
+    editor.report_changes(&[SIBLING]);
+    for name in [SIBLING, "sources/a.mlir", "sources/b.mlir"] {
+        assert!(view(&mut editor, name, OUTPUT).contains("this is not TOML"), "{name}");
+    }
+}
+
+#[test]
+fn a_manifest_outside_the_workspace_is_loaded_for_as_long_as_its_view_is_open() {
+    const OUTSIDE: &str = "outside/spvweld.toml";
+    let project = Project::new(&[(OUTSIDE, MANIFEST), ("outside/a.mlir", KERNEL), ("root/x", "")]);
+    let root = json!({ "rootUri": project.start(json!({})).uri("root") });
+    let mut editor = project.start(root);
+    assert!(has_module(&view(&mut editor, OUTSIDE, OUTPUT)));
+    project.write("outside/a.mlir", "bad");
+    editor.diagnostics_once("outside/a.mlir", has("syntax/unknown-name"));
+    editor.notify("spvweld/closeCombinedModule", editor.about(OUTSIDE, json!({ "group": OUTPUT })));
+    editor.diagnostics_once("outside/a.mlir", <[Shown]>::is_empty);
+}
+
+#[test]
+fn two_groups_with_one_output_are_told_apart_by_their_manifests() {
+    let project = Project::new(&[("library.mlir", LIBRARY)]);
+    for name in ["first", "second"] {
+        project.write(&format!("{name}/a.mlir"), CALLER.replace("@run", &format!("@{name}")));
+        let manifest = MANIFEST.replace("*.mlir", "a.mlir\", \"../library.mlir");
+        project.write(&format!("{name}/spvweld.toml"), manifest);
+    }
+    let mut editor = project.open("library.mlir");
+    // This request waits until all manifests are found.
+    view(&mut editor, "library.mlir", OUTPUT);
+    let status = editor.request("spvweld/status", editor.about("library.mlir", json!({})));
+    assert_eq!(list(&status["linkGroups"]).len(), 2);
+    for (group, name) in list(&status["linkGroups"]).iter().zip(["@first", "@second"]) {
+        let manifest = editor.name(group["manifest"].as_str().unwrap());
+        assert!(view(&mut editor, &manifest, group["output"].as_str().unwrap()).contains(name));
+    }
+}
+
+#[test]
+fn an_input_that_is_named_as_a_binary_and_holds_no_module_says_so() {
+    const CAUSE: &str = "is not a SPIR-V binary";
+    let manifest = MANIFEST.replace("*.mlir", "a.spv");
+    let project = Project::new(&[("spvweld.toml", &manifest), ("a.spv", "hello world\n")]);
+    let mut editor = project.start(json!({}));
+    let shown = editor.diagnostics_once("a.spv", has("syntax/binary"));
+    assert!(shown.len() == 1 && shown[0].message.contains(CAUSE), "{shown:?}");
+    assert!(view(&mut editor, "spvweld.toml", OUTPUT).contains(CAUSE));
+    project.run("build").exits(1).says(CAUSE);
+    project.write("a.spv", KERNEL);
+    project.run("build").success();
+}
+
 const SOURCES: [(&str, &str); 3] =
     [("caller.mlir", CALLER), ("library.mlir", LIBRARY), ("kernel.mlir", KERNEL)];
 
@@ -88,7 +153,7 @@ const MANIFEST_LINES: [&str; 11] = [
 
 #[test]
 fn after_any_edits_and_file_changes_the_view_has_a_module_exactly_when_build_succeeds() {
-    let mut verdicts = [0, 0];
+    let mut verdicts = [[0, 0]; 3];
     for seed in 0..6 {
         let mut random = fastrand::Rng::with_seed(seed);
         let output = if seed % 3 == 0 { "out/all.mlir" } else { OUTPUT };
@@ -96,15 +161,24 @@ fn after_any_edits_and_file_changes_the_view_has_a_module_exactly_when_build_suc
             if seed % 2 == 0 { "\"*.mlir\", \"*.spv\"" } else { "\"caller.mlir\", \"[k-n]*\"" };
         let manifest = |line: &str| {
             let names = if seed == 5 { "keep" } else { "number" };
+            let second = "[[link]]\noutput = \"out/second.spv\"\ninputs = [\"kernel.mlir\"]\n";
             format!(
-                "[[link]]\noutput = \"{output}\"\ninputs = [{inputs}]\nentry-names = \"{names}\"\n{line}\n"
+                "{second}[[link]]\noutput = \"{output}\"\ninputs = [{inputs}]\nentry-names = \"{names}\"\n{line}\n"
             )
         };
         let project = Project::new(&SOURCES);
         project.run("convert kernel.mlir -o kernel.spv").success();
         let binary = project.0.read(project.path("kernel.spv"));
         project.write("spvweld.toml", manifest(""));
-        let mut editor = project.open("caller.mlir");
+        // This manifest names the same output, and has no input below it.
+        let sibling = format!(
+            "[[link]]\noutput = \"{output}\"\ninputs = [\"../caller.mlir\", \"../library.mlir\"]\n"
+        );
+        project.write("sibling/spvweld.toml", sibling);
+        // `build` does not know the editor's target. The first of these refuses every input.
+        let target = ["vulkan1.0", "", "vulkan1.1", "opencl2.0"][seed as usize % 4];
+        let mut editor = project.start(json!({ "initializationOptions": { "target": target } }));
+        editor.open("caller.mlir");
         // Half of the steps put right what was changed last, so that both verdicts are common.
         let mut changed = Vec::new();
         for step in 0..20 {
@@ -140,17 +214,25 @@ fn after_any_edits_and_file_changes_the_view_has_a_module_exactly_when_build_suc
                 }
                 editor.report_changes(&[name]);
             }
-            let shown = view(&mut editor, "caller.mlir", output);
+            let groups = [("", output), ("", "out/second.spv"), ("sibling/", output)];
+            let views = groups.map(|(folder, output)| {
+                view(&mut editor, &format!("{folder}spvweld.toml"), output)
+            });
             edit.inspect(|text| project.write(name, text));
-            let built = project.run("build");
-            assert_eq!(
-                has_module(&shown),
-                built.succeeded(),
-                "seed {seed}, step {step}:\n{shown}\n{}",
-                built.stderr
-            );
-            verdicts[usize::from(built.succeeded())] += 1;
+            // A build writes the groups that link, even if others do not.
+            let outputs = groups.map(|(folder, output)| project.path(&format!("{folder}{output}")));
+            outputs.iter().for_each(|path| _ = std::fs::remove_file(path));
+            let builds = ["build", "build --manifest sibling"].map(|it| project.run(it).stderr);
+            for ((shown, output), counts) in views.iter().zip(&outputs).zip(&mut verdicts) {
+                let context =
+                    format!("seed {seed}, step {step}, {output:?}:\n{shown}\n{builds:#?}");
+                assert_eq!(has_module(shown), output.exists(), "{context}");
+                counts[usize::from(output.exists())] += 1;
+            }
         }
     }
-    assert!(verdicts.iter().all(|&count| count >= 20), "refused and built: {verdicts:?}");
+    assert!(
+        verdicts.as_flattened().iter().all(|&count| count >= 10),
+        "refused and built: {verdicts:?}"
+    );
 }

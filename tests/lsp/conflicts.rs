@@ -122,3 +122,46 @@ fn the_fix_of_a_duplicate_export_keeps_the_other_groups_linking() {
         json!([])
     );
 }
+
+#[test]
+fn nothing_is_said_to_be_renamed_while_the_link_is_refused() {
+    let other = KERNEL.replace("@run", "@walk").replace("IMul", "IAdd");
+    let project =
+        Project::new(&[("spvweld.toml", MANIFEST), ("a.mlir", KERNEL), ("b.mlir", &other)]);
+    let mut editor = project.open("b.mlir");
+    let claims = |editor: &mut Editor| {
+        let hover = ask(editor, "hover", "b.mlir", "func @fi|ne").to_string();
+        [
+            has("link/renamed")(&editor.diagnostics("b.mlir")),
+            hints(editor, "b.mlir").iter().any(|it| it.starts_with('→')),
+            hover.contains("is renamed"),
+        ]
+    };
+    let double = "3 : i32\n%d = spirv.Constant 1.0 : f64";
+    for (old, new) in [
+        ("\"LocalSize\", 8", "\"LocalSize\", 0"),
+        ("3 : i32", double),
+        ("3 : i32", "3 : i32\nspirv.Unheard"),
+        ("@walk", "@run"),
+    ] {
+        assert_eq!(claims(&mut editor), [true; 3]);
+        editor.replace("b.mlir", old, new);
+        assert_eq!(claims(&mut editor), [false; 3], "{new}");
+        editor.replace("b.mlir", new, old);
+    }
+    project.write("spvweld.toml", format!("{MANIFEST}allow = [\"target\"]\n"));
+    editor.report_changes(&["spvweld.toml"]);
+    editor.replace("b.mlir", "3 : i32", double);
+    assert_eq!(claims(&mut editor), [true; 3], "an error that is allowed refuses nothing");
+}
+
+#[test]
+fn the_first_party_shows_each_model_that_differs() {
+    let kernel = LIBRARY
+        .replace("Logical GLSL450", "Physical64 OpenCL")
+        .replace("Shader", "Kernel, Addresses");
+    let project =
+        Project::new(&[("spvweld.toml", MANIFEST), ("a.mlir", KERNEL), ("b.mlir", &kernel)]);
+    let shown = project.open("a.mlir").diagnostics("a.mlir");
+    assert_eq!(errors(&shown), ["link/model-mismatch"; 2]);
+}

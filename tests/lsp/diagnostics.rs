@@ -94,9 +94,10 @@ fn in_a_large_group_notes_come_later_and_then_move_with_the_text() {
         lines(editor.diagnostics("b.mlir")),
         Vec::from_iter(before.iter().map(|line| line + 1))
     );
+    assert!(hints(&mut editor, "b.mlir").contains(&"→ @state0_1".to_owned()));
     editor.replace("b.mlir", "@kernel_1", "@kernel_0");
     assert_eq!(errors(&editor.diagnostics("b.mlir")), ["link/entry-point-clash"]);
-    assert!(hints(&mut editor, "b.mlir").contains(&"→ @state0_1".to_owned()));
+    assert!(!hints(&mut editor, "b.mlir").iter().any(|it| it.starts_with('→')));
     // With an error in the file, its conflicts are found once the typing stops.
     editor.replace("b.mlir", "spirv.Return\n", "spirv.Retur\n");
     editor.replace("b.mlir", "@kernel_0", "@kernel_1");
@@ -143,7 +144,9 @@ fn a_manifest_is_followed_from_its_making_and_has_its_own_mistakes() {
     let status = editor.request("spvweld/status", editor.about("b.mlir", json!({})));
     assert_eq!(
         status,
-        json!({ "targets": ["vulkan1.0"], "groups": ["out/all.spv"], "manifest": editor.uri("spvweld.toml") })
+        json!({ "targets": ["vulkan1.0"], "groups": ["out/all.spv"],
+            "linkGroups": [{ "manifest": editor.uri("spvweld.toml"), "output": "out/all.spv" }],
+            "manifest": editor.uri("spvweld.toml") })
     );
 }
 

@@ -4,6 +4,7 @@
 mod combined;
 mod conflicts;
 mod diagnostics;
+mod discovery;
 mod features;
 mod neovim;
 mod parts;

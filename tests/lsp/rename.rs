@@ -200,3 +200,18 @@ fn a_rename_that_a_syntax_error_would_leave_half_done_is_refused() {
         project.write(broken, text);
     }
 }
+
+#[test]
+fn a_manifest_that_cannot_be_read_and_may_name_the_file_stops_a_rename_of_linkage() {
+    let project = Project::linked();
+    project.write("other/spvweld.toml", format!("{MANIFEST}x = \n"));
+    let renamed = |context| {
+        project.write("library.mlir", LIBRARY);
+        project.write("caller.mlir", CALLER);
+        rename(&mut project.open("caller.mlir"), "caller.mlir", context, "other")
+    };
+    renamed("@tw|ice").unwrap();
+    project.write("other/spvweld.toml", format!("{}x = \n", MANIFEST.replace('*', "../library")));
+    assert!(renamed("@tw|ice").unwrap_err().contains("spvweld.toml has an error"));
+    renamed("@r|un").unwrap();
+}

@@ -19,7 +19,12 @@ pub fn read_words(bytes: &[u8]) -> Result<Vec<u32>, Malformed> {
     }
     let (chunks, rest) = bytes.as_chunks::<4>();
     if !rest.is_empty() {
-        let message = format!("the binary is cut short: {} bytes are not whole words", bytes.len());
+        let message = match rest {
+            b"\n" | b"\r\n" => {
+                "the binary has extra bytes after its last word: a line ending".into()
+            }
+            _ => format!("the binary is cut short: {} bytes are not whole words", bytes.len()),
+        };
         return Err(malformed(chunks.len() as u32, message));
     }
     Ok(match u32::from_le_bytes(chunks[0]) == MAGIC_NUMBER {

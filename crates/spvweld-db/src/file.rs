@@ -101,7 +101,7 @@ impl Contents {
         }
         match String::from_utf8(bytes) {
             Ok(text) => Contents::text(text),
-            Err(error) => Contents::not_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()]),
+            Err(error) => Contents::not_utf8(&error),
         }
     }
 
@@ -136,9 +136,14 @@ impl Contents {
         }
     }
 
-    fn not_utf8(valid: &[u8]) -> Contents {
+    fn not_utf8(error: &std::string::FromUtf8Error) -> Contents {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        let message = format!("the file is not a SPIR-V binary, and line {line} is not UTF-8 text");
+        let message = match error.as_bytes() {
+            // Windows PowerShell's `>` writes this.
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "the file is in UTF-16; save it as UTF-8".into(),
+            _ => format!("the file is not a SPIR-V binary, and line {line} is not UTF-8 text"),
+        };
         Contents::Undecodable(
             Diagnostic::new(codes::syntax::ENCODING, Position::Whole, message).into(),
         )

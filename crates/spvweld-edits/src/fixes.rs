@@ -39,6 +39,12 @@ struct WrittenList {
     members: Vec<(Option<TripleMember>, Span)>,
 }
 
+/// `advice` with each capability in backquotes as `requires` takes it. MLIR has older names for some.
+fn in_dialect_spelling(advice: &str) -> String {
+    let respell = |word| CAPABILITY.value(word).and_then(|it| CAPABILITY.case(it)).unwrap_or(word);
+    advice.split('`').map(respell).collect::<Vec<_>>().join("`")
+}
+
 /// The tokens from `offset` on, less white space and comments.
 fn tokens_from(text: &str, offset: u32) -> impl Iterator<Item = Token> {
     let all = std::iter::successors(Some(next_token(text, offset)), |last| {
@@ -89,8 +95,11 @@ impl<'a> Fixer<'a> {
     pub fn with_fixes(&self, problem: Problem<Span>) -> Diagnostic {
         let mut diagnostic = problem.diagnostic;
         let place = diagnostic.place;
+        diagnostic.help = diagnostic.help.as_deref().map(in_dialect_spelling);
         diagnostic.fixes.extend(problem.remedies.into_iter().filter_map(|remedy| match remedy {
-            Remedy::Declare { title, triple } => Some(Fix { title, edits: self.declare(&triple)? }),
+            Remedy::Declare { title, triple } => {
+                Some(Fix { title: in_dialect_spelling(&title), edits: self.declare(&triple)? })
+            }
             Remedy::AddToInterface(id) => {
                 let name =
                     Attribute::Symbol(self.symbols.get(id as usize - 1)?.name.clone()).to_string();

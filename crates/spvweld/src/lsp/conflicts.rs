@@ -11,26 +11,16 @@ use spvweld_link::Fate;
 
 use super::snapshot::Diagnostics;
 
-/// Marks each party to each conflict, and takes back what the plan says of the parties' names.
-pub(super) fn plan_for_editor(mut plan: Combined) -> Combined {
-    plan.diagnostics = at_every_party(plan.diagnostics);
-    let errors = plan.diagnostics.iter().filter(|it| it.is_error());
-    let refused_places: FxHashSet<&Location> = errors.map(|it| &it.place).collect();
-    if refused_places.is_empty() {
-        return plan;
-    }
-    // A clash of entry points is reported on the `spirv.EntryPoint` ops, not on their functions.
-    let mut namesakes: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for entry in &plan.entry_points {
-        namesakes.entry((entry.model, &entry.final_name)).or_default().push(entry.function);
-    }
-    let clashing: Vec<_> = namesakes.into_values().filter(|it| it.len() > 1).flatten().collect();
-    for symbol in plan.symbols.iter_mut().filter(|it| it.fate == Fate::Renamed) {
-        let is_marked = symbol.location.as_ref().is_some_and(|it| refused_places.contains(it));
-        if is_marked || clashing.contains(&symbol.origin) {
+/// Marks each party to each conflict. A link that is refused, for an error of its own or of an
+/// input, renames nothing, so what the plan says of new names is then taken back.
+pub(super) fn plan_for_editor(mut plan: Combined, has_broken_input: bool) -> Combined {
+    if has_broken_input || plan.diagnostics.iter().any(Diagnostic::is_error) {
+        plan.diagnostics.retain(|it| it.code != codes::link::RENAMED);
+        for symbol in plan.symbols.iter_mut().filter(|it| it.fate == Fate::Renamed) {
             symbol.fate = Fate::Kept;
         }
     }
+    plan.diagnostics = at_every_party(plan.diagnostics);
     plan
 }
 
@@ -44,12 +34,13 @@ pub(super) fn at_every_party(mut found: Diagnostics) -> Diagnostics {
     let mut repeats = Diagnostics::new();
     let mut repeat_indices = FxHashMap::default();
     for conflict in &found {
-        for party in other_parties(conflict) {
+        for Related { place: party, message: role } in other_parties(conflict) {
             if marked.contains(&(conflict.code, party)) {
                 continue;
             }
-            // The first input may be in conflict with hundreds of others, and is marked once.
-            let index = *repeat_indices.entry((conflict.code, party)).or_insert_with(|| {
+            // The first input may be in conflict with hundreds of others, and is marked once for
+            // each thing that is said of it, such as its addressing model and its memory model.
+            let index = *repeat_indices.entry((conflict.code, party, role)).or_insert_with(|| {
                 let mut repeat = Diagnostic { place: party.clone(), ..conflict.clone() };
                 repeat.related.retain(|it| it.place != *party);
                 repeats.push(repeat);
@@ -63,12 +54,12 @@ pub(super) fn at_every_party(mut found: Diagnostics) -> Diagnostics {
     found
 }
 
-fn other_parties(found: &Diagnostic<Location>) -> impl Iterator<Item = &Location> {
+fn other_parties(found: &Diagnostic<Location>) -> impl Iterator<Item = &Related<Location>> {
     // An unresolved import points at an export with a similar name, which is only a guess.
     let is_conflict =
         found.severity > Severity::Info && found.code != codes::link::UNRESOLVED_IMPORT;
-    let is_party = move |place: &&Location| {
-        is_conflict && (found.code.group() == "link" || place.file != found.place.file)
+    let is_party = move |party: &&Related<Location>| {
+        is_conflict && (found.code.group() == "link" || party.place.file != found.place.file)
     };
-    found.related.iter().map(|it| &it.place).filter(is_party)
+    found.related.iter().filter(is_party)
 }

@@ -3,8 +3,9 @@
 //! A workspace can have a million files, so the search has a thread of its own and no diagnostic
 //! waits for it. Like `check`, it passes over hidden folders and those that `.gitignore` lists.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -13,6 +14,7 @@ use notify::event::ModifyKind;
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::main_loop::Event;
+use crate::files::identity;
 use crate::manifest;
 
 /// An editor may be opened on the root of the file system.
@@ -89,6 +91,11 @@ impl Discovery {
     }
 }
 
+/// Whether the file says which folders the search passes over.
+pub(super) fn is_ignore_file(path: &Path) -> bool {
+    path.ends_with(".gitignore") || path.ends_with(".ignore")
+}
+
 fn folder_watcher(triggers: Sender<Trigger>) -> Option<RecommendedWatcher> {
     let may_bring_manifest = |event: notify::Event| {
         let is_of_a_name = matches!(
@@ -96,7 +103,9 @@ fn folder_watcher(triggers: Sender<Trigger>) -> Option<RecommendedWatcher> {
             EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
         );
         let matters = |path: &PathBuf| path.ends_with(manifest::FILE_NAME) || path.is_dir();
-        event.need_rescan() || is_of_a_name && event.paths.iter().any(matters)
+        event.need_rescan()
+            || is_of_a_name && event.paths.iter().any(matters)
+            || !event.kind.is_access() && event.paths.iter().any(|path| is_ignore_file(path))
     };
     let watcher = notify::recommended_watcher(move |notice: notify::Result<notify::Event>| {
         if notice.is_ok_and(may_bring_manifest) {
@@ -108,14 +117,11 @@ fn folder_watcher(triggers: Sender<Trigger>) -> Option<RecommendedWatcher> {
 
 /// Each folder is watched before it is listed, so that nothing appears unnoticed in between.
 fn search(roots: &[PathBuf], mut watcher: Option<&mut RecommendedWatcher>) -> BTreeSet<PathBuf> {
-    let folders_of = |root: &PathBuf| {
-        let mut walk = ignore::WalkBuilder::new(root);
-        walk.git_global(false).require_git(false);
-        walk.filter_entry(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()));
-        walk.build().flatten().take(MAX_SEARCHED_FOLDERS)
-    };
+    let searched = RefCell::new(roots.iter().map(|root| identity(root)).collect());
+    let folders =
+        roots.iter().flat_map(|root| folders_of(root, &searched).take(MAX_SEARCHED_FOLDERS));
     let mut manifests = BTreeSet::new();
-    for (count, folder) in roots.iter().flat_map(folders_of).enumerate() {
+    for (count, folder) in folders.enumerate() {
         let mode = match WATCHES_TREES {
             true => (folder.depth() == 0).then_some(RecursiveMode::Recursive),
             false => (count < MAX_WATCHED_FOLDERS).then_some(RecursiveMode::NonRecursive),
@@ -127,4 +133,41 @@ fn search(roots: &[PathBuf], mut watcher: Option<&mut RecommendedWatcher>) -> BT
         manifests.extend(Some(folder.path().join(manifest::FILE_NAME)).filter(|it| it.is_file()));
     }
     manifests
+}
+
+/// The folders below `root`, and then those behind its symbolic links, which may lead to a vast
+/// tree. A link is followed only to a tree that is apart from all that are `searched`, so that a
+/// manifest is found under its own path where it has one.
+fn folders_of(
+    root: &Path,
+    searched: &RefCell<Vec<PathBuf>>,
+) -> impl Iterator<Item = ignore::DirEntry> {
+    let walk_from = |start: &Path| {
+        let mut walk = ignore::WalkBuilder::new(start);
+        walk.git_global(false).require_git(false);
+        walk.filter_entry(|entry| {
+            entry
+                .file_type()
+                .is_some_and(|it| it.is_dir() || it.is_symlink() && entry.path().is_dir())
+        });
+        walk.build().flatten()
+    };
+    let (mut walk, mut links) = (walk_from(root), VecDeque::new());
+    std::iter::from_fn(move || {
+        loop {
+            match walk.next() {
+                Some(link) if link.depth() > 0 && link.path_is_symlink() => links.push_back(link),
+                Some(folder) => return Some(folder),
+                None => {
+                    let link = links.pop_front()?;
+                    let (target, mut searched) = (identity(link.path()), searched.borrow_mut());
+                    if !searched.iter().any(|it| target.starts_with(it) || it.starts_with(&target))
+                    {
+                        searched.push(target);
+                        walk = walk_from(link.path());
+                    }
+                }
+            }
+        }
+    })
 }

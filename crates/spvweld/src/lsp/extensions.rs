@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use lsp_types::notification::Notification;
 use lsp_types::request::Request;
 use lsp_types::{TextDocumentIdentifier, Url};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
@@ -49,11 +50,12 @@ pub(super) fn view_of_binary(binary: &Url) -> Option<Url> {
     Url::parse(&format!("{BINARY_SCHEME}:{path}.mlir?{query}")).ok()
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct DocumentParams {
     pub(super) text_document: TextDocumentIdentifier,
-    /// The output of one of the document's link groups. Without it, the first group is meant.
+    /// The output of a link group of the document, which is the group's manifest or one of its
+    /// inputs. Without it, the first group is meant.
     pub(super) group: Option<String>,
 }
 
@@ -63,10 +65,26 @@ pub(super) struct Status {
     pub(super) targets: Vec<String>,
     /// The output of each link group that has the document as an input.
     pub(super) groups: Vec<String>,
+    /// The same groups with their manifests, as two manifests may name the same output.
+    pub(super) link_groups: Vec<GroupName>,
     pub(super) manifest: Option<Url>,
     /// Why the target of the editor's setting, or of the command line, cannot be used.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) target_error: Option<String>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub(super) struct GroupName {
+    pub(super) manifest: Url,
+    pub(super) output: String,
+}
+
+/// The client no longer shows the answer to [`CombinedModule`] with these parameters.
+pub(super) enum CloseCombinedModule {}
+
+impl Notification for CloseCombinedModule {
+    type Params = DocumentParams;
+    const METHOD: &'static str = "spvweld/closeCombinedModule";
 }
 
 macro_rules! requests {

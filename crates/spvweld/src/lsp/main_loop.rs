@@ -227,6 +227,9 @@ impl Server {
     }
 
     fn dispatch(&mut self, pending: Pending) {
+        if let Some(view) = pending.combined_view().filter(|_| !self.is_shut_down) {
+            self.open_combined_view(view);
+        }
         let snapshot = self.snapshot();
         let has_to_wait = self.is_typing && pending.is_slow(&snapshot)
             || self.discovery.is_searching() && pending.needs_all_manifests();

@@ -16,6 +16,7 @@
 //! that cannot be read from the disk again has to be a part of its `Handover`.
 
 mod capabilities;
+mod combined_views;
 mod conflicts;
 mod contain;
 mod convert;

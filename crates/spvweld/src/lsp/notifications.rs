@@ -11,7 +11,8 @@ use lsp_types::{
 };
 use serde_json::Value;
 
-use super::extensions::Configuration;
+use super::discovery::is_ignore_file;
+use super::extensions::{CloseCombinedModule, Configuration};
 use super::main_loop::Server;
 use crate::manifest;
 use crate::streams::print_note;
@@ -39,6 +40,9 @@ impl Server {
             }
             DidChangeWorkspaceFolders::METHOD => {
                 self.on::<DidChangeWorkspaceFolders>(params, Server::change_roots)
+            }
+            CloseCombinedModule::METHOD => {
+                self.on::<CloseCombinedModule>(params, Server::close_combined_view)
             }
             Cancel::METHOD => self.on::<Cancel>(params, Server::withdraw),
             _ => Ok(()),
@@ -87,7 +91,7 @@ impl Server {
         let is_new_manifest = |path: &std::path::PathBuf| {
             path.ends_with(manifest::FILE_NAME) && !self.workspace.discovered.contains(path)
         };
-        if paths.iter().any(|path| is_new_manifest(path) || path.is_dir()) {
+        if paths.iter().any(|path| is_new_manifest(path) || is_ignore_file(path) || path.is_dir()) {
             self.discovery.search(&self.workspace.roots);
         }
         self.reload();

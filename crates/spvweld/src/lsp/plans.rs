@@ -3,8 +3,8 @@
 use std::sync::atomic::Ordering;
 
 use spvweld_db::link::{self, Combined, GroupDefinition, LinkGroup, LinkRequest};
-use spvweld_db::{Db, is_sound, parallel_map, text};
-use spvweld_diagnostics::Code;
+use spvweld_db::{Db, check_link_input, is_sound, parallel_map, text};
+use spvweld_diagnostics::{Code, Diagnostic};
 
 use super::conflicts::plan_for_editor;
 use super::snapshot::Snapshot;
@@ -33,7 +33,20 @@ impl Snapshot {
             });
             link::spread_link(db, group.in_editor, &request(db, group.in_editor, allowed.clone()));
         }
-        editor_plan(db, group.in_editor, allowed)
+        editor_plan(db, group.in_editor, allowed, self.has_broken_input(index))
+    }
+
+    /// Whether an input has an error that the group does not allow. The plan is made of drafts, and
+    /// so does not tell.
+    fn has_broken_input(&self, index: usize) -> bool {
+        let (db, settings) = (&self.db, &self.workspace.projects.groups[index].link.settings);
+        let is_reported = |found: &Diagnostic<_>| found.is_error() && !settings.allows(found.code);
+        self.members()[index].iter().any(|&file| {
+            link::outlines(db, file).is_empty()
+                || !is_sound(db, file, settings.target())
+                    && (settings.allow.is_empty()
+                        || check_link_input(db, file, settings.target()).iter().any(is_reported))
+        })
     }
 
     /// The plan, unless that takes a large link: too much for what each move of a cursor asks.
@@ -52,8 +65,16 @@ impl Snapshot {
 }
 
 #[salsa::tracked(no_eq)]
-fn editor_plan(db: &dyn Db, group: LinkGroup, allowed: Vec<Code>) -> Combined {
-    plan_for_editor(link::link_on_one_thread(db, group, &request(db, group, allowed)))
+fn editor_plan(
+    db: &dyn Db,
+    group: LinkGroup,
+    allowed: Vec<Code>,
+    has_broken_input: bool,
+) -> Combined {
+    plan_for_editor(
+        link::link_on_one_thread(db, group, &request(db, group, allowed)),
+        has_broken_input,
+    )
 }
 
 fn request(db: &dyn Db, group: LinkGroup, allowed: Vec<Code>) -> LinkRequest {

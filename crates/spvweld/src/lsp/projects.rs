@@ -10,6 +10,7 @@ use spvweld_db::{Database, File, Location};
 use spvweld_diagnostics::{Diagnostic, codes};
 use spvweld_spec::Target;
 
+use super::extensions::DocumentParams;
 use super::workspace::Workspace;
 use crate::files::portable;
 use crate::interest::Interest;
@@ -45,11 +46,13 @@ pub(super) struct Project {
 #[derive(Clone)]
 pub(super) struct ManifestGroup {
     pub(super) key: GroupKey,
-    /// What `build` would link.
-    pub(super) link: Arc<LinkCommand>,
-    /// The database's input for `link`.
+    /// What `build` would link. It knows nothing of the editor's setting `target`.
+    pub(super) build: Arc<LinkCommand>,
+    /// The database's input for `build`.
     pub(super) as_built: LinkGroup,
-    /// The same with each file only once, and named as in the editor's other messages.
+    /// What the diagnostics come from: the same link, with the editor's target if it has no other.
+    pub(super) link: Arc<LinkCommand>,
+    /// The input for `link`, with each file only once, and named as in the editor's other messages.
     pub(super) in_editor: LinkGroup,
 }
 
@@ -70,6 +73,13 @@ impl ManifestGroup {
     }
 }
 
+impl Project {
+    /// Whether it has a mistake after which some of its groups or inputs are not read.
+    pub(super) fn may_hide_groups(&self) -> bool {
+        self.diagnostics.iter().any(|it| it.code == codes::manifest::INVALID)
+    }
+}
+
 impl Projects {
     /// The indices of the groups that `file` is an input of.
     pub(super) fn groups_of(&self, file: File) -> &[usize] {
@@ -84,7 +94,14 @@ impl Projects {
         self.groups.iter().any(|group| group.key.manifest == project.file)
     }
 
-    fn add_group(&mut self, db: &mut Database, key: GroupKey, link: LinkCommand) {
+    fn add_group(
+        &mut self,
+        db: &mut Database,
+        key: GroupKey,
+        build: LinkCommand,
+        defaults: &Settings,
+    ) {
+        let link = LinkCommand { settings: build.settings.over(defaults), ..build.clone() };
         let index = self.groups.len();
         let mut files: Vec<File> = link.members.iter().map(|member| member.file).collect();
         // Two names may lead to one file.
@@ -99,8 +116,14 @@ impl Projects {
         let [as_built, in_editor] = self.inputs[index];
         let members = files.iter().map(|&file| GroupMember::named_by_path(db, file)).collect();
         in_editor.update(db, GroupDefinition { members, ..link.definition() });
-        as_built.update(db, link.definition());
-        self.groups.push(ManifestGroup { key, link: Arc::new(link), as_built, in_editor });
+        as_built.update(db, build.definition());
+        self.groups.push(ManifestGroup {
+            key,
+            build: Arc::new(build),
+            link: Arc::new(link),
+            as_built,
+            in_editor,
+        });
         self.members.push(files);
     }
 }
@@ -109,6 +132,28 @@ impl Workspace {
     /// The nearest manifest above the document.
     pub(super) fn project_of(&self, file: File) -> Option<&Project> {
         self.project_above(self.documents.get(&file)?.path.as_ref()?)
+    }
+
+    /// The first group that has the view's document as an input, and the output that it asks for.
+    pub(super) fn group_of_source(&self, view: &DocumentParams) -> Option<&ManifestGroup> {
+        let file = self.subject_of(self.file(&view.text_document.uri)?);
+        let mut groups = self.projects.groups_of(file).iter().map(|&it| &self.projects.groups[it]);
+        groups.find(|group| view.group.as_ref().is_none_or(|it| *it == group.key.output))
+    }
+
+    /// The manifests with a mistake that may hide a group which has `path` as an input.
+    pub(super) fn broken_projects_reaching<'a>(
+        &'a self,
+        db: &'a Database,
+        path: &'a Path,
+    ) -> impl Iterator<Item = &'a Project> {
+        let leads_out_of_folder =
+            |text: &str| ["..", "\"/", "'/", ":/", ":\\"].iter().any(|it| text.contains(it));
+        self.projects.manifests.iter().filter(move |project| {
+            project.may_hide_groups()
+                && (path.starts_with(&project.folder)
+                    || project.file.text(db).is_none_or(|text| leads_out_of_folder(text)))
+        })
     }
 
     pub(super) fn project_above(&self, path: &Path) -> Option<&Project> {
@@ -171,7 +216,7 @@ impl Workspace {
 
         let mut wanted: FxHashSet<File> = binaries.iter().map(|path| self.load(db, path)).collect();
         for (manifest, folder, group) in groups {
-            let settings = self.settle(&group.settings);
+            let settings = self.overrides.over(&group.settings);
             let load = |input: &PathBuf| {
                 let file = self.load(db, &folder.join(input));
                 // Messages about a link name its inputs as the manifest does.
@@ -182,7 +227,7 @@ impl Workspace {
             };
             let link = link_of(&group, settings, load).expect("an unreadable input is a file too");
             let key = GroupKey { manifest, output: portable(&group.output) };
-            projects.add_group(db, key, link);
+            projects.add_group(db, key, link, &self.defaults);
         }
         wanted.extend(projects.manifests.iter().map(|project| project.file));
         self.keep_only(db, &wanted);
@@ -212,9 +257,9 @@ impl Workspace {
         }
     }
 
-    /// The manifests below the roots, and the nearest above each root and each open document. The
-    /// places where one is missing are of interest too. As for `build`, a manifest counts only
-    /// while it is on the disk, even if the editor still has its text.
+    /// The manifests below the roots, and the nearest above each root and each open document, and
+    /// those of the combined views. The places where one is missing are of interest too. As for
+    /// `build`, a manifest counts only while it is on the disk, even if the editor still has its text.
     fn find_manifests(&self, interest: &mut Interest) -> BTreeSet<PathBuf> {
         let open = self.documents.values().filter(|document| document.version().is_some());
         let open = open.filter_map(|it| {
@@ -242,6 +287,10 @@ impl Workspace {
                     break;
                 }
             }
+        }
+        for path in self.combined_views.iter().filter_map(|(_, it)| it.to_file_path().ok()) {
+            interest.add_path(&path);
+            found.extend(path.is_file().then_some(path));
         }
         // One manifest may be reached by two names.
         let mut identities = FxHashSet::default();

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use spvweld_ir::Type;
 
+use super::extensions::DocumentParams;
 use super::input::InputReader;
 use super::main_loop::Server;
 use super::publisher::Publications;
@@ -45,6 +46,8 @@ pub(super) struct Handover {
     pub(super) initialize: Value,
     roots: Vec<Url>,
     discovered: Vec<Url>,
+    #[serde(default)]
+    combined_views: Vec<(DocumentParams, Url)>,
     target_setting: Option<String>,
     target_error: Option<String>,
     documents: Vec<TextDocumentItem>,
@@ -103,6 +106,7 @@ impl Server {
             initialize: self.renewal.initialize.clone(),
             roots: workspace.roots.iter().filter_map(uri).collect(),
             discovered: workspace.discovered.iter().filter_map(uri).collect(),
+            combined_views: workspace.combined_views.clone(),
             target_setting: workspace.target_setting.clone(),
             target_error: workspace.target_error.clone(),
             documents: workspace.open_documents(&self.db),
@@ -117,6 +121,7 @@ impl Server {
         self.change(|workspace, db| {
             workspace.roots = paths(handover.roots).collect();
             workspace.discovered = paths(handover.discovered).collect();
+            workspace.combined_views = handover.combined_views;
             workspace.target_setting = handover.target_setting;
             workspace.target_error = handover.target_error;
             for document in handover.documents {

@@ -40,12 +40,10 @@ impl Pending {
         let projects = &snapshot.workspace.projects;
         let is_large = |group: usize| snapshot.is_large(group);
         match (&*self.request.method, self.document) {
-            (
-                request::InlayHintRequest::METHOD | extensions::CombinedModule::METHOD,
-                Some((file, _)),
-            ) => projects.groups_of(file).iter().copied().any(is_large),
-            // The file from which the view was opened may have been closed since.
-            (extensions::CombinedModule::METHOD, None) => (0..projects.groups.len()).any(is_large),
+            (request::InlayHintRequest::METHOD, Some((file, _))) => {
+                projects.groups_of(file).iter().copied().any(is_large)
+            }
+            (extensions::CombinedModule::METHOD, _) => (0..projects.groups.len()).any(is_large),
             _ => false,
         }
     }
@@ -59,6 +57,12 @@ impl Pending {
             extensions::CombinedModule::METHOD,
         ]
         .contains(&&*self.request.method)
+    }
+
+    /// The combined view that it asks for.
+    pub(super) fn combined_view(&self) -> Option<extensions::DocumentParams> {
+        let is_for_view = self.request.method == extensions::CombinedModule::METHOD;
+        is_for_view.then(|| Deserialize::deserialize(&self.request.params).ok())?
     }
 
     fn is_outdated(&self, workspace: &Workspace) -> bool {

@@ -12,7 +12,7 @@ use spvweld_db::{Contents, Database, File, Position};
 use spvweld_diagnostics::{Diagnostic, codes};
 
 use super::capabilities::Client;
-use super::extensions::{binary_of_view, view_of_binary};
+use super::extensions::{DocumentParams, binary_of_view, view_of_binary};
 use super::positions::{Edited, Lines};
 use super::projects::Projects;
 use super::splits::Splits;
@@ -28,6 +28,8 @@ pub(super) struct Workspace {
     pub(super) roots: Vec<PathBuf>,
     /// The manifests that the last search of the roots found.
     pub(super) discovered: BTreeSet<PathBuf>,
+    /// The combined views that are open, each with the URI of its manifest.
+    pub(super) combined_views: Vec<(DocumentParams, Url)>,
     /// From the command line. They count over the manifest's, as they do for `check`.
     pub(super) overrides: Settings,
     /// The editor's setting `target`, as the user wrote it.

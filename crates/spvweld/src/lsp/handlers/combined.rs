@@ -12,6 +12,7 @@ use crate::lsp::convert::placed_message;
 use crate::lsp::extensions::{DocumentParams, binary_of_view};
 use crate::lsp::projects::{ManifestGroup, Project};
 use crate::lsp::snapshot::{Diagnostics, Snapshot, without_repeats};
+use crate::lsp::workspace::Workspace;
 use crate::phases::Phases;
 
 /// The answer is always a text, since an editor keeps showing the old one if a request fails.
@@ -19,29 +20,40 @@ pub(in crate::lsp) fn combined_module(
     snapshot: &Snapshot,
     params: DocumentParams,
 ) -> Result<String> {
-    let workspace = &snapshot.workspace;
-    let uri = &params.text_document.uri;
-    let path = binary_of_view(uri).or_else(|| uri.to_file_path().ok());
-    let nearest = path.and_then(|path| workspace.project_above(&path));
-    let groups = &workspace.projects.groups;
-    let file = workspace.file(uri).map(|file| workspace.subject_of(file));
-    let of_file = file.map_or(&[][..], |file| workspace.projects.groups_of(file));
-    let mut of_file = of_file.iter().map(|&index| &groups[index]);
-    let of_nearest =
-        groups.iter().filter(|group| nearest.is_some_and(|it| it.file == group.key.manifest));
-    // A view that names its group outlasts the file from which it was opened.
-    let group = match &params.group {
-        Some(output) => of_file.chain(of_nearest.clone()).find(|it| it.key.output == *output),
-        None => of_file.next(),
+    let (workspace, projects) = (&snapshot.workspace, &snapshot.workspace.projects);
+    let manifest = match workspace.manifest_of_view(&params) {
+        Some(uri) => workspace.file(&uri).and_then(|file| projects.of_manifest(file)),
+        None => likely_project(workspace, &params),
     };
-    let manifest = group.map_or(nearest, |it| workspace.projects.of_manifest(it.key.manifest));
+    let of_manifest = projects
+        .groups
+        .iter()
+        .filter(|group| manifest.is_some_and(|it| it.file == group.key.manifest));
+    let group = match &params.group {
+        Some(output) => of_manifest.clone().find(|it| it.key.output == *output),
+        None if workspace.file(&params.text_document.uri) == manifest.map(|it| it.file) => {
+            of_manifest.clone().next()
+        }
+        None => workspace.group_of_source(&params),
+    };
     let output = group.map(|it| it.key.output.as_str()).or(params.group.as_deref());
     let outcome = match (group, manifest.map(errors_of_manifest)) {
         (_, Some(errors)) if !errors.is_empty() => Err(errors),
         (Some(group), _) => build_as_text(snapshot, group),
-        (None, _) => return Ok(absence(output, of_nearest)),
+        (None, _) => return Ok(absence(output, of_manifest)),
     };
     Ok(outcome.unwrap_or_else(|errors| refusal(snapshot, output.unwrap_or("The group"), errors)))
+}
+
+/// The manifest that can best say why the document of `view` is in no group: the one above it, or
+/// else one with an error, which may hide the group that is asked for.
+fn likely_project<'a>(workspace: &'a Workspace, view: &DocumentParams) -> Option<&'a Project> {
+    let uri = &view.text_document.uri;
+    let path = binary_of_view(uri).or_else(|| uri.to_file_path().ok())?;
+    let may_hide_group = |it: &&Project| view.group.is_some() && it.may_hide_groups();
+    workspace
+        .project_above(&path)
+        .or_else(|| workspace.projects.manifests.iter().find(may_hide_group))
 }
 
 /// `build` makes no group of a manifest that has an error.
@@ -51,7 +63,7 @@ fn errors_of_manifest(project: &Project) -> Diagnostics {
 
 /// Links the group as `build` does, which gives the verdict, and then gives the result as text.
 fn build_as_text(snapshot: &Snapshot, group: &ManifestGroup) -> Result<String, Diagnostics> {
-    let (db, phases, link) = (&snapshot.db, Phases::start(), &*group.link);
+    let (db, phases, link) = (&snapshot.db, Phases::start(), &*group.build);
     let target = link.settings.target();
     let compiled = parallel_map(db, &link.members, |db, member| compile(db, member.file, target));
     let compiled: Vec<_> = compiled.iter().collect();

@@ -1,6 +1,6 @@
 //! The requests whose answers change text.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use lsp_types as lsp;
 use spvweld_db::{File, Location, Position};
 use spvweld_diagnostics::{Diagnostic, Fix, codes};
@@ -32,6 +32,18 @@ pub(in crate::lsp) fn rename(
     let cursor =
         snapshot.cursor(&params.text_document_position).context("the document is not open")?;
     let edits = ide::rename(&snapshot.db, snapshot.members(), cursor, &params.new_name)?;
+    if ide::is_linkage_at(&snapshot.db, cursor) {
+        let (db, workspace) = (&snapshot.db, &snapshot.workspace);
+        let paths =
+            edits.iter().filter_map(|it| workspace.documents.get(&it.place.file)?.path.as_ref());
+        if let Some(broken) = paths.flat_map(|it| workspace.broken_projects_reaching(db, it)).next()
+        {
+            let manifest = broken.file.path(db);
+            bail!(
+                "{manifest} has an error, which may hide files that link by this name; mend that first"
+            );
+        }
+    }
     Ok(Some(snapshot.workspace_edit(&edits)))
 }
 

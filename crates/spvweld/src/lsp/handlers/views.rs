@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use spvweld_db::{BinaryText, Contents, Database, File, kept_binary_text};
 
-use crate::lsp::extensions::{DocumentParams, Status};
+use crate::lsp::extensions::{DocumentParams, GroupName, Status};
 use crate::lsp::snapshot::Snapshot;
 use crate::lsp::workspace::contents_of;
 
@@ -19,15 +19,17 @@ pub(in crate::lsp) fn status(snapshot: &Snapshot, params: DocumentParams) -> Res
         settings.iter().filter_map(|it| Some(it.target()?.name.clone())).collect();
     targets.sort();
     targets.dedup();
+    let name_of = |&group: &usize| {
+        let key = &workspace.projects.groups[group].key;
+        let manifest = workspace.documents[&key.manifest].uri.clone();
+        GroupName { manifest, output: key.output.clone() }
+    };
+    let link_groups: Vec<_> = workspace.projects.groups_of(file).iter().map(name_of).collect();
     Ok(Status {
         targets,
         target_error,
-        groups: workspace
-            .projects
-            .groups_of(file)
-            .iter()
-            .map(|&it| workspace.projects.groups[it].key.output.clone())
-            .collect(),
+        groups: link_groups.iter().map(|it| it.output.clone()).collect(),
+        link_groups,
         manifest: workspace
             .project_of(file)
             .map(|project| workspace.documents[&project.file].uri.clone()),
