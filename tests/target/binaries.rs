@@ -135,7 +135,7 @@ fn a_matrix_whose_column_is_no_vector_does_not_derail_its_layout() {
     parts.0[column] = vec![0x4_0000 | Op::TypeInt as u32, parts.0[column][1], parts.0[block][1], 0];
     let scratch = crate::scratch();
     let check = scratch.spvweld("check - --target vulkan1.1").stdin(parts.bytes());
-    check.run().exits(1).says("a matrix must be of floats");
+    check.run().exits(1).says("must be a float vector type");
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! The shape of a binary, beyond what its reader has checked: the order of sections, the blocks of
 //! functions, and ids that come before their definition. Text cannot be written to break these.
 
+use std::borrow::Cow;
+
 use spvweld_binary::view::{self, AnyMerge, View};
-use spvweld_binary::{Id, IndexedFunction, Instruction, Object, Section};
+use spvweld_binary::{Id, IndexedFunction, Instruction, Object, Section, is_non_semantic};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::verify;
 use spvweld_spec::grammar::{Class, Properties};
@@ -13,6 +15,18 @@ use crate::typing::TypeSummaries;
 /// The faults in the order of the sections and of the functions.
 pub(crate) fn order(object: &Object) -> Vec<Diagnostic<u32>> {
     let mut faults = Vec::from_iter(sections(object).err().map(|fault| *fault));
+    let mut source_end = None;
+    for instruction in object.section(Section::Sources) {
+        if instruction.is(Op::SourceContinued) && source_end != Some(instruction.offset) {
+            faults.extend(
+                misplaced(instruction, "must come right after `OpSource` or its continuation")
+                    .err()
+                    .map(|it| *it),
+            );
+        }
+        source_end =
+            matches!(instruction.op(), Op::Source | Op::SourceContinued).then(|| instruction.end());
+    }
     let mut after_a_body = object.functions().iter().skip_while(|it| !it.has_body);
     if let Some(declaration) = after_a_body.find(|it| !it.has_body) {
         let message = "a function without a body must come before those with one";
@@ -81,32 +95,17 @@ pub(crate) struct GlobalsForm {
 impl GlobalsForm {
     pub(crate) fn check(&mut self, object: &Object, instruction: Instruction<'_>) -> Checked {
         let forward_pointers = &mut self.forward_pointers;
-        use Class::*;
         let op = instruction.op();
         forward_pointers
             .extend(view::TypeForwardPointer::of(instruction).map(|it| it.pointer_type()));
-        let is_executable = matches!(
-            instruction.class(),
-            Some(
-                Arithmetic
-                    | Atomic
-                    | Barrier
-                    | Bit
-                    | Composite
-                    | ControlFlow
-                    | Conversion
-                    | Derivative
-                    | Function
-                    | Image
-                    | NonUniform
-                    | Primitive
-                    | RelationalAndLogical
-            )
-        );
-        if is_executable || matches!(op, Op::Load | Op::Store | Op::AccessChain | Op::CopyMemory) {
+        if !may_be_global(object, instruction) {
             return misplaced(instruction, "must be inside a function");
         }
-        let may_be_late = |id| forward_pointers.contains(&id) || object.function(id).is_some();
+        let may_be_late = |id| {
+            forward_pointers.contains(&id)
+                || object.function(id).is_some()
+                || is_debug_member(object, instruction, id)
+        };
         if let Some(id) = instruction.result_type().filter(|&id| !is_type(object, id)) {
             return mistyped(instruction, id, "a type");
         }
@@ -129,6 +128,53 @@ impl GlobalsForm {
         }
         Ok(())
     }
+}
+
+fn may_be_global(object: &Object, instruction: Instruction<'_>) -> bool {
+    use Op::*;
+    match instruction.op() {
+        op if op.has(Properties::DECLARES_TYPE) || op.has(Properties::DECLARES_CONSTANT) => true,
+        Variable | UntypedVariableKHR | Undef | PoisonKHR | Line | NoLine | TypeForwardPointer => {
+            true
+        }
+        ExtInst | ExtInstWithForwardRefsKHR => {
+            is_debug_info(object, instruction)
+                || set_name(object, instruction).is_some_and(|it| is_non_semantic(&it))
+        }
+        AsmTargetINTEL
+        | AsmINTEL
+        | AliasDomainDeclINTEL
+        | AliasScopeDeclINTEL
+        | AliasScopeListDeclINTEL
+        | ConditionalCopyObjectINTEL
+        | TypeStructContinuedINTEL
+        | ConstantFunctionPointerINTEL => true,
+        _ => instruction.class() == Some(Class::ConstantCreation),
+    }
+}
+
+/// In the two older debug sets, a `DebugTypeComposite` precedes its members.
+fn is_debug_member(object: &Object, user: Instruction<'_>, id: Id) -> bool {
+    let Some(call) = view::ExtInst::of(user) else { return false };
+    let set = object.definitions().extended_set(object.words(), call.set());
+    let row = set
+        .filter(|it| !is_non_semantic(it.name))
+        .and_then(|it| it.instruction(call.instruction()));
+    row.is_some_and(|it| it.name == "DebugTypeComposite")
+        && object.definition(id).is_some_and(|it| it.is(Op::ExtInst))
+}
+
+fn set_name<'a>(object: &'a Object, call: Instruction<'_>) -> Option<Cow<'a, str>> {
+    let import = object.definition(view::AnyExtInst::of(call)?.set())?;
+    Some(view::ExtInstImport::of(import)?.name())
+}
+
+fn is_debug_info(object: &Object, call: Instruction<'_>) -> bool {
+    let set = view::AnyExtInst::of(call)
+        .and_then(|it| object.definitions().extended_set(object.words(), it.set()));
+    set.is_some_and(|it| {
+        matches!(it.name, "DebugInfo" | "OpenCL.DebugInfo.100" | "NonSemantic.Shader.DebugInfo.")
+    })
 }
 
 /// Checks that each id is defined earlier or `may_be_late`.
@@ -194,7 +240,7 @@ pub(crate) fn function(
         if position == Position::Block && is_ordinary(instruction) {
             continue;
         }
-        position = match advance(position, instruction) {
+        position = match advance(object, position, instruction) {
             Ok(next) => next,
             Err(fault) => return misplaced(instruction, fault),
         };
@@ -219,7 +265,11 @@ pub(crate) fn function(
 }
 
 #[inline]
-fn advance(position: Position, instruction: Instruction<'_>) -> Result<Position, &'static str> {
+fn advance(
+    object: &Object,
+    position: Position,
+    instruction: Instruction<'_>,
+) -> Result<Position, &'static str> {
     use Position::*;
     Ok(match (instruction.op(), position) {
         (Op::Line | Op::NoLine | Op::Function, _) | (Op::FunctionParameter, Parameters) => position,
@@ -232,7 +282,7 @@ fn advance(position: Position, instruction: Instruction<'_>) -> Result<Position,
         (
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR,
             Parameters | Variables | Phis | BetweenBlocks,
-        ) => position,
+        ) if is_debug_info(object, instruction) => position,
         (_, Parameters | BetweenBlocks) => return Err("must be inside a block"),
         (Op::Branch | Op::BranchConditional | Op::Switch, _) => BetweenBlocks,
         (_, AfterMerge) => return Err("stands between a merge instruction and its branch"),
@@ -268,6 +318,7 @@ fn is_of_module(instruction: Instruction<'_>) -> bool {
         instruction.class(),
         Some(TypeDeclaration | ConstantCreation | Annotation | ModeSetting | Debug)
     ) || matches!(instruction.op(), Op::Extension | Op::ExtInstImport)
+        || instruction.op().has(Properties::DECLARES_TYPE)
 }
 
 fn signature(object: &Object, function: &IndexedFunction) -> Checked {
@@ -277,9 +328,12 @@ fn signature(object: &Object, function: &IndexedFunction) -> Checked {
         return mistyped(*head, head.function_type(), "a function type");
     };
     let parameters = object.body(function).take_while(|it| !it.is(Op::Label));
-    let parameters = parameters.filter_map(view::FunctionParameter::of).map(|it| it.result_type());
+    let mut parameters =
+        parameters.filter_map(view::FunctionParameter::of).map(|it| it.result_type());
+    // The row of `OpFunction` warns of missing parameters.
+    let mut wanted = signature.parameter_types().iter();
     if head.result_type() != signature.return_type()
-        || !parameters.eq(signature.parameter_types().iter().copied())
+        || !parameters.all(|ty| wanted.next() == Some(&ty))
     {
         let message = "the result and parameters of this function differ from its type";
         return Err(Box::new(Diagnostic::new(verify::TYPE, head.offset, message)));

@@ -10,7 +10,9 @@ pub struct Stages(u32);
 
 impl Stages {
     pub const NONE: Stages = Stages(0);
-    pub(crate) const ALL: Stages = Stages(!0 >> 1);
+    pub(crate) const ALL: Stages = Stages(!0 >> 2);
+    /// No stage, but a mark on what an entry point with `MaximallyReconvergesKHR` reaches.
+    pub(crate) const MAXIMALLY_RECONVERGING: Stages = Stages(1 << 30);
     /// No stage, but a mark on what a workgroup reaches whose invocations have no neighbours.
     pub(crate) const WITHOUT_DERIVATIVES: Stages = Stages(1 << 31);
     pub(crate) const VERTEX: Stages = Stages(1);

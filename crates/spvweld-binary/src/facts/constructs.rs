@@ -59,6 +59,8 @@ pub struct StructuredConstruct {
     pub loop_merge: Id,
     pub continue_target: Id,
     pub is_within_continue: bool,
+    /// How many headers it is nested in.
+    pub depth: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -112,12 +114,18 @@ impl Constructs {
             let mut inner = StructuredConstruct {
                 kind: ConstructKind::Plain,
                 merge: merge.merge_block(),
+                depth: self.constructs[outer].depth + 1,
                 ..self.constructs[outer]
             };
             if let Some(continue_target) = merge.continue_target() {
                 (inner.switch_merge, inner.loop_merge) = (0, inner.merge);
                 inner.continue_target = continue_target;
                 verdict = verdict.and(self.open_continue(label, &inner));
+                // A header that is its own continue target is its whole continue construct.
+                verdict = verdict.and(require(
+                    continue_target != label || targets.contains(&label),
+                    LeavesContinue,
+                ));
             } else if branch == Some(Op::Switch) {
                 inner.switch_merge = inner.merge;
                 return verdict.and(self.open_cases(&inner, targets));
@@ -168,6 +176,7 @@ impl Constructs {
             kind: ConstructKind::Continue { header, has_gone_back: false },
             merge: body.merge,
             is_within_continue: true,
+            depth: body.depth,
             ..StructuredConstruct::default()
         });
         self.claim(body.continue_target, construct)
@@ -176,10 +185,14 @@ impl Constructs {
     /// The first of `targets` is the default.
     fn open_cases(&mut self, switch: &StructuredConstruct, targets: &[Id]) -> Checked {
         let (first_case, mut verdict, mut next) = (self.constructs.len(), Ok(()), 0);
+        let default =
+            targets.split_first().filter(|(it, cases)| !cases.contains(it)).map(|it| *it.0);
         for &target in targets.iter().rev() {
+            verdict =
+                verdict.and(require(target == switch.merge || !switch.has_exit(target), Crossing));
             let known = self.labels.get(&target).and_then(|it| it.construct);
             if !switch.has_exit(target) && known.is_none_or(|construct| construct < first_case) {
-                let is_default = target == targets[0];
+                let is_default = Some(target) == default;
                 let kind =
                     ConstructKind::Case { next, is_default, falls_to: 0, is_fallen_into: false };
                 let case = self.open(StructuredConstruct { kind, ..*switch });
@@ -226,10 +239,16 @@ impl Constructs {
         };
         match (&mut from.kind, &mut to.kind) {
             (
-                ConstructKind::Case { next, is_default, falls_to, .. },
-                ConstructKind::Case { is_default: is_to_default, is_fallen_into, .. },
+                ConstructKind::Case { next, is_default, falls_to, is_fallen_into: is_relay },
+                ConstructKind::Case {
+                    next: after, is_default: is_to_default, is_fallen_into, ..
+                },
             ) if from.merge == to.merge => {
-                let is_in_order = *next == target || *is_default || *is_to_default;
+                // A case that falls through the default must precede the case that this leads to.
+                if *is_to_default {
+                    *after = *next;
+                }
+                let is_in_order = *next == target || *is_default && !*is_relay || *is_to_default;
                 let is_only = *falls_to == target || *falls_to == 0 && !*is_fallen_into;
                 (*falls_to, *is_fallen_into) = (target, true);
                 require(is_in_order && is_only, FallsThrough)

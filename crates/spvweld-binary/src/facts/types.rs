@@ -62,6 +62,12 @@ impl<'a> Types<'a> {
         }
     }
 
+    /// The low 64 bits of a constant that cannot be specialized.
+    pub fn fixed_wide_integer(self, id: Id) -> Option<u64> {
+        let high = view::Constant::of(self.definition(id)).and_then(|it| it.value().get(1));
+        Some(u64::from(self.fixed_integer(id)?) | u64::from(high.copied().unwrap_or(0)) << 32)
+    }
+
     /// The low word of an `OpConstant`, or of the default of an `OpSpecConstant`.
     pub fn default_integer(self, id: Id) -> Option<u32> {
         AnyScalarConstant::of(self.definition(id))?.value().first().copied()

@@ -19,12 +19,18 @@ impl<'a> CallGraph<'a> {
         let groups =
             [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
         let modes = object.section(Section::ExecutionModes).filter_map(AnyExecutionMode::of);
+        let reconverging =
+            modes.clone().filter(|it| it.mode().kind == ExecutionMode::MaximallyReconvergesKHR);
+        let reconverging: FxHashSet<Id> = reconverging.map(|it| it.entry_point()).collect();
         let modes = modes.filter(|it| groups.contains(&it.mode().kind));
         let with_derivatives: FxHashSet<Id> = modes.map(|it| it.entry_point()).collect();
         for entry in object.entry_points() {
             let mut stage = Stages::of_model(entry.model);
             if stage.meets(Stages::WORKGROUPS) && !with_derivatives.contains(&entry.function) {
                 stage = stage.or(Stages::WITHOUT_DERIVATIVES);
+            }
+            if reconverging.contains(&entry.function) {
+                stage = stage.or(Stages::MAXIMALLY_RECONVERGING);
             }
             let mut pending = vec![entry.function];
             while let Some(id) = pending.pop() {

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod composites;
+mod constants;
 mod control_flow;
 mod conversions;
 mod cooperative;
@@ -38,6 +39,7 @@ mod prelude {
 pub(crate) const CORE_FAMILIES: &[&[Row]] = &[
     arithmetic::ROWS,
     composites::ROWS,
+    constants::ROWS,
     control_flow::ROWS,
     conversions::ROWS,
     cooperative::ROWS,

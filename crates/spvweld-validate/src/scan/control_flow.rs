@@ -1,19 +1,22 @@
 //! Feeds the blocks of each function to the rules of structured control flow.
 //!
 //! Nearly every function keeps the rules, which one pass over its blocks in written order proves.
-//! Only if that pass finds a fault is the control-flow graph built, to confirm and place the fault.
+//! Only if that pass finds a fault are they walked along the graph, to confirm and place the fault.
 
-use spvweld_binary::facts::{ConstructFault, labels_named_by};
+use spvweld_binary::facts::{ConstructFault, ControlFlowGraph, labels_named_by};
 use spvweld_binary::view::{self, AnyMerge, View};
 use spvweld_binary::{Id, Instruction};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
-use spvweld_spec::spirv::{LoopControl, Op};
+use spvweld_spec::spirv::Op;
 
 use super::Scan;
+use super::declarations::LIMIT;
 use crate::condition::When;
+use crate::rule::{Rule, require};
 use crate::{Need, OneOf};
 
+const MAX_NESTING: usize = 1023;
 const WHOLE_SHADER: When = When::SHADER.and(When::WITHOUT_GAPS);
 
 /// Where in a function the scan is.
@@ -26,6 +29,12 @@ pub(crate) struct BlockCursor<'a> {
     merge: Option<AnyMerge<'a>>,
     has_branched: bool,
     is_in_doubt: bool,
+    /// Whether a branch or merge instruction has been reported, so that the graph means little.
+    has_broken_edge: bool,
+    header_count: usize,
+    return_type: Id,
+    /// Room for the check of one phi.
+    pub(super) listed_parents: Vec<bool>,
 }
 
 impl<'a> Scan<'a> {
@@ -35,13 +44,17 @@ impl<'a> Scan<'a> {
         match op {
             Op::Function => {
                 self.is_in_function = true;
-                self.flow = BlockCursor { function: at.offset, ..BlockCursor::default() };
+                self.flow = BlockCursor {
+                    function: at.offset,
+                    return_type: at.result_type().unwrap_or(0),
+                    ..BlockCursor::default()
+                };
             }
             Op::FunctionEnd => {
                 self.is_in_function = false;
                 self.end_without_branch();
-                if self.flow.is_in_doubt {
-                    self.walk_blocks();
+                if self.flow.has_branched && !self.flow.has_broken_edge {
+                    self.whole_graph();
                 }
             }
             Op::Label => {
@@ -52,14 +65,7 @@ impl<'a> Scan<'a> {
                     self.flow.first_label = label;
                 }
             }
-            Op::SelectionMerge => self.flow.merge = AnyMerge::of(at),
-            Op::LoopMerge => {
-                self.flow.merge = AnyMerge::of(at);
-                let control = at.view::<view::LoopMerge>().loop_control().flags;
-                let has_both = control.contains(LoopControl::UNROLL | LoopControl::DONT_UNROLL);
-                let message = "a loop cannot be both `Unroll` and `DontUnroll`";
-                self.forbid(has_both, When::ALWAYS, codes::OPERAND, message);
-            }
+            Op::SelectionMerge | Op::LoopMerge => self.merge(at.view()),
             Op::Branch => self.end_block(Some(op), &[at.view::<view::Branch>().target_label()]),
             Op::BranchConditional => {
                 let branch: view::BranchConditional = at.view();
@@ -74,9 +80,65 @@ impl<'a> Scan<'a> {
                 self.forbid(self.flow.merge.is_none(), WHOLE_SHADER, codes::CONTROL_FLOW, message);
                 let mut targets = Vec::new();
                 labels_named_by(self.types, at, |label| targets.push(label));
+                self.flow.has_broken_edge |= self.is_ill_typed;
                 self.end_block(Some(op), &targets);
             }
         }
+    }
+
+    /// The return type of the function that is being read, or 0 if text does not give it.
+    pub(crate) fn return_type(&self) -> Id {
+        self.flow.return_type
+    }
+
+    fn merge(&mut self, merge: AnyMerge<'a>) {
+        const RULE: Rule = Rule::INSTRUCTION.code(codes::CONTROL_FLOW).when(When::WITHOUT_GAPS);
+        self.flow.merge = Some(merge);
+        self.flow.header_count += 1;
+        let next = Instruction::at(self.types.words, merge.end()).unwrap_or(Instruction::NOP);
+        let (is_loop, block) = (merge.is(Op::LoopMerge), merge.merge_block());
+        let other = if is_loop { Op::Branch } else { Op::Switch };
+        let is_sound = require!(
+            self,
+            next.is(Op::BranchConditional) || next.is(other),
+            RULE,
+            *merge,
+            "{} must come right before `OpBranchConditional` or `Op{other:?}`, but is followed by `Op{}`",
+            self.op_name(),
+            next.name()
+        ) && require!(
+            self,
+            merge.continue_target() != Some(block),
+            RULE,
+            (*merge, block),
+            "the merge block and the continue target of a loop must differ"
+        ) && require!(
+            self,
+            !is_loop || self.flow.open_label != Some(block),
+            RULE,
+            (*merge, block),
+            "the header of a loop cannot be its merge block"
+        );
+        self.flow.has_broken_edge |= !is_sound;
+    }
+
+    fn whole_graph(&mut self) {
+        let (end, faults) = (self.at, self.findings.faults.len());
+        // Dominance makes only faults, and nobody is after those of a binary without a setting.
+        let binary = self.names.module.filter(|_| self.setting.is_some());
+        if !self.flow.is_in_doubt && binary.is_none() {
+            return;
+        }
+        let mut graph = std::mem::take(self.graph);
+        graph.rebuild(self.types, self.flow.function..end.offset);
+        if self.flow.is_in_doubt && self.may_report(&Rule::INSTRUCTION.when(WHOLE_SHADER)) {
+            self.walk_blocks(&mut graph);
+            self.at = end;
+        }
+        if let Some((object, _)) = binary {
+            self.dominance(object, &graph, self.findings.faults.len() == faults);
+        }
+        *self.graph = graph;
     }
 
     fn end_without_branch(&mut self) {
@@ -93,17 +155,26 @@ impl<'a> Scan<'a> {
             self.constructs.start(self.flow.first_label);
         }
         self.flow.is_in_doubt |= self.constructs.block(label, merge, branch, targets).is_err();
+        if self.flow.header_count > MAX_NESTING && merge.is_some() {
+            let depth = self.constructs.innermost(label).map_or(0, |it| it.depth);
+            require!(
+                self,
+                depth != MAX_NESTING,
+                LIMIT.when(When::SHADER),
+                self.at,
+                "control flow may nest at most 1,023 deep"
+            );
+        }
     }
 
     #[cold]
-    fn walk_blocks(&mut self) {
+    fn walk_blocks(&mut self, graph: &mut ControlFlowGraph) {
         let (types, mut postorder) = (self.types, Vec::new());
         let at = |offset| Instruction::at(types.words, offset).unwrap_or(Instruction::NOP);
-        self.graph.rebuild(types, self.flow.function..self.at.offset);
-        self.graph.structural_postorder(|block| postorder.push(block));
+        graph.structural_postorder(|block| postorder.push(block));
         self.constructs.start(self.flow.first_label);
         for index in postorder.into_iter().rev() {
-            let (blocks, targets) = (self.graph.blocks(), self.graph.branch_targets(index));
+            let (blocks, targets) = (graph.blocks(), graph.branch_targets(index));
             let targets: Vec<_> = targets.map(|target| blocks[target].label).collect();
             let (block, last) = (&blocks[index], at(blocks[index].last));
             let (merge, branch) =

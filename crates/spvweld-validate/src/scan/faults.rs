@@ -98,7 +98,7 @@ impl<'a> Scan<'a> {
     pub(crate) fn report_ill_typed(&mut self, rule: Rule, blame: Blame, message: String) {
         self.report_broken(rule, blame, message);
         if rule.is_surely_an_error(self.setting.as_ref()) {
-            self.mark_ill_typed();
+            self.mark_malformed();
         }
     }
 
@@ -128,6 +128,17 @@ impl<'a> Scan<'a> {
         self.findings.faults.push(Found { place, stages: rule.stages, what });
     }
 
+    pub(super) fn mark_malformed(&mut self) {
+        self.has_broken_type |= self.at.op().has(Properties::DECLARES_TYPE);
+        self.mark_ill_typed();
+    }
+
+    /// Whether the definition of `id` has been reported.
+    #[inline]
+    pub(crate) fn is_broken(&self, id: Id) -> bool {
+        self.broken.contains(&id) || self.broken_declarations.contains(&id)
+    }
+
     pub(crate) fn mark_ill_typed(&mut self) {
         (self.is_ill_typed, self.findings.has_gaps) = (true, true);
         self.broken.extend(self.at.result_id());
@@ -138,8 +149,7 @@ impl<'a> Scan<'a> {
     #[cold]
     pub(crate) fn inherit_brokenness(&mut self) {
         let at = self.at;
-        let is_broken =
-            |id: Id| self.broken.contains(&id) || self.broken_declarations.contains(&id);
+        let is_broken = |id: Id| self.is_broken(id);
         let mut uses_broken = false;
         let _ = walk_ids(self.types.words, self.types.definitions, at, |index| {
             uses_broken |= is_broken(at.word(index));

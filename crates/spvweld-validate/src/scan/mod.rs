@@ -5,14 +5,15 @@
 
 mod accesses;
 mod control_flow;
+mod declarations;
 mod decorations;
+mod dominance;
 mod extended;
 mod faults;
 mod groups;
 mod images;
 mod memory;
 mod narrow;
-mod operations;
 mod synchronization;
 mod tokens;
 mod types;
@@ -63,7 +64,7 @@ pub(crate) struct ModuleTables {
     summaries: TypeSummaries,
     /// The ids whose definition has been reported.
     broken: FxHashSet<Id>,
-    /// Whether a type is among them. The whole-module rules would only repeat its fault.
+    /// Whether a type is malformed. The whole-module rules would only repeat its fault.
     pub(crate) has_broken_type: bool,
 }
 
@@ -124,7 +125,9 @@ pub(crate) fn scan_declarations<'a>(
     let (is_binary, mut globals) = (scanned == ScannedWords::Binary, form::GlobalsForm::default());
     if is_binary {
         form::order(object).into_iter().for_each(|fault| scan.report_form(fault));
+        scan.module_limits(object);
     }
+    let mut unique_types = declarations::UniqueTypes::default();
     for section in Section::LEADING.into_iter().chain(is_binary.then_some(Section::Trailing)) {
         for instruction in object.section(section) {
             let has_form = is_binary && section == Section::Globals;
@@ -133,8 +136,11 @@ pub(crate) fn scan_declarations<'a>(
                 Err(fault) => {
                     scan.report_form(*fault);
                     scan.at = instruction;
-                    scan.mark_ill_typed();
+                    scan.mark_malformed();
                 }
+            }
+            if has_form && instruction.op().has(Properties::DECLARES_TYPE) {
+                scan.unique_type(object, &mut unique_types);
             }
         }
     }
@@ -157,6 +163,7 @@ pub(crate) fn scan_functions<'a>(
             Ok(()) => object.body(function).for_each(|instruction| scan.instruction(instruction)),
             Err(fault) => scan.report_form(*fault),
         }
+        scan.function_limits(object, function);
         scan.broken.clear();
     }
     scan.findings
@@ -213,6 +220,7 @@ pub(crate) struct Scan<'a> {
     summaries: Cow<'a, TypeSummaries>,
     /// The ids whose definition has been reported, by this scan and by that of the declarations.
     broken: FxHashSet<Id>,
+    has_broken_type: bool,
     broken_declarations: &'a FxHashSet<Id>,
     constructs: &'a mut Constructs,
     graph: &'a mut ControlFlowGraph,
@@ -245,6 +253,7 @@ impl<'a> Scan<'a> {
             traits: Cow::Borrowed(&tables.traits),
             summaries: Cow::Borrowed(&tables.summaries),
             broken: FxHashSet::default(),
+            has_broken_type: false,
             broken_declarations: &tables.broken,
             constructs: &mut buffers.constructs,
             graph: &mut buffers.graph,
@@ -268,9 +277,8 @@ impl<'a> Scan<'a> {
     }
 
     fn finish_declarations(self) -> (ModuleTables, Findings) {
-        let is_type = |&id: &Id| self.types.definition(id).op().has(Properties::DECLARES_TYPE);
         let tables = ModuleTables {
-            has_broken_type: self.broken.iter().any(is_type),
+            has_broken_type: self.has_broken_type,
             traits: self.traits.into_owned(),
             summaries: self.summaries.into_owned(),
             broken: self.broken,
@@ -289,7 +297,10 @@ impl<'a> Scan<'a> {
             self.summarize();
         }
         let signature = rows::signature(instruction.opcode());
-        let is_well_typed = signature.is_none_or(|it| self.check_row(it)) && !self.is_ill_typed;
+        let is_well_typed = match signature {
+            Some(signature) => self.check_row(signature),
+            None => digest.is_declaration || self.check_sorts(),
+        } && !self.is_ill_typed;
         if digest.has_tokens(instruction.words.len()) {
             self.tokens();
         }

@@ -165,7 +165,21 @@ impl Scan<'_> {
         }
         let computes = matches!(
             op,
-            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod | Op::FNegate
+            Op::FAdd
+                | Op::FSub
+                | Op::FMul
+                | Op::FDiv
+                | Op::FRem
+                | Op::FMod
+                | Op::FNegate
+                | Op::FmaKHR
+                | Op::Dot
+                | Op::VectorTimesScalar
+                | Op::MatrixTimesScalar
+                | Op::VectorTimesMatrix
+                | Op::MatrixTimesVector
+                | Op::MatrixTimesMatrix
+                | Op::OuterProduct
         ) || op != Op::Select
             && matches!(
                 class,

@@ -182,9 +182,6 @@ impl Scan<'_> {
     /// The opcode of an `OpSpecConstantOp`.
     fn specialized(&mut self, opcode: u32) {
         use Op::*;
-        if [UConvert, UDiv, UMod].iter().any(|op| *op as u32 == opcode) {
-            self.unsigned_result();
-        }
         let one_of = match Op::of(opcode) {
             SConvert
             | FConvert

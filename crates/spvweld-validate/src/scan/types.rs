@@ -1,7 +1,7 @@
 //! What types need, and what each type contains, for the rules on the values that have it.
 
 use spvweld_binary::facts::DeclaredType;
-use spvweld_binary::view::{self, AnyDecorate, Parameterized, View};
+use spvweld_binary::view::{self, AnyDecorate, Parameterized};
 use spvweld_binary::{Id, IdMap};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::spirv::{BuiltIn, Decoration, FPEncoding, Op, Scope, StorageClass};
@@ -44,7 +44,8 @@ impl Traits {
     pub(crate) const SCALAR_OF_64_BITS: Traits = Traits(1 << 21);
     /// Some struct in it has no offsets, or some array no stride.
     pub(crate) const LACKS_LAYOUT: Traits = Traits(1 << 22);
-    /// This is set only on values.
+    /// These two are set only on values.
+    pub(crate) const TRANSPOSED: Traits = Traits(1 << 24);
     pub(crate) const ROUNDED: Traits = Traits(1 << 23);
     /// Set only on a pointer type. Its stride is of the memory that it points to, and is no
     /// layout of what holds the pointer.
@@ -136,11 +137,7 @@ impl<'a> Scan<'a> {
             Op::TypeInt => self.integer_type(),
             Op::TypeFloat => self.float_type(),
             Op::TypeVector => self.vector_type(declared),
-            Op::TypeMatrix => {
-                let is_float = declared.scalar().is(Op::TypeFloat);
-                self.forbid(!is_float, When::ALWAYS, codes::TYPE, "a matrix must be of floats");
-                self.traits.get(declared.element().id)
-            }
+            Op::TypeMatrix => self.traits.get(declared.element().id),
             Op::TypeArray | Op::TypeRuntimeArray => self.array_type(declared),
             Op::TypeStruct => self.struct_type(declared),
             Op::TypePointer => self.pointer_type(declared),
@@ -286,13 +283,7 @@ impl<'a> Scan<'a> {
             "an array of blocks must not have a stride",
         );
         let traits = if has_stride { traits } else { traits.or(Traits::LACKS_LAYOUT) };
-        let Some(array) = view::TypeArray::of(self.at) else {
-            return traits.or(Traits::RUNTIME_ARRAY);
-        };
-        let length = view::Constant::of(self.types.definition(array.length()));
-        let is_empty = length.is_some_and(|it| it.value().iter().all(|word| *word == 0));
-        self.forbid(is_empty, When::ALWAYS, codes::TYPE, "an array must have at least one element");
-        traits
+        if self.at.is(Op::TypeArray) { traits } else { traits.or(Traits::RUNTIME_ARRAY) }
     }
 
     fn struct_type(&mut self, declared: DeclaredType<'a>) -> Traits {
@@ -301,8 +292,7 @@ impl<'a> Scan<'a> {
         let is_runtime_array = |id: &Id| self.types.definition(*id).is(Op::TypeRuntimeArray);
         let runtime_array = members.iter().position(is_runtime_array);
         // `SPV_INTEL_long_composites` exists for structs that are past the universal limit.
-        let next = spvweld_binary::Instruction::at(self.types.words, self.at.end());
-        let is_continued = next.is_some_and(|it| it.is(Op::TypeStructContinuedINTEL));
+        let is_continued = self.is_continued(self.at);
         let rules = [
             (
                 own.has(Traits::ANY_BLOCK) && traits.has(Traits::ANY_BLOCK),
@@ -394,6 +384,7 @@ fn decoration_traits(decoration: Parameterized<'_, Decoration>) -> Traits {
         Decoration::Block => Traits::BLOCK,
         Decoration::BufferBlock => Traits::BUFFER_BLOCK,
         Decoration::Offset | Decoration::ArrayStride => Traits::LAID_OUT,
+        Decoration::CooperativeMatrixTransposeEXT => Traits::TRANSPOSED,
         Decoration::FPRoundingMode => Traits::ROUNDED,
         Decoration::BuiltIn => Traits::BUILTIN.or(match decoration.parameter().map(BuiltIn::of) {
             Some(BuiltIn::ClipDistance) => Traits::CLIP_DISTANCE,

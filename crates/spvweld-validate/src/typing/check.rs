@@ -11,7 +11,7 @@ use super::describe::title;
 use super::vocabulary::{Origin, Relation, Sort};
 use super::{Signature, TypeSummary, Want};
 use crate::rule::{Blame, Rule};
-use crate::scan::{Scan, ScannedWords};
+use crate::scan::Scan;
 
 /// One id of the instruction that is being read.
 #[derive(Clone, Copy)]
@@ -37,6 +37,9 @@ static SORT_OF_RESULT: [Sort; OPCODE_LIMIT] = {
         }
         index += 1;
     }
+    sorts[Op::String as usize] = Sort::Annotation;
+    sorts[Op::ExtInstImport as usize] = Sort::Annotation;
+    sorts[Op::DecorationGroup as usize] = Sort::Annotation;
     sorts[Op::Label as usize] = Sort::Label;
     sorts[Op::Function as usize] = Sort::Function;
     sorts
@@ -48,13 +51,41 @@ impl Scan<'_> {
     #[inline]
     pub(crate) fn check_row(&mut self, signature: &'static Signature) -> bool {
         self.signature = Some(signature);
-        if signature.wants.is_empty() {
-            return true;
-        }
+        signature.wants.is_empty() || self.check_operands(signature)
+    }
+
+    /// For an executable instruction without a row: no operand is a type, a label or a string.
+    pub(crate) fn check_sorts(&mut self) -> bool {
+        static NOTHING: Signature =
+            Signature { names: &[], wants: &[], repeats: false, then: None };
+        use Op::*;
+        // The set of an extended instruction has its row, and these others take a type.
+        matches!(
+            self.at.op(),
+            ExtInst
+                | ExtInstWithForwardRefsKHR
+                | UntypedVariableKHR
+                | UntypedAccessChainKHR
+                | UntypedInBoundsAccessChainKHR
+                | UntypedPtrAccessChainKHR
+                | UntypedInBoundsPtrAccessChainKHR
+                | UntypedArrayLengthKHR
+                | UntypedImageTexelPointerEXT
+                | UntypedVariableLengthArrayINTEL
+                | CooperativeMatrixLengthKHR
+                | CooperativeMatrixLengthNV
+                | ConstantSizeOfEXT
+                | IsNodePayloadValidAMDX
+                | AsmINTEL
+        ) || self.check_operands(&NOTHING)
+    }
+
+    #[inline]
+    fn check_operands(&mut self, signature: &'static Signature) -> bool {
         self.gather_operands();
         let fits = |(position, operand)| match signature.want(position) {
             Some(want) => self.fits(want, operand, true),
-            None => !matches!(operand.sort, Sort::Type | Sort::Label),
+            None => !matches!(operand.sort, Sort::Type | Sort::Label | Sort::Annotation),
         };
         self.operands.iter().copied().enumerate().all(fits) || self.report_misfit(signature)
     }
@@ -63,6 +94,19 @@ impl Scan<'_> {
     #[inline]
     pub(crate) fn is(&self, id: Id, want: &Want) -> bool {
         self.fits(want, self.typed_operand(id, 0), false)
+    }
+
+    /// The ids that the instruction's row has listed, without the result type.
+    pub(crate) fn operand_ids(&self) -> Vec<Id> {
+        let skipped = usize::from(self.at.result_type().is_some());
+        self.operands.iter().skip(skipped).map(|it| it.id).collect()
+    }
+
+    /// Reports the operand `id` unless it has the type `ty`. Any type passes for 0.
+    #[inline]
+    pub(crate) fn has_type(&mut self, id: Id, ty: Id) -> bool {
+        let expected = format_args!("of the type {}", self.names.type_name(ty));
+        self.expect(ty == 0 || self.types.of_value(id).id == ty, Rule::INSTRUCTION, id, expected)
     }
 
     /// Whether the type `ty` is as `want` says.
@@ -135,7 +179,7 @@ impl Scan<'_> {
     #[inline]
     fn typed_operand(&self, id: Id, index: u16) -> TypedOperand {
         let Some(offset) = self.types.definitions.offset(id) else {
-            return TypedOperand { id, ty: 0, index, sort: Sort::Other };
+            return TypedOperand { id, ty: 0, index, sort: Sort::Unknown };
         };
         let words = &self.types.words[offset as usize..];
         let sort = SORT_OF_RESULT.get(words[0] as usize & 0xffff).copied().unwrap_or(Sort::Other);
@@ -155,7 +199,7 @@ impl Scan<'_> {
 
     #[inline]
     fn has_shape(&self, want: &Want, operand: TypedOperand) -> bool {
-        (want.sort == operand.sort || want.sort == Sort::Other)
+        (want.sort == operand.sort || want.sort == Sort::Other || operand.sort == Sort::Unknown)
             && self.summary(operand.ty).bits & !want.allowed == 0
     }
 
@@ -195,7 +239,7 @@ impl Scan<'_> {
                     && !self.is_symbol(definition)
             }
             Origin::OneOf(ops) => ops.contains(&definition.op()) || self.is_symbol(definition),
-            Origin::Test(test, _) => test(self, id),
+            Origin::Test(test) => test(self, id),
         }
     }
 
@@ -261,12 +305,10 @@ impl Scan<'_> {
         let operands = self.operands.clone();
         for with_relations in [false, true] {
             for (position, &operand) in operands.iter().enumerate() {
-                // A fragment does not define the functions that it names.
-                let is_unknown = self.scanned == ScannedWords::Fragment
-                    && self.types.definitions.offset(operand.id).is_none();
+                let is_unknown = operand.sort == Sort::Unknown;
                 let want = match signature.want(position) {
                     Some(want) => want,
-                    None if matches!(operand.sort, Sort::Type | Sort::Label) => {
+                    None if matches!(operand.sort, Sort::Type | Sort::Label | Sort::Annotation) => {
                         &super::vocabulary::ANY
                     }
                     None => continue,
@@ -306,8 +348,9 @@ impl Scan<'_> {
             }
             None => {
                 let (expected, id) = (want.phrase(signature.names), operand.id);
-                let is_of_origin =
-                    self.has_shape(want, operand) && !self.has_origin(want.origin, id);
+                let is_of_origin = id != operand.ty
+                    && self.has_shape(want, operand)
+                    && !self.has_origin(want.origin, id);
                 let found = match self.types.definition(id).name() {
                     op if is_of_origin => format!("{} is an `Op{op}`", names.name(id)),
                     _ => names.found(id).to_string(),

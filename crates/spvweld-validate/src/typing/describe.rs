@@ -41,13 +41,13 @@ impl Relation {
 
 impl Want {
     /// What follows "must be". `entries` are the names in its row.
-    pub(super) fn phrase<'a>(&'a self, entries: &'a [&str]) -> impl Display + 'a {
+    pub(crate) fn phrase<'a>(&'a self, entries: &'a [&str]) -> impl Display + 'a {
         fmt::from_fn(move |f| f.write_str(&self.words(entries)))
     }
 
     fn words(&self, entries: &[&str]) -> String {
         let mut phrase = match (self.origin, self.sort) {
-            (Origin::Test(_, phrase), _) => phrase.into(),
+            _ if let Some(phrase) = self.phrase => phrase.into(),
             (Origin::OneOf(ops), Sort::Other) => format!("an {}", op_names(ops)),
             (_, Sort::Label) => "a label".into(),
             (_, Sort::Function) => "a function".into(),

@@ -15,7 +15,8 @@
 //!
 //! - What each operand must be is a [`Want`]; [`vocabulary`] has the words for it.
 //! - The entry after `;` is for all the remaining ids. An optional operand that is absent passes.
-//!   Ids that a row does not reach, such as the parameters of a mask, only cannot be types or labels.
+//!   Ids that a row does not reach, such as the parameters of a mask, only cannot be types, labels
+//!   or strings. That also holds for all the ids of an executable instruction without a row.
 //! - `()` checks no operand at all.
 //! - The function after `=>` has the irregular rules and the needs. It runs only if the row holds,
 //!   so it can rely on what the row says.

@@ -3,7 +3,7 @@
 use spvweld_binary::facts::DeclaredType;
 use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, IdMap};
-use spvweld_spec::spirv::{FPEncoding, Op};
+use spvweld_spec::spirv::{FPEncoding, Op, StorageClass};
 
 /// A type has one bit of each of four groups, so a set of types is a mask and a test is one `and`.
 /// A vector whose length is a specialization constant has no bit of the counts.
@@ -65,6 +65,10 @@ pub(crate) struct TypeSummary {
     pub(crate) width: u32,
     /// What a typed pointer points to, or 0.
     pub(crate) pointee: Id,
+    /// How deep structs are members of structs in it. It is 0 for what is not a struct.
+    pub(crate) struct_nesting: u16,
+    /// Whether `OpConstantNull` can have this type.
+    pub(crate) has_null: bool,
 }
 
 impl TypeSummary {
@@ -110,7 +114,7 @@ impl TypeSummaries {
         let plain = |kind, form| {
             let width = declared.width().unwrap_or(0);
             let bits = kind | form | bits::width(width) | bits::count(1);
-            TypeSummary { bits, component: declared.id, count: 1, width, pointee: 0 }
+            TypeSummary { bits, component: declared.id, count: 1, width, ..TypeSummary::default() }
         };
         let of_elements = |form, count: Option<u32>| {
             let element = self.get(declared.element().id);
@@ -142,7 +146,27 @@ impl TypeSummaries {
             },
             _ => plain(bits::NO_SCALAR, bits::OTHER_FORM),
         };
+        let deepest = declared.member_types().iter().map(|&id| self.get(id).struct_nesting).max();
+        let struct_nesting =
+            deepest.unwrap_or(0).saturating_add(declared.is(Op::TypeStruct).into());
+        let has_null = self.has_null(declared);
         self.indices[declared.id] = self.summaries.len() as u32;
-        self.summaries.push(summary);
+        self.summaries.push(TypeSummary { struct_nesting, has_null, ..summary });
+    }
+
+    fn has_null(&self, declared: DeclaredType<'_>) -> bool {
+        use Op::*;
+        match declared.op() {
+            TypeBool | TypeInt | TypeFloat | TypeEvent | TypeDeviceEvent | TypeReserveId
+            | TypeQueue => true,
+            TypePointer | TypeUntypedPointerKHR => {
+                declared.view::<view::AnyPointerType>().storage_class()
+                    != StorageClass::PhysicalStorageBuffer
+            }
+            TypeStruct => declared.member_types().iter().all(|&id| self.get(id).has_null),
+            TypeRuntimeArray => false,
+            TypeTensorARM if declared.view::<view::TypeTensorARM>().shape().is_none() => false,
+            _ => self.get(declared.element().id).has_null,
+        }
     }
 }

@@ -28,6 +28,8 @@ pub(crate) struct Want {
     pub(super) inner: Option<&'static Want>,
     pub(super) origin: Origin,
     pub(super) alternative: Option<&'static Want>,
+    /// What messages say in place of a description that is put together.
+    pub(super) phrase: Option<&'static str>,
     pub(super) rule: &'static Rule,
 }
 
@@ -38,7 +40,11 @@ pub(crate) enum Sort {
     Type,
     Label,
     Function,
-    /// Strings, imports, decoration groups and the like. As what is wanted, any id at all.
+    /// A string, an import or a decoration group.
+    Annotation,
+    /// An id that a fragment does not define, which passes for anything.
+    Unknown,
+    /// Any other result without a type. As what is wanted, any id at all.
     Other,
 }
 
@@ -49,7 +55,7 @@ pub(super) enum Origin {
     Constant,
     FixedConstant,
     OneOf(&'static [Op]),
-    Test(fn(&Scan<'_>, Id) -> bool, &'static str),
+    Test(fn(&Scan<'_>, Id) -> bool),
 }
 
 /// How a type relates to that of another entry.
@@ -79,6 +85,7 @@ pub(crate) const ANY_ID: Want = Want {
     inner: None,
     origin: Origin::Any,
     alternative: None,
+    phrase: None,
     rule: &Rule::INSTRUCTION,
 };
 /// A value of any type; as `result`, any type.
@@ -257,7 +264,12 @@ impl Want {
         phrase: &'static str,
         test: fn(&Scan<'_>, Id) -> bool,
     ) -> Want {
-        self.origin(Origin::Test(test, phrase))
+        self.origin(Origin::Test(test)).called(phrase)
+    }
+
+    /// Gives the phrase that follows "must be", where the one that is put together reads badly.
+    pub(crate) const fn called(self, phrase: &'static str) -> Want {
+        Want { phrase: Some(phrase), ..self }
     }
 
     /// A pointer into one of these storage classes.

@@ -1,0 +1,94 @@
+//! The rules that take all the declarations: that types are unique, and the universal limits on
+//! ids and variables.
+
+use rustc_hash::FxHashMap;
+use spvweld_binary::{Id, Object, Section};
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_spec::spirv::Op;
+
+use super::Scan;
+use crate::rule::{Blame, Rule, require};
+
+pub(super) const LIMIT: Rule = Rule::section("2.17").code(codes::LIMIT);
+const MAX_BOUND: u32 = 4_194_303;
+const MAX_GLOBAL_VARIABLES: usize = 65_535;
+const MAX_LOCAL_VARIABLES: usize = 524_287;
+
+/// The first type with each opcode and operands.
+pub(super) type UniqueTypes<'a> = FxHashMap<(u32, &'a [u32]), Id>;
+
+fn is_variable(instruction: &spvweld_binary::Instruction<'_>) -> bool {
+    matches!(instruction.op(), Op::Variable | Op::UntypedVariableKHR)
+}
+
+impl<'a> Scan<'a> {
+    pub(super) fn module_limits(&mut self, object: &Object) {
+        const BOUND_WORD: u32 = 3;
+        let bound = object.words()[BOUND_WORD as usize];
+        require!(
+            self,
+            bound <= MAX_BOUND,
+            LIMIT,
+            BOUND_WORD,
+            "the id bound may be at most 4,194,303, but is {bound}"
+        );
+        let globals = object.section(Section::Globals);
+        if globals.len() > MAX_GLOBAL_VARIABLES
+            && let Some(excess) = globals.filter(is_variable).nth(MAX_GLOBAL_VARIABLES)
+        {
+            require!(
+                self,
+                false,
+                LIMIT,
+                excess,
+                "a module may have at most 65,535 global variables"
+            );
+        }
+    }
+
+    pub(super) fn function_limits(
+        &mut self,
+        object: &Object,
+        function: &spvweld_binary::IndexedFunction,
+    ) {
+        if object.locals(function).len() > MAX_LOCAL_VARIABLES
+            && let Some(excess) = object.body(function).filter(is_variable).nth(MAX_LOCAL_VARIABLES)
+        {
+            require!(self, false, LIMIT, excess, "a function may have at most 524,287 variables");
+        }
+    }
+
+    /// Reports a type that repeats an earlier one, unless it is an aggregate or a pointer.
+    pub(super) fn unique_type(&mut self, object: &Object, known: &mut UniqueTypes<'a>) {
+        use Op::*;
+        let (at, Some(id)) = (self.at, self.at.result_id()) else { return };
+        if matches!(
+            at.op(),
+            TypeArray
+                | TypeRuntimeArray
+                | TypeStruct
+                | TypePointer
+                | TypeUntypedPointerKHR
+                | TypeNodePayloadArrayAMDX
+        ) {
+            return;
+        }
+        let first = *known.entry((at.opcode(), at.words_from(2))).or_insert(id);
+        if first == id
+            || object.extensions().any(|it| it == "SPV_VALIDATOR_ignore_type_decl_unique")
+        {
+            return;
+        }
+        let rule = Rule::section("2.8").code(codes::TYPE);
+        require!(
+            self,
+            false,
+            rule,
+            Blame::from(at).see(first),
+            "the type {} is declared twice, as only an aggregate or a pointer may be",
+            self.names.type_name(id)
+        );
+        // Its users would be told that two equal types differ.
+        self.mark_ill_typed();
+    }
+}

@@ -1,0 +1,263 @@
+//! The rules on the control-flow graph of a binary's function: the order of blocks, the parents of
+//! phis, and that each definition dominates its uses. MLIR's verifier has these rules for text.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+use spvweld_binary::facts::graph::Dominators;
+use spvweld_binary::facts::{BasicBlock, ControlFlowGraph};
+use spvweld_binary::view::{self, AnyMerge, View};
+use spvweld_binary::{Id, Instruction, Instructions, Object};
+use spvweld_diagnostics::codes::{target as codes, verify};
+use spvweld_spec::Extension;
+use spvweld_spec::spirv::Op;
+
+use super::Scan;
+use crate::Stages;
+use crate::rule::{Blame, Rule, require};
+
+const DOMINANCE: Rule = Rule::section("2.16.1").code(verify::DOMINANCE);
+const STRUCTURE: Rule = Rule::section("2.16.1").code(verify::STRUCTURE);
+const PHI: Rule = Rule::INSTRUCTION.code(verify::STRUCTURE);
+
+struct FunctionGraph<'a> {
+    object: &'a Object,
+    graph: &'a ControlFlowGraph,
+    blocks: &'a [BasicBlock],
+    dominators: Dominators,
+    /// Each branch edge once, as its target and its source, in rising order.
+    edges: Vec<(u32, u32)>,
+    /// The offset of `OpFunctionEnd`.
+    end: u32,
+}
+
+impl FunctionGraph<'_> {
+    fn range(&self, block: usize) -> Range<u32> {
+        self.blocks[block].offset..self.blocks.get(block + 1).map_or(self.end, |it| it.offset)
+    }
+
+    /// The block that defines `id`, if that does not dominate `block`.
+    #[inline]
+    fn undominating_block(&self, id: Id, block: usize) -> Option<usize> {
+        let offset = self.object.definitions().offset(id)?;
+        // The first block dominates all, and most values are of it or of the block that uses them.
+        if offset < self.range(0).end || offset >= self.end || self.range(block).contains(&offset) {
+            return None;
+        }
+        let own = self.blocks.partition_point(|it| it.offset <= offset) - 1;
+        (offset != self.blocks[own].offset && !self.dominators.dominates(own, block)).then_some(own)
+    }
+}
+
+impl<'a> Scan<'a> {
+    /// Runs at `OpFunctionEnd`, once the graph has been built. With `has_sound_constructs` false, a
+    /// fault of structured control flow has been reported, which the shape of the graph would repeat.
+    pub(super) fn dominance(
+        &mut self,
+        object: &'a Object,
+        graph: &ControlFlowGraph,
+        has_sound_constructs: bool,
+    ) {
+        let (Some(dominators), blocks) = (graph.dominators(), graph.blocks()) else { return };
+        let edges = (0..blocks.len())
+            .flat_map(|from| graph.branch_targets(from).map(move |to| (to as u32, from as u32)));
+        let mut edges: Vec<_> = edges.collect();
+        edges.sort_unstable();
+        edges.dedup();
+        let function =
+            FunctionGraph { object, graph, blocks, dominators, edges, end: self.at.offset };
+        if has_sound_constructs {
+            self.graph_shape(&function);
+        }
+        let (mut rest, mut reported) = (&function.edges[..], FxHashSet::default());
+        for block in 0..blocks.len() {
+            let incoming;
+            (incoming, rest) =
+                rest.split_at(rest.iter().take_while(|it| it.0 as usize == block).count());
+            let mut range = function.range(block);
+            for instruction in Instructions::within(object.words(), range.clone()) {
+                match instruction.op() {
+                    Op::Phi => {
+                        self.phi_parents(&function, instruction.view(), block, incoming);
+                        range.start = instruction.end();
+                    }
+                    Op::Label | Op::Line | Op::NoLine | Op::ExtInst => {}
+                    _ => break,
+                }
+            }
+            if block == 0 || !function.dominators.is_reachable(block) {
+                continue;
+            }
+            object.for_each_id(range, |offset| {
+                let id = object.words()[offset as usize];
+                if let Some(own) = function.undominating_block(id, block)
+                    // The form of the function has ruled out any other early use.
+                    && own < block
+                    && reported.insert(id)
+                {
+                    let [value, own, user] = [id, blocks[own].label, blocks[block].label].map(|it| self.names.name(it));
+                    require!(self, false, DOMINANCE, Blame::from(offset).see(id), "{value} is used in the block {user}, but is defined in {own}, which does not dominate that block");
+                }
+            });
+        }
+    }
+
+    fn graph_shape(&mut self, function: &FunctionGraph<'_>) {
+        let (object, blocks, names) = (function.object, function.blocks, self.names);
+        if let Some(&(0, from)) = function.edges.first() {
+            let blame = (object.instruction(blocks[from as usize].last), blocks[0].label);
+            require!(
+                self,
+                false,
+                STRUCTURE,
+                blame,
+                "no branch can lead to {}, the first block of its function",
+                names.name(blocks[0].label)
+            );
+        }
+        let mut headers = vec![None; blocks.len()];
+        for (index, block) in blocks.iter().enumerate() {
+            if let Some(later) = function.dominators.immediate(index).filter(|&it| it > index) {
+                let (blame, later) = (Blame::from(block.offset), blocks[later].label);
+                require!(
+                    self,
+                    false,
+                    STRUCTURE,
+                    blame.see(later),
+                    "the block {} must come after {}, which dominates it",
+                    names.name(block.label),
+                    names.name(later)
+                );
+            }
+            let Some(merge) = block.merge.map(|it| object.instruction(it).view::<AnyMerge>())
+            else {
+                continue;
+            };
+            let target = function.graph.block_of_label(self.types, merge.merge_block());
+            if let Some(first) = target.and_then(|it| headers[it].replace(merge.offset)) {
+                let blame =
+                    Blame::from((*merge, merge.merge_block())).note(first, "its first header");
+                let rule = Rule::section("2.11").code(codes::CONTROL_FLOW);
+                require!(
+                    self,
+                    false,
+                    rule,
+                    blame,
+                    "{} is already the merge block of another header",
+                    names.name(merge.merge_block())
+                );
+            }
+        }
+        self.maximal_reconvergence(function);
+    }
+
+    /// `incoming` are the edges into `block`.
+    fn phi_parents(
+        &mut self,
+        function: &FunctionGraph<'_>,
+        phi: view::Phi<'_>,
+        block: usize,
+        incoming: &[(u32, u32)],
+    ) {
+        let (names, blocks, pairs) = (self.names, function.blocks, phi.values_and_parents());
+        let own = names.name(blocks[block].label);
+        // A phi that is too short is not walked, which keeps many of them in a large join linear.
+        let (given, count) = (pairs.len(), incoming.len());
+        if self.is_broken(phi.result_id())
+            || !require!(
+                self,
+                given == count,
+                PHI,
+                *phi,
+                "`OpPhi` must have one parent for each of the {count} predecessors of {own}, but has {given}"
+            )
+        {
+            return;
+        }
+        let mut is_listed = std::mem::take(&mut self.flow.listed_parents);
+        is_listed.clear();
+        is_listed.resize(count, false);
+        for &[value, label] in pairs {
+            let Some(parent) = function.graph.block_of_label(self.types, label) else { break };
+            let name = names.name(label);
+            let Ok(edge) = incoming.binary_search_by_key(&parent, |it| it.1 as usize) else {
+                require!(
+                    self,
+                    false,
+                    PHI,
+                    (*phi, label),
+                    "`OpPhi` has the parent {name}, which does not branch to {own}"
+                );
+                break;
+            };
+            if !require!(
+                self,
+                !std::mem::replace(&mut is_listed[edge], true),
+                PHI,
+                (*phi, label),
+                "`OpPhi` has the parent {name} twice"
+            ) {
+                break;
+            }
+            if let Some(source) = function.undominating_block(value, parent) {
+                require!(
+                    self,
+                    false,
+                    DOMINANCE,
+                    (*phi, value),
+                    "`OpPhi` takes {} from {name}, but it is defined in {}, which does not dominate that block",
+                    names.name(value),
+                    names.name(blocks[source].label)
+                );
+            }
+        }
+        self.flow.listed_parents = is_listed;
+    }
+
+    /// With `MaximallyReconvergesKHR`, paths join only where a construct says so.
+    fn maximal_reconvergence(&mut self, function: &FunctionGraph<'_>) {
+        const NAME: &str = "SPV_KHR_maximal_reconvergence";
+        const RULE: Rule = Rule::document(NAME)
+            .code(codes::CONTROL_FLOW)
+            .in_stages(Stages::MAXIMALLY_RECONVERGING);
+        if !self
+            .setting
+            .is_some_and(|it| it.triple.extensions.contains(const { Extension::of(NAME) }))
+        {
+            return;
+        }
+        let (object, blocks) = (function.object, function.blocks);
+        let mut joins = FxHashSet::default();
+        for (index, block) in blocks.iter().enumerate() {
+            let last: Instruction = object.instruction(block.last);
+            if let Some(merge) = block.merge.map(|it| object.instruction(it).view::<AnyMerge>()) {
+                joins.insert(merge.merge_block());
+                joins.extend(merge.continue_target().into_iter().flat_map(|it| [it, block.label]));
+            }
+            if last.is(Op::Switch) {
+                joins.extend(function.graph.branch_targets(index).map(|it| blocks[it].label));
+            }
+            let has_one_target = view::BranchConditional::of(last)
+                .is_some_and(|it| it.true_label() == it.false_label());
+            require!(
+                self,
+                !has_one_target,
+                RULE,
+                last,
+                "with `MaximallyReconvergesKHR`, a conditional branch must have two targets"
+            );
+        }
+        for edges in function.edges.chunk_by(|a, b| a.0 == b.0).filter(|it| it.len() > 1) {
+            let block = &blocks[edges[0].0 as usize];
+            require!(
+                self,
+                joins.contains(&block.label),
+                RULE,
+                block.offset,
+                "with `MaximallyReconvergesKHR`, {} can have {} predecessors only as a loop header, merge block, continue target or case",
+                self.names.name(block.label),
+                edges.len()
+            );
+        }
+    }
+}
