@@ -2,19 +2,14 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
-use test_support::{Peer, files_below};
+use test_support::Peer;
 
 use super::{Bench, Contender};
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
-    let Some(folder) = &bench.options.shaders else {
-        println!("  not run: it needs --shaders");
-        return Ok(());
-    };
-    let shaders = files_below(&folder.canonicalize()?, ".spv");
+    let shaders = bench.shaders();
     let scratch = &bench.scratch;
-    let prepare = |(index, path): (usize, &std::path::PathBuf)| {
-        let binary = std::fs::read(path).ok()?;
+    let prepare = |(index, binary): (usize, Vec<u8>)| {
         let is_valid =
             Peer::validate("--target-env vulkan1.3 --scalar-block-layout", &binary).succeeded();
         let text = Peer::SPIRV_DIS.pipe("--raw-id -", &binary).text();
@@ -28,7 +23,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         scratch.write(&name, binary.stdout);
         Some(name)
     };
-    let names: Vec<String> = shaders.par_iter().enumerate().filter_map(prepare).collect();
+    let names: Vec<String> = shaders.into_par_iter().enumerate().filter_map(prepare).collect();
     for names in [&names[..names.len().min(2)], &names] {
         println!("  {} shaders", names.len());
         let ours = bench.scratch.spvweld("link --use-highest-version -o ours.spv").args(names);

@@ -5,9 +5,13 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use test_support::{Invocation, Scratch};
 
-/// A quick contender is run until it has had this much time, or this many runs.
-const ENOUGH_TIME: Duration = Duration::from_secs(1);
-const ENOUGH_RUNS: usize = 25;
+/// How long the machine idles before each timed run. A user starts a program after a pause, when
+/// fresh memory is far dearer than it is in a loop.
+pub(super) const PAUSE: Duration = Duration::from_millis(2500);
+
+/// The times of a contender that is quicker than this vary more, so it gets more runs.
+const QUICK: Duration = Duration::from_millis(500);
+const MORE_RUNS_IF_QUICK: u32 = 4;
 
 /// One way to get a job done. Each of its commands has to end with `exit_code`.
 pub(super) struct Contender<'a> {
@@ -53,30 +57,27 @@ impl<'a> Contender<'a> {
     }
 
     pub(super) fn run(&self) -> Duration {
-        self.run_as(Invocation::clone)
+        self.run_as(Invocation::clone, Duration::ZERO)
     }
 
     /// The first run warms the file cache and gives the memory, and the others give the time.
     pub(super) fn measure(&self, least_runs: u32, scratch: &Scratch) -> Measurement {
         scratch.write("peaks", "");
         let time = Invocation::new("time").words("-f %M -a -o").arg(scratch.path("peaks"));
-        self.run_as(|invocation| invocation.under(time.clone()));
+        let first = self.run_as(|invocation| invocation.under(time.clone()), Duration::ZERO);
         let kibibytes = scratch.read_text("peaks").lines().flat_map(str::parse::<u64>).max();
         let peak_bytes = Some(kibibytes.expect("GNU time gives each process's peak") * 1024);
 
-        let mut times = Vec::new();
-        while times.len() < least_runs as usize
-            || (times.len() < ENOUGH_RUNS && times.iter().sum::<Duration>() < ENOUGH_TIME)
-        {
-            times.push(self.run());
-        }
+        let runs = least_runs + if first < QUICK { MORE_RUNS_IF_QUICK } else { 0 };
+        let times = (0..runs).map(|_| self.run_as(Invocation::clone, PAUSE)).collect();
         Measurement::of(&self.label, times, peak_bytes)
     }
 
-    fn run_as(&self, wrap: impl Fn(&Invocation) -> Invocation) -> Duration {
+    fn run_as(&self, wrap: impl Fn(&Invocation) -> Invocation, pause: Duration) -> Duration {
         let wrap_all = |step: &Vec<Invocation>| step.iter().map(&wrap).collect();
         let steps: Vec<Vec<Invocation>> = self.steps.iter().map(wrap_all).collect();
         (self.prepare)();
+        std::thread::sleep(pause);
         let (exit_code, started) = (self.exit_code, Instant::now());
         for step in &steps {
             step.par_iter()

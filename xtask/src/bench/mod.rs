@@ -15,7 +15,7 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use test_support::{Invocation, Peer, Scratch, Workload};
+use test_support::{Invocation, Peer, Scratch, Workload, compiled_shaders, files_below};
 
 use self::measure::{Contender, Measurement};
 use crate::cargo::{Profile, build_spvweld};
@@ -23,12 +23,14 @@ use crate::cargo::{Profile, build_spvweld};
 const JOBS: &[Job] = &[
     Job { name: "check", run: batch::check },
     Job { name: "shader-check", run: shaders::check },
+    Job { name: "library-check", run: shaders::check_library },
     Job { name: "text-link", run: batch::text_link },
     Job { name: "binary-link", run: batch::binary_link },
     Job { name: "shader-link", run: bundles::run },
     Job { name: "relink", run: relink::run },
     Job { name: "convert", run: convert::run },
     Job { name: "passes", run: passes::run },
+    Job { name: "binary-passes", run: passes::on_a_binary },
     Job { name: "keystroke", run: keystroke::latency },
     Job { name: "editor-memory", run: keystroke::memory },
     Job { name: "editor-requests", run: keystroke::requests },
@@ -44,7 +46,7 @@ pub(crate) struct Options {
     /// The least number of timed runs, of which the median counts
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
-    /// A folder of real compiled shaders, for the jobs that need one
+    /// A folder of real compiled shaders, in place of the project's own few
     #[arg(long, env = "SPVWELD_SHADERS", value_name = "DIR")]
     shaders: Option<PathBuf>,
     /// Time this program, not a fresh release build
@@ -90,6 +92,17 @@ impl Bench<'_> {
         })
     }
 
+    /// The binaries of `--shaders`, or else the project's own.
+    fn shaders(&self) -> Vec<Vec<u8>> {
+        match &self.options.shaders {
+            Some(folder) => files_below(folder, ".spv")
+                .iter()
+                .map(|it| std::fs::read(it).expect("a shader can be read"))
+                .collect(),
+            None => compiled_shaders().into_iter().map(|(_, binary)| binary).collect(),
+        }
+    }
+
     /// One mlir-translate for each of [`Bench::texts`].
     fn translations(&self) -> Vec<Invocation> {
         self.texts().iter().map(|text| self.translation(text)).collect()
@@ -132,7 +145,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         bench.scratch.copy_folder(&bench.scratch.path("text"), std::path::absolute(folder)?);
         return Ok(());
     }
-    println!("{} cores; median wall time, and peak memory", rayon::current_num_threads());
+    println!(
+        "{} cores; median wall time after a pause, and peak memory",
+        rayon::current_num_threads()
+    );
     for job in jobs {
         println!("\n{}", job.name);
         (job.run)(&bench)?;

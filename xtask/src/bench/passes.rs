@@ -37,6 +37,24 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn on_a_binary(bench: &Bench) -> Result<()> {
+    bench.scratch.write("large.spv", Peer::serialize(&Workload::LARGE_MODULE.text(0)));
+    let passes = [
+        ("--canonicalize", "--simplify-instructions --eliminate-dead-code-aggressive"),
+        ("--inline", "--inline-entry-points-exhaustive"),
+    ];
+    for (flag, peer_flags) in passes {
+        let ours = bench.scratch.spvweld(&format!("opt large.spv {flag} -o ours.spv"));
+        let peer = bench.peer(Peer::SPIRV_OPT, &format!("large.spv {peer_flags} -o theirs.spv"));
+        bench.compare(
+            &Contender::new(&format!("spvweld opt {flag}")).then(ours),
+            &Contender::new("spirv-opt").then(peer),
+        );
+        bench.scratch.run_peer(Peer::SPIRV_VAL, "--target-env vulkan1.1 ours.spv").success();
+    }
+    Ok(())
+}
+
 fn without_layout(text: String) -> String {
     text.replace(LAID_OUT, "(!spirv.rtarray<f32>)")
 }

@@ -9,10 +9,11 @@ use anyhow::{Result, ensure};
 use test_support::Workload;
 
 use super::batch::spirv_link;
+use super::measure::PAUSE;
 use super::{Bench, Contender, Measurement};
 
 const EDITED_MODULE: usize = 100;
-const WATCHED_EDITS: usize = 15;
+const WATCHED_EDITS: usize = 7;
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
     let scratch = &bench.scratch;
@@ -70,6 +71,7 @@ fn watch(bench: &Bench, edited: &str, next_text: impl Fn() -> String) -> Result<
     if is_built() {
         times.extend((0..WATCHED_EDITS).map_while(|_| {
             let text = next_text();
+            std::thread::sleep(PAUSE);
             let saved = Instant::now();
             bench.scratch.write(edited, text);
             is_built().then(|| saved.elapsed())
