@@ -14,6 +14,7 @@ mod programs;
 mod reflection;
 mod round_trip;
 mod scratch;
+mod shaders;
 mod words;
 
 use std::path::{Path, PathBuf};
@@ -30,6 +31,7 @@ pub use pocl::Scalar;
 pub use programs::Program;
 pub use round_trip::RoundTrip;
 pub use scratch::Scratch;
+pub use shaders::{compiled_shaders, libclc};
 pub use words::{instructions_of, split_binary};
 
 /// The root of the checkout.

@@ -23,7 +23,9 @@ pub(super) fn shaders(context: &Context, results: &mut Results) -> Result<()> {
         link_options: "",
         validator_options: "--target-env vulkan1.3 --scalar-block-layout",
     };
-    judge(context, results, context.shaders()?, &kind);
+    for shaders in context.shader_sets()? {
+        judge(context, results, shaders, &kind);
+    }
     Ok(())
 }
 

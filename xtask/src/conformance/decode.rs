@@ -17,7 +17,7 @@ pub(super) fn shaders(context: &Context, results: &mut Results) -> Result<()> {
 }
 
 pub(super) fn kernels(context: &Context, results: &mut Results) -> Result<()> {
-    judge(context, results, &context.corpus.kernels()?, 95.0);
+    judge(context, results, &context.kernels_and_library()?, 95.0);
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use test_support::{Kernel, Peer};
 
 use super::Context;
 use super::corpus::Part;
-use super::results::{Results, Verdict};
+use super::results::{Results, Verdict, same_text};
 
 const CONVERSIONS: &str = "llvm-22/Conversion/";
 const INTEGRATION: &str = "llvm-22/Integration/GPU/Vulkan/";
@@ -87,7 +87,7 @@ fn without_strictness(text: &str) -> String {
 /// mlir-opt leaves unused constants behind, and repeats the others.
 fn same_ops(ours: &str, theirs: &str) -> Verdict {
     let [ours, theirs] = [ours, theirs].map(with_constants_in_place);
-    super::dialect::same_text(&theirs, &ours)
+    same_text(&theirs, &ours)
 }
 
 /// `text` with each use of a constant replaced by its value. A constant's name has no number that

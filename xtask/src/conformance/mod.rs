@@ -1,59 +1,57 @@
 //! Compares spvweld with its peers, one suite a file.
 //!
 //! A suite gives a verdict for each case and figures that have floors. The run fails on a figure
-//! below its floor, on a disagreement that `tests/conformance/disagreements.toml` does not list,
-//! and on an entry there that no longer disagrees.
+//! below its floor, on a disagreement that `tests/conformance/disagreements.toml` does not list
+//! just as it is, and on an entry there that no longer disagrees.
 
 mod bundles;
 mod combiner;
 mod corpus;
 mod decode;
 mod dialect;
+mod disagreements;
 mod lowering;
 mod passes;
 mod results;
 mod target;
 mod workload;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
-use test_support::{Invocation, Scratch, project_root};
+use test_support::{Invocation, Scratch, compiled_shaders};
 
 use self::corpus::{Binary, Corpus};
-use self::results::{Listed, Results};
+use self::results::Results;
 use crate::cargo::{Profile, build_spvweld};
 
 const SUITES: &[Suite] = &[
-    Suite { name: "decode-kernels", needs_shaders: false, run: decode::kernels },
-    Suite { name: "decode-shaders", needs_shaders: true, run: decode::shaders },
-    Suite { name: "decode-when-run", needs_shaders: false, run: decode::when_run },
-    Suite { name: "dialect-verdicts", needs_shaders: false, run: dialect::verdicts },
-    Suite { name: "dialect-mutations", needs_shaders: false, run: dialect::mutations },
-    Suite { name: "dialect-printing", needs_shaders: false, run: dialect::printing },
-    Suite { name: "dialect-serialization", needs_shaders: false, run: dialect::serialization },
-    Suite { name: "dialect-foreign", needs_shaders: false, run: dialect::foreign },
-    Suite { name: "dialect-saved-files", needs_shaders: false, run: dialect::saved_files },
-    Suite { name: "dialect-formatting", needs_shaders: false, run: dialect::formatting },
-    Suite { name: "dialect-upgrade", needs_shaders: false, run: dialect::upgrade },
-    Suite { name: "passes-against-mlir", needs_shaders: false, run: passes::against_mlir },
-    Suite { name: "passes-when-run", needs_shaders: false, run: passes::when_run },
-    Suite { name: "target-availability", needs_shaders: false, run: target::availability },
-    Suite { name: "target-deduction", needs_shaders: false, run: target::deduction },
-    Suite { name: "target-kernels", needs_shaders: false, run: target::kernels },
-    Suite { name: "target-promise", needs_shaders: false, run: target::promise },
-    Suite { name: "target-shaders", needs_shaders: true, run: target::shaders },
-    Suite { name: "lowering-against-mlir", needs_shaders: false, run: lowering::against_mlir },
-    Suite { name: "lowering-when-run", needs_shaders: false, run: lowering::when_run },
-    Suite { name: "workload", needs_shaders: false, run: workload::run },
-    Suite { name: "link-shaders", needs_shaders: true, run: bundles::shaders },
-    Suite { name: "link-kernels", needs_shaders: false, run: bundles::kernels },
-    Suite { name: "link-combiner", needs_shaders: false, run: combiner::run },
+    Suite { name: "decode-kernels", run: decode::kernels },
+    Suite { name: "decode-shaders", run: decode::shaders },
+    Suite { name: "decode-when-run", run: decode::when_run },
+    Suite { name: "dialect-verdicts", run: dialect::verdicts },
+    Suite { name: "dialect-mutations", run: dialect::mutations },
+    Suite { name: "dialect-printing", run: dialect::printing },
+    Suite { name: "dialect-serialization", run: dialect::serialization },
+    Suite { name: "dialect-foreign", run: dialect::foreign },
+    Suite { name: "dialect-saved-files", run: dialect::saved_files },
+    Suite { name: "dialect-formatting", run: dialect::formatting },
+    Suite { name: "dialect-upgrade", run: dialect::upgrade },
+    Suite { name: "passes-against-mlir", run: passes::against_mlir },
+    Suite { name: "passes-when-run", run: passes::when_run },
+    Suite { name: "target-availability", run: target::availability },
+    Suite { name: "target-deduction", run: target::deduction },
+    Suite { name: "target-kernels", run: target::kernels },
+    Suite { name: "target-promise", run: target::promise },
+    Suite { name: "target-shaders", run: target::shaders },
+    Suite { name: "lowering-against-mlir", run: lowering::against_mlir },
+    Suite { name: "lowering-when-run", run: lowering::when_run },
+    Suite { name: "workload", run: workload::run },
+    Suite { name: "link-shaders", run: bundles::shaders },
+    Suite { name: "link-kernels", run: bundles::kernels },
+    Suite { name: "link-combiner", run: combiner::run },
 ];
-
-const DISAGREEMENTS: &str = "tests/conformance/disagreements.toml";
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -63,7 +61,7 @@ pub(crate) struct Options {
     /// The corpus: other projects' test files, in the folders that docs/testing.md lists
     #[arg(long, env = "SPVWELD_CORPUS", value_name = "DIR", default_value = "../shared/corpus")]
     corpus: PathBuf,
-    /// A folder of real compiled shaders, for the suites that need one
+    /// A folder of real compiled shaders, to be judged beside the project's own
     #[arg(long, env = "SPVWELD_SHADERS", value_name = "DIR")]
     shaders: Option<PathBuf>,
     /// Judge this program, not a fresh debug build
@@ -80,7 +78,6 @@ pub(crate) struct Options {
 struct Suite {
     /// Also the name of its table among the disagreements.
     name: &'static str,
-    needs_shaders: bool,
     run: fn(&Context, &mut Results) -> Result<()>,
 }
 
@@ -99,8 +96,21 @@ impl Context {
         Invocation::new(&self.program).words(arguments)
     }
 
+    /// The project's own shaders, and then those of `--shaders` if it is given.
+    fn shader_sets(&self) -> Result<Vec<Vec<Binary>>> {
+        let own = compiled_shaders().into_iter().map(|(name, bytes)| Binary { name, bytes });
+        [Ok(own.collect())].into_iter().chain(self.shaders.as_ref().map(Corpus::binaries)).collect()
+    }
+
     fn shaders(&self) -> Result<Vec<Binary>> {
-        self.shaders.as_ref().context("the suite needs --shaders")?.binaries()
+        Ok(self.shader_sets()?.into_iter().flatten().collect())
+    }
+
+    /// The kernels of the corpus, and libclc.
+    fn kernels_and_library(&self) -> Result<Vec<Binary>> {
+        let mut binaries = self.corpus.kernels()?;
+        binaries.push(Binary { name: "libclc".into(), bytes: test_support::libclc() });
+        Ok(binaries)
     }
 
     fn scratch(&self) -> Scratch {
@@ -109,10 +119,13 @@ impl Context {
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let text = std::fs::read_to_string(project_root().join(DISAGREEMENTS))?;
-    let mut listed: BTreeMap<String, Listed> = toml::from_str(&text).context(DISAGREEMENTS)?;
+    let listed = disagreements::read()?;
     for table in listed.keys() {
-        ensure!(SUITES.iter().any(|it| it.name == table), "{DISAGREEMENTS}: no suite is `{table}`");
+        ensure!(
+            SUITES.iter().any(|it| it.name == table),
+            "{}: no suite is `{table}`",
+            disagreements::PATH
+        );
     }
     let context = Context {
         program: match &options.spvweld {
@@ -127,19 +140,19 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let mut failed = Vec::new();
     for suite in crate::select(SUITES, |suite| suite.name, &options.filters)? {
         println!("\n{}", suite.name);
-        if suite.needs_shaders && context.shaders.is_none() {
-            ensure!(options.filters.is_empty(), "`{}` needs --shaders", suite.name);
-            println!("  not run: it needs --shaders");
-            continue;
-        }
         let started = Instant::now();
         let mut results = Results::default();
         (suite.run)(&context, &mut results).context(suite.name)?;
-        if !results.judge(&listed.remove(suite.name).unwrap_or_default()) {
+        if std::env::var_os("UPDATE_EXPECT").is_some() {
+            disagreements::update(suite.name, &results.disagreements)?;
+        }
+        let mut listed = disagreements::read()?.remove(suite.name).unwrap_or_default();
+        listed.retain(|_, it| !it.needs_shaders || context.shaders.is_some());
+        if !results.judge(&listed) {
             failed.push(suite.name);
         }
         println!("  took {:.1} s", started.elapsed().as_secs_f64());
     }
-    ensure!(failed.is_empty(), "failed: {} (see {DISAGREEMENTS})", failed.join(", "));
+    ensure!(failed.is_empty(), "failed: {} (see {})", failed.join(", "), disagreements::PATH);
     Ok(())
 }

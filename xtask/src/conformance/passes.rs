@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use test_support::{Outcome, Peer, Program, Workload};
 
 use super::Context;
-use super::results::{Results, Verdict};
+use super::results::{Results, Verdict, same_text};
 
 const TRANSFORMS: &str = "llvm-22/Dialect/SPIRV/Transforms";
 const TO_LLVM: &str = "llvm-22/Conversion/SPIRVToLLVM";
@@ -49,10 +49,7 @@ fn same_output(context: &Context, flag: &str, text: &str) -> Verdict {
         (false, Some(0)) => Err(format!("only mlir-opt refuses it: {}", theirs.stderr)),
         _ => {
             let ours = Peer::MLIR_OPT.pipe("", ours.into_result()?.stdout).into_result()?.text();
-            let theirs = theirs.text();
-            let mut pairs = ours.lines().chain([""]).zip(theirs.lines().chain([""]));
-            let difference = pairs.find(|(ours, theirs)| ours != theirs);
-            difference.map_or(Ok(()), |(ours, theirs)| Err(format!("{ours}\n{theirs}")))
+            same_text(&theirs.text(), &ours)
         }
     }
 }
@@ -115,8 +112,14 @@ fn same_results(
     actual: Returned,
     agree: impl Fn(u32, u32) -> bool,
 ) -> Verdict {
-    for (number, (expected, actual)) in expected.as_ref()?.iter().zip(actual?).enumerate() {
-        if !expected.iter().zip(&actual).all(|(&a, &b)| agree(a, b)) {
+    let (expected, actual) = (expected.as_ref()?, actual?);
+    if expected.is_empty() || expected.len() != actual.len() {
+        return Err(format!("{} functions returned, and not {}", actual.len(), expected.len()));
+    }
+    for (number, (expected, actual)) in expected.iter().zip(actual).enumerate() {
+        if expected.len() != actual.len()
+            || !expected.iter().zip(&actual).all(|(&a, &b)| agree(a, b))
+        {
             return Err(format!("@f{number} returns\n{actual:x?}, and not\n{expected:x?}"));
         }
     }

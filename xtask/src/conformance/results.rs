@@ -2,16 +2,25 @@
 
 use std::collections::BTreeMap;
 
-/// The known disagreements of one suite: each case's name, and the reason.
-pub(super) type Listed = BTreeMap<String, String>;
+use super::disagreements::{Listed, digest};
 
 /// `Err` says how spvweld and the peer differ.
 pub(super) type Verdict = Result<(), String>;
 
+/// The error has every line in which the texts differ.
+pub(super) fn same_text(expected: &str, found: &str) -> Verdict {
+    if expected == found {
+        return Ok(());
+    }
+    let lines = similar::TextDiff::from_lines(expected, found);
+    Err(lines.unified_diff().context_radius(0).header("expected", "found").to_string())
+}
+
 #[derive(Default)]
 pub(super) struct Results {
     cases: usize,
-    disagreements: BTreeMap<String, String>,
+    /// How spvweld and the peer differ, by the name of the case.
+    pub(super) disagreements: BTreeMap<String, String>,
     is_below_floor: bool,
 }
 
@@ -19,7 +28,7 @@ impl Results {
     pub(super) fn case(&mut self, name: &str, verdict: Verdict) {
         self.cases += 1;
         if let Err(difference) = verdict {
-            self.disagreements.entry(name.to_owned()).or_insert(difference);
+            *self.disagreements.entry(name.to_owned()).or_default() += &difference;
         }
     }
 
@@ -45,10 +54,16 @@ impl Results {
     pub(super) fn judge(&self, listed: &Listed) -> bool {
         let mut faults = Vec::new();
         for (name, difference) in &self.disagreements {
-            if listed.get(name).is_none_or(|reason| reason.trim().is_empty()) {
-                let difference = difference.trim_end().replace('\n', "\n      ");
-                faults.push(format!("NOT LISTED {name}\n      {difference:.600}"));
-            }
+            let fault = match listed.get(name).filter(|it| !it.why.trim().is_empty()) {
+                None => "NOT LISTED",
+                Some(known) if known.seen != digest(difference) => "NOT AS LISTED",
+                Some(_) => continue,
+            };
+            let shown = difference.trim_end().replace('\n', "\n      ");
+            faults.push(format!(
+                "{fault} {name}, seen = \"{}\"\n      {shown:.1200}",
+                digest(difference)
+            ));
         }
         let stale = listed.keys().filter(|name| !self.disagreements.contains_key(*name));
         faults.extend(stale.map(|name| format!("LISTED, BUT NO DISAGREEMENT {name}")));
@@ -62,11 +77,14 @@ impl Results {
 
 #[cfg(test)]
 mod tests {
+    use super::super::disagreements::Disagreement;
     use super::*;
 
     #[test]
     fn a_suite_passes_only_if_the_list_is_exact_and_the_floors_hold() {
-        let listed = |names: &[&str]| names.iter().map(|&it| (it.into(), "why".into())).collect();
+        let entry =
+            || Disagreement { seen: digest("differs"), why: "why".into(), needs_shaders: false };
+        let listed = |names: &[&str]| names.iter().map(|&it| (it.into(), entry())).collect();
         assert!(!Results::default().judge(&listed(&[])));
         let mut results = Results::default();
         results.cases(
@@ -77,6 +95,9 @@ mod tests {
         assert!(results.judge(&listed(&["b"])));
         assert!(!results.judge(&listed(&[])));
         assert!(!results.judge(&listed(&["a", "b"])));
+        let mut worse = Results::default();
+        worse.case("b", Err("differs more".into()));
+        assert!(!worse.judge(&listed(&["b"])));
         results.figure("of nothing", 0, 0, 0.0);
         assert!(!results.judge(&listed(&["b"])));
     }

@@ -13,7 +13,7 @@ use self::judges::{Opinion, ask_mlir, ask_spvweld};
 pub(super) use self::serialization::serialization;
 use super::Context;
 use super::corpus::Part;
-use super::results::{Results, Verdict};
+use super::results::{Results, Verdict, same_text};
 
 const FOLDERS: [&str; 3] =
     ["llvm-22/Dialect/", "llvm-22/Target/", "llvm-22/Conversion/SPIRVToLLVM/"];
@@ -132,16 +132,6 @@ pub(super) fn printing(context: &Context, results: &mut Results) -> Result<()> {
     });
     results.cases("parts that read back the same", 100.0, verdicts.collect());
     Ok(())
-}
-
-/// Names the first line that differs.
-pub(super) fn same_text(expected: &str, found: &str) -> Verdict {
-    if expected == found {
-        return Ok(());
-    }
-    let mut pairs = expected.lines().chain(["(the end)"]).zip(found.lines().chain(["(the end)"]));
-    let (expected, found) = pairs.find(|(expected, found)| expected != found).unwrap_or_default();
-    Err(format!("expected: {}\nfound: {}", expected.trim(), found.trim()))
 }
 
 /// Modules within the ops of other dialects are checked, and those ops cause no error.

@@ -22,7 +22,7 @@ pub(in crate::conformance) fn shaders(context: &Context, results: &mut Results) 
 }
 
 pub(in crate::conformance) fn kernels(context: &Context, results: &mut Results) -> Result<()> {
-    let binaries = context.corpus.kernels()?;
+    let binaries = context.kernels_and_library()?;
     accepted(context, results, &binaries, Some("opencl2.2"));
     removals(context, results, &binaries);
     Ok(())
@@ -80,6 +80,7 @@ fn removals(context: &Context, results: &mut Results, binaries: &[Binary]) {
     let theirs: Vec<_> = removals.par_iter().map(|it| Peer::validate("", &it.bytes)).collect();
     let ours = check_all(&context.scratch(), "", removals.iter().map(|it| &it.bytes[..]));
     let (mut rejected, mut called_unneeded) = (Vec::new(), Vec::new());
+    let mut only_ours = std::collections::BTreeMap::new();
     let originals = check_all(&context.scratch(), "", removals.iter().map(|it| &it.from.bytes[..]));
     for (((removal, theirs), ours), original) in
         removals.iter().zip(theirs).zip(ours).zip(originals)
@@ -96,7 +97,9 @@ fn removals(context: &Context, results: &mut Results, binaries: &[Binary]) {
                 rejected.push((name.clone(), error.map(drop).ok_or(theirs.stderr.clone())))
             }
             // These are listed by the need, which many binaries may have.
-            (true, Some(error)) => results.case(error, Err(format!("only spvweld rejects {name}"))),
+            (true, Some(error)) => {
+                only_ours.entry(error.to_owned()).or_insert(name.clone());
+            }
             (true, None) => results.case(&name, Ok(())),
         }
         if is_unneeded {
@@ -105,6 +108,9 @@ fn removals(context: &Context, results: &mut Results, binaries: &[Binary]) {
                 theirs.succeeded().then_some(()).ok_or(theirs.stderr),
             ));
         }
+    }
+    for (error, name) in only_ours {
+        results.case(&error, Err(format!("only spvweld rejects {name}")));
     }
     results.cases("removals that spirv-val rejects, and spvweld too", 98.0, rejected);
     results.cases(

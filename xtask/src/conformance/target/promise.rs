@@ -52,7 +52,8 @@ pub(in crate::conformance) fn promise(context: &Context, results: &mut Results) 
             let binary = context.spvweld("convert - -o - --allow target").stdin(&module.text).run();
             let theirs = Peer::validate("", &binary.stdout);
             let verdict = match (first_error(found), theirs.succeeded()) {
-                (None, false) => Err(binary.stderr + &theirs.stderr),
+                _ if !binary.succeeded() => Err(format!("`convert` fails: {}", binary.stderr)),
+                (None, false) => Err(theirs.stderr),
                 (Some(error), true) => Err(format!("only spvweld rejects it: {error}")),
                 _ => Ok(()),
             };
