@@ -153,6 +153,15 @@ fn a_group_has_its_own_target_and_the_command_line_wins() {
 }
 
 #[test]
+fn init_names_a_profile_as_seen_from_the_manifest() {
+    let project = with_modules(&["sub/a.mlir"]);
+    project.write("gpu.json", include_str!("../examples/targets/device.json"));
+    project.run("init sub --target gpu.json").success();
+    assert!(project.read_text("sub/spvweld.toml").contains("target = \"../gpu.json\""));
+    project.run("check sub/spvweld.toml").success();
+}
+
+#[test]
 fn init_writes_a_manifest_that_builds_and_never_replaces_one() {
     let project = with_modules(&["a.mlir", "sub [dir]/b.mlir"]);
     project.run("build").exits(2).says("spvweld init");

@@ -50,6 +50,9 @@ fn a_response_file_that_was_written_for_a_shell_is_refused() {
         ("\"b.mlir\" \"c.mlir\"", "has quotes"),
         ("-o \"out.mlir\"", "more than one argument"),
         ("-o\nout.mlir --no-fold", "more than one argument"),
+        ("-o\nout.spv -j 2", "more than one argument"),
+        ("-o\nout.spv b.mlir", "more than one argument"),
+        ("-o\nout/\"k\".spv", "has quotes"),
     ] {
         scratch.write("args", format!("a.mlir\n{lines}")).run("link @args").exits(2).says(message);
     }

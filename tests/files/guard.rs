@@ -64,6 +64,7 @@ fn a_redirected_stream_is_a_name_of_its_file() {
     assert_eq!(code("convert - --emit spv -o a.mlir", open("a.mlir"), Stdio::null()), Some(2));
     assert_eq!(code("convert a.mlir -o -", Stdio::null(), open("a.mlir")), Some(2));
     assert_eq!(code("link a.mlir -o x.spv --format sarif", Stdio::null(), open("x.spv")), Some(2));
+    assert_eq!(code("check a.mlir --format sarif", Stdio::null(), open("a.mlir")), Some(2));
     assert_eq!(code("convert - -o -", open("a.mlir"), open("y.spv")), Some(0));
     assert_eq!(scratch.read_text("a.mlir"), module(0));
     let piped = scratch.run("convert a.mlir -o /dev/stdout --format sarif").success();

@@ -86,6 +86,16 @@ fn an_opencl_kernel_that_reaches_strict_arithmetic_does_not_contract() {
     opt(TO_BINARY, &text).success();
 }
 
+#[test]
+fn an_opencl_kernel_that_calls_an_import_does_not_contract() {
+    let import = "func.func private @f(f32) -> f32 attributes {linkage_attributes =
+        #spirv.linkage_attributes<linkage_name=\"f\", linkage_type=<Import>>}\n";
+    let kernel = Kernel::function("k", "(%x: f32)", 1, "%y = func.call @f(%x) : (f32) -> f32");
+    let text = Kernel::file("v1.0, [Kernel, Addresses, Linkage], []", &format!("{import}{kernel}"));
+    let lowered = opt("--convert-gpu-to-spirv --spirv-lower-abi-attrs", &text).success().text();
+    assert!(lowered.contains("spirv.ExecutionMode @k \"ContractionOff\""), "{lowered}");
+}
+
 const MODES: [&str; 5] =
     ["to_nearest_even", "to_nearest_away", "toward_zero", "upward", "downward"];
 

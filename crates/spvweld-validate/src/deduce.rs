@@ -196,10 +196,8 @@ fn cost(member: TripleMember, triple: &Triple) -> u32 {
             let kinds = [spirv::Capability::Shader, spirv::Capability::Kernel];
             let kinds: CapabilitySet = kinds.into_iter().map(Capability::of).collect();
             let present = triple.capabilities.closure() & kinds;
-            // `Vector16` implies `Kernel`, but MLIR has nothing else for long vectors in shaders.
-            let is_foreign = !present.is_empty()
-                && capability != spirv::Capability::Vector16.into()
-                && !((capability.closure() & kinds) - present).is_empty();
+            let is_foreign =
+                !present.is_empty() && !((capability.closure() & kinds) - present).is_empty();
             let availability = capability.enumerant().availability;
             let own = match availability.version {
                 Some(version) => u32::from(version > triple.version),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::files::read_text;
+use crate::files::{INPUT_SUFFIXES, has_suffix, read_text};
 
 /// The quotes of shells, and those that a word processor puts in their place, each with its closing one.
 const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
@@ -55,13 +55,22 @@ fn shell_syntax_in(line: &str) -> Option<&'static str> {
         None => ("", line),
     };
     let value = value.strip_prefix('=').unwrap_or(value);
-    let is_in = |(open, close): (char, char)| {
-        value.strip_prefix(open).is_some_and(|rest| rest.contains(close))
+    let is_bare_name = || !option.is_empty() || !Path::new(line).exists();
+    let is_quoted = |(open, close): (char, char)| {
+        // An apostrophe is common inside a name, and other quotes are not.
+        let is_inside = open != '\'' && value.contains(open) && is_bare_name();
+        (value.starts_with(open) || is_inside)
+            && value.split_once(open).is_some_and(|it| it.1.contains(close))
     };
-    let option_follows = option.is_empty() && value.contains(" --") && !value.contains(" -- ");
-    if option.contains(char::is_whitespace) || (option_follows && !Path::new(line).exists()) {
+    let is_option = |word: &str| {
+        word.trim_start_matches('-').starts_with(char::is_alphabetic) && word.starts_with('-')
+    };
+    let is_file = |word: &str| INPUT_SUFFIXES.iter().any(|it| has_suffix(Path::new(word), it));
+    let words: Vec<_> = value.split_whitespace().collect();
+    let has_several = words.windows(2).any(|pair| is_file(pair[0]) || is_option(pair[1]));
+    if option.contains(char::is_whitespace) || has_several && is_bare_name() {
         Some("is more than one argument; give each a line of its own")
-    } else if QUOTES.into_iter().any(is_in) {
+    } else if QUOTES.into_iter().any(is_quoted) {
         Some("has quotes, which a response file does not take; write one bare argument a line")
     } else {
         None

@@ -131,11 +131,11 @@ impl Session {
     /// Whether each reserved output is a file of its own, and not one of `inputs`, a file that the
     /// options were read from, or another output. If one is not, the run fails.
     fn guard_outputs(&mut self, inputs: &[PathBuf]) -> bool {
-        if self.outputs.is_empty() {
-            return true;
-        }
         // Standard output, with the diagnostics in it, may have been redirected to an output's file.
         let has_log = self.options.format != Format::Human && !self.report.stdout_is_taken;
+        if self.outputs.is_empty() && !has_log {
+            return true;
+        }
         let log = has_log.then_some(Path::new("-"));
         let outputs: Vec<_> =
             log.into_iter().chain(self.outputs.iter().map(AsRef::as_ref)).collect();
@@ -148,6 +148,8 @@ impl Session {
                 (None, Some(earlier)) => ("is written twice", outputs[earlier]),
                 (None, None) => continue,
             };
+            // The log of this failure must not go into the file either.
+            self.report.stdout_is_taken |= [*output, other].into_iter().any(|it| Some(it) == log);
             let alias = (other != *output).then(|| format!(", as `{}`", other.display()));
             let (name, alias) = (output.display(), alias.unwrap_or_default());
             self.troubles.push(anyhow!("the output `{name}` {fault}{alias}"));

@@ -17,6 +17,20 @@ pub(crate) struct LoadedTarget {
     pub(crate) file: Option<PathBuf>,
 }
 
+impl LoadedTarget {
+    /// The spelling that names the same target in a manifest in `folder`.
+    pub(crate) fn spelling_from(&self, folder: &Path) -> Result<String> {
+        let Some(file) = self.file.as_ref().filter(|it| it.is_relative()) else {
+            return Ok(self.spelling.clone());
+        };
+        let parent = Path::new(".").join(file).with_file_name("").canonicalize()?;
+        let parent = pathdiff::diff_paths(&parent, folder.canonicalize()?).unwrap_or(parent);
+        let path = parent.join(file.file_name().unwrap_or_default());
+        let profile = split(&self.spelling).1.map(|name| format!("#{name}"));
+        Ok(format!("{}{}", path.display(), profile.unwrap_or_default()))
+    }
+}
+
 /// Takes an environment's name, `FILE` or `FILE.json#PROFILE`. The file is relative to `folder`.
 pub(crate) fn load_target(spelling: &str, folder: &Path) -> Result<LoadedTarget> {
     let file = profile_path(spelling, folder);

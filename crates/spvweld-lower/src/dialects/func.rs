@@ -73,6 +73,7 @@ fn lower_function(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     }
     let new = declare(l, op, &converted_inputs(l, op)?)?;
     let new = adopt_body(l, op, new);
+    l.restrict_contraction_of_import(new);
     lower_body(l, new)
 }
 

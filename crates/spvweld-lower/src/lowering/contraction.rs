@@ -11,6 +11,14 @@ use spvweld_passes::CONTRACTION_OFF;
 use super::Lowering;
 
 impl Lowering<'_> {
+    /// The code of an imported function may forbid fusing, which only its caller's kernel can say.
+    pub(crate) fn restrict_contraction_of_import(&mut self, function: OpId) {
+        let is_import = self.op(function).blocks().next().is_none();
+        if is_import && self.is_for_kernels() && self.environment().is_opencl() {
+            self.out.body[function].attributes.set(CONTRACTION_OFF, Attribute::Unit);
+        }
+    }
+
     /// Gives the new op `id`, which has a float result, no more freedom than its source op has.
     pub(super) fn restrict_contraction(&mut self, id: OpId) {
         let def = self.body()[id].def;

@@ -32,7 +32,9 @@ impl Init {
         let globs = globs(&files, "mlir").or_else(|| globs(&files, "spv"));
         let inputs = toml::Value::from(globs.unwrap_or_else(|| vec!["*.mlir".to_owned()]));
         let target = match &session.options.target {
-            Some(target) => format!("target = {}", toml::Value::from(target.spelling.as_str())),
+            Some(target) => {
+                format!("target = {}", toml::Value::from(target.spelling_from(&self.folder)?))
+            }
             None => "# target = \"vulkan1.2\"".to_owned(),
         };
         let text = format!(
