@@ -1,4 +1,7 @@
 #version 450
+#extension GL_EXT_spirv_intrinsics : require
+// This is `DepthGreater`, with a `Float64` that nothing needs.
+spirv_execution_mode(capabilities = [10], 14);
 layout(location = 0) noperspective in vec2 uv;
 layout(location = 0) out vec4 colour;
 layout(set = 3, binding = 0) uniform sampler2DMS samples;

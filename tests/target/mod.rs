@@ -5,6 +5,7 @@ mod binaries;
 mod cases;
 mod commands;
 mod deduction;
+mod devices;
 mod nesting;
 mod shapes;
 

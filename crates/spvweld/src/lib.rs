@@ -16,6 +16,7 @@ mod manifest;
 mod parts;
 mod phases;
 mod project;
+mod relaxations;
 mod report;
 mod rewrite;
 mod session;

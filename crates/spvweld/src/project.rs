@@ -58,7 +58,7 @@ pub(crate) fn load_groups(
 
     let load_group = |group: &manifest::Group| {
         let settings = session.settings().over(&group.settings);
-        let profile = settings.target.as_ref().and_then(|target| target.file.clone());
+        let profile = settings.target.iter().flat_map(|target| target.files.clone());
         let sources = group.inputs.iter().map(from_here).chain([path.to_owned()]);
         let files = sources.chain(profile).chain(session.option_files()).collect();
         let folders = group.searches.iter().flat_map(|it| it.deciding_folders(&manifest.folder));

@@ -11,6 +11,7 @@ use spvweld_diagnostics::Diagnostic;
 use crate::Status;
 use crate::files::{self, Loaded, Outputs, find_clashes};
 use crate::phases::Phases;
+use crate::relaxations::Relaxations;
 use crate::report::{Format, Report};
 use crate::settings::{Allowed, Settings};
 use crate::streams::{on_one_line, print_trouble};
@@ -38,6 +39,8 @@ pub(crate) struct SharedOptions {
     /// The number of threads [default: one for each core]
     #[arg(short, long, global = true, value_name = "N")]
     pub(crate) jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    relaxations: Relaxations,
 }
 
 fn parse_target(name: &str) -> Result<LoadedTarget, String> {
@@ -48,6 +51,8 @@ fn parse_target(name: &str) -> Result<LoadedTarget, String> {
 pub(crate) struct Session {
     pub(crate) db: Database,
     pub(crate) options: SharedOptions,
+    /// The settings of a manifest without groups, which hold for the whole run.
+    pub(crate) inherited: Settings,
     pub(crate) phases: Phases,
     pub(crate) report: Report,
     response_files: Vec<PathBuf>,
@@ -66,6 +71,7 @@ impl Session {
         Session {
             db: Database::default(),
             options,
+            inherited: Settings::default(),
             phases: Phases::start(),
             report: Report::default(),
             response_files,
@@ -76,9 +82,10 @@ impl Session {
         }
     }
 
-    /// What `--target` and `--allow` say.
+    /// What the command line says, over what [`Session::inherited`] does.
     pub(crate) fn settings(&self) -> Settings {
-        Settings { target: self.options.target.clone(), allow: self.options.allow.clone() }
+        let SharedOptions { target, allow, relaxations, .. } = &self.options;
+        Settings::new(target.clone(), allow.clone(), (*relaxations).into()).over(&self.inherited)
     }
 
     /// Begins another round, with the database as it is.
@@ -88,13 +95,15 @@ impl Session {
 
     /// The files that the options were read from: the response files, and the profile of `--target`.
     pub(crate) fn option_files(&self) -> Vec<PathBuf> {
-        let profile = self.options.target.iter().filter_map(|target| target.file.as_ref());
+        let profile = self.options.target.iter().flat_map(|target| &target.files);
         self.response_files.iter().chain(profile).cloned().collect()
     }
 
     /// Reads the profile of `--target` again, if there is one.
     pub(crate) fn reload_target(&mut self) {
-        let Some(old) = self.options.target.as_ref().filter(|it| it.file.is_some()) else { return };
+        let Some(old) = self.options.target.as_ref().filter(|it| !it.files.is_empty()) else {
+            return;
+        };
         match load_target(&old.spelling, Path::new("")) {
             Ok(target) => self.options.target = Some(target),
             Err(error) => self.add_trouble(error),
@@ -207,7 +216,8 @@ impl Session {
 
     /// What is wrong with each of `files`.
     pub(crate) fn diagnose(&self, files: &[File]) -> Vec<Vec<Diagnostic<Location>>> {
-        let target = self.options.target.as_ref().map(|it| &it.target);
+        let settings = self.settings();
+        let target = settings.target();
         self.map("check", files, |db, &file| spvweld_db::check_against(db, file, target))
     }
 

@@ -1,9 +1,9 @@
-//! The target and the allowed diagnostics, which the command line and the manifest both give.
+//! The target, the relaxed rules and the allowed diagnostics, which the command line and the manifest both give.
 
 use std::str::FromStr;
 
 use spvweld_diagnostics::{Code, Diagnostic, did_you_mean};
-use spvweld_spec::Target;
+use spvweld_spec::{Features, Target};
 
 use crate::files::Kind;
 use crate::target::LoadedTarget;
@@ -12,11 +12,25 @@ use crate::target::LoadedTarget;
 pub(crate) struct Settings {
     pub(crate) target: Option<LoadedTarget>,
     pub(crate) allow: Vec<Allowed>,
+    pub(crate) relaxations: Features,
+    /// `target` with `relaxations`, if there are any, once [`Settings::new`] has combined them.
+    pub(crate) relaxed_target: Option<Target>,
 }
 
 impl Settings {
+    pub(crate) fn new(
+        target: Option<LoadedTarget>,
+        allow: Vec<Allowed>,
+        relaxations: Features,
+    ) -> Settings {
+        let strict = || target.as_ref().map_or_else(Target::universal, |it| it.target.clone());
+        let relaxed_target =
+            (relaxations != Features::default()).then(|| strict().relaxed_by(relaxations));
+        Settings { target, allow, relaxations, relaxed_target }
+    }
+
     pub(crate) fn target(&self) -> Option<&Target> {
-        self.target.as_ref().map(|loaded| &loaded.target)
+        self.relaxed_target.as_ref().or(self.target.as_ref().map(|loaded| &loaded.target))
     }
 
     pub(crate) fn allows(&self, code: Code) -> bool {
@@ -40,15 +54,16 @@ impl Settings {
 
     /// For the inputs of a link, which may need more than the target has, as `Linkage`.
     pub(crate) fn for_members(self) -> Settings {
-        Settings { target: None, ..self }
+        Settings::new(None, self.allow, self.relaxations)
     }
 
     /// These settings, with what `base` adds to them.
     pub(crate) fn over(&self, base: &Settings) -> Settings {
-        Settings {
-            target: self.target.clone().or_else(|| base.target.clone()),
-            allow: [&base.allow[..], &self.allow].concat(),
-        }
+        Settings::new(
+            self.target.clone().or_else(|| base.target.clone()),
+            [&base.allow[..], &self.allow].concat(),
+            self.relaxations.union(base.relaxations),
+        )
     }
 }
 

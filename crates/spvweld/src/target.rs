@@ -13,14 +13,14 @@ pub(crate) struct LoadedTarget {
     pub(crate) target: Target,
     /// As the user wrote it.
     pub(crate) spelling: String,
-    /// The profile that was read for it.
-    pub(crate) file: Option<PathBuf>,
+    /// The profile's file, and then those of the profiles that it requires.
+    pub(crate) files: Vec<PathBuf>,
 }
 
 impl LoadedTarget {
     /// The spelling that names the same target in a manifest in `folder`.
     pub(crate) fn spelling_from(&self, folder: &Path) -> Result<String> {
-        let Some(file) = self.file.as_ref().filter(|it| it.is_relative()) else {
+        let Some(file) = self.files.first().filter(|it| it.is_relative()) else {
             return Ok(self.spelling.clone());
         };
         let parent = Path::new(".").join(file).with_file_name("").canonicalize()?;
@@ -34,15 +34,34 @@ impl LoadedTarget {
 /// Takes an environment's name, `FILE` or `FILE.json#PROFILE`. The file is relative to `folder`.
 pub(crate) fn load_target(spelling: &str, folder: &Path) -> Result<LoadedTarget> {
     let file = profile_path(spelling, folder);
+    let mut files = Vec::from_iter(file.clone());
     let target = match &file {
         Some(path) => {
-            Target::from_profile(&read_text(path)?, split(spelling).1).map_err(|reason| {
-                anyhow!("`{}` is not a usable Vulkan profile: {reason}", path.display())
-            })?
+            let find_file = |name: &str| {
+                let (sibling, text) = sibling_with_profile(path, name)?;
+                files.push(sibling);
+                Some(text)
+            };
+            Target::from_profile(&read_text(path)?, split(spelling).1, find_file).map_err(
+                |reason| anyhow!("`{}` is not a usable Vulkan profile: {reason}", path.display()),
+            )?
         }
         None => Target::named(spelling).ok_or_else(|| unknown(spelling))?,
     };
-    Ok(LoadedTarget { target, spelling: spelling.to_owned(), file })
+    Ok(LoadedTarget { target, spelling: spelling.to_owned(), files })
+}
+
+/// The JSON file beside `path` that defines the profile `name`, and its text. One that is named
+/// after the profile comes first.
+fn sibling_with_profile(path: &Path, name: &str) -> Option<(PathBuf, String)> {
+    let entries = Path::new(".").join(path).with_file_name("").read_dir().ok()?;
+    let siblings = entries.filter_map(|entry| Some(path.with_file_name(entry.ok()?.file_name())));
+    let mut siblings: Vec<_> =
+        siblings.filter(|it| has_suffix(it, "json") && it.is_file()).collect();
+    siblings.sort_by_cached_key(|it| (it.file_stem().is_none_or(|stem| stem != name), it.clone()));
+    let mut texts =
+        siblings.into_iter().filter_map(|it| read_text(&it).ok().map(|text| (it, text)));
+    texts.find(|(_, text)| Target::has_profile(text, name))
 }
 
 /// The file that `spelling` names, if it is meant as one.

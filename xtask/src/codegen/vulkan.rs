@@ -1,4 +1,5 @@
-//! Writes what the Vulkan registry says a device must have for each capability and extension.
+//! Writes what the Vulkan registry says a device must have for each capability and extension,
+//! and what every device of a version has.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -25,7 +26,31 @@ pub(super) fn file(
     let extension = |name: &str| extensions.iter().position(|known| *known == name);
     Ok(HEADER.to_owned()
         + &table(&document, "spirvcapability", "CAPABILITIES", 'C', capability)?
-        + &table(&document, "spirvextension", "EXTENSIONS", 'E', extension)?)
+        + &table(&document, "spirvextension", "EXTENSIONS", 'E', extension)?
+        + &mandatory_features(&document)?)
+}
+
+/// The features that each version requires of every device, whatever else the device has.
+fn mandatory_features(document: &Document<'_>) -> Result<String> {
+    let mut out = String::from("\npub(crate) static MANDATORY_FEATURES: &[(u8, Enable)] = &[\n");
+    for version in document.root_element().children().filter(|it| it.has_tag_name("feature")) {
+        let name = version.attribute("name").unwrap_or_default();
+        let Some(minor) = name.strip_prefix("VK_VERSION_1_") else { continue };
+        let unconditional = version
+            .children()
+            .filter(|it| it.has_tag_name("require") && !it.has_attribute("depends"));
+        for feature in
+            unconditional.flat_map(|it| it.children()).filter(|it| it.has_tag_name("feature"))
+        {
+            let structure =
+                feature.attribute("struct").and_then(|it| it.strip_prefix("VkPhysicalDevice"));
+            let (structure, member) = structure
+                .zip(feature.attribute("name"))
+                .context(format!("cannot read a feature of {name}"))?;
+            writeln!(out, "    ({minor}, True({structure:?}, {member:?})),")?;
+        }
+    }
+    Ok(out + "];\n")
 }
 
 fn table(

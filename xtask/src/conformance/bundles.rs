@@ -19,12 +19,12 @@ struct Kind {
 }
 
 pub(super) fn shaders(context: &Context, results: &mut Results) -> Result<()> {
-    let kind = Kind {
-        link_options: "",
-        validator_options: "--target-env vulkan1.3 --scalar-block-layout",
-    };
-    for shaders in context.shader_sets()? {
-        judge(context, results, shaders, &kind);
+    let validator_options = "--target-env vulkan1.3 --scalar-block-layout";
+    // Some of the project's own shaders use subgroups, and are built for several versions.
+    for (shaders, link_options) in
+        context.shader_sets()?.into_iter().zip(["--use-highest-version", ""])
+    {
+        judge(context, results, shaders, &Kind { link_options, validator_options });
     }
     Ok(())
 }

@@ -28,6 +28,8 @@ const ENVIRONMENTS: &[(&str, Api, Version)] = &[
     ("opencl2.1embedded", Api::OpenCl, Version::V1_0),
     ("opencl2.2", Api::OpenCl, Version::V1_2),
     ("opencl2.2embedded", Api::OpenCl, Version::V1_2),
+    ("opencl3.0", Api::OpenCl, Version::V1_6),
+    ("opencl3.0embedded", Api::OpenCl, Version::V1_6),
     ("opengl4.0", Api::OpenGl, Version::V1_0),
     ("opengl4.1", Api::OpenGl, Version::V1_0),
     ("opengl4.2", Api::OpenGl, Version::V1_0),
@@ -42,6 +44,11 @@ const OPENCL_CAPABILITIES: &[(&str, &[spirv::Capability])] = &[
     ("opencl1.2", &[Sampled1D, Image1D, SampledBuffer, ImageBuffer]),
     ("opencl2.0", &[DeviceEnqueue, GenericPointer, Groups, Pipes, ImageReadWrite]),
     ("opencl2.2", &[SubgroupDispatch, PipeStorage]),
+    ("opencl3.0", &[Int64Atomics, ImageMipmap, NamedBarrier, UniformDecoration]),
+    ("opencl3.0", &[GroupNonUniform, GroupNonUniformVote, GroupNonUniformBallot]),
+    ("opencl3.0", &[GroupNonUniformArithmetic, GroupNonUniformClustered]),
+    ("opencl3.0", &[GroupNonUniformShuffle, GroupNonUniformShuffleRelative]),
+    ("opencl3.0", &[DotProduct, DotProductInput4x8Bit, DotProductInput4x8BitPacked]),
 ];
 
 impl Target {
@@ -79,6 +86,7 @@ fn opencl_capabilities(name: &str) -> CapabilitySet {
     let mut all: CapabilitySet = releases.flat_map(|(_, it)| *it).map(|it| (*it).into()).collect();
     if name.ends_with("embedded") {
         all.remove(Int64);
+        all.remove(Int64Atomics);
     }
     all
 }

@@ -1,11 +1,13 @@
 //! Targets: what the consumer of a module can take.
 //!
 //! A named environment has everything that some device of its kind may have. A Vulkan profile or a
-//! `spirv.target_env` has exactly what it lists.
+//! `spirv.target_env` has what it lists, and a profile also what its version of Vulkan makes mandatory.
 
 mod environment;
+mod features;
 pub(crate) mod profile;
 
+pub use self::features::Features;
 use crate::{Capability, CapabilitySet, Extension, ExtensionSet, Triple, Version};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +22,8 @@ pub struct Target {
     /// Extensions that are let through, although the API's registry does not have them.
     pub unregistered: ExtensionSet,
     pub features: Features,
+    /// Those of `features` that the user turned on, which hold beside any other target too.
+    relaxations: Features,
     pub limits: Limits,
 }
 
@@ -34,16 +38,6 @@ pub enum Api {
     },
     OpenCl,
     OpenGl,
-}
-
-/// Features of a Vulkan device that relax a rule and have no capability.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Features {
-    pub relaxed_block_layout: bool,
-    pub uniform_buffer_standard_layout: bool,
-    pub scalar_block_layout: bool,
-    pub local_size_id: bool,
-    pub bitwise_of_any_width: bool,
 }
 
 /// Resource limits, where the target gives them.
@@ -83,9 +77,15 @@ impl Target {
             supported,
             only_with_extension: CapabilitySet::EMPTY,
             unregistered: ExtensionSet::EMPTY,
-            features: Features::of(api),
+            features: api.features(),
+            relaxations: Features::default(),
             limits: Limits::default(),
         }
+    }
+
+    /// The same target, with `relaxations` added to its features.
+    pub fn relaxed_by(self, relaxations: Features) -> Target {
+        Target { features: self.features.union(relaxations), relaxations, ..self }
     }
 
     /// The highest version that it takes.
@@ -118,7 +118,8 @@ impl Target {
             },
             only_with_extension: self.only_with_extension | other.only_with_extension,
             unregistered: self.unregistered | other.unregistered,
-            features: with_api.features,
+            features: with_api.features.union(self.relaxations),
+            relaxations: self.relaxations,
             limits: self.limits.and(other.limits),
         }
     }
@@ -133,16 +134,16 @@ impl Api {
             .count();
         Api::Vulkan { minor: minor as u8 }
     }
-}
 
-impl Features {
     /// What every device of the API has.
-    fn of(api: Api) -> Features {
-        let minor = if let Api::Vulkan { minor } = api { minor } else { u8::MAX };
-        Features {
-            relaxed_block_layout: minor >= 1,
-            local_size_id: minor >= 3,
-            ..Features::default()
+    fn features(self) -> Features {
+        match self {
+            Api::Vulkan { minor } => {
+                Features::of_device(|ways| ways.iter().any(|it| it.is_mandatory_in(minor)))
+            }
+            _ => {
+                Features { relaxed_block_layout: true, local_size_id: true, ..Features::default() }
+            }
         }
     }
 }

@@ -1,12 +1,12 @@
 //! Targets from Vulkan Profiles JSON, such as `vulkaninfo --json` writes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
 use spvweld_diagnostics::did_you_mean;
 
-use super::{Api, Limits, Target};
+use super::{Api, Features, Limits, Target};
 use crate::grammar::generated::vulkan;
 use crate::{Triple, Version};
 
@@ -19,6 +19,30 @@ pub(crate) enum Enable {
     True(&'static str, &'static str),
     /// A bit of the supported subgroup operations.
     Flag(&'static str),
+}
+
+/// The properties that versions of Vulkan make mandatory, by its chapter "Limits". The registry has
+/// only the mandatory features.
+const MANDATORY_PROPERTIES: &[(u8, Enable)] = &[
+    (1, Enable::Flag("VK_SUBGROUP_FEATURE_BASIC_BIT")),
+    (4, Enable::True("Vulkan12Properties", "shaderSignedZeroInfNanPreserveFloat16")),
+    (4, Enable::True("Vulkan12Properties", "shaderSignedZeroInfNanPreserveFloat32")),
+];
+
+impl Enable {
+    /// Whether every device of Vulkan 1.`minor` has it.
+    pub(super) fn is_mandatory_in(&self, minor: u8) -> bool {
+        let mut mandatory = vulkan::MANDATORY_FEATURES.iter().chain(MANDATORY_PROPERTIES);
+        let is_same = |other: &Enable| match (self, other) {
+            (Enable::True(structure, member), Enable::True(other_structure, other_member)) => {
+                member == other_member && may_be_same(structure, other_structure)
+            }
+            (Enable::Flag(flag), Enable::Flag(other)) => flag == other,
+            _ => false,
+        };
+        matches!(self, Enable::Version(since) if *since <= minor)
+            || mandatory.any(|(since, other)| *since <= minor && is_same(other))
+    }
 }
 
 #[derive(Deserialize)]
@@ -60,10 +84,14 @@ struct Device<'a> {
 }
 
 impl Target {
-    /// The target of the profile `name`, which may be left out if `json` has just one.
-    pub fn from_profile(json: &str, name: Option<&str>) -> Result<Target, String> {
-        let file: File = serde_json::from_str(json.trim_start_matches('\u{feff}'))
-            .map_err(|error| format!("not a Vulkan Profiles file: {error}"))?;
+    /// The target of the profile `name`, which may be left out if `json` has just one. For a profile
+    /// that is required and is in another file, `find_file` gives the text of that file.
+    pub fn from_profile(
+        json: &str,
+        name: Option<&str>,
+        mut find_file: impl FnMut(&str) -> Option<String>,
+    ) -> Result<Target, String> {
+        let file = File::parse(json)?;
         let names: Vec<&str> = file.profiles.keys().map(String::as_str).collect();
         let name = match (name, &names[..]) {
             (Some(name), _) | (None, &[name]) => name,
@@ -73,16 +101,50 @@ impl Target {
                 return Err(format!("add `#NAME` to the path, to choose a profile of `{names}`"));
             }
         };
-        Ok(file.device(name)?.target(name))
+        let name = name.to_owned();
+        find(&file.profiles, "profile", &name)?;
+        let mut files = vec![file];
+        // Each profile, after the index of its file. The list grows as it is read.
+        let (mut required, mut next) = (vec![(0, name.clone())], 0);
+        while let Some((index, requiring)) = required.get(next).cloned() {
+            for name in files[index].profiles[&requiring].profiles.clone() {
+                if required.iter().any(|(_, known)| *known == name) {
+                    continue;
+                }
+                let has_it = |file: &File| file.profiles.contains_key(&name);
+                if !files.iter().any(has_it) {
+                    files.extend(find_file(&name).as_deref().map(File::parse).transpose()?);
+                }
+                let index = files.iter().position(has_it).ok_or_else(|| {
+                    format!("`{requiring}` requires the profile `{name}`, which no JSON file of its folder has")
+                })?;
+                required.push((index, name));
+            }
+            next += 1;
+        }
+        let profiles = required.iter().map(|(index, name)| (&files[*index], name.as_str()));
+        Ok(Device::of(profiles)?.target(&name))
+    }
+
+    /// Whether `json` is a Vulkan Profiles file that defines the profile `name`.
+    pub fn has_profile(json: &str, name: &str) -> bool {
+        json.contains(name) && File::parse(json).is_ok_and(|it| it.profiles.contains_key(name))
     }
 }
 
 impl File {
-    fn device(&self, name: &str) -> Result<Device<'_>, String> {
+    fn parse(json: &str) -> Result<File, String> {
+        serde_json::from_str(json.trim_start_matches('\u{feff}'))
+            .map_err(|error| format!("not a Vulkan Profiles file: {error}"))
+    }
+}
+
+impl<'a> Device<'a> {
+    /// The device that has each of these profiles. A file's blocks are its own, whatever their names.
+    fn of(profiles: impl Iterator<Item = (&'a File, &'a str)>) -> Result<Device<'a>, String> {
         let mut device = Device { minor: 0, groups: Vec::new() };
-        let (mut pending, mut seen) = (vec![name], BTreeSet::from([name]));
-        while let Some(name) = pending.pop() {
-            let profile = find(&self.profiles, "profile", name)?;
+        for (file, name) in profiles {
+            let profile = &file.profiles[name];
             let version = &profile.api_version;
             let minor =
                 version.strip_prefix("1.").and_then(|it| it.split('.').next()?.parse().ok());
@@ -93,11 +155,9 @@ impl File {
                     BlockChoice::One(name) => std::slice::from_ref(name),
                     BlockChoice::OneOf(names) => names,
                 };
-                let blocks = names.iter().map(|name| find(&self.capabilities, "capability", name));
+                let blocks = names.iter().map(|name| find(&file.capabilities, "capability", name));
                 device.groups.push(blocks.collect::<Result<_, _>>()?);
             }
-            pending
-                .extend(profile.profiles.iter().map(String::as_str).filter(|it| seen.insert(it)));
         }
         device.groups.retain(|group| !group.is_empty());
         Ok(device)
@@ -128,22 +188,17 @@ impl Device<'_> {
             capabilities: capabilities.map(|(it, _)| *it).collect(),
             extensions: extensions.map(|(it, _)| *it).collect(),
         };
-        let mut target = Target::new(name.to_owned(), Api::Vulkan { minor: self.minor }, supported);
-        let has = |structure, member| self.has(&[Enable::True(structure, member)]);
-        let features = &mut target.features;
-        features.relaxed_block_layout |=
-            self.has(&[Enable::Extension("VK_KHR_relaxed_block_layout")]);
-        features.scalar_block_layout = has("Vulkan12Features", "scalarBlockLayout");
-        features.uniform_buffer_standard_layout =
-            has("Vulkan12Features", "uniformBufferStandardLayout");
-        features.local_size_id |= has("Vulkan13Features", "maintenance4");
-        features.bitwise_of_any_width = has("Maintenance9Features", "maintenance9");
-        Target { limits: self.limits(), ..target }
+        let target = Target::new(name.to_owned(), Api::Vulkan { minor: self.minor }, supported);
+        Target {
+            features: Features::of_device(|ways| self.has(ways)),
+            limits: self.limits(),
+            ..target
+        }
     }
 
     fn has(&self, ways: &[Enable]) -> bool {
         let block_has = |block: &&Block| ways.iter().any(|way| block.has(way));
-        ways.iter().any(|way| matches!(way, Enable::Version(since) if *since <= self.minor))
+        ways.iter().any(|way| way.is_mandatory_in(self.minor))
             || self.groups.iter().any(|group| group.iter().all(block_has))
     }
 
@@ -238,7 +293,7 @@ mod tests {
 
     #[test]
     fn a_profile_has_what_it_lists_and_no_more() {
-        let target = Target::from_profile(PROFILES, Some("small")).unwrap();
+        let target = Target::from_profile(PROFILES, Some("small"), |_| None).unwrap();
         assert_eq!(target.version(), Version::V1_3);
         for has in
             [Shader, Int64, StorageBuffer8BitAccess, GroupNonUniformVote, CooperativeMatrixNV]
@@ -254,14 +309,14 @@ mod tests {
 
     #[test]
     fn included_profiles_add_and_alternatives_give_what_they_share() {
-        let target = Target::from_profile(PROFILES, Some("large")).unwrap();
+        let target = Target::from_profile(PROFILES, Some("large"), |_| None).unwrap();
         assert!(target.has_capability(Int64) && target.has_capability(Int16));
         assert!(!target.has_capability(Geometry));
     }
 
     #[test]
     fn a_file_that_cannot_be_used_says_why() {
-        let error = |json, name| Target::from_profile(json, name).unwrap_err();
+        let error = |json, name| Target::from_profile(json, name, |_| None).unwrap_err();
         assert!(error(PROFILES, None).ends_with("`large`, `small`"));
         assert!(error(PROFILES, Some("smal")).contains("`small`"));
         assert!(error("{}", None).starts_with("not a Vulkan Profiles file"));

@@ -55,7 +55,7 @@ fn watch_inputs(
     let mut interest = Interest::default();
     interest.add_path(path);
     interest.add_manifest(manifest);
-    if let Some(profile) = session.options.target.as_ref().and_then(|it| it.file.as_ref()) {
+    for profile in session.options.target.iter().flat_map(|it| &it.files) {
         interest.add_path(profile);
     }
     interest.watch(move |_| _ = changes.send(()))

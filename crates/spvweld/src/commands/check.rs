@@ -12,7 +12,6 @@ use crate::manifest;
 use crate::parts::Part;
 use crate::project::{load_groups, load_manifest};
 use crate::session::Session;
-use crate::settings::Settings;
 
 /// Report what is wrong with files, or with those in folders
 #[derive(clap::Args)]
@@ -80,8 +79,7 @@ fn is_manifest(path: &Path) -> bool {
 fn check_project(session: &mut Session, path: &Path, fixes: bool) -> Result<()> {
     let Some(manifest) = load_manifest(session, path) else { return Ok(()) };
     if manifest.groups.is_empty() {
-        let Settings { target, allow } = session.settings().over(&manifest.settings);
-        (session.options.target, session.options.allow) = (target, allow);
+        session.inherited = manifest.settings.clone();
         let folder = Path::new(".").join(&manifest.folder);
         let paths = find_inputs(&[folder], INPUT_SUFFIXES, Ignored::Skip)?;
         let files = session.load(&paths);

@@ -10,6 +10,7 @@ use toml::de::{DeString, DeTable, DeValue};
 
 use super::{Group, Manifest, Pattern, Product};
 use crate::linking::LinkOptions;
+use crate::relaxations::Relaxations;
 use crate::settings::Settings;
 use crate::target::{load_target, profile_path};
 
@@ -76,6 +77,7 @@ impl Parser<'_> {
                 "target" => self.target(entry, settings),
                 "allow" => self.allow(entry, settings),
                 "link" => links.extend(entry.elements()),
+                _ if self.relaxation(entry, settings) => {}
                 _ => self.unknown_key(entry, "at the top level", &TOP_LEVEL_KEYS),
             }
         }
@@ -95,6 +97,7 @@ impl Parser<'_> {
                 "output" => group.output = self.product(entry, &mut group).unwrap_or_default(),
                 "map" => group.side_outputs.map = self.product(entry, &mut group),
                 "depfile" => group.side_outputs.depfile = self.product(entry, &mut group),
+                _ if self.relaxation(entry, &mut group.settings) => {}
                 _ => flags.extend(self.flag(entry, &command)),
             }
         }
@@ -137,9 +140,23 @@ impl Parser<'_> {
         let Some(name) = self.string(entry) else { return };
         self.profiles.extend(profile_path(name, self.folder));
         match load_target(name, self.folder) {
-            Ok(target) => settings.target = Some(target),
+            Ok(target) => {
+                self.profiles.extend(target.files.iter().skip(1).cloned());
+                settings.target = Some(target);
+            }
             Err(error) => self.invalid(entry.span(), format!("in `target`: {error:#}")),
         }
+    }
+
+    /// Reads `entry` if it is a key that relaxes a rule, and says whether it is.
+    fn relaxation(&mut self, entry: Entry, settings: &mut Settings) -> bool {
+        let Some(features) = Relaxations::of_key(&entry.name().replace('_', "-")) else {
+            return false;
+        };
+        if self.expect(entry, "`true` or `false`", DeValue::as_bool) == Some(true) {
+            settings.relaxations = settings.relaxations.union(features);
+        }
+        true
     }
 
     fn allow(&mut self, entry: Entry, settings: &mut Settings) {
@@ -208,8 +225,13 @@ impl Parser<'_> {
     }
 
     fn unknown_key(&mut self, entry: Entry, place: &str, known: &[&str]) {
-        let help = did_you_mean("", entry.name(), known.iter().copied())
-            .unwrap_or_else(|| format!("the keys here are `{}`", known.join("`, `")));
+        let relaxations = Relaxations::keys();
+        let help = did_you_mean(
+            "",
+            entry.name(),
+            known.iter().copied().chain(relaxations.iter().map(String::as_str)),
+        )
+        .unwrap_or_else(|| format!("the keys here are `{}`", known.join("`, `")));
         let message = format!("unknown key `{}` {place}", entry.name());
         self.report(codes::manifest::UNKNOWN_KEY, entry.key.span().into(), message).help =
             Some(help);
