@@ -9,6 +9,7 @@ use clap::Args;
 use super::FILE_NAME;
 use super::parse::GROUP_KEYS;
 use crate::linking::LinkOptions;
+use crate::relaxations::Relaxations;
 
 /// `advice` with each flag in backticks replaced by its key: "pass `--no-fold`" becomes
 /// "set `no-fold = true` in the `[[link]]` group of spvweld.toml".
@@ -37,7 +38,7 @@ pub(crate) fn with_keys_for_flags(advice: &str) -> Cow<'_, str> {
 fn entry_for_flag(flag: &str) -> Option<String> {
     let mut words = flag.strip_prefix("--")?.splitn(2, [' ', '=']);
     let key = words.next()?;
-    let options = LinkOptions::augment_args(clap::Command::new("link"));
+    let options = Relaxations::augment_args(LinkOptions::augment_args(clap::Command::new("link")));
     let takes_value = match options.get_arguments().find(|it| it.get_long() == Some(key)) {
         Some(option) => option.get_action().takes_values(),
         None => GROUP_KEYS.contains(&key).then_some(true)?,
