@@ -4,6 +4,8 @@
 //! files whose names start with that.
 
 mod cases;
+mod scale;
+mod text;
 
 use spvweld_binary::{Object, words_as_bytes};
 use spvweld_diagnostics::codes::target::{UNNEEDED, UNREGISTERED};

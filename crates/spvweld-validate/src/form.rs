@@ -5,11 +5,13 @@ use std::borrow::Cow;
 
 use spvweld_binary::view::{self, AnyMerge, View};
 use spvweld_binary::{Id, IndexedFunction, Instruction, Object, Section, is_non_semantic};
-use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::verify;
+use spvweld_diagnostics::{Code, Diagnostic};
 use spvweld_spec::grammar::{Class, Properties};
 use spvweld_spec::spirv::Op;
 
+use crate::names::Namer;
+use crate::rule::Blame;
 use crate::typing::TypeSummaries;
 
 /// The faults in the order of the sections and of the functions.
@@ -44,9 +46,22 @@ fn misplaced(instruction: Instruction<'_>, fault: &str) -> Checked {
 }
 
 #[cold]
-fn mistyped(instruction: Instruction<'_>, id: Id, expected: &str) -> Checked {
-    let message = format!("`Op{}` takes %{id} as {expected}, which it is not", instruction.name());
-    Err(Box::new(Diagnostic::new(verify::TYPE, instruction.offset, message)))
+fn mistyped(names: Namer<'_>, instruction: Instruction<'_>, id: Id, expected: &str) -> Checked {
+    let message =
+        format!("`Op{}` takes {expected} here, but {}", instruction.name(), names.found(id));
+    Err(at_operand(names, verify::TYPE, instruction, id, message))
+}
+
+fn at_operand(
+    names: Namer<'_>,
+    code: Code,
+    user: Instruction<'_>,
+    id: Id,
+    message: String,
+) -> Box<Diagnostic<u32>> {
+    let blame = Blame::from((user, id));
+    let fault = Diagnostic::new(code, blame.offset, message);
+    Box::new(blame.related(names).fold(fault, |it, (place, note)| it.with_related(place, note)))
 }
 
 fn is_type(object: &Object, id: Id) -> bool {
@@ -93,7 +108,12 @@ pub(crate) struct GlobalsForm {
 }
 
 impl GlobalsForm {
-    pub(crate) fn check(&mut self, object: &Object, instruction: Instruction<'_>) -> Checked {
+    pub(crate) fn check(
+        &mut self,
+        object: &Object,
+        names: Namer<'_>,
+        instruction: Instruction<'_>,
+    ) -> Checked {
         let forward_pointers = &mut self.forward_pointers;
         let op = instruction.op();
         forward_pointers
@@ -107,9 +127,9 @@ impl GlobalsForm {
                 || is_debug_member(object, instruction, id)
         };
         if let Some(id) = instruction.result_type().filter(|&id| !is_type(object, id)) {
-            return mistyped(instruction, id, "a type");
+            return mistyped(names, instruction, id, "a type");
         }
-        definitions_precede(object, instruction, may_be_late)?;
+        definitions_precede(object, names, instruction, may_be_late)?;
         let is_no_type = |&part: &Id| !is_type(object, part);
         let fault = match op {
             Op::TypeFunction => {
@@ -124,7 +144,7 @@ impl GlobalsForm {
                 .and_then(|id| object.types().get(id).constituent_types().find(is_no_type)),
         };
         if let Some(part) = fault {
-            return mistyped(instruction, part, "a type");
+            return mistyped(names, instruction, part, "a type");
         }
         Ok(())
     }
@@ -180,6 +200,7 @@ fn is_debug_info(object: &Object, call: Instruction<'_>) -> bool {
 /// Checks that each id is defined earlier or `may_be_late`.
 fn definitions_precede(
     object: &Object,
+    names: Namer<'_>,
     instruction: Instruction<'_>,
     may_be_late: impl Fn(Id) -> bool,
 ) -> Checked {
@@ -196,8 +217,9 @@ fn definitions_precede(
     });
     match late {
         Some(id) if !matches!(instruction.op(), Op::Phi | Op::ExtInstWithForwardRefsKHR) => {
-            let message = format!("`Op{}` uses %{id} before its definition", instruction.name());
-            Err(Box::new(Diagnostic::new(verify::DOMINANCE, instruction.offset, message)))
+            let message =
+                format!("`Op{}` uses {} before its definition", instruction.name(), names.name(id));
+            Err(at_operand(names, verify::DOMINANCE, instruction, id, message))
         }
         _ => Ok(()),
     }
@@ -217,10 +239,11 @@ enum Position {
 /// Gives only the function's first fault, since later ones may follow from it.
 pub(crate) fn function(
     object: &Object,
+    names: Namer<'_>,
     function: &IndexedFunction,
     types: &TypeSummaries,
 ) -> Checked {
-    signature(object, function)?;
+    signature(object, names, function)?;
     let is_label = |id| object.definition(id).is_some_and(|it| it.is(Op::Label));
     let is_late = |&id: &Id| object.definitions().offset(id) > Some(function.offset);
     let is_in_order = !function.has_early_use && !object.mentions(function).iter().any(is_late);
@@ -230,10 +253,10 @@ pub(crate) fn function(
             && !types.get(id).is_known()
             && !is_type(object, id)
         {
-            return mistyped(instruction, id, "a type");
+            return mistyped(names, instruction, id, "a type");
         }
         if !is_in_order {
-            definitions_precede(object, instruction, |id| {
+            definitions_precede(object, names, instruction, |id| {
                 is_label(id) || object.function(id).is_some()
             })?;
         }
@@ -258,7 +281,7 @@ pub(crate) fn function(
             _ => continue,
         };
         if let Some(id) = labels.into_iter().flatten().find(|&id| !is_label(id)) {
-            return mistyped(instruction, id, "a label");
+            return mistyped(names, instruction, id, "a label");
         }
     }
     Ok(())
@@ -321,11 +344,11 @@ fn is_of_module(instruction: Instruction<'_>) -> bool {
         || instruction.op().has(Properties::DECLARES_TYPE)
 }
 
-fn signature(object: &Object, function: &IndexedFunction) -> Checked {
+fn signature(object: &Object, names: Namer<'_>, function: &IndexedFunction) -> Checked {
     let head: view::Function = object.instruction(function.offset).view();
     let Some(signature) = object.definition(head.function_type()).and_then(view::TypeFunction::of)
     else {
-        return mistyped(*head, head.function_type(), "a function type");
+        return mistyped(names, *head, head.function_type(), "a function type");
     };
     let parameters = object.body(function).take_while(|it| !it.is(Op::Label));
     let mut parameters =
@@ -335,8 +358,11 @@ fn signature(object: &Object, function: &IndexedFunction) -> Checked {
     if head.result_type() != signature.return_type()
         || !parameters.all(|ty| wanted.next() == Some(&ty))
     {
-        let message = "the result and parameters of this function differ from its type";
-        return Err(Box::new(Diagnostic::new(verify::TYPE, head.offset, message)));
+        let message = format!(
+            "the result and parameters of this function differ from its type, {}",
+            names.type_name(head.function_type())
+        );
+        return Err(at_operand(names, verify::TYPE, *head, head.function_type(), message));
     }
     Ok(())
 }

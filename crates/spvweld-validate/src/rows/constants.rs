@@ -8,6 +8,7 @@ use super::composites::COMPOSITE;
 use super::declarations::DATA;
 use super::prelude::*;
 use crate::rule::{Blame, Rule, require};
+use crate::scan::ScannedWords;
 
 const SPECIALIZABLE_PART: Want = ANY.such_that("a constant or undefined", is_constant_part);
 const FIXED_PART: Want =
@@ -31,9 +32,9 @@ pub(super) const ROWS: &[Row] = rows! {
     ConstantComposite (result: COMPOSITE; constituent: FIXED_PART) => Scan::composite_constant;
     SpecConstantComposite (result: COMPOSITE; constituent: SPECIALIZABLE_PART) => Scan::composite_constant;
     ConstantCompositeReplicateEXT (result: COMPOSITE, value: FIXED_PART)
-        => |scan| scan.replicate(scan.at.view::<view::ConstantCompositeReplicateEXT>().value());
+        => |scan| scan.replicated_constant(scan.at.view::<view::ConstantCompositeReplicateEXT>().value());
     SpecConstantCompositeReplicateEXT (result: COMPOSITE, value: SPECIALIZABLE_PART)
-        => |scan| scan.replicate(scan.at.view::<view::SpecConstantCompositeReplicateEXT>().value());
+        => |scan| scan.replicated_constant(scan.at.view::<view::SpecConstantCompositeReplicateEXT>().value());
     ConstantSampler (result: of_type(&[Op::TypeSampler]));
     ConstantNull (result: NULLABLE);
     ConstantDataKHR (result: array_of(&INTEGER)) => |scan| scan.constant_data(scan.at.view::<view::ConstantDataKHR>().data());
@@ -74,8 +75,21 @@ impl Scan<'_> {
         }
     }
 
+    /// In text, MLIR's verifier holds the constituents of a specialization constant against its type.
+    fn is_verified_as_text(&self) -> bool {
+        self.scanned == ScannedWords::Outline && self.at.op().has(Properties::SPECIALIZABLE)
+    }
+
+    fn replicated_constant(&mut self, value: Id) {
+        if !self.is_verified_as_text() {
+            self.replicate(value);
+        }
+    }
+
     fn composite_constant(&mut self) {
-        self.constituents(self.at.view::<AnyCompositeConstant>().constituents());
+        if !self.is_verified_as_text() {
+            self.constituents(self.at.view::<AnyCompositeConstant>().constituents());
+        }
     }
 
     /// `SPV_KHR_constant_data`

@@ -95,8 +95,35 @@ impl<'a> Scan<'a> {
                 "of the type of parameter {number} of {callee}, {}",
                 names.type_name(ty)
             );
-            self.expect(self.types.of_value(id).id == ty, Rule::INSTRUCTION, id, expected);
+            let own = self.types.of_value(id).id;
+            if own != ty {
+                let before_legalization =
+                    Rule::INSTRUCTION.only_if(|it| !it.target.features.before_hlsl_legalization);
+                let rule = if self.is_legalizable(own, ty) {
+                    before_legalization
+                } else {
+                    Rule::INSTRUCTION
+                };
+                self.expect(false, rule, id, expected);
+            }
         }
+    }
+
+    /// Whether legalizing HLSL can make an argument of the type `own` fit a `parameter`: they point
+    /// to types that match logically, and the parameter has no decoration that the argument lacks.
+    #[cold]
+    fn is_legalizable(&self, own: Id, parameter: Id) -> bool {
+        let Some((object, _)) = self.names.module else { return false };
+        let decorations =
+            |id| object.decorations(id).map(|it| (it.member, it.kind(), it.parameters()));
+        let covers =
+            |own, other| decorations(other).all(|it| decorations(own).any(|known| known == it));
+        let [pointee, wanted] = [own, parameter].map(|it| self.summary(it).pointee);
+        pointee != 0
+            && wanted != 0
+            && self.match_logically(pointee, wanted)
+            && covers(own, parameter)
+            && covers(pointee, wanted)
     }
 
     fn return_nothing(&mut self) {
@@ -133,18 +160,20 @@ impl<'a> Scan<'a> {
                     "the Variable of `OpPhi` must be a value, but {}",
                     self.names.found(value)
                 );
-                if is_value {
-                    self.has_type(value, phi.result_type());
+                if !is_value || !self.has_type(value, phi.result_type()) {
+                    return self.mark_ill_typed();
                 }
             }
-            require!(
+            if !require!(
                 self,
                 self.is(parent, &LABEL),
                 WHOLE,
                 (self.at, parent),
                 "the Parent of `OpPhi` must be a label, but {}",
                 self.names.found(parent)
-            );
+            ) {
+                return self.mark_ill_typed();
+            }
         }
     }
 

@@ -38,12 +38,14 @@ pub(super) const ROWS: &[Row] = rows! {
 
 impl Scan<'_> {
     fn signedness(&mut self) {
-        let signedness = self.at.view::<view::TypeInt>().signedness();
+        let integer: view::TypeInt = self.at.view();
+        let (signedness, rule) =
+            (integer.signedness(), if integer.width() == 32 { RULE } else { RULE.unenforced() });
         let blame = Blame::word(self.at, view::TypeInt::SIGNEDNESS);
         require!(
             self,
             signedness <= 1,
-            RULE,
+            rule,
             blame,
             "the Signedness of `OpTypeInt` must be 0 or 1, but is {signedness}"
         );

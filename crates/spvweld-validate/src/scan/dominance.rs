@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use spvweld_binary::facts::graph::Dominators;
+use spvweld_binary::facts::graph::{DepthFirstWalk, Dominators, PathStep, WalkEvent};
 use spvweld_binary::facts::{BasicBlock, ControlFlowGraph};
 use spvweld_binary::view::{self, AnyMerge, View};
 use spvweld_binary::{Id, Instruction, Instructions, Object};
@@ -14,6 +14,7 @@ use spvweld_spec::spirv::Op;
 
 use super::Scan;
 use crate::Stages;
+use crate::condition::When;
 use crate::rule::{Blame, Rule, require};
 
 const DOMINANCE: Rule = Rule::section("2.16.1").code(verify::DOMINANCE);
@@ -148,7 +149,49 @@ impl<'a> Scan<'a> {
                 );
             }
         }
+        self.unreachable_cycles(function);
         self.maximal_reconvergence(function);
+    }
+
+    /// The constructs cover only what can be reached, but any cycle of a shader must be a loop.
+    fn unreachable_cycles(&mut self, function: &FunctionGraph<'_>) {
+        let (object, blocks) = (function.object, function.blocks);
+        if (0..blocks.len()).all(|block| function.dominators.is_reachable(block)) {
+            return;
+        }
+        let is_suspect = |block: usize| {
+            !function.dominators.is_reachable(block)
+                && blocks[block].merge.is_none_or(|it| !object.instruction(it).is(Op::LoopMerge))
+        };
+        let successors: Vec<Vec<usize>> = (0..blocks.len())
+            .map(|block| {
+                function
+                    .graph
+                    .branch_targets(block)
+                    .filter(|&it| is_suspect(block) && is_suspect(it))
+                    .collect()
+            })
+            .collect();
+        let (mut walk, mut found) = (DepthFirstWalk::default(), None);
+        walk.reset(blocks.len());
+        for root in 0..blocks.len() {
+            let follow = |step: PathStep| successors[step.node].get(step.edge).copied();
+            walk.from(root, follow, |event| {
+                if let WalkEvent::Cycle([.., last]) = event {
+                    found = found.or(Some(last.node));
+                }
+            });
+        }
+        if let Some(block) = found {
+            let rule = Rule::section("2.11").code(codes::CONTROL_FLOW).when(When::SHADER);
+            require!(
+                self,
+                false,
+                rule,
+                blocks[block].last,
+                "in a shader, a branch can go back only to the header of a loop, even where nothing reaches it"
+            );
+        }
     }
 
     /// `incoming` are the edges into `block`.

@@ -131,7 +131,7 @@ pub(crate) fn scan_declarations<'a>(
     for section in Section::LEADING.into_iter().chain(is_binary.then_some(Section::Trailing)) {
         for instruction in object.section(section) {
             let has_form = is_binary && section == Section::Globals;
-            match if has_form { globals.check(object, instruction) } else { Ok(()) } {
+            match if has_form { globals.check(object, names, instruction) } else { Ok(()) } {
                 Ok(()) => scan.instruction(instruction),
                 Err(fault) => {
                     scan.report_form(*fault);
@@ -159,7 +159,11 @@ pub(crate) fn scan_functions<'a>(
     let mut scan = Scan::new(names, ScannedWords::Binary, setting, tables, &mut buffers);
     for function in &object.functions()[indices] {
         let is_graph = !object.instruction(function.offset).is(Op::Function);
-        match if is_graph { Ok(()) } else { form::function(object, function, &tables.summaries) } {
+        match if is_graph {
+            Ok(())
+        } else {
+            form::function(object, names, function, &tables.summaries)
+        } {
             Ok(()) => object.body(function).for_each(|instruction| scan.instruction(instruction)),
             Err(fault) => scan.report_form(*fault),
         }

@@ -251,6 +251,7 @@ impl<'a> Scan<'a> {
                     codes::TYPE,
                     "SPIR-V has no float of this width and encoding",
                 );
+                self.mark_malformed();
                 Traits::NONE
             }
         }

@@ -347,7 +347,9 @@ impl Scan<'_> {
                 (format!("{claim}, but {}", names.found(operand.id)), blame)
             }
             None => {
-                let (expected, id) = (want.phrase(signature.names), operand.id);
+                // An operand that is wrong by itself is not also told of its relations.
+                let entries = if is_related { signature.names } else { &[] };
+                let (expected, id) = (want.phrase(entries), operand.id);
                 let is_of_origin = id != operand.ty
                     && self.has_shape(want, operand)
                     && !self.has_origin(want.origin, id);
