@@ -108,7 +108,7 @@ fn a_misshapen_binary_gets_one_error() {
             let chain = it.index(Op::AccessChain);
             it.0[chain][4] = it.0[chain][2];
         }),
-        ("as a type", |it| {
+        ("takes a type here", |it| {
             let (load, constant) = (it.index(Op::Load), it.index(Op::Constant));
             it.0[load][1] = it.0[constant][2];
         }),
