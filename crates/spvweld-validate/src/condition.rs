@@ -46,6 +46,9 @@ impl When {
     /// It always holds, but findings that have it are dropped from a function with gaps.
     pub(crate) const WITHOUT_GAPS: When = When(1 << 10);
 
+    pub(crate) const PHYSICAL_32: When = When(1 << 24);
+    pub(crate) const PHYSICAL_64: When = When(1 << 25);
+
     pub(crate) const NEVER: When = When(1 << 31);
 
     /// The facts that an `OpMemoryModel` gives.
@@ -58,6 +61,8 @@ impl When {
         let has_memory_model = |memory| model.memory_model() == memory;
         When::LOGICAL
             .only_if(!is_physical)
+            .and(When::PHYSICAL_32.only_if(model.addressing_model() == AddressingModel::Physical32))
+            .and(When::PHYSICAL_64.only_if(model.addressing_model() == AddressingModel::Physical64))
             .and(When::VULKAN_MODEL.only_if(has_memory_model(MemoryModel::Vulkan)))
             .and(When::GLSL_MODEL.only_if(has_memory_model(MemoryModel::GLSL450)))
     }

@@ -47,6 +47,8 @@ pub(super) const FAMILIES: &[Family] = &[
     family("AnyAtomic", "Atomic*").with(&[("equal", "semantics")]),
     family("AnyBarrier", "ControlBarrier* MemoryBarrier MemoryNamedBarrier"),
     family("AnyBitOperation", "BitCount BitReverse BitField*"),
+    family("AnyBlockMatch", "ImageBlockMatch*")
+        .with(&[("target_sampled_image", "target"), ("reference_sampled_image", "reference")]),
     family("AnyCompositeConstant", "ConstantComposite SpecConstantComposite"),
     family("AnyConversion", "Convert?To? ?Convert QuantizeToF16 SatConvert* Bitcast").with(&[
         ("float_value", "operand"),
@@ -71,6 +73,10 @@ pub(super) const FAMILIES: &[Family] = &[
         "ImageSample*Lod ImageSparseSample* Image*Fetch Image*Gather Image*Read ImageWrite",
     )
     .with(&[("sampled_image", "image"), ("d_ref", "depth_reference")]),
+    family(
+        "AnyImageQuery",
+        "ImageQueryFormat ImageQueryOrder ImageQuerySize* ImageQueryLevels ImageQuerySamples",
+    ),
     family("AnyImageSampling", "Image*Sample*Lod Image*Gather"),
     family("AnyImplicitLodUse", "Image*ImplicitLod ImageQueryLod"),
     family("AnyIntegerDot", "SDot UDot SUDot SDotAccSat UDotAccSat SUDotAccSat"),

@@ -955,6 +955,16 @@ view! { AnyBitOperation(it) of [BitFieldInsert BitFieldSExtract BitFieldUExtract
     result_type: Id = 1;
 } }
 
+view! { AnyBlockMatch(it) of [ImageBlockMatchSSDQCOM ImageBlockMatchSADQCOM ImageBlockMatchWindowSSDQCOM ImageBlockMatchWindowSADQCOM ImageBlockMatchGatherSSDQCOM ImageBlockMatchGatherSADQCOM] {
+    block_size: Id = 7;
+    reference: Id = 5;
+    reference_coordinates: Id = 6;
+    result_id: Id = 2;
+    result_type: Id = 1;
+    target: Id = 3;
+    target_coordinates: Id = 4;
+} }
+
 view! { AnyCompositeConstant(it) of [ConstantComposite SpecConstantComposite] {
     constituents: &'a [u32] = 3;
     result_id: Id = 2;
@@ -1025,6 +1035,13 @@ view! { AnyImageAccess(it) of [ImageSampleImplicitLod ImageSampleExplicitLod Ima
     result_id: Option<Id> = match it.op() { Op::ImageSampleImplicitLod | Op::ImageSampleExplicitLod | Op::ImageSampleDrefImplicitLod | Op::ImageSampleDrefExplicitLod | Op::ImageSampleProjImplicitLod | Op::ImageSampleProjExplicitLod | Op::ImageSampleProjDrefImplicitLod | Op::ImageSampleProjDrefExplicitLod | Op::ImageFetch | Op::ImageGather | Op::ImageDrefGather | Op::ImageRead | Op::ImageSparseSampleImplicitLod | Op::ImageSparseSampleExplicitLod | Op::ImageSparseSampleDrefImplicitLod | Op::ImageSparseSampleDrefExplicitLod | Op::ImageSparseSampleProjImplicitLod | Op::ImageSparseSampleProjExplicitLod | Op::ImageSparseSampleProjDrefImplicitLod | Op::ImageSparseSampleProjDrefExplicitLod | Op::ImageSparseFetch | Op::ImageSparseGather | Op::ImageSparseDrefGather | Op::ImageSparseRead => 2, _ => ABSENT };
     result_type: Option<Id> = match it.op() { Op::ImageSampleImplicitLod | Op::ImageSampleExplicitLod | Op::ImageSampleDrefImplicitLod | Op::ImageSampleDrefExplicitLod | Op::ImageSampleProjImplicitLod | Op::ImageSampleProjExplicitLod | Op::ImageSampleProjDrefImplicitLod | Op::ImageSampleProjDrefExplicitLod | Op::ImageFetch | Op::ImageGather | Op::ImageDrefGather | Op::ImageRead | Op::ImageSparseSampleImplicitLod | Op::ImageSparseSampleExplicitLod | Op::ImageSparseSampleDrefImplicitLod | Op::ImageSparseSampleDrefExplicitLod | Op::ImageSparseSampleProjImplicitLod | Op::ImageSparseSampleProjExplicitLod | Op::ImageSparseSampleProjDrefImplicitLod | Op::ImageSparseSampleProjDrefExplicitLod | Op::ImageSparseFetch | Op::ImageSparseGather | Op::ImageSparseDrefGather | Op::ImageSparseRead => 1, _ => ABSENT };
     texel: Option<Id> = match it.op() { Op::ImageWrite => 3, _ => ABSENT };
+} }
+
+view! { AnyImageQuery(it) of [ImageQueryFormat ImageQueryOrder ImageQuerySizeLod ImageQuerySize ImageQueryLevels ImageQuerySamples] {
+    image: Id = 3;
+    level_of_detail: Option<Id> = match it.op() { Op::ImageQuerySizeLod => 4, _ => ABSENT };
+    result_id: Id = 2;
+    result_type: Id = 1;
 } }
 
 view! { AnyImageSampling(it) of [ImageSampleImplicitLod ImageSampleExplicitLod ImageSampleDrefImplicitLod ImageSampleDrefExplicitLod ImageSampleProjImplicitLod ImageSampleProjExplicitLod ImageSampleProjDrefImplicitLod ImageSampleProjDrefExplicitLod ImageGather ImageDrefGather ImageSparseSampleImplicitLod ImageSparseSampleExplicitLod ImageSparseSampleDrefImplicitLod ImageSparseSampleDrefExplicitLod ImageSparseSampleProjImplicitLod ImageSparseSampleProjExplicitLod ImageSparseSampleProjDrefImplicitLod ImageSparseSampleProjDrefExplicitLod ImageSparseGather ImageSparseDrefGather] {

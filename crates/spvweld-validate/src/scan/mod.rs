@@ -10,10 +10,12 @@ mod decorations;
 mod dominance;
 mod extended;
 mod faults;
+mod glsl;
 mod groups;
 mod images;
 mod memory;
 mod narrow;
+mod opencl;
 mod synchronization;
 mod tokens;
 mod types;
@@ -231,6 +233,7 @@ pub(crate) struct Scan<'a> {
     flow: BlockCursor<'a>,
     /// The buffer that each phi or select points into, both by the offset of their instruction.
     chosen_buffers: FxHashMap<u32, u32>,
+    sampled_images: Option<images::SampledImages>,
     /// The instruction that is being read, its row, and its ids as the row lists them.
     pub(crate) at: Instruction<'a>,
     pub(crate) signature: Option<&'static Signature>,
@@ -263,6 +266,7 @@ impl<'a> Scan<'a> {
             graph: &mut buffers.graph,
             flow: BlockCursor::default(),
             chosen_buffers: FxHashMap::default(),
+            sampled_images: None,
             at: Instruction::NOP,
             signature: None,
             operands: Vec::new(),
@@ -319,7 +323,6 @@ impl<'a> Scan<'a> {
             }
             match digest.class {
                 Class::Atomic => self.atomic(op),
-                Class::Image => self.image_instruction(op),
                 Class::Derivative => self.derivative(),
                 Class::NonUniform => self.non_uniform(op),
                 _ if view::AnyExtInst::of(instruction).is_some() => self.extended(),
@@ -339,6 +342,9 @@ impl<'a> Scan<'a> {
         }
         if self.traits.seen().has(Traits::NARROW.or(Traits::EXOTIC_FLOAT)) {
             self.narrow_values(op);
+        }
+        if let Some(all) = self.sampled_images {
+            self.sampled_image_uses(all);
         }
         if self.traits.seen().has(Traits::ROUNDED) {
             self.rounded_operands(op);

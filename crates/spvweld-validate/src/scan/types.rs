@@ -151,8 +151,7 @@ impl<'a> Scan<'a> {
                 );
             }
             Op::TypeForwardPointer => return self.forward_pointer(),
-            Op::TypeImage => self.image_type(),
-            Op::TypeSampledImage => self.sampled_image_type(),
+            Op::TypeImage | Op::TypeSampledImage => Traits::OPAQUE,
             Op::TypeSampler | Op::TypeAccelerationStructureKHR => Traits::OPAQUE,
             Op::TypeCooperativeMatrixKHR => self.cooperative_matrix_type(declared),
             Op::TypeCooperativeMatrixNV | Op::TypeTensorARM | Op::TypeVectorIdEXT => {

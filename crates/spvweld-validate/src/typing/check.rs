@@ -70,7 +70,6 @@ impl Scan<'_> {
                 | UntypedPtrAccessChainKHR
                 | UntypedInBoundsPtrAccessChainKHR
                 | UntypedArrayLengthKHR
-                | UntypedImageTexelPointerEXT
                 | UntypedVariableLengthArrayINTEL
                 | CooperativeMatrixLengthKHR
                 | CooperativeMatrixLengthNV
@@ -306,11 +305,19 @@ impl Scan<'_> {
         for with_relations in [false, true] {
             for (position, &operand) in operands.iter().enumerate() {
                 let is_unknown = operand.sort == Sort::Unknown;
+                let is_no_value =
+                    matches!(operand.sort, Sort::Type | Sort::Label | Sort::Annotation);
                 let want = match signature.want(position) {
-                    Some(want) => want,
-                    None if matches!(operand.sort, Sort::Type | Sort::Label | Sort::Annotation) => {
+                    // Where spirv-val does not check an operand's type, it still asks for a value.
+                    Some(want)
+                        if is_no_value
+                            && want.sort == Sort::Value
+                            && *want.rule == Rule::INSTRUCTION.unenforced() =>
+                    {
                         &super::vocabulary::ANY
                     }
+                    Some(want) => want,
+                    None if is_no_value => &super::vocabulary::ANY,
                     None => continue,
                 };
                 let is_new = with_relations == self.fits(want, operand, false);

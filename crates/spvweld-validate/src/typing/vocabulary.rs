@@ -293,6 +293,11 @@ impl Want {
         Want { rule, ..self }
     }
 
+    /// spirv-val does not check this, so a binary gets a warning.
+    pub(crate) const fn unenforced(self) -> Want {
+        self.under(&const { Rule::INSTRUCTION.unenforced() })
+    }
+
     pub(crate) const fn type_of(self, other: Entry) -> Want {
         self.related(Relation::Type, other)
     }
