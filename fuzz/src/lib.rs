@@ -15,7 +15,7 @@ pub fn load(db: &Database, contents: Contents) -> Input {
     let file = File::new(db, "input".into(), contents);
     let found = check(db, file);
     for diagnostic in &found {
-        if let (Position::Text(span), Some(text)) = (&diagnostic.place.position, file.text(db)) {
+        if let (Position::Text(span), Some(text)) = (&diagnostic.place.position, file.source_text(db)) {
             assert!(text.get(span.range()).is_some(), "{diagnostic:?} is outside the text");
         }
     }

@@ -1,9 +1,11 @@
 //! Assembled words, and the way back from them to the text.
 
+use std::sync::Arc;
+
 use spvweld_binary::HEADER_WORDS;
 use spvweld_diagnostics::{Diagnostic, Span};
 
-use crate::lexer::{Lexer, is_name_byte};
+use crate::lexer::{Lexer, Token, TokenKind, is_name_byte, tokens};
 
 /// What [`crate::assemble`] makes of a text. It does not borrow the text, so the methods that
 /// look something up take the same text again.
@@ -71,6 +73,52 @@ impl Assembly {
     /// `message`, which is about the words, with each `%12` replaced by that id's name in the text.
     pub fn with_names(&self, text: &str, message: &str) -> String {
         replace_ids(message, |id| self.name_of_id(text, id))
+    }
+}
+
+/// A text together with the way back to it from its words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AssembledText {
+    pub text: Arc<String>,
+    /// Its `words` may have been taken, since no lookup reads them.
+    pub assembly: Assembly,
+}
+
+impl AssembledText {
+    /// The name that the text gives to `id`, with its `%`.
+    pub fn name_of_id(&self, id: u32) -> Option<&str> {
+        self.assembly.name_of_id(&self.text, id)
+    }
+
+    /// See [`Assembly::span_of_word`].
+    pub fn span_of_word(&self, offset: u32) -> Span {
+        self.assembly.span_of_word(&self.text, offset)
+    }
+
+    /// See [`Assembly::span_of_instruction`].
+    pub fn span_of_instruction(&self, offset: u32) -> Span {
+        self.assembly.span_of_instruction(&self.text, offset)
+    }
+
+    /// Puts a diagnostic on the words in the terms of the text: at its spans, and with its names
+    /// for ids. One that is on a whole instruction moves to the operand that it names first.
+    pub fn translate(&self, found: Diagnostic<u32>) -> Diagnostic {
+        let mut found = found.map_places(|word| self.span_of_word(word));
+        let related = found.related.iter_mut().map(|it| &mut it.message);
+        for message in related.chain(&mut found.help).chain([&mut found.message]) {
+            *message = self.assembly.with_names(&self.text, message);
+        }
+        let first_named = found.message.find('%').map(|start| {
+            let rest = &found.message[start..];
+            &rest[..1 + rest[1..].bytes().take_while(|&it| is_name_byte(it)).count()]
+        });
+        let within = &self.text[found.place.range()];
+        let is_named =
+            |it: &Token| it.kind == TokenKind::Id && Some(it.text(within)) == first_named;
+        if let Some(operand) = tokens(within).find(is_named) {
+            found.place = operand.span.shifted(found.place.start);
+        }
+        found
     }
 }
 

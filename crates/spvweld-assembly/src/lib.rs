@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | tell assembly from MLIR text | [`is_assembly`] |
 //! | turn text into words, and place a word or name an id | [`assemble`], [`Assembly`] |
-//! | turn words into text | [`disassemble`] |
+//! | turn words into text | [`disassemble`], [`disassemble_on_all_cores`] |
 //! | quote one instruction of a binary | [`Disassembler`] |
 //! | format text | [`format()`] |
 //! | serve an editor | [`cursor_at`], [`occurrences`], [`tokens`] |
@@ -24,13 +24,13 @@ mod read;
 mod tests;
 mod write;
 
-pub use assembly::Assembly;
+pub use assembly::{AssembledText, Assembly};
 pub use cursor::{Cursor, Expected, Occurrence, cursor_at, occurrences};
 pub use format::format;
 pub use header::{HeaderComments, is_assembly};
 pub use lexer::{Token, TokenKind, is_id_name, tokens};
 pub use read::assemble;
-pub use write::{Disassembler, Excerpt, disassemble};
+pub use write::{Disassembler, Excerpt, disassemble, disassemble_on_all_cores};
 
 /// The column, counted from zero, at which opcodes line up in written and formatted text.
 pub const OPCODE_COLUMN: usize = 15;

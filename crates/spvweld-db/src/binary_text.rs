@@ -1,11 +1,12 @@
-//! A binary as IR, and as text.
+//! A binary or assembly as IR, and as MLIR text.
 
-use spvweld_binary::{Malformed, Object};
+use spvweld_binary::Malformed;
 use spvweld_decode::{Decoded, Text, decode};
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_ir::Body;
+use spvweld_spec::Target;
 
-use crate::{Contents, Db, File, Location, Position, WordLocator};
+use crate::{Db, File, Location, Position, WordFile, WordLocator};
 
 pub struct BinaryText {
     /// `None` if the diagnostics have an error.
@@ -21,41 +22,48 @@ pub struct BinaryIr {
     pub diagnostics: Vec<Diagnostic<Location>>,
 }
 
-/// The text of `file`, if that is a well-formed binary.
-pub fn binary_text(db: &dyn Db, file: File) -> Option<BinaryText> {
-    let (text, diagnostics) = decode_to(db, file, Decoded::into_text)?;
+/// The text of `file`, if that is a well-formed binary, or assembly for `target`.
+pub fn binary_text(db: &dyn Db, file: File, target: Option<&Target>) -> Option<BinaryText> {
+    let (text, diagnostics) = decode_to(db, file, target, Decoded::into_text)?;
     Some(BinaryText { text, diagnostics })
 }
 
-/// The IR of `file`, if that is a well-formed binary.
-pub fn binary_ir(db: &dyn Db, file: File) -> Option<BinaryIr> {
-    let (body, diagnostics) = decode_to(db, file, |decoded| Ok(decoded.body))?;
+/// The IR of `file`, if that is a well-formed binary, or assembly for `target`.
+pub fn binary_ir(db: &dyn Db, file: File, target: Option<&Target>) -> Option<BinaryIr> {
+    let (body, diagnostics) = decode_to(db, file, target, |decoded| Ok(decoded.body))?;
     Some(BinaryIr { body, diagnostics })
 }
 
 fn decode_to<T>(
     db: &dyn Db,
     file: File,
+    target: Option<&Target>,
     finish: fn(Decoded) -> Result<T, Malformed>,
 ) -> Option<(Option<T>, Vec<Diagnostic<Location>>)> {
-    let Contents::Binary(object) = file.contents(db) else { return None };
+    let words = WordFile::of(db, file, target);
+    let Some(object) = words.object(db) else {
+        let errors = words.assembled(db)?.errors.iter().cloned();
+        let errors = errors.map(|it| it.map_places(|span| Location::text(file, span)));
+        return Some((None, errors.collect()));
+    };
     let (result, found) = match decode(object).and_then(|it| Ok((it.notes.clone(), finish(it)?))) {
         Ok((notes, result)) => {
             (Some(result), [spvweld_validate::check_newer_declarations(object), notes].concat())
         }
         Err(error) => (None, vec![*error]),
     };
-    let mut locator = WordLocator::new(object);
-    let mut locate = |word| Location { file, position: locator.position(word) };
-    Some((result, found.into_iter().map(|it| it.map_places(&mut locate)).collect()))
+    let mut locator = words.locator(db)?;
+    let locate = |it| locator.locate(it).map_places(|position| Location { file, position });
+    Some((result, found.into_iter().map(locate).collect()))
 }
 
-/// Finds the instruction of a binary that an op of its IR was decoded from.
+/// Finds the instruction of a binary or of assembly that an op of its IR was decoded from.
 pub struct DecodedLocator<'a>(WordLocator<'a>);
 
 impl<'a> DecodedLocator<'a> {
-    pub fn new(object: &'a Object) -> DecodedLocator<'a> {
-        DecodedLocator(WordLocator::new(object))
+    /// Nothing, for a file that has no words.
+    pub fn of(db: &'a dyn Db, file: File, target: Option<&Target>) -> Option<DecodedLocator<'a>> {
+        WordFile::of(db, file, target).locator(db).map(DecodedLocator)
     }
 
     pub fn position(&mut self, span: Span) -> Position {
@@ -67,5 +75,5 @@ impl<'a> DecodedLocator<'a> {
 /// The same, kept until the file changes.
 #[salsa::tracked(no_eq, returns(as_ref))]
 pub fn kept_binary_text(db: &dyn Db, file: File) -> Option<BinaryText> {
-    binary_text(db, file)
+    binary_text(db, file, None)
 }

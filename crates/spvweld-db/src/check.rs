@@ -5,7 +5,7 @@ use spvweld_spec::Target;
 
 use crate::requirements::{text_diagnostics, validate};
 use crate::target::{CheckTargets, TargetKey};
-use crate::{Contents, Database, Db, File, Location, text};
+use crate::{Contents, Database, Db, File, Location, WordFile, text};
 
 /// The diagnostics of `file` under SPIR-V's own rules, without those of a target.
 pub fn check(db: &Database, file: File) -> Vec<Diagnostic<Location>> {
@@ -23,7 +23,7 @@ pub fn check_against(
 }
 
 /// The diagnostics of `file` as an input of a link for `target`. The target only guides the
-/// deduction of a missing `requires`. What it judges is the linked module, which may need less.
+/// deduction of a missing `requires` or version comment. What it judges is the linked module, which may need less.
 pub fn check_link_input(
     db: &Database,
     file: File,
@@ -41,8 +41,9 @@ fn check_with(db: &Database, file: File, targets: CheckTargets<'_>) -> Vec<Diagn
             let found = check_text(db, file, targets).into_iter();
             found.map(|it| it.map_places(|span| Location::text(file, span))).collect()
         }
-        Contents::Binary(_) => {
-            let found = validate(db, file, TargetKey::of(db, targets.judge)).iter().cloned();
+        Contents::Binary(_) | Contents::Assembly(_) => {
+            let words = WordFile::of(db, file, targets.guide);
+            let found = validate(db, words, TargetKey::of(db, targets.judge)).iter().cloned();
             found.map(|it| it.map_places(|position| Location { file, position })).collect()
         }
     }
@@ -62,8 +63,9 @@ fn lacks_errors<'db>(db: &'db dyn Db, file: File, target: TargetKey<'db>) -> boo
             let parts = parts_of(db, file).into_iter();
             !parts.flat_map(|part| check_part(db, file, part, targets)).any(|it| it.is_error())
         }
-        Contents::Binary(_) => {
-            !validate(db, file, TargetKey::of(db, None)).iter().any(Diagnostic::is_error)
+        Contents::Binary(_) | Contents::Assembly(_) => {
+            let words = WordFile::of(db, file, targets.guide);
+            !validate(db, words, TargetKey::of(db, None)).iter().any(Diagnostic::is_error)
         }
     }
 }

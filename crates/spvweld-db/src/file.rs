@@ -1,9 +1,11 @@
-//! The input that is a named file. Its contents tell whether it is text or a binary.
+//! The input that is a named file. Its contents tell whether it is MLIR text, assembly or a binary.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use salsa::{Durability, Setter};
-use spvweld_binary::{Malformed, Object, is_binary};
+use spvweld_assembly::{Disassembler, is_assembly};
+use spvweld_binary::{Malformed, Object, is_binary, read_words};
 use spvweld_diagnostics::limits::MAX_INPUT_BYTES;
 use spvweld_diagnostics::{Diagnostic, codes};
 use spvweld_spec::Target;
@@ -31,12 +33,24 @@ pub struct File {
 }
 
 impl File {
-    /// The text, or nothing of a file that is not text.
+    /// The text, unless the file is assembly or not text at all.
     pub fn text(self, db: &dyn Db) -> Option<&Arc<String>> {
         match self.contents(db) {
             Contents::Text(text) => Some(text),
             _ => None,
         }
+    }
+
+    /// The text that the spans in this file count, be it MLIR or assembly.
+    pub fn source_text(self, db: &dyn Db) -> Option<&Arc<String>> {
+        match self.contents(db) {
+            Contents::Text(text) | Contents::Assembly(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn is_assembly(self, db: &dyn Db) -> bool {
+        matches!(self.contents(db), Contents::Assembly(_))
     }
 
     /// Sets the contents if they differ, which salsa's setter does not ask, and says if they did.
@@ -76,6 +90,8 @@ impl File {
 pub enum Contents {
     /// Without its byte-order mark, and with its line endings as they were.
     Text(Arc<String>),
+    /// SPIR-V assembly, kept in the same way. Its words depend on the target, so a query makes them.
+    Assembly(Arc<String>),
     /// Indexed as it is read, since every question about a binary needs the index.
     Binary(Arc<Object>),
     /// Neither UTF-8 text nor a well-formed binary, with what to report.
@@ -97,7 +113,7 @@ impl Contents {
             return refusal;
         }
         if is_binary(&bytes) {
-            return Contents::binary(Object::from_bytes(&bytes));
+            return Contents::binary(Object::from_bytes(&bytes), || read_words(&bytes).ok());
         }
         match String::from_utf8(bytes) {
             Ok(text) => Contents::text(text),
@@ -108,7 +124,7 @@ impl Contents {
     /// A binary whose words, header included, are in memory already.
     pub fn from_words(words: Vec<u32>) -> Contents {
         Contents::too_large(size_of_val(&*words) as u64)
-            .unwrap_or_else(|| Contents::binary(Object::from_words(words)))
+            .unwrap_or_else(|| Contents::binary(Object::from_words(words), || None))
     }
 
     /// The error for a file of `length` bytes if that is past the limit, so it need not be read.
@@ -126,13 +142,36 @@ impl Contents {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        Contents::Text(text.into())
+        Contents::of_source(text.into())
     }
 
-    fn binary(indexed: Result<Object, Malformed>) -> Contents {
+    /// MLIR text or assembly, whichever `text` is. It has no byte-order mark.
+    pub fn of_source(text: Arc<String>) -> Contents {
+        if is_assembly(&text) { Contents::Assembly(text) } else { Contents::Text(text) }
+    }
+
+    /// These contents in a file named `path`. The suffix `.spvasm` tells what text is where the
+    /// text does not, as when it is being typed. MLIR has no module without a brace.
+    pub fn named(self, path: &Path) -> Contents {
+        let has_suffix = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spvasm"));
+        match self {
+            Contents::Text(text) if has_suffix && !text.contains('{') => Contents::Assembly(text),
+            other => other,
+        }
+    }
+
+    fn binary(
+        indexed: Result<Object, Malformed>,
+        words: impl FnOnce() -> Option<Vec<u32>>,
+    ) -> Contents {
         match indexed {
             Ok(object) => Contents::Binary(object.into()),
-            Err(malformed) => Contents::Undecodable(malformed.map_places(Position::word).into()),
+            Err(malformed) => {
+                let words = words().unwrap_or_default();
+                let disassembler = Disassembler::new(&words);
+                let locate = |word| Position::quoting(word, disassembler.excerpt(word));
+                Contents::Undecodable(malformed.map_places(locate).into())
+            }
         }
     }
 

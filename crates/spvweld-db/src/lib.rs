@@ -16,6 +16,7 @@
 //! assert!(check(&db, file).iter().all(|found| found.code.group() != "syntax"));
 //! ```
 
+mod assembly;
 mod binary_text;
 mod check;
 mod database;
@@ -28,13 +29,14 @@ mod target;
 pub mod text;
 mod words;
 
+pub use assembly::{Assembled, WordFile};
 pub use binary_text::{
     BinaryIr, BinaryText, DecodedLocator, binary_ir, binary_text, kept_binary_text,
 };
 pub use check::{check, check_against, check_link_input, is_sound};
 pub use database::{Database, Db, Executions};
 pub use file::{Contents, File};
-pub use location::{Location, Position, SourceLine, WordPosition};
+pub use location::{Location, Position, Quotation, SourceLine, WordPosition};
 pub use parallel::{WORKER_STACK_BYTES, parallel_map, start_workers};
 pub use requirements::{Requirements, needs, requirements};
 pub use salsa::{CancellationToken, Cancelled};

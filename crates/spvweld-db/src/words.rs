@@ -1,9 +1,12 @@
-//! Says where in a binary's functions, and in the source that they came from, a word is.
+//! Says where a word is: in the text of assembly, or in a binary's functions and in the source that
+//! they came from.
 
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
+use spvweld_assembly::AssembledText;
 use spvweld_binary::{Id, Instruction, Object};
+use spvweld_diagnostics::Diagnostic;
 use spvweld_spec::spirv::Op;
 
 use crate::{Position, SourceLine, WordPosition};
@@ -11,23 +14,41 @@ use crate::{Position, SourceLine, WordPosition};
 /// Turns word offsets into positions. It reads the module when it is first asked.
 pub struct WordLocator<'a> {
     object: &'a Object,
+    assembly: Option<&'a AssembledText>,
     index: Option<Index<'a>>,
 }
 
 struct Index<'a> {
+    /// The first word of each instruction.
+    starts: Vec<u32>,
     /// From each offset on, the `OpLine` or `DebugLine` that is in force.
     lines: Vec<(u32, Option<Instruction<'a>>)>,
     entry_names: FxHashMap<Id, Cow<'a, str>>,
 }
 
 impl<'a> WordLocator<'a> {
-    pub fn new(object: &'a Object) -> WordLocator<'a> {
-        WordLocator { object, index: None }
+    /// `assembly` is what the object was made of, unless it is a binary.
+    pub fn new(object: &'a Object, assembly: Option<&'a AssembledText>) -> WordLocator<'a> {
+        WordLocator { object, assembly, index: None }
     }
 
-    pub fn position(&mut self, word: u32) -> Position {
+    /// Places a diagnostic that knows the ids of this object by their numbers.
+    pub fn locate(&mut self, found: Diagnostic<u32>) -> Diagnostic<Position> {
+        match self.assembly {
+            Some(assembly) => assembly.translate(found).map_places(Position::Text),
+            None => found.map_places(|word| self.position(word)),
+        }
+    }
+
+    /// The position of an operand's word, or of an instruction's first word.
+    pub fn position(&mut self, operand: u32) -> Position {
+        if let Some(assembly) = self.assembly {
+            return Position::Text(assembly.span_of_word(operand));
+        }
         let object = self.object;
         let index = self.index.take().unwrap_or_else(|| self.read());
+        let earlier = &index.starts[..index.starts.partition_point(|&start| start <= operand)];
+        let word = earlier.last().copied().unwrap_or(operand);
         let function = object.function_index_at(word).map(|index| object.functions()[index].id);
         let function = function.map(|id| {
             let name = object.name(id).filter(|name| !name.is_empty());
@@ -37,12 +58,13 @@ impl<'a> WordLocator<'a> {
         let before = &index.lines[..index.lines.partition_point(|(start, _)| *start <= word)];
         let source = before.last().and_then(|(_, line)| self.source_line((*line)?));
         self.index = Some(index);
-        Position::Word(Box::new(WordPosition { word, function, source }))
+        Position::Word(Box::new(WordPosition { word, operand, function, source, quotation: None }))
     }
 
     fn read(&self) -> Index<'a> {
-        let mut lines = Vec::new();
+        let (mut starts, mut lines) = (Vec::new(), Vec::new());
         for instruction in self.object.instructions() {
+            starts.push(instruction.offset);
             let line = match (instruction.op(), self.debug_instruction(instruction)) {
                 (Op::Line, _) | (_, Some("DebugLine")) => Some(instruction),
                 // A line holds to the end of its block.
@@ -61,7 +83,7 @@ impl<'a> WordLocator<'a> {
             lines.push((instruction.end(), line));
         }
         let entry_names = self.object.entry_points().map(|it| (it.function, it.name)).collect();
-        Index { lines, entry_names }
+        Index { starts, lines, entry_names }
     }
 
     fn debug_instruction(&self, instruction: Instruction<'a>) -> Option<&'static str> {

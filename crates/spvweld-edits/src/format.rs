@@ -1,7 +1,7 @@
 //! Formatting and upgrading the text of a whole file.
 
 use spvweld_diagnostics::Diagnostic;
-use spvweld_diagnostics::codes::syntax::LIMIT;
+use spvweld_diagnostics::codes::syntax::{LIMIT, REDEFINED_ID, UNDEFINED_ID};
 use spvweld_ir::parser::{self, Options, Parse};
 use spvweld_syntax::{SyntaxNode, build_tree};
 
@@ -30,6 +30,13 @@ pub fn format(text: &str, upgrade: bool) -> Formatted {
     let (upgraded, warnings) = parser::upgrade(text, &parse);
     diagnostics.extend(warnings);
     Formatted { text: laid_out(&upgraded, record(&upgraded)), diagnostics }
+}
+
+/// Formats SPIR-V assembly. An id that is undefined or defined twice is no obstacle to that.
+pub fn format_assembly(text: &str) -> Formatted {
+    let mut diagnostics = spvweld_assembly::assemble(text, None).errors;
+    diagnostics.retain(|it| ![UNDEFINED_ID, REDEFINED_ID].contains(&it.code));
+    Formatted { text: spvweld_assembly::format(text), diagnostics }
 }
 
 fn record(text: &str) -> Parse {

@@ -145,7 +145,7 @@ pub fn rename_to_free_name(
 /// a list of its symbols.
 fn mentions(db: &dyn Db, file: File, name: &str) -> bool {
     let bytes = match file.contents(db) {
-        Contents::Text(text) => text.as_bytes().into(),
+        Contents::Text(text) | Contents::Assembly(text) => text.as_bytes().into(),
         Contents::Binary(object) => spvweld_binary::words_as_bytes(object.words()),
         Contents::Undecodable(_) => return false,
     };

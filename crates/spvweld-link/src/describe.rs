@@ -38,7 +38,9 @@ impl Graph {
         let name = named(node).or_else(|| self.linkage(node).map(|linkage| linkage.name));
         // GLSL leaves a block's variable without a name.
         let of_block = || (self[node].role == Role::Variable).then(|| named(self.block(node)?))?;
-        name.or_else(of_block).map_or_else(|| format!("%{}", self[node].id), String::from)
+        let id = self[node].id;
+        let in_assembly = || Some(self.unit(node).input.assembly.as_ref()?.name_of_id(id)?.into());
+        name.or_else(of_block).or_else(in_assembly).map_or_else(|| format!("%{id}"), String::from)
     }
 
     /// The type of a function, variable or constant.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use spvweld_assembly::AssembledText;
 use spvweld_binary::{Id, Object};
 use spvweld_spec::{Target, Version};
 
@@ -21,6 +22,8 @@ pub struct LinkInput {
     pub symbol_names: Vec<SymbolName>,
     /// For text output, by id from 1. A missing one is the default.
     pub distinctions: Vec<Distinction>,
+    /// The assembly that the object was made of, whose names for ids messages use.
+    pub assembly: Option<Arc<AssembledText>>,
 }
 
 /// What a symbol of text says that has no binary form.

@@ -37,6 +37,6 @@ pub use plan::{
 };
 pub use resolve::{Numbering, Resolution, Survey};
 pub use rewrite::{FlagChange, IndexJob, IndexedInput};
-pub use verify::with_linkage;
+pub use verify::{IN_LINKED_MODULE, with_linkage};
 
 pub type Diagnostic = spvweld_diagnostics::Diagnostic<InputPlace>;

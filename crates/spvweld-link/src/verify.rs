@@ -11,7 +11,8 @@ use crate::graph::Unit;
 use crate::plan::Origins;
 use crate::{Diagnostic, IndexJob, InputPlace, LinkedWords, Plan};
 
-const PREFIX: &str = "in the linked module, ";
+/// How a message starts that is about the output, and may speak of its ids.
+pub const IN_LINKED_MODULE: &str = "in the linked module, ";
 
 impl Plan {
     /// Whether the link only puts the inputs side by side, under a triple that the target has.
@@ -54,7 +55,7 @@ impl Plan {
         let target = if self.resolution.keeps_exports { with_linkage(target) } else { target };
         let origins = Origins::new(self, output);
         let in_inputs = |mut it: spvweld_diagnostics::Diagnostic<u32>| {
-            it.message.insert_str(0, PREFIX);
+            it.message.insert_str(0, IN_LINKED_MODULE);
             it.map_places(|offset| origins.place(offset))
         };
         check_binary(output, &target).into_iter().filter(is_reported).map(in_inputs).collect()
@@ -72,7 +73,7 @@ impl LinkedWords {
     /// Joins and indexes the words, which shows that each id is defined exactly once.
     pub fn into_object(self) -> Result<Object, Box<Diagnostic>> {
         Object::from_words(self.to_vec()).map_err(|mut malformed| {
-            malformed.message.insert_str(0, PREFIX);
+            malformed.message.insert_str(0, IN_LINKED_MODULE);
             Box::new(malformed.map_places(|_| InputPlace { input: 0, word: 0 }))
         })
     }

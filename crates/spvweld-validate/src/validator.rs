@@ -11,8 +11,8 @@ use crate::condition::{Setting, When};
 use crate::names::{IdNames, Namer};
 use crate::scan::{ModuleTables, ScannedWords, scan_declarations, scan_functions};
 use crate::{
-    Analysis, CallGraph, Declared, Findings, ModuleOrigin, declaration_offset, declared_triple,
-    first_use, module,
+    Analysis, CallGraph, Declared, Findings, ModuleOrigin, Problem, declaration_offset,
+    declared_triple, first_use, module,
 };
 
 /// How many problems are moved to a first use, since each costs a pass over the module. Problems
@@ -70,6 +70,15 @@ impl<'a> Validator<'a> {
         declarations: &'f Declarations,
         functions: impl IntoIterator<Item = &'f Findings>,
     ) -> Vec<Diagnostic<u32>> {
+        self.problems(declarations, functions).into_iter().map(|it| it.diagnostic).collect()
+    }
+
+    /// Like [`Validator::finish`], with the remedies.
+    pub fn problems<'f>(
+        self,
+        declarations: &'f Declarations,
+        functions: impl IntoIterator<Item = &'f Findings>,
+    ) -> Vec<Problem> {
         let (object, triple) = (self.object, declarations.triple);
         let graph = CallGraph::new(object);
         let parts: Vec<_> = [&declarations.findings].into_iter().chain(functions).collect();
@@ -89,9 +98,8 @@ impl<'a> Validator<'a> {
         if !declarations.tables.has_broken_type {
             problems.extend(module::check(&graph, &triple, self.target, self.names));
         }
-        let mut diagnostics: Vec<_> = problems.into_iter().map(|it| it.diagnostic).collect();
-        diagnostics.sort_by_key(|diagnostic| diagnostic.place);
-        diagnostics
+        problems.sort_by_key(|problem| problem.diagnostic.place);
+        problems
     }
 
     /// All three steps, on this thread.

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use spvweld_db::{Contents, Database, File, Location, Position, check_against};
+use spvweld_db::{Contents, Database, File, Location, Position};
 use spvweld_diagnostics::{Diagnostic, Edit, Fix};
 use spvweld_edits::apply_fixes;
+use spvweld_spec::Target;
 
 use crate::files::is_stream;
 use crate::parts::Part;
@@ -18,14 +19,24 @@ use crate::streams::{counted, print_note};
 /// Fixes of one list overlap, so each takes a round. No module has a list this long.
 const MAX_ROUNDS: usize = 1024;
 
+/// Finds what is to be mended. The target does not judge the inputs of a link, which may need more
+/// than it has, as `Linkage`.
+type Check = fn(&Database, File, Option<&Target>) -> Vec<Diagnostic<Location>>;
+
 /// Mends each file in the database and on disk, or each of its parts if it `splits`. Standard input
 /// goes to standard output.
-pub(crate) fn fix(session: &mut Session, paths: &[PathBuf], settings: &Settings, splits: bool) {
+pub(crate) fn fix(
+    session: &mut Session,
+    paths: &[PathBuf],
+    settings: &Settings,
+    check: Check,
+    splits: bool,
+) {
     let db = &session.db;
     let source = |path| Source::new(db, path, session.file(path)?, splits);
     let sources: Vec<Source> = paths.iter().map(PathBuf::as_path).filter_map(source).collect();
     let parts = sources.iter().flat_map(|source| &source.parts).map(|part| part.file).collect();
-    let counts = mend_in_rounds(session, parts, settings);
+    let counts = mend_in_rounds(session, parts, settings, check);
     let count = |source: &Source| -> usize {
         source.parts.iter().filter_map(|part| counts.get(&part.file)).sum()
     };
@@ -38,7 +49,7 @@ pub(crate) fn fix(session: &mut Session, paths: &[PathBuf], settings: &Settings,
     for ((source, (_, text)), is_written) in changed.into_iter().zip(texts).zip(are_written) {
         // What is reported next has to be true of the file as it is on the disk.
         let text = if is_written { text.into() } else { Arc::clone(&source.old_text) };
-        source.file.update(&mut session.db, Contents::Text(text));
+        source.file.update(&mut session.db, Contents::of_source(text));
         fixed.extend(Some(count(source)).filter(|&count| count > 0 && is_written));
     }
     if !fixed.is_empty() {
@@ -59,11 +70,15 @@ impl<'a> Source<'a> {
     /// Nothing, for a file that is not text.
     fn new(db: &Database, path: &'a Path, file: File, splits: bool) -> Option<Source<'a>> {
         let parts = if splits { Part::all_of(db, file) } else { vec![Part::only(file)] };
-        Some(Source { path, file, old_text: Arc::clone(file.text(db)?), parts })
+        Some(Source { path, file, old_text: Arc::clone(file.source_text(db)?), parts })
     }
 
     fn text(&self, db: &Database) -> String {
-        self.parts.iter().filter_map(|part| part.file.text(db)).map(|text| text.as_str()).collect()
+        self.parts
+            .iter()
+            .filter_map(|part| part.file.source_text(db))
+            .map(|text| text.as_str())
+            .collect()
     }
 }
 
@@ -72,13 +87,14 @@ fn mend_in_rounds(
     session: &mut Session,
     mut pending: Vec<File>,
     settings: &Settings,
+    check: Check,
 ) -> FxHashMap<File, usize> {
     let mut counts = FxHashMap::default();
     for _ in 0..MAX_ROUNDS {
-        let mended = session.map("fix", &pending, |db, &file| mend(db, file, settings));
+        let mended = session.map("fix", &pending, |db, &file| mend(db, file, settings, check));
         for (file, mended) in std::mem::take(&mut pending).into_iter().zip(mended) {
             let Some((text, count)) = mended else { continue };
-            if file.update(&mut session.db, Contents::Text(text.into())) {
+            if file.update(&mut session.db, Contents::of_source(text.into())) {
                 *counts.entry(file).or_default() += count;
                 pending.push(file);
             }
@@ -91,8 +107,8 @@ fn mend_in_rounds(
 }
 
 /// The text after one round of fixes and their number, if there are any.
-fn mend(db: &Database, file: File, settings: &Settings) -> Option<(String, usize)> {
-    let mut found = check_against(db, file, settings.target());
+fn mend(db: &Database, file: File, settings: &Settings, check: Check) -> Option<(String, usize)> {
+    let mut found = check(db, file, settings.target());
     found.retain(|it| it.code.group() == "target" && !settings.allows(it.code));
     // What is added may give a use to what now seems unneeded.
     found.sort_by_key(|it| !it.is_error());
@@ -102,7 +118,7 @@ fn mend(db: &Database, file: File, settings: &Settings) -> Option<(String, usize
         .filter(|it| it.is_error() == has_errors)
         .filter_map(preferred_fix)
         .collect();
-    (!fixes.is_empty()).then_some(apply_fixes(file.text(db)?, fixes.iter()))
+    (!fixes.is_empty()).then_some(apply_fixes(file.source_text(db)?, fixes.iter()))
 }
 
 fn preferred_fix(diagnostic: Diagnostic<Location>) -> Option<Fix> {

@@ -23,6 +23,7 @@ mod session;
 mod settings;
 mod streams;
 mod target;
+mod transcript;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

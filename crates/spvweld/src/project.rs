@@ -12,6 +12,7 @@ use crate::linking::LinkCommand;
 use crate::manifest::{self, Manifest};
 use crate::session::Session;
 use crate::settings::Settings;
+use crate::transcript::array_name;
 
 /// One `[[link]]` table, ready to be linked.
 pub(crate) struct ProjectGroup {
@@ -87,6 +88,7 @@ pub(crate) fn link_of(
         options: group.options.clone(),
         settings,
         kind: Some(Kind::of(&group.output).unwrap_or(Kind::Spv)),
+        array_name: array_name(&group.output),
         wants_map: group.side_outputs.map.is_some(),
         is_in_manifest: true,
     })

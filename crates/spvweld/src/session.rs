@@ -120,16 +120,25 @@ impl Session {
     /// out and fails the run, which goes on so that the others' errors are reported as well.
     /// None is read if a [reserved output](Session::reserve_output) would replace an input.
     pub(crate) fn load(&mut self, paths: &[PathBuf]) -> Vec<File> {
-        if !self.guard_outputs(paths) {
+        if !self.prepare_to_read(paths) {
             return Vec::new();
+        }
+        let read = self.map("read", paths, |_, path| files::load(path));
+        paths.iter().zip(read).filter_map(|(path, loaded)| self.store(path, loaded)).collect()
+    }
+
+    /// Guards the outputs against `paths` and starts the threads that those call for. It says
+    /// whether they may be read.
+    pub(crate) fn prepare_to_read(&mut self, paths: &[PathBuf]) -> bool {
+        if !self.guard_outputs(paths) {
+            return false;
         }
         if are_small(paths) {
             spvweld_db::start_workers(1);
         } else {
             self.start_workers();
         }
-        let read = self.map("read", paths, |_, path| files::load(path));
-        paths.iter().zip(read).filter_map(|(path, loaded)| self.store(path, loaded)).collect()
+        true
     }
 
     /// Like [`Session::load`], for a file that says which others to load.
@@ -166,7 +175,8 @@ impl Session {
         self.troubles.len() == known_troubles
     }
 
-    fn store(&mut self, path: &Path, loaded: Result<Loaded>) -> Option<File> {
+    /// Puts what was read from `path` into the database, or notes why it could not be read.
+    pub(crate) fn store(&mut self, path: &Path, loaded: Result<Loaded>) -> Option<File> {
         let Loaded { contents, is_marked } = match loaded {
             Ok(loaded) => loaded,
             Err(error) => {

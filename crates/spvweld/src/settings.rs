@@ -45,16 +45,11 @@ impl Settings {
     /// leaves part of the input out of that output cannot be allowed.
     pub(crate) fn reports<P>(&self, found: &Diagnostic<P>, output: Option<Kind>) -> bool {
         let leaves_a_gap = match output {
-            Some(Kind::Spv) => found.leaves_gap_in_binary(),
+            Some(Kind::Spv | Kind::Spvasm | Kind::C) => found.leaves_gap_in_binary(),
             Some(Kind::Mlir) => found.leaves_gap_in_text(),
             None => false,
         };
         !self.allows(found.code) || leaves_a_gap
-    }
-
-    /// For the inputs of a link, which may need more than the target has, as `Linkage`.
-    pub(crate) fn for_members(self) -> Settings {
-        Settings::new(None, self.allow, self.relaxations)
     }
 
     /// These settings, with what `base` adds to them.

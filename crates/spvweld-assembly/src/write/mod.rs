@@ -5,13 +5,15 @@ mod names;
 use std::fmt::Write;
 use std::ops::Range;
 
+use rayon::prelude::*;
 use spvweld_binary::{
-    Definitions, HEADER_WORDS, Instruction, Malformed, WalkedOperand, instructions, walk_operands,
-    words_as_bytes,
+    Definitions, HEADER_WORDS, Instruction, Instructions, Malformed, WalkedOperand, instructions,
+    walk_operands, words_as_bytes,
 };
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::syntax;
-use spvweld_spec::grammar::{self, Category, Kind, Quantifier};
+use spvweld_spec::Version;
+use spvweld_spec::grammar::{self, Category, Kind, NOT_IN_GRAMMAR, Quantifier};
 use spvweld_spec::spirv::{MAGIC_NUMBER, Op};
 
 use self::names::Names;
@@ -24,34 +26,47 @@ use crate::number::NumberType;
 /// An instruction that does not follow the grammar is an error. Assembling renumbers the ids, so
 /// no text would keep the meaning of words that may or may not be ids.
 pub fn disassemble(words: &[u32]) -> Result<String, Malformed> {
-    let malformed = |offset, message| Box::new(Diagnostic::new(syntax::BINARY, offset, message));
+    let header = header_comments(words)?;
+    Ok(header + &Disassembler::new(words).lines(HEADER_WORDS as u32..words.len() as u32)?)
+}
+
+/// Like [`disassemble`], in pieces that are written side by side and need not be joined.
+pub fn disassemble_on_all_cores(words: &[u32]) -> Result<Vec<String>, Malformed> {
+    let header = header_comments(words)?;
+    let cut = || {
+        let mut cuts = vec![HEADER_WORDS as u32];
+        for instruction in instructions(words) {
+            if instruction.offset - cuts[cuts.len() - 1] >= PIECE_WORDS {
+                cuts.push(instruction.offset);
+            }
+        }
+        cuts.push(words.len() as u32);
+        cuts
+    };
+    let (disassembler, cuts) = rayon::join(|| Disassembler::new(words), cut);
+    let pieces: Vec<_> = cuts.par_windows(2).map(|it| disassembler.lines(it[0]..it[1])).collect();
+    [Ok(header)].into_iter().chain(pieces).collect()
+}
+
+/// How many words a worker turns into text at a time.
+const PIECE_WORDS: u32 = 16 << 10;
+
+fn header_comments(words: &[u32]) -> Result<String, Malformed> {
     let &[MAGIC_NUMBER, version, generator, bound, schema, ..] = words else {
         return Err(malformed(0, "this does not start with the header of a SPIR-V module"));
     };
-    let [_, major, minor, _] = version.to_be_bytes();
+    // A reader would pass over the comment, and give the module another version.
+    let version = Version::from_word(version)
+        .ok_or_else(|| malformed(1, &format!("the version {version:#010x} is {NOT_IN_GRAMMAR}")))?;
     let (tool, tool_version) = (generator >> 16, generator & 0xffff);
-    let mut text = String::with_capacity(12 * words.len());
-    _ = writeln!(text, "; SPIR-V\n; Version: {major}.{minor}\n; Generator: {tool}; {tool_version}");
-    _ = writeln!(text, "; Bound: {bound}\n; Schema: {schema}");
-    let disassembler = Disassembler::new(words);
-    let mut end = HEADER_WORDS as u32;
-    for instruction in instructions(words) {
-        let mut line = Line::new(&disassembler, instruction, &mut text);
-        indent(
-            line.text,
-            instruction.result_id().map_or(0, |id| disassembler.name_length(id) + " = ".len()),
-        );
-        line.write(|_, _| {})?;
-        text.push('\n');
-        end = instruction.end();
-    }
-    match end as usize == words.len() {
-        true => Ok(text),
-        false => Err(malformed(
-            end,
-            "this instruction's word count is zero or passes the end of the binary",
-        )),
-    }
+    Ok(format!(
+        "; SPIR-V\n; Version: {version}\n; Generator: {tool}; {tool_version}\n\
+         ; Bound: {bound}\n; Schema: {schema}\n"
+    ))
+}
+
+fn malformed(offset: u32, message: &str) -> Malformed {
+    Box::new(Diagnostic::new(syntax::BINARY, offset, message))
 }
 
 /// Quotes single instructions of a binary, which need not be well formed. Making one takes a pass
@@ -116,6 +131,21 @@ impl<'a> Disassembler<'a> {
     /// `message` with each `%12` replaced by the name that the excerpts have for that id.
     pub fn with_names(&self, message: &str) -> String {
         replace_ids(message, |id| self.names.get(id))
+    }
+
+    /// The text of the instructions that fill `range`.
+    fn lines(&self, range: Range<u32>) -> Result<String, Malformed> {
+        let mut text = String::with_capacity(12 * range.len());
+        let mut end = range.start;
+        for instruction in Instructions::within(self.words, range.clone()) {
+            let result = instruction.result_id();
+            indent(&mut text, result.map_or(0, |id| self.name_length(id) + " = ".len()));
+            Line::new(self, instruction, &mut text).write(|_, _| {})?;
+            text.push('\n');
+            end = instruction.end();
+        }
+        let message = "this instruction's word count is zero or passes the end of the binary";
+        if end == range.end { Ok(text) } else { Err(malformed(end, message)) }
     }
 
     fn name_length(&self, id: u32) -> usize {

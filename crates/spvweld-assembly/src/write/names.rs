@@ -71,7 +71,8 @@ impl Names {
             next_suffixes: FxHashMap::default(),
             numbers_taken: Vec::new(),
         };
-        for instruction in instructions(words) {
+        // Everything that gives a name comes before the functions.
+        for instruction in instructions(words).take_while(|it| !it.is(Op::Function)) {
             namer.visit(instruction);
         }
         // An `OpName` may have taken the number of another id, which then needs a name too.

@@ -48,6 +48,8 @@ pub enum OutputKind {
 pub enum LinkOutput {
     Binary(LinkedWords),
     Text(String),
+    /// Text in pieces, which a caller has made of the binary.
+    Transcript(Vec<String>),
 }
 
 impl LinkOutput {
@@ -56,6 +58,9 @@ impl LinkOutput {
         match self {
             LinkOutput::Binary(words) => words.pieces().map(words_as_bytes).collect(),
             LinkOutput::Text(text) => vec![text.as_bytes().into()],
+            LinkOutput::Transcript(pieces) => {
+                pieces.iter().map(|it| it.as_bytes().into()).collect()
+            }
         }
     }
 

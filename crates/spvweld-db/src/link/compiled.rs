@@ -6,6 +6,7 @@ use spvweld_link::Form;
 use spvweld_spec::Target;
 
 use super::{LinkModule, objects};
+use crate::assembly::takes_version_from_target;
 use crate::{Database, File, Location, Position, check_against, check_link_input, text};
 
 pub(super) const INCOMPLETE: &str = "a part of this module has no binary form";
@@ -29,7 +30,9 @@ impl Compiled {
 
     /// Whether [`Compiled::for_link`] may give something else for another target.
     pub fn depends_on_target(db: &Database, file: File) -> bool {
-        file.text(db).is_some() && text::modules(db, file).iter().any(|it| it.deduces_triple(db))
+        takes_version_from_target(db, file)
+            || file.text(db).is_some()
+                && text::modules(db, file).iter().any(|it| it.deduces_triple(db))
     }
 
     fn with(

@@ -11,7 +11,7 @@ use spvweld_spec::{Target, Version};
 
 use crate::target::TargetKey;
 use crate::text::{self, Encoding};
-use crate::{Contents, Database, Db, File};
+use crate::{Database, Db, File, WordFile};
 
 /// One module of a file. It is a plain value, so it may also come from a cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,7 +90,7 @@ pub(super) fn modules_of<'db>(
     target: Option<&Target>,
 ) -> &'db [LinkModule] {
     // A caller that read the contents of a text file would run again after every edit.
-    match binary_module(db, file) {
+    match binary_module(db, WordFile::of(db, file, target)) {
         Some(module) => std::slice::from_ref(module),
         None => {
             let target = target.filter(|_| detail != Detail::Outline);
@@ -100,9 +100,8 @@ pub(super) fn modules_of<'db>(
 }
 
 #[salsa::tracked(returns(as_ref))]
-fn binary_module(db: &dyn Db, file: File) -> Option<LinkModule> {
-    let Contents::Binary(object) = file.contents(db) else { return None };
-    let object = Arc::clone(object);
+fn binary_module<'db>(db: &'db dyn Db, words: WordFile<'db>) -> Option<LinkModule> {
+    let object = Arc::clone(words.object(db)?);
     Some(LinkModule { object, form: Form::Binary, is_incomplete: false, symbol_names: Vec::new() })
 }
 

@@ -20,7 +20,7 @@ use super::LinkGroup;
 use super::modules::{Detail, modules_of, spread_encoding};
 use super::text_output;
 use crate::target::{TargetKey, closure};
-use crate::{Database, Db, File, parallel_map};
+use crate::{Database, Db, File, WordFile, parallel_map};
 
 /// One of the ways to link a group. Each keeps its own memos.
 #[salsa::interned(debug)]
@@ -43,7 +43,7 @@ impl<'db> GroupLink<'db> {
     pub(super) fn spread_planning(self, db: &'db Database) {
         let (members, target) = (&self.group(db).definition(db).members, self.target(db));
         let files = members.iter().map(|member| member.file);
-        let texts: Vec<File> = files.filter(|file| file.text(db).is_some()).collect();
+        let texts: Vec<File> = files.filter(|file| file.source_text(db).is_some()).collect();
         parallel_map(db, &texts, |db, &file| {
             spread_encoding(db, file, target);
             modules_of(db, file, self.detail(db), target);
@@ -104,6 +104,7 @@ pub(super) fn survey<'db>(db: &'db dyn Db, link: GroupLink<'db>) -> Surveyed<'db
     for (position, (member, modules)) in definition.members.iter().zip(modules).enumerate() {
         let distinctions =
             if writes_text { text_output::distinctions(db, member.file) } else { &[] };
+        let assembly = WordFile::of(db, member.file, target).assembled(db).map(|it| &it.source);
         for (number, module) in modules.iter().enumerate() {
             origins.push(InputOrigin { file: member.file, member: position, module: number });
             inputs.push(LinkInput {
@@ -113,6 +114,7 @@ pub(super) fn survey<'db>(db: &'db dyn Db, link: GroupLink<'db>) -> Surveyed<'db
                 is_incomplete: module.is_incomplete || lacks_modules,
                 symbol_names: module.symbol_names.clone(),
                 distinctions: distinctions.get(number).cloned().unwrap_or_default(),
+                assembly: assembly.cloned(),
             });
         }
     }

@@ -24,7 +24,7 @@ impl<'db> InputLocator<'db> {
         let InputOrigin { file, module, .. } = self.surveyed.origins[place.input];
         let encoding = match input.form {
             Form::Binary => {
-                let new = || WordLocator::new(&input.object);
+                let new = || WordLocator::new(&input.object, input.assembly.as_deref());
                 let locator = self.binaries.entry(place.input).or_insert_with(new);
                 return Location { file, position: locator.position(place.word) };
             }

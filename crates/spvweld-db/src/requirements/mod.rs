@@ -6,15 +6,18 @@
 mod of_text;
 
 use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_edits::AssemblyFixer;
 use spvweld_spec::{Target, Triple};
-use spvweld_validate::{Analysis, CallGraph, ModuleOrigin, Need, Requirement, first_use};
+use spvweld_validate::{
+    Analysis, CallGraph, ModuleOrigin, Need, Requirement, Validator, first_use,
+};
 
 use self::of_text::AnalyzedModule;
 pub(crate) use self::of_text::{deduction, text_diagnostics};
 use crate::target::{TargetKey, closure};
 use crate::text::{self, modules};
 use crate::words::WordLocator;
-use crate::{Contents, Database, Db, File, Location, Position};
+use crate::{Database, Db, File, Location, Position, WordFile};
 
 /// The least that one module requires.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,9 +44,9 @@ mod deduce {
         file: File,
         target: TargetKey<'db>,
     ) -> Vec<Requirements> {
-        if let Contents::Binary(object) = file.contents(db) {
+        let words = WordFile::of(db, file, target.given(db));
+        if let Some((object, mut locator)) = words.object(db).zip(words.locator(db)) {
             let analysis = Analysis::new(&CallGraph::new(object), ModuleOrigin::Binary);
-            let mut locator = WordLocator::new(object);
             let position = |word| locator.position(first_use(object, word, ModuleOrigin::Binary));
             return vec![summarize(
                 &analysis,
@@ -91,15 +94,28 @@ pub fn needs<'db>(db: &'db dyn Db, module: text::DialectModule<'db>) -> Vec<(Spa
     needs
 }
 
-/// Every rule on the words of a binary. It finds nothing in any other file.
+/// Every rule on the words of a binary or of assembly. It finds nothing in any other file.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn validate<'db>(
     db: &'db dyn Db,
-    file: File,
+    words: WordFile<'db>,
     target: TargetKey<'db>,
 ) -> Vec<Diagnostic<Position>> {
-    let Contents::Binary(object) = file.contents(db) else { return Vec::new() };
-    let found = spvweld_validate::check_binary(object, closure(db, target));
-    let mut locator = WordLocator::new(object);
-    found.into_iter().map(|it| it.map_places(|word| locator.position(word))).collect()
+    let assembled = words.assembled(db);
+    let Some(object) = words.object(db) else {
+        let errors = assembled.iter().flat_map(|it| &it.errors);
+        return errors.map(|it| it.clone().map_places(Position::Text)).collect();
+    };
+    let validator = Validator::new(object, closure(db, target));
+    let Some(assembled) = assembled else {
+        let mut locator = WordLocator::new(object, None);
+        return validator.check().into_iter().map(|it| locator.locate(it)).collect();
+    };
+    // The fixer gives each numbered id its name in the text, which need not be its `OpName`.
+    let validator = validator.with_names(&|id| Some(format!("%{id}")));
+    let declarations = validator.declarations();
+    let functions = validator.functions(&declarations, 0..object.functions().len());
+    let fixer = AssemblyFixer::new(&assembled.source, object);
+    let problems = validator.problems(&declarations, [&functions]).into_iter();
+    problems.map(|it| fixer.with_fixes(it).map_places(Position::Text)).collect()
 }

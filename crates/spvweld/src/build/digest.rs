@@ -48,6 +48,9 @@ impl Digest {
     pub(super) fn of_contents(contents: &Contents) -> Digest {
         match contents {
             Contents::Text(text) => Digest::of(&("text", Digest::of_bytes(text.as_bytes()))),
+            Contents::Assembly(text) => {
+                Digest::of(&("assembly", Digest::of_bytes(text.as_bytes())))
+            }
             Contents::Binary(object) => {
                 Digest::of(&("binary", Digest::of_bytes(&words_as_bytes(object.words()))))
             }

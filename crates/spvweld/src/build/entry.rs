@@ -32,11 +32,13 @@ pub(super) fn encode_entry(compiled: &Compiled, contents: &Contents) -> Vec<u8> 
         is_incomplete: module.is_incomplete,
         symbol_names: module.symbol_names.clone(),
     };
-    let modules = compiled.modules.iter().map(describe).collect();
+    // A link assembles the text again, since its messages need the text's places and names.
+    let kept = if matches!(contents, Contents::Assembly(_)) { &[][..] } else { &compiled.modules };
+    let modules = kept.iter().map(describe).collect();
     let header = EntryHeader { diagnostics: compiled.diagnostics.clone(), modules };
     let mut payload = serde_json::to_vec(&header).expect("every key is a string");
     payload.push(b'\n');
-    for module in compiled.modules.iter().filter(|_| is_stored) {
+    for module in kept.iter().filter(|_| is_stored) {
         payload.extend_from_slice(&words_as_bytes(module.object.words()));
     }
     payload

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use spvweld_db::File;
+use spvweld_db::{File, check_against, check_link_input};
 
-use crate::files::{INPUT_SUFFIXES, Ignored, find_inputs, has_suffix};
+use crate::files::{INPUT_SUFFIXES, Ignored, LINKED_SUFFIXES, find_inputs, has_suffix};
 use crate::fix::fix;
 use crate::linking::{LinkCommand, LinkOptions, link_groups};
 use crate::manifest;
@@ -25,7 +25,7 @@ pub(crate) struct Check {
     /// Check the parts between `// -----` lines as if each were a file
     #[arg(long, conflicts_with = "link")]
     split_input_file: bool,
-    /// Mend `requires` and interface lists in place, then report what is left
+    /// Mend versions, capabilities, extensions and interface lists in place, then report what is left
     #[arg(long)]
     fix: bool,
     #[command(flatten)]
@@ -50,15 +50,15 @@ impl Check {
             return check_project(session, &path, self.fix);
         }
         ensure!(self.link || !has_link_options, "the options of a link need `--link`");
+        let suffixes = if self.link { LINKED_SUFFIXES } else { INPUT_SUFFIXES };
         let paths = match self.paths.is_empty() {
-            true => find_inputs(&[".".into()], INPUT_SUFFIXES, Ignored::Skip)?,
-            false => find_inputs(&self.paths, INPUT_SUFFIXES, Ignored::Include)?,
+            true => find_inputs(&[".".into()], suffixes, Ignored::Skip)?,
+            false => find_inputs(&self.paths, suffixes, Ignored::Include)?,
         };
         let files = session.load(&paths);
         if self.fix {
-            let settings = session.settings();
-            let settings = if self.link { settings.for_members() } else { settings };
-            fix(session, &paths, &settings, self.split_input_file);
+            let check = if self.link { check_link_input } else { check_against };
+            fix(session, &paths, &session.settings(), check, self.split_input_file);
         }
         if self.link && files.len() == paths.len() {
             link_groups(session, &[LinkCommand::of_files(session, &files, self.link_options)]);
@@ -84,7 +84,7 @@ fn check_project(session: &mut Session, path: &Path, fixes: bool) -> Result<()> 
         let paths = find_inputs(&[folder], INPUT_SUFFIXES, Ignored::Skip)?;
         let files = session.load(&paths);
         if fixes {
-            fix(session, &paths, &session.settings(), false);
+            fix(session, &paths, &session.settings(), check_against, false);
         }
         session.check(&files);
         return Ok(());
@@ -92,7 +92,7 @@ fn check_project(session: &mut Session, path: &Path, fixes: bool) -> Result<()> 
     let groups = load_groups(session, &manifest, path).into_iter();
     for group in manifest.groups.iter().filter(|_| fixes) {
         let paths: Vec<_> = group.inputs.iter().map(|input| manifest.folder.join(input)).collect();
-        fix(session, &paths, &session.settings().over(&group.settings).for_members(), false);
+        fix(session, &paths, &session.settings().over(&group.settings), check_link_input, false);
     }
     let groups = groups.map(|group| LinkCommand { kind: None, wants_map: false, ..group.link });
     link_groups(session, &groups.collect::<Vec<_>>());

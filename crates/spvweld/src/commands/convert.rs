@@ -3,21 +3,24 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use spvweld_assembly::disassemble_on_all_cores;
+use spvweld_binary::{is_binary, read_words};
 use spvweld_db::link::{Compiled, LinkOutput};
-use spvweld_db::{Contents, Database, DecodedLocator, File, Location, Position};
+use spvweld_db::{Contents, DecodedLocator, File, Location, Position};
 use spvweld_diagnostics::Diagnostic;
 
-use crate::files::{Kind, Outputs};
+use crate::files::{Kind, Outputs, RawInput, read_raw};
 use crate::linking::{LinkCommand, LinkOptions, link_groups};
 use crate::session::Session;
+use crate::transcript::{array_name, transcribe};
 
-/// Turn text into a binary, or a binary into text
+/// Convert between MLIR text, binaries and assembly
 #[derive(clap::Args)]
 pub(crate) struct Convert {
-    /// A text file or a binary
+    /// MLIR text, a binary or assembly
     #[arg(value_name = "IN")]
     input: PathBuf,
-    /// Text if it ends in .mlir, a binary if in .spv, else of the other kind than the input
+    /// Its kind follows .mlir, .spv, .spvasm or .h. Otherwise a binary gives MLIR text, and text a binary
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// The kind of the output, whatever its name
@@ -28,31 +31,62 @@ pub(crate) struct Convert {
 impl Convert {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
         session.reserve_output(&self.output);
-        let Some(file) = session.load(std::slice::from_ref(&self.input)).pop() else {
+        if !session.prepare_to_read(std::slice::from_ref(&self.input)) {
             return Ok(());
-        };
-        let is_binary = matches!(file.contents(&session.db), Contents::Binary(_));
-        let other_kind = if is_binary { Kind::Mlir } else { Kind::Spv };
-        let converted = match self.emit.or(Kind::of(&self.output)).unwrap_or(other_kind) {
-            Kind::Spv => to_binary(session, file, file),
-            Kind::Mlir if is_binary => to_text(session, file).map(LinkOutput::Text),
-            Kind::Mlir if matches!(file.contents(&session.db), Contents::Undecodable(_)) => {
-                session.check(&[file]);
-                None
+        }
+        let kind = self.emit.or(Kind::of(&self.output));
+        let raw = session.phases.run("read", 1, || read_raw(&self.input));
+        let converted = match raw {
+            Ok(RawInput::Bytes(bytes)) if kind == Some(Kind::Spvasm) && is_binary(&bytes) => {
+                match session.phases.run("disassemble", 1, || to_assembly(&bytes)) {
+                    Some(assembly) => Some(assembly),
+                    None => self.convert(session, Ok(RawInput::Bytes(bytes)), kind)?,
+                }
             }
-            Kind::Mlir => bail!("the input is text already; `spvweld opt` prints it"),
+            raw => self.convert(session, raw, kind)?,
         };
         let Some(converted) = converted else { return Ok(()) };
         let mut outputs = Outputs::default();
-        outputs.add(&self.output, converted.as_bytes());
+        outputs.add_pieces(&self.output, converted.pieces());
         session.write(outputs)
+    }
+
+    fn convert(
+        &self,
+        session: &mut Session,
+        raw: Result<RawInput>,
+        kind: Option<Kind>,
+    ) -> Result<Option<LinkOutput>> {
+        let loaded = session.phases.run("index", 1, || raw.map(|it| it.load(&self.input)));
+        let Some(file) = session.store(&self.input, loaded) else { return Ok(None) };
+        let contents = file.contents(&session.db);
+        let other_kind = if let Contents::Binary(_) = contents { Kind::Mlir } else { Kind::Spv };
+        Ok(match (kind.unwrap_or(other_kind), contents) {
+            (Kind::Mlir, Contents::Text(_)) => {
+                bail!("the input is text already; `spvweld opt` prints it")
+            }
+            (Kind::Mlir, Contents::Undecodable(_)) => {
+                session.check(&[file]);
+                None
+            }
+            (Kind::Mlir, _) => to_text(session, file).map(LinkOutput::Text),
+            (kind, _) => to_binary(session, file, file)
+                .map(|binary| transcribe(binary, kind, &array_name(&self.output))),
+        })
     }
 }
 
-/// The text of a binary.
+/// The assembly of a binary, which is neither indexed nor checked: one that breaks a rule still has
+/// a text, in which it can be mended. Loading a binary that has none tells why.
+fn to_assembly(bytes: &[u8]) -> Option<LinkOutput> {
+    disassemble_on_all_cores(&read_words(bytes).ok()?).ok().map(LinkOutput::Transcript)
+}
+
+/// The MLIR text of a binary or of assembly.
 fn to_text(session: &mut Session, file: File) -> Option<String> {
-    let db = &session.db;
-    let decoded = session.phases.run("decode", 1, || spvweld_db::binary_text(db, file))?;
+    let (db, settings) = (&session.db, session.settings());
+    let decode = || spvweld_db::binary_text(db, file, settings.target());
+    let decoded = session.phases.run("decode", 1, decode)?;
     Some(report_decoding(session, decoded.text, decoded.diagnostics)?.text)
 }
 
@@ -70,16 +104,13 @@ pub(super) fn report_decoding<T>(
     result
 }
 
-/// Places diagnostics in `source`. In the IR of a binary, a span counts words and not bytes.
+/// Places diagnostics in `source`. In the IR of a binary or of assembly, a span counts words and not bytes.
 pub(super) fn in_source(
-    db: &Database,
+    session: &Session,
     source: File,
     found: impl Iterator<Item = Diagnostic<Position>>,
 ) -> Vec<Diagnostic<Location>> {
-    let mut decoded = match source.contents(db) {
-        Contents::Binary(object) => Some(DecodedLocator::new(object)),
-        _ => None,
-    };
+    let mut decoded = DecodedLocator::of(&session.db, source, session.settings().target());
     let mut locate = |position| match (position, &mut decoded) {
         (Position::Text(span), Some(it)) => Location { file: source, position: it.position(span) },
         (position, _) => Location { file: source, position },
@@ -95,7 +126,11 @@ pub(super) fn to_binary(session: &mut Session, file: File, source: File) -> Opti
         session.phases.run("compile", 1, || Compiled::of(db, file, settings.target()));
     if let [module] = &modules[..] {
         let found = diagnostics.into_iter().filter(|it| settings.reports(it, Some(Kind::Spv)));
-        session.report.extend(in_source(db, source, found));
+        let found = match file == source {
+            true => found.map(|it| it.map_places(|position| Location { file, position })).collect(),
+            false => in_source(session, source, found),
+        };
+        session.report.extend(found);
         return Some(LinkOutput::Binary(module.object.words().to_vec().into()));
     }
     let options =

@@ -6,14 +6,14 @@ use anyhow::Result;
 use spvweld_db::{Contents, Location};
 use spvweld_diagnostics::codes::syntax::UNFORMATTED;
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_edits::{Formatted, format};
+use spvweld_edits::{Formatted, format, format_assembly};
 use spvweld_syntax::Difference;
 
 use crate::files::{Ignored, find_inputs, is_stream};
 use crate::rewrite::rewrite;
 use crate::session::Session;
 
-/// Format .mlir files in place, keeping their comments and names
+/// Format .mlir and .spvasm files in place, keeping their comments and names
 #[derive(clap::Args)]
 pub(crate) struct Fmt {
     /// Files and folders; `-` formats standard input to standard output
@@ -29,12 +29,13 @@ pub(crate) struct Fmt {
 
 impl Fmt {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
-        let paths = find_inputs(&self.paths, &["mlir"], Ignored::Include)?;
+        let paths = find_inputs(&self.paths, &["mlir", "spvasm"], Ignored::Include)?;
         session.load(&paths);
         let loaded: Vec<_> =
             paths.iter().filter_map(|path| Some((path, session.file(path)?))).collect();
         let results = session.map("format", &loaded, |db, (_, file)| match file.contents(db) {
             Contents::Text(text) => Some((text.clone(), format(text, self.upgrade))),
+            Contents::Assembly(text) => Some((text.clone(), format_assembly(text))),
             _ => None,
         });
         let mut changed = Vec::new();

@@ -29,7 +29,7 @@ impl Init {
         let mut files = Listing::of(&self.folder, Ignored::Skip, None)?.files;
         files.retain(|file| !file.starts_with(OUTPUT_FOLDER));
         // Binaries beside text are most likely made from it.
-        let globs = globs(&files, "mlir").or_else(|| globs(&files, "spv"));
+        let globs = ["mlir", "spv", "spvasm"].iter().find_map(|suffix| globs(&files, suffix));
         let inputs = toml::Value::from(globs.unwrap_or_else(|| vec!["*.mlir".to_owned()]));
         let target = match &session.options.target {
             Some(target) => {

@@ -5,17 +5,18 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
-use crate::files::{INPUT_SUFFIXES, Ignored, Kind, Outputs, search_inputs};
+use crate::files::{Ignored, Kind, LINKED_SUFFIXES, Outputs, search_inputs};
 use crate::linking::{LinkCommand, LinkOptions, SideOutputs, link_groups};
 use crate::session::Session;
+use crate::transcript::array_name;
 
 /// Link modules into one
 #[derive(clap::Args)]
 pub(crate) struct Link {
-    /// Text files, binaries and folders
+    /// MLIR text, binaries, assembly, and folders of .mlir and .spv files
     #[arg(value_name = "IN", required = true)]
     inputs: Vec<PathBuf>,
-    /// Text if it ends in .mlir, else a binary
+    /// MLIR text if it ends in .mlir, assembly if in .spvasm, a C array if in .h, else a binary
     #[arg(short, long, value_name = "OUT", default_value = "out.spv")]
     output: PathBuf,
     /// The kind of the output, whatever its name
@@ -31,7 +32,7 @@ impl Link {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
         self.written().for_each(|path| session.reserve_output(path));
         let started = SystemTime::now();
-        let mut dependencies = search_inputs(&self.inputs, INPUT_SUFFIXES, Ignored::Include)?;
+        let mut dependencies = search_inputs(&self.inputs, LINKED_SUFFIXES, Ignored::Include)?;
         let files = session.load(&dependencies.files);
         if files.len() < dependencies.files.len() {
             // A link without all of its inputs would only find follow-on errors.
@@ -40,6 +41,7 @@ impl Link {
         }
         let group = LinkCommand {
             kind: Some(self.emit.or(Kind::of(&self.output)).unwrap_or(Kind::Spv)),
+            array_name: array_name(&self.output),
             wants_map: self.side.map.is_some(),
             ..LinkCommand::of_files(session, &files, self.options.clone())
         };

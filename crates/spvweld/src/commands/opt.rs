@@ -17,19 +17,20 @@ use super::convert::{in_source, report_decoding, to_binary};
 use crate::files::{Kind, Outputs, is_stream};
 use crate::session::Session;
 use crate::streams::write_stdout;
+use crate::transcript::{array_name, transcribe};
 
 const PIPELINE: &str = "pass-pipeline";
 
 /// Fewer ops than this are done with sooner than a thread is started.
 const MANY_OPS: usize = 2000;
 
-/// Run passes on MLIR text or a binary, in the order given. With none, verify it and print it
+/// Run passes on MLIR text, a binary or assembly, in the order given. With none, verify it and print it
 #[derive(clap::Args)]
 pub(crate) struct Opt {
     /// The file to read
     #[arg(value_name = "IN", default_value = "-")]
     input: PathBuf,
-    /// Where the result goes: a binary if it ends in .spv, or else text
+    /// Where the result goes: a binary if it ends in .spv, assembly if in .spvasm, a C array if in .h, else MLIR text
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
     /// The kind of the output, whatever its name
@@ -61,11 +62,13 @@ impl Opt {
             return Ok(());
         }
         let result = match self.emit.or(Kind::of(&self.output)).unwrap_or(Kind::Mlir) {
-            Kind::Spv if self.split_input_file => {
-                bail!("`--split-input-file` needs an output that is text")
-            }
-            Kind::Spv => self.binary(session, file),
             Kind::Mlir => Some(LinkOutput::Text(self.text(session, file))),
+            _ if self.split_input_file => {
+                bail!("`--split-input-file` needs an output that is text of MLIR")
+            }
+            kind => {
+                self.binary(session, file).map(|it| transcribe(it, kind, &array_name(&self.output)))
+            }
         };
         let Some(result) = result else { return Ok(()) };
         if self.split_input_file && is_stream(&self.output) {
@@ -73,7 +76,7 @@ impl Opt {
             return write_stdout(&result.as_bytes());
         }
         let mut outputs = Outputs::default();
-        outputs.add(&self.output, result.as_bytes());
+        outputs.add_pieces(&self.output, result.pieces());
         session.write(outputs)
     }
 
@@ -85,7 +88,7 @@ impl Opt {
         };
         // A binary can say more briefly what is past the limits of a text.
         let printer = match file.contents(&session.db) {
-            Contents::Binary(_) => printer::print_within_limits,
+            Contents::Binary(_) | Contents::Assembly(_) => printer::print_within_limits,
             _ => |body: &Body| Ok(printer::print(body)),
         };
         let print = |part| {
@@ -103,7 +106,7 @@ impl Opt {
 
     /// The binary of `file` after the passes, checked as `convert` checks one.
     fn binary(&self, session: &mut Session, file: File) -> Option<LinkOutput> {
-        if self.pipeline.0.is_empty() && file.text(&session.db).is_some() {
+        if self.pipeline.0.is_empty() && file.source_text(&session.db).is_some() {
             session.start_workers();
             return to_binary(session, file, file);
         }
@@ -142,7 +145,7 @@ impl Opt {
         }
         let position = |span: Span| Position::Text(span.shifted(part.unwrap_or_default().start));
         let found = found.into_iter().map(|it| it.map_places(position));
-        let found = in_source(&session.db, file, found);
+        let found = in_source(session, file, found);
         if found.iter().any(Diagnostic::is_error) {
             // `--allow` cannot make such a body fit for use.
             session.report.extend(found);
@@ -153,7 +156,7 @@ impl Opt {
     }
 }
 
-/// The IR of a binary, or of a text or a `part` of it, with what the parser found.
+/// The IR of a binary or of assembly, or of a text or a `part` of it, with what the parser found.
 fn read(session: &mut Session, file: File, part: Option<Span>) -> Option<(Body, Vec<Diagnostic>)> {
     if let Some(text) = file.text(&session.db) {
         let text = part.map_or(&text[..], |part| &text[part.range()]);
@@ -161,7 +164,8 @@ fn read(session: &mut Session, file: File, part: Option<Span>) -> Option<(Body, 
         let parse = session.phases.run("parse", 1, || parser::parse(text, options));
         return Some((parse.body, parse.diagnostics));
     }
-    let decoded = session.phases.run("decode", 1, || spvweld_db::binary_ir(&session.db, file))?;
+    let decode = || spvweld_db::binary_ir(&session.db, file, session.settings().target());
+    let decoded = session.phases.run("decode", 1, decode)?;
     report_decoding(session, decoded.body, decoded.diagnostics).map(|body| (body, Vec::new()))
 }
 

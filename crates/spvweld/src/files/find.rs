@@ -7,7 +7,10 @@ use anyhow::{Context, Result, ensure};
 use super::{Dependencies, identity, is_hidden};
 
 /// The suffixes of the files that a folder stands for.
-pub(crate) const INPUT_SUFFIXES: &[&str] = &["mlir", "spv"];
+pub(crate) const INPUT_SUFFIXES: &[&str] = &["mlir", "spv", "spvasm"];
+
+/// The same for a link. A folder often holds a binary beside its disassembly.
+pub(crate) const LINKED_SUFFIXES: &[&str] = &["mlir", "spv"];
 
 /// What a search of a folder does with the files that `.gitignore` and `.ignore` list.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -11,10 +11,12 @@ mod write;
 use std::path::Path;
 
 pub(crate) use depfile::Dependencies;
-pub(crate) use find::{INPUT_SUFFIXES, Ignored, Listing, find_inputs, has_suffix, search_inputs};
+pub(crate) use find::{
+    INPUT_SUFFIXES, Ignored, LINKED_SUFFIXES, Listing, find_inputs, has_suffix, search_inputs,
+};
 pub(crate) use guard::find_clashes;
 pub(crate) use identity::{identity, places_on_the_way};
-pub(crate) use read::{BYTE_ORDER_MARK, Loaded, load, read_text};
+pub(crate) use read::{BYTE_ORDER_MARK, Loaded, RawInput, load, read_raw, read_text};
 pub(crate) use write::Outputs;
 
 /// The form of an output.
@@ -22,8 +24,13 @@ pub(crate) use write::Outputs;
 pub(crate) enum Kind {
     /// A binary
     Spv,
-    /// Text
+    /// MLIR text
     Mlir,
+    /// SPIR-V assembly
+    Spvasm,
+    /// A C array of words
+    #[value(alias = "h")]
+    C,
 }
 
 impl Kind {

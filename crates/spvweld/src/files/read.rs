@@ -19,7 +19,18 @@ pub(crate) struct Loaded {
     pub(crate) is_marked: bool,
 }
 
+/// A file that has not been told apart or indexed yet.
+pub(crate) enum RawInput {
+    Bytes(Vec<u8>),
+    /// It was not read, and these contents say why.
+    Refused(Contents),
+}
+
 pub(crate) fn load(path: &Path) -> Result<Loaded> {
+    read_raw(path).map(|raw| raw.load(path))
+}
+
+pub(crate) fn read_raw(path: &Path) -> Result<RawInput> {
     let read = || {
         if is_stream(path) {
             return read_to_limit(io::stdin().lock(), 0);
@@ -27,19 +38,31 @@ pub(crate) fn load(path: &Path) -> Result<Loaded> {
         let file = File::open(path)?;
         let length = file.metadata()?.len();
         match Contents::too_large(length) {
-            Some(contents) => Ok(Loaded { contents, is_marked: false }),
+            Some(contents) => Ok(RawInput::Refused(contents)),
             None => read_to_limit(file, length),
         }
     };
-    let mut loaded = read().with_context(|| cannot_read(path))?;
-    if Kind::of(path) == Some(Kind::Spv)
-        && matches!(&loaded.contents, Contents::Text(text) if is_other_text(text))
-    {
-        let message = "the file is not a SPIR-V binary: it lacks the magic number, and its text is neither MLIR nor SPIR-V assembly";
-        let error = Diagnostic::new(codes::syntax::BINARY, Position::Whole, message);
-        loaded.contents = Contents::Undecodable(error.into());
+    read().with_context(|| cannot_read(path))
+}
+
+impl RawInput {
+    pub(crate) fn load(self, path: &Path) -> Loaded {
+        let mut loaded = match self {
+            RawInput::Refused(contents) => Loaded { contents, is_marked: false },
+            RawInput::Bytes(bytes) => Loaded {
+                is_marked: bytes.starts_with(BYTE_ORDER_MARK.as_bytes()),
+                contents: Contents::from_vec(bytes).named(path),
+            },
+        };
+        if Kind::of(path) == Some(Kind::Spv)
+            && matches!(&loaded.contents, Contents::Text(text) if is_other_text(text))
+        {
+            let message = "the file is not a SPIR-V binary: it lacks the magic number, and its text is neither MLIR nor SPIR-V assembly";
+            let error = Diagnostic::new(codes::syntax::BINARY, Position::Whole, message);
+            loaded.contents = Contents::Undecodable(error.into());
+        }
+        loaded
     }
-    Ok(loaded)
 }
 
 /// Whether `text` has no word that a module or an instruction could begin with, as a shader's source
@@ -62,12 +85,11 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches(BYTE_ORDER_MARK).to_owned())
 }
 
-fn read_to_limit(source: impl Read, expected_length: u64) -> io::Result<Loaded> {
+fn read_to_limit(source: impl Read, expected_length: u64) -> io::Result<RawInput> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(expected_length as usize + 1)?;
     source.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)?;
-    let is_marked = bytes.starts_with(BYTE_ORDER_MARK.as_bytes());
-    Ok(Loaded { contents: Contents::from_vec(bytes), is_marked })
+    Ok(RawInput::Bytes(bytes))
 }
 
 fn cannot_read(path: &Path) -> String {

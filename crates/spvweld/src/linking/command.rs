@@ -19,6 +19,7 @@ use crate::phases::Phases;
 use crate::session::Session;
 use crate::settings::Settings;
 use crate::streams::counted;
+use crate::transcript::transcribe;
 
 /// A link as a command line or a group of a manifest asks for it.
 #[derive(Clone)]
@@ -28,6 +29,8 @@ pub(crate) struct LinkCommand {
     pub(crate) settings: Settings,
     /// `None` to only check the link.
     pub(crate) kind: Option<Kind>,
+    /// What an output in C calls its array.
+    pub(crate) array_name: String,
     pub(crate) wants_map: bool,
     /// Whether its options are keys of a manifest, and not flags.
     pub(crate) is_in_manifest: bool,
@@ -72,6 +75,7 @@ impl LinkCommand {
             options,
             settings: session.settings(),
             kind: None,
+            array_name: String::new(),
             wants_map: false,
             is_in_manifest: false,
         }
@@ -129,7 +133,7 @@ impl LinkCommand {
         let are_sound = !diagnostics.iter().any(Diagnostic::is_error);
         let request = LinkRequest {
             output: self.kind.filter(|_| are_sound).map(|kind| match kind {
-                Kind::Spv => OutputKind::Binary,
+                Kind::Spv | Kind::Spvasm | Kind::C => OutputKind::Binary,
                 Kind::Mlir => OutputKind::Text,
             }),
             checks_output: are_sound,
@@ -139,10 +143,10 @@ impl LinkCommand {
             ..LinkRequest::default()
         };
         let mut combined = link::link(db, group, &request);
-        let products = combined.output.take().map(|module| {
+        let products = combined.output.take().zip(self.kind).map(|(module, kind)| {
             let has_ids = matches!(module, LinkOutput::Binary(_));
             let map = self.wants_map.then(|| map::render(&self.members, &combined, has_ids));
-            Products { module, map }
+            Products { module: transcribe(module, kind, &self.array_name), map }
         });
         diagnostics.extend(combined.diagnostics);
         if !diagnostics.iter().any(Diagnostic::is_error) && !settings.allows(codes::link::RENAMED) {

@@ -294,7 +294,7 @@ impl Workspace {
 
 pub(super) fn size_of_file(db: &Database, file: File) -> usize {
     match file.contents(db) {
-        Contents::Text(text) => text.len(),
+        Contents::Text(text) | Contents::Assembly(text) => text.len(),
         Contents::Binary(object) => size_of_val(object.words()),
         Contents::Undecodable(_) => 0,
     }

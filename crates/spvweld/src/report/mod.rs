@@ -58,7 +58,8 @@ impl Report {
         let files = self.diagnostics.iter().flat_map(|found| {
             found.related.iter().map(|related| related.place.file).chain([found.place.file])
         });
-        let places = &Places::new(db, files);
+        let places = Places::new(db, files);
+        let places = &if format == Format::Human { places.with_disassemblers() } else { places };
         let texts = match format {
             Format::Human => {
                 self.print_human(db, places);

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use spvweld_assembly::Disassembler;
 use spvweld_db::{Contents, Database, File, Location, Position, WordPosition};
 use spvweld_diagnostics::Span;
 
@@ -17,6 +19,10 @@ pub(super) struct Source<'a> {
     /// Empty unless the file is text.
     pub(super) text: &'a str,
     pub(super) lines: LineTable,
+    /// Empty unless the file is a well-formed binary.
+    words: &'a [u32],
+    /// Set by [`Places::with_disassemblers`].
+    pub(super) disassembler: Option<Disassembler<'a>>,
 }
 
 pub(crate) struct Place<'a> {
@@ -46,13 +52,25 @@ impl<'a> Places<'a> {
         let mut sources = FxHashMap::default();
         for file in files {
             sources.entry(file).or_insert_with(|| {
-                let text = file.text(db).map_or("", |text| text);
-                let is_binary = matches!(file.contents(db), Contents::Binary(_));
+                let text = file.source_text(db).map_or("", |text| text);
+                let words = match file.contents(db) {
+                    Contents::Binary(object) => object.words(),
+                    _ => &[],
+                };
+                let (is_binary, disassembler) = (!words.is_empty(), None);
                 let lines = LineTable::new(text, Encoding::Utf32);
-                Source { path: file.path(db), is_binary, text, lines }
+                Source { path: file.path(db), is_binary, text, lines, words, disassembler }
             });
         }
         Places(sources)
+    }
+
+    /// Prepares to quote the instructions of binaries, which takes a pass over each.
+    pub(super) fn with_disassemblers(mut self) -> Places<'a> {
+        self.0.par_iter_mut().filter(|(_, source)| source.is_binary).for_each(|(_, source)| {
+            source.disassembler = Some(Disassembler::new(source.words));
+        });
+        self
     }
 
     /// `location` is in one of the files.
@@ -79,7 +97,7 @@ impl fmt::Display for Place<'_> {
         match self.within {
             Within::Whole => Ok(()),
             Within::Text { start, .. } => write!(f, ":{}:{}", start.line, start.column),
-            Within::Binary(WordPosition { word, function, source }) => {
+            Within::Binary(WordPosition { word, function, source, .. }) => {
                 write!(f, ", word {word}")?;
                 if let Some(function) = function {
                     write!(f, ", in function `{function}`")?;
