@@ -31,7 +31,7 @@ fn wrong_usage_and_io_trouble_exit_with_2() {
         ("check a.mlir --target gpu.json", "cannot read `gpu.json`"),
         ("check a.mlir -j 0", "--jobs"),
         ("check missing.mlir", "cannot read `missing.mlir`"),
-        ("check empty", "no .mlir or .spv file in `empty`"),
+        ("check empty", "no .mlir or .spv or .spvasm file in `empty`"),
         ("check - -", "only once"),
         ("check @missing", "cannot read `missing`"),
         ("link a.mlir -o missing/out.spv", "cannot write `missing/out.spv`"),

@@ -174,7 +174,7 @@ fn round_trip(binary: &[u8], environment: &str) -> RoundTrip {
 fn assembled(name: &str) -> (Vec<u8>, RoundTrip) {
     let source = std::fs::read_to_string(project_root().join("tests/decode").join(name)).unwrap();
     let environment = &source.lines().next().unwrap().replace("; target-env:", "--target-env");
-    let binary = Peer::SPIRV_AS.pipe(&format!("{environment} -o - -"), &source).success().stdout;
+    let binary = crate::assemble(&source);
     let trip = round_trip(&binary, environment);
     (binary, trip)
 }

@@ -21,6 +21,5 @@ fn the_cause_is_named() {
 fn text_in_a_file_that_is_named_as_a_binary_is_read() {
     let folder = scratch();
     folder.write("a.spv", include_str!("lsp/data/rename.mlir")).run("check a.spv").success();
-    let assembly = folder.write("a.spv", "OpCapability Shader\n").run("check a.spv");
-    assert!(!assembly.stderr.contains("not a SPIR-V binary"), "{}", assembly.stderr);
+    folder.write("a.spv", crate::assembly::KERNEL).run("check a.spv").success();
 }

@@ -103,7 +103,7 @@ fn short_continuations_are_joined_for_good() {
         OpCompositeConstructContinuedINTEL %table %half
         OpReturnValue %s
         OpFunctionEnd"#;
-    let binary = Peer::SPIRV_AS.pipe("--target-env spv1.3 -o - -", source).success().stdout;
+    let binary = crate::assemble(&format!("; Version: 1.3\n{source}"));
     let trip = RoundTrip::validated(Path::new(SPVWELD), &binary, "--target-env spv1.3").unwrap();
     for part in ["(i32, !spirv.array<3 x i32>, f32)", "dense<[1, 1, 3]>", "%0, %cst, %c0.5 :"] {
         assert!(trip.text.contains(part), "{part}: {}", trip.text);

@@ -54,6 +54,7 @@ fn no_changed_word_makes_the_linker_panic() {
                     is_incomplete: false,
                     symbol_names: Vec::new(),
                     distinctions: Vec::new(),
+                    assembly: None,
                 })
                 .collect();
             let [strip_unused, mlir_names, allow_pointer_mismatch] =

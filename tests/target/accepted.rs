@@ -7,8 +7,18 @@ use test_support::{Peer, Scratch, files_below, project_root, split_binary};
 use super::Case;
 
 #[test]
-#[ignore = "needs spirv-as and spirv-val"]
-fn valid_modules_pass_and_stay_valid_through_a_link_and_through_text() {
+fn valid_modules_pass_a_check_a_link_and_a_trip_through_text() {
+    put_valid_modules_through(|_, _| {});
+}
+
+#[test]
+#[ignore = "needs spirv-val"]
+fn valid_modules_stay_valid_through_a_link_and_through_text() {
+    put_valid_modules_through(|target, binary| drop(Peer::validate(target, binary).success()));
+}
+
+/// `judge` is given the option for the target, and each binary that is read or written.
+fn put_valid_modules_through(judge: fn(&str, &[u8])) {
     let files = files_below(&project_root().join("tests/target/valid"), ".spvasm");
     assert!(!files.is_empty());
     for file in files {
@@ -16,15 +26,13 @@ fn valid_modules_pass_and_stay_valid_through_a_link_and_through_text() {
         println!("{}", file.display());
         let environment = source.lines().next().unwrap().strip_prefix("; target-env: ").unwrap();
         let target = format!("--target-env {environment}");
-        let binary = Peer::SPIRV_AS.pipe(&format!("{target} - -o -"), &source).success().stdout;
-        Peer::validate(&target, &binary).success();
-        scratch.write("in.spv", binary);
+        scratch.write("in.spv", crate::assemble(&source));
         scratch.run(&format!("check in.spv {target}")).success();
         scratch.run(&format!("link in.spv -o linked.spv {target}")).success();
         scratch.run("convert in.spv -o text.mlir").success();
         scratch.run(&format!("convert text.mlir -o back.spv {target}")).success();
-        for output in ["linked.spv", "back.spv"] {
-            Peer::validate(&target, &scratch.read(output)).success();
+        for output in ["in.spv", "linked.spv", "back.spv"] {
+            judge(&target, &scratch.read(output));
         }
     }
 }
