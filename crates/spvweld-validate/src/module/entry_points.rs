@@ -35,6 +35,7 @@ impl<'a> Rules<'a> {
             variables.extend(listed.filter_map(|&id| DeclaredVariable::of(self.object, id)));
             let entry =
                 CheckedEntryPoint { stage: Stages::of_model(point.model), point, variables, used };
+            self.tile_images(&entry);
             self.entry_modes(&entry, &modes);
             self.resources(&entry, &mut sizes);
             if self.target.is_vulkan() {

@@ -11,6 +11,7 @@ mod locations;
 mod modes;
 mod newer;
 mod resources;
+mod tile_images;
 
 use spvweld_binary::facts::{DeclaredVariable, DecorationSummary, first_overnested_type};
 use spvweld_binary::view;

@@ -4,9 +4,11 @@ use spvweld_binary::is_non_semantic;
 use spvweld_binary::view::{AnyExtInst, ExtInstImport};
 use spvweld_spec::Version;
 use spvweld_spec::grammar::Availability;
+use spvweld_spec::spirv::Op;
 
 use super::Scan;
 use crate::need::one_of;
+use crate::rule::{Rule, require};
 use crate::{Need, OneOf, Reason, Strength};
 
 impl Scan<'_> {
@@ -23,6 +25,14 @@ impl Scan<'_> {
         let Some(set) = self.types.definitions.extended_set(self.types.words, call.set()) else {
             return;
         };
+        require!(
+            self,
+            !call.is(Op::ExtInstWithForwardRefsKHR) || is_non_semantic(set.name),
+            Rule::document("SPV_KHR_relaxed_extended_instruction"),
+            self.at,
+            "`OpExtInstWithForwardRefsKHR` is only for non-semantic sets, and `{}` is not one",
+            set.name
+        );
         let Some(row) = set.instruction(call.instruction()) else { return };
         let signature = crate::rows::extended_signature(set, row);
         if !signature.is_none_or(|it| self.follow_row(it)) {
