@@ -1,7 +1,7 @@
 //! Extended instruction sets, and their instructions.
 
 use spvweld_binary::is_non_semantic;
-use spvweld_binary::view::{AnyExtInst, ExtInstImport};
+use spvweld_binary::view::{AnyExtInst, ExtInstImport, View};
 use spvweld_spec::Version;
 use spvweld_spec::grammar::Availability;
 use spvweld_spec::spirv::Op;
@@ -18,6 +18,13 @@ impl Scan<'_> {
             let one_of = one_of!(; "SPV_KHR_non_semantic_info").or_since(Version::V1_6);
             self.need(Need::new(one_of, "a non-semantic instruction set"));
         }
+    }
+
+    /// Whether the instruction is one of GLSL.std.450 or OpenCL.std.
+    pub(super) fn is_standard_library_call(&self) -> bool {
+        AnyExtInst::of(self.at)
+            .and_then(|call| self.types.definitions.extended_set(self.types.words, call.set()))
+            .is_some_and(|set| matches!(set.name, "GLSL.std.450" | "OpenCL.std"))
     }
 
     pub(crate) fn extended(&mut self) {

@@ -180,16 +180,17 @@ impl Scan<'_> {
                 | Op::MatrixTimesVector
                 | Op::MatrixTimesMatrix
                 | Op::OuterProduct
-        ) || op != Op::Select
-            && matches!(
-                class,
-                Some(
-                    Class::RelationalAndLogical
-                        | Class::Derivative
-                        | Class::Atomic
-                        | Class::NonUniform
-                )
-            );
+        ) || self.is_standard_library_call()
+            || op != Op::Select
+                && matches!(
+                    class,
+                    Some(
+                        Class::RelationalAndLogical
+                            | Class::Derivative
+                            | Class::Atomic
+                            | Class::NonUniform
+                    )
+                );
         let message = "{op} does not take `bf16` or floats of 8 bits or fewer: convert them first";
         self.forbid(computes, When::ALWAYS, codes::OPERAND, message);
     }
