@@ -1,308 +1,302 @@
-//! The instructions that go through pointers, pass them on, or make new ones.
+//! The instructions that read and write through pointers, and their memory operands.
 
-use spvweld_binary::facts::DeclaredType;
-use spvweld_binary::view::{self, AnyAccessChain, AnyAddressUse, Mask, View};
-use spvweld_binary::{Id, Instruction};
+use rustc_hash::FxHashSet;
+use spvweld_binary::Id;
+use spvweld_binary::facts::{DeclaredType, TypeSizes};
+use spvweld_binary::view::{self, AnyCopyMemory, AnyVariable, Mask, View};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
-use spvweld_spec::spirv::StorageClass::*;
+use spvweld_spec::spirv::StorageClass::{self, *};
 use spvweld_spec::spirv::{MemoryAccess, Op};
 
+use super::Scan;
 use super::types::Traits;
-use super::{Scan, ScannedWords};
 use crate::condition::When;
 use crate::need::one_of;
-use crate::{Need, OneOf};
+use crate::rule::{Blame, Rule, require};
+use crate::{Need, OneOf, Stages};
 
-const WHOLE_AND_LOGICAL: When = When::LOGICAL.and(When::WITHOUT_GAPS);
+const AVAILABLE: MemoryAccess = MemoryAccess::MAKE_POINTER_AVAILABLE;
+const VISIBLE: MemoryAccess = MemoryAccess::MAKE_POINTER_VISIBLE;
 
 impl<'a> Scan<'a> {
-    /// Notes that a pointer with these traits is chosen at run time.
-    pub(crate) fn variable_pointers(&mut self, traits: Traits, phrase: &'static str) {
-        if traits.has(Traits::BUFFER_POINTER) {
-            self.need(
-                Need::new(one_of!(VariablePointersStorageBuffer), phrase).when(When::LOGICAL),
-            );
-        }
-        if traits.has(Traits::WORKGROUP_POINTER) {
-            self.need(Need::new(one_of!(VariablePointers), phrase).when(When::LOGICAL));
-        }
-        let message =
-            "with logical addressing, {op} takes only pointers to `StorageBuffer` or `Workgroup`";
-        self.forbid(
-            traits.has(Traits::FIXED_POINTER),
-            When::LOGICAL,
-            codes::STORAGE_CLASS,
-            message,
-        );
-    }
-
-    /// An instruction whose result is or holds a logical pointer, an image, a sampler or a cooperative
-    /// matrix.
-    pub(crate) fn notable_result(&mut self, op: Op, traits: Traits) {
-        match op {
-            Op::Select | Op::Phi if traits.has(Traits::OPAQUE) => {
-                if matches!(
-                    self.result_type().op(),
-                    Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage
-                ) {
-                    let need = Need::new(
-                        one_of!(BindlessTextureNV),
-                        "choosing an image or sampler at run time",
-                    );
-                    self.need(need.when(When::SHADER));
-                }
-            }
-            Op::Select | Op::Phi => {
-                self.variable_pointers(traits, "choosing a pointer at run time");
-                if traits.has(Traits::BUFFER_POINTER) {
-                    self.buffer_choice();
-                }
-            }
-            Op::FConvert
-            | Op::SConvert
-            | Op::UConvert
-            | Op::ConvertFToS
-            | Op::ConvertFToU
-            | Op::ConvertSToF
-            | Op::ConvertUToF => self.matrix_conversion(),
-            Op::FunctionCall => self.variable_pointers(traits, "a call that returns a pointer"),
-            Op::ConstantNull => self.variable_pointers(traits, "a null pointer"),
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
-                self.variable_pointers(traits, "pointer arithmetic")
-            }
-            Op::Bitcast
-            | Op::ConvertUToPtr
-            | Op::CompositeConstruct
-            | Op::CompositeExtract
-            | Op::CompositeInsert => {
-                let message = "with logical addressing, {op} cannot make a pointer";
-                self.forbid(
-                    traits.has(Traits::LOGICAL_POINTER),
-                    When::LOGICAL,
-                    codes::OPERAND,
-                    message,
-                );
-            }
-            _ => {}
-        }
-    }
-
-    /// Checks that the pointers that a phi or select chooses between point into one buffer. The buffer
-    /// is recorded for each choice involved, so that a value that comes by a back edge is checked too.
-    fn buffer_choice(&mut self) {
-        let mut roots: Vec<_> = match view::Phi::of(self.at) {
-            Some(phi) => {
-                phi.values_and_parents().iter().map(|&[value, _]| self.root(value)).collect()
-            }
-            None => {
-                let select: view::Select = self.at.view();
-                vec![self.root(select.object_1()), self.root(select.object_2())]
-            }
-        };
-        roots.push(self.at);
-        let mut buffers = roots.iter().filter_map(|&it| {
-            let own = (it.is(Op::Variable) || self.is_symbol(it)).then_some(it.offset);
-            own.or_else(|| self.chosen_buffers.get(&it.offset).copied())
-        });
-        let Some(buffer) = buffers.next() else { return };
-        if buffers.any(|other| other != buffer) {
-            let need = Need::new(one_of!(VariablePointers), "choosing between two buffers");
-            return self.need(need.when(WHOLE_AND_LOGICAL));
-        }
-        let choices = roots.iter().filter(|it| matches!(it.op(), Op::Phi | Op::Select));
-        self.chosen_buffers.extend(choices.map(|it| (it.offset, buffer)));
-    }
-
-    pub(crate) fn call(&mut self) {
-        for &id in self.at.view::<view::FunctionCall>().arguments() {
-            let Some(class) = self.types.of_value(id).storage_class() else { continue };
-            let argument = self.types.definition(id);
-            let is_whole = matches!(argument.op(), Op::Variable | Op::FunctionParameter)
-                || class != Function && self.is_symbol(argument);
-            let (is_broken, message) = match class {
-                StorageBuffer => {
-                    self.variable_pointers(
-                        Traits::BUFFER_POINTER,
-                        "passing a `StorageBuffer` pointer",
-                    );
-                    continue;
-                }
-                Workgroup if !is_whole => {
-                    self.variable_pointers(
-                        Traits::WORKGROUP_POINTER,
-                        "passing a pointer into a `Workgroup` variable",
-                    );
-                    continue;
-                }
-                UniformConstant
-                | Workgroup
-                | PhysicalStorageBuffer
-                | TileImageEXT
-                | TileAttachmentQCOM => continue,
-                Function | Private | AtomicCounter => (
-                    !is_whole,
-                    "with logical addressing, a call can pass a pointer to a whole variable but not into one",
-                ),
-                _ => (
-                    true,
-                    "with logical addressing, a call cannot pass a pointer of this storage class",
-                ),
-            };
-            let is_lost = class == Function && argument.is(Op::Undef);
-            let when = if is_lost { WHOLE_AND_LOGICAL } else { When::LOGICAL };
-            self.forbid(is_broken, when, codes::STORAGE_CLASS, message);
-        }
-    }
-
     #[inline]
     pub(crate) fn load(&mut self) {
         let load: view::Load = self.at.view();
-        if self.traits.get(load.result_type()).has(Traits::RUNTIME_ARRAY) {
-            self.forbid(true, When::ALWAYS, codes::OPERAND, "a runtime array cannot be loaded");
+        let traits = self.traits.get(load.result_type());
+        require!(
+            self,
+            !traits.has(Traits::RUNTIME_ARRAY),
+            Rule::INSTRUCTION,
+            self.at,
+            "a runtime array cannot be loaded, but {} has one",
+            self.names.type_name(load.result_type())
+        );
+        if traits.has(Traits::OPAQUE) {
+            self.descriptor_load(load.pointer());
         }
-        self.access(load.pointer(), load.memory_access(), MemoryAccess::MAKE_POINTER_AVAILABLE);
+        self.access(load.pointer(), traits, load.memory_access(), AVAILABLE);
     }
 
     #[inline]
     pub(crate) fn store(&mut self) {
         let store: view::Store = self.at.view();
-        let pointer = self.types.of_value(store.pointer());
-        match pointer.storage_class() {
-            Some(UniformConstant | Input | PushConstant | ShaderRecordBufferKHR) => {
-                self.forbid(
-                    true,
-                    When::ALWAYS,
-                    codes::STORAGE_CLASS,
-                    "this storage class is read-only",
-                );
-            }
-            Some(Uniform) => {
-                let variable = self.root(store.pointer());
-                let traits = self.traits.get(self.types.of_result(variable).pointee().id);
-                let is_whole = variable.is(Op::Variable) || self.is_symbol(variable);
-                let message = "in Vulkan, a uniform buffer is read-only";
-                self.forbid(
-                    is_whole && !traits.has(Traits::BUFFER_BLOCK),
-                    When::VULKAN,
-                    codes::STORAGE_CLASS,
-                    message,
-                );
-            }
-            _ => {}
+        let (pointer, stored) = (store.pointer(), self.types.of_value(store.object()));
+        let pointee = self.summary(self.types.of_value(pointer).id).pointee;
+        if pointee != stored.id && pointee != 0 {
+            self.store_of_another_type(store.object(), pointee);
         }
-        let is_opaque = self.traits.get(pointer.pointee().id).has(Traits::OPAQUE);
-        self.forbid(
-            is_opaque,
-            When::VULKAN,
-            codes::OPERAND,
-            "in Vulkan, an image or sampler cannot be stored",
+        self.writable(pointer);
+        let traits = self.traits.get(stored.id);
+        require!(
+            self,
+            !traits.has(Traits::OPAQUE),
+            Rule::vuid("StandaloneSpirv-OpTypeImage-06924").when(When::LEGALIZED),
+            (self.at, store.object()),
+            "in Vulkan, an image or sampler cannot be stored"
         );
-        self.access(store.pointer(), store.memory_access(), MemoryAccess::MAKE_POINTER_VISIBLE);
+        self.access(pointer, traits, store.memory_access(), VISIBLE);
     }
 
-    /// The start of the access chains that lead to `id`, as far as `MAX_NESTING` steps go.
-    fn root(&self, id: u32) -> Instruction<'a> {
-        let mut pointer = self.types.definition(id);
-        for _ in 0..spvweld_diagnostics::limits::MAX_NESTING {
-            pointer = self.types.definition(match pointer.op() {
-                Op::AccessChain | Op::InBoundsAccessChain => {
-                    pointer.view::<AnyAccessChain>().base()
-                }
-                Op::CopyObject => pointer.view::<view::CopyObject>().operand(),
-                _ => break,
-            });
+    #[cold]
+    fn store_of_another_type(&mut self, object: Id, pointee: Id) {
+        let rule = if self.are_laid_out_alike(pointee, self.types.of_value(object).id) {
+            Rule::INSTRUCTION.only_if(|it| !it.target.features.relax_struct_store)
+        } else {
+            Rule::INSTRUCTION
+        };
+        let name = self.names.type_name(pointee);
+        let expected = format_args!("of the type that the Pointer points to ({name})");
+        self.expect(false, rule, object, expected);
+    }
+
+    /// Whether two structs have the same members at the same offsets, but for their ids.
+    fn are_laid_out_alike(&self, first: Id, second: Id) -> bool {
+        let sizes = self.names.module.map(|(object, _)| TypeSizes::new(object));
+        let offsets = |of| {
+            let mut members = sizes.as_ref().map_or_else(Vec::new, |it| it.members(of));
+            members.sort_by_key(|it| it.index);
+            members.into_iter().map(|it| it.offset)
+        };
+        let (mut pending, mut seen) = (vec![[first, second]], FxHashSet::default());
+        while let Some(pair) = pending.pop() {
+            if pair[0] == pair[1] || !seen.insert(pair) {
+                continue;
+            }
+            let [a, b] = pair.map(|id| self.types.get(id));
+            let is_alike = a.is(Op::TypeStruct)
+                && b.is(Op::TypeStruct)
+                && a.member_types().len() == b.member_types().len()
+                && offsets(a).zip(offsets(b)).all(|(a, b)| a == b || a.is_none() || b.is_none());
+            if !is_alike {
+                return false;
+            }
+            pending.extend(a.member_types().iter().zip(b.member_types()).map(|(&a, &b)| [a, b]));
         }
-        pointer
+        true
     }
 
     #[inline]
-    fn access(&mut self, pointer: Id, mask: Mask<'_, MemoryAccess>, forbidden: MemoryAccess) {
-        self.clip_or_cull(pointer);
-        // In a fragment a global variable looks the same, but none is of the class `Function`.
-        let is_undefined = self.types.definition(pointer).is(Op::Undef)
-            && self.types.of_value(pointer).storage_class().is_some_and(|class| {
-                class == Function
-                    || class != PhysicalStorageBuffer && self.scanned != ScannedWords::Fragment
-            });
-        let message = "with logical addressing, {op} cannot take an undefined pointer";
-        self.forbid(is_undefined, WHOLE_AND_LOGICAL, codes::OPERAND, message);
-        if !mask.flags.is_empty() || self.traits.seen().has(Traits::PHYSICAL_POINTER) {
-            self.access_mask(self.types.of_value(pointer), mask, forbidden);
+    fn writable(&mut self, pointer: Id) {
+        match self.class_of(pointer) {
+            Some(class @ (UniformConstant | Input | PushConstant | ShaderRecordBufferKHR)) => {
+                let (rule, blame) = (Rule::INSTRUCTION.code(codes::STORAGE_CLASS), (self.at, pointer));
+                require!(self, false, rule, blame, "the storage class `{class:?}` is read-only");
+            }
+            Some(Uniform) => {
+                let variable = self.root(pointer);
+                let is_whole = AnyVariable::of(variable).is_some() || self.is_symbol(variable);
+                let block = self.held_type(variable);
+                require!(
+                    self,
+                    !(is_whole && block.id != 0 && self.is_uniform_buffer(Uniform, block)),
+                    Rule::vuid("StandaloneSpirv-Uniform-06925").code(codes::STORAGE_CLASS),
+                    (self.at, pointer),
+                    "in Vulkan, a uniform buffer is read-only"
+                );
+            }
+            Some(HitAttributeKHR) => {
+                let vuid = Rule::vuid("StandaloneSpirv-HitAttributeKHR-04703");
+                for rule in vuid.and_elsewhere(When::ALWAYS) {
+                    let message = "only an intersection shader can write a hit attribute";
+                    self.restrict_by(rule, Stages::ON_HIT.others(), message);
+                }
+            }
+            _ => {}
         }
+    }
+
+    /// An access to a value that has these traits.
+    #[inline]
+    fn access(
+        &mut self,
+        pointer: Id,
+        value: Traits,
+        mask: Mask<'_, MemoryAccess>,
+        forbidden: MemoryAccess,
+    ) {
+        self.clip_or_cull(pointer);
+        self.dereferenced(pointer);
+        if (!mask.flags.is_empty() || self.traits.seen().has(Traits::PHYSICAL_POINTER))
+            && let Some(class) = self.class_of(pointer)
+        {
+            self.memory_operands(&[class], value, mask, forbidden);
+        }
+    }
+
+    pub(crate) fn predicated_load(&mut self) {
+        let load: view::PredicatedLoadINTEL = self.at.view();
+        self.predicated_access(load.pointer(), load.memory_access(), AVAILABLE);
+    }
+
+    pub(crate) fn predicated_store(&mut self) {
+        let store: view::PredicatedStoreINTEL = self.at.view();
+        self.predicated_access(store.pointer(), store.memory_access(), VISIBLE);
+    }
+
+    fn predicated_access(&mut self, pointer: Id, mask: Mask<'_, MemoryAccess>, forbidden: MemoryAccess) {
+        let (rule, name) = (Rule::document("SPV_INTEL_predicated_io"), self.op_name());
+        require!(self, !mask.has(MemoryAccess::VOLATILE), rule, self.at, "{name} cannot be `Volatile`");
+        self.access(pointer, Traits::NONE, mask, forbidden);
     }
 
     pub(crate) fn copy_memory(&mut self) {
-        let copy: view::CopyMemory = self.at.view();
-        let [target, source] = [copy.target(), copy.source()].map(|id| self.types.of_value(id));
-        if copy.second_memory_access().is_present {
+        let copy: AnyCopyMemory = self.at.view();
+        let pointers = [copy.target(), copy.source()];
+        let [Some(target), Some(source)] = pointers.map(|id| self.class_of(id)) else { return };
+        let (classes, second) = ([target, source], copy.second_memory_access());
+        if second.is_present {
             self.need(Need::new(OneOf::since(Version::V1_4), "a copy with two memory operands"));
+            self.memory_operands(&classes, Traits::NONE, copy.memory_access(), VISIBLE);
+            self.memory_operands(&classes, Traits::NONE, second, AVAILABLE);
         } else {
-            let is_physical = source.storage_class() == Some(PhysicalStorageBuffer);
-            self.access_mask(
-                if is_physical { source } else { target },
-                copy.memory_access(),
-                MemoryAccess::NONE,
-            );
+            self.memory_operands(&classes, Traits::NONE, copy.memory_access(), MemoryAccess::NONE);
         }
-        if target.is(Op::TypePointer) {
-            self.narrow_copy(self.traits.get(target.pointee().id));
+        if let Some(size) = copy.size() {
+            return self.copied_size(size, classes);
+        }
+        let mut pointees = pointers.into_iter().map(|id| self.types.of_value(id).pointee().id);
+        match pointees.find(|&id| id != 0) {
+            Some(copied) => self.narrow_copy(self.traits.get(copied)),
+            None => {
+                let expected = "a typed pointer, since the Target is untyped";
+                self.expect(false, Rule::INSTRUCTION, copy.source(), expected);
+            }
         }
     }
 
+    fn copied_size(&mut self, size: Id, classes: [StorageClass; 2]) {
+        let Some(bytes) = self.exact_integer(size) else { return };
+        let is_positive = require!(
+            self,
+            bytes > 0,
+            Rule::INSTRUCTION,
+            (self.at, size),
+            "the Size of {} must be above 0, but it is {bytes}",
+            self.op_name()
+        );
+        if !is_positive || bytes % 4 == 0 {
+            return;
+        }
+        // VUID-RuntimeSpirv-Size-11165
+        for class in classes {
+            let (of_bytes, of_halves) = match class {
+                StorageBuffer => (
+                    one_of!(StorageBuffer8BitAccess),
+                    one_of!(StorageBuffer16BitAccess, StorageBuffer8BitAccess),
+                ),
+                Uniform => (
+                    one_of!(UniformAndStorageBuffer8BitAccess),
+                    one_of!(UniformAndStorageBuffer16BitAccess, UniformAndStorageBuffer8BitAccess),
+                ),
+                PushConstant => (
+                    one_of!(StoragePushConstant8),
+                    one_of!(StoragePushConstant16, StoragePushConstant8),
+                ),
+                Workgroup => (
+                    one_of!(WorkgroupMemoryExplicitLayout8BitAccessKHR),
+                    one_of!(
+                        WorkgroupMemoryExplicitLayout16BitAccessKHR,
+                        WorkgroupMemoryExplicitLayout8BitAccessKHR
+                    ),
+                ),
+                Input | Output => (one_of!(Int8), one_of!(StorageInputOutput16, Int8)),
+                _ => (one_of!(Int8), one_of!(Int16, Int8)),
+            };
+            let need = match bytes % 2 {
+                0 => Need::new(of_halves, "copying a size that is no multiple of 4"),
+                _ => Need::new(of_bytes, "copying an odd size"),
+            };
+            self.need(need.when(When::SHADER));
+        }
+    }
+
+    /// The memory operands of an access through a pointer of this type.
     pub(crate) fn access_mask(
         &mut self,
         pointer: DeclaredType<'a>,
         operands: Mask<'_, MemoryAccess>,
         forbidden: MemoryAccess,
     ) {
-        let mask = operands.flags;
-        let Some(class) = pointer.storage_class() else { return };
-        let alignment = operands.parameter(MemoryAccess::ALIGNED);
+        if let Some(class) = view::AnyPointerType::of(*pointer).map(|it| it.storage_class()) {
+            let value = self.traits.get(pointer.pointee().id);
+            self.memory_operands(&[class], value, operands, forbidden);
+        }
+    }
+
+    /// spirv-val holds each mask of a copy against the storage classes of both its pointers.
+    fn memory_operands(
+        &mut self,
+        classes: &[StorageClass],
+        value: Traits,
+        operands: Mask<'_, MemoryAccess>,
+        forbidden: MemoryAccess,
+    ) {
+        const RULE: Rule = Rule::section("3.2.25");
+        let (mask, alignment) = (operands.flags, operands.parameter(MemoryAccess::ALIGNED));
+        if let Some(bytes) = alignment.filter(|it| !it.is_power_of_two()) {
+            require!(self, false, RULE, self.at, "an alignment must be a power of two, but it is {bytes}");
+        } else if classes.contains(&PhysicalStorageBuffer) {
+            self.physical_alignment(value, alignment);
+        }
+        require!(
+            self,
+            !mask.intersects(forbidden),
+            RULE,
+            self.at,
+            "only a store can make a pointer available, and only a load can make it visible"
+        );
+        if !mask.contains(MemoryAccess::NON_PRIVATE_POINTER) {
+            let message = "making a pointer available or visible needs `NonPrivatePointer` too";
+            require!(self, !mask.intersects(AVAILABLE | VISIBLE), RULE, self.at, "{message}");
+        } else if let Some(class) = classes.iter().find(|&&it| !is_shared(it)) {
+            let message = "`NonPrivatePointer` is only for memory that invocations share";
+            require!(self, false, RULE, self.at, "{message}, and not for `{class:?}`");
+        }
+    }
+
+    fn physical_alignment(&mut self, value: Traits, alignment: Option<u32>) {
+        const MESSAGE: &str = "an access to `PhysicalStorageBuffer` must be `Aligned`";
         let sizes = [
             (Traits::SCALAR_OF_64_BITS.or(Traits::PHYSICAL_POINTER), 8),
             (Traits::SCALAR_OF_32_BITS, 4),
             (Traits::SCALAR_OF_16_BITS, 2),
         ];
-        let widest =
-            sizes.iter().find(|(traits, _)| self.traits.get(pointer.pointee().id).has(*traits));
-        let is_shared = matches!(
-            class,
-            Uniform
-                | Workgroup
-                | CrossWorkgroup
-                | Generic
-                | Image
-                | StorageBuffer
-                | PhysicalStorageBuffer
-        );
-        let is_non_private = mask.contains(MemoryAccess::NON_PRIVATE_POINTER);
-        let rules = [
-            (
-                class == PhysicalStorageBuffer && alignment < Some(widest.map_or(1, |it| it.1)),
-                "an access to `PhysicalStorageBuffer` must be `Aligned`, at least to its widest scalar",
+        let widest = sizes.iter().find(|(traits, _)| value.has(*traits)).map_or(1, |it| it.1);
+        match alignment {
+            None => self.report_with_vuid(
+                Rule::vuid("StandaloneSpirv-PhysicalStorageBuffer64-04708"),
+                When::ALWAYS,
+                Blame::from(self.at),
+                format_args!("{MESSAGE}"),
             ),
-            (
-                alignment.is_some_and(|it| !it.is_power_of_two()),
-                "an alignment must be a power of two",
+            Some(bytes) if bytes < widest => self.report_with_vuid(
+                Rule::vuid("StandaloneSpirv-PhysicalStorageBuffer64-06314"),
+                When::ALWAYS,
+                Blame::from(self.at),
+                format_args!("{MESSAGE} to its widest scalar of {widest} bytes, but it is to {bytes}"),
             ),
-            (
-                mask.intersects(forbidden),
-                "only a store can make a pointer available, and only a load can make it visible",
-            ),
-            (
-                mask.intersects(
-                    MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE,
-                ) && !is_non_private,
-                "making a pointer available or visible needs `NonPrivatePointer` too",
-            ),
-            (
-                is_non_private && !is_shared,
-                "`NonPrivatePointer` is only for memory that invocations share",
-            ),
-        ];
-        for (is_broken, message) in rules {
-            self.forbid(is_broken, When::ALWAYS, codes::OPERAND, message);
+            Some(_) => {}
         }
     }
 
@@ -322,58 +316,11 @@ impl<'a> Scan<'a> {
             );
         }
     }
+}
 
-    pub(crate) fn pointer_arithmetic(&mut self) {
-        let base = self.types.of_value(self.at.view::<AnyAccessChain>().base());
-        let (class, has_stride) =
-            (base.storage_class(), self.traits.get(base.id).has(Traits::POINTER_STRIDE));
-        let is_laid_out =
-            matches!(class, Some(Uniform | StorageBuffer | PhysicalStorageBuffer | PushConstant));
-        let message = "in a shader, {op} needs a base whose pointer type has an `ArrayStride`";
-        self.forbid(is_laid_out && !has_stride, When::SHADER, codes::LAYOUT, message);
-    }
-
-    /// A conversion between these two types.
-    pub(crate) fn address_conversion(
-        &mut self,
-        pointer: DeclaredType<'a>,
-        number: DeclaredType<'a>,
-    ) {
-        let is_short = pointer.storage_class() == Some(PhysicalStorageBuffer)
-            && number.scalar().width() != Some(64);
-        let message = "in Vulkan, the integer of {op} must have 64 bits";
-        self.forbid(is_short, When::VULKAN, codes::OPERAND, message);
-    }
-
-    /// An instruction that reads the address in its first operand.
-    pub(crate) fn address_use(&mut self, op: Op) {
-        let operand = self.types.of_value(self.at.view::<AnyAddressUse>().pointer());
-        let (traits, result) = (self.traits.get(operand.id), self.result_type());
-        if matches!(op, Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff) {
-            return self.variable_pointers(traits, "comparing pointers");
-        }
-        let makes_pointer = self.traits.get(result.id).has(Traits::LOGICAL_POINTER);
-        let message = "with logical addressing, {op} cannot take a pointer";
-        self.forbid(
-            traits.has(Traits::LOGICAL_POINTER) && !makes_pointer,
-            When::LOGICAL,
-            codes::OPERAND,
-            message,
-        );
-        if op == Op::Bitcast {
-            let has_boolean = traits.or(self.traits.get(result.id)).has(Traits::BOOL);
-            self.forbid(
-                has_boolean,
-                When::ALWAYS,
-                codes::OPERAND,
-                "a boolean has no bits for {op}",
-            );
-        }
-        let is_vector = result.is(Op::TypeVector) || operand.is(Op::TypeVector);
-        let has_pointer = result.is(Op::TypePointer) || operand.is(Op::TypePointer);
-        if op == Op::Bitcast && is_vector && has_pointer {
-            let one_of = one_of!(; "SPV_KHR_physical_storage_buffer").or_since(Version::V1_5);
-            self.need(Need::new(one_of, "a cast between a pointer and a vector"));
-        }
-    }
+fn is_shared(class: StorageClass) -> bool {
+    matches!(
+        class,
+        Uniform | Workgroup | CrossWorkgroup | Generic | Image | StorageBuffer | PhysicalStorageBuffer
+    )
 }
