@@ -34,10 +34,21 @@ impl When {
     pub(crate) const KERNEL: When = When(1 << 1);
     /// Pointers outside `PhysicalStorageBuffer` are abstract.
     pub(crate) const LOGICAL: When = When(1 << 2);
+    /// The addressing model is `Logical` itself.
+    pub(crate) const LOGICAL_MODEL: When = When(1 << 20);
+    /// Pointers are abstract, and no flag of the target relaxes their rules.
+    pub(crate) const STRICTLY_LOGICAL: When = When::LOGICAL.and(When::POINTERS_UNRELAXED);
+    const POINTERS_UNRELAXED: When = When(1 << 21);
+    /// The target does not take HLSL that is yet to be legalized.
+    pub(crate) const LEGALIZED: When = When(1 << 22);
+    /// The target has a client API or `GroupNonUniformArithmetic`, so no other capability stands in.
+    pub(crate) const GROUP_ARITHMETIC_APART: When = When(1 << 23);
+    /// What holds unless a target says otherwise.
+    pub(crate) const BY_DEFAULT: When =
+        When::POINTERS_UNRELAXED.and(When::LEGALIZED).and(When::GROUP_ARITHMETIC_APART);
     pub(crate) const VULKAN_MODEL: When = When(1 << 3);
     pub(crate) const VULKAN: When = When(1 << 4);
     pub(crate) const VULKAN_1_0: When = When(1 << 5);
-    pub(crate) const VULKAN_OR_ITS_MODEL: When = When(1 << 6);
     /// Vulkan, without the feature that lets bit instructions take any width.
     pub(crate) const NARROW_BITWISE: When = When(1 << 7);
     pub(crate) const OPENCL: When = When(1 << 8);
@@ -65,17 +76,29 @@ impl When {
             .and(When::PHYSICAL_64.only_if(model.addressing_model() == AddressingModel::Physical64))
             .and(When::VULKAN_MODEL.only_if(has_memory_model(MemoryModel::Vulkan)))
             .and(When::GLSL_MODEL.only_if(has_memory_model(MemoryModel::GLSL450)))
+            .and(When::LOGICAL_MODEL.only_if(model.addressing_model() == AddressingModel::Logical))
     }
 
     /// These facts, with those of the target and of capabilities that include what they imply.
     pub(crate) fn with(self, capabilities: &CapabilitySet, target: &Target) -> When {
         let is_vulkan = target.is_vulkan();
+        let is_legalized = !target.features.before_hlsl_legalization;
+        let has_arithmetic =
+            target.supported.capabilities.contains(Capability::GroupNonUniformArithmetic);
         self.and(When::WITHOUT_GAPS)
             .and(When::SHADER.only_if(capabilities.contains(Capability::Shader)))
             .and(When::KERNEL.only_if(capabilities.contains(Capability::Kernel)))
             .and(When::VULKAN.only_if(is_vulkan))
             .and(When::VULKAN_1_0.only_if(target.api == Api::Vulkan { minor: 0 }))
-            .and(When::VULKAN_OR_ITS_MODEL.only_if(is_vulkan || When::VULKAN_MODEL.holds_in(self)))
+            .and(
+                When::POINTERS_UNRELAXED
+                    .only_if(is_legalized && !target.features.relax_logical_pointer),
+            )
+            .and(When::LEGALIZED.only_if(is_legalized))
+            .and(
+                When::GROUP_ARITHMETIC_APART
+                    .only_if(has_arithmetic || target.api != Api::Universal),
+            )
             .and(When::NARROW_BITWISE.only_if(is_vulkan && !target.features.bitwise_of_any_width))
             .and(When::OPENCL.only_if(target.api == Api::OpenCl))
     }

@@ -131,7 +131,9 @@ impl Need {
     /// Whether it holds for any shader, whatever the target.
     pub(crate) fn is_plain(&self) -> bool {
         self.strength >= Strength::Unenforced
-            && self.when.holds_in(When::SHADER.and(When::LOGICAL).and(When::WITHOUT_GAPS))
+            && self.when.holds_in(
+                When::SHADER.and(When::LOGICAL).and(When::WITHOUT_GAPS).and(When::BY_DEFAULT),
+            )
     }
 
     /// Whether `other` adds nothing to this one but another reason.

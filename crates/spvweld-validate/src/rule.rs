@@ -93,6 +93,12 @@ impl Rule {
         Rule { source: RuleSource::Vuid(id), when: When::VULKAN, ..Rule::INSTRUCTION }
     }
 
+    /// This rule of Vulkan, and the same rule without its VUID for other targets under `when`.
+    pub(crate) const fn and_elsewhere(self, when: When) -> [Rule; 2] {
+        let elsewhere = Rule { source: RuleSource::Instruction, when, ..self };
+        [self, elsewhere.only_if(|it| !it.target.is_vulkan())]
+    }
+
     /// The code is `target/operand` unless this sets another.
     pub(crate) const fn code(self, code: Code) -> Rule {
         Rule { code, ..self }

@@ -12,6 +12,8 @@ mod modes;
 mod newer;
 mod resources;
 mod tile_images;
+mod storage;
+mod variable_pointers;
 
 use spvweld_binary::facts::{DeclaredVariable, DecorationSummary, first_overnested_type};
 use spvweld_binary::view;
@@ -71,6 +73,8 @@ pub(crate) fn check<'a>(
             rules.vulkan_decorations();
         }
         rules.layouts();
+        rules.storage_of_extensions();
+        rules.variable_pointers();
         rules.builtin_variables();
         rules.builtin_blocks();
         rules.entry_points();

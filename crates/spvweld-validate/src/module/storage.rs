@@ -14,7 +14,10 @@ use crate::rule::{Rule, require};
 
 impl<'a> Rules<'a> {
     /// The types that pass `test`, and those that have one as a part.
-    pub(super) fn types_containing(&self, test: impl Fn(DeclaredType<'a>) -> bool) -> FxHashSet<Id> {
+    pub(super) fn types_containing(
+        &self,
+        test: impl Fn(DeclaredType<'a>) -> bool,
+    ) -> FxHashSet<Id> {
         let (types, mut found) = (self.object.types(), FxHashSet::default());
         let globals = self.object.section(Section::Globals).filter_map(|it| it.result_id());
         for of in globals.map(|id| types.get(id)) {
@@ -70,7 +73,8 @@ impl<'a> Rules<'a> {
         for variable in DeclaredVariable::typed_globals(self.object) {
             require!(
                 self,
-                variable.is(Private) || !variable.pointee.is_some_and(|it| vectors.contains(&it.id)),
+                variable.is(Private)
+                    || !variable.pointee.is_some_and(|it| vectors.contains(&it.id)),
                 Rule::document("SPV_NV_cooperative_vector").code(codes::STORAGE_CLASS),
                 variable.offset,
                 "a cooperative vector can only be in `Function` or `Private` memory, and not in `{:?}`",
@@ -81,7 +85,9 @@ impl<'a> Rules<'a> {
 
     fn tile_attachments(&mut self) {
         let object = self.object;
-        for variable in DeclaredVariable::typed_globals(object).filter(|it| it.is(TileAttachmentQCOM)) {
+        for variable in
+            DeclaredVariable::typed_globals(object).filter(|it| it.is(TileAttachmentQCOM))
+        {
             let image = variable.pointee.and_then(|it| view::TypeImage::of(*it));
             let has = |decoration| object.is_decorated(variable.id, decoration);
             let rules = [
@@ -107,9 +113,16 @@ impl<'a> Rules<'a> {
                 ),
             ];
             for (is_broken, vuid, claim) in rules {
-                for rule in Rule::vuid(vuid).code(codes::STORAGE_CLASS).and_elsewhere(When::ALWAYS) {
+                for rule in Rule::vuid(vuid).code(codes::STORAGE_CLASS).and_elsewhere(When::ALWAYS)
+                {
                     let name = self.names.name(variable.id);
-                    require!(self, !is_broken, rule, variable.offset, "the tile attachment {name} {claim}");
+                    require!(
+                        self,
+                        !is_broken,
+                        rule,
+                        variable.offset,
+                        "the tile attachment {name} {claim}"
+                    );
                 }
             }
         }
@@ -123,7 +136,14 @@ impl<'a> Rules<'a> {
             let vuid = Rule::vuid("StandaloneSpirv-TileAttachmentQCOM-10697");
             for rule in vuid.and_elsewhere(When::ALWAYS) {
                 let is_kept = !object.used_ids(query).any(is_attachment);
-                require!(self, is_kept, rule, query, "`Op{}` cannot take a tile attachment", query.name());
+                require!(
+                    self,
+                    is_kept,
+                    rule,
+                    query,
+                    "`Op{}` cannot take a tile attachment",
+                    query.name()
+                );
             }
         }
     }

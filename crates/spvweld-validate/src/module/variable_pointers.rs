@@ -55,7 +55,8 @@ impl PointerFlow {
                 Op::FunctionCall => {
                     let call: view::FunctionCall = it.view();
                     let body = object.function(call.function()).into_iter();
-                    let head = body.flat_map(|it| object.body(it)).take_while(|it| !it.is(Op::Label));
+                    let head =
+                        body.flat_map(|it| object.body(it)).take_while(|it| !it.is(Op::Label));
                     let parameters = head.filter_map(view::FunctionParameter::of);
                     for (&argument, parameter) in call.arguments().iter().zip(parameters) {
                         if is_pointer(argument) {
@@ -85,7 +86,11 @@ impl PointerFlow {
                 _ => {
                     let Some(chain) = AnyAccessChain::of(it) else { continue };
                     let is_whole = chain.indexes().is_empty();
-                    flow.add(chain.base(), result, if is_whole { Step::Unchanged } else { Step::Indexed });
+                    flow.add(
+                        chain.base(),
+                        result,
+                        if is_whole { Step::Unchanged } else { Step::Indexed },
+                    );
                     flow.chosen.extend(chain.element().map(|_| result));
                     roots.insert(result, root(chain.base()));
                 }
@@ -148,7 +153,8 @@ impl<'a> Rules<'a> {
         }
         let (object, types) = (self.object, self.object.types());
         let flow = PointerFlow::new(object);
-        let variable = closure(&flow.successors, flow.chosen.iter().copied(), |it| it != Step::Held);
+        let variable =
+            closure(&flow.successors, flow.chosen.iter().copied(), |it| it != Step::Held);
         if variable.is_empty() {
             return;
         }
@@ -194,12 +200,23 @@ impl<'a> Rules<'a> {
             let measured = measured.or(view::UntypedArrayLengthKHR::of(it).map(|it| it.pointer()));
             if let Some(pointer) = measured.filter(|id| variable.contains(id)) {
                 let name = it.name();
-                require!(self, false, RULE, (it, pointer), "`Op{name}` cannot take a variable pointer");
+                require!(
+                    self,
+                    false,
+                    RULE,
+                    (it, pointer),
+                    "`Op{name}` cannot take a variable pointer"
+                );
             }
         }
     }
 
-    fn not_an_array_of_blocks(&mut self, at: Instruction<'a>, is_chosen: bool, of: DeclaredType<'a>) {
+    fn not_an_array_of_blocks(
+        &mut self,
+        at: Instruction<'a>,
+        is_chosen: bool,
+        of: DeclaredType<'a>,
+    ) {
         let (element, decorated) = (of.element().id, &self.decorated);
         let is_of_blocks = of.is_array()
             && (decorated.blocks.contains(&element) || decorated.buffer_blocks.contains(&element));

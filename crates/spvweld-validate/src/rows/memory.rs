@@ -45,9 +45,9 @@ pub(super) const ROWS: &[Row] = rows! {
         result: UNTYPED_POINTER, base_type: NO_POINTER_TYPE, base: POINTER.class_of(result), element: INTEGER;
         indexes: INTEGER
     ) => Scan::access_chain;
-    ArrayLength (result: LENGTH, structure: TYPED_POINTER.holding(&STRUCT)) => Scan::array_length;
+    ArrayLength (result: LENGTH, structure: TYPED_POINTER.holding(&STRUCT)) => Scan::runtime_array_length;
     UntypedArrayLengthKHR (result: LENGTH, structure: STRUCT.as_type(), pointer: UNTYPED_POINTER)
-        => Scan::array_length;
+        => Scan::runtime_array_length;
 
     PtrEqual | PtrNotEqual (result: BOOL, operand_1: POINTER, operand_2: POINTER) => Scan::compare_pointers;
     PtrDiff (result: INTEGER, operand_1: POINTER, operand_2: type_of(operand_1)) => Scan::compare_pointers;

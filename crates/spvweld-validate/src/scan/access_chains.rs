@@ -73,7 +73,8 @@ impl<'a> Scan<'a> {
         if let Some(value) = self.exact_integer(index).filter(|&it| it < 0) {
             require!(
                 self,
-                self.class_of(self.at.view::<AnyAccessChain>().base()) == Some(PhysicalStorageBuffer),
+                self.class_of(self.at.view::<AnyAccessChain>().base())
+                    == Some(PhysicalStorageBuffer),
                 Rule::section("2.16.1").when(When::LOGICAL),
                 (self.at, index),
                 "with logical addressing, an index cannot be negative, but this one is {value}"
@@ -85,7 +86,12 @@ impl<'a> Scan<'a> {
     fn member(&mut self, of: DeclaredType<'a>, index: Id) -> Option<DeclaredType<'a>> {
         let Some(value) = self.exact_integer(index) else {
             let rule = Rule::INSTRUCTION.when(When::WITHOUT_GAPS);
-            self.expect(false, rule, index, "an `OpConstant` where it selects a member of a struct");
+            self.expect(
+                false,
+                rule,
+                index,
+                "an `OpConstant` where it selects a member of a struct",
+            );
             return None;
         };
         let members = of.member_types();
@@ -105,14 +111,21 @@ impl<'a> Scan<'a> {
         member.map(|&id| self.types.get(id))
     }
 
-    fn pointer_arithmetic(&mut self, base: DeclaredType<'a>, indexed: DeclaredType<'a>, element: Id) {
+    fn pointer_arithmetic(
+        &mut self,
+        base: DeclaredType<'a>,
+        indexed: DeclaredType<'a>,
+        element: Id,
+    ) {
         let Some(class) = view::AnyPointerType::of(*base).map(|it| it.storage_class()) else {
             return;
         };
         let rule = Rule::INSTRUCTION.code(codes::LAYOUT).when(When::SHADER);
         let rule = match class {
             Uniform | StorageBuffer | PhysicalStorageBuffer | PushConstant => Some(rule),
-            Workgroup => Some(rule.only_if(|it| it.has(Capability::WorkgroupMemoryExplicitLayoutKHR))),
+            Workgroup => {
+                Some(rule.only_if(|it| it.has(Capability::WorkgroupMemoryExplicitLayoutKHR)))
+            }
             _ => None,
         };
         if let Some(rule) = rule {
@@ -215,7 +228,7 @@ impl<'a> Scan<'a> {
         class == Uniform && !self.traits.get(block.id).has(Traits::BUFFER_BLOCK)
     }
 
-    pub(crate) fn array_length(&mut self) {
+    pub(crate) fn runtime_array_length(&mut self) {
         let (pointer, block, member) = match view::ArrayLength::of(self.at) {
             Some(it) => {
                 (it.structure(), self.types.of_value(it.structure()).pointee(), it.array_member())

@@ -13,7 +13,7 @@ use super::Scan;
 use super::types::Traits;
 use crate::condition::When;
 use crate::need::one_of;
-use crate::rule::{Blame, Rule, require};
+use crate::rule::{Rule, require};
 use crate::{Need, OneOf, Stages};
 
 const AVAILABLE: MemoryAccess = MemoryAccess::MAKE_POINTER_AVAILABLE;
@@ -100,7 +100,8 @@ impl<'a> Scan<'a> {
     fn writable(&mut self, pointer: Id) {
         match self.class_of(pointer) {
             Some(class @ (UniformConstant | Input | PushConstant | ShaderRecordBufferKHR)) => {
-                let (rule, blame) = (Rule::INSTRUCTION.code(codes::STORAGE_CLASS), (self.at, pointer));
+                let (rule, blame) =
+                    (Rule::INSTRUCTION.code(codes::STORAGE_CLASS), (self.at, pointer));
                 require!(self, false, rule, blame, "the storage class `{class:?}` is read-only");
             }
             Some(Uniform) => {
@@ -154,9 +155,20 @@ impl<'a> Scan<'a> {
         self.predicated_access(store.pointer(), store.memory_access(), VISIBLE);
     }
 
-    fn predicated_access(&mut self, pointer: Id, mask: Mask<'_, MemoryAccess>, forbidden: MemoryAccess) {
+    fn predicated_access(
+        &mut self,
+        pointer: Id,
+        mask: Mask<'_, MemoryAccess>,
+        forbidden: MemoryAccess,
+    ) {
         let (rule, name) = (Rule::document("SPV_INTEL_predicated_io"), self.op_name());
-        require!(self, !mask.has(MemoryAccess::VOLATILE), rule, self.at, "{name} cannot be `Volatile`");
+        require!(
+            self,
+            !mask.has(MemoryAccess::VOLATILE),
+            rule,
+            self.at,
+            "{name} cannot be `Volatile`"
+        );
         self.access(pointer, Traits::NONE, mask, forbidden);
     }
 
@@ -255,7 +267,13 @@ impl<'a> Scan<'a> {
         const RULE: Rule = Rule::section("3.2.25");
         let (mask, alignment) = (operands.flags, operands.parameter(MemoryAccess::ALIGNED));
         if let Some(bytes) = alignment.filter(|it| !it.is_power_of_two()) {
-            require!(self, false, RULE, self.at, "an alignment must be a power of two, but it is {bytes}");
+            require!(
+                self,
+                false,
+                RULE,
+                self.at,
+                "an alignment must be a power of two, but it is {bytes}"
+            );
         } else if classes.contains(&PhysicalStorageBuffer) {
             self.physical_alignment(value, alignment);
         }
@@ -287,14 +305,16 @@ impl<'a> Scan<'a> {
             None => self.report_with_vuid(
                 Rule::vuid("StandaloneSpirv-PhysicalStorageBuffer64-04708"),
                 When::ALWAYS,
-                Blame::from(self.at),
+                self.at.offset,
                 format_args!("{MESSAGE}"),
             ),
             Some(bytes) if bytes < widest => self.report_with_vuid(
                 Rule::vuid("StandaloneSpirv-PhysicalStorageBuffer64-06314"),
                 When::ALWAYS,
-                Blame::from(self.at),
-                format_args!("{MESSAGE} to its widest scalar of {widest} bytes, but it is to {bytes}"),
+                self.at.offset,
+                format_args!(
+                    "{MESSAGE} to its widest scalar of {widest} bytes, but it is to {bytes}"
+                ),
             ),
             Some(_) => {}
         }
@@ -321,6 +341,12 @@ impl<'a> Scan<'a> {
 fn is_shared(class: StorageClass) -> bool {
     matches!(
         class,
-        Uniform | Workgroup | CrossWorkgroup | Generic | Image | StorageBuffer | PhysicalStorageBuffer
+        Uniform
+            | Workgroup
+            | CrossWorkgroup
+            | Generic
+            | Image
+            | StorageBuffer
+            | PhysicalStorageBuffer
     )
 }

@@ -93,6 +93,22 @@ impl<'a> Scan<'a> {
         self.push_fault(rule, place, Message::Built(message), blame.related(self.names).collect());
     }
 
+    /// Reports a broken rule of Vulkan that other targets have under `elsewhere`.
+    #[cold]
+    pub(crate) fn report_with_vuid(
+        &mut self,
+        rule: Rule,
+        elsewhere: When,
+        place: u32,
+        message: fmt::Arguments<'_>,
+    ) {
+        for rule in rule.and_elsewhere(elsewhere) {
+            if rule.when != When::NEVER && self.may_report(&rule) {
+                self.report_broken(rule, place.into(), message.to_string());
+            }
+        }
+    }
+
     /// Reports a typing error, after which neither the instruction nor its users get a fault.
     #[cold]
     pub(crate) fn report_ill_typed(&mut self, rule: Rule, blame: Blame, message: String) {

@@ -4,14 +4,14 @@ use spvweld_binary::facts::DeclaredType;
 use spvweld_binary::view::{self, AnyVariable, View};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
-use spvweld_spec::spirv::{Capability, Dim, Op};
 use spvweld_spec::spirv::StorageClass::{self, *};
+use spvweld_spec::spirv::{Capability, Dim, Op};
 
 use super::Scan;
 use super::types::{Traits, pointer_traits};
 use crate::condition::When;
 use crate::need::one_of;
-use crate::rule::{Blame, Rule, require};
+use crate::rule::{Rule, require};
 use crate::{Need, OneOf};
 
 const IN_CLASS: Rule = Rule::INSTRUCTION.code(codes::STORAGE_CLASS);
@@ -34,7 +34,13 @@ impl<'a> Scan<'a> {
         );
         let rule = Rule::vuid("StandaloneSpirv-None-04643").code(codes::TYPE);
         let place = self.at.offset;
-        require!(self, !is_foreign, rule, place, "Vulkan has no memory of the storage class `{class:?}`");
+        require!(
+            self,
+            !is_foreign,
+            rule,
+            place,
+            "Vulkan has no memory of the storage class `{class:?}`"
+        );
         let pointee = self.traits.get(pointer.pointee().id);
         // The whole-module rules check the layout of a block.
         let lacks_layout = class == PhysicalStorageBuffer
@@ -98,14 +104,21 @@ impl<'a> Scan<'a> {
     }
 
     fn variable_without_type(&mut self, class: StorageClass) {
-        let is_heap = self.traits.get(self.at.view::<AnyVariable>().result_id()).has(Traits::BUILTIN);
+        let is_heap =
+            self.traits.get(self.at.view::<AnyVariable>().result_id()).has(Traits::BUILTIN);
         let rule = match class {
             Function | Private | Workgroup => Rule::document("SPV_KHR_untyped_pointers"),
             UniformConstant if is_heap => return,
             UniformConstant => Rule::vuid("StandaloneSpirv-OpUntypedVariableKHR-11347"),
             _ => Rule::vuid("StandaloneSpirv-OpUntypedVariableKHR-11167"),
         };
-        require!(self, false, rule, self.at, "this untyped variable in `{class:?}` needs a Data Type");
+        require!(
+            self,
+            false,
+            rule,
+            self.at,
+            "this untyped variable in `{class:?}` needs a Data Type"
+        );
     }
 
     fn variable_contents(&mut self, class: StorageClass, of: DeclaredType<'a>, traits: Traits) {
@@ -205,7 +218,7 @@ impl<'a> Scan<'a> {
             self.report_with_vuid(
                 rule,
                 elsewhere.unwrap_or(When::NEVER),
-                Blame::from(self.at),
+                self.at.offset,
                 format_args!("{message}, but this `{class:?}` variable holds {held}"),
             );
         }
@@ -262,7 +275,7 @@ impl<'a> Scan<'a> {
         self.report_with_vuid(
             rule,
             if is_universal { When::ALWAYS } else { When::NEVER },
-            Blame::from(self.at),
+            self.at.offset,
             format_args!("a variable in `{class:?}` cannot have an initializer{which}"),
         );
     }

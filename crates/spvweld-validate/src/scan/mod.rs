@@ -3,10 +3,13 @@
 //! [`tokens`] takes what the grammar says, and [`crate::rows`] says what types an instruction takes
 //! and which rules it has beyond them. Only the rules that a row names can trust its typing.
 
+mod access_chains;
 mod accesses;
+mod collectives;
 mod control_flow;
 mod declarations;
 mod decorations;
+mod descriptor_heaps;
 mod dominance;
 mod extended;
 mod faults;
@@ -16,6 +19,8 @@ mod images;
 mod memory;
 mod narrow;
 mod opencl;
+mod pointers;
+mod semantics;
 mod synchronization;
 mod tokens;
 mod types;
@@ -322,9 +327,7 @@ impl<'a> Scan<'a> {
                 rules(self);
             }
             match digest.class {
-                Class::Atomic => self.atomic(op),
                 Class::Derivative => self.derivative(),
-                Class::NonUniform => self.non_uniform(op),
                 _ if view::AnyExtInst::of(instruction).is_some() => self.extended(),
                 _ => {}
             }

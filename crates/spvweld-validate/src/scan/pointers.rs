@@ -94,7 +94,10 @@ impl<'a> Scan<'a> {
         match op {
             _ if result.is_pointer() => self.pointer_result(op, traits),
             Op::Select | Op::Phi
-                if matches!(result.op(), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage) =>
+                if matches!(
+                    result.op(),
+                    Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage
+                ) =>
             {
                 let phrase = "choosing an image or sampler at run time";
                 let need = Need::new(one_of!(BindlessTextureNV), phrase).when(When::SHADER);
@@ -127,7 +130,13 @@ impl<'a> Scan<'a> {
                     self.buffer_choice();
                 }
                 let name = self.op_name();
-                require!(self, false, RELAXED, self.at, "{name} of pointers needs variable pointers");
+                require!(
+                    self,
+                    false,
+                    RELAXED,
+                    self.at,
+                    "{name} of pointers needs variable pointers"
+                );
                 "choosing a pointer at run time"
             }
             Op::FunctionCall => "a call that returns a pointer",
@@ -178,7 +187,9 @@ impl<'a> Scan<'a> {
 
     pub(crate) fn lifetime(&mut self) {
         let start = view::LifetimeStart::of(self.at).map(view::LifetimeStart::pointer);
-        self.no_logical_pointer(start.unwrap_or_else(|| self.at.view::<view::LifetimeStop>().pointer()));
+        self.no_logical_pointer(
+            start.unwrap_or_else(|| self.at.view::<view::LifetimeStop>().pointer()),
+        );
     }
 
     /// Checks what made a pointer that is loaded or stored through.
@@ -192,7 +203,8 @@ impl<'a> Scan<'a> {
             // In a fragment a global variable looks the same, but none is of the class `Function`.
             _ if self.is_symbol(source) && self.class_of(pointer) != Some(Function) => {}
             op => {
-                let rule = Rule::section("2.16.1").when(When::LOGICAL_MODEL.and(When::WITHOUT_GAPS));
+                let rule =
+                    Rule::section("2.16.1").when(When::LOGICAL_MODEL.and(When::WITHOUT_GAPS));
                 // Without the flag, making such a pointer has been reported.
                 let rule = match op {
                     Op::Undef | Op::SpecConstantOp => rule,
@@ -288,7 +300,8 @@ impl<'a> Scan<'a> {
                 }
             },
         };
-        let ([one, other], class) = ([first, second].map(|id| self.types.of_value(id)), self.class_of(first));
+        let ([one, other], class) =
+            ([first, second].map(|id| self.types.of_value(id)), self.class_of(first));
         let has_untyped = [one, other].iter().any(|it| it.is(Op::TypeUntypedPointerKHR));
         let is_alike = one.id == other.id || has_untyped && class == self.class_of(second);
         let name = self.names.type_name(one.id);
@@ -332,7 +345,8 @@ impl<'a> Scan<'a> {
         if op != Op::Bitcast {
             return;
         }
-        let has_boolean = self.traits.get(operand.id).or(self.traits.get(result.id)).has(Traits::BOOL);
+        let has_boolean =
+            self.traits.get(operand.id).or(self.traits.get(result.id)).has(Traits::BOOL);
         self.forbid(has_boolean, When::ALWAYS, codes::OPERAND, "a boolean has no bits for {op}");
         let is_vector = result.is(Op::TypeVector) || operand.is(Op::TypeVector);
         if is_vector && (result.is_pointer() || operand.is_pointer()) {

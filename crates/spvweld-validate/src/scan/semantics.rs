@@ -8,7 +8,7 @@ use spvweld_spec::spirv::{MemorySemantics as Semantics, Op, Scope, each_bit};
 use super::Scan;
 use crate::Strength;
 use crate::condition::When;
-use crate::rule::{Blame, Rule};
+use crate::rule::Rule;
 
 const ORDERS: Semantics = Semantics::ACQUIRE
     .union(Semantics::RELEASE)
@@ -179,7 +179,7 @@ impl Scan<'_> {
             equal: previous.filter(|_| is_unequal).map(Semantics::from_bits_retain),
         };
         if let Some(&(vuid, elsewhere, message, _)) = RULES.iter().find(|rule| rule.3(&used)) {
-            let (blame, name) = (Blame::word(self.at, operand.index), self.op_name());
+            let (blame, name) = (self.at.offset + operand.index as u32, self.op_name());
             let found = std::fmt::from_fn(|f| match value {
                 0 => f.write_str("None"),
                 _ => f.write_str(&each_bit(value).map(name_of_bit).collect::<Vec<_>>().join("|")),

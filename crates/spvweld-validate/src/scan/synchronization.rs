@@ -10,7 +10,7 @@ use spvweld_spec::spirv::{Op, Scope, StorageClass};
 use super::{Found, Scan};
 use crate::condition::When;
 use crate::need::one_of;
-use crate::rule::{Blame, Rule, require};
+use crate::rule::{Rule, require};
 use crate::typing::vocabulary::I32;
 use crate::{Need, OneOf, Stages, Strength};
 
@@ -88,7 +88,7 @@ impl Scan<'_> {
         self.report_with_vuid(
             Rule::vuid("StandaloneSpirv-None-04642"),
             if is_vulkans { When::VULKAN } else { When::ALWAYS },
-            Blame::from(blame),
+            blame,
             format_args!("the scope of {name} must be `Subgroup`, but it is `{scope:?}`"),
         );
     }

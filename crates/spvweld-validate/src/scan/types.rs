@@ -53,6 +53,8 @@ impl Traits {
     pub(crate) const SUB_BYTE_FLOAT: Traits = Traits(1 << 26);
     /// An 8-bit float of `SPV_EXT_ocp_microscaling_types`.
     pub(crate) const MICROSCALING8: Traits = Traits(1 << 27);
+    /// This is set only on values.
+    pub(crate) const NON_UNIFORM: Traits = Traits(1 << 31);
 
     pub(crate) const NARROW: Traits = Traits::INT8.or(Traits::INT16).or(Traits::FLOAT16);
     pub(crate) const EXOTIC_FLOAT: Traits =
@@ -140,16 +142,7 @@ impl<'a> Scan<'a> {
             Op::TypeMatrix => self.traits.get(declared.element().id),
             Op::TypeArray | Op::TypeRuntimeArray => self.array_type(declared),
             Op::TypeStruct => self.struct_type(declared),
-            Op::TypePointer => self.pointer_type(declared),
-            Op::TypeUntypedPointerKHR => {
-                return self.need(
-                    Need::new(
-                        one_of!(VariablePointers, VariablePointersStorageBuffer),
-                        "an untyped pointer",
-                    )
-                    .optional(),
-                );
-            }
+            Op::TypePointer | Op::TypeUntypedPointerKHR => self.pointer_type(declared),
             Op::TypeForwardPointer => return self.forward_pointer(),
             Op::TypeImage | Op::TypeSampledImage => Traits::OPAQUE,
             Op::TypeSampler | Op::TypeAccelerationStructureKHR => Traits::OPAQUE,
@@ -385,6 +378,7 @@ fn decoration_traits(decoration: Parameterized<'_, Decoration>) -> Traits {
         Decoration::BufferBlock => Traits::BUFFER_BLOCK,
         Decoration::Offset | Decoration::ArrayStride => Traits::LAID_OUT,
         Decoration::CooperativeMatrixTransposeEXT => Traits::TRANSPOSED,
+        Decoration::NonUniform => Traits::NON_UNIFORM,
         Decoration::FPRoundingMode => Traits::ROUNDED,
         Decoration::BuiltIn => Traits::BUILTIN.or(match decoration.parameter().map(BuiltIn::of) {
             Some(BuiltIn::ClipDistance) => Traits::CLIP_DISTANCE,
