@@ -128,10 +128,6 @@ impl Scan<'_> {
         );
     }
 
-    pub(crate) fn unsigned_result(&mut self) {
-        self.expect_that(self.result_type().id, Rule::INSTRUCTION, &const { INTEGERS.unsigned() });
-    }
-
     /// What a row does not say of arithmetic on cooperative matrices.
     #[inline]
     pub(super) fn matrix_terms(&mut self) {

@@ -29,7 +29,7 @@ pub(super) const ROWS: &[Row] = rows! {
     Switch (selector: INTEGER, default: LABEL; target: LABEL) => Scan::switch_cases;
     Kill | TerminateInvocation | DemoteToHelperInvocation () => |scan| scan.only_in(Stages::FRAGMENT);
     IsHelperInvocationEXT (result: BOOL) => |scan| scan.only_in(Stages::FRAGMENT);
-    LifetimeStart | LifetimeStop (pointer: POINTER.in_class(&[StorageClass::Function]));
+    LifetimeStart | LifetimeStop (pointer: POINTER.in_class(&[StorageClass::Function])) => Scan::lifetime;
     AbortKHR (message_type: TYPE, message: ANY) => Scan::abort;
 
     // spirv-val also takes a type for the pointer.

@@ -1,7 +1,7 @@
 //! Variables, loads, stores, copies, access chains and the comparison of pointers.
 
 use spvweld_spec::spirv::StorageClass::{
-    Function, Generic, PhysicalStorageBuffer, StorageBuffer, Uniform,
+    Generic, PhysicalStorageBuffer, StorageBuffer, Uniform,
 };
 
 use super::prelude::*;
@@ -24,7 +24,6 @@ pub(super) const ROWS: &[Row] = rows! {
     TypeUntypedPointerKHR () => Scan::untyped_pointer_type;
     Variable (result: TYPED_POINTER, initializer: ANY_ID) => Scan::variable;
     UntypedVariableKHR (result: UNTYPED_POINTER, data_type: TYPE, initializer: ANY_ID) => Scan::variable;
-    LifetimeStart | LifetimeStop (pointer: POINTER.in_class(&[Function])) => Scan::lifetime;
 
     Load (result: NOT_VOID.pointee_of(pointer), pointer: POINTER) => Scan::load;
     Store (pointer: POINTER, object: NOT_VOID) => Scan::store;

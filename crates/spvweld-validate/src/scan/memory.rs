@@ -188,7 +188,7 @@ impl<'a> Scan<'a> {
                 "in Vulkan, a `UniformConstant` variable is an image, a sampler or an acceleration structure, or an array of one",
             ),
             (
-                is_buffer && !element.is(Op::TypeStruct),
+                is_buffer && class != ShaderRecordBufferKHR && !element.is(Op::TypeStruct),
                 vuid(match class {
                     PushConstant => "StandaloneSpirv-PushConstant-06808",
                     _ => "StandaloneSpirv-Uniform-06807",

@@ -70,7 +70,8 @@ impl Scan<'_> {
             require!(self, false, rule, blame, "{name} has the scope {value}, which SPIR-V lacks");
             return;
         };
-        let strength = if role.is_some() { Strength::Required } else { Strength::Unenforced };
+        let is_enforced = role.is_some() && scope != Scope::ShaderCallKHR;
+        let strength = if is_enforced { Strength::Required } else { Strength::Unenforced };
         self.constant_enumerant(Kind::Scope, value, strength);
         match role {
             Some(ScopeRole::Memory) => self.memory_scope(scope, blame),
