@@ -11,8 +11,8 @@ mod locations;
 mod modes;
 mod newer;
 mod resources;
-mod tile_images;
 mod storage;
+mod tile_images;
 mod variable_pointers;
 
 use spvweld_binary::facts::{DeclaredVariable, DecorationSummary, first_overnested_type};
@@ -73,7 +73,7 @@ pub(crate) fn check<'a>(
             rules.vulkan_decorations();
         }
         rules.layouts();
-        rules.storage_of_extensions();
+        rules.storage();
         rules.variable_pointers();
         rules.builtin_variables();
         rules.builtin_blocks();

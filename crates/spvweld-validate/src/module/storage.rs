@@ -1,4 +1,4 @@
-//! What the variables of some extensions may hold, and how they are decorated and used.
+//! What the variables of some storage classes may hold, where that takes the whole module to see.
 
 use rustc_hash::FxHashSet;
 use spvweld_binary::facts::{DeclaredType, DeclaredVariable};
@@ -28,7 +28,10 @@ impl<'a> Rules<'a> {
         found
     }
 
-    pub(super) fn storage_of_extensions(&mut self) {
+    pub(super) fn storage(&mut self) {
+        if self.target.is_vulkan() {
+            self.invariant_members();
+        }
         if self.has(Capability::LongVectorEXT) {
             self.long_vectors();
         } else if self.has(Capability::CooperativeVectorNV) {
@@ -36,6 +39,27 @@ impl<'a> Rules<'a> {
         }
         if self.has(Capability::TileShadingQCOM) {
             self.tile_attachments();
+        }
+    }
+
+    fn invariant_members(&mut self) {
+        let invariant = self.object.all_decorations().filter(|it| it.is(Decoration::Invariant));
+        let structs: FxHashSet<Id> =
+            invariant.filter(|it| it.member.is_some()).map(|it| it.target).collect();
+        if structs.is_empty() {
+            return;
+        }
+        for variable in DeclaredVariable::typed_globals(self.object) {
+            require!(
+                self,
+                variable.is_input_or_output()
+                    || !variable.pointee.is_some_and(|it| structs.contains(&it.id)),
+                Rule::vuid("StandaloneSpirv-Invariant-04677").code(codes::STORAGE_CLASS),
+                variable.offset,
+                "in Vulkan, only an input or output can have an `Invariant` member, but {} is in `{:?}`",
+                self.names.name(variable.id),
+                variable.class
+            );
         }
     }
 
@@ -75,7 +99,9 @@ impl<'a> Rules<'a> {
                 self,
                 variable.is(Private)
                     || !variable.pointee.is_some_and(|it| vectors.contains(&it.id)),
-                Rule::document("SPV_NV_cooperative_vector").code(codes::STORAGE_CLASS),
+                Rule::document("SPV_NV_cooperative_vector")
+                    .code(codes::STORAGE_CLASS)
+                    .enforced(When::VULKAN),
                 variable.offset,
                 "a cooperative vector can only be in `Function` or `Private` memory, and not in `{:?}`",
                 variable.class

@@ -33,7 +33,7 @@ pub(super) const ROWS: &[Row] = rows! {
     AbortKHR (message_type: TYPE, message: ANY) => Scan::abort;
 
     // spirv-val also takes a type for the pointer.
-    SizeOf (result: ANY, pointer: ANY_ID);
+    SizeOf (result: ANY, pointer: ANY_ID) => Scan::size_of;
     AssumeTrueKHR (condition: BOOL);
     ExpectKHR (result: INTEGERS.or(&BOOLS), value: type_of(result), expected_value: type_of(result));
     ReadClockKHR (result: U64.or(&U32.vector(2)), scope: ANY) => Scan::clock_scope;

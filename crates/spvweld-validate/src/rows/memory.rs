@@ -1,8 +1,6 @@
 //! Variables, loads, stores, copies, access chains and the comparison of pointers.
 
-use spvweld_spec::spirv::StorageClass::{
-    Generic, PhysicalStorageBuffer, StorageBuffer, Uniform,
-};
+use spvweld_spec::spirv::StorageClass::{Generic, PhysicalStorageBuffer, StorageBuffer, Uniform};
 
 use super::prelude::*;
 use crate::rule::Rule;

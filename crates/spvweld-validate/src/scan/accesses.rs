@@ -176,25 +176,23 @@ impl<'a> Scan<'a> {
         let copy: AnyCopyMemory = self.at.view();
         let pointers = [copy.target(), copy.source()];
         let [Some(target), Some(source)] = pointers.map(|id| self.class_of(id)) else { return };
+        let mut pointees = pointers.into_iter().map(|id| self.types.of_value(id).pointee().id);
+        let pointee = pointees.find(|&id| id != 0);
+        let copied = pointee.map_or(Traits::NONE, |id| self.traits.get(id));
         let (classes, second) = ([target, source], copy.second_memory_access());
         if second.is_present {
             self.need(Need::new(OneOf::since(Version::V1_4), "a copy with two memory operands"));
-            self.memory_operands(&classes, Traits::NONE, copy.memory_access(), VISIBLE);
-            self.memory_operands(&classes, Traits::NONE, second, AVAILABLE);
+            self.memory_operands(&classes, copied, copy.memory_access(), VISIBLE);
+            self.memory_operands(&classes, copied, second, AVAILABLE);
         } else {
-            self.memory_operands(&classes, Traits::NONE, copy.memory_access(), MemoryAccess::NONE);
+            self.memory_operands(&classes, copied, copy.memory_access(), MemoryAccess::NONE);
         }
         if let Some(size) = copy.size() {
             return self.copied_size(size, classes);
         }
-        let mut pointees = pointers.into_iter().map(|id| self.types.of_value(id).pointee().id);
-        match pointees.find(|&id| id != 0) {
-            Some(copied) => self.narrow_copy(self.traits.get(copied)),
-            None => {
-                let expected = "a typed pointer, since the Target is untyped";
-                self.expect(false, Rule::INSTRUCTION, copy.source(), expected);
-            }
-        }
+        let expected = "a typed pointer, since the Target is untyped";
+        self.expect(pointee.is_some(), Rule::INSTRUCTION, copy.source(), expected);
+        self.narrow_copy(copied);
     }
 
     fn copied_size(&mut self, size: Id, classes: [StorageClass; 2]) {

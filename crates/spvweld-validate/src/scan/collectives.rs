@@ -2,7 +2,7 @@
 
 use spvweld_binary::view::{self, AnyGroupReduction, AnyInvocationRead};
 use spvweld_spec::Version;
-use spvweld_spec::spirv::{AddressingModel, GroupOperation, StorageClass};
+use spvweld_spec::spirv::{GroupOperation, StorageClass};
 
 use super::Scan;
 use crate::condition::When;
@@ -93,11 +93,9 @@ impl Scan<'_> {
             format_args!("a pointer into `{class:?}`, for this Destination"),
         );
         self.no_logical_pointer(copy.source());
-        let Some((object, _)) = self.names.module else { return };
-        let model = object.memory_model().view::<view::MemoryModel>().addressing_model();
-        let size = if model == AddressingModel::Physical64 { &I64 } else { &I32 };
         for id in [copy.num_elements(), copy.stride()] {
-            self.expect_that(id, Rule::INSTRUCTION, size);
+            self.expect_that(id, Rule::INSTRUCTION.when(When::PHYSICAL_32), &I32);
+            self.expect_that(id, Rule::INSTRUCTION.when(When::PHYSICAL_64), &I64);
         }
     }
 }

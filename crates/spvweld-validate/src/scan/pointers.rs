@@ -185,6 +185,10 @@ impl<'a> Scan<'a> {
         )
     }
 
+    pub(crate) fn size_of(&mut self) {
+        self.no_logical_pointer(self.at.view::<view::SizeOf>().pointer());
+    }
+
     pub(crate) fn lifetime(&mut self) {
         let start = view::LifetimeStart::of(self.at).map(view::LifetimeStart::pointer);
         self.no_logical_pointer(

@@ -62,18 +62,6 @@ const RULES: &[SemanticsRule] = &[
         it.op == Op::AtomicLoad && it.has(RELEASES)
     }),
     (
-        "StandaloneSpirv-MemorySemantics-13556",
-        When::ALWAYS,
-        "the only memory order for arriving at a barrier is `Release`",
-        |it| it.op == Op::ControlBarrierArriveEXT && it.has(ORDERS.difference(Semantics::RELEASE)),
-    ),
-    (
-        "StandaloneSpirv-MemorySemantics-13557",
-        When::ALWAYS,
-        "the only memory order for waiting at a barrier is `Acquire`",
-        |it| it.op == Op::ControlBarrierWaitEXT && it.has(ORDERS.difference(Semantics::ACQUIRE)),
-    ),
-    (
         "StandaloneSpirv-UnequalMemorySemantics-10875",
         When::ALWAYS,
         "the semantics for unequal values cannot release",
@@ -111,6 +99,18 @@ const RULES: &[SemanticsRule] = &[
         When::VULKAN_MODEL,
         "Vulkan has no `SequentiallyConsistent` semantics",
         |it| it.has(Semantics::SEQUENTIALLY_CONSISTENT),
+    ),
+    (
+        "StandaloneSpirv-MemorySemantics-13556",
+        When::VULKAN_MODEL,
+        "the only memory order for arriving at a barrier is `Release`",
+        |it| it.op == Op::ControlBarrierArriveEXT && it.has(ORDERS.difference(Semantics::RELEASE)),
+    ),
+    (
+        "StandaloneSpirv-MemorySemantics-13557",
+        When::VULKAN_MODEL,
+        "the only memory order for waiting at a barrier is `Acquire`",
+        |it| it.op == Op::ControlBarrierWaitEXT && it.has(ORDERS.difference(Semantics::ACQUIRE)),
     ),
     (
         "StandaloneSpirv-MemorySemantics-10869",
