@@ -37,6 +37,9 @@ impl<'a> Rules<'a> {
         } else if self.has(Capability::CooperativeVectorNV) {
             self.cooperative_vectors();
         }
+        if self.has(Capability::DescriptorHeapEXT) && !self.has(Capability::BindlessTextureNV) {
+            self.structs_of_descriptors();
+        }
         if self.has(Capability::TileShadingQCOM) {
             self.tile_attachments();
         }
@@ -59,6 +62,22 @@ impl<'a> Rules<'a> {
                 "in Vulkan, only an input or output can have an `Invariant` member, but {} is in `{:?}`",
                 self.names.name(variable.id),
                 variable.class
+            );
+        }
+    }
+
+    /// A sampled image is opaque, but is no descriptor of a heap.
+    fn structs_of_descriptors(&mut self) {
+        let sampled = self.types_containing(|of| of.is(Op::TypeSampledImage));
+        for of in self.object.section(Section::Globals).filter_map(view::TypeStruct::of) {
+            require!(
+                self,
+                !sampled.contains(&of.result_id()),
+                Rule::vuid("StandaloneSpirv-DescriptorHeapEXT-11482")
+                    .when(When::LEGALIZED)
+                    .code(codes::TYPE),
+                *of,
+                "in Vulkan, a struct can hold an image and a sampler, but not a sampled image"
             );
         }
     }

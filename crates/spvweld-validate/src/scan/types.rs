@@ -318,7 +318,7 @@ impl<'a> Scan<'a> {
                 one_of!(BindlessTextureNV, DescriptorHeapEXT),
                 "an image or sampler in a struct",
             );
-            self.need(need.when(When::VULKAN));
+            self.need(need.when(When::VULKAN.and(When::LEGALIZED)));
         }
         if own.has(Traits::LAID_OUT) || members.is_empty() {
             traits
