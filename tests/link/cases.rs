@@ -1,5 +1,6 @@
 //! Runs the files in `cases`. Each has a description, then inputs that start with `--- NAME`, and
-//! last `--- expect`. An input called `x.spv` is written as assembly. The lines of `expect` are:
+//! last `--- expect`. An input called `x.spv` is written as assembly, and is valid unless its name
+//! starts with `invalid`. The lines of `expect` are:
 //!
 //! | line | meaning |
 //! | --- | --- |
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use spvweld_binary::{Object, read_words};
 use spvweld_link::{FoldJob, Form, IndexJob, LinkInput, Options, Survey};
+use spvweld_spec::Target;
 use test_support::{Finding, Peer, Scratch, files_below, project_root};
 
 use super::assembly::{assemble, disassemble};
@@ -53,6 +55,7 @@ fn no_changed_word_makes_the_linker_panic() {
                     form: Form::Binary,
                     is_incomplete: false,
                     symbol_names: Vec::new(),
+                    provisos: Default::default(),
                     distinctions: Vec::new(),
                     assembly: None,
                 })
@@ -69,22 +72,22 @@ fn no_changed_word_makes_the_linker_panic() {
             let plan = resolution.plan(&Vec::from_iter(&shapes));
             let sections = Vec::from_iter(plan.section_jobs().map(|job| job.run()));
             let output = plan.emit(&Vec::from_iter(&sections)).into_object();
-            drop((plan.symbols(), output.map(|output| plan.verify(&output, None))));
+            drop((plan.symbols(), output.map(|output| plan.verify(&output, &Target::universal()))));
         }
     }
     assert!(linked > 2000, "only {linked} inputs were well formed");
 }
 
-fn paths() -> Vec<PathBuf> {
+pub(super) fn paths() -> Vec<PathBuf> {
     files_below(&project_root().join("tests/link/cases"), ".case")
 }
 
-fn read(path: &Path) -> String {
+pub(super) fn read(path: &Path) -> String {
     std::fs::read_to_string(path).unwrap().replace('\r', "")
 }
 
 /// The name and text of each input.
-fn inputs(case: &str) -> impl Iterator<Item = (&str, &str)> {
+pub(super) fn inputs(case: &str) -> impl Iterator<Item = (&str, &str)> {
     let parts = case.split("\n--- ").skip(1).filter_map(|it| it.split_once('\n'));
     parts.filter(|(name, _)| *name != "expect")
 }
@@ -105,7 +108,8 @@ fn run_case(text: &str, with_peers: bool) {
         let is_binary = name.ends_with(".spv");
         scratch.write(name, if is_binary { assemble(text) } else { text.into() });
         if is_binary && with_peers {
-            Peer::validate("", &scratch.read(name)).success();
+            let is_valid = Peer::validate("", &scratch.read(name)).succeeded();
+            assert_eq!(is_valid, !name.starts_with("invalid"), "{name}");
         }
     }
     let lines: Vec<&str> =

@@ -6,3 +6,4 @@ mod compiled;
 mod order;
 mod properties;
 mod targets;
+mod validity;

@@ -1,10 +1,12 @@
 //! Everything that is wrong with one file.
 
 use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Target;
 
-use crate::requirements::{text_diagnostics, validate};
-use crate::target::{CheckTargets, TargetKey};
+use crate::requirements::{place_at, text_diagnostics};
+use crate::target::{CheckTargets, TargetKey, closure};
+use crate::validation::{spread_validation, validate, validate_link_input};
 use crate::{Contents, Database, Db, File, Location, WordFile, text};
 
 /// The diagnostics of `file` under SPIR-V's own rules, without those of a target.
@@ -19,17 +21,20 @@ pub fn check_against(
     file: File,
     target: Option<&Target>,
 ) -> Vec<Diagnostic<Location>> {
-    check_with(db, file, CheckTargets { judge: target, guide: target })
+    check_with(db, file, CheckTargets { judge: target, guide: target, is_link_input: false })
 }
 
 /// The diagnostics of `file` as an input of a link for `target`. The target only guides the
-/// deduction of a missing `requires` or version comment. What it judges is the linked module, which may need less.
+/// deduction of a missing `requires` or version comment. What it judges is the linked module, which
+/// may need less. The rules that the user has relaxed are relaxed here too, and a fault that the link
+/// mends is a warning.
 pub fn check_link_input(
     db: &Database,
     file: File,
     target: Option<&Target>,
 ) -> Vec<Diagnostic<Location>> {
-    check_with(db, file, CheckTargets { judge: None, guide: target })
+    let judge = target.and_then(Target::relaxations_alone);
+    check_with(db, file, CheckTargets { judge: judge.as_ref(), guide: target, is_link_input: true })
 }
 
 fn check_with(db: &Database, file: File, targets: CheckTargets<'_>) -> Vec<Diagnostic<Location>> {
@@ -42,9 +47,17 @@ fn check_with(db: &Database, file: File, targets: CheckTargets<'_>) -> Vec<Diagn
             found.map(|it| it.map_places(|span| Location::text(file, span))).collect()
         }
         Contents::Binary(_) | Contents::Assembly(_) => {
+            spread_validation(db, file, targets);
             let words = WordFile::of(db, file, targets.guide);
-            let found = validate(db, words, TargetKey::of(db, targets.judge)).iter().cloned();
-            found.map(|it| it.map_places(|position| Location { file, position })).collect()
+            let judge = TargetKey::of(db, targets.judge);
+            let found = match targets.is_link_input {
+                true => validate_link_input(db, words, judge),
+                false => validate(db, words, judge).diagnostics.clone(),
+            };
+            found
+                .into_iter()
+                .map(|it| it.map_places(|position| Location { file, position }))
+                .collect()
         }
     }
 }
@@ -56,7 +69,9 @@ pub fn is_sound(db: &dyn Db, file: File, target: Option<&Target>) -> bool {
 
 #[salsa::tracked(returns(copy))]
 fn lacks_errors<'db>(db: &'db dyn Db, file: File, target: TargetKey<'db>) -> bool {
-    let targets = CheckTargets { judge: None, guide: target.given(db) };
+    let judge = TargetKey::of_link_inputs(db, target.given(db));
+    let targets =
+        CheckTargets { judge: judge.given(db), guide: target.given(db), is_link_input: true };
     match file.contents(db) {
         Contents::Undecodable(_) => false,
         Contents::Text(_) => {
@@ -65,7 +80,7 @@ fn lacks_errors<'db>(db: &'db dyn Db, file: File, target: TargetKey<'db>) -> boo
         }
         Contents::Binary(_) | Contents::Assembly(_) => {
             let words = WordFile::of(db, file, targets.guide);
-            !validate(db, words, TargetKey::of(db, None)).iter().any(Diagnostic::is_error)
+            !validate_link_input(db, words, judge).iter().any(Diagnostic::is_error)
         }
     }
 }
@@ -93,5 +108,28 @@ fn check_part(
     let Some(module) = part else { return text::file_diagnostics(db, file) };
     let mut found = text::unencodable(db, module);
     found.extend(text_diagnostics(db, module, targets));
+    let may_be_of_interface =
+        |it: &Diagnostic| [codes::INTERFACE, codes::VERSION_TOO_LOW].contains(&it.code);
+    if targets.is_link_input
+        && found.iter().any(may_be_of_interface)
+        && let Some(warnings) = mend_interfaces(db, module, targets)
+    {
+        found.retain(|it| !may_be_of_interface(it));
+        found.extend(warnings);
+    }
     found
+}
+
+/// The warnings of a module whose only faults are interface lists that do not fit its version.
+fn mend_interfaces(
+    db: &dyn Db,
+    module: text::DialectModule<'_>,
+    targets: CheckTargets<'_>,
+) -> Option<Vec<Diagnostic>> {
+    let encoding = text::object(db, module, targets.guide);
+    let object = encoding.object.as_ref().filter(|_| encoding.is_complete)?;
+    let judge = closure(db, TargetKey::of(db, targets.judge));
+    let locate = |word| text::locate(db, module.file(db), place_at(db, module, encoding, word));
+    let warnings = spvweld_link::mend_interfaces(object, judge)?;
+    Some(warnings.into_iter().map(|it| it.map_places(locate)).collect())
 }

@@ -27,6 +27,7 @@ mod parallel;
 mod requirements;
 mod target;
 pub mod text;
+mod validation;
 mod words;
 
 pub use assembly::{Assembled, WordFile};

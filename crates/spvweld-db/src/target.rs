@@ -21,6 +21,11 @@ impl<'db> TargetKey<'db> {
     pub(crate) fn of(db: &'db dyn Db, given: Option<&Target>) -> TargetKey<'db> {
         TargetKey::new(db, given.cloned(), None)
     }
+
+    /// What judges each input of a link for `target`.
+    pub(crate) fn of_link_inputs(db: &'db dyn Db, target: Option<&Target>) -> TargetKey<'db> {
+        TargetKey::new(db, target.and_then(Target::relaxations_alone), None)
+    }
 }
 
 /// Everything that a module may use: the capabilities and extensions that its `spirv.target_env`
@@ -38,4 +43,6 @@ pub(crate) struct CheckTargets<'a> {
     pub(crate) judge: Option<&'a Target>,
     /// The target from whose features a missing `requires` is deduced.
     pub(crate) guide: Option<&'a Target>,
+    /// Whether a fault that a link mends is only a warning.
+    pub(crate) is_link_input: bool,
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use spvweld_assembly::AssembledText;
 use spvweld_binary::{Id, Object};
 use spvweld_spec::{Target, Version};
+use spvweld_validate::Proviso;
 
 /// One module of a link.
 #[derive(Clone, Debug)]
@@ -20,6 +21,8 @@ pub struct LinkInput {
     /// For text, the symbols whose `OpName` is not their name, by rising id. Such an `OpName`
     /// never changes.
     pub symbol_names: Vec<SymbolName>,
+    /// What the scan of its functions has left open, for the check of the output.
+    pub provisos: Arc<[Proviso]>,
     /// For text output, by id from 1. A missing one is the default.
     pub distinctions: Vec<Distinction>,
     /// The assembly that the object was made of, whose names for ids messages use.

@@ -2,6 +2,7 @@
 //!
 //! | step | works on | decides |
 //! | --- | --- | --- |
+//! | [`mend`] | one input that has errors | the repairs that change no meaning |
 //! | [`Survey::new`] | the group | the version and the models of the output |
 //! | [`IndexJob::run`] | one input | its definitions, after the few edits that keep its meaning |
 //! | [`Survey::resolve`] | the group | imports, merges, what each entry point reaches, and every conflict |
@@ -23,6 +24,7 @@ mod describe;
 mod emit;
 mod graph;
 mod input;
+mod mend;
 mod plan;
 mod resolve;
 mod rewrite;
@@ -31,12 +33,14 @@ mod verify;
 
 pub use emit::{LinkedWords, OutputSection, SectionJob};
 pub use input::{Distinction, EntryNames, Form, InputPlace, LinkInput, Options, SymbolName};
+pub use mend::{Mended, mend, mend_interfaces};
 pub use plan::{
     Fate, FoldJob, FunctionShapes, Origins, Plan, PlannedEntryPoint, Symbol, SymbolId, SymbolKind,
     Triple,
 };
 pub use resolve::{Numbering, Resolution, Survey};
 pub use rewrite::{FlagChange, IndexJob, IndexedInput};
+pub use spvweld_validate::Proviso;
 pub use verify::{IN_LINKED_MODULE, with_linkage};
 
 pub type Diagnostic = spvweld_diagnostics::Diagnostic<InputPlace>;

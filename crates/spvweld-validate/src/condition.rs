@@ -25,7 +25,9 @@ impl<'a> Setting<'a> {
 }
 
 /// A set of facts about a module and its target.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) struct When(u32);
 
 impl When {

@@ -174,7 +174,7 @@ fn may_be_global(object: &Object, instruction: Instruction<'_>) -> bool {
 }
 
 /// In the two older debug sets, a `DebugTypeComposite` precedes its members.
-fn is_debug_member(object: &Object, user: Instruction<'_>, id: Id) -> bool {
+pub fn is_debug_member(object: &Object, user: Instruction<'_>, id: Id) -> bool {
     let Some(call) = view::ExtInst::of(user) else { return false };
     let set = object.definitions().extended_set(object.words(), call.set());
     let row = set
@@ -189,7 +189,8 @@ fn set_name<'a>(object: &'a Object, call: Instruction<'_>) -> Option<Cow<'a, str
     Some(view::ExtInstImport::of(import)?.name())
 }
 
-fn is_debug_info(object: &Object, call: Instruction<'_>) -> bool {
+/// Whether the instruction is of one of the three sets of debug information.
+pub fn is_debug_info(object: &Object, call: Instruction<'_>) -> bool {
     let set = view::AnyExtInst::of(call)
         .and_then(|it| object.definitions().extended_set(object.words(), it.set()));
     set.is_some_and(|it| {

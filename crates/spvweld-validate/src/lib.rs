@@ -43,6 +43,7 @@ mod module;
 mod names;
 mod need;
 mod problem;
+mod proviso;
 mod rows;
 mod rule;
 mod scan;
@@ -58,12 +59,16 @@ use spvweld_spec::{Capability, Extension, Target, Triple};
 
 pub use self::analysis::{Analysis, first_use};
 pub use self::deduce::Requirement;
+pub use self::form::{is_debug_info, is_debug_member};
 pub use self::judge::{Declared, check_support};
-pub use self::module::{CallGraph, check_module, check_newer_declarations, interface_growth};
+pub use self::module::{
+    CallGraph, check_module, check_newer_declarations, interface_growth, lacks_entry_point,
+};
 pub use self::names::IdNames;
 pub use self::need::{Need, OneOf, Reason, Strength};
 pub use self::problem::{ModuleOrigin, Problem, Remedy, TripleMember};
-pub use self::scan::{Findings, Scanner};
+pub use self::proviso::Proviso;
+pub use self::scan::{Findings, Scanner, may_be_declared_twice};
 pub use self::stages::Stages;
 pub use self::unneeded::uses_beyond_grammar;
 pub use self::validator::{Declarations, Validator, at_instructions};

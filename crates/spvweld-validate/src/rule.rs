@@ -10,6 +10,7 @@ use spvweld_spec::spirv::Op;
 
 use crate::condition::{Setting, When};
 use crate::names::Namer;
+use crate::proviso::Circumstances;
 use crate::{ModuleOrigin, Stages};
 
 /// Reports `$rule` unless `$is_kept`, and gives `$is_kept`. The place and the message are worked out
@@ -52,7 +53,13 @@ enum RuleSource {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Condition(fn(&Setting<'_>) -> bool);
+pub(crate) struct Condition(fn(&Setting<'_>) -> bool);
+
+impl Condition {
+    pub(crate) fn holds_in(self, setting: &Setting<'_>) -> bool {
+        self.0(setting)
+    }
+}
 
 /// Equal functions may have two addresses, which at worst repeats some work.
 impl PartialEq for Condition {
@@ -131,6 +138,12 @@ impl Rule {
 
     pub(crate) fn holds_in(&self, setting: &Setting<'_>) -> bool {
         self.when.holds_in(setting.facts) && self.condition.is_none_or(|it| it.0(setting))
+    }
+
+    /// The circumstances under which breaking the rule is an error.
+    pub(crate) fn circumstances(&self, needs_other_setting: bool) -> Circumstances {
+        let Rule { stages, condition, .. } = *self;
+        Circumstances { when: self.when.and(self.enforced), stages, condition, needs_other_setting }
     }
 
     /// Whether breaking the rule is an error, by all that is known of the setting.

@@ -5,7 +5,9 @@ use std::fmt;
 use spvweld_spec::grammar::Kind;
 
 /// One bit for each row of the grammar's `ExecutionModel`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Stages(u32);
 
 impl Stages {

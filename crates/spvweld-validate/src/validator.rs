@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use spvweld_binary::{HEADER_WORDS, Instructions, Object, Section};
+use spvweld_binary::{HEADER_WORDS, Id, Instructions, Object, Section};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target::UNNEEDED;
-use spvweld_spec::Target;
+use spvweld_spec::{Target, Triple};
 
 use crate::condition::{Setting, When};
 use crate::names::{IdNames, Namer};
 use crate::scan::{ModuleTables, ScannedWords, scan_declarations, scan_functions};
 use crate::{
-    Analysis, CallGraph, Declared, Findings, ModuleOrigin, Problem, declaration_offset,
-    declared_triple, first_use, module,
+    Analysis, CallGraph, Declared, Findings, ModuleOrigin, Problem, Proviso, Stages,
+    declaration_offset, declared_triple, first_use, module,
 };
 
 /// How many problems are moved to a first use, since each costs a pass over the module. Problems
@@ -25,19 +25,30 @@ pub struct Validator<'a> {
     object: &'a Object,
     target: &'a Target,
     names: Namer<'a>,
+    also_declared: Option<&'a Triple>,
 }
 
 /// What the scan of everything outside the functions has found. Scans of functions only read it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Declarations {
-    triple: spvweld_spec::Triple,
+    triple: Triple,
     tables: ModuleTables,
     findings: Findings,
 }
 
 impl<'a> Validator<'a> {
     pub fn new(object: &'a Object, target: &'a Target) -> Validator<'a> {
-        Validator { object, target, names: Namer::of(object, ModuleOrigin::Binary) }
+        Validator {
+            object,
+            target,
+            names: Namer::of(object, ModuleOrigin::Binary),
+            also_declared: None,
+        }
+    }
+
+    /// Judges the binary as a part of a module that declares `triple` too.
+    pub fn also_declaring(self, triple: &'a Triple) -> Validator<'a> {
+        Validator { also_declared: Some(triple), ..self }
     }
 
     /// Makes messages ask `names` before they fall back on `OpName` and on the number.
@@ -47,7 +58,8 @@ impl<'a> Validator<'a> {
 
     /// Scans everything outside the functions.
     pub fn declarations(self) -> Declarations {
-        let triple = declared_triple(self.object);
+        let own = declared_triple(self.object);
+        let triple = self.also_declared.map_or(own, |it| own.union(it));
         let (tables, findings) = scan_declarations(
             self.object,
             ScannedWords::Binary,
@@ -104,12 +116,50 @@ impl<'a> Validator<'a> {
 
     /// All three steps, on this thread.
     pub fn check(self) -> Vec<Diagnostic<u32>> {
-        let declarations = self.declarations();
-        let functions = self.functions(&declarations, 0..self.object.functions().len());
-        self.finish(&declarations, [&functions])
+        self.check_with_provisos().0
     }
 
-    fn setting(self, triple: &spvweld_spec::Triple) -> Setting<'a> {
+    /// Like [`Validator::check`], for a binary that is going to be linked.
+    pub fn check_with_provisos(self) -> (Vec<Diagnostic<u32>>, Vec<Proviso>) {
+        let declarations = self.declarations();
+        let functions = self.functions(&declarations, 0..self.object.functions().len());
+        (self.finish(&declarations, [&functions]), Proviso::all_of(self.object, [&functions]))
+    }
+
+    /// The provisos alone, which spares the whole-module rules.
+    pub fn provisos(self) -> Vec<Proviso> {
+        let functions = self.functions(&self.declarations(), 0..self.object.functions().len());
+        Proviso::all_of(self.object, [&functions])
+    }
+
+    /// Whether [`Validator::check`] would surely find no error, for a binary whose functions have
+    /// been scanned before. Of those it scans only the `changed` ones, and those with a proviso that
+    /// may hold. The function of a proviso may be gone.
+    pub fn is_surely_valid(self, provisos: &[Proviso], changed: &[Id]) -> bool {
+        let (object, declarations) = (self.object, self.declarations());
+        let (setting, graph) = (self.setting(&declarations.triple), CallGraph::new(object));
+        let mut indices =
+            Vec::from_iter(changed.iter().filter_map(|&id| object.function_index(id)));
+        for proviso in provisos {
+            match object.function_index(proviso.function) {
+                Some(index) if proviso.may_hold(&setting, graph.stages_of(index)) => {
+                    indices.push(index)
+                }
+                None if proviso.is_shared && proviso.may_hold(&setting, Stages::NONE) => {
+                    return false;
+                }
+                _ => {}
+            }
+        }
+        indices.sort_unstable();
+        indices.dedup();
+        let tables = &declarations.tables;
+        let functions =
+            scan_functions(object, tables, indices.into_iter(), self.names, Some(setting));
+        !self.finish(&declarations, [&functions]).iter().any(Diagnostic::is_error)
+    }
+
+    fn setting(self, triple: &Triple) -> Setting<'a> {
         Setting::new(When::of_memory_model(self.object.memory_model()), triple, self.target)
     }
 }

@@ -55,6 +55,11 @@ impl<'a> AppliedDecoration<'a> {
         self.kind() == kind as u32
     }
 
+    /// Whether it stands on its target itself, and does not come from a group.
+    pub fn is_direct(&self) -> bool {
+        self.instruction.view::<AnyDecorate>().target() == self.target
+    }
+
     pub fn parameters(self) -> &'a [u32] {
         self.instruction.words_from(self.index + 1)
     }

@@ -11,11 +11,12 @@ use spvweld_spec::grammar::Kind;
 use super::compiled::INCOMPLETE;
 use super::modules::Detail;
 use super::phases::{
-    GroupLink, InputOrigin, plan, resolve, section, section_tasks, suits_target, survey,
+    GroupLink, InputOrigin, PlainJoin, plain_join, plan, resolve, section, section_tasks,
+    suits_target, survey,
 };
 use super::places::InputLocator;
 use super::{Compiled, GroupMember, LinkGroup, text_output};
-use crate::target::TargetKey;
+use crate::target::closure;
 use crate::{Database, Db, Location, parallel_map};
 
 /// What a caller wants of a link.
@@ -28,7 +29,7 @@ pub struct LinkRequest {
     pub takes_drafts: bool,
     /// Whether to check the linked module, which is of use only if the inputs have no errors.
     pub checks_output: bool,
-    /// Whether to check it even where sound inputs cannot give an unsound output.
+    /// Whether to check all of it, and not only what joining sound inputs can break.
     pub verify_ids: bool,
     /// Whether to fill [`Combined::symbols`] and [`Combined::entry_points`].
     pub wants_symbols: bool,
@@ -161,9 +162,8 @@ pub fn spread_link(db: &Database, group: LinkGroup, request: &LinkRequest) {
     if !request.is_emitted(db, link) {
         return;
     }
-    if let Some(target) = link.target(db).filter(|_| request.may_skip_check(db, link)) {
-        let target = TargetKey::of(db, Some(target));
-        parallel_map(db, &survey(db, link).tasks, |db, &task| suits_target(db, task, target));
+    if let Some(join) = request.checked_by_inputs(db, link) {
+        parallel_map(db, &survey(db, link).tasks, |db, &task| suits_target(db, task, join));
     }
     if request.output == Some(OutputKind::Binary) || request.needs_check(db, link) {
         parallel_map(db, section_tasks(db, link), |db, &task| _ = section(db, task));
@@ -202,7 +202,10 @@ fn combine<'db>(
         match emit(db, link).into_object() {
             Ok(output) => {
                 db.unwind_if_revision_cancelled();
-                diagnostics.extend(request.reported(plan.verify(&output, link.target(db))));
+                let target = closure(db, link.judge(db));
+                if request.verify_ids || !plan.is_surely_valid(&output, target) {
+                    diagnostics.extend(request.reported(plan.verify(&output, target)));
+                }
                 words = Some(output.into_words().into());
             }
             Err(error) => diagnostics.push(*error),
@@ -252,19 +255,20 @@ impl LinkRequest {
             && first_outline(db, link).is_none()
     }
 
-    /// Whether a check of each input can stand in for the check of the linked module. The first is
-    /// work for all cores, and is kept for the inputs that do not change.
-    fn may_skip_check<'db>(&self, db: &'db dyn Db, link: GroupLink<'db>) -> bool {
-        self.checks_output && !self.verify_ids && plan(db, link).only_joins_inputs(link.target(db))
+    /// The join, if a check of each input can stand in for the check of the linked module. The first
+    /// is work for all cores, and is kept for the inputs that do not change.
+    fn checked_by_inputs<'db>(
+        &self,
+        db: &'db dyn Db,
+        link: GroupLink<'db>,
+    ) -> Option<PlainJoin<'db>> {
+        (self.checks_output && !self.verify_ids).then(|| plain_join(db, link))?
     }
 
     fn needs_check<'db>(&self, db: &'db dyn Db, link: GroupLink<'db>) -> bool {
-        let suits_all = |target| {
-            let target = TargetKey::of(db, Some(target));
-            survey(db, link).tasks.iter().all(|&task| suits_target(db, task, target))
-        };
-        self.checks_output
-            && !(self.may_skip_check(db, link) && link.target(db).is_none_or(suits_all))
+        let suits_all =
+            |join| survey(db, link).tasks.iter().all(|&task| suits_target(db, task, join));
+        self.checks_output && !self.checked_by_inputs(db, link).is_some_and(suits_all)
     }
 }
 

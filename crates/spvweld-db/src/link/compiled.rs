@@ -7,7 +7,7 @@ use spvweld_spec::Target;
 
 use super::{LinkModule, objects};
 use crate::assembly::takes_version_from_target;
-use crate::{Database, File, Location, Position, check_against, check_link_input, text};
+use crate::{Database, File, Location, Position, WordFile, check_against, check_link_input, text};
 
 pub(super) const INCOMPLETE: &str = "a part of this module has no binary form";
 
@@ -20,15 +20,23 @@ pub struct Compiled {
 impl Compiled {
     /// A module that comes as its outline always has an error that keeps it from being written.
     pub fn of(db: &Database, file: File, target: Option<&Target>) -> Compiled {
-        Compiled::with(db, file, target, check_against(db, file, target))
+        let found = check_against(db, file, target);
+        let modules = match WordFile::of(db, file, target).object(db) {
+            // Only a link mends a binary.
+            Some(object) => vec![LinkModule::of_binary(object, &Default::default())],
+            None => objects(db, file, target),
+        };
+        Compiled::with(db, file, target, found, modules)
     }
 
     /// An input of a link, with the diagnostics of [`check_link_input`].
     pub fn for_link(db: &Database, file: File, target: Option<&Target>) -> Compiled {
-        Compiled::with(db, file, target, check_link_input(db, file, target))
+        let found = check_link_input(db, file, target);
+        Compiled::with(db, file, target, found, objects(db, file, target))
     }
 
-    /// Whether [`Compiled::for_link`] may give something else for another target.
+    /// Whether [`Compiled::for_link`] may give something else for another target that relaxes the
+    /// same rules.
     pub fn depends_on_target(db: &Database, file: File) -> bool {
         takes_version_from_target(db, file)
             || file.text(db).is_some()
@@ -40,8 +48,8 @@ impl Compiled {
         file: File,
         target: Option<&Target>,
         mut found: Vec<Diagnostic<Location>>,
+        modules: Vec<LinkModule>,
     ) -> Compiled {
-        let modules = objects(db, file, target);
         let is_explained = found.iter().any(Diagnostic::leaves_gap_in_binary);
         if !is_explained && modules.iter().any(|it| it.form == Form::Outline) {
             found.extend(

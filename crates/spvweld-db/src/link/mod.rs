@@ -3,6 +3,7 @@
 //! A [`LinkGroup`] says what to link. [`link`] gives the result, and [`conflicts`] gives the part
 //! of it that a keystroke waits for.
 
+mod alone;
 mod combine;
 mod compiled;
 mod group;
@@ -13,6 +14,7 @@ mod places;
 mod tests;
 mod text_output;
 
+pub use alone::whole_binary;
 pub use combine::{
     Combined, LinkOutput, LinkRequest, LinkedEntryPoint, LinkedSymbol, OutputKind, SymbolOrigin,
     check_and_link, conflicts, link, link_on_one_thread, spread_link,

@@ -8,9 +8,11 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_link::{Form, SymbolName};
 use spvweld_spec::spirv::Op;
 use spvweld_spec::{Target, Version};
+use spvweld_validate::{Proviso, Validator};
 
-use crate::target::TargetKey;
+use crate::target::{CheckTargets, TargetKey, closure};
 use crate::text::{self, Encoding};
+use crate::validation::{mended, spread_validation, validate};
 use crate::{Database, Db, File, WordFile};
 
 /// One module of a file. It is a plain value, so it may also come from a cache.
@@ -22,6 +24,20 @@ pub struct LinkModule {
     pub is_incomplete: bool,
     /// See [`spvweld_link::LinkInput::symbol_names`].
     pub symbol_names: Vec<SymbolName>,
+    /// See [`spvweld_link::LinkInput::provisos`].
+    pub provisos: Arc<[Proviso]>,
+}
+
+impl LinkModule {
+    pub(super) fn of_binary(object: &Arc<Object>, provisos: &Arc<[Proviso]>) -> LinkModule {
+        LinkModule {
+            object: Arc::clone(object),
+            form: Form::Binary,
+            is_incomplete: false,
+            symbol_names: Vec::new(),
+            provisos: Arc::clone(provisos),
+        }
+    }
 }
 
 /// How much of the functions of a text module a link is given.
@@ -50,14 +66,14 @@ pub fn outlines(db: &dyn Db, file: File) -> &[LinkModule] {
 
 impl File {
     /// Hands the database what [`objects`] gave for these contents in another process, so that a
-    /// link need not parse the file. The next change of the contents discards them.
+    /// link need not parse or scan the file. The next change of the contents discards them.
     pub fn supply_objects(
         self,
         db: &mut Database,
         target: Option<&Target>,
         objects: &[LinkModule],
     ) {
-        if self.text(db).is_some() && supplied(db, self, target).is_none() {
+        if supplied(db, self, target).is_none() {
             let mut all = self.supplied_objects(db).clone();
             all.push((target.cloned(), objects.to_vec()));
             self.set_supplied_objects(db).to(all);
@@ -74,13 +90,23 @@ fn supplied<'db>(
     found.map(|(_, objects)| &objects[..])
 }
 
-/// Encodes the functions and modules of `file` on all cores, so that [`modules_of`] finds them.
+/// Encodes and scans the functions and modules of `file` on all cores, so that [`modules_of`] finds them.
 pub(super) fn spread_encoding(db: &Database, file: File, target: Option<&Target>) {
-    if file.text(db).is_some() && supplied(db, file, target).is_none() {
-        text::verify_all(db, file);
-        let modules = text::modules(db, file);
-        text::map_parts(db, file, modules, |db, &module| _ = text::object(db, module, target));
+    if supplied(db, file, target).is_some() {
+        return;
     }
+    if file.text(db).is_none() {
+        let judge = TargetKey::of_link_inputs(db, target).given(db);
+        return spread_validation(
+            db,
+            file,
+            CheckTargets { judge, guide: target, is_link_input: true },
+        );
+    }
+    text::verify_all(db, file);
+    text::map_parts(db, file, text::modules(db, file), |db, &module| {
+        text_provisos(db, module, TargetKey::of(db, target));
+    });
 }
 
 pub(super) fn modules_of<'db>(
@@ -90,7 +116,7 @@ pub(super) fn modules_of<'db>(
     target: Option<&Target>,
 ) -> &'db [LinkModule] {
     // A caller that read the contents of a text file would run again after every edit.
-    match binary_module(db, WordFile::of(db, file, target)) {
+    match binary_module(db, file, TargetKey::of(db, target)) {
         Some(module) => std::slice::from_ref(module),
         None => {
             let target = target.filter(|_| detail != Detail::Outline);
@@ -100,9 +126,30 @@ pub(super) fn modules_of<'db>(
 }
 
 #[salsa::tracked(returns(as_ref))]
-fn binary_module<'db>(db: &'db dyn Db, words: WordFile<'db>) -> Option<LinkModule> {
-    let object = Arc::clone(words.object(db)?);
-    Some(LinkModule { object, form: Form::Binary, is_incomplete: false, symbol_names: Vec::new() })
+fn binary_module<'db>(db: &'db dyn Db, file: File, target: TargetKey<'db>) -> Option<LinkModule> {
+    let words = WordFile::of(db, file, target.given(db));
+    let object = words.object(db)?;
+    if let Some([module]) = supplied(db, file, target.given(db)) {
+        return Some(module.clone());
+    }
+    let judge = TargetKey::of_link_inputs(db, target.given(db));
+    Some(match mended(db, words, judge) {
+        Some(mended) => LinkModule::of_binary(&mended.object, &mended.provisos),
+        None => LinkModule::of_binary(object, &validate(db, words, judge).provisos),
+    })
+}
+
+/// Scans the words that a text module has become. The rules have seen its functions only as
+/// fragments, so whatever they find here is left to the check of the output.
+#[salsa::tracked]
+fn text_provisos<'db>(
+    db: &'db dyn Db,
+    module: text::DialectModule<'db>,
+    target: TargetKey<'db>,
+) -> Arc<[Proviso]> {
+    let judge = closure(db, TargetKey::of_link_inputs(db, target.given(db)));
+    let object = text::object(db, module, target.given(db)).object.as_ref();
+    object.map(|object| Validator::new(object, judge).provisos().into()).unwrap_or_default()
 }
 
 #[salsa::tracked(returns(deref))]
@@ -110,9 +157,9 @@ fn text_modules<'db>(
     db: &'db dyn Db,
     file: File,
     detail: Detail,
-    target: TargetKey<'db>,
+    key: TargetKey<'db>,
 ) -> Vec<LinkModule> {
-    let target = target.given(db);
+    let target = key.given(db);
     if let Some(objects) = supplied(db, file, target).filter(|_| detail == Detail::Whole) {
         return objects.to_vec();
     }
@@ -124,6 +171,7 @@ fn text_modules<'db>(
             symbol_names: symbol_names(encoding, &object),
             object,
             form: Form::Text,
+            provisos: Arc::clone(text_provisos(db, module, key)),
             is_incomplete: has_broken_skeleton(db, file)
                 || !encoding.is_complete && outline(db, module).is_incomplete,
         })
@@ -145,6 +193,7 @@ fn outline(db: &dyn Db, module: text::DialectModule<'_>) -> LinkModule {
         form: Form::Outline,
         is_incomplete: !encoding.is_complete || has_broken_skeleton(db, module.file(db)),
         symbol_names: Vec::new(),
+        provisos: Arc::default(),
     }
 }
 

@@ -14,11 +14,10 @@ use spvweld_link::{
     FoldJob, FunctionShapes, IndexJob, IndexedInput, LinkInput, OutputSection, Plan, Resolution,
     SectionJob, Survey,
 };
-use spvweld_spec::Target;
+use spvweld_spec::{Target, Triple};
 
-use super::LinkGroup;
 use super::modules::{Detail, modules_of, spread_encoding};
-use super::text_output;
+use super::{GroupMember, LinkGroup, text_output};
 use crate::target::{TargetKey, closure};
 use crate::{Database, Db, File, WordFile, parallel_map};
 
@@ -39,15 +38,18 @@ impl<'db> GroupLink<'db> {
         self.group(db).definition(db).target.as_ref()
     }
 
+    /// What judges the output.
+    pub(super) fn judge(self, db: &'db dyn Db) -> TargetKey<'db> {
+        TargetKey::of(db, self.target(db))
+    }
+
     /// Runs every query up to [`plan`], those on one input on all cores.
     pub(super) fn spread_planning(self, db: &'db Database) {
         let (members, target) = (&self.group(db).definition(db).members, self.target(db));
-        let files = members.iter().map(|member| member.file);
-        let texts: Vec<File> = files.filter(|file| file.source_text(db).is_some()).collect();
-        parallel_map(db, &texts, |db, &file| {
+        parallel_map(db, members, |db, &GroupMember { file, .. }| {
             spread_encoding(db, file, target);
             modules_of(db, file, self.detail(db), target);
-            if self.writes_text(db) {
+            if self.writes_text(db) && file.text(db).is_some() {
                 text_output::distinctions(db, file);
             }
         });
@@ -113,6 +115,7 @@ pub(super) fn survey<'db>(db: &'db dyn Db, link: GroupLink<'db>) -> Surveyed<'db
                 form: module.form,
                 is_incomplete: module.is_incomplete || lacks_modules,
                 symbol_names: module.symbol_names.clone(),
+                provisos: Arc::clone(&module.provisos),
                 distinctions: distinctions.get(number).cloned().unwrap_or_default(),
                 assembly: assembly.cloned(),
             });
@@ -178,12 +181,27 @@ pub(super) fn section<'db>(db: &'db dyn Db, task: SectionTask<'db>) -> OutputSec
     task.job(db).run()
 }
 
-/// Whether the target would take one input by itself, apart from its linkage.
+/// The triple of a link that only puts its inputs side by side, and its target.
+#[salsa::interned(debug)]
+pub(super) struct PlainJoin<'db> {
+    triple: Triple,
+    #[returns(copy)]
+    target: TargetKey<'db>,
+}
+
+/// It gives nothing for a link that does more, or whose target lacks the triple.
+#[salsa::tracked(returns(copy))]
+pub(super) fn plain_join<'db>(db: &'db dyn Db, link: GroupLink<'db>) -> Option<PlainJoin<'db>> {
+    let triple = plan(db, link).triple_of_plain_join(closure(db, link.judge(db)))?;
+    Some(PlainJoin::new(db, triple, link.judge(db)))
+}
+
+/// Whether the target would take one input under the triple of the output, apart from its linkage.
 #[salsa::tracked(returns(copy))]
 pub(super) fn suits_target<'db>(
     db: &'db dyn Db,
     task: IndexTask<'db>,
-    target: TargetKey<'db>,
+    join: PlainJoin<'db>,
 ) -> bool {
-    task.job(db).suits(closure(db, target))
+    task.job(db).suits(join.triple(db), closure(db, join.target(db)))
 }

@@ -1,10 +1,14 @@
 //! The way back from the linker's places to places in files.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use spvweld_link::{Form, InputPlace};
 
 use super::phases::{GroupLink, InputOrigin, Surveyed, survey};
-use crate::{Db, Location, WordLocator, text};
+use crate::target::TargetKey;
+use crate::validation::mended;
+use crate::{Db, Location, WordFile, WordLocator, text};
 
 pub(super) struct InputLocator<'db> {
     db: &'db dyn Db,
@@ -24,9 +28,16 @@ impl<'db> InputLocator<'db> {
         let InputOrigin { file, module, .. } = self.surveyed.origins[place.input];
         let encoding = match input.form {
             Form::Binary => {
-                let new = || WordLocator::new(&input.object, input.assembly.as_deref());
+                let words = WordFile::of(db, file, self.link.target(db));
+                let given = words.object(db).unwrap_or(&input.object);
+                let judge = TargetKey::of_link_inputs(db, self.link.target(db));
+                // Asking costs a scan of an input that came from the cache.
+                let is_mended = !Arc::ptr_eq(given, &input.object);
+                let mended = is_mended.then(|| mended(db, words, judge)).flatten();
+                let word = mended.map_or(place.word, |it| it.origin(place.word));
+                let new = || WordLocator::new(given, input.assembly.as_deref());
                 let locator = self.binaries.entry(place.input).or_insert_with(new);
-                return Location { file, position: locator.position(place.word) };
+                return Location { file, position: locator.position(word) };
             }
             Form::Text => text::object(db, text::modules(db, file)[module], self.link.target(db)),
             Form::Outline => text::outline(db, text::modules(db, file)[module]),

@@ -5,15 +5,12 @@
 
 mod of_text;
 
-use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_edits::AssemblyFixer;
+use spvweld_diagnostics::Span;
 use spvweld_spec::{Target, Triple};
-use spvweld_validate::{
-    Analysis, CallGraph, ModuleOrigin, Need, Requirement, Validator, first_use,
-};
+use spvweld_validate::{Analysis, CallGraph, ModuleOrigin, Need, Requirement, first_use};
 
 use self::of_text::AnalyzedModule;
-pub(crate) use self::of_text::{deduction, text_diagnostics};
+pub(crate) use self::of_text::{deduction, place_at, text_diagnostics};
 use crate::target::{TargetKey, closure};
 use crate::text::{self, modules};
 use crate::words::WordLocator;
@@ -92,30 +89,4 @@ pub fn needs<'db>(db: &'db dyn Db, module: text::DialectModule<'db>) -> Vec<(Spa
         needs.extend(within.map(|(span, need)| (span.shifted(placed.span.start), *need)));
     }
     needs
-}
-
-/// Every rule on the words of a binary or of assembly. It finds nothing in any other file.
-#[salsa::tracked(returns(deref))]
-pub(crate) fn validate<'db>(
-    db: &'db dyn Db,
-    words: WordFile<'db>,
-    target: TargetKey<'db>,
-) -> Vec<Diagnostic<Position>> {
-    let assembled = words.assembled(db);
-    let Some(object) = words.object(db) else {
-        let errors = assembled.iter().flat_map(|it| &it.errors);
-        return errors.map(|it| it.clone().map_places(Position::Text)).collect();
-    };
-    let validator = Validator::new(object, closure(db, target));
-    let Some(assembled) = assembled else {
-        let mut locator = WordLocator::new(object, None);
-        return validator.check().into_iter().map(|it| locator.locate(it)).collect();
-    };
-    // The fixer gives each numbered id its name in the text, which need not be its `OpName`.
-    let validator = validator.with_names(&|id| Some(format!("%{id}")));
-    let declarations = validator.declarations();
-    let functions = validator.functions(&declarations, 0..object.functions().len());
-    let fixer = AssemblyFixer::new(&assembled.source, object);
-    let problems = validator.problems(&declarations, [&functions]).into_iter();
-    problems.map(|it| fixer.with_fixes(it).map_places(Position::Text)).collect()
 }

@@ -69,7 +69,12 @@ fn input_of(db: &dyn Db, module: DialectModule<'_>) -> ModuleOrigin {
     }
 }
 
-fn place_at(db: &dyn Db, module: DialectModule<'_>, outline: &Encoding, word: u32) -> Place {
+pub(crate) fn place_at(
+    db: &dyn Db,
+    module: DialectModule<'_>,
+    outline: &Encoding,
+    word: u32,
+) -> Place {
     outline.origins.at(word).unwrap_or_else(|| Place::Skeleton(module.op(db).span))
 }
 

@@ -7,6 +7,11 @@ codes! {
     /// Two symbols that remain in the output share a name, so the later one gets a number and
     /// every use follows.
     RENAMED = "link/renamed", Info;
+    /// An input has a fault that the link mends without changing its meaning: an interface list
+    /// that does not fit the version, a type or an equal decoration that is given twice, or debug
+    /// information that is out of order. Debug information with any other fault is dropped.
+    /// `check` reports the fault itself.
+    MENDED = "link/mended", Warning;
     /// No input exports the name that an import asks for. With `--allow-partial-linkage` the
     /// import stays in the output, for a later link.
     UNRESOLVED_IMPORT = "link/unresolved-import", Error;

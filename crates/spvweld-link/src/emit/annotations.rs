@@ -68,12 +68,9 @@ impl Annotations {
                 for name in object.names_within(locals.clone()) {
                     all.name(name.instruction, source.ids[name.target]);
                 }
-                let is_direct = |it: &AppliedDecoration<'_>| {
-                    it.instruction.view::<view::AnyDecorate>().target() == it.target
-                };
                 object
                     .decorations_within(locals)
-                    .filter(is_direct)
+                    .filter(AppliedDecoration::is_direct)
                     .for_each(|it| all.decorate(source, it));
             }
         }

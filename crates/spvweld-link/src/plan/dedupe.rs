@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::view::{self, View};
 use spvweld_binary::{Section, WordMap};
 use spvweld_spec::spirv::Op;
+use spvweld_validate::may_be_declared_twice;
 
 use crate::Resolution;
 use crate::graph::{Graph, Node, NodeMap, Role};
@@ -119,17 +120,8 @@ fn can_be_shared(role: Role) -> bool {
 
 fn read_key(graph: &Graph, node: Node, named: Node, key: &mut Structure) {
     let op = graph.instruction(node).op();
-    let may_repeat = matches!(
-        op,
-        Op::TypeStruct
-            | Op::TypeArray
-            | Op::TypeRuntimeArray
-            | Op::TypeNodePayloadArrayAMDX
-            | Op::TypePointer
-            | Op::TypeUntypedPointerKHR
-    );
     // SPIR-V forbids declaring any other type twice, whatever its decorations.
-    match graph[node].role == Role::Type && !may_repeat {
+    match graph[node].role == Role::Type && !may_be_declared_twice(op) {
         true => key.read_undecorated(graph, node),
         false => key.read(graph, node),
     }

@@ -104,14 +104,17 @@ impl Resolution {
         plan
     }
 
-    /// What the entry point lists, and then whatever else it reaches that the version wants listed.
+    /// What the entry point lists and then what else it reaches, as far as the version wants it listed.
     fn interface(&self, entry: &EntryPoint, is_kept: &NodeMap<bool>) -> Vec<Node> {
         let is_wanted = |&&node: &&Node| {
             self.graph
                 .storage_class(node)
                 .is_some_and(|it| interface_lists(self.models.version, it))
         };
-        let all = entry.listed.iter().chain(entry.reached.iter().filter(is_wanted));
+        // What is no variable stays, for the check of the output to report.
+        let may_stay = |node: &&Node| self.graph[**node].role != Role::Variable || is_wanted(node);
+        let all =
+            entry.listed.iter().filter(may_stay).chain(entry.reached.iter().filter(is_wanted));
         let mut seen = FxHashSet::default();
         all.map(|&node| self.replacements.survivor(node))
             .filter(|&it| is_kept[it] && seen.insert(it))

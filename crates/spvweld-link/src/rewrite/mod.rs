@@ -15,13 +15,14 @@ use std::sync::Arc;
 use spvweld_binary::{HEADER_WORDS, Id, Instruction, Object};
 use spvweld_diagnostics::codes;
 use spvweld_spec::Version;
+use spvweld_validate::Proviso;
 
 pub use self::amendments::FlagChange;
 pub(crate) use self::amendments::{Amendment, amend};
 use self::workgroup_size::SizeRewrite;
 use crate::graph::InputIndex;
 use crate::resolve::Models;
-use crate::{Diagnostic, InputPlace, LinkInput, Options};
+use crate::{Diagnostic, Form, InputPlace, LinkInput, Options};
 
 /// The index of the id bound in the header.
 const HEADER_BOUND: usize = 3;
@@ -47,6 +48,8 @@ struct Refusal {
 #[derive(PartialEq, Eq)]
 pub struct IndexJob {
     pub(crate) object: Arc<Object>,
+    pub(crate) form: Form,
+    pub(crate) provisos: Arc<[Proviso]>,
     size_rewrite: Option<SizeRewrite>,
     output_version: Version,
 }
@@ -71,6 +74,8 @@ pub(crate) fn index_jobs(
     }
     let job = |(input, size_rewrite): (&LinkInput, _)| IndexJob {
         object: Arc::clone(&input.object),
+        form: input.form,
+        provisos: Arc::clone(&input.provisos),
         size_rewrite,
         output_version: models.version,
     };

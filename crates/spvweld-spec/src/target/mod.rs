@@ -83,6 +83,12 @@ impl Target {
         }
     }
 
+    /// SPIR-V's own rules, less those that the user has relaxed for this target, if there are any.
+    pub fn relaxations_alone(&self) -> Option<Target> {
+        let has_any = self.relaxations != Features::default();
+        has_any.then(|| Target::universal().relaxed_by(self.relaxations))
+    }
+
     /// The same target, with `relaxations` added to its features.
     pub fn relaxed_by(self, relaxations: Features) -> Target {
         Target { features: self.features.union(relaxations), relaxations, ..self }

@@ -55,6 +55,11 @@ impl<'a> CallGraph<'a> {
         self.object.function_index(id).map_or(Stages::NONE, |index| self.stages[index])
     }
 
+    /// The stages that reach the function at `index` of [`Object::functions`].
+    pub(crate) fn stages_of(&self, index: usize) -> Stages {
+        self.stages[index]
+    }
+
     pub(crate) fn stages_at(&self, offset: u32) -> Stages {
         self.object.function_index_at(offset).map_or(Stages::NONE, |index| self.stages[index])
     }

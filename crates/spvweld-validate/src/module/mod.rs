@@ -82,15 +82,18 @@ pub(crate) fn check<'a>(
     rules.problems
 }
 
+/// Whether the module has no entry point, not even a graph's, and so can only be a library.
+pub fn lacks_entry_point(object: &Object) -> bool {
+    let mut globals = object.section(Section::Trailing).chain(object.section(Section::Globals));
+    object.section(Section::EntryPoints).len() == 0
+        && !globals.any(|it| it.is(Op::GraphEntryPointARM))
+}
+
 /// Adds the needs that only the whole module shows.
 pub(crate) fn add_needs(graph: &CallGraph<'_>, findings: &mut Findings) {
     let object = graph.object();
     let mut add = |offset, need| findings.add_need(offset, need);
-    let has_graph = object
-        .section(Section::Trailing)
-        .chain(object.section(Section::Globals))
-        .any(|it| it.is(Op::GraphEntryPointARM));
-    if object.section(Section::EntryPoints).len() == 0 && !has_graph {
+    if lacks_entry_point(object) {
         let need = Need::new(one_of!(Linkage), "a module without an entry point");
         add(object.memory_model().offset, need.with_strength(Strength::OnceWhole));
     }

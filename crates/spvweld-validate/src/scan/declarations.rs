@@ -17,6 +17,20 @@ const MAX_LOCAL_VARIABLES: usize = 524_287;
 /// The first type with each opcode and operands.
 pub(super) type UniqueTypes<'a> = FxHashMap<(u32, &'a [u32]), Id>;
 
+/// Whether two types that `op` declares may have the same operands (SPIR-V 2.8).
+pub fn may_be_declared_twice(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        TypeArray
+            | TypeRuntimeArray
+            | TypeStruct
+            | TypePointer
+            | TypeUntypedPointerKHR
+            | TypeNodePayloadArrayAMDX
+    )
+}
+
 fn is_variable(instruction: &spvweld_binary::Instruction<'_>) -> bool {
     matches!(instruction.op(), Op::Variable | Op::UntypedVariableKHR)
 }
@@ -60,17 +74,8 @@ impl<'a> Scan<'a> {
 
     /// Reports a type that repeats an earlier one, unless it is an aggregate or a pointer.
     pub(super) fn unique_type(&mut self, object: &Object, known: &mut UniqueTypes<'a>) {
-        use Op::*;
         let (at, Some(id)) = (self.at, self.at.result_id()) else { return };
-        if matches!(
-            at.op(),
-            TypeArray
-                | TypeRuntimeArray
-                | TypeStruct
-                | TypePointer
-                | TypeUntypedPointerKHR
-                | TypeNodePayloadArrayAMDX
-        ) {
+        if may_be_declared_twice(at.op()) {
             return;
         }
         let first = *known.entry((at.opcode(), at.words_from(2))).or_insert(id);

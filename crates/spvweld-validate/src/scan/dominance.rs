@@ -262,11 +262,9 @@ impl<'a> Scan<'a> {
         const NAME: &str = "SPV_KHR_maximal_reconvergence";
         const RULE: Rule = Rule::document(NAME)
             .code(codes::CONTROL_FLOW)
-            .in_stages(Stages::MAXIMALLY_RECONVERGING);
-        if !self
-            .setting
-            .is_some_and(|it| it.triple.extensions.contains(const { Extension::of(NAME) }))
-        {
+            .in_stages(Stages::MAXIMALLY_RECONVERGING)
+            .only_if(|it| it.triple.extensions.contains(const { Extension::of(NAME) }));
+        if !self.may_report(&RULE) {
             return;
         }
         let (object, blocks) = (function.object, function.blocks);

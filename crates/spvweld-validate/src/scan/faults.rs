@@ -83,7 +83,16 @@ impl<'a> Scan<'a> {
     /// Whether a fault of `rule` could be shown, and so is worth a message.
     #[inline]
     pub(crate) fn may_report(&self, rule: &Rule) -> bool {
-        !self.is_ill_typed && self.setting.as_ref().is_none_or(|setting| rule.holds_in(setting))
+        let holds = self.setting.as_ref().is_none_or(|setting| rule.holds_in(setting));
+        if !holds {
+            // A link may bring the setting in which it does hold.
+            let (circumstances, mut excused) =
+                (rule.circumstances(true), self.excused.borrow_mut());
+            if !excused.contains(&circumstances) {
+                excused.push(circumstances);
+            }
+        }
+        holds && !self.is_ill_typed
     }
 
     /// Rules call this through [`crate::rule::require`].

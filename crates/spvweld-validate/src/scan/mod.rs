@@ -26,7 +26,7 @@ mod tokens;
 mod types;
 
 use std::borrow::Cow;
-use std::ops::Range;
+use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::facts::{Constructs, ControlFlowGraph, DeclaredType, Types};
@@ -36,11 +36,13 @@ use spvweld_spec::grammar::{Class, Properties};
 use spvweld_spec::spirv::Op;
 
 use self::control_flow::BlockCursor;
+pub use self::declarations::may_be_declared_twice;
 pub(crate) use self::faults::Fault;
 pub(crate) use self::types::Traits;
 use self::types::TraitsTable;
 use crate::condition::{Setting, When};
 use crate::names::Namer;
+use crate::proviso::Circumstances;
 use crate::typing::{Signature, TypeSummaries, TypeSummary, TypedOperand};
 use crate::{Need, Stages, form, rows};
 
@@ -51,6 +53,8 @@ pub struct Findings<P = u32> {
     /// These may come many times, since other stages may reach each function.
     pub(crate) needs_of_stages: Vec<Found<Need, P>>,
     pub(crate) faults: Vec<Found<Fault<P>, P>>,
+    /// The rules that a function of a binary breaks, but that do not hold in its setting.
+    pub(crate) excused: Vec<(P, Circumstances)>,
     /// Whether broken code was skipped, so that some needs may be missing.
     pub(crate) has_gaps: bool,
 }
@@ -158,13 +162,13 @@ pub(crate) fn scan_declarations<'a>(
 pub(crate) fn scan_functions<'a>(
     object: &'a Object,
     tables: &ModuleTables,
-    indices: Range<usize>,
+    indices: impl Iterator<Item = usize>,
     names: Namer<'a>,
     setting: Option<Setting<'a>>,
 ) -> Findings {
     let mut buffers = Buffers::default();
     let mut scan = Scan::new(names, ScannedWords::Binary, setting, tables, &mut buffers);
-    for function in &object.functions()[indices] {
+    for function in indices.map(|index| &object.functions()[index]) {
         let is_graph = !object.instruction(function.offset).is(Op::Function);
         match if is_graph {
             Ok(())
@@ -176,6 +180,8 @@ pub(crate) fn scan_functions<'a>(
         }
         scan.function_limits(object, function);
         scan.broken.clear();
+        let excused = scan.excused.get_mut().drain(..);
+        scan.findings.excused.extend(excused.map(|it| (function.offset, it)));
     }
     scan.findings
 }
@@ -207,6 +213,7 @@ impl<P> Findings<P> {
             needs: map_all(self.needs, &map),
             needs_of_stages: map_all(self.needs_of_stages, &map),
             faults: self.faults.into_iter().map(map_fault).collect(),
+            excused: self.excused.into_iter().map(|(place, it)| (map(place), it)).collect(),
             has_gaps: self.has_gaps,
         }
     }
@@ -224,8 +231,10 @@ pub(crate) struct Scan<'a> {
     pub(crate) types: Types<'a>,
     pub(crate) names: Namer<'a>,
     pub(crate) scanned: ScannedWords,
-    /// Known only when a binary is checked. It spares the messages of rules that do not hold.
+    /// Known only when a binary is checked. It spares the messages of rules that do not hold. A rule
+    /// asks it only through `may_report`, which notes the answer for the linker in `excused`.
     setting: Option<Setting<'a>>,
+    excused: RefCell<Vec<Circumstances>>,
     /// The declarations own these tables, and functions borrow them.
     pub(crate) traits: Cow<'a, TraitsTable>,
     summaries: Cow<'a, TypeSummaries>,
@@ -262,6 +271,7 @@ impl<'a> Scan<'a> {
             names,
             scanned,
             setting,
+            excused: RefCell::default(),
             traits: Cow::Borrowed(&tables.traits),
             summaries: Cow::Borrowed(&tables.summaries),
             broken: FxHashSet::default(),

@@ -1,11 +1,13 @@
 //! The format in which the disk cache stores a compiled file.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use spvweld_binary::{Object, words_as_bytes};
 use spvweld_db::link::{Compiled, LinkModule};
 use spvweld_db::{Contents, Position};
 use spvweld_diagnostics::Diagnostic;
-use spvweld_link::{Form, SymbolName};
+use spvweld_link::{Form, Proviso, SymbolName};
 
 /// The first line of the bytes, as JSON. The bytes of the modules follow it.
 #[derive(Serialize, Deserialize)]
@@ -21,24 +23,24 @@ struct ModuleHeader {
     form: Form,
     is_incomplete: bool,
     symbol_names: Vec<SymbolName>,
+    provisos: Vec<Proviso>,
 }
 
 /// The bytes that the cache stores for a file with these `contents`.
 pub(super) fn encode_entry(compiled: &Compiled, contents: &Contents) -> Vec<u8> {
-    let is_stored = !matches!(contents, Contents::Binary(_));
+    let is_stored = |module: &LinkModule| !matches!(contents, Contents::Binary(given) if *given == module.object);
     let describe = |module: &LinkModule| ModuleHeader {
-        bytes: is_stored.then(|| size_of_val(module.object.words())),
+        bytes: is_stored(module).then(|| size_of_val(module.object.words())),
         form: module.form,
         is_incomplete: module.is_incomplete,
         symbol_names: module.symbol_names.clone(),
+        provisos: module.provisos.to_vec(),
     };
-    // A link assembles the text again, since its messages need the text's places and names.
-    let kept = if matches!(contents, Contents::Assembly(_)) { &[][..] } else { &compiled.modules };
-    let modules = kept.iter().map(describe).collect();
+    let modules = compiled.modules.iter().map(describe).collect();
     let header = EntryHeader { diagnostics: compiled.diagnostics.clone(), modules };
     let mut payload = serde_json::to_vec(&header).expect("every key is a string");
     payload.push(b'\n');
-    for module in kept.iter().filter(|_| is_stored) {
+    for module in compiled.modules.iter().filter(|it| is_stored(it)) {
         payload.extend_from_slice(&words_as_bytes(module.object.words()));
     }
     payload
@@ -49,14 +51,22 @@ pub fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Compiled> {
     let (header, rest) = payload.split_at(payload.iter().position(|&byte| byte == b'\n')? + 1);
     let EntryHeader { diagnostics, modules } = serde_json::from_slice(header).ok()?;
     let mut rest = rest;
-    let restore = |ModuleHeader { bytes, form, is_incomplete, symbol_names }| {
-        let object = match (bytes, contents) {
-            (Some(length), _) => Object::from_bytes(rest.split_off(..length)?).ok()?.into(),
-            (None, Contents::Binary(object)) => object.clone(),
-            (None, _) => return None,
+    let restore =
+        |ModuleHeader { bytes, form, is_incomplete, symbol_names, provisos }: ModuleHeader| {
+            let object: Arc<Object> = match (bytes, contents) {
+                (Some(length), _) => Object::from_bytes(rest.split_off(..length)?).ok()?.into(),
+                (None, Contents::Binary(object)) => object.clone(),
+                (None, _) => return None,
+            };
+            provisos.iter().all(|it| object.function(it.function).is_some()).then_some(())?;
+            Some(LinkModule {
+                object,
+                form,
+                is_incomplete,
+                symbol_names,
+                provisos: provisos.into(),
+            })
         };
-        Some(LinkModule { object, form, is_incomplete, symbol_names })
-    };
     Some(Compiled {
         diagnostics,
         modules: modules.into_iter().map(restore).collect::<Option<_>>()?,

@@ -16,7 +16,7 @@ use crate::session::Session;
 pub(super) struct Objects(FxHashMap<Digest, Compiled>);
 
 /// Only parsing a file tells whether its objects depend on the target, so they are stored under
-/// one of these keys and looked for under both.
+/// one of these keys and looked for under both. Each holds the rules that are relaxed.
 #[derive(Clone, Copy)]
 struct ObjectKeys {
     for_any_target: Digest,
@@ -86,8 +86,9 @@ impl Objects {
 impl Round {
     fn object_keys(&self, group: &LinkCommand) -> impl Iterator<Item = ObjectKeys> {
         let target = Digest::of(&group.settings.target());
+        let relaxations = Digest::of(&group.settings.target().and_then(Target::relaxations_alone));
         group.members.iter().map(move |member| {
-            let for_any_target = Digest::of(&(self.tool, self.contents[&member.file]));
+            let for_any_target = Digest::of(&(self.tool, relaxations, self.contents[&member.file]));
             ObjectKeys { for_any_target, for_one_target: Digest::of(&(for_any_target, target)) }
         })
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use spvweld_assembly::disassemble_on_all_cores;
 use spvweld_binary::{is_binary, read_words};
-use spvweld_db::link::{Compiled, LinkOutput};
+use spvweld_db::link::{Compiled, LinkOutput, whole_binary};
 use spvweld_db::{Contents, DecodedLocator, File, Location, Position};
 use spvweld_diagnostics::Diagnostic;
 
@@ -131,7 +131,13 @@ pub(super) fn to_binary(session: &mut Session, file: File, source: File) -> Opti
             false => in_source(session, source, found),
         };
         session.report.extend(found);
-        return Some(LinkOutput::Binary(module.object.words().to_vec().into()));
+        if session.report.has_errors() {
+            return None;
+        }
+        let (words, errors) = whole_binary(&session.db, file, module, settings.target());
+        let errors = errors.into_iter().filter(|it| !settings.allows(it.code));
+        session.report.extend(in_source(session, source, errors));
+        return Some(LinkOutput::Binary(words.into()));
     }
     let options =
         LinkOptions { create_library: true, allow_partial_linkage: true, ..LinkOptions::default() };

@@ -1,0 +1,61 @@
+//! The binary of a text module that is written as it is, without a link.
+
+use spvweld_binary::{HEADER_WORDS, Writer};
+use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::target as codes;
+use spvweld_spec::spirv::{Capability, Op};
+use spvweld_spec::{Target, Triple};
+use spvweld_validate::{Validator, at_instructions, declared_triple, lacks_entry_point};
+
+use super::{LinkModule, text_output};
+use crate::requirements::place_at;
+use crate::target::{TargetKey, closure};
+use crate::{Database, File, Position, text};
+
+/// The words to write for the only `module` of `file`, and their errors as a binary for `target`.
+///
+/// Text may be a part of a program, and a binary may not. So a module without an entry point
+/// becomes a library, as it does in a link.
+pub fn whole_binary(
+    db: &Database,
+    file: File,
+    module: &LinkModule,
+    target: Option<&Target>,
+) -> (Vec<u32>, Vec<Diagnostic<Position>>) {
+    let object = &*module.object;
+    if file.text(db).is_none() {
+        return (object.words().to_vec(), Vec::new());
+    }
+    let source = text::modules(db, file)[0];
+    let position = |word| {
+        let place = place_at(db, source, text::object(db, source, target), word);
+        Position::Text(text::locate(db, file, place))
+    };
+    let (judge, mut errors) = (closure(db, TargetKey::of(db, target)), Vec::new());
+    let (mut front, mut added) = (object.words()[..HEADER_WORDS].to_vec(), Triple::default());
+    if lacks_entry_point(object)
+        && !declared_triple(object).capabilities.contains(Capability::Linkage)
+    {
+        added.capabilities.insert(Capability::Linkage);
+        front.instruction(Op::Capability, &[Capability::Linkage as u32]);
+        let mut symbols = text_output::distinctions(db, file).iter().flatten();
+        let help = match symbols.any(|it| it.is_kernel) {
+            true => Some(
+                "run `spvweld opt --spirv-lower-abi-attrs`, which makes its kernels entry points",
+            ),
+            false => (!judge.supported.capabilities.contains(Capability::Linkage))
+                .then_some("add a `spirv.EntryPoint`, or make a library of it with `spvweld link`"),
+        };
+        errors.extend(help.map(|help| {
+            let place = position(object.memory_model().offset);
+            let message = "the module has no entry point, so no device can run it";
+            Diagnostic::new(codes::ENTRY_POINT, place, message).with_help(help.to_owned())
+        }));
+    }
+    let validator = Validator::new(object, judge).also_declaring(&added);
+    if errors.is_empty() && !validator.is_surely_valid(&module.provisos, &[]) {
+        let found = at_instructions(object, validator.check()).into_iter();
+        errors.extend(found.filter(Diagnostic::is_error).map(|it| it.map_places(position)));
+    }
+    ([&front, &object.words()[HEADER_WORDS..]].concat(), errors)
+}
