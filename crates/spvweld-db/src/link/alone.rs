@@ -3,6 +3,7 @@
 use spvweld_binary::{HEADER_WORDS, Writer};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target as codes;
+use spvweld_passes::ENTRY_POINT_ABI;
 use spvweld_spec::spirv::{Capability, Op};
 use spvweld_spec::{Target, Triple};
 use spvweld_validate::{Validator, at_instructions, declared_triple, lacks_entry_point};
@@ -38,8 +39,7 @@ pub fn whole_binary(
     {
         added.capabilities.insert(Capability::Linkage);
         front.instruction(Op::Capability, &[Capability::Linkage as u32]);
-        let mut symbols = text_output::distinctions(db, file).iter().flatten();
-        let help = match symbols.any(|it| it.is_kernel) {
+        let help = match has_kernels(db, file) {
             true => Some(
                 "run `spvweld opt --spirv-lower-abi-attrs`, which makes its kernels entry points",
             ),
@@ -58,4 +58,14 @@ pub fn whole_binary(
         errors.extend(found.filter(Diagnostic::is_error).map(|it| it.map_places(position)));
     }
     ([&front, &object.words()[HEADER_WORDS..]].concat(), errors)
+}
+
+/// Whether a function is still to be made an entry point by a pass.
+fn has_kernels(db: &Database, file: File) -> bool {
+    match file.given_ir(db) {
+        Some(ir) => ir.skeleton.body.walk().any(|op| {
+            op.is(&spvweld_ir::ops::spirv::FUNC) && op.attribute(ENTRY_POINT_ABI).is_some()
+        }),
+        None => text_output::distinctions(db, file).iter().flatten().any(|it| it.is_kernel),
+    }
 }
