@@ -23,7 +23,7 @@ pub struct Target {
     pub unregistered: ExtensionSet,
     pub features: Features,
     /// Those of `features` that the user turned on, which hold beside any other target too.
-    relaxations: Features,
+    pub relaxations: Features,
     pub limits: Limits,
 }
 
