@@ -10,6 +10,7 @@ use spvweld_diagnostics::{Code, Diagnostic};
 use spvweld_spec::grammar::{Class, Properties};
 use spvweld_spec::spirv::Op;
 
+use crate::extended_call::{self, ExtendedCall};
 use crate::names::Namer;
 use crate::rule::Blame;
 use crate::typing::TypeSummaries;
@@ -121,10 +122,12 @@ impl GlobalsForm {
         if !may_be_global(object, instruction) {
             return misplaced(instruction, "must be inside a function");
         }
+        let is_non_semantic = set_name(object, instruction).is_some_and(|it| is_non_semantic(&it));
         let may_be_late = |id| {
-            forward_pointers.contains(&id)
-                || object.function(id).is_some()
-                || is_debug_member(object, instruction, id)
+            !is_non_semantic
+                && (forward_pointers.contains(&id)
+                    || object.function(id).is_some()
+                    || is_debug_member(object, instruction, id))
         };
         if let Some(id) = instruction.result_type().filter(|&id| !is_type(object, id)) {
             return mistyped(names, instruction, id, "a type");
@@ -184,18 +187,15 @@ pub fn is_debug_member(object: &Object, user: Instruction<'_>, id: Id) -> bool {
         && object.definition(id).is_some_and(|it| it.is(Op::ExtInst))
 }
 
-fn set_name<'a>(object: &'a Object, call: Instruction<'_>) -> Option<Cow<'a, str>> {
+pub(crate) fn set_name<'a>(object: &'a Object, call: Instruction<'_>) -> Option<Cow<'a, str>> {
     let import = object.definition(view::AnyExtInst::of(call)?.set())?;
     Some(view::ExtInstImport::of(import)?.name())
 }
 
 /// Whether the instruction is of one of the three sets of debug information.
 pub fn is_debug_info(object: &Object, call: Instruction<'_>) -> bool {
-    let set = view::AnyExtInst::of(call)
-        .and_then(|it| object.definitions().extended_set(object.words(), it.set()));
-    set.is_some_and(|it| {
-        matches!(it.name, "DebugInfo" | "OpenCL.DebugInfo.100" | "NonSemantic.Shader.DebugInfo.")
-    })
+    ExtendedCall::of(object.types(), call)
+        .is_some_and(|it| extended_call::is_debug_info(it.set.name))
 }
 
 /// Checks that each id is defined earlier or `may_be_late`.
@@ -224,6 +224,16 @@ fn definitions_precede(
         }
         _ => Ok(()),
     }
+}
+
+/// The order of a graph's instructions is in [`crate::module`].
+pub(crate) fn graph(object: &Object, names: Namer<'_>, graph: &IndexedFunction) -> Checked {
+    object.body(graph).try_for_each(|instruction| {
+        match instruction.result_type().filter(|&id| !is_type(object, id)) {
+            Some(id) => mistyped(names, instruction, id, "a type"),
+            None => definitions_precede(object, names, instruction, |_| false),
+        }
+    })
 }
 
 /// Where in a function an instruction stands.

@@ -37,6 +37,7 @@
 mod analysis;
 mod condition;
 mod deduce;
+mod extended_call;
 mod form;
 mod judge;
 mod module;

@@ -3,14 +3,19 @@
 
 mod builtins;
 mod call_graph;
+mod cooperative;
 mod decorations;
 mod entry_points;
+mod graphs;
 mod interface;
 mod layout;
 mod locations;
+mod mesh_outputs;
 mod modes;
 mod newer;
+mod non_semantic;
 mod resources;
+mod source_lines;
 mod storage;
 mod tile_images;
 mod variable_pointers;
@@ -65,6 +70,10 @@ pub(crate) fn check<'a>(
         problems: check_newer_declarations(object).into_iter().map(Problem::from).collect(),
     };
     rules.memory_model();
+    rules.non_semantic_sets();
+    rules.graphs();
+    rules.cooperative_matrices();
+    rules.mesh_output_counts();
     // The rules below recurse into types, so they run only if no type nests too deeply.
     if rules.types_are_shallow() {
         rules.linkage();

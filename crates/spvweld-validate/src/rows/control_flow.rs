@@ -40,7 +40,7 @@ pub(super) const ROWS: &[Row] = rows! {
 };
 
 impl<'a> Scan<'a> {
-    fn signature_of(&self, function: Id) -> Option<view::TypeFunction<'a>> {
+    pub(super) fn signature_of(&self, function: Id) -> Option<view::TypeFunction<'a>> {
         View::of(
             self.types
                 .definition(view::Function::of(self.types.definition(function))?.function_type()),

@@ -80,7 +80,7 @@ impl Scan<'_> {
     }
 
     #[cold]
-    fn transposing_conversion(&mut self, operand: Id) {
+    pub(super) fn transposing_conversion(&mut self, operand: Id) {
         const RULE: Rule = Rule::document("SPV_EXT_cooperative_matrix_maintenance1");
         let (from, to) = (self.types.of_value(operand), self.result_type());
         let is_transpose = match (from.cooperative_matrix_shape(), to.cooperative_matrix_shape()) {

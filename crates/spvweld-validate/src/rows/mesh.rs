@@ -1,30 +1,15 @@
 //! Mesh, task and geometry instructions.
 
-use spvweld_binary::view;
+use spvweld_spec::spirv::StorageClass::TaskPayloadWorkgroupEXT;
 
 use super::prelude::*;
-use crate::rule::{Rule, require};
+use super::ray_tracing::VARIABLE;
 
 pub(super) const ROWS: &[Row] = rows! {
-    EmitVertex | EndPrimitive | EmitStreamVertex | EndStreamPrimitive
-        () => |scan| scan.only_in(Stages::GEOMETRY);
-    EmitMeshTasksEXT () => Scan::emit_mesh_tasks;
-    SetMeshOutputsEXT () => |scan| scan.only_in(Stages::MESH_EXT);
+    EmitVertex | EndPrimitive () => |scan| scan.only_in(Stages::GEOMETRY);
+    EmitStreamVertex | EndStreamPrimitive (stream: INTEGER.constant()) => |scan| scan.only_in(Stages::GEOMETRY);
+    EmitMeshTasksEXT
+        (group_count_x: U32, group_count_y: U32, group_count_z: U32, payload: VARIABLE.in_class(&[TaskPayloadWorkgroupEXT]))
+        => |scan| scan.only_in(Stages::TASK_EXT);
+    SetMeshOutputsEXT (vertex_count: U32, primitive_count: U32) => |scan| scan.only_in(Stages::MESH_EXT);
 };
-
-impl Scan<'_> {
-    fn emit_mesh_tasks(&mut self) {
-        self.only_in(Stages::TASK_EXT);
-        let Some(payload) = self.at.view::<view::EmitMeshTasksEXT>().payload() else { return };
-        let definition = self.types.definition(payload);
-        let is_variable = definition.is(Op::Variable) || self.is_symbol(definition);
-        require!(
-            self,
-            is_variable,
-            Rule::INSTRUCTION,
-            (self.at, payload),
-            "the payload of {} must be a global variable",
-            self.op_name()
-        );
-    }
-}

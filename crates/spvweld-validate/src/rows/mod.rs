@@ -6,16 +6,20 @@ mod constants;
 mod control_flow;
 mod conversions;
 mod cooperative;
+mod cooperative_vectors;
 mod debug_info;
 mod declarations;
 mod extended;
 mod graphs;
+mod hit_objects;
 mod images;
+mod matrix_arrays;
 mod memory;
 mod mesh;
 mod modes;
 mod pipes;
 mod ray_tracing;
+mod reflection;
 mod synchronization;
 mod tensors;
 mod vendors;
@@ -43,11 +47,14 @@ pub(crate) const CORE_FAMILIES: &[&[Row]] = &[
     control_flow::ROWS,
     conversions::ROWS,
     cooperative::ROWS,
-    debug_info::ROWS,
+    cooperative_vectors::ROWS,
     declarations::ROWS,
     graphs::ROWS,
+    hit_objects::EXT_ROWS,
+    hit_objects::NV_ROWS,
     images::ROWS,
     memory::ROWS,
+    matrix_arrays::ROWS,
     mesh::ROWS,
     modes::ROWS,
     pipes::ROWS,
@@ -59,7 +66,7 @@ pub(crate) const CORE_FAMILIES: &[&[Row]] = &[
 
 /// Each family has some sets, by their names in the grammar.
 pub(crate) const EXTENDED_FAMILIES: &[&[(&str, &[ExtendedRow])]] =
-    &[debug_info::SETS, extended::SETS, graphs::SETS];
+    &[debug_info::SETS, extended::SETS, reflection::SETS];
 
 static SIGNATURES: [Option<&Signature>; OPCODE_LIMIT] = {
     let mut signatures = [None; OPCODE_LIMIT];

@@ -14,7 +14,6 @@ mod dominance;
 mod extended;
 mod faults;
 mod glsl;
-mod groups;
 mod images;
 mod memory;
 mod narrow;
@@ -141,7 +140,8 @@ pub(crate) fn scan_declarations<'a>(
     let mut unique_types = declarations::UniqueTypes::default();
     for section in Section::LEADING.into_iter().chain(is_binary.then_some(Section::Trailing)) {
         for instruction in object.section(section) {
-            let has_form = is_binary && section == Section::Globals;
+            let has_form = is_binary
+                && (section == Section::Globals || view::AnyExtInst::of(instruction).is_some());
             match if has_form { globals.check(object, names, instruction) } else { Ok(()) } {
                 Ok(()) => scan.instruction(instruction),
                 Err(fault) => {
@@ -171,7 +171,7 @@ pub(crate) fn scan_functions<'a>(
     for function in indices.map(|index| &object.functions()[index]) {
         let is_graph = !object.instruction(function.offset).is(Op::Function);
         match if is_graph {
-            Ok(())
+            form::graph(object, names, function)
         } else {
             form::function(object, names, function, &tables.summaries)
         } {

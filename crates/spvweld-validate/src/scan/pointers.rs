@@ -198,7 +198,7 @@ impl<'a> Scan<'a> {
 
     /// Checks what made a pointer that is loaded or stored through.
     #[inline]
-    pub(super) fn dereferenced(&mut self, pointer: Id) {
+    pub(crate) fn dereferenced(&mut self, pointer: Id) {
         let source = self.types.definition(pointer);
         match source.op() {
             op if is_plain_pointer_source(op) => {}

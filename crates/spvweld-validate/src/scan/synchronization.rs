@@ -55,6 +55,14 @@ impl Scan<'_> {
             Some(Class::Atomic | Class::Barrier | Class::Memory | Class::Image) => {
                 Some(ScopeRole::Memory)
             }
+            // The grammar files these under `Reserved`.
+            _ if matches!(
+                self.at.op(),
+                Op::CooperativeMatrixLoadNV | Op::CooperativeMatrixStoreNV
+            ) =>
+            {
+                Some(ScopeRole::Memory)
+            }
             _ => None,
         };
         let (id, blame) = (operand.value(), self.at.offset + operand.index as u32);

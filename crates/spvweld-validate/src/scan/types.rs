@@ -4,7 +4,7 @@ use spvweld_binary::facts::DeclaredType;
 use spvweld_binary::view::{self, AnyDecorate, Parameterized};
 use spvweld_binary::{Id, IdMap};
 use spvweld_diagnostics::codes::target as codes;
-use spvweld_spec::spirv::{BuiltIn, Decoration, FPEncoding, Op, Scope, StorageClass};
+use spvweld_spec::spirv::{BuiltIn, Decoration, FPEncoding, Op, StorageClass};
 
 use super::Scan;
 use crate::Need;
@@ -351,14 +351,6 @@ impl<'a> Scan<'a> {
                 "a cooperative matrix of 8-bit floats",
             ));
         }
-        let message = "a cooperative matrix must be of numbers";
-        self.forbid(traits.has(Traits::BOOL), When::ALWAYS, codes::TYPE, message);
-        let scopes = [Scope::Workgroup as u32, Scope::Subgroup as u32];
-        let scope = self.at.view::<view::TypeCooperativeMatrixKHR>().scope();
-        let is_other =
-            self.types.fixed_integer(scope).is_some_and(|scope| !scopes.contains(&scope));
-        let message = "the scope of a cooperative matrix must be `Workgroup` or `Subgroup`";
-        self.forbid(is_other, When::ALWAYS, codes::TYPE, message);
         traits.or(Traits::COOPERATIVE_MATRIX)
     }
 }

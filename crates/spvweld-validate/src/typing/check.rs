@@ -10,6 +10,7 @@ use spvweld_spec::spirv::Op;
 use super::describe::title;
 use super::vocabulary::{Origin, Relation, Sort};
 use super::{Signature, TypeSummary, Want};
+use crate::extended_call::ExtendedCall;
 use crate::rule::{Blame, Rule};
 use crate::scan::Scan;
 
@@ -84,7 +85,7 @@ impl Scan<'_> {
         self.gather_operands();
         let fits = |(position, operand)| match signature.want(position) {
             Some(want) => self.fits(want, operand, true),
-            None => !matches!(operand.sort, Sort::Type | Sort::Label | Sort::Annotation),
+            None => self.may_be_unlisted(operand),
         };
         self.operands.iter().copied().enumerate().all(fits) || self.report_misfit(signature)
     }
@@ -93,6 +94,20 @@ impl Scan<'_> {
     #[inline]
     pub(crate) fn is(&self, id: Id, want: &Want) -> bool {
         self.fits(want, self.typed_operand(id, 0), false)
+    }
+
+    /// Whether the operand may stand where the row has no entry. The further operands of a
+    /// non-semantic instruction may be anything.
+    #[inline]
+    fn may_be_unlisted(&self, operand: TypedOperand) -> bool {
+        !matches!(operand.sort, Sort::Type | Sort::Label | Sort::Annotation | Sort::Function)
+            || view::AnyExtInst::of(self.at).is_some()
+    }
+
+    /// The id at an entry of the instruction's row, unless it is optional and absent.
+    #[inline]
+    pub(crate) fn id_of(&self, entry: super::Entry) -> Option<Id> {
+        self.operands.get(usize::from(entry.0)).map(|it| it.id)
     }
 
     /// The ids that the instruction's row has listed, without the result type.
@@ -305,8 +320,10 @@ impl Scan<'_> {
         for with_relations in [false, true] {
             for (position, &operand) in operands.iter().enumerate() {
                 let is_unknown = operand.sort == Sort::Unknown;
-                let is_no_value =
-                    matches!(operand.sort, Sort::Type | Sort::Label | Sort::Annotation);
+                let is_no_value = matches!(
+                    operand.sort,
+                    Sort::Type | Sort::Label | Sort::Annotation | Sort::Function
+                );
                 let want = match signature.want(position) {
                     // Where spirv-val does not check an operand's type, it still asks for a value.
                     Some(want)
@@ -317,7 +334,7 @@ impl Scan<'_> {
                         &super::vocabulary::ANY
                     }
                     Some(want) => want,
-                    None if is_no_value => &super::vocabulary::ANY,
+                    None if !self.may_be_unlisted(operand) => &super::vocabulary::ANY,
                     None => continue,
                 };
                 let is_new = with_relations == self.fits(want, operand, false);
@@ -360,8 +377,14 @@ impl Scan<'_> {
                 let is_of_origin = id != operand.ty
                     && self.has_shape(want, operand)
                     && !self.has_origin(want.origin, id);
-                let found = match self.types.definition(id).name() {
-                    op if is_of_origin => format!("{} is an `Op{op}`", names.name(id)),
+                let definition = self.types.definition(id);
+                let found = match ExtendedCall::of(self.types, definition).and_then(|it| it.row) {
+                    Some(row) if is_of_origin => {
+                        format!("{} is the result of `{}`", names.name(id), row.name)
+                    }
+                    None if is_of_origin => {
+                        format!("{} is an `Op{}`", names.name(id), definition.name())
+                    }
                     _ => names.found(id).to_string(),
                 };
                 (format!("be {expected}, but {found}"), blame)
