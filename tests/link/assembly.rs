@@ -1,10 +1,7 @@
-//! Just enough of an assembler and a disassembler for the cases to run without spirv-as.
+//! The shorthand in which the cases write binaries, and the listing in which they look at one.
 
-use std::collections::{HashMap, VecDeque};
-
-use spvweld_binary::{Object, WalkedOperand, Writer, header, walk_operands, words_as_bytes};
-use spvweld_spec::Version;
-use spvweld_spec::grammar::{self, Category, Kind, Quantifier};
+use spvweld_binary::{Object, WalkedOperand, walk_operands};
+use spvweld_spec::grammar::{Category, Kind};
 use spvweld_spec::spirv::Op;
 
 /// Lines that most cases have. `$` is the word after the macro's name.
@@ -26,77 +23,12 @@ const MACROS: [(&str, &str); 7] = [
 
 /// The first line names the version, as in `; target-env: spv1.3`.
 pub(super) fn assemble(text: &str) -> Vec<u8> {
-    let version = text.lines().next().and_then(|line| Version::named(line.rsplit("spv").next()?));
-    let mut assembler = Assembler::default();
-    for line in
-        text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(';'))
-    {
+    let expand = |line: &str| {
         let (name, argument) = line.split_once(' ').unwrap_or((line, ""));
-        match MACROS.iter().find(|it| it.0 == name) {
-            Some((_, body)) => {
-                body.replace('$', argument).lines().for_each(|it| assembler.line(it))
-            }
-            None => assembler.line(line),
-        }
-    }
-    let header = header(version.expect("a version"), assembler.ids.len() as u32 + 1);
-    words_as_bytes(&[&header[..], &assembler.words].concat()).into_owned()
-}
-
-#[derive(Default)]
-struct Assembler {
-    words: Vec<u32>,
-    ids: HashMap<String, u32>,
-}
-
-impl Assembler {
-    fn line(&mut self, line: &str) {
-        // Strings have no spaces here.
-        let mut tokens: VecDeque<&str> = line.split_whitespace().filter(|it| *it != "=").collect();
-        let result = tokens.pop_front_if(|it| it.starts_with('%'));
-        let row = tokens.pop_front().and_then(|name| grammar::instruction_named(&name[2..]));
-        let row = row.unwrap_or_else(|| panic!("no instruction in `{line}`"));
-        result.inspect(|id| tokens.insert(usize::from(row.has_result_type()), id));
-        let start = self.words.len();
-        self.words.push(row.opcode);
-        let mut expected: VecDeque<grammar::Operand> = row.operands.iter().copied().collect();
-        for token in tokens {
-            let kind = expected.front().map(|it| it.kind);
-            expected.pop_front_if(|it| it.quantifier != Quantifier::Any);
-            self.token(token, kind, &mut expected);
-        }
-        assert!(self.words.end(start));
-    }
-
-    fn token(
-        &mut self,
-        token: &str,
-        kind: Option<Kind>,
-        expected: &mut VecDeque<grammar::Operand>,
-    ) {
-        let next_id = self.ids.len() as u32 + 1;
-        if token.starts_with('%') {
-            self.words.push(*self.ids.entry(token.to_owned()).or_insert(next_id));
-        } else if token.starts_with('"') {
-            self.words.string(token.trim_matches('"'));
-        } else if let Ok(number) = token.parse() {
-            self.words.push(number);
-        } else if let Some(wide) = token.strip_suffix("f64").and_then(|it| it.parse::<f64>().ok()) {
-            self.words.extend([wide.to_bits() as u32, (wide.to_bits() >> 32) as u32]);
-        } else if let Ok(number) = token.parse::<f32>() {
-            self.words.push(number.to_bits());
-        } else if kind == Some(Kind::LiteralSpecConstantOpInteger) {
-            self.words.push(grammar::instruction_named(token).expect("an opcode").opcode);
-        } else {
-            let named = |name| kind.and_then(|kind| kind.enumerant_named(name));
-            let all: Vec<_> = token
-                .split('|')
-                .map(|it| named(it).unwrap_or_else(|| panic!("no `{it}`")))
-                .collect();
-            self.words.push(all.iter().map(|it| it.value).sum());
-            all.iter().flat_map(|it| it.parameters).rev().for_each(|&it| expected.push_front(it));
-        }
-    }
+        let body = MACROS.iter().find(|it| it.0 == name);
+        body.map_or_else(|| line.to_owned(), |(_, body)| body.replace('$', argument))
+    };
+    crate::assemble(&text.lines().map(str::trim).map(expand).collect::<Vec<_>>().join("\n"))
 }
 
 /// One line an instruction, after one with the version. An id shows as its name, its entry
