@@ -3,6 +3,7 @@
 #![no_main]
 
 use spvweld_assembly::{Disassembler, assemble, cursor_at, disassemble, format, is_assembly};
+use spvweld_db::{Contents, Database};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     is_assembly(text);
@@ -11,6 +12,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     for error in &assembly.errors {
         assert!(text.get(error.place.range()).is_some(), "{error:?} is outside the text");
     }
+    // This runs the rules too, and places what they find.
+    spvweld_fuzz::load(&Database::default(), Contents::from_text(text));
     let formatted = format(text);
     assert_eq!(format(&formatted), formatted);
     assert_eq!(assemble(&formatted, None).words, assembly.words);

@@ -1,6 +1,7 @@
 //! The language server, through the protocol. Every project here is in a folder whose name has
 //! spaces and letters that a URI has to escape.
 
+mod assembly;
 mod combined;
 mod conflicts;
 mod diagnostics;

@@ -1,11 +1,12 @@
-//! Turns the Khronos JSON grammar and the Vulkan registry into the static tables of `spvweld-spec`
-//! and the typed views of `spvweld-binary`.
+//! Turns the Khronos JSON grammar and the Vulkan registry into the static tables of `spvweld-spec`,
+//! the typed views of `spvweld-binary`, and the names of operands in `spvweld-ide`.
 //!
 //! The output is committed, so that a build needs no grammar. `--check` fails if it is stale.
 
 mod families;
 mod json;
 mod names;
+mod operand_names;
 mod properties;
 mod tables;
 mod views;
@@ -18,6 +19,7 @@ use anyhow::{Context, Result, ensure};
 
 const TABLES_FOLDER: &str = "crates/spvweld-spec/src/grammar/generated";
 const VIEWS_FILE: &str = "crates/spvweld-binary/src/view/generated.rs";
+const OPERAND_NAMES_FILE: &str = "crates/spvweld-ide/src/assembly/operand_names.rs";
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -38,7 +40,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let tables = tables::files(&grammars, &registry)?.into_iter();
     let tables = tables.map(|(name, text)| (format!("{TABLES_FOLDER}/{name}"), text));
     let views = tables::HEADER.to_owned() + &views::file(&grammars.core)?;
-    for (name, text) in tables.chain([(VIEWS_FILE.to_owned(), views)]) {
+    let operand_names = tables::HEADER.to_owned() + &operand_names::file(&grammars.core);
+    let others = [(VIEWS_FILE, views), (OPERAND_NAMES_FILE, operand_names)];
+    for (name, text) in tables.chain(others.map(|(name, text)| (name.to_owned(), text))) {
         let path = crate::project_root().join(&name);
         if fs::read_to_string(&path).is_ok_and(|old| old.lines().eq(text.lines())) {
             continue;

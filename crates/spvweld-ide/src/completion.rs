@@ -10,6 +10,7 @@ use spvweld_ir::parser::{self, Target};
 use spvweld_syntax::{SyntaxKind, SyntaxToken};
 
 use crate::Cursor;
+use crate::assembly::AssemblyFile;
 use crate::locals::Local;
 use crate::source::{Part, Source};
 use crate::symbols::{Symbol, SymbolKind, Symbols, has_letters};
@@ -54,11 +55,11 @@ pub enum CompletionKind {
 }
 
 impl Completion {
-    fn new(text: impl ToString, kind: CompletionKind) -> Completion {
+    pub(crate) fn new(text: impl ToString, kind: CompletionKind) -> Completion {
         Completion { text: text.to_string(), kind, detail: None }
     }
 
-    fn with_detail(self, detail: Option<impl ToString>) -> Completion {
+    pub(crate) fn with_detail(self, detail: Option<impl ToString>) -> Completion {
         Completion { detail: detail.map(|detail| detail.to_string()), ..self }
     }
 }
@@ -138,9 +139,12 @@ fn without_dimensions(word: &str) -> &str {
 }
 
 pub fn complete(db: &dyn Db, cursor: Cursor) -> Option<Completions> {
+    if let Some(assembly) = AssemblyFile::new(db, cursor.file) {
+        return assembly.complete(cursor.offset);
+    }
     let context = Context::new(db, cursor)?;
     let Context { part, word, typed, .. } = context;
-    let mut items = match context.sigil() {
+    let items = match context.sigil() {
         Some('%') => values(part, word.start),
         Some('^') => blocks(part, word.start),
         Some('@') => symbols(part, word.start),
@@ -153,14 +157,21 @@ pub fn complete(db: &dyn Db, cursor: Cursor) -> Option<Completions> {
             .collect(),
         None => [context.expected_types(), what_the_parser_takes(&context)].concat(),
     };
-    let mut seen = FxHashSet::default();
-    items.retain(|item| seen.insert(item.text.clone()));
-    let is_incomplete = items.len() > MAX_ITEMS;
-    if is_incomplete {
-        items.retain(|item| has_letters(&item.text, &part.source.text[typed.range()]));
-        items.truncate(MAX_ITEMS);
+    Some(Completions::narrowed(typed, &part.source.text[typed.range()], items))
+}
+
+impl Completions {
+    /// Each of `items` once. Of too many, only those with the letters of what is `typed` at `span`.
+    pub(crate) fn narrowed(span: Span, typed: &str, mut items: Vec<Completion>) -> Completions {
+        let mut seen = FxHashSet::default();
+        items.retain(|item| seen.insert(item.text.clone()));
+        let is_incomplete = items.len() > MAX_ITEMS;
+        if is_incomplete {
+            items.retain(|item| has_letters(&item.text, typed));
+            items.truncate(MAX_ITEMS);
+        }
+        Completions { span, items, is_incomplete }
     }
-    Some(Completions { span: typed, items, is_incomplete })
 }
 
 /// Only the types that the op must have after a `:` or `->`. This is for an editor to ask at each

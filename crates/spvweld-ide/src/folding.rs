@@ -3,6 +3,7 @@
 use spvweld_db::{Db, File};
 use spvweld_syntax::{SyntaxElement, SyntaxKind, SyntaxToken};
 
+use crate::assembly::AssemblyFile;
 use crate::source::Source;
 use crate::tree::{labelled_blocks, span_of};
 
@@ -22,6 +23,18 @@ pub struct Fold {
 
 /// `line_of` gives the line that an offset is on.
 pub fn folds(db: &dyn Db, file: File, line_of: &dyn Fn(u32) -> u32) -> Vec<Fold> {
+    if let Some(assembly) = AssemblyFile::new(db, file) {
+        let lines =
+            assembly.outline().into_iter().map(|it| [it.extent.start, it.extent.end].map(line_of));
+        let fold = |[first_line, end]: [u32; 2]| {
+            (first_line + 1 < end).then(|| Fold {
+                first_line,
+                last_line: end - 1,
+                kind: FoldKind::Code,
+            })
+        };
+        return lines.filter_map(fold).collect();
+    }
     let Some(source) = Source::new(db, file) else { return Vec::new() };
     let code =
         |start, last_line| Fold { first_line: line_of(start), last_line, kind: FoldKind::Code };

@@ -6,8 +6,11 @@ use spvweld_syntax::Difference;
 
 /// Replaces the lines from the first that changes to the last. Nothing, if the file is tidy.
 pub fn format(db: &dyn Db, file: File) -> Option<Edit> {
-    let old: &str = file.text(db)?;
-    let new = spvweld_edits::format(old, false).text;
+    let old: &str = file.source_text(db)?;
+    let new = match file.is_assembly(db) {
+        true => spvweld_assembly::format(old),
+        false => spvweld_edits::format(old, false).text,
+    };
     if new == old {
         return None;
     }

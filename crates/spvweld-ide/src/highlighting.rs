@@ -8,6 +8,7 @@ use spvweld_ir::{Definition, ValueId};
 use spvweld_spec::Extension;
 use spvweld_syntax::{SyntaxKind, Token, lexer};
 
+use crate::assembly::AssemblyFile;
 use crate::source::{Part, Source};
 use crate::symbols::{SymbolKind, Symbols};
 
@@ -38,6 +39,9 @@ pub struct Highlight {
 /// The highlights from the start of the first line of `range` to its end, in order. None spans
 /// lines or overlaps another.
 pub fn highlight(db: &dyn Db, file: File, range: Span) -> Vec<Highlight> {
+    if let Some(assembly) = AssemblyFile::new(db, file) {
+        return assembly.highlight(range);
+    }
     let Some(source) = Source::new(db, file) else { return Vec::new() };
     let before = &source.text.as_bytes()[..range.start as usize];
     let start = memchr::memrchr2(b'\n', b'\r', before).map_or(0, |newline| newline as u32 + 1);

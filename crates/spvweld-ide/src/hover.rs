@@ -12,6 +12,7 @@ use spvweld_spec::grammar::Availability;
 use spvweld_spec::{Capability, Extension};
 use spvweld_validate::{Need, OneOf, Strength};
 
+use crate::assembly::AssemblyFile;
 use crate::entity::{Entity, Found, entity_at};
 use crate::locals::Local;
 use crate::symbols::Symbol;
@@ -37,6 +38,9 @@ pub fn hover(
     line_of: LineOf<'_>,
     fates: impl FnOnce() -> Vec<FateNote>,
 ) -> Option<Hover> {
+    if let Some(assembly) = AssemblyFile::new(db, cursor.file) {
+        return assembly.hover(cursor.offset);
+    }
     let found = entity_at(db, cursor)?;
     let paragraphs = match found.entity {
         Entity::Local(local) => vec![code(&describe_local(local))],
@@ -190,10 +194,17 @@ fn module_around<'a>(found: &Found<'a>) -> Option<DialectModule<'a>> {
 
 /// A block of code, whose fence is longer than any run of backticks in it.
 fn code(text: &str) -> String {
+    code_in("mlir", text)
+}
+
+pub(crate) fn code_in(language: &str, text: &str) -> String {
     let shown = &text[..text.floor_char_boundary(MAX_CODE_BYTES)];
     let longest_run = shown.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}mlir\n{shown}{}\n{fence}", if shown.len() < text.len() { "…" } else { "" })
+    format!(
+        "{fence}{language}\n{shown}{}\n{fence}",
+        if shown.len() < text.len() { "…" } else { "" }
+    )
 }
 
 /// Text that has users' names in it, which must not turn into markup.

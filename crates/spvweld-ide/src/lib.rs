@@ -3,8 +3,9 @@
 //!
 //! The lossless tree says what is where, and the parser's record says what each name means. Both
 //! exist for an op with an error too. So the features work in a broken file, and most of them look
-//! only at the function under the cursor.
+//! only at the function under the cursor. Each hands a file of assembly to the module `assembly`.
 
+mod assembly;
 mod completion;
 mod entity;
 mod fates;

@@ -1,7 +1,7 @@
 //! The symbols of several files that are one, because they link by one name.
 
 use rustc_hash::FxHashSet;
-use spvweld_db::{Contents, Db, File, Location, Position};
+use spvweld_db::{Contents, Db, File, Location, Position, WordFile};
 use spvweld_diagnostics::Span;
 use spvweld_ir::OpState;
 use spvweld_ir::ops::{self, spirv};
@@ -50,7 +50,7 @@ impl<'a> Party<'a> {
     }
 }
 
-/// The same in a binary.
+/// The same in a binary, or in assembly.
 pub(crate) struct BinaryParty {
     pub(crate) location: Location,
     pub(crate) is_import: bool,
@@ -82,18 +82,33 @@ impl<'a> Linked<'a> {
         linked
     }
 
+    /// Where the parties that are not imports are defined.
+    pub(crate) fn exports(self) -> Vec<Location> {
+        let texts = self.texts.iter().filter(|it| !it.is_import);
+        let texts = texts.map(|it| Location::text(it.symbol.source.file, it.symbol.name_span()));
+        texts
+            .chain(self.binaries.into_iter().filter(|it| !it.is_import).map(|it| it.location))
+            .collect()
+    }
+
     /// Says whether `file` has any.
     pub(crate) fn add_parties(&mut self, db: &'a dyn Db, file: File, name: &str) -> bool {
         let before = self.texts.len() + self.binaries.len();
         match file.contents(db) {
-            Contents::Binary(object) => {
+            Contents::Assembly(text) if !text.contains("LinkageAttributes") => {}
+            Contents::Binary(_) | Contents::Assembly(_) => {
+                let words = WordFile::of(db, file, None);
+                let Some(object) = words.object(db) else { return false };
+                let source = words.assembled(db).map(|it| &it.source);
                 let decorated =
                     object.all_decorations().filter(|it| it.is(Decoration::LinkageAttributes));
                 let linkages =
                     decorated.filter_map(|it| Some((it.target, object.linkage(it.target)?)));
                 for (id, linkage) in linkages.filter(|(_, it)| it.name == name) {
                     let word = object.definition(id).map(|it| Position::word(it.offset));
-                    let location = Location { file, position: word.unwrap_or(Position::Whole) };
+                    let span = source.and_then(|it| it.assembly.span_of_id(&it.text, id));
+                    let position = span.map(Position::Text).or(word).unwrap_or(Position::Whole);
+                    let location = Location { file, position };
                     self.binaries.push(BinaryParty {
                         location,
                         is_import: linkage.kind == LinkageType::Import,

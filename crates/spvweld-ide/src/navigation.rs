@@ -2,6 +2,7 @@
 
 use spvweld_db::{Db, Location};
 
+use crate::assembly::AssemblyFile;
 use crate::entity::{Entity, Found, alias_occurrences, entity_at};
 use crate::linkage::{Linked, Party};
 use crate::symbols::{Symbol, Symbols};
@@ -15,6 +16,9 @@ pub struct Reference {
 
 /// Where the name at `cursor` is defined. An import leads to its export, if a group has that.
 pub fn definitions(db: &dyn Db, groups: &Groups, cursor: Cursor) -> Vec<Location> {
+    if let Some(assembly) = AssemblyFile::new(db, cursor.file) {
+        return assembly.definitions_at(groups, cursor.offset);
+    }
     let Some(found) = entity_at(db, cursor) else { return Vec::new() };
     if let Entity::Local(local) = found.entity {
         return vec![Location::text(cursor.file, local.part.to_file(local.definition.span))];
@@ -23,19 +27,17 @@ pub fn definitions(db: &dyn Db, groups: &Groups, cursor: Cursor) -> Vec<Location
         let references = references_in_file(&found, cursor).into_iter();
         return references.filter(|it| it.is_definition).map(|it| it.location).collect();
     };
-    let place = |symbol: Symbol| Location::text(symbol.source.file, symbol.name_span());
-    let mut exports = Vec::new();
-    if let Some(import) = Party::of(symbol).filter(|party| party.is_import) {
-        let linked = Linked::find(db, groups, cursor.file, import.linkage_name);
-        exports.extend(linked.texts.iter().filter(|it| !it.is_import).map(|it| place(it.symbol)));
-        exports
-            .extend(linked.binaries.into_iter().filter(|it| !it.is_import).map(|it| it.location));
-    }
-    if exports.is_empty() { vec![place(symbol)] } else { exports }
+    let import = Party::of(symbol).filter(|party| party.is_import);
+    let exports = import.map(|it| Linked::find(db, groups, cursor.file, it.linkage_name).exports());
+    let own = || vec![Location::text(symbol.source.file, symbol.name_span())];
+    exports.filter(|it| !it.is_empty()).unwrap_or_else(own)
 }
 
 /// Each place that names what is at `cursor`, in all the files that link with it.
 pub fn references(db: &dyn Db, groups: &Groups, cursor: Cursor) -> Vec<Reference> {
+    if let Some(assembly) = AssemblyFile::new(db, cursor.file) {
+        return assembly.references(cursor.offset);
+    }
     let Some(found) = entity_at(db, cursor) else { return Vec::new() };
     let (Entity::Symbol(symbol) | Entity::LinkageName(symbol)) = found.entity else {
         return references_in_file(&found, cursor);

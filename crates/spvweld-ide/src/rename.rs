@@ -5,13 +5,14 @@
 
 use std::fmt;
 
-use spvweld_db::{Contents, Db, File, Location, Position};
+use spvweld_db::{Contents, Db, File, Location, Position, WordFile};
 use spvweld_diagnostics::codes::{link, verify};
 use spvweld_diagnostics::{Code, Diagnostic, Edit, Fix, Span};
 use spvweld_ir::Attribute;
 use spvweld_ir::attributes::text;
 use spvweld_syntax::lexer::{self, is_local_name, is_word};
 
+use crate::assembly::AssemblyFile;
 use crate::entity::{Entity, alias_occurrences, entity_at};
 use crate::linkage::{Linked, Party, dependent_imports, hides_party, neighbours};
 use crate::locals::Local;
@@ -21,7 +22,7 @@ use crate::{Cursor, Groups};
 
 /// Why a rename is not made, in words for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal(String);
+pub struct Refusal(pub(crate) String);
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -49,6 +50,9 @@ pub struct Renamable {
 }
 
 pub fn prepare_rename(db: &dyn Db, cursor: Cursor) -> Option<Renamable> {
+    if let Some(assembly) = AssemblyFile::new(db, cursor.file) {
+        return assembly.prepare_rename(cursor.offset);
+    }
     let found = entity_at(db, cursor)?;
     let written = &found.source.text[found.span.range()];
     let name = match found.entity {
@@ -71,6 +75,9 @@ pub fn rename(
     cursor: Cursor,
     new_name: &str,
 ) -> Result<Edits, Refusal> {
+    if let Some(assembly) = AssemblyFile::new(db, cursor.file) {
+        return assembly.rename(cursor.offset, new_name.trim());
+    }
     let nothing = || Refusal("there is no symbol, value, block or alias here".into());
     let found = entity_at(db, cursor).ok_or_else(nothing)?;
     let new_name = new_name.trim();
@@ -237,7 +244,8 @@ fn rename_linked(
     let (db, old_name) = (party.symbol.source.db, party.linkage_name);
     if let Some(binary) = linked.binaries.first() {
         let path = binary.location.file.path(db);
-        return Err(Refusal(format!("the binary {path} also links by the name `{old_name}`")));
+        let noun = if binary.location.file.is_assembly(db) { "assembly" } else { "binary" };
+        return Err(Refusal(format!("the {noun} {path} also links by the name `{old_name}`")));
     }
     for &file in linked.files.iter().filter(|_| name != old_name) {
         let is_taken = Linked::default().add_parties(db, file, name);
@@ -276,7 +284,7 @@ fn rename_in_file(groups: &Groups, symbol: Symbol<'_>, name: &str) -> Result<Edi
 
 /// The execution models for which `file` has an entry point called `name`.
 fn entry_point_models(db: &dyn Db, file: File, name: &str) -> Vec<u32> {
-    if let Contents::Binary(object) = file.contents(db) {
+    if let Some(object) = WordFile::of(db, file, None).object(db) {
         return object.entry_points().filter(|it| it.name == name).map(|it| it.model).collect();
     }
     let Some(symbols) = Symbols::of(db, file) else { return Vec::new() };

@@ -15,6 +15,7 @@ use spvweld_ir::verifier::SymbolTable;
 use spvweld_ir::{Attribute, Attributes, BlockId, Body, Name, OpRef, OpState};
 use spvweld_syntax::{SyntaxKind, Token, lexer};
 
+use crate::assembly::AssemblyFile;
 use crate::source::{Part, Source, tokens_in};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,11 +40,17 @@ pub struct OutlineEntry {
 }
 
 pub fn outline(db: &dyn Db, file: File) -> Vec<OutlineEntry> {
+    if let Some(assembly) = AssemblyFile::new(db, file) {
+        return assembly.outline();
+    }
     Symbols::of(db, file).map_or_else(Vec::new, |symbols| symbols.outline_of(Body::ROOT))
 }
 
 /// The symbols whose names have the letters of `query`.
 pub fn search(db: &dyn Db, file: File, query: &str) -> Vec<OutlineEntry> {
+    if let Some(assembly) = AssemblyFile::new(db, file) {
+        return assembly.outline().into_iter().filter(|it| has_letters(&it.name, query)).collect();
+    }
     let symbols = Symbols::of(db, file).into_iter().flat_map(|symbols| symbols.all);
     let found = symbols.filter(|symbol| has_letters(symbol.name, query.trim_start_matches('@')));
     found.map(|symbol| symbol.outline_entry(Vec::new())).collect()

@@ -43,7 +43,7 @@ export async function deactivate(): Promise<void> {
 
 /**
  * The extension is active in every window, since no activation event tells of a manifest that is
- * made later. The server runs only where there is a manifest or an open `.mlir` file.
+ * made later. The server runs only where there is a manifest or an open `.mlir` or `.spvasm` file.
  */
 function startWhenThereIsWork(server: Server): vscode.Disposable {
   const startFor = (document: vscode.TextDocument) => {

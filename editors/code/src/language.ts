@@ -9,7 +9,7 @@ import * as vscode from "vscode";
 const SHARED_LANGUAGE = "mlir";
 const OWN_LANGUAGE = "spirv-mlir";
 
-export const LANGUAGES = [SHARED_LANGUAGE, OWN_LANGUAGE];
+export const LANGUAGES = [SHARED_LANGUAGE, OWN_LANGUAGE, "spvasm"];
 
 interface ExtensionManifest {
   contributes?: { grammars?: { language?: string }[] };

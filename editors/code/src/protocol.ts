@@ -15,6 +15,11 @@ export interface DocumentParams {
   textDocument: TextDocumentIdentifier;
 }
 
+export interface BinaryParams extends DocumentParams {
+  /** Whether the text is wanted as assembly, and not as MLIR. */
+  assembly: boolean;
+}
+
 /** The document is the group's manifest. */
 export interface GroupParams extends DocumentParams {
   /** The group's output. */
@@ -38,7 +43,7 @@ export interface Status {
 }
 
 export const statusRequest = new RequestType<DocumentParams, Status, void>("spvweld/status");
-export const binaryTextRequest = new RequestType<DocumentParams, string, void>("spvweld/binaryText");
+export const binaryTextRequest = new RequestType<BinaryParams, string, void>("spvweld/binaryText");
 export const combinedModuleRequest = new RequestType<GroupParams, string, void>("spvweld/combinedModule");
 
 /** The server need no longer keep the manifest of this view loaded. */

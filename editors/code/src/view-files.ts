@@ -21,9 +21,9 @@ export function provideViewFiles(server: Server, scheme: string, fetchText: (vie
   const files: vscode.FileSystemProvider = {
     onDidChangeFile: changed.event,
     watch: () => vscode.Disposable.from(),
-    stat: (uri) => ({ type: uri.path.endsWith(".mlir") ? vscode.FileType.File : vscode.FileType.Directory, ctime: 0, mtime, size: 0 }),
+    stat: (uri) => ({ type: /\.(mlir|spvasm)$/.test(uri.path) ? vscode.FileType.File : vscode.FileType.Directory, ctime: 0, mtime, size: 0 }),
     // After a failed read VS Code would go on showing the old text.
-    readFile: async (view) => Buffer.from(await fetchText(view).catch(asComment)),
+    readFile: async (view) => Buffer.from(await fetchText(view).catch((error: unknown) => asComment(error, isAssembly(view) ? "; " : "// "))),
     readDirectory: () => [],
     createDirectory: refuse,
     writeFile: refuse,
@@ -43,6 +43,10 @@ export async function openView(view: vscode.Uri, options: vscode.TextDocumentSho
   await vscode.commands.executeCommand("vscode.open", view, { ...options, preview: false });
 }
 
-function asComment(error: unknown): string {
-  return `${(error instanceof Error ? error.message : String(error)).replace(/^/gm, "// ")}\n`;
+export function isAssembly(view: vscode.Uri): boolean {
+  return view.path.endsWith(".spvasm");
+}
+
+function asComment(error: unknown, mark: string): string {
+  return `${(error instanceof Error ? error.message : String(error)).replace(/^/gm, mark)}\n`;
 }

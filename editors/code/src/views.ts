@@ -14,7 +14,7 @@ import {
 import type { Server } from "./server";
 import { activeStatus } from "./status";
 import { explainTrouble } from "./trouble";
-import { openView, provideViewFiles } from "./view-files";
+import { isAssembly, openView, provideViewFiles } from "./view-files";
 
 export function provideCombinedModules(server: Server): vscode.Disposable {
   const groupOf = (view: vscode.Uri): GroupParams => ({ textDocument: { uri: view.query }, group: view.fragment });
@@ -28,19 +28,32 @@ export function provideCombinedModules(server: Server): vscode.Disposable {
 }
 
 export function provideBinaries(server: Server): vscode.Disposable {
+  const fetchText = (view: vscode.Uri) => server.request(binaryTextRequest, { textDocument: { uri: view.query }, assembly: isAssembly(view) });
   return vscode.Disposable.from(
-    provideViewFiles(server, BINARY_SCHEME, (view) => server.request(binaryTextRequest, { textDocument: { uri: view.query } })),
-    // Only a custom editor is asked about a file that is not text. This one hands over at once.
-    vscode.window.registerCustomEditorProvider("spvweld.binary", {
-      openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
-      resolveCustomEditor: ({ uri }, panel) => {
-        const view = vscode.Uri.from({ scheme: BINARY_SCHEME, path: `${uri.path}.mlir`, query: uri.toString() });
-        void openView(view, { viewColumn: panel.viewColumn }).then(() => {
-          panel.dispose();
-        });
-      },
-    } satisfies vscode.CustomReadonlyEditorProvider),
+    provideViewFiles(server, BINARY_SCHEME, fetchText),
+    openBinariesAs("spvweld.binary", "mlir"),
+    openBinariesAs("spvweld.assembly", "spvasm"),
+    vscode.commands.registerCommand("spvweld.switchBinaryView", async () => {
+      const view = vscode.window.activeTextEditor?.document.uri;
+      if (view?.scheme === BINARY_SCHEME) await openView(viewOf(vscode.Uri.parse(view.query), isAssembly(view) ? "mlir" : "spvasm"), {});
+    }),
   );
+}
+
+function viewOf(binary: vscode.Uri, suffix: "mlir" | "spvasm"): vscode.Uri {
+  return vscode.Uri.from({ scheme: BINARY_SCHEME, path: `${binary.path}.${suffix}`, query: binary.toString() });
+}
+
+/** Only a custom editor is asked about a file that is not text. This one hands over at once. */
+function openBinariesAs(viewType: string, suffix: "mlir" | "spvasm"): vscode.Disposable {
+  return vscode.window.registerCustomEditorProvider(viewType, {
+    openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
+    resolveCustomEditor: ({ uri }, panel) => {
+      void openView(viewOf(uri, suffix), { viewColumn: panel.viewColumn }).then(() => {
+        panel.dispose();
+      });
+    },
+  } satisfies vscode.CustomReadonlyEditorProvider);
 }
 
 async function showCombinedModule(server: Server): Promise<void> {
@@ -57,7 +70,7 @@ async function showCombinedModule(server: Server): Promise<void> {
   const group = groups.length === 1 ? groups[0] : await pickGroup(groups);
   if (group !== undefined) {
     // The manifest's folder is in the path, so that the tabs of two groups with one output differ.
-    const { path } = vscode.Uri.joinPath(vscode.Uri.parse(group.manifest), "..", `${group.output.replace(/\.(spv|mlir)$/i, "")} (combined).mlir`);
+    const { path } = vscode.Uri.joinPath(vscode.Uri.parse(group.manifest), "..", `${group.output.replace(/\.(spv|spvasm|mlir|h)$/i, "")} (combined).mlir`);
     const view = vscode.Uri.from({ scheme: COMBINED_SCHEME, path, query: group.manifest, fragment: group.output });
     await openView(view, { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true });
   }

@@ -4,6 +4,7 @@ import { mkdirSync } from "node:fs";
 import path from "node:path";
 import { after, before } from "node:test";
 
+import { assembly } from "./assembly";
 import { everydayJobs } from "./everyday";
 import { exampleProject } from "./examples";
 import { Workbench, write } from "./workbench";
@@ -40,3 +41,4 @@ everydayJobs(code, {
 });
 
 exampleProject(code);
+assembly(code);

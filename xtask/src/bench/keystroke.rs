@@ -9,6 +9,7 @@ use test_support::{Editor, Invocation, Peer, Workload};
 use super::{Bench, Measurement};
 
 const ALONE: &str = "alone/large.mlir";
+const ASSEMBLY: &str = "alone/large.spvasm";
 const GROUPED: &str = "grouped/large.mlir";
 
 /// An edit after this changes one function, and one after the second also the module's outline.
@@ -31,6 +32,24 @@ pub(super) fn latency(bench: &Bench) -> Result<()> {
         let grouped = Typist::new(bench, &server, GROUPED, place)
             .measure("the same in a group of 200", 100)?;
         println!("  => {:.2} times the time alone", grouped.time.div_duration_f64(alone.time));
+    }
+    Ok(())
+}
+
+/// A keystroke in assembly of about as many lines, beside one in the dialect's text. The first
+/// leaves an id undefined. After the second the file still assembles, so every rule runs.
+pub(super) fn in_assembly(bench: &Bench) -> Result<()> {
+    write_inputs(bench);
+    let (scratch, server) = (&bench.scratch, bench.scratch.spvweld("lsp"));
+    scratch.run(&format!("convert {ALONE} -o {ASSEMBLY}")).success();
+    println!("  {} lines of assembly", scratch.read_text(ASSEMBLY).lines().count());
+    let dialect = Typist::new(bench, &server, ALONE, OPERAND).measure("in dialect text", 100)?;
+    let typist = || Typist::new(bench, &server, ASSEMBLY, "OpFAdd %");
+    let mut mistyping = typist();
+    mistyping.mistake = |number| format!("float %float %float\n%typo{number} = OpFAdd %");
+    for (typist, label) in [(typist(), "an undefined id"), (mistyping, "a broken rule")] {
+        let time = typist.measure(&format!("in assembly, {label}"), 100)?.time;
+        println!("  => {:.1} times the time in dialect text", time.div_duration_f64(dialect.time));
     }
     Ok(())
 }
@@ -103,6 +122,8 @@ struct Typist {
     line: u64,
     /// What it has typed there.
     typed: String,
+    /// What it types at each keystroke, by its number.
+    mistake: fn(usize) -> String,
 }
 
 impl Typist {
@@ -119,12 +140,19 @@ impl Typist {
         let offset =
             middle + text[middle..].find(place).expect("the workload has it") + place.len();
         let line = text[..offset].lines().count() as u64;
-        Typist { editor, name, offset, line, typed: String::new() }
+        Typist {
+            editor,
+            name,
+            offset,
+            line,
+            typed: String::new(),
+            mistake: |number| format!("typo{number}_"),
+        }
     }
 
     /// The time from sending the edit to having its error.
     fn type_error(&mut self, number: usize) -> Result<Duration> {
-        let typed = format!("typo{number}_");
+        let typed = (self.mistake)(number);
         let change = (self.offset..self.offset + self.typed.len(), typed.as_str());
         let params = self.editor.prepare_changes(self.name, &[change]);
         let message =

@@ -1,5 +1,6 @@
 //! Times a release build of spvweld beside its peers, in one run on one machine.
 
+mod assembly;
 mod batch;
 mod bundles;
 mod convert;
@@ -29,6 +30,8 @@ const JOBS: &[Job] = &[
     Job { name: "shader-link", run: bundles::run },
     Job { name: "relink", run: relink::run },
     Job { name: "convert", run: convert::run },
+    Job { name: "assembly", run: assembly::run },
+    Job { name: "assembly-keystroke", run: keystroke::in_assembly },
     Job { name: "passes", run: passes::run },
     Job { name: "binary-passes", run: passes::on_a_binary },
     Job { name: "keystroke", run: keystroke::latency },

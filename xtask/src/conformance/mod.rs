@@ -4,6 +4,7 @@
 //! below its floor, on a disagreement that `tests/conformance/disagreements.toml` does not list
 //! just as it is, and on an entry there that no longer disagrees.
 
+mod assembly;
 mod bundles;
 mod combiner;
 mod corpus;
@@ -27,6 +28,7 @@ use self::results::Results;
 use crate::cargo::{Profile, build_spvweld};
 
 const SUITES: &[Suite] = &[
+    Suite { name: "assembly", run: assembly::run },
     Suite { name: "decode-kernels", run: decode::kernels },
     Suite { name: "decode-shaders", run: decode::shaders },
     Suite { name: "decode-when-run", run: decode::when_run },

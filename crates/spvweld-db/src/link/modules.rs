@@ -60,8 +60,8 @@ pub fn objects(db: &Database, file: File, target: Option<&Target>) -> Vec<LinkMo
 }
 
 /// The modules of a file without their bodies.
-pub fn outlines(db: &dyn Db, file: File) -> &[LinkModule] {
-    modules_of(db, file, Detail::Outline, None)
+pub fn outlines<'db>(db: &'db dyn Db, file: File, target: Option<&Target>) -> &'db [LinkModule] {
+    modules_of(db, file, Detail::Outline, target)
 }
 
 impl File {

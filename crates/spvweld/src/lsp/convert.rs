@@ -40,7 +40,7 @@ impl Snapshot {
 
     pub(super) fn location(&self, location: &Location) -> lsp::Location {
         let file = self.workspace.splits.in_document(location).file;
-        let view = self.workspace.view_of(file).filter(|_| file.text(&self.db).is_none());
+        let view = self.workspace.view_of(file).filter(|_| file.source_text(&self.db).is_none());
         let uri = self.workspace.shown_uri(view.unwrap_or(file));
         lsp::Location::new(uri.clone(), self.range(location))
     }

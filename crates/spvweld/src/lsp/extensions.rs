@@ -57,6 +57,9 @@ pub(super) struct DocumentParams {
     /// The output of a link group of the document, which is the group's manifest or one of its
     /// inputs. Without it, the first group is meant.
     pub(super) group: Option<String>,
+    /// Whether the text of a binary is wanted as assembly, and not as MLIR.
+    #[serde(default)]
+    pub(super) assembly: bool,
 }
 
 #[derive(Default, Deserialize, Serialize)]

@@ -31,7 +31,7 @@ impl LinkFindings {
         }
         for &file in changed.iter().filter(|&&file| !workspace.projects.groups_of(file).is_empty())
         {
-            let text = file.text(&snapshot.db).cloned().unwrap_or_default();
+            let text = file.source_text(&snapshot.db).cloned().unwrap_or_default();
             let old = self.texts.insert(file, Arc::clone(&text));
             let has_findings = self.groups.values().any(|found| !found.is_empty());
             let Some(old) = old.filter(|old| has_findings && !Arc::ptr_eq(old, &text)) else {

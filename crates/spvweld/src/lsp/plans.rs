@@ -42,7 +42,7 @@ impl Snapshot {
         let (db, settings) = (&self.db, &self.workspace.projects.groups[index].link.settings);
         let is_reported = |found: &Diagnostic<_>| found.is_error() && !settings.allows(found.code);
         self.members()[index].iter().any(|&file| {
-            link::outlines(db, file).is_empty()
+            link::outlines(db, file, settings.target()).is_empty()
                 || !is_sound(db, file, settings.target())
                     && (settings.allow.is_empty()
                         || check_link_input(db, file, settings.target()).iter().any(is_reported))

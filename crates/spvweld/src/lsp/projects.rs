@@ -131,6 +131,7 @@ impl Projects {
 impl Workspace {
     /// The nearest manifest above the document.
     pub(super) fn project_of(&self, file: File) -> Option<&Project> {
+        let file = self.documents.get(&file)?.disassembled.unwrap_or(file);
         self.project_above(self.documents.get(&file)?.path.as_ref()?)
     }
 
@@ -207,8 +208,11 @@ impl Workspace {
                 diagnostics,
             });
         }
-        let binaries =
-            self.documents.values().filter(|it| it.version().is_some()).filter_map(|it| it.binary);
+        let binaries = self
+            .documents
+            .values()
+            .filter(|it| it.version().is_some())
+            .filter_map(|it| it.viewed_binary());
         let binaries: Vec<PathBuf> =
             binaries.filter_map(|it| self.documents[&it].path.clone()).collect();
         binaries.iter().for_each(|path| interest.add_path(path));
@@ -263,7 +267,7 @@ impl Workspace {
     fn find_manifests(&self, interest: &mut Interest) -> BTreeSet<PathBuf> {
         let open = self.documents.values().filter(|document| document.version().is_some());
         let open = open.filter_map(|it| {
-            it.binary.map_or(it, |binary| &self.documents[&binary]).path.as_deref()
+            it.viewed_binary().map_or(it, |binary| &self.documents[&binary]).path.as_deref()
         });
         let is_below_root = |path: &&PathBuf| self.roots.iter().any(|root| path.starts_with(root));
         let discovered = self.discovered.iter().filter(is_below_root).map(PathBuf::as_path);

@@ -152,8 +152,11 @@ impl PublisherState {
         if changed.len() > 1 {
             // Resolving a group is one query, which would read its files one after the other. A
             // panic here comes again below, where it is reported.
-            let _ =
-                contain(|| parallel_map(db, &changed, |db, &file| _ = link::outlines(db, file)));
+            // The words of assembly depend on its target, and are made by its own check.
+            let texts = Vec::from_iter(changed.iter().filter(|file| !file.is_assembly(db)));
+            _ = contain(|| {
+                parallel_map(db, &texts, |db, &&file| _ = link::outlines(db, file, None))
+            });
         }
         let own = |state: &mut PublisherState, file| {
             state.unless_it_panics(snapshot, || snapshot.own_diagnostics(file))

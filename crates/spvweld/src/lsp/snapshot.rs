@@ -66,7 +66,7 @@ impl Snapshot {
         let document = &workspace.documents[&subject];
         let is_in_use =
             document.version().is_some() || !workspace.projects.groups_of(subject).is_empty();
-        match subject.text(&self.db).is_some() || document.is_missing {
+        match subject.source_text(&self.db).is_some() || document.is_missing {
             true => file == subject && is_in_use,
             false => file == view,
         }
@@ -91,7 +91,7 @@ impl Snapshot {
             let mut found: Diagnostics = self.parts(file).iter().flat_map(check).collect();
             if !groups.is_empty() {
                 found.extend(lack_of_modules(
-                    link::outlines(&self.db, file),
+                    link::outlines(&self.db, file, settings.target()),
                     &found,
                     Location::whole(file),
                 ));

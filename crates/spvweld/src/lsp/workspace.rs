@@ -16,7 +16,7 @@ use super::extensions::{DocumentParams, binary_of_view, view_of_binary};
 use super::positions::{Edited, Lines};
 use super::projects::Projects;
 use super::splits::Splits;
-use crate::files::{BYTE_ORDER_MARK, identity, load};
+use crate::files::{BYTE_ORDER_MARK, has_suffix, identity, load};
 use crate::lines::{Encoding, LineTable};
 use crate::manifest;
 use crate::settings::Settings;
@@ -65,6 +65,8 @@ pub(super) struct Document {
     pub(super) source: DocumentSource,
     /// For the text of a binary, that binary.
     pub(super) binary: Option<File>,
+    /// For the assembly of a binary, that binary. Such a document is checked as the assembly that it is.
+    pub(super) disassembled: Option<File>,
     /// The workspace's revision when the document last changed.
     pub(super) revision: u64,
     /// Whether there was no such file when it was last read.
@@ -92,6 +94,7 @@ impl Document {
             path,
             source,
             binary: None,
+            disassembled: None,
             revision: 0,
             is_missing: false,
             view_uri: None,
@@ -104,6 +107,11 @@ impl Document {
     pub(super) fn lines_of_view<'a>(&'a self, text: &'a str, encoding: Encoding) -> Lines<'a> {
         let table = self.view_line_table.get_or_init(|| LineTable::for_editor(text, encoding));
         Lines { text, table, has_mark: false }
+    }
+
+    /// The binary that this document shows, as either text.
+    pub(super) fn viewed_binary(&self) -> Option<File> {
+        self.binary.or(self.disassembled)
     }
 
     pub(super) fn version(&self) -> Option<i32> {
@@ -152,7 +160,8 @@ impl Workspace {
     }
 
     pub(super) fn lines<'a>(&'a self, db: &'a Database, file: File) -> Lines<'a> {
-        let (document, text) = (&self.documents[&file], file.text(db).map_or("", |text| text));
+        let (document, text) =
+            (&self.documents[&file], file.source_text(db).map_or("", |text| text));
         Lines {
             text,
             table: document
@@ -179,12 +188,14 @@ impl Workspace {
                 .entry(identity)
                 .or_insert_with(|| File::new(db, name, Contents::from_text("")))
         });
-        let binary = binary_of_view(&uri).map(|path| self.load(db, &path));
+        let viewed = binary_of_view(&uri).map(|path| self.load(db, &path));
+        let is_assembly = has_suffix(Path::new(uri.path()), "spvasm");
+        let (binary, disassembled) = if is_assembly { (None, viewed) } else { (viewed, None) };
         let source =
             DocumentSource::Editor { version, has_mark: text.starts_with(BYTE_ORDER_MARK) };
         self.open.insert(uri.clone(), file);
         self.views.extend(binary.map(|binary| (binary, file)));
-        self.set(file, Document { binary, ..Document::new(uri, path, source) });
+        self.set(file, Document { binary, disassembled, ..Document::new(uri, path, source) });
         self.set_buffer(db, file, Contents::from_text(text));
         known.is_none() || self.documents[&file].is_manifest()
     }
@@ -201,7 +212,7 @@ impl Workspace {
                 return None;
             };
             let mark = if has_mark { BYTE_ORDER_MARK } else { "" };
-            let text = [mark, file.text(db).map_or("", |text| text)].concat();
+            let text = [mark, file.source_text(db).map_or("", |text| text)].concat();
             Some(TextDocumentItem::new(uri.clone(), String::new(), version, text))
         };
         open.into_iter().filter_map(item).collect()
@@ -219,11 +230,11 @@ impl Workspace {
         let document = self.documents.remove(&file).expect("the document is open");
         self.set(file, Document { source, line_table: table.into(), ..document });
         let too_large = Contents::too_large(text.len() as u64);
-        self.set_buffer(db, file, too_large.unwrap_or_else(|| Contents::Text(text.into())));
+        self.set_buffer(db, file, too_large.unwrap_or_else(|| Contents::of_source(text.into())));
     }
 
     fn set_buffer(&mut self, db: &mut Database, file: File, contents: Contents) {
-        file.edit(db, contents);
+        file.edit(db, contents.named(Path::new(self.documents[&file].uri.path())));
         let text = file.text(db).cloned().unwrap_or_default();
         self.splits.update(db, file, &text);
     }

@@ -67,7 +67,9 @@ fn build_as_text(snapshot: &Snapshot, group: &ManifestGroup) -> Result<String, D
     let target = link.settings.target();
     let compiled = parallel_map(db, &link.members, |db, member| compile(db, member.file, target));
     let compiled: Vec<_> = compiled.iter().collect();
-    let built = link.link(db, group.as_built, &compiled, &phases);
+    // Assembly and C are the binary in other words, and the binary is what can be decoded.
+    let kind = link.kind.map(|kind| if kind == Kind::Mlir { kind } else { Kind::Spv });
+    let built = LinkCommand { kind, ..link.clone() }.link(db, group.as_built, &compiled, &phases);
     let Some(products) = built.products else { return Err(built.diagnostics) };
     if let LinkOutput::Text(text) = products.module {
         return Ok(text);

@@ -84,7 +84,7 @@ fn tokens(snapshot: &Snapshot, file: File, range: Span) -> lsp::SemanticTokens {
 
 /// Those of `part` that are in `range` of its document.
 fn highlights(snapshot: &Snapshot, part: Part, range: Span) -> Vec<Highlight> {
-    let length = part.file.text(&snapshot.db).map_or(0, |text| text.len() as u32);
+    let length = part.file.source_text(&snapshot.db).map_or(0, |text| text.len() as u32);
     if range.end < part.start || part.start + length < range.start {
         return Vec::new();
     }

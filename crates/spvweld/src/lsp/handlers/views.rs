@@ -38,13 +38,24 @@ pub(in crate::lsp) fn status(snapshot: &Snapshot, params: DocumentParams) -> Res
 
 /// The text of a binary, or else comments that say why there is none.
 pub(in crate::lsp) fn binary_text(snapshot: &Snapshot, params: DocumentParams) -> Result<String> {
-    let uri = &params.text_document.uri;
+    let (db, uri) = (&snapshot.db, &params.text_document.uri);
+    let text_of = if params.assembly { assembly_of } else { text_of };
     if let Some(file) = snapshot.workspace.file(uri) {
-        return Ok(text_of(&snapshot.db, file));
+        return Ok(text_of(db, file));
     }
     // The server takes the binary in only when its text is opened.
     let path = uri.to_file_path().ok().context("the binary is not a local file")?;
-    Ok(text_of_contents(contents_of(&path)))
+    let db = Database::default();
+    Ok(text_of(&db, File::new(&db, String::new(), contents_of(&path))))
+}
+
+fn assembly_of(db: &Database, file: File) -> String {
+    let text = match file.contents(db) {
+        Contents::Binary(object) => spvweld_assembly::disassemble(object.words()).ok(),
+        _ => None,
+    };
+    let as_comment = |line: &str| format!(";{}\n", line.trim_start_matches('/'));
+    text.unwrap_or_else(|| text_of(db, file).lines().map(as_comment).collect())
 }
 
 pub(super) fn text_of_contents(contents: Contents) -> String {
@@ -54,8 +65,7 @@ pub(super) fn text_of_contents(contents: Contents) -> String {
 
 fn text_of(db: &Database, file: File) -> String {
     let reasons = match (file.contents(db), kept_binary_text(db, file)) {
-        (_, Some(BinaryText { text: Some(text), .. })) => return text.text.clone(),
-        (Contents::Text(text), _) => {
+        (Contents::Text(text) | Contents::Assembly(text), _) => {
             let reason = match text.is_empty() {
                 true => "it is empty",
                 false => "it holds text, and does not start with SPIR-V's magic number",
@@ -64,6 +74,7 @@ fn text_of(db: &Database, file: File) -> String {
                 [format!("This file is not a SPIR-V binary: {reason}.")].into_iter(),
             );
         }
+        (_, Some(BinaryText { text: Some(text), .. })) => return text.text.clone(),
         (_, Some(decoded)) => decoded.diagnostics.clone(),
         (_, None) => spvweld_db::check(db, file),
     };
