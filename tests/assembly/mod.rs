@@ -141,6 +141,16 @@ fn a_link_error_is_on_the_lines_of_both_files() {
 }
 
 #[test]
+fn what_the_target_finds_in_a_link_is_told_as_check_tells_it() {
+    let scoped = KERNEL.replace("OpReturn", "OpControlBarrier %one %one %zero\nOpReturn");
+    let folder = with_kernel(&scoped.replace("%half =", "%zero = OpConstant %uint 0\n%half ="));
+    folder.write("first.spvasm", KERNEL.replace("\"main\"", "\"first\"").replace("0.5", "1.5"));
+    let checked = errors(&folder, "check k.spvasm --target vulkan1.1");
+    let linked = errors(&folder, "link first.spvasm k.spvasm --target vulkan1.1");
+    assert_eq!(linked.join("\n").replace("in the linked module, ", ""), checked.join("\n"));
+}
+
+#[test]
 fn a_fault_in_a_binary_shows_its_instruction_and_the_definition() {
     let folder = scratch();
     folder.write("k.spv", assemble(&KERNEL.replace("%lane %one", "%lane %half")));

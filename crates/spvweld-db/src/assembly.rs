@@ -71,7 +71,10 @@ fn assemble<'db>(db: &'db dyn Db, words: WordFile<'db>) -> Option<Assembled> {
         (std::mem::take(&mut assembly.words), std::mem::take(&mut assembly.errors));
     let source = Arc::new(AssembledText { text: Arc::clone(text), assembly });
     if errors.is_empty() && words.len() == HEADER_WORDS {
-        errors.push(Diagnostic::new(EMPTY_FILE, Span::at(0), "the file has no instructions"));
+        let help = "a comment ends only at a line feed, so save the file with LF or CRLF";
+        let help = (text.contains('\r') && !text.contains('\n')).then(|| help.to_owned());
+        let error = Diagnostic::new(EMPTY_FILE, Span::at(0), "the file has no instructions");
+        errors.push(error.with_help(help));
     }
     db.unwind_if_revision_cancelled();
     let indexed = errors.is_empty().then(|| Object::from_words(words));

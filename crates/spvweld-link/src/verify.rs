@@ -8,7 +8,7 @@
 use spvweld_binary::{Id, Object, Section, view};
 use spvweld_diagnostics::codes;
 use spvweld_spec::{Api, Capability, Extension, Target, Triple, spirv};
-use spvweld_validate::{Proviso, Validator, check_binary, check_support, declared_triple};
+use spvweld_validate::{Proviso, Validator, at_instructions, check_support, declared_triple};
 
 use crate::graph::{Node, Role, Unit};
 use crate::plan::Origins;
@@ -67,14 +67,17 @@ impl Plan {
     /// What is wrong with `output`, which is this plan's, at the places in the inputs.
     pub fn verify(&self, output: &Object, target: &Target) -> Vec<Diagnostic> {
         let origins = Origins::new(self, output);
-        let in_inputs = |mut it: spvweld_diagnostics::Diagnostic<u32>| {
-            it.message.insert_str(0, IN_LINKED_MODULE);
-            it.map_places(|offset| origins.place(offset))
-        };
+        let (target, names) = (self.judge(target), |id| origins.name_in_assembly(id));
+        let mut found = Validator::new(output, &target).with_names(&names).check();
         // Other warnings were already given for the inputs.
-        let found = check_binary(output, &self.judge(target)).into_iter();
-        let found = found.filter(|it| it.is_error() || it.code == codes::target::UNREGISTERED);
-        found.map(in_inputs).collect()
+        found.retain(|it| it.is_error() || it.code == codes::target::UNREGISTERED);
+        let operands = Vec::from_iter(found.iter().map(|it| it.place));
+        let in_inputs = |(mut it, operand): (spvweld_diagnostics::Diagnostic<u32>, u32)| {
+            it.message.insert_str(0, IN_LINKED_MODULE);
+            let place = origins.place_of_operand(it.place, operand);
+            Diagnostic { place, ..it.map_places(|offset| origins.place(offset)) }
+        };
+        at_instructions(output, found).into_iter().zip(operands).map(in_inputs).collect()
     }
 
     fn judge(&self, target: &Target) -> Target {

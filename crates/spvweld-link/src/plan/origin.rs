@@ -5,8 +5,8 @@ use spvweld_binary::{Id, Instruction, Object, Section};
 use spvweld_spec::spirv::Op;
 
 use super::Plan;
-use crate::InputPlace;
 use crate::graph::Node;
+use crate::{InputPlace, LinkInput};
 
 /// Places what is found in a plan's output.
 pub struct Origins<'a> {
@@ -38,6 +38,31 @@ impl<'a> Origins<'a> {
     /// The origin of the word at `offset`, or failing that the first input as a whole.
     pub fn place(&self, offset: u32) -> InputPlace {
         self.find(offset).unwrap_or(InputPlace { input: 0, word: 0 })
+    }
+
+    /// The origin of the word `operand` of the instruction at `offset`, or failing that the origin
+    /// of the instruction.
+    pub(crate) fn place_of_operand(&self, offset: u32, operand: u32) -> InputPlace {
+        let place = self.place(offset);
+        match self.original(offset) {
+            Some(_) => InputPlace { word: place.word + operand - offset, ..place },
+            None => place,
+        }
+    }
+
+    /// The name of an id of the output in the assembly that it came from.
+    pub(crate) fn name_in_assembly(&self, id: Id) -> Option<String> {
+        let (input, definition) = self.original(self.output.definitions().offset(id)?)?;
+        Some(input.assembly.as_ref()?.name_of_id(definition.result_id()?)?.to_owned())
+    }
+
+    /// The instruction of a binary or of assembly that the one at `offset` is a copy of.
+    fn original(&self, offset: u32) -> Option<(&'a LinkInput, Instruction<'a>)> {
+        let InputPlace { input, word } = self.find(offset)?;
+        let input = &self.plan.resolution.graph.units[input].input;
+        let original = Instruction::at(input.object.words(), word)?;
+        let is_copy = original.words.first() == self.output.words().get(offset as usize);
+        (is_copy && !input.is_text()).then_some((input, original))
     }
 
     fn find(&self, offset: u32) -> Option<InputPlace> {
