@@ -77,9 +77,15 @@ const ENUM_SIZE: Want = INTEGER.such_that("a positive integer `OpConstant`", |sc
     scan.types.fixed_wide_integer(id).is_some_and(|it| it != 0)
 });
 const LENGTH: Want = INTEGER.widths(&[32, 64]);
-const LENGTH_VARIABLE: Want =
-    ANY_ID.such_that("a debug variable of a 32- or 64-bit unsigned type", is_length_variable);
-const INDEX: Want = INTEGER.defined_by(&[Op::Constant]).or(&LENGTH_VARIABLE);
+const LENGTH_VARIABLE: Want = ANY_ID
+    .such_that("a debug variable of a 32- or 64-bit unsigned type", |scan, id| {
+        integer_encoding(scan, id) == Some(UNSIGNED)
+    });
+const INDEX: Want = INTEGER.defined_by(&[Op::Constant]).or(&INDEX_VARIABLE);
+const INDEX_VARIABLE: Want = ANY_ID
+    .such_that("a debug variable of a 32- or 64-bit integer type", |scan, id| {
+        matches!(integer_encoding(scan, id), Some(SIGNED | UNSIGNED))
+    });
 
 /// The instructions that have the same ids in both sets.
 const COMMON: &[ExtendedRow] = extended_rows! {
@@ -218,17 +224,20 @@ const CLASS: Want =
         })
     });
 
-fn is_length_variable(scan: &Scan<'_>, id: Id) -> bool {
-    const UNSIGNED: u32 = 6;
+// Two of the Base Type Attribute Encodings.
+const SIGNED: u32 = 4;
+const UNSIGNED: u32 = 6;
+
+/// The encoding of a debug variable whose type is a `DebugTypeBasic` of 32 or 64 bits.
+fn integer_encoding(scan: &Scan<'_>, id: Id) -> Option<u32> {
     let variable = debug_call(scan, id)
-        .filter(|it| matches!(it.name(), "DebugLocalVariable" | "DebugGlobalVariable"));
-    let Some(&[_name, ty, ..]) = variable.map(|it| it.operands()) else { return false };
-    let Some(basic) = debug_call(scan, ty).filter(|it| it.name() == "DebugTypeBasic") else {
-        return false;
-    };
-    let &[_name, size, encoding, ..] = basic.operands() else { return false };
-    basic.number(scan.types, encoding) == Some(UNSIGNED)
-        && matches!(scan.types.fixed_integer(size), Some(32 | 64))
+        .filter(|it| matches!(it.name(), "DebugLocalVariable" | "DebugGlobalVariable"))?;
+    let &[_name, ty, ..] = variable.operands() else { return None };
+    let basic = debug_call(scan, ty).filter(|it| it.name() == "DebugTypeBasic")?;
+    let &[_name, size, encoding, ..] = basic.operands() else { return None };
+    basic
+        .number(scan.types, encoding)
+        .filter(|_| matches!(scan.types.fixed_integer(size), Some(32 | 64)))
 }
 
 impl Scan<'_> {

@@ -146,10 +146,10 @@ impl<'a> Scan<'a> {
             Op::TypeForwardPointer => return self.forward_pointer(),
             Op::TypeImage | Op::TypeSampledImage => Traits::OPAQUE,
             Op::TypeSampler | Op::TypeAccelerationStructureKHR => Traits::OPAQUE,
-            Op::TypeCooperativeMatrixKHR => self.cooperative_matrix_type(declared),
-            Op::TypeCooperativeMatrixNV | Op::TypeTensorARM | Op::TypeVectorIdEXT => {
-                self.traits.get(declared.element().id)
+            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
+                self.cooperative_matrix_type(declared)
             }
+            Op::TypeTensorARM | Op::TypeVectorIdEXT => self.traits.get(declared.element().id),
             Op::TypeFunction => {
                 let message = "a function may have at most 255 parameters";
                 return self.forbid(
