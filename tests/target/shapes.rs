@@ -25,8 +25,9 @@ fn locations_are_told_apart_however_long_the_arrays() {
         );
         check(&Case::of(globals)).into_iter().map(|it| it.message).collect::<Vec<_>>()
     };
-    assert_eq!(clashes(1_999_999, 1), ["`@a` and `@b` both take location 1999999"]);
-    assert_eq!(clashes(1_999_998, 2), ["`@a` and `@b` both take location 1999998"]);
+    let rule = "[VUID-StandaloneSpirv-OpEntryPoint-08722]";
+    assert_eq!(clashes(1_999_999, 1), [format!("`@a` and `@b` both take location 1999999 {rule}")]);
+    assert_eq!(clashes(1_999_998, 2), [format!("`@a` and `@b` both take location 1999998 {rule}")]);
     assert!(clashes(1_999_999, 2).is_empty() && clashes(2_000_000, 0).is_empty());
 }
 

@@ -3,8 +3,9 @@
 //! The version is kept low before the lists are kept short: an extension that the target has is
 //! preferred to the version that absorbed it, since the result then runs on more devices.
 
-use spvweld_spec::{Capability, CapabilitySet, Target, Triple, Version, spirv};
+use spvweld_spec::{Api, Capability, CapabilitySet, Target, Triple, Version, spirv};
 
+use crate::need::one_of;
 use crate::{Analysis, Need, OneOf, Reason, Strength, TripleMember};
 
 /// A member of the least triple, and the first need for it.
@@ -164,6 +165,11 @@ impl<'a, P: Copy> Solver<'a, P> {
 pub(crate) fn need_of(member: TripleMember, target: &Target) -> Option<Need> {
     let (one_of, reason) = match member {
         TripleMember::Version(_) => return None,
+        TripleMember::Capability(capability)
+            if target.api == Api::OpenCl && is_for_images(capability) =>
+        {
+            (one_of!(ImageBasic), capability.into())
+        }
         TripleMember::Capability(capability) => {
             let availability = capability.enumerant().availability;
             let since = availability.version;
@@ -177,6 +183,14 @@ pub(crate) fn need_of(member: TripleMember, target: &Target) -> Option<Need> {
     };
     (one_of.since != Some(Version::V1_0) && one_of != OneOf::NOTHING)
         .then(|| Need::new(one_of, reason))
+}
+
+/// Whether OpenCL has the capability only on devices with images, and so only beside `ImageBasic`.
+fn is_for_images(capability: Capability) -> bool {
+    use spirv::Capability::*;
+    [LiteralSampler, Sampled1D, Image1D, SampledBuffer, ImageBuffer]
+        .map(Capability::of)
+        .contains(&capability)
 }
 
 pub(crate) fn with_implied(triple: &Triple) -> Triple {

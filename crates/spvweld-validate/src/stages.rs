@@ -12,7 +12,11 @@ pub struct Stages(u32);
 
 impl Stages {
     pub const NONE: Stages = Stages(0);
-    pub(crate) const ALL: Stages = Stages(!0 >> 2);
+    pub(crate) const ALL: Stages = Stages(!0 >> 4);
+    /// No stage, but a mark on what an entry point with `FPFastMathDefault` reaches.
+    pub(crate) const WITH_FAST_MATH_DEFAULT: Stages = Stages(1 << 28);
+    /// No stage, but a mark on what a fragment shader without an interlock mode reaches.
+    pub(crate) const WITHOUT_INTERLOCK: Stages = Stages(1 << 29);
     /// No stage, but a mark on what an entry point with `MaximallyReconvergesKHR` reaches.
     pub(crate) const MAXIMALLY_RECONVERGING: Stages = Stages(1 << 30);
     /// No stage, but a mark on what a workgroup reaches whose invocations have no neighbours.

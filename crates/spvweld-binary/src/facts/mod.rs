@@ -22,6 +22,6 @@ pub use self::control_flow::{BasicBlock, ControlFlowGraph, labels_named_by};
 pub use self::decorations::{BuiltInAt, DecorationSummary};
 pub use self::locations::{LocationFootprints, Placement, TakenLocations, is_arrayed_interface};
 pub use self::nesting::first_overnested_type;
-pub use self::sizes::{AlignmentRule, MemberLayout, TypeSizes};
+pub use self::sizes::{AlignmentRule, MemberLayout, Spacing, TypeSizes};
 pub use self::types::{DeclaredType, Types};
 pub use self::variables::{DeclaredVariable, UsedVariables, interface_lists};

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 use spvweld_spec::spirv::{Decoration, Op};
 
 use super::DeclaredType;
-use crate::{Id, Object};
+use crate::view::{self, View};
+use crate::{AppliedDecoration, Id, Object, Section};
 
 /// Which of Vulkan's alignments a type must have.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,12 +35,35 @@ impl AlignmentRule {
     }
 }
 
+/// An offset or a stride.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spacing {
+    Missing,
+    /// A constant gives it whose value only the device or a specialization decides.
+    Specialized,
+    Bytes(u32),
+}
+
+impl Spacing {
+    fn bytes(self) -> Option<u32> {
+        if let Spacing::Bytes(bytes) = self { Some(bytes) } else { None }
+    }
+}
+
+impl Object {
+    /// The types of a struct's members, with those of any `OpTypeStructContinuedINTEL`.
+    pub fn all_members<'a>(&'a self, of: DeclaredType<'a>) -> impl Iterator<Item = Id> {
+        let continued = self.continuations(*of).filter_map(view::TypeStructContinuedINTEL::of);
+        of.member_types().iter().chain(continued.flat_map(|it| it.member_types())).copied()
+    }
+}
+
 /// A member of a struct, with its layout decorations.
 #[derive(Clone, Copy)]
 pub struct MemberLayout<'a> {
     pub index: usize,
     pub of: DeclaredType<'a>,
-    pub offset: Option<u32>,
+    pub offset: Spacing,
     pub matrix_stride: Option<u32>,
     pub is_row_major: Option<bool>,
 }
@@ -50,30 +74,43 @@ pub struct TypeSizes<'a> {
     object: &'a Object,
     of_structs: FxHashMap<Id, u64>,
     alignments: FxHashMap<(Id, AlignmentRule), u64>,
+    strides: FxHashMap<Id, Spacing>,
+    /// The size of an image or sampler, which only `OpSamplerImageAddressingModeNV` gives.
+    handle_size: u64,
 }
 
 impl<'a> TypeSizes<'a> {
     pub fn new(object: &'a Object) -> TypeSizes<'a> {
-        TypeSizes { object, of_structs: FxHashMap::default(), alignments: FxHashMap::default() }
+        let mut models = object.section(Section::MemoryModel);
+        let handles = models.find_map(view::SamplerImageAddressingModeNV::of);
+        TypeSizes {
+            object,
+            of_structs: FxHashMap::default(),
+            alignments: FxHashMap::default(),
+            strides: FxHashMap::default(),
+            handle_size: handles.map_or(0, |it| u64::from(it.bit_width() / 8)),
+        }
     }
 
     /// The members of a struct, by rising offset.
     pub fn members(&self, of: DeclaredType<'a>) -> Vec<MemberLayout<'a>> {
-        let member = |index| MemberLayout {
+        let member = |(index, id)| MemberLayout {
             index,
-            of: of.member(index),
-            offset: None,
+            of: self.object.types().get(id),
+            offset: Spacing::Missing,
             matrix_stride: None,
             is_row_major: None,
         };
-        let mut members: Vec<_> = (0..of.member_types().len()).map(member).collect();
+        let mut members: Vec<_> = self.object.all_members(of).enumerate().map(member).collect();
         for decoration in self.object.decorations(of.id) {
             let Some(member) = decoration.member.and_then(|index| members.get_mut(index as usize))
             else {
                 continue;
             };
             match Decoration::of(decoration.kind()) {
-                Decoration::Offset => member.offset = Some(decoration.value()),
+                Decoration::Offset | Decoration::OffsetIdEXT => {
+                    member.offset = spacing(self.object, decoration)
+                }
                 Decoration::MatrixStride => member.matrix_stride = Some(decoration.value()),
                 Decoration::RowMajor => member.is_row_major = Some(true),
                 Decoration::ColMajor => member.is_row_major = Some(false),
@@ -84,11 +121,16 @@ impl<'a> TypeSizes<'a> {
         members
     }
 
-    pub fn array_stride(&self, array: DeclaredType<'a>) -> Option<u32> {
-        self.object.decoration_value(array.id, Decoration::ArrayStride)
+    pub fn array_stride(&mut self, array: DeclaredType<'a>) -> Spacing {
+        *self.strides.entry(array.id).or_insert_with(|| {
+            let stride = |kind| self.object.decoration(array.id, kind);
+            let stride = stride(Decoration::ArrayStride).or(stride(Decoration::ArrayStrideIdEXT));
+            stride.map_or(Spacing::Missing, |it| spacing(self.object, it))
+        })
     }
 
-    /// The bytes up to the end of the last scalar. A type without a layout is taken as packed.
+    /// The bytes up to the end of the last scalar, or of the last stride of a column-major matrix.
+    /// A type without a layout is taken as packed, and an array that can be specialized as empty.
     pub fn of(&mut self, of: DeclaredType<'a>, member: Option<&MemberLayout<'a>>) -> u64 {
         let spread = |count: u32, stride: Option<u32>, last: u64| match count.checked_sub(1) {
             Some(others) => u64::from(others)
@@ -97,17 +139,19 @@ impl<'a> TypeSizes<'a> {
             None => 0,
         };
         match of.op() {
-            Op::TypeVector | Op::TypeMatrix => {
-                let (count, length) = stored_vectors(of, member);
-                let vector = spread(length, None, scalar_size(of.scalar()));
-                spread(count, member.and_then(|it| it.matrix_stride), vector)
+            Op::TypeVector | Op::TypeVectorIdEXT | Op::TypeMatrix => {
+                let (count, length) = self.stored_vectors(of, member);
+                let vector = spread(length, None, self.scalar_size(of.scalar()));
+                let stride = member.filter(|_| count > 1).and_then(|it| it.matrix_stride);
+                let is_column_major = member.is_some_and(|it| it.is_row_major == Some(false));
+                spread(count, stride, stride.filter(|_| is_column_major).map_or(vector, u64::from))
             }
             Op::TypeArray => {
-                let count = of.fixed_array_length().unwrap_or(1);
-                spread(count, self.array_stride(of), self.of(of.element(), member))
+                let count = of.fixed_array_length().unwrap_or(0);
+                spread(count, self.array_stride(of).bytes(), self.of(of.element(), member))
             }
             Op::TypeStruct => self.of_struct(of),
-            _ => scalar_size(of),
+            _ => self.scalar_size(of),
         }
     }
 
@@ -116,7 +160,7 @@ impl<'a> TypeSizes<'a> {
             return *size;
         }
         let size = self.members(of).iter().fold(0, |end: u64, member| {
-            let start = member.offset.map_or(end, u64::from);
+            let start = member.offset.bytes().map_or(end, u64::from);
             end.max(start.saturating_add(self.of(member.of, Some(member))))
         });
         self.of_structs.insert(of.id, size);
@@ -126,43 +170,60 @@ impl<'a> TypeSizes<'a> {
     pub fn alignment(
         &mut self,
         of: DeclaredType<'a>,
-        member: &MemberLayout<'a>,
+        member: Option<&MemberLayout<'a>>,
         rule: AlignmentRule,
     ) -> u64 {
-        let of_vector =
-            || rule.of_vector(scalar_size(of.scalar()).max(1), stored_vectors(of, Some(member)).1);
+        let of_vector = || {
+            rule.of_vector(self.scalar_size(of.scalar()).max(1), self.stored_vectors(of, member).1)
+        };
         rule.of_aggregate(match of.op() {
-            Op::TypeVector => return of_vector(),
+            Op::TypeVector | Op::TypeVectorIdEXT => return of_vector(),
             Op::TypeMatrix => of_vector(),
             Op::TypeArray | Op::TypeRuntimeArray => self.alignment(of.element(), member, rule),
             Op::TypeStruct => match self.alignments.get(&(of.id, rule)) {
                 Some(known) => *known,
                 None => {
                     let members = self.members(of);
-                    let widest = members.iter().map(|it| self.alignment(it.of, it, rule)).max();
+                    let widest =
+                        members.iter().map(|it| self.alignment(it.of, Some(it), rule)).max();
                     *self.alignments.entry((of.id, rule)).or_insert(widest.unwrap_or(1))
                 }
             },
-            _ => return scalar_size(of).max(1),
+            _ => return self.scalar_size(of).max(1),
         })
     }
-}
 
-/// It is zero for any other type, which an ill-typed module may have in place of a component.
-fn scalar_size(of: DeclaredType<'_>) -> u64 {
-    match of.op() {
-        Op::TypeBool => 4,
-        _ if of.is_pointer() => 8,
-        _ => of.width().map_or(0, |bits| u64::from(bits / 8)),
+    /// It is zero for any other type, which an ill-typed module may have in place of a component.
+    fn scalar_size(&self, of: DeclaredType<'_>) -> u64 {
+        match of.op() {
+            Op::TypeBool => 4,
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => self.handle_size,
+            _ if of.is_pointer() => 8,
+            _ => of.width().map_or(0, |bits| u64::from(bits / 8)),
+        }
+    }
+
+    /// How many vectors a vector or matrix is stored as, and their length.
+    fn stored_vectors(
+        &self,
+        of: DeclaredType<'_>,
+        member: Option<&MemberLayout<'_>>,
+    ) -> (u32, u32) {
+        let length = |vector: DeclaredType<'_>| match view::TypeVectorIdEXT::of(*vector) {
+            Some(it) => self.object.types().fixed_integer(it.component_count()).unwrap_or(1),
+            None => vector.vector_length().unwrap_or(0),
+        };
+        let Some(columns) = of.column_count() else { return (1, length(of)) };
+        match member.and_then(|it| it.is_row_major) {
+            Some(true) => (length(of.element()), columns),
+            _ => (columns, length(of.element())),
+        }
     }
 }
 
-/// How many vectors a vector or matrix is stored as, and their length.
-fn stored_vectors(of: DeclaredType<'_>, member: Option<&MemberLayout<'_>>) -> (u32, u32) {
-    let Some(columns) = of.column_count() else { return (1, of.vector_length().unwrap_or(0)) };
-    let rows = of.element().vector_length().unwrap_or(0);
-    match member.and_then(|it| it.is_row_major) {
-        Some(true) => (rows, columns),
-        _ => (columns, rows),
+fn spacing(object: &Object, decoration: AppliedDecoration<'_>) -> Spacing {
+    if decoration.is(Decoration::Offset) || decoration.is(Decoration::ArrayStride) {
+        return Spacing::Bytes(decoration.value());
     }
+    object.types().fixed_integer(decoration.value()).map_or(Spacing::Specialized, Spacing::Bytes)
 }

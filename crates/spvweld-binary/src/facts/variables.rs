@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use spvweld_spec::Version;
-use spvweld_spec::spirv::{Op, StorageClass};
+use spvweld_spec::spirv::StorageClass;
 
 use super::DeclaredType;
 use super::graph::Reach;
-use crate::view::{AnyVariable, View};
+use crate::view::{AnyVariable, UntypedVariableKHR, View};
 use crate::{Id, Object, Section};
 
 /// Whether `OpEntryPoint` lists the global variables of this class that its call tree uses.
@@ -20,7 +20,7 @@ pub struct DeclaredVariable<'a> {
     pub id: Id,
     pub offset: u32,
     pub class: StorageClass,
-    /// The type that it holds. An untyped variable has none.
+    /// The type that it holds. An untyped variable may have none.
     pub pointee: Option<DeclaredType<'a>>,
     pub initializer: Option<Id>,
 }
@@ -28,20 +28,23 @@ pub struct DeclaredVariable<'a> {
 impl<'a> DeclaredVariable<'a> {
     pub fn of(object: &'a Object, id: Id) -> Option<DeclaredVariable<'a>> {
         let variable = AnyVariable::of(object.definition(id)?)?;
-        let pointee = object.types().of_result(*variable).pointee();
+        let pointee = match UntypedVariableKHR::of(*variable) {
+            Some(untyped) => object.types().get(untyped.data_type().unwrap_or(0)),
+            None => object.types().of_result(*variable).pointee(),
+        };
         Some(DeclaredVariable {
             id,
             offset: variable.offset,
             class: variable.storage_class(),
-            pointee: (variable.is(Op::Variable) && pointee.id != 0).then_some(pointee),
+            pointee: (pointee.id != 0).then_some(pointee),
             initializer: variable.initializer(),
         })
     }
 
-    /// Every `OpVariable` outside the functions.
-    pub fn typed_globals(object: &'a Object) -> impl Iterator<Item = DeclaredVariable<'a>> {
-        let globals = object.section(Section::Globals).filter(|it| it.is(Op::Variable));
-        globals.filter_map(|it| DeclaredVariable::of(object, it.result_id()?))
+    /// Every variable outside the functions.
+    pub fn globals(object: &'a Object) -> impl Iterator<Item = DeclaredVariable<'a>> {
+        let globals = object.section(Section::Globals).filter_map(AnyVariable::of);
+        globals.filter_map(|it| DeclaredVariable::of(object, it.result_id()))
     }
 
     pub fn is(&self, class: StorageClass) -> bool {

@@ -20,8 +20,7 @@ impl Payloads {
             let location = object.decoration_value(variable.id, Decoration::Location)?;
             Some(((variable.class, location), variable.id))
         };
-        let by_slot: FxHashMap<_, _> =
-            DeclaredVariable::typed_globals(object).filter_map(slot).collect();
+        let by_slot: FxHashMap<_, _> = DeclaredVariable::globals(object).filter_map(slot).collect();
         let payload = |instruction: Instruction<'_>| {
             let class = match instruction.op() {
                 Op::TraceNV | Op::TraceMotionNV => StorageClass::RayPayloadKHR,

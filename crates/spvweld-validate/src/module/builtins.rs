@@ -1,125 +1,25 @@
-//! The types, storage classes and stages of builtins, by the Vulkan specification's chapter
-//! "Built-In Variables". Some of ray tracing, of meshes and of vendors are not checked.
+//! Applies [`super::builtin_table`] to variables, constants and the members of blocks.
 
-use std::fmt;
+use std::fmt::{self, Display};
 
-use rustc_hash::FxHashMap;
-use spvweld_binary::Section;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::facts::{BuiltInAt, DeclaredType};
-use spvweld_diagnostics::Diagnostic;
+use spvweld_binary::{Id, Section};
 use spvweld_diagnostics::codes::target as codes;
+use spvweld_spec::grammar::Properties;
 use spvweld_spec::spirv::BuiltIn::{self, *};
 use spvweld_spec::spirv::{Capability, Decoration, ExecutionMode, Op, StorageClass};
 
+use super::builtin_table::{Arrayed, BuiltInRow, per_primitive_rules, row};
 use super::modes::Modes;
-use super::{CheckedEntryPoint, DeclaredVariable, Rules};
+use super::{CallGraph, CheckedEntryPoint, DeclaredVariable, Rules};
 use crate::condition::When;
+use crate::names::Namer;
 use crate::need::one_of;
+use crate::rule::{Rule, require};
 use crate::{Need, Stages};
 
-/// A type of 32-bit scalars, or a boolean.
-#[derive(Clone, Copy)]
-enum BuiltInType {
-    Scalar(Op),
-    Vector(Op, u32),
-    Array(Op),
-    ArrayOf(Op, u32),
-}
-
-struct BuiltInRule {
-    shape: BuiltInType,
-    input_of: Stages,
-    output_of: Stages,
-}
-
-fn row(builtin: BuiltIn) -> Option<BuiltInRule> {
-    use BuiltInType::*;
-    use Op::{TypeBool as Bool, TypeFloat as Float, TypeInt as Int};
-    let (none, fragment, all) = (Stages::NONE, Stages::FRAGMENT, Stages::ALL);
-    let of_vertices = Stages::TESSELLATION.or(Stages::GEOMETRY);
-    let makes_vertices = of_vertices.or(Stages::VERTEX).or(Stages::MESH);
-    let with_object = Stages::ON_HIT.or(Stages::INTERSECTION);
-    let with_ray = with_object.or(Stages::MISS);
-    let (shape, input_of, output_of) = match builtin {
-        Position => (Vector(Float, 4), of_vertices, makes_vertices),
-        PointSize => (Scalar(Float), of_vertices, makes_vertices),
-        ClipDistance | CullDistance => (Array(Float), of_vertices.or(fragment), makes_vertices),
-        VertexIndex | InstanceIndex | BaseVertex | BaseInstance => {
-            (Scalar(Int), Stages::VERTEX, none)
-        }
-        DrawIndex => (Scalar(Int), Stages::VERTEX.or(Stages::TASK).or(Stages::MESH), none),
-        PrimitiveId => (
-            Scalar(Int),
-            of_vertices.or(fragment).or(with_object),
-            Stages::GEOMETRY.or(Stages::MESH),
-        ),
-        InvocationId => (Scalar(Int), Stages::CONTROL.or(Stages::GEOMETRY), none),
-        Layer | ViewportIndex => {
-            (Scalar(Int), fragment, makes_vertices.and(Stages::CONTROL.others()))
-        }
-        TessLevelOuter => (ArrayOf(Float, 4), Stages::EVALUATION, Stages::CONTROL),
-        TessLevelInner => (ArrayOf(Float, 2), Stages::EVALUATION, Stages::CONTROL),
-        TessCoord => (Vector(Float, 3), Stages::EVALUATION, none),
-        PatchVertices => (Scalar(Int), Stages::TESSELLATION, none),
-        FragCoord => (Vector(Float, 4), fragment, none),
-        PointCoord | SamplePosition => (Vector(Float, 2), fragment, none),
-        FrontFacing | HelperInvocation => (Scalar(Bool), fragment, none),
-        SampleId => (Scalar(Int), fragment, none),
-        SampleMask => (Array(Int), fragment, fragment),
-        FragDepth => (Scalar(Float), none, fragment),
-        NumWorkgroups | WorkgroupId | LocalInvocationId | GlobalInvocationId => {
-            (Vector(Int, 3), Stages::WORKGROUPS, none)
-        }
-        LocalInvocationIndex | NumSubgroups | SubgroupId => (Scalar(Int), Stages::WORKGROUPS, none),
-        SubgroupSize | SubgroupLocalInvocationId | DeviceIndex => (Scalar(Int), all, none),
-        SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => {
-            (Vector(Int, 4), all, none)
-        }
-        ViewIndex => (Scalar(Int), Stages::COMPUTE.others(), none),
-        CoreIDARM | CoreCountARM | CoreMaxIDARM | WarpIDARM | WarpMaxIDARM | WarpsPerSMNV
-        | SMCountNV | WarpIDNV | SMIDNV => (Scalar(Int), all, none),
-        FragInvocationCountEXT | ShadingRateKHR => (Scalar(Int), fragment, none),
-        FragSizeEXT => (Vector(Int, 2), fragment, none),
-        FragStencilRefEXT => (Scalar(Int), none, fragment),
-        FullyCoveredEXT => (Scalar(Bool), fragment, none),
-        BaryCoordKHR | BaryCoordNoPerspKHR => (Vector(Float, 3), fragment, none),
-        PrimitivePointIndicesEXT => (Array(Int), none, Stages::MESH),
-        LaunchIdKHR | LaunchSizeKHR => (Vector(Int, 3), Stages::RAY_TRACING, none),
-        WorldRayOriginKHR | WorldRayDirectionKHR => (Vector(Float, 3), with_ray, none),
-        ObjectRayOriginKHR | ObjectRayDirectionKHR => (Vector(Float, 3), with_object, none),
-        RayTminKHR | RayTmaxKHR => (Scalar(Float), with_ray, none),
-        IncomingRayFlagsKHR | CullMaskKHR => (Scalar(Int), with_ray, none),
-        InstanceId | InstanceCustomIndexKHR | RayGeometryIndexKHR => {
-            (Scalar(Int), with_object, none)
-        }
-        HitKindKHR => (Scalar(Int), Stages::ON_HIT, none),
-        PrimitiveShadingRateKHR => {
-            (Scalar(Int), none, makes_vertices.and(Stages::TESSELLATION.others()))
-        }
-        CullPrimitiveEXT => (Scalar(Bool), none, Stages::MESH_EXT),
-        VertexId => (Scalar(Int), none, none),
-        _ => return None,
-    };
-    Some(BuiltInRule { shape, input_of, output_of })
-}
-
-impl fmt::Display for BuiltInType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |scalar: &Op| match scalar {
-            Op::TypeBool => "i1",
-            Op::TypeInt => "i32",
-            _ => "f32",
-        };
-        match self {
-            BuiltInType::Scalar(scalar) => write!(f, "`{}`", name(scalar)),
-            BuiltInType::Vector(scalar, length) => write!(f, "`vector<{length}x{}>`", name(scalar)),
-            BuiltInType::Array(scalar) => write!(f, "an array of `{}`", name(scalar)),
-            BuiltInType::ArrayOf(scalar, length) => {
-                write!(f, "an array of {length} `{}`", name(scalar))
-            }
-        }
-    }
-}
+const UNIVERSAL: Rule = Rule::section("2.16.1").code(codes::BUILTIN);
 
 /// What the builtins of a variable need in this stage alone.
 pub(super) fn needs(builtins: &[BuiltInAt], stage: Stages, mut add: impl FnMut(Need)) {
@@ -145,128 +45,425 @@ pub(super) fn needs(builtins: &[BuiltInAt], stage: Stages, mut add: impl FnMut(N
     }
 }
 
+/// A builtin with what it decorates: a variable, a constant, or a member of a struct.
+#[derive(Clone, Copy)]
+struct DecoratedBuiltIn<'a> {
+    builtin: BuiltIn,
+    target: Id,
+    member: Option<u32>,
+    of: DeclaredType<'a>,
+}
+
+impl<'a> DecoratedBuiltIn<'a> {
+    fn of_variable(variable: &DeclaredVariable<'a>, (builtin, member): BuiltInAt) -> Option<Self> {
+        let of = variable.pointee?;
+        Some(match member {
+            Some(index) => Self::of_member(of.without_arrays(), builtin, index),
+            None => DecoratedBuiltIn { builtin, target: variable.id, member, of },
+        })
+    }
+
+    fn of_member(block: DeclaredType<'a>, builtin: BuiltIn, index: u32) -> Self {
+        let of = block.member(index as usize);
+        DecoratedBuiltIn { builtin, target: block.id, member: Some(index), of }
+    }
+
+    fn name(self, names: Namer<'a>) -> impl Display {
+        fmt::from_fn(move |f| match self.member {
+            Some(index) => write!(f, "member {index}"),
+            None => names.name(self.target).fmt(f),
+        })
+    }
+
+    fn fits(self, row: &BuiltInRow, may_be_arrayed: bool) -> bool {
+        let is_arrayed = may_be_arrayed && self.member.is_none() && self.of.is(Op::TypeArray);
+        // An index past the struct's end has an error of its own.
+        self.of.id == 0 || row.ty.fits(self.of) || is_arrayed && row.ty.fits(self.of.element())
+    }
+}
+
 impl<'a> Rules<'a> {
-    /// The rules that hold whichever entry point has the builtin, if any does.
-    pub(super) fn builtin_variables(&mut self) {
-        for variable in DeclaredVariable::typed_globals(self.object) {
-            let Some(&(builtin, member)) = self.decorated.builtins_of(&variable).first() else {
-                continue;
-            };
-            let name = self.name(variable.id);
-            let fault = match (row(builtin), variable.pointee) {
-                _ if builtin == WorkgroupSize && self.has(Capability::Shader) => {
-                    "in a shader, the builtin `WorkgroupSize` is a constant and not a variable"
-                        .to_owned()
-                }
-                (_, Some(of))
-                    if member.is_some()
-                        && of.is(Op::TypeStruct)
-                        && variable.is_input_or_output()
-                        && !self.decorated.blocks.contains(&of.id) =>
-                {
-                    format!("the struct of {name} has builtins, so it must be a `Block`")
-                }
-                _ if !self.target.is_vulkan() => continue,
-                (Some(_), _) if !variable.is_input_or_output() => {
-                    format!(
-                        "in Vulkan, the builtin `{builtin:?}` is an input or an output, which {name} is not"
-                    )
-                }
-                (Some(row), Some(of))
-                    if member.is_none()
-                        && !self.fits(of, row.shape)
-                        && !self.may_be_per_vertex(of, &row) =>
-                {
-                    format!(
-                        "in Vulkan, the builtin `{builtin:?}` is {}, which {name} is not",
-                        row.shape
-                    )
-                }
-                _ => continue,
-            };
-            self.report(codes::BUILTIN, variable.offset, fault);
+    /// The rules that hold whether or not an entry point uses the builtin. They run after those of
+    /// the entry points, which know better what type a builtin must have in their stage.
+    pub(super) fn builtin_declarations(&mut self, graph: &CallGraph<'a>) {
+        if !self.decorated.has_builtins() {
+            return;
         }
-    }
-
-    /// The rules on structs whose members are builtins.
-    pub(super) fn builtin_blocks(&mut self) {
-        for block in self.object.section(Section::Globals).filter(|it| it.is(Op::TypeStruct)) {
-            let block = self.object.types().get(block.result_id().unwrap_or(0));
-            let (id, members) = (block.id, block.member_types().len());
-            let builtins = self.decorated.builtins(id);
-            let misfit = |&(builtin, member): &BuiltInAt| {
-                let (shape, member) = (row(builtin)?.shape, member?);
-                (self.target.is_vulkan() && !self.fits(block.member(member as usize), shape))
-                    .then(|| format!("in Vulkan, the builtin `{builtin:?}` is {shape}, which member {member} is not"))
-            };
-            let count =
-                || self.object.decorations(id).filter(|it| it.is(Decoration::BuiltIn)).count();
-            let fault = match builtins.iter().any(|(_, member)| member.is_some()) {
-                true if count() < members => {
-                    Some("if one member of a struct is a builtin, all must be".to_owned())
-                }
-                _ => builtins.iter().find_map(misfit),
-            };
-            if let Some(fault) = fault {
-                self.report(codes::BUILTIN, block.offset, fault);
+        let types = self.object.types();
+        for declaration in self.object.section(Section::Globals) {
+            let id = declaration.result_id().unwrap_or(0);
+            if declaration.is(Op::TypeStruct) {
+                self.builtin_block(types.get(id));
+            } else if let Some(variable) = DeclaredVariable::of(self.object, id) {
+                self.builtin_variable(&variable);
+            } else if declaration.op().has(Properties::DECLARES_CONSTANT)
+                && let [(builtin @ WorkgroupSize, member)] = *self.decorated.builtins(id)
+            {
+                let of = types.of_value(id);
+                self.declared_builtin(DecoratedBuiltIn { builtin, target: id, member, of });
+                self.workgroup_size_users(graph, id);
             }
         }
     }
 
-    fn may_be_per_vertex(&self, of: DeclaredType<'a>, row: &BuiltInRule) -> bool {
-        row.output_of.meets(Stages::MESH) && of.is_array() && self.fits(of.element(), row.shape)
-    }
-
-    fn fits(&self, of: DeclaredType<'a>, shape: BuiltInType) -> bool {
-        match shape {
-            BuiltInType::Scalar(op) => of.is(op) && (op == Op::TypeBool || of.width() == Some(32)),
-            BuiltInType::Vector(op, length) => {
-                of.vector_length() == Some(length)
-                    && self.fits(of.element(), BuiltInType::Scalar(op))
+    pub(super) fn builtin_variable(&mut self, variable: &DeclaredVariable<'a>) {
+        let name = self.names.name(variable.id);
+        for at @ (builtin, member) in self.decorated.builtins_of(variable).to_vec() {
+            let is_constant = builtin == WorkgroupSize && self.has(Capability::Shader);
+            let is_kept = require!(
+                self,
+                !is_constant || member.is_some(),
+                UNIVERSAL,
+                variable.offset,
+                "in a shader, the builtin `WorkgroupSize` is a constant and not a variable"
+            ) && self.builtin_class(variable, builtin);
+            if !is_kept {
+                return;
             }
-            BuiltInType::Array(op) => {
-                of.is(Op::TypeArray) && self.fits(of.element(), BuiltInType::Scalar(op))
+            if let Some(heap_rule) = heap_rule(builtin) {
+                let is_typed = self.object.instruction(variable.offset).is(Op::Variable);
+                require!(
+                    self,
+                    is_typed || variable.is(StorageClass::UniformConstant),
+                    heap_rule.code(codes::BUILTIN),
+                    variable.offset,
+                    "the builtin `{builtin:?}` is in `UniformConstant` memory, which {name} is not"
+                );
             }
-            BuiltInType::ArrayOf(op, length) => {
-                self.fits(of, BuiltInType::Array(op))
-                    && of.default_array_length().is_none_or(|it| it == length)
+            if member.is_none()
+                && let Some(decorated) = DecoratedBuiltIn::of_variable(variable, at)
+            {
+                self.declared_builtin(decorated);
             }
         }
     }
 
+    fn builtin_class(&mut self, variable: &DeclaredVariable<'a>, builtin: BuiltIn) -> bool {
+        let Some(row) = row(builtin).filter(|_| self.target.is_vulkan()) else { return true };
+        require!(
+            self,
+            has_class(row, variable.class),
+            row.class_rule.code(codes::BUILTIN),
+            variable.offset,
+            "in Vulkan, the builtin `{builtin:?}` is {}, but {} is in `{:?}` memory",
+            match (row.input_of, row.output_of) {
+                (Stages::NONE, Stages::NONE) => "not an input or an output",
+                (_, Stages::NONE) => "an input",
+                (Stages::NONE, _) => "an output",
+                _ => "an input or an output",
+            },
+            self.names.name(variable.id),
+            variable.class
+        )
+    }
+
+    fn builtin_block(&mut self, block: DeclaredType<'a>) {
+        let nested = block.member_types().iter().find(|&&id| self.decorated.is_builtin_block(id));
+        if let Some(&nested) = nested {
+            let message = format!(
+                "{} has builtins, so it cannot be a member of another struct",
+                self.names.name(nested)
+            );
+            self.report_broken(UNIVERSAL, (*block, nested).into(), message);
+        }
+        if !self.decorated.is_builtin_block(block.id) {
+            return;
+        }
+        let decorations = self.object.decorations(block.id);
+        let count = decorations.filter(|it| it.is(Decoration::BuiltIn)).count();
+        require!(
+            self,
+            count >= block.member_types().len(),
+            UNIVERSAL,
+            block.offset,
+            "if one member of a struct is a builtin, all must be"
+        );
+        for (builtin, member) in self.decorated.builtins(block.id).to_vec() {
+            let Some(index) = member else { continue };
+            if require!(
+                self,
+                !self.target.is_vulkan() || may_be_member(builtin),
+                Rule::document("Vulkan, Built-In Variables").code(codes::BUILTIN),
+                block.offset,
+                "in Vulkan, the builtin `{builtin:?}` is a variable, and cannot be member {index}"
+            ) {
+                self.declared_builtin(DecoratedBuiltIn::of_member(block, builtin, index));
+            }
+        }
+    }
+
+    fn declared_builtin(&mut self, it: DecoratedBuiltIn<'a>) {
+        let Some(row) = row(it.builtin) else { return };
+        if !self.typed_builtins.contains(&(it.target, it.member)) {
+            // spirv-val checks a type that depends on the stage only where the builtin is used.
+            let is_arrayed = row.arrayed != Arrayed::Never;
+            let rule = if is_arrayed { row.type_rule.unenforced() } else { row.type_rule };
+            if !self.builtin_type(it, row, is_arrayed, rule) {
+                return;
+            }
+        }
+        let offset = self.object.types().definition(it.target).offset;
+        require!(
+            self,
+            !matches!(it.builtin, TessLevelInner | TessLevelOuter)
+                || self.decorated.has_at(it.target, it.member, Decoration::Patch),
+            Rule::vuid("StandaloneSpirv-TessLevelInner-10880").code(codes::BUILTIN),
+            offset,
+            "in Vulkan, the builtin `{:?}` needs the decoration `Patch`",
+            it.builtin
+        );
+    }
+
+    fn builtin_type(
+        &mut self,
+        it: DecoratedBuiltIn<'a>,
+        row: &BuiltInRow,
+        may_be_arrayed: bool,
+        rule: Rule,
+    ) -> bool {
+        require!(
+            self,
+            it.fits(row, may_be_arrayed),
+            rule.code(codes::BUILTIN),
+            self.object.types().definition(it.target).offset,
+            "in Vulkan, the builtin `{:?}` is {}, which {} is not: it is {}",
+            it.builtin,
+            row.ty,
+            it.name(self.names),
+            self.names.type_name(it.of.id)
+        )
+    }
+
+    /// A function uses the constant also through the constants that are made of it.
+    fn workgroup_size_users(&mut self, graph: &CallGraph<'a>, constant: Id) {
+        let (object, barred) = (self.object, Stages::WORKGROUPS.others());
+        let mut functions =
+            object.functions().iter().filter(|it| graph.stages(it.id).meets(barred)).peekable();
+        if self.decorated.workgroup_size != Some(constant) || functions.peek().is_none() {
+            return;
+        }
+        let mut derived = FxHashSet::from_iter([constant]);
+        for declaration in object.section(Section::Globals) {
+            if object.used_ids(declaration).any(|id| derived.contains(&id)) {
+                derived.extend(declaration.result_id());
+            }
+        }
+        for function in functions {
+            require!(
+                self,
+                !object.mentions(function).iter().any(|id| derived.contains(id)),
+                Rule::vuid("WorkgroupSize-WorkgroupSize-04425").code(codes::BUILTIN),
+                function.offset,
+                "in Vulkan, the builtin `WorkgroupSize` is only for {}, but a {} entry point uses it",
+                Stages::WORKGROUPS,
+                graph.stages(function.id).and(barred)
+            );
+        }
+    }
+
+    /// The rules on the builtins that an entry point lists or uses.
     pub(super) fn builtins(&mut self, entry: &CheckedEntryPoint<'a>, modes: &Modes<'a>) {
-        let mut seen = FxHashMap::default();
-        for (index, variable) in
-            entry.variables.iter().enumerate().filter(|(_, it)| it.is_input_or_output())
-        {
-            let is_input = variable.is(StorageClass::Input);
-            for (builtin, member) in self.decorated.builtins_of(variable).to_vec() {
-                let direction = if is_input { "an input" } else { "an output" };
-                let allowed = row(builtin)
-                    .map_or(Stages::ALL, |row| if is_input { row.input_of } else { row.output_of });
-                let other = seen
-                    .insert((builtin, is_input), variable.id)
-                    .filter(|other| *other != variable.id);
-                let fault = match other {
-                    Some(other) => format!(
-                        "is {direction} twice, as {} and {}",
-                        self.name(other),
-                        self.name(variable.id)
-                    ),
-                    None if index >= entry.used || member.is_some() => continue,
-                    None if !allowed.meets(entry.stage) => {
-                        format!("is not {direction} of a {} entry point", entry.stage)
-                    }
-                    None if builtin == FragDepth
-                        && modes.find(entry, ExecutionMode::DepthReplacing).is_none() =>
-                    {
-                        "needs the execution mode `DepthReplacing`".to_owned()
-                    }
-                    None => continue,
-                };
-                let message = format!("in Vulkan, the builtin `{builtin:?}` {fault}");
-                self.report_in(entry, Diagnostic::new(codes::BUILTIN, variable.offset, message));
+        let (mut seen, mut blocks) = (FxHashMap::default(), FxHashMap::default());
+        for (index, variable) in entry.inputs_and_outputs() {
+            let builtins = self.decorated.builtins_of(variable).to_vec();
+            if builtins.is_empty() {
+                continue;
+            }
+            self.listed_builtins(entry, variable, &mut blocks);
+            for at @ (builtin, _) in builtins {
+                if !self.target.is_vulkan() {
+                    break;
+                }
+                if let Some(other) = seen.insert((builtin, variable.class), variable.id) {
+                    let (vuid, direction) = match variable.class {
+                        StorageClass::Input => ("StandaloneSpirv-OpEntryPoint-09658", "an input"),
+                        _ => ("StandaloneSpirv-OpEntryPoint-09659", "an output"),
+                    };
+                    let message = format!(
+                        "in Vulkan, the builtin `{builtin:?}` is {direction} twice, as {} and {}",
+                        self.names.name(other),
+                        self.names.name(variable.id)
+                    );
+                    let rule = Rule::vuid(vuid).code(codes::BUILTIN);
+                    self.report_broken(rule, entry.blame(variable), message);
+                } else if index < entry.used
+                    && let Some(decorated) = DecoratedBuiltIn::of_variable(variable, at)
+                {
+                    self.used_builtin(entry, modes, variable, decorated);
+                }
             }
         }
     }
+
+    /// `blocks` has the block of builtins that each storage class has had so far.
+    fn listed_builtins(
+        &mut self,
+        entry: &CheckedEntryPoint<'a>,
+        variable: &DeclaredVariable<'a>,
+        blocks: &mut FxHashMap<StorageClass, Id>,
+    ) {
+        let name = self.names.name(variable.id);
+        let has = |decoration| self.decorated.has(variable.id, decoration);
+        require!(
+            self,
+            !has(Decoration::Location) && !has(Decoration::Component),
+            Rule::vuid("StandaloneSpirv-Location-04915").code(codes::DECORATION),
+            variable.offset,
+            "in Vulkan, {name} is a builtin, so it cannot have a location"
+        );
+        let Some(block) = variable.pointee.filter(|it| self.decorated.is_builtin_block(it.id))
+        else {
+            return;
+        };
+        require!(
+            self,
+            self.decorated.has(block.id, Decoration::Block),
+            UNIVERSAL,
+            variable.offset,
+            "the struct of {name} has builtins, so it must be a `Block`"
+        );
+        if let Some(other) = blocks.insert(variable.class, variable.id) {
+            let message = format!(
+                "an entry point has one block of builtins in `{:?}` memory, but this one has {} and {name}",
+                variable.class,
+                self.names.name(other)
+            );
+            self.report_broken(UNIVERSAL, entry.blame(variable), message);
+        }
+    }
+
+    fn used_builtin(
+        &mut self,
+        entry: &CheckedEntryPoint<'a>,
+        modes: &Modes<'a>,
+        variable: &DeclaredVariable<'a>,
+        it: DecoratedBuiltIn<'a>,
+    ) {
+        let (builtin, stage) = (it.builtin, entry.stage);
+        let Some(row) = row(builtin).filter(|row| has_class(row, variable.class)) else { return };
+        let (direction, allowed, direction_rule) = match variable.class {
+            StorageClass::Input => ("an input", row.input_of, row.input_rule),
+            _ => ("an output", row.output_of, row.output_rule),
+        };
+        let is_of_stage = row.input_of.or(row.output_of).meets(stage);
+        if !require!(
+            self,
+            allowed.meets(stage),
+            (if is_of_stage { direction_rule } else { row.stage_rule }).code(codes::BUILTIN),
+            entry.blame(variable),
+            "in Vulkan, the builtin `{builtin:?}` is not {direction} of a {stage} entry point"
+        ) {
+            return;
+        }
+        if row.arrayed != Arrayed::Never {
+            self.typed_builtins.insert((it.target, it.member));
+            let has_one_vertex = stage.meets(Stages::VERTEX.or(Stages::FRAGMENT));
+            let may_be_arrayed = match row.arrayed {
+                _ if builtin == PrimitiveShadingRateKHR => stage.meets(Stages::MESH),
+                Arrayed::PerVertex => !has_one_vertex,
+                _ => true,
+            };
+            self.builtin_type(it, row, may_be_arrayed, row.type_rule);
+        }
+        require!(
+            self,
+            builtin != FragDepth || modes.has(entry, ExecutionMode::DepthReplacing),
+            Rule::vuid("FragDepth-FragDepth-04216").code(codes::BUILTIN),
+            entry.blame(variable),
+            "in Vulkan, the builtin `FragDepth` needs the execution mode `DepthReplacing`"
+        );
+        if stage == Stages::MESH_EXT {
+            self.per_primitive_builtin(entry, modes, variable, it);
+        }
+    }
+
+    fn per_primitive_builtin(
+        &mut self,
+        entry: &CheckedEntryPoint<'a>,
+        modes: &Modes<'a>,
+        variable: &DeclaredVariable<'a>,
+        it: DecoratedBuiltIn<'a>,
+    ) {
+        let builtin = it.builtin;
+        let Some(rules) = per_primitive_rules(builtin) else { return };
+        let topology = match builtin {
+            PrimitivePointIndicesEXT => Some(ExecutionMode::OutputPoints),
+            PrimitiveLineIndicesEXT => Some(ExecutionMode::OutputLinesEXT),
+            PrimitiveTriangleIndicesEXT => Some(ExecutionMode::OutputTrianglesEXT),
+            _ => None,
+        };
+        let is_marked = match topology {
+            Some(mode) => modes.has(entry, mode),
+            None => {
+                self.decorated.has(variable.id, Decoration::PerPrimitiveEXT)
+                    || self.decorated.has_at(it.target, it.member, Decoration::PerPrimitiveEXT)
+            }
+        };
+        require!(
+            self,
+            is_marked,
+            rules.marked.code(codes::BUILTIN),
+            entry.blame(variable),
+            "in a `MeshEXT` entry point, the builtin `{builtin:?}` needs the {}",
+            topology.map_or("decoration `PerPrimitiveEXT`".to_owned(), |mode| format!(
+                "execution mode `{mode:?}`"
+            ))
+        );
+        require!(
+            self,
+            builtin != CullPrimitiveEXT
+                || it.member.is_none()
+                || self.decorated.has(it.target, Decoration::Block),
+            Rule::vuid("CullPrimitiveEXT-CullPrimitiveEXT-07036").code(codes::BUILTIN),
+            variable.offset,
+            "the struct that has the builtin `CullPrimitiveEXT` must be a `Block`"
+        );
+        let primitives = modes.find(entry, ExecutionMode::OutputPrimitivesEXT);
+        let primitives = primitives.and_then(|it| it.mode().parameter());
+        let length = variable.pointee.and_then(DeclaredType::fixed_array_length);
+        if let Some((primitives, length)) = primitives.zip(length) {
+            let rule = if it.member.is_some() { rules.block_length } else { rules.variable_length };
+            require!(
+                self,
+                length == primitives,
+                rule.code(codes::BUILTIN),
+                entry.blame(variable),
+                "the builtin `{builtin:?}` must have {primitives} elements, as `OutputPrimitivesEXT` says, but it has {length}"
+            );
+        }
+    }
+}
+
+fn has_class(row: &BuiltInRow, class: StorageClass) -> bool {
+    match class {
+        StorageClass::Input => row.input_of != Stages::NONE,
+        StorageClass::Output => row.output_of != Stages::NONE,
+        _ => false,
+    }
+}
+
+fn heap_rule(builtin: BuiltIn) -> Option<Rule> {
+    match builtin {
+        SamplerHeapEXT => Some(Rule::vuid("SamplerHeapEXT-SamplerHeapEXT-11239")),
+        ResourceHeapEXT => Some(Rule::vuid("ResourceHeapEXT-ResourceHeapEXT-11241")),
+        _ => None,
+    }
+}
+
+fn may_be_member(builtin: BuiltIn) -> bool {
+    !matches!(
+        builtin,
+        SubgroupEqMask
+            | SubgroupGeMask
+            | SubgroupGtMask
+            | SubgroupLeMask
+            | SubgroupLtMask
+            | SubgroupId
+            | SubgroupSize
+            | SubgroupLocalInvocationId
+            | NumSubgroups
+            | SamplerHeapEXT
+            | ResourceHeapEXT
+            | VertexId
+    )
 }

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashSet;
 use spvweld_binary::view::{AnyExecutionMode, View};
 use spvweld_binary::{Id, Object, Section};
-use spvweld_spec::spirv::ExecutionMode;
+use spvweld_spec::spirv::ExecutionMode::{self, *};
 
+use super::modes::INTERLOCKS;
 use crate::Stages;
 
 /// A module, and the stages whose entry points reach each of its functions.
@@ -13,25 +14,27 @@ pub struct CallGraph<'a> {
     stages: Vec<Stages>,
 }
 
+/// A stage with the marks that follow from its modes. `has` tells whether it has any of some modes.
+fn marked(stage: Stages, has: impl Fn(&[ExecutionMode]) -> bool) -> Stages {
+    let has_derivatives = has(&[DerivativeGroupQuadsKHR, DerivativeGroupLinearKHR]);
+    let marks = [
+        (stage.meets(Stages::WORKGROUPS) && !has_derivatives, Stages::WITHOUT_DERIVATIVES),
+        (stage == Stages::FRAGMENT && !has(INTERLOCKS), Stages::WITHOUT_INTERLOCK),
+        (has(&[MaximallyReconvergesKHR]), Stages::MAXIMALLY_RECONVERGING),
+        (has(&[FPFastMathDefault]), Stages::WITH_FAST_MATH_DEFAULT),
+    ];
+    marks.into_iter().filter(|(is_so, _)| *is_so).fold(stage, |all, (_, mark)| all.or(mark))
+}
+
 impl<'a> CallGraph<'a> {
     pub fn new(object: &'a Object) -> CallGraph<'a> {
         let mut stages = vec![Stages::NONE; object.functions().len()];
-        let groups =
-            [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
         let modes = object.section(Section::ExecutionModes).filter_map(AnyExecutionMode::of);
-        let reconverging =
-            modes.clone().filter(|it| it.mode().kind == ExecutionMode::MaximallyReconvergesKHR);
-        let reconverging: FxHashSet<Id> = reconverging.map(|it| it.entry_point()).collect();
-        let modes = modes.filter(|it| groups.contains(&it.mode().kind));
-        let with_derivatives: FxHashSet<Id> = modes.map(|it| it.entry_point()).collect();
+        let modes: FxHashSet<_> = modes.map(|it| (it.entry_point(), it.mode().kind)).collect();
         for entry in object.entry_points() {
-            let mut stage = Stages::of_model(entry.model);
-            if stage.meets(Stages::WORKGROUPS) && !with_derivatives.contains(&entry.function) {
-                stage = stage.or(Stages::WITHOUT_DERIVATIVES);
-            }
-            if reconverging.contains(&entry.function) {
-                stage = stage.or(Stages::MAXIMALLY_RECONVERGING);
-            }
+            let has =
+                |any: &[ExecutionMode]| any.iter().any(|&it| modes.contains(&(entry.function, it)));
+            let stage = marked(Stages::of_model(entry.model), has);
             let mut pending = vec![entry.function];
             while let Some(id) = pending.pop() {
                 let Some(index) = object.function_index(id) else { continue };

@@ -3,13 +3,16 @@
 use rustc_hash::FxHashSet;
 use spvweld_binary::facts::{CallRoutes, UsedVariables, interface_lists};
 use spvweld_binary::{EntryPoint, Id};
-use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
-use spvweld_spec::spirv::StorageClass;
+use spvweld_spec::spirv::{Decoration, StorageClass};
 
-use super::{CallGraph, DeclaredVariable, Rules};
-use crate::{Problem, Remedy};
+use super::{CallGraph, CheckedEntryPoint, DeclaredVariable, Rules};
+use crate::rule::{Rule, require};
+use crate::{Problem, Remedy, Stages};
+
+const INTERFACE: Rule = Rule::INSTRUCTION.code(codes::INTERFACE);
+const MESH: Rule = Rule::document("SPV_EXT_mesh_shader").code(codes::INTERFACE);
 
 /// How many of the calls that lead to a variable a diagnostic shows.
 const SHOWN_CALLS: usize = 8;
@@ -53,6 +56,11 @@ impl<'a> Rules<'a> {
             let fault = match (is_global, listed.insert(id)) {
                 (false, _) => "is not a global variable",
                 (true, false) if self.triple.version >= Version::V1_4 => "is listed twice",
+                (true, false)
+                    if self.target.is_vulkan() && self.decorated.has(id, Decoration::BuiltIn) =>
+                {
+                    "is a builtin that is listed twice"
+                }
                 _ => continue,
             };
             self.report(
@@ -74,7 +82,7 @@ impl<'a> Rules<'a> {
             let through = through.unwrap_or_default();
             let message =
                 format!("{function} uses {name}{through}, but its interface does not list it");
-            let mut diagnostic = Diagnostic::new(codes::INTERFACE, entry.offset, message);
+            let mut diagnostic = self.diagnostic(INTERFACE, entry.offset, &message);
             if let Some((routes, user)) = routes.zip(user) {
                 let calls: Vec<_> = routes.calls_to(user).take(SHOWN_CALLS).collect();
                 for call in calls.into_iter().rev() {
@@ -92,6 +100,48 @@ impl<'a> Rules<'a> {
             diagnostic.help = Some(format!("add {name} to the interface{rule}"));
             self.problems
                 .push(Problem { diagnostic, remedies: vec![Remedy::AddToInterface(variable.id)] });
+        }
+    }
+
+    /// The rules on inputs and outputs that have a value for each vertex or primitive.
+    pub(super) fn inputs_and_outputs(&mut self, entry: &CheckedEntryPoint<'a>) {
+        for (_, variable) in entry.inputs_and_outputs() {
+            let (name, is_input) = (self.names.name(variable.id), variable.is(StorageClass::Input));
+            let is_array = variable.pointee.is_none_or(|it| it.is_array());
+            let (is_mesh, is_fragment) =
+                (entry.stage == Stages::MESH_EXT, entry.stage == Stages::FRAGMENT);
+            require!(
+                self,
+                !is_mesh || is_input || is_array,
+                MESH,
+                entry.blame(variable),
+                "an output of a `MeshEXT` entry point is an array, but {name} holds {}",
+                self.names.type_name(variable.pointee.map_or(0, |it| it.id))
+            );
+            require!(
+                self,
+                !(if is_input { is_mesh } else { is_fragment })
+                    || !self.decorated.has(variable.id, Decoration::PerPrimitiveEXT),
+                MESH,
+                entry.blame(variable),
+                "{name} is `PerPrimitiveEXT`, so it must be a `Fragment` input or a `MeshEXT` output"
+            );
+            if is_input && self.decorated.has(variable.id, Decoration::PerVertexKHR) {
+                require!(
+                    self,
+                    is_fragment,
+                    Rule::vuid("StandaloneSpirv-PerVertexKHR-06777").code(codes::INTERFACE),
+                    entry.blame(variable),
+                    "in Vulkan, {name} is `PerVertexKHR`, so it must be a `Fragment` input"
+                );
+                require!(
+                    self,
+                    is_array,
+                    Rule::vuid("StandaloneSpirv-Input-06778").code(codes::INTERFACE),
+                    variable.offset,
+                    "in Vulkan, {name} is `PerVertexKHR`, so it must be an array"
+                );
+            }
         }
     }
 

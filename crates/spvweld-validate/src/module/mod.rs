@@ -1,6 +1,8 @@
 //! The rules that take a whole module to check. Of a body they read only which globals and callees
 //! it mentions, so they hold for an outline as they do for a binary.
 
+mod annotations;
+mod builtin_table;
 mod builtins;
 mod call_graph;
 mod cooperative;
@@ -10,6 +12,7 @@ mod graphs;
 mod interface;
 mod layout;
 mod locations;
+mod memory_model;
 mod mesh_outputs;
 mod modes;
 mod newer;
@@ -20,14 +23,14 @@ mod storage;
 mod tile_images;
 mod variable_pointers;
 
+use rustc_hash::FxHashSet;
 use spvweld_binary::facts::{DeclaredVariable, DecorationSummary, first_overnested_type};
-use spvweld_binary::view;
 use spvweld_binary::{EntryPoint, Id, Object, Section};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::limits::MAX_TYPE_NESTING;
-use spvweld_diagnostics::{Code, Diagnostic};
-use spvweld_spec::spirv::{Capability, Decoration, MemoryModel, Op, StorageClass};
-use spvweld_spec::{Api, Target, Triple, Version};
+use spvweld_diagnostics::{Code, Diagnostic, Severity};
+use spvweld_spec::spirv::{Capability, Decoration, Op, StorageClass};
+use spvweld_spec::{Target, Triple, Version};
 
 pub use self::call_graph::CallGraph;
 pub use self::interface::interface_growth;
@@ -67,6 +70,7 @@ pub(crate) fn check<'a>(
         input,
         decorated: DecorationSummary::new(object),
         unlisted: 0,
+        typed_builtins: FxHashSet::default(),
         problems: check_newer_declarations(object).into_iter().map(Problem::from).collect(),
     };
     rules.memory_model();
@@ -77,16 +81,17 @@ pub(crate) fn check<'a>(
     // The rules below recurse into types, so they run only if no type nests too deeply.
     if rules.types_are_shallow() {
         rules.linkage();
+        rules.annotations();
         rules.decorations();
         if target.is_vulkan() {
-            rules.vulkan_decorations();
+            rules.descriptor_bindings();
         }
+        rules.fast_math_constants(graph);
         rules.layouts();
         rules.storage();
         rules.variable_pointers();
-        rules.builtin_variables();
-        rules.builtin_blocks();
         rules.entry_points();
+        rules.builtin_declarations(graph);
     }
     rules.problems
 }
@@ -114,6 +119,12 @@ pub(crate) fn add_needs(graph: &CallGraph<'_>, findings: &mut Findings) {
                 let phrase = "listing a variable other than an input or output in an interface";
                 add(entry.offset, Need::new(OneOf::since(Version::V1_4), phrase));
             }
+            let is_block =
+                variable.pointee.is_some_and(|it| decorated.has(it.id, Decoration::Block));
+            if is_block && variable.is(StorageClass::Workgroup) {
+                let one_of = one_of!(WorkgroupMemoryExplicitLayoutKHR);
+                add(variable.offset, Need::new(one_of, "a block in `Workgroup` memory"));
+            }
             builtins::needs(
                 decorated.builtins_of(&variable),
                 Stages::of_model(entry.model),
@@ -140,6 +151,18 @@ struct CheckedEntryPoint<'a> {
     used: usize,
 }
 
+impl<'a> CheckedEntryPoint<'a> {
+    /// Its inputs and outputs, each with its index in `variables`.
+    fn inputs_and_outputs(&self) -> impl Iterator<Item = (usize, &DeclaredVariable<'a>)> {
+        self.variables.iter().enumerate().filter(|(_, it)| it.is_input_or_output())
+    }
+
+    /// The place of a fault that a variable has only in this entry point.
+    fn blame(&self, variable: &DeclaredVariable<'a>) -> Blame {
+        Blame::from(variable.offset).note(self.point.offset, "the entry point")
+    }
+}
+
 struct Rules<'a> {
     object: &'a Object,
     names: Namer<'a>,
@@ -151,6 +174,8 @@ struct Rules<'a> {
     decorated: DecorationSummary,
     /// How many variables have been found missing from interfaces.
     unlisted: usize,
+    /// The variables and members whose builtin has had its type checked for some stage.
+    typed_builtins: FxHashSet<(Id, Option<u32>)>,
     problems: Vec<Problem>,
 }
 
@@ -162,9 +187,14 @@ impl<'a> Rules<'a> {
     /// Rules call this through [`crate::rule::require`].
     #[cold]
     fn report_broken(&mut self, rule: Rule, blame: Blame, message: String) {
-        let diagnostic = rule.diagnostic(blame.offset, &message, self.setting.facts, self.input);
+        let diagnostic = self.diagnostic(rule, blame.offset, &message);
         let related = blame.related(self.names);
         self.push(related.fold(diagnostic, |it, (place, note)| it.with_related(place, note)));
+    }
+
+    /// The diagnostic of a broken rule, for a caller that adds a help before it pushes it.
+    fn diagnostic(&self, rule: Rule, offset: u32, message: &str) -> Diagnostic<u32> {
+        rule.diagnostic(offset, message, self.setting.facts, self.input)
     }
 
     fn report(&mut self, code: Code, offset: u32, message: impl Into<String>) {
@@ -175,12 +205,10 @@ impl<'a> Rules<'a> {
         self.problems.push(diagnostic.into());
     }
 
-    /// Reports a broken rule that spirv-val enforces only if `is_enforced`.
-    fn push_partly_enforced(&mut self, is_enforced: bool, mut diagnostic: Diagnostic<u32>) {
-        if !is_enforced {
-            diagnostic.severity = self.input.severity_of_unenforced();
-        }
-        self.push(diagnostic);
+    /// Pushes a fault that no API accepts, although SPIR-V's own rules allow it.
+    fn push_for_every_api(&mut self, diagnostic: Diagnostic<u32>) {
+        let severity = if self.target.is_vulkan() { Severity::Error } else { Severity::Warning };
+        self.push(Diagnostic { severity, ..diagnostic });
     }
 
     fn has(&self, capability: Capability) -> bool {
@@ -190,42 +218,6 @@ impl<'a> Rules<'a> {
     /// An id as the user knows it, in backticks.
     fn name(&self, id: Id) -> String {
         self.names.name(id).to_string()
-    }
-
-    fn memory_model(&mut self) {
-        let model = self.object.memory_model();
-        let facts = When::of_memory_model(model);
-        let is_vulkan_model = When::VULKAN_MODEL.holds_in(facts);
-        let is_opencl = !When::LOGICAL.holds_in(facts)
-            && model.view::<view::MemoryModel>().memory_model() == MemoryModel::OpenCL;
-        let has_matrices =
-            self.has(Capability::Shader) && self.has(Capability::CooperativeMatrixKHR);
-        let rules = [
-            (
-                self.has(Capability::BindlessTextureNV)
-                    && self.object.section(Section::MemoryModel).len() == 1,
-                "the capability `BindlessTextureNV`, which lets images be chosen at run time or be in a struct, needs `OpSamplerImageAddressingModeNV`",
-            ),
-            (
-                self.has(Capability::VulkanMemoryModel) && !is_vulkan_model,
-                "the capability `VulkanMemoryModel`, and all that needs it, is only for the memory model `Vulkan`",
-            ),
-            (
-                self.target.api == Api::OpenCl && !is_opencl,
-                "OpenCL takes only `Physical32` or `Physical64` addressing, with the memory model `OpenCL`",
-            ),
-        ];
-        if let Some((_, message)) = rules.into_iter().find(|(is_broken, _)| *is_broken) {
-            self.report(codes::MEMORY_MODEL, model.offset, message);
-        } else if has_matrices && !is_vulkan_model {
-            let message = "a shader with cooperative matrices must have the memory model `Vulkan`";
-            let is_declared =
-                self.object.capabilities().any(|it| it == Capability::CooperativeMatrixKHR as u32);
-            self.push_partly_enforced(
-                is_declared,
-                Diagnostic::new(codes::MEMORY_MODEL, model.offset, message),
-            );
-        }
     }
 
     fn types_are_shallow(&mut self) -> bool {

@@ -1,22 +1,49 @@
 //! Execution modes, and the workgroup size.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_binary::view::{self, AnyExecutionMode, View};
+use spvweld_binary::view::{self, AnyEntryPoint, AnyExecutionMode, View};
 use spvweld_binary::{Id, Section};
-use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target as codes;
-use spvweld_spec::grammar::{Category, Kind};
+use spvweld_spec::grammar::{Category, Kind, Properties};
 use spvweld_spec::spirv::ExecutionMode::{self, *};
-use spvweld_spec::spirv::Op;
+use spvweld_spec::spirv::{FPFastMathMode, Op};
 
 use super::{CheckedEntryPoint, Rules};
 use crate::Stages;
+use crate::condition::When;
 use crate::need::{either, enumerant_name};
+use crate::rule::{Rule, require};
+use crate::scan::lacks_transform_flags;
+
+const MODE: Rule = Rule::section("3.2.5");
+const FLOAT_CONTROLS: Rule = Rule::document("SPV_KHR_float_controls2");
+
+pub(super) const INTERLOCKS: &[ExecutionMode] = &[
+    PixelInterlockOrderedEXT,
+    PixelInterlockUnorderedEXT,
+    SampleInterlockOrderedEXT,
+    SampleInterlockUnorderedEXT,
+    ShadingRateInterlockOrderedEXT,
+    ShadingRateInterlockUnorderedEXT,
+];
 
 /// Modes that exclude each other in some stages, and whether one of them must be there.
 const GROUPS: &[(Stages, &[ExecutionMode], bool)] = &[
     (Stages::FRAGMENT, &[OriginUpperLeft, OriginLowerLeft], true),
     (Stages::FRAGMENT, &[DepthGreater, DepthLess, DepthUnchanged], false),
+    (Stages::FRAGMENT, INTERLOCKS, false),
+    (
+        Stages::FRAGMENT,
+        &[StencilRefUnchangedFrontAMD, StencilRefGreaterFrontAMD, StencilRefLessFrontAMD],
+        false,
+    ),
+    (
+        Stages::FRAGMENT,
+        &[StencilRefUnchangedBackAMD, StencilRefGreaterBackAMD, StencilRefLessBackAMD],
+        false,
+    ),
+    (Stages::ALL, &[FPFastMathDefault, ContractionOff], false),
+    (Stages::ALL, &[FPFastMathDefault, SignedZeroInfNanPreserve], false),
     (Stages::TESSELLATION, &[SpacingEqual, SpacingFractionalEven, SpacingFractionalOdd], false),
     (Stages::TESSELLATION, &[Triangles, Quads, Isolines], false),
     (Stages::TESSELLATION, &[VertexOrderCw, VertexOrderCcw], false),
@@ -31,6 +58,8 @@ const GROUPS: &[(Stages, &[ExecutionMode], bool)] = &[
     (Stages::MESH_EXT, &[OutputPrimitivesEXT], true),
 ];
 
+/// The first mode of each kind that each entry point's function has. There are few kinds, however
+/// many modes a function has.
 pub(super) struct Modes<'a> {
     of_functions: FxHashMap<Id, Vec<AnyExecutionMode<'a>>>,
 }
@@ -46,6 +75,10 @@ impl<'a> Modes<'a> {
         mode: ExecutionMode,
     ) -> Option<AnyExecutionMode<'a>> {
         self.of(entry).iter().copied().find(|it| it.mode().kind == mode)
+    }
+
+    pub(super) fn has(&self, entry: &CheckedEntryPoint<'a>, mode: ExecutionMode) -> bool {
+        self.find(entry, mode).is_some()
     }
 }
 
@@ -78,17 +111,23 @@ fn allowed_stages(mode: ExecutionMode) -> Stages {
         | DepthGreater
         | DepthLess
         | DepthUnchanged
-        | PixelInterlockOrderedEXT
-        | PixelInterlockUnorderedEXT
-        | SampleInterlockOrderedEXT
-        | SampleInterlockUnorderedEXT
-        | ShadingRateInterlockOrderedEXT
-        | ShadingRateInterlockUnorderedEXT
+        | NonCoherentColorAttachmentReadEXT
+        | NonCoherentDepthAttachmentReadEXT
+        | NonCoherentStencilAttachmentReadEXT
+        | StencilRefUnchangedFrontAMD
+        | StencilRefGreaterFrontAMD
+        | StencilRefLessFrontAMD
+        | StencilRefUnchangedBackAMD
+        | StencilRefGreaterBackAMD
+        | StencilRefLessBackAMD
+        | RequireFullQuadsKHR
         | PostDepthCoverage
         | StencilRefReplacingEXT
         | EarlyAndLateFragmentTestsAMD => Stages::FRAGMENT,
         LocalSizeHint | LocalSizeHintId | VecTypeHint | ContractionOff => Stages::KERNEL,
         LocalSize | LocalSizeId => Stages::WORKGROUPS.or(Stages::KERNEL),
+        QuadDerivativesKHR => Stages::FRAGMENT.or(Stages::COMPUTE),
+        _ if INTERLOCKS.contains(&mode) => Stages::FRAGMENT,
         _ => Stages::ALL,
     }
 }
@@ -97,8 +136,9 @@ impl<'a> Rules<'a> {
     /// Gathers the modes, and checks each by itself.
     pub(super) fn modes(&mut self) -> Modes<'a> {
         let object = self.object;
-        let mut of_functions: FxHashMap<_, _> =
-            object.entry_points().map(|it| (it.function, Vec::new())).collect();
+        let entries = object.section(Section::EntryPoints).filter_map(AnyEntryPoint::of);
+        let mut of_functions: FxHashMap<_, Vec<AnyExecutionMode<'a>>> =
+            entries.map(|it| (it.entry_point(), Vec::new())).collect();
         let mut seen = FxHashSet::default();
         for instruction in object.section(Section::ExecutionModes).filter_map(AnyExecutionMode::of)
         {
@@ -132,45 +172,116 @@ impl<'a> Rules<'a> {
                     format!("cannot be given by `Op{}`", instruction.name())
                 }
                 (Some(modes), _) => {
-                    modes.push(instruction);
-                    match mode {
-                        OriginLowerLeft | PixelCenterInteger if self.target.is_vulkan() => {
-                            "is not allowed in Vulkan".to_owned()
-                        }
-                        LocalSizeId if !self.target.features.local_size_id => format!(
-                            "needs the feature `maintenance4`, which `{}` lacks",
-                            self.target.name
-                        ),
-                        _ => continue,
+                    if modes.iter().all(|it| it.mode().kind != mode) {
+                        modes.push(instruction);
                     }
+                    self.mode_operands(instruction);
+                    continue;
                 }
             };
-            self.report_mode(instruction, &fault);
+            self.report_mode(MODE, instruction, &fault);
         }
         Modes { of_functions }
     }
 
-    fn report_mode(&mut self, mode: AnyExecutionMode<'a>, fault: &str) {
-        let name = enumerant_name(Kind::ExecutionMode, mode.mode().kind as u32);
-        self.report(
-            codes::EXECUTION_MODE,
+    fn mode_operands(&mut self, instruction: AnyExecutionMode<'a>) {
+        let (types, mode) = (self.object.types(), instruction.mode());
+        let is_constant = |id: &Id| {
+            let op = types.definition(*id).op();
+            op.has(Properties::DECLARES_CONSTANT) || op == Op::String
+        };
+        let (rule, fault) = match (mode.kind, mode.parameters) {
+            (FPFastMathDefault, &[of, flags]) => match self.fast_math_fault(of, flags) {
+                Some(fault) => (FLOAT_CONTROLS, fault),
+                None => return,
+            },
+            (_, ids) if instruction.is(Op::ExecutionModeId) && !ids.iter().all(is_constant) => {
+                (MODE, "takes only constants")
+            }
+            (OpacityMicromapIdKHR, &[id]) if !types.of_value(id).is(Op::TypeBool) => {
+                (Rule::document("SPV_KHR_opacity_micromap"), "takes a boolean constant")
+            }
+            (OriginLowerLeft, _) => {
+                (Rule::vuid("StandaloneSpirv-OriginLowerLeft-04653"), "is not allowed in Vulkan")
+            }
+            (PixelCenterInteger, _) => {
+                (Rule::vuid("StandaloneSpirv-PixelCenterInteger-04654"), "is not allowed in Vulkan")
+            }
+            (TileShadingRateQCOM, &[x, y, _]) if !x.is_power_of_two() || !y.is_power_of_two() => (
+                Rule::document("SPV_QCOM_tile_shading").when(When::VULKAN),
+                "takes a width and a height that are powers of 2",
+            ),
+            (LocalSizeId, _) if !self.target.features.local_size_id => {
+                let message = format!(
+                    "the execution mode `LocalSizeId` needs the feature `maintenance4`, which `{}` lacks",
+                    self.target.name
+                );
+                let rule = Rule::vuid("RuntimeSpirv-LocalSizeId-06434").code(codes::EXECUTION_MODE);
+                let help = "pass `--allow-localsizeid` if the device has that feature, or give its profile as the target";
+                let diagnostic = self.diagnostic(rule, instruction.offset, &message);
+                return self.push(diagnostic.with_help(help.to_owned()));
+            }
+            _ => return,
+        };
+        self.report_mode(rule, instruction, fault);
+    }
+
+    fn fast_math_fault(&self, of: Id, flags: Id) -> Option<&'static str> {
+        let (types, type_of_flags) = (self.object.types(), self.object.types().of_value(flags));
+        let is_word = type_of_flags.is(Op::TypeInt) && type_of_flags.width() == Some(32);
+        let bits = types.fixed_integer(flags).filter(|_| is_word);
+        Some(match bits.map(FPFastMathMode::from_bits) {
+            _ if !types.get(of).is(Op::TypeFloat) => "is for a floating-point scalar type",
+            None => "takes its flags as a 32-bit integer constant that cannot be specialized",
+            Some(None) => "has a flag that is no `FPFastMathMode`",
+            Some(Some(flags)) if flags.contains(FPFastMathMode::FAST) => "cannot have `Fast`",
+            Some(Some(flags)) if lacks_transform_flags(flags) => {
+                "has `AllowTransform`, so it needs `AllowContract` and `AllowReassoc`"
+            }
+            _ => return None,
+        })
+    }
+
+    fn report_mode(&mut self, rule: Rule, mode: AnyExecutionMode<'a>, fault: &str) {
+        require!(
+            self,
+            false,
+            rule.code(codes::EXECUTION_MODE),
             mode.offset,
-            format!("the execution mode `{name}` {fault}"),
+            "the execution mode `{}` {fault}",
+            enumerant_name(Kind::ExecutionMode, mode.mode().kind as u32)
         );
+    }
+
+    fn mode_in_stage(&mut self, entry: &CheckedEntryPoint<'a>, mode: AnyExecutionMode<'a>) {
+        let (rule, allowed) = match mode.mode().kind {
+            NonCoherentTileAttachmentReadQCOM => {
+                (Rule::vuid("StandaloneSpirv-Execution-10687"), Stages::FRAGMENT)
+            }
+            TileShadingRateQCOM => (Rule::vuid("StandaloneSpirv-Execution-10688"), Stages::COMPUTE),
+            kind => (MODE, allowed_stages(kind)),
+        };
+        if !allowed.meets(entry.stage) {
+            self.report_mode(rule, mode, &format!("is only for {allowed}"));
+        }
+        let vuid = match mode.mode().kind {
+            OutputVertices => "StandaloneSpirv-MeshEXT-07330",
+            OutputPrimitivesEXT => "StandaloneSpirv-MeshEXT-07331",
+            _ => return,
+        };
+        if entry.stage == Stages::MESH_EXT && mode.mode().parameter() == Some(0) {
+            self.report_mode(Rule::vuid(vuid), mode, "must be greater than 0 for `MeshEXT`");
+        }
     }
 
     pub(super) fn entry_modes(&mut self, entry: &CheckedEntryPoint<'a>, modes: &Modes<'a>) {
         for &mode in modes.of(entry) {
-            let allowed = allowed_stages(mode.mode().kind);
-            if !allowed.meets(entry.stage) {
-                self.report_mode(mode, &format!("is only for {allowed}"));
-            }
+            self.mode_in_stage(entry, mode);
         }
         for &(_, group, is_required) in
             GROUPS.iter().filter(|(stages, ..)| stages.meets(entry.stage))
         {
-            let rule = match group.iter().filter(|mode| modes.find(entry, **mode).is_some()).count()
-            {
+            let rule = match group.iter().filter(|mode| modes.has(entry, **mode)).count() {
                 0 if is_required => "needs the execution mode",
                 0 | 1 => continue,
                 _ => "can have only one of the execution modes",
@@ -181,7 +292,11 @@ impl<'a> Rules<'a> {
                 entry.stage,
                 self.name(entry.point.function)
             );
-            self.report(codes::EXECUTION_MODE, entry.point.offset, message);
+            self.report_broken(
+                MODE.code(codes::EXECUTION_MODE),
+                entry.point.offset.into(),
+                message,
+            );
         }
         self.workgroup_size(entry, modes);
     }
@@ -193,17 +308,19 @@ impl<'a> Rules<'a> {
         let builtin = builtin.map(|it| (it, it.words_from(view::ConstantComposite::CONSTITUENTS)));
         let mode = modes.find(entry, LocalSizeId).or(modes.find(entry, LocalSize));
         let given = builtin.or(mode.map(|it| (*it, it.mode().parameters)));
-        let name = self.name(entry.point.function);
+        let name = self.names.name(entry.point.function);
+        if let Some(mode) = mode.filter(|_| modes.has(entry, TileShadingRateQCOM)) {
+            let rule = Rule::vuid("StandaloneSpirv-TileShadingRateQCOM-10692");
+            self.report_mode(rule, mode, "does not go with `TileShadingRateQCOM`");
+        }
         let Some((given, operands)) = given else {
-            if entry.stage.meets(Stages::WORKGROUPS)
-                && modes.find(entry, TileShadingRateQCOM).is_none()
-            {
+            if entry.stage.meets(Stages::WORKGROUPS) && !modes.has(entry, TileShadingRateQCOM) {
                 let message =
                     format!("the {} entry point {name} has no workgroup size", entry.stage);
-                let diagnostic =
-                    Diagnostic::new(codes::WORKGROUP_SIZE, entry.point.offset, message)
-                        .with_help("give it the execution mode `LocalSize`".to_owned());
-                self.push(Diagnostic { severity: self.vulkan_severity(), ..diagnostic });
+                let rule = Rule::vuid("StandaloneSpirv-None-10685").code(codes::WORKGROUP_SIZE);
+                let diagnostic = self.diagnostic(rule, entry.point.offset, &message);
+                let help = "give it the execution mode `LocalSize`".to_owned();
+                self.push_for_every_api(diagnostic.with_help(help));
             }
             return;
         };
@@ -213,30 +330,36 @@ impl<'a> Rules<'a> {
         let sizes =
             operands.map(|it| if is_literal { Some(it) } else { types.default_integer(it) });
         let is_fixed = operands.map(|it| is_literal || types.definition(it).is(Op::Constant));
-        if (0..3).any(|axis| sizes[axis] == Some(0) && is_fixed[axis]) {
-            self.report(
-                codes::WORKGROUP_SIZE,
-                given.offset,
-                format!("the workgroups of {name} have a size of zero"),
-            );
-        }
+        // spirv-val judges a size only if no part of it can be specialized.
+        let is_constant = is_fixed == [true; 3] && !given.is(Op::SpecConstantComposite);
+        let rule = MODE.code(codes::WORKGROUP_SIZE);
+        require!(
+            self,
+            !(0..3).any(|axis| sizes[axis] == Some(0) && is_fixed[axis]),
+            if is_constant { rule } else { rule.unenforced() },
+            given.offset,
+            "the workgroups of {name} have a size of zero"
+        );
         let [Some(x), Some(y), Some(z)] = sizes else { return };
         let invocations = u128::from(x) * u128::from(y) * u128::from(z);
         let groups = [
             (
                 DerivativeGroupQuadsKHR,
+                "StandaloneSpirv-DerivativeGroupQuadsKHR-10151",
                 (x | y) % 2 == 0,
                 "needs workgroups of even width and height",
             ),
             (
                 DerivativeGroupLinearKHR,
+                "StandaloneSpirv-DerivativeGroupLinearKHR-10152",
                 invocations % 4 == 0,
                 "needs workgroups whose size is a multiple of 4",
             ),
         ];
-        for (mode, _, fault) in groups.into_iter().filter(|it| !it.1 && is_fixed == [true; 3]) {
+        for (mode, vuid, _, fault) in groups.into_iter().filter(|it| !it.2 && is_constant) {
             if let Some(mode) = modes.find(entry, mode) {
-                self.report_mode(mode, fault);
+                let rule = Rule::document("SPV_KHR_compute_shader_derivatives");
+                self.report_mode(self.also_in_vulkan(rule, vuid), mode, fault);
             }
         }
         let (limits, target) = (self.target.limits, &self.target.name);

@@ -1,54 +1,89 @@
 //! The memory that an entry point uses: its stages, its bindings and its size.
 
-use spvweld_binary::facts::TypeSizes;
-use spvweld_diagnostics::Diagnostic;
+use spvweld_binary::facts::{TypeSizes, interface_lists};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::spirv::StorageClass::{self, *};
-use spvweld_spec::spirv::{Capability, Decoration};
+use spvweld_spec::spirv::{Capability, Decoration, Op};
 
 use super::{CheckedEntryPoint, DeclaredVariable, Rules};
 use crate::Stages;
+use crate::condition::When;
+use crate::rule::{Rule, require};
 
-fn allowed_stages(class: StorageClass, is_vulkan: bool) -> Stages {
-    match class {
-        Output if is_vulkan => Stages::COMPUTE.or(Stages::RAY_TRACING).or(Stages::KERNEL).others(),
-        Workgroup if is_vulkan => Stages::WORKGROUPS,
-        RayPayloadKHR => Stages::CASTING_RAYS,
-        CallableDataKHR => Stages::CASTING_RAYS.or(Stages::CALLABLE),
-        IncomingCallableDataKHR => Stages::CALLABLE,
-        IncomingRayPayloadKHR => Stages::ON_HIT.or(Stages::MISS),
-        HitAttributeKHR => Stages::ON_HIT.or(Stages::INTERSECTION),
-        ShaderRecordBufferKHR => Stages::RAY_TRACING,
-        TaskPayloadWorkgroupEXT => Stages::TASK_EXT.or(Stages::MESH_EXT),
-        _ => Stages::ALL,
-    }
+/// The stages that have a storage class, and the VUID that says so if there is one.
+fn allowed_stages(class: StorageClass, is_vulkan: bool) -> Option<(Stages, Option<&'static str>)> {
+    let (stages, vuid) = match class {
+        Output if is_vulkan => (
+            Stages::COMPUTE.or(Stages::RAY_TRACING).or(Stages::KERNEL).others(),
+            "StandaloneSpirv-None-04644",
+        ),
+        Workgroup if is_vulkan => (Stages::WORKGROUPS, "StandaloneSpirv-None-04645"),
+        RayPayloadKHR => (Stages::CASTING_RAYS, "StandaloneSpirv-RayPayloadKHR-04698"),
+        CallableDataKHR => {
+            (Stages::CASTING_RAYS.or(Stages::CALLABLE), "StandaloneSpirv-CallableDataKHR-04704")
+        }
+        IncomingCallableDataKHR => {
+            (Stages::CALLABLE, "StandaloneSpirv-IncomingCallableDataKHR-04705")
+        }
+        IncomingRayPayloadKHR => {
+            (Stages::ON_HIT.or(Stages::MISS), "StandaloneSpirv-IncomingRayPayloadKHR-04699")
+        }
+        HitAttributeKHR => {
+            (Stages::ON_HIT.or(Stages::INTERSECTION), "StandaloneSpirv-HitAttributeKHR-04701")
+        }
+        ShaderRecordBufferKHR => {
+            (Stages::RAY_TRACING, "StandaloneSpirv-ShaderRecordBufferKHR-07119")
+        }
+        TaskPayloadWorkgroupEXT => return Some((Stages::TASK_EXT.or(Stages::MESH_EXT), None)),
+        HitObjectAttributeNV | HitObjectAttributeEXT => return Some((Stages::CASTING_RAYS, None)),
+        _ => return None,
+    };
+    Some((stages, Some(vuid)))
 }
+
+/// The storage classes of which an entry point has at most one variable.
+const SINGLE_VARIABLES: [(StorageClass, Rule); 5] = [
+    (
+        PushConstant,
+        Rule::vuid("StandaloneSpirv-OpEntryPoint-06674")
+            .only_if(|it| !it.has(Capability::PushConstantBanksNV)),
+    ),
+    (IncomingRayPayloadKHR, Rule::vuid("StandaloneSpirv-IncomingRayPayloadKHR-04700")),
+    (HitAttributeKHR, Rule::vuid("StandaloneSpirv-HitAttributeKHR-04702")),
+    (IncomingCallableDataKHR, Rule::vuid("StandaloneSpirv-IncomingCallableDataKHR-04706")),
+    (TaskPayloadWorkgroupEXT, Rule::document("SPV_EXT_mesh_shader")),
+];
 
 impl<'a> Rules<'a> {
     pub(super) fn resources(&mut self, entry: &CheckedEntryPoint<'a>, sizes: &mut TypeSizes<'a>) {
-        let (used, is_vulkan) = (&entry.variables[..entry.used], self.target.is_vulkan());
-        for variable in used {
-            let class = variable.class;
-            let allowed = allowed_stages(class, is_vulkan);
-            if !allowed.meets(entry.stage) {
-                let message = format!(
-                    "a {} entry point uses {}, but `{class:?}` memory is only for {allowed}",
-                    entry.stage,
-                    self.name(variable.id)
-                );
-                self.report_in(entry, Diagnostic::new(codes::STAGE, variable.offset, message));
-            }
-        }
-        let mut push_constants = used.iter().filter(|it| it.is(PushConstant));
-        if is_vulkan
-            && !self.has(Capability::PushConstantBanksNV)
-            && let (Some(first), Some(second)) = (push_constants.next(), push_constants.next())
-        {
-            let (first, second) = (self.name(first.id), self.name(second.id));
-            let message = format!(
-                "in Vulkan, an entry point has one block of push constants, but this one uses {first} and {second}"
+        for variable in &entry.variables[..entry.used] {
+            let (class, rule) = (variable.class, Rule::section("3.2.6"));
+            let Some((allowed, vuid)) = allowed_stages(class, self.target.is_vulkan()) else {
+                continue;
+            };
+            require!(
+                self,
+                allowed.meets(entry.stage),
+                vuid.map_or(rule, |vuid| self.also_in_vulkan(rule, vuid)).code(codes::STAGE),
+                entry.blame(variable),
+                "a {} entry point uses {}, but `{class:?}` memory is only for {allowed}",
+                entry.stage,
+                self.names.name(variable.id)
             );
-            self.report(codes::INTERFACE, entry.point.offset, message);
+        }
+        for (class, rule) in SINGLE_VARIABLES {
+            let mut variables = entry.variables.iter().filter(|it| it.is(class));
+            if let Some((first, second)) = variables.next().zip(variables.next()) {
+                require!(
+                    self,
+                    false,
+                    rule.code(codes::INTERFACE),
+                    entry.point.offset,
+                    "an entry point has one variable in `{class:?}` memory, but this one has {} and {}",
+                    self.names.name(first.id),
+                    self.names.name(second.id)
+                );
+            }
         }
         self.workgroup_blocks(entry);
         let limits = self.target.limits;
@@ -59,12 +94,30 @@ impl<'a> Rules<'a> {
     }
 
     fn is_block(&self, variable: &DeclaredVariable<'a>) -> bool {
-        variable.pointee.is_some_and(|it| self.decorated.blocks.contains(&it.id))
+        variable.pointee.is_some_and(|it| self.decorated.has(it.id, Decoration::Block))
     }
 
     /// The blocks of `Workgroup` memory all start at its first byte.
     fn workgroup_blocks(&mut self, entry: &CheckedEntryPoint<'a>) {
         let variables = entry.variables.iter().filter(|it| it.is(Workgroup));
+        for variable in variables.clone() {
+            require!(
+                self,
+                self.object.instruction(variable.offset).is(Op::Variable)
+                    || variable.pointee.is_none()
+                    || self.is_block(variable),
+                Rule::document("SPV_KHR_untyped_pointers")
+                    .code(codes::LAYOUT)
+                    .when(When::SHADER)
+                    // Outside Vulkan, spirv-val checks only the variables that an interface lists.
+                    .only_if(
+                        |it| it.target.is_vulkan() || interface_lists(it.triple.version, Workgroup)
+                    ),
+                variable.offset,
+                "in a shader, the untyped variable {} in `Workgroup` memory must hold a `Block`",
+                self.names.name(variable.id)
+            );
+        }
         let blocks = variables.clone().filter(|it| self.is_block(it)).count();
         if blocks == 0 || self.has(Capability::UntypedPointersKHR) {
             return;
@@ -72,9 +125,7 @@ impl<'a> Rules<'a> {
         for variable in variables {
             let rule = match self.is_block(variable) {
                 false => "a block too",
-                true if blocks > 1
-                    && !self.object.is_decorated(variable.id, Decoration::Aliased) =>
-                {
+                true if blocks > 1 && !self.decorated.has(variable.id, Decoration::Aliased) => {
                     "`Aliased`"
                 }
                 true => continue,
@@ -82,12 +133,9 @@ impl<'a> Rules<'a> {
             let name = self.name(variable.id);
             let message =
                 format!("{name} shares `Workgroup` memory with a block, so it must be {rule}");
-            self.report_in(entry, Diagnostic::new(codes::LAYOUT, variable.offset, message));
+            let rule = Rule::document("SPV_KHR_workgroup_memory_explicit_layout");
+            self.report_broken(rule.code(codes::LAYOUT), entry.blame(variable), message);
         }
-    }
-
-    pub(super) fn report_in(&mut self, entry: &CheckedEntryPoint<'a>, diagnostic: Diagnostic<u32>) {
-        self.push(diagnostic.with_related(entry.point.offset, "the entry point"));
     }
 
     /// Only the padding that the module declares is counted, so the limit is surely exceeded.

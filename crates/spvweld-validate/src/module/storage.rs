@@ -52,7 +52,7 @@ impl<'a> Rules<'a> {
         if structs.is_empty() {
             return;
         }
-        for variable in DeclaredVariable::typed_globals(self.object) {
+        for variable in DeclaredVariable::globals(self.object) {
             require!(
                 self,
                 variable.is_input_or_output()
@@ -89,7 +89,7 @@ impl<'a> Rules<'a> {
             let by_id = by_id.and_then(|it| types.fixed_integer(it.component_count()));
             of.vector_length().or(by_id).is_some_and(|length| length > 4)
         });
-        for variable in DeclaredVariable::typed_globals(self.object) {
+        for variable in DeclaredVariable::globals(self.object) {
             let class = variable.class;
             require!(
                 self,
@@ -113,7 +113,7 @@ impl<'a> Rules<'a> {
 
     fn cooperative_vectors(&mut self) {
         let vectors = self.types_containing(|of| of.is(Op::TypeVectorIdEXT));
-        for variable in DeclaredVariable::typed_globals(self.object) {
+        for variable in DeclaredVariable::globals(self.object) {
             require!(
                 self,
                 variable.is(Private)
@@ -130,9 +130,7 @@ impl<'a> Rules<'a> {
 
     fn tile_attachments(&mut self) {
         let object = self.object;
-        for variable in
-            DeclaredVariable::typed_globals(object).filter(|it| it.is(TileAttachmentQCOM))
-        {
+        for variable in DeclaredVariable::globals(object).filter(|it| it.is(TileAttachmentQCOM)) {
             let image = variable.pointee.and_then(|it| view::TypeImage::of(*it));
             let has = |decoration| object.is_decorated(variable.id, decoration);
             let rules = [

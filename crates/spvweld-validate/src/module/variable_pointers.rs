@@ -217,9 +217,7 @@ impl<'a> Rules<'a> {
         is_chosen: bool,
         of: DeclaredType<'a>,
     ) {
-        let (element, decorated) = (of.element().id, &self.decorated);
-        let is_of_blocks = of.is_array()
-            && (decorated.blocks.contains(&element) || decorated.buffer_blocks.contains(&element));
+        let is_of_blocks = of.is_array() && self.is_any_block(of.element());
         require!(
             self,
             !(is_chosen && is_of_blocks),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use spvweld_binary::Id;
-use spvweld_binary::facts::{DeclaredType, TypeSizes};
+use spvweld_binary::facts::{DeclaredType, Spacing, TypeSizes};
 use spvweld_binary::view::{self, AnyCopyMemory, AnyVariable, Mask, View};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::Version;
@@ -35,6 +35,7 @@ impl<'a> Scan<'a> {
         if traits.has(Traits::OPAQUE) {
             self.descriptor_load(load.pointer());
         }
+        self.output_read(load.pointer());
         self.access(load.pointer(), traits, load.memory_access(), AVAILABLE);
     }
 
@@ -87,7 +88,9 @@ impl<'a> Scan<'a> {
             let is_alike = a.is(Op::TypeStruct)
                 && b.is(Op::TypeStruct)
                 && a.member_types().len() == b.member_types().len()
-                && offsets(a).zip(offsets(b)).all(|(a, b)| a == b || a.is_none() || b.is_none());
+                && offsets(a)
+                    .zip(offsets(b))
+                    .all(|(a, b)| a == b || [a, b].contains(&Spacing::Missing));
             if !is_alike {
                 return false;
             }

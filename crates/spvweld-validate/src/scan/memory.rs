@@ -42,8 +42,9 @@ impl<'a> Scan<'a> {
             "Vulkan has no memory of the storage class `{class:?}`"
         );
         let pointee = self.traits.get(pointer.pointee().id);
-        // The whole-module rules check the layout of a block.
+        // The whole-module rules check the layout of a block, and all layouts of a binary.
         let lacks_layout = class == PhysicalStorageBuffer
+            && self.scanned != super::ScannedWords::Binary
             && pointee.has(Traits::LACKS_LAYOUT)
             && !pointee.has(Traits::ANY_BLOCK);
         let message =

@@ -36,6 +36,7 @@ use spvweld_spec::spirv::Op;
 
 use self::control_flow::BlockCursor;
 pub use self::declarations::may_be_declared_twice;
+pub(crate) use self::decorations::{decoration_target_fault, lacks_transform_flags};
 pub(crate) use self::faults::Fault;
 pub(crate) use self::types::Traits;
 use self::types::TraitsTable;

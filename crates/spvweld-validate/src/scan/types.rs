@@ -115,7 +115,9 @@ impl<'a> Scan<'a> {
     pub(crate) fn declaration(&mut self, op: Op) {
         let at = self.at;
         let id = match op {
-            Op::Decorate | Op::MemberDecorate => at.view::<AnyDecorate>().target(),
+            Op::Decorate | Op::DecorateId | Op::MemberDecorate | Op::MemberDecorateIdEXT => {
+                at.view::<AnyDecorate>().target()
+            }
             Op::TypeForwardPointer => at.view::<view::TypeForwardPointer>().pointer_type(),
             _ => at.result_id().unwrap_or(0),
         };
@@ -125,11 +127,13 @@ impl<'a> Scan<'a> {
         }
         let traits = match op {
             Op::ExtInstImport => return self.import(),
-            Op::Decorate => {
+            Op::Decorate | Op::DecorateId => {
                 self.decoration(at.view());
                 decoration_traits(at.view::<AnyDecorate>().decoration())
             }
-            Op::MemberDecorate => decoration_traits(at.view::<AnyDecorate>().decoration()),
+            Op::MemberDecorate | Op::MemberDecorateIdEXT => {
+                decoration_traits(at.view::<AnyDecorate>().decoration())
+            }
             Op::GroupDecorate => {
                 let group: view::GroupDecorate = at.view();
                 let traits = self.traits.get(group.decoration_group());
@@ -368,7 +372,13 @@ fn decoration_traits(decoration: Parameterized<'_, Decoration>) -> Traits {
     match decoration.kind {
         Decoration::Block => Traits::BLOCK,
         Decoration::BufferBlock => Traits::BUFFER_BLOCK,
-        Decoration::Offset | Decoration::ArrayStride => Traits::LAID_OUT,
+        Decoration::Offset
+        | Decoration::OffsetIdEXT
+        | Decoration::ArrayStride
+        | Decoration::ArrayStrideIdEXT
+        | Decoration::MatrixStride
+        | Decoration::RowMajor
+        | Decoration::ColMajor => Traits::LAID_OUT,
         Decoration::CooperativeMatrixTransposeEXT => Traits::TRANSPOSED,
         Decoration::NonUniform => Traits::NON_UNIFORM,
         Decoration::FPRoundingMode => Traits::ROUNDED,
