@@ -13,7 +13,6 @@ use self::of_text::AnalyzedModule;
 pub(crate) use self::of_text::{deduction, place_at, text_diagnostics};
 use crate::target::{TargetKey, closure};
 use crate::text::{self, modules};
-use crate::words::WordLocator;
 use crate::{Database, Db, File, Location, Position, WordFile};
 
 /// The least that one module requires.
