@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use spvweld_spec::spirv::Op;
-use test_support::{Peer, RoundTrip, instructions_of};
+use test_support::{RoundTrip, instructions_of};
 
 use super::converted;
 use crate::{SPVWELD, scratch};
