@@ -15,6 +15,7 @@ mod lowering;
 mod passes;
 mod results;
 mod target;
+mod validation;
 mod workload;
 
 use std::path::PathBuf;
@@ -26,6 +27,9 @@ use test_support::{Invocation, Scratch, compiled_shaders};
 use self::corpus::{Binary, Corpus};
 use self::results::Results;
 use crate::cargo::{Profile, build_spvweld};
+
+/// This suite reads a folder that most runs do not have.
+const VALIDATOR_TESTS: &str = "validate-tests";
 
 const SUITES: &[Suite] = &[
     Suite { name: "assembly", run: assembly::run },
@@ -47,6 +51,8 @@ const SUITES: &[Suite] = &[
     Suite { name: "target-kernels", run: target::kernels },
     Suite { name: "target-promise", run: target::promise },
     Suite { name: "target-shaders", run: target::shaders },
+    Suite { name: "validate-faults", run: validation::faults },
+    Suite { name: VALIDATOR_TESTS, run: validation::validator_tests },
     Suite { name: "lowering-against-mlir", run: lowering::against_mlir },
     Suite { name: "lowering-when-run", run: lowering::when_run },
     Suite { name: "workload", run: workload::run },
@@ -66,6 +72,12 @@ pub(crate) struct Options {
     /// A folder of real compiled shaders, to be judged beside the project's own
     #[arg(long, env = "SPVWELD_SHADERS", value_name = "DIR")]
     shaders: Option<PathBuf>,
+    /// The folder `test/val` of SPIRV-Tools. Without it, `validate-tests` is left out
+    #[arg(long, value_name = "DIR")]
+    validator_tests: Option<PathBuf>,
+    /// Keep in this folder the binaries on which a `validate` suite disagrees with spirv-val
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
     /// Judge this program, not a fresh debug build
     #[arg(long, value_name = "FILE")]
     spvweld: Option<PathBuf>,
@@ -88,6 +100,8 @@ struct Context {
     program: PathBuf,
     corpus: Corpus,
     shaders: Option<Corpus>,
+    validator_tests: Option<Corpus>,
+    keep: Option<PathBuf>,
     seed: u64,
     rounds: usize,
 }
@@ -136,11 +150,16 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         },
         corpus: Corpus::open(&options.corpus)?,
         shaders: options.shaders.as_deref().map(Corpus::open).transpose()?,
+        validator_tests: options.validator_tests.as_deref().map(Corpus::open).transpose()?,
+        keep: options.keep.clone(),
         seed: options.seed,
         rounds: options.rounds,
     };
     let mut failed = Vec::new();
-    for suite in crate::select(SUITES, |suite| suite.name, &options.filters)? {
+    let mut suites = crate::select(SUITES, |suite| suite.name, &options.filters)?;
+    let is_named = suites.len() == 1 || options.filters.iter().any(|it| it == VALIDATOR_TESTS);
+    suites.retain(|it| it.name != VALIDATOR_TESTS || is_named || context.validator_tests.is_some());
+    for suite in suites {
         println!("\n{}", suite.name);
         let started = Instant::now();
         let mut results = Results::default();

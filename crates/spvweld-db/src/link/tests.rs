@@ -164,3 +164,38 @@ fn supplied_objects_spare_the_parser_until_the_file_changes() {
     assert_eq!(project.db.take_executed().count("items"), 0);
     assert_eq!(project.edit(&kernel("middle", "IAdd")).count("items"), 1);
 }
+
+#[test]
+fn a_supplied_binary_is_not_scanned_again() {
+    let other = Project::new(&kernel("middle", "IMul"));
+    let mut db = Database::with_event_log();
+    let file = File::new(&db, "input".into(), other.files[0].contents(&other.db).clone());
+    file.supply_objects(&mut db, None, &super::objects(&other.db, other.files[0], None));
+    let output = Some(OutputKind::Binary);
+    let request = super::LinkRequest { output, checks_output: true, ..Default::default() };
+    assert!(super::link(&db, LinkGroup::of_files(&db, &[file]), &request).output.is_some());
+    assert_eq!(db.take_executed().count("validate"), 0);
+}
+
+#[test]
+fn a_large_binary_is_scanned_in_runs_and_once_for_its_check_and_its_link() {
+    let function = |index| {
+        let ty = if index % 1000 == 999 { "float" } else { "int" };
+        format!(
+            "%f{index} = OpFunction %void None %fn\n%l{index} = OpLabel
+             %r{index} = OpIAdd %{ty} %one %one\nOpReturn\nOpFunctionEnd\n"
+        )
+    };
+    let text = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450
+        %void = OpTypeVoid\n%fn = OpTypeFunction %void\n%int = OpTypeInt 32 0
+        %float = OpTypeFloat 32\n%one = OpConstant %int 1\n"
+        .to_owned()
+        + &String::from_iter((0..3000).map(function));
+    let db = Database::with_event_log();
+    let file = File::new(&db, "input".into(), Contents::from_text(&text));
+    let found = check_against(&db, file, None);
+    assert_eq!(found.iter().filter(|it| it.is_error()).count(), 3);
+    check_and_link(&db, LinkGroup::of_files(&db, &[file]), OutputKind::Binary);
+    let executed = db.take_executed();
+    assert_eq!(["declarations", "scan_run", "validate"].map(|it| executed.count(it)), [1, 3, 1]);
+}

@@ -13,7 +13,7 @@ pub(super) use self::mlir::{availability, deduction};
 pub(super) use self::promise::promise;
 
 /// Checks all `inputs` in one run, and gives the findings of each.
-fn check_all<'a>(
+pub(super) fn check_all<'a>(
     scratch: &Scratch,
     options: &str,
     inputs: impl Iterator<Item = &'a [u8]>,
@@ -37,7 +37,7 @@ fn check_all<'a>(
     names.iter().map(|name| by_path.remove(name).unwrap_or_default()).collect()
 }
 
-fn first_error(findings: &[Finding]) -> Option<&str> {
+pub(super) fn first_error(findings: &[Finding]) -> Option<&str> {
     findings.iter().find(|it| it.is_error()).map(|it| it.message.as_str())
 }
 
