@@ -8,8 +8,10 @@ use spvweld_spec::spirv::Op;
 use spvweld_validate::{is_debug_info, is_debug_member};
 
 use super::Repairs;
+use crate::resolve::DEBUG_LINKAGE_NAME;
 
 const USES_LATER: &str = "this debug instruction uses a later one";
+const NO_LINKAGE_NAME: &str = "this debug type has no string for its linkage name";
 const DEBUG_SECTIONS: [Section; 3] = [Section::Sources, Section::Names, Section::Processes];
 
 /// Debug information that is dropped as a whole, since its parts refer to each other or a compiler
@@ -99,6 +101,27 @@ impl<'a> Repairs<'a> {
         self.warn(&early, USES_LATER, "puts them in order");
     }
 
+    /// llvm-spirv writes `DebugInfoNone` for the linkage name of a struct of C, where
+    /// `OpenCL.DebugInfo.100` takes only a string.
+    pub(super) fn spell_missing_linkage_names(&mut self) {
+        let object = self.object;
+        let name_of = |it: Instruction<'_>| {
+            let call = view::ExtInst::of(it)?;
+            let set = object.definitions().extended_set(object.words(), call.set())?;
+            let row = set.instruction(call.instruction())?;
+            (set.name == "OpenCL.DebugInfo.100").then_some(row.name)
+        };
+        let lacks_name = |it: &Instruction<'_>| {
+            name_of(*it) == Some("DebugTypeComposite")
+                && object.definition(it.word(DEBUG_LINKAGE_NAME)).and_then(name_of)
+                    == Some("DebugInfoNone")
+        };
+        let lacking = object.section(Section::Globals).filter(lacks_name).map(|it| it.offset);
+        let lacking = Vec::from_iter(lacking);
+        self.emptied.extend(lacking.iter().map(|offset| offset + DEBUG_LINKAGE_NAME as u32));
+        self.warn(&lacking, NO_LINKAGE_NAME, "gives it an empty one");
+    }
+
     /// Drops each kind of debug information that has one of the errors, and says if there was any.
     pub(super) fn drop_broken_debug_info(&mut self, found: &[Diagnostic<u32>]) -> bool {
         let (object, mut dropped) = (self.object, Vec::new());
@@ -113,8 +136,10 @@ impl<'a> Repairs<'a> {
                 }
             }
             if kind == DebugKind::Extended {
-                // There is nothing left to put in order.
-                self.warnings.retain(|it| !it.message.starts_with(USES_LATER));
+                // The earlier repairs of these instructions go with them.
+                let moot = [USES_LATER, NO_LINKAGE_NAME];
+                self.warnings.retain(|it| !moot.iter().any(|fault| it.message.starts_with(fault)));
+                self.emptied.clear();
             }
             let repair = format!("drops the input's {}", kind.description());
             self.warn(&[error.place], &error.message, &repair);

@@ -12,7 +12,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::{AppliedDecoration, HEADER_WORDS, Id, Instruction, Object, Writer, view};
 use spvweld_diagnostics::{Diagnostic, codes};
 use spvweld_spec::Target;
+use spvweld_spec::spirv::Op;
 use spvweld_validate::{Proviso, Validator, at_instructions};
+
+use crate::rewrite::HEADER_BOUND;
 
 /// An input after its repairs.
 #[derive(Debug, PartialEq, Eq)]
@@ -41,6 +44,7 @@ pub fn mend(object: &Object, target: &Target) -> Option<Mended> {
     repairs.drop_repeated_decorations();
     repairs.order_debug_sections();
     repairs.order_debug_instructions();
+    repairs.spell_missing_linkage_names();
     let mut mended = repairs.apply(target)?;
     while repairs.drop_broken_debug_info(&mended.diagnostics) {
         let Some(without) = repairs.apply(target) else { break };
@@ -69,6 +73,8 @@ struct Repairs<'a> {
     interfaces: FxHashMap<u32, Vec<Id>>,
     /// The id that each use of a removed id becomes.
     replacements: FxHashMap<Id, Id>,
+    /// The offsets of the operands that become a new, empty `OpString`.
+    emptied: FxHashSet<u32>,
     warnings: Vec<Diagnostic<u32>>,
 }
 
@@ -80,6 +86,7 @@ impl<'a> Repairs<'a> {
             removed: FxHashSet::default(),
             interfaces: FxHashMap::default(),
             replacements: FxHashMap::default(),
+            emptied: FxHashSet::default(),
             warnings: Vec::new(),
         }
     }
@@ -111,14 +118,22 @@ impl<'a> Repairs<'a> {
         words.extend(instruction.words);
         self.object.for_each_id(instruction.range(), |offset| {
             let word = &mut words[start + (offset - instruction.offset) as usize];
-            *word = self.replacements.get(word).copied().unwrap_or(*word);
+            *word = match self.emptied.contains(&offset) {
+                true => self.object.bound(),
+                false => self.replacements.get(word).copied().unwrap_or(*word),
+            };
         });
     }
 
     /// The repaired module, checked. It gives nothing if that would be malformed.
     fn apply(&self, target: &Target) -> Option<Mended> {
         let (mut words, mut origins) = (self.object.words()[..HEADER_WORDS].to_vec(), Vec::new());
+        let mut lacks_empty_string = !self.emptied.is_empty();
         for &instruction in self.order.iter().filter(|it| !self.removed.contains(&it.offset)) {
+            if instruction.is(Op::String) && std::mem::take(&mut lacks_empty_string) {
+                words[HEADER_BOUND] = words[HEADER_BOUND].max(self.object.bound() + 1);
+                words.instruction(Op::String, &[self.object.bound(), 0]);
+            }
             let start = words.len();
             origins.push((start as u32, instruction.offset));
             self.append(instruction, &mut words);

@@ -31,7 +31,8 @@ const VKSP_CONFIGURATION: u32 = 1;
 const VKSP_ENTRY_POINT: usize = FIRST_OPERAND + 4;
 const DEBUG_FUNCTION: u32 = 20;
 const DEBUG_FUNCTION_DEFINITION: u32 = 101;
-const DEBUG_LINKAGE_NAME: usize = FIRST_OPERAND + 6;
+/// It is the same in `DebugFunction` and in `DebugTypeComposite`.
+pub(crate) const DEBUG_LINKAGE_NAME: usize = FIRST_OPERAND + 6;
 const DEBUG_FUNCTION_OPERAND: usize = FIRST_OPERAND + 9;
 
 impl InstructionSet {

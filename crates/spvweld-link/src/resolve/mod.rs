@@ -22,6 +22,7 @@ use spvweld_diagnostics::codes;
 
 pub(crate) use self::entry_points::EntryPoint;
 pub use self::entry_points::Numbering;
+pub(crate) use self::mentions::DEBUG_LINKAGE_NAME;
 pub(crate) use self::models::Models;
 use crate::graph::{Graph, InputIndex, Node, NodeMap};
 use crate::plan::BeforeFolding;

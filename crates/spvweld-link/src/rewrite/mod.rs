@@ -25,7 +25,7 @@ use crate::resolve::Models;
 use crate::{Diagnostic, Form, InputPlace, LinkInput, Options};
 
 /// The index of the id bound in the header.
-const HEADER_BOUND: usize = 3;
+pub(crate) const HEADER_BOUND: usize = 3;
 
 type Rewrite = fn(&mut Edits<'_>) -> Result<(), Refusal>;
 
