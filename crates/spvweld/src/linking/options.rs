@@ -30,7 +30,7 @@ pub(crate) struct LinkOptions {
     /// Raise every input to the highest version, even where that lets the subgroup size vary
     #[arg(long)]
     pub(crate) use_highest_version: bool,
-    /// Check that the output's ids are unique and defined
+    /// Check all of the output, its ids too, and not only what joining can break
     #[arg(long)]
     pub(crate) verify_ids: bool,
 }
