@@ -171,6 +171,9 @@ fn a_supplied_binary_is_not_scanned_again() {
     let mut db = Database::with_event_log();
     let file = File::new(&db, "input".into(), other.files[0].contents(&other.db).clone());
     file.supply_objects(&mut db, None, &super::objects(&other.db, other.files[0], None));
+    // The log counts only a query that has run before.
+    check_against(&db, File::new(&db, "other".into(), file.contents(&db).clone()), None);
+    db.take_executed();
     let output = Some(OutputKind::Binary);
     let request = super::LinkRequest { output, checks_output: true, ..Default::default() };
     assert!(super::link(&db, LinkGroup::of_files(&db, &[file]), &request).output.is_some());
