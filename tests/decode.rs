@@ -1,5 +1,6 @@
 //! Binaries as text, and the extension that such text may use.
 
+mod blocks;
 mod continued;
 mod edges;
 mod sizes;

@@ -60,7 +60,7 @@ impl Library {
     fn function(&mut self, body: impl FnOnce(&mut Self)) {
         let (id, label) = (self.op(Op::Function, VOID, &[0, SIGNATURE]), self.new_id());
         let mut linkage = vec![id, Decoration::LinkageAttributes as u32];
-        linkage.string(&format!("f{id}"));
+        linkage.string(format!("f{id}"));
         linkage.push(0);
         self.annotations.instruction(Op::Decorate, &linkage);
         self.code.instruction(Op::Label, &[label]);
@@ -72,7 +72,7 @@ impl Library {
     /// An `OpName` or `OpString` of 20,000 bytes.
     fn long_text(&mut self, op: Op, id: Id) {
         let mut operands = vec![id];
-        operands.string(&"é".repeat(10_000));
+        operands.string("é".repeat(10_000));
         self.preamble.instruction(op, &operands);
     }
 

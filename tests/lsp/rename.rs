@@ -182,7 +182,7 @@ fn a_typo_in_a_signature_does_not_keep_a_rename_from_the_other_files() {
 }
 
 #[test]
-fn a_rename_that_a_syntax_error_would_leave_half_done_is_refused() {
+fn a_rename_that_an_error_would_leave_half_done_is_refused() {
     let project = Project::linked();
     let texts = [("library.mlir", LIBRARY), ("caller.mlir", CALLER)];
     for (broken, text) in texts {
@@ -190,6 +190,8 @@ fn a_rename_that_a_syntax_error_would_leave_half_done_is_refused() {
             ("\"None\" attributes", "\"None attributes"),
             ("\"twice\"", "\"twice"),
             ("\"twice\"", "twice\""),
+            ("linkage_attributes =", "linkage_atributes ="),
+            ("linkage_attributes =", "likage_attributes ="),
         ] {
             project.write(broken, text.replace(right, wrong));
             for (start, _) in texts {

@@ -70,3 +70,38 @@ fn a_fault_of_the_result_is_reported_in_the_input() {
     assert_eq!(first_finding("a.spv").function.as_deref(), Some("wide"));
     assert!(!scratch.path("b.spv").exists());
 }
+
+#[test]
+fn a_fault_of_a_declaration_is_where_check_finds_it() {
+    let text = "OpCapability Int64
+        OpCapability Linkage
+        OpExtension \"SPV_KHR_8bit_storage\"
+        OpMemoryModel Logical GLSL450";
+    let scratch = crate::scratch();
+    scratch.write("a.spvasm", text).write("a.spv", crate::assemble(text));
+    for input in ["a.spv", "a.spvasm"] {
+        let places = |command: &str| {
+            let found =
+                scratch.run(&format!("{command} {input} --format json")).exits(1).findings();
+            let mut places =
+                Vec::from_iter(found.into_iter().map(|it| (it.word, it.line, it.code)));
+            places.sort();
+            places
+        };
+        let expected = places("check");
+        assert!(expected.len() >= 3, "{expected:?}");
+        assert_eq!(places("opt --inline -o b.spv"), expected);
+    }
+}
+
+#[test]
+fn passes_that_leave_no_module_give_no_binary() {
+    let scratch = crate::scratch();
+    scratch.write("a.mlir", WIDE).run("convert a.mlir -o a.spv --allow target").success();
+    for input in ["a.mlir", "a.spv"] {
+        let command = format!("opt {input} --convert-spirv-to-llvm -o b.spv");
+        scratch.run(&command).exits(1).says("the passes left no `spirv.module`");
+        assert!(!scratch.path("b.spv").exists());
+        scratch.run(&command.replace("-o b.spv", "--emit mlir")).success();
+    }
+}

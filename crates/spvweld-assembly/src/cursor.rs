@@ -19,7 +19,7 @@ pub enum Expected {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cursor {
+pub struct AssemblyCursor {
     /// The token that the cursor is in or at either end of, unless that is a comment.
     pub token: Option<Token>,
     pub expected: Expected,
@@ -33,7 +33,7 @@ pub struct Cursor {
     pub nested_row: Option<&'static grammar::Instruction>,
 }
 
-impl Cursor {
+impl AssemblyCursor {
     /// The names from the grammar that fit here. Ids are not among them: see [`tokens`].
     pub fn completions(&self) -> Vec<String> {
         let rows = grammar::instructions().iter();
@@ -58,7 +58,7 @@ impl Cursor {
 }
 
 /// What is at the byte `offset` of `text`. This reads the text up to there.
-pub fn cursor_at(text: &str, offset: u32) -> Cursor {
+pub fn cursor_at(text: &str, offset: u32) -> AssemblyCursor {
     let offset = text.floor_char_boundary(offset as usize) as u32;
     let mut reader = Reader::new(text, offset);
     reader.read_through(offset);
@@ -85,7 +85,7 @@ pub fn cursor_at(text: &str, offset: u32) -> Cursor {
         None => Expected::Nothing,
     };
     let current = Some(current).filter(|_| !is_between);
-    Cursor {
+    AssemblyCursor {
         token,
         expected,
         instruction: current.map(|_| span),

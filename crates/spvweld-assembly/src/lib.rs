@@ -25,7 +25,7 @@ mod tests;
 mod write;
 
 pub use assembly::{AssembledText, Assembly};
-pub use cursor::{Cursor, Expected, Occurrence, cursor_at, occurrences};
+pub use cursor::{AssemblyCursor, Expected, Occurrence, cursor_at, occurrences};
 pub use format::format;
 pub use header::{HeaderComments, is_assembly};
 pub use lexer::{Token, TokenKind, is_id_name, tokens};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use spvweld_binary::Instruction;
+use spvweld_binary::{Instruction, view};
 use spvweld_spec::spirv::Op;
 
 use crate::float::FloatFormat;
@@ -31,12 +31,19 @@ impl NumberType {
 
     /// The type that `declaration` declares, if assembly has literals for it.
     pub(crate) fn declared_by(declaration: Instruction<'_>) -> Option<NumberType> {
-        match (declaration.op(), declaration.words_from(2)) {
-            (Op::TypeInt, &[width @ 1..=64, signedness]) => {
-                Some(NumberType::Integer { width: width as u8, is_signed: signedness != 0 })
+        match declaration.op() {
+            // Raw words in assembly can give the declaration any length.
+            Op::TypeInt if declaration.words.len() == view::TypeInt::SIGNEDNESS + 1 => {
+                let ty: view::TypeInt = declaration.view();
+                let (width, is_signed) = (ty.width(), ty.signedness() != 0);
+                (1..=64)
+                    .contains(&width)
+                    .then_some(NumberType::Integer { width: width as u8, is_signed })
             }
-            (Op::TypeFloat, &[width, ref encoding @ ..]) => {
-                FloatFormat::of(width, encoding.first().copied()).map(NumberType::Float)
+            Op::TypeFloat => {
+                let ty: view::TypeFloat = declaration.view();
+                let encoding = ty.floating_point_encoding().map(|it| it as u32);
+                FloatFormat::of(ty.width(), encoding).map(NumberType::Float)
             }
             _ => None,
         }

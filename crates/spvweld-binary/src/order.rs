@@ -13,6 +13,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use spvweld_spec::spirv::{ExecutionMode, Op, Scope};
 
+use crate::facts::graph::Postorder;
 use crate::view::{AnyExecutionMode, TypeCooperativeMatrixKHR, TypeForwardPointer, View};
 use crate::{Id, Instruction, Object, Section, first_word, instructions};
 
@@ -74,11 +75,6 @@ struct Declarations<'a> {
     forward_pointers: FxHashMap<Id, usize>,
 }
 
-enum Visit {
-    Enter(usize),
-    Leave(usize),
-}
-
 impl<'a> Declarations<'a> {
     /// `None` if instructions of other sections stand among the declarations.
     fn of(object: &'a Object) -> Option<Declarations<'a>> {
@@ -118,21 +114,18 @@ impl<'a> Declarations<'a> {
         // The first matrix type takes these, which puts them before the others too.
         let mut local_sizes: Vec<Id> = modes.flat_map(|it| it.parameters).copied().collect();
         let mut is_seen = vec![false; self.ranges.len()];
-        let mut stack: Vec<_> = (0..self.ranges.len()).rev().map(Visit::Enter).collect();
-        let (mut order, mut earlier) = (Vec::new(), Vec::new());
-        while let Some(visit) = stack.pop() {
-            match visit {
-                Visit::Leave(index) => order.push(index),
-                Visit::Enter(index) if !std::mem::replace(&mut is_seen[index], true) => {
-                    self.add_predecessors(index, &mut local_sizes, &mut earlier);
-                    earlier.sort_unstable();
-                    stack.push(Visit::Leave(index));
-                    stack.extend(earlier.drain(..).rev().map(Visit::Enter));
-                }
-                Visit::Enter(_) => {}
+        let (mut walk, mut earlier) = (Postorder::default(), Vec::new());
+        (0..self.ranges.len()).rev().for_each(|index| walk.push(index));
+        let mut enter = |index: usize, walk: &mut Postorder<usize>| {
+            let is_new = !std::mem::replace(&mut is_seen[index], true);
+            if is_new {
+                self.add_predecessors(index, &mut local_sizes, &mut earlier);
+                earlier.sort_unstable();
+                earlier.drain(..).rev().for_each(|it| walk.push(it));
             }
-        }
-        order
+            is_new
+        };
+        std::iter::from_fn(|| walk.next_finished(&mut enter)).collect()
     }
 
     fn add_predecessors(&self, index: usize, local_sizes: &mut Vec<Id>, found: &mut Vec<usize>) {

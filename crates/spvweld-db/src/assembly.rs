@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spvweld_assembly::{AssembledText, HeaderComments};
-use spvweld_binary::{HEADER_WORDS, Malformed, Object};
+use spvweld_binary::{HEADER_WORDS, Object};
 use spvweld_diagnostics::codes::target::EMPTY_FILE;
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_spec::{Target, Version};
@@ -78,13 +78,13 @@ fn assemble<'db>(db: &'db dyn Db, words: WordFile<'db>) -> Option<Assembled> {
     }
     db.unwind_if_revision_cancelled();
     let indexed = errors.is_empty().then(|| Object::from_words(words));
-    let object = indexed.and_then(|it| it.map_err(|it| errors.push(in_text(&source, it))).ok());
+    let object = indexed.and_then(|it| it.map_err(|it| errors.push(in_text(&source, *it))).ok());
     Some(Assembled { source, object: object.map(Arc::new), errors })
 }
 
 /// The reader of words speaks of a binary, which the user has not written.
-fn in_text(source: &AssembledText, malformed: Malformed) -> Diagnostic {
-    let mut error = source.translate(*malformed);
+fn in_text(source: &AssembledText, malformed: Diagnostic<u32>) -> Diagnostic {
+    let mut error = source.translate(malformed);
     error.message = error
         .message
         .replace("the binary is cut short inside this function", "this function has no end")

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 use spvweld_assembly::AssembledText;
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, Instruction, Object};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_spec::spirv::Op;
@@ -87,18 +88,25 @@ impl<'a> WordLocator<'a> {
     }
 
     fn debug_instruction(&self, instruction: Instruction<'a>) -> Option<&'static str> {
-        let import = instruction.is(Op::ExtInst).then(|| instruction.word(3))?;
-        let set = self.object.definitions().extended_set(self.object.words(), import)?;
-        Some(set.instruction(instruction.word(4))?.name)
+        let extended = view::ExtInst::of(instruction)?;
+        let set = self.object.definitions().extended_set(self.object.words(), extended.set())?;
+        Some(set.instruction(extended.instruction())?.name)
     }
 
     fn source_line(&self, line: Instruction<'a>) -> Option<SourceLine> {
-        let definition = |id| self.object.definition(id);
-        let (file, line) = match line.op() {
-            Op::Line => (line.word(1), line.word(2)),
-            _ => (definition(line.word(5))?.word(5), definition(line.word(6))?.word(3)),
+        let (file, line) = match view::Line::of(line) {
+            Some(line) => (line.file(), line.line()),
+            None => self.file_and_line_of_debug_line(line.view())?,
         };
-        let path = definition(file).filter(|it| it.is(Op::String))?.string(2).into_owned();
+        let path = view::String::of(self.object.definition(file)?)?.string().into_owned();
         Some(SourceLine { path, line })
+    }
+
+    fn file_and_line_of_debug_line(&self, debug_line: view::ExtInst<'a>) -> Option<(Id, u32)> {
+        let &[source, line_start] = debug_line.operands().first_chunk()?;
+        let &[file] =
+            view::AnyExtInst::of(self.object.definition(source)?)?.operands().first_chunk()?;
+        let line = view::AnyScalarConstant::of(self.object.definition(line_start)?);
+        Some((file, line.and_then(|it| it.value().first().copied()).unwrap_or(0)))
     }
 }

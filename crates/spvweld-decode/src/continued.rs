@@ -17,7 +17,7 @@ impl Continued {
             for first in object.instructions() {
                 for next in object.continuations(first) {
                     let words = joined.entry(first.offset).or_insert_with(|| first.words.to_vec());
-                    words.extend_from_slice(next.words_from(1));
+                    words.extend(object.used_ids(next));
                     joined.insert(next.offset, Vec::new());
                 }
             }

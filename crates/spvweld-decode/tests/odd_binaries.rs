@@ -9,7 +9,7 @@ use spvweld_spec::spirv::Op;
 
 /// The binary of a text that has no error.
 fn encoded(text: &str) -> Vec<u32> {
-    let parse = parser::parse(text, parser::Options::default());
+    let parse = parser::parse(text, parser::ParseOptions::default());
     assert_eq!([parse.diagnostics, verifier::verify_file(&parse.body)].concat(), []);
     let module = parse.body.ops_in(Body::ROOT).next().unwrap();
     let assembled = assemble(ModuleSource::whole(module), Bodies::Inline);

@@ -133,7 +133,7 @@ fn literals(object: &Object, opcode: u32) -> Vec<Vec<u32>> {
 fn round_trip(words: Vec<u32>, opcode: u32) -> Result<(), String> {
     let before = Object::from_words(words).map_err(|error| error.message)?;
     let text = decode(&before).and_then(Decoded::into_text).map_err(|error| error.message)?.text;
-    let parse = parser::parse(&text, parser::Options::default());
+    let parse = parser::parse(&text, parser::ParseOptions::default());
     let mut errors = parse.diagnostics.iter().cloned().chain(verifier::verify_file(&parse.body));
     errors.next().map_or(Ok(()), |error| Err(error.message))?;
     let module = parse.body.ops_in(Body::ROOT).next().unwrap();

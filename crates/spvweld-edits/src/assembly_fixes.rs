@@ -135,7 +135,7 @@ impl<'a> AssemblyFixer<'a> {
 }
 
 /// What an `OpCapability` or `OpExtension` declares, if the grammar has it.
-fn declared_member(instruction: Instruction<'_>) -> Option<TripleMember> {
+pub fn declared_member(instruction: Instruction<'_>) -> Option<TripleMember> {
     match view::Extension::of(instruction) {
         Some(it) => Extension::named(&it.name()).map(TripleMember::Extension),
         None => {

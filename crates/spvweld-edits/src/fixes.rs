@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use spvweld_diagnostics::{Diagnostic, Edit, Fix, Span};
-use spvweld_encode::Symbol;
+use spvweld_encode::EncodedSymbol;
 use spvweld_ir::Attribute;
 use spvweld_ir::attributes::enums::CAPABILITY;
 use spvweld_passes::triples::{REQUIRES, vce_of};
@@ -23,7 +23,7 @@ pub struct Fixer<'a> {
     /// The name of the module's op.
     module: Span,
     declared: Option<Triple>,
-    symbols: &'a [Symbol],
+    symbols: &'a [EncodedSymbol],
     written: OnceCell<Option<WrittenTriple>>,
 }
 
@@ -72,7 +72,7 @@ impl<'a> Fixer<'a> {
         text: &'a str,
         module: Span,
         declared: Option<Triple>,
-        symbols: &'a [Symbol],
+        symbols: &'a [EncodedSymbol],
     ) -> Fixer<'a> {
         Fixer { text, module, declared, symbols, written: OnceCell::new() }
     }

@@ -2,7 +2,7 @@
 
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::syntax::{LIMIT, REDEFINED_ID, UNDEFINED_ID};
-use spvweld_ir::parser::{self, Options, Parse};
+use spvweld_ir::parser::{self, Parse, ParseOptions};
 use spvweld_syntax::{SyntaxNode, build_tree};
 
 pub struct Formatted {
@@ -40,5 +40,5 @@ pub fn format_assembly(text: &str) -> Formatted {
 }
 
 fn record(text: &str) -> Parse {
-    parser::parse(text, Options { record: true, ..Options::default() })
+    parser::parse(text, ParseOptions { record: true, ..ParseOptions::default() })
 }

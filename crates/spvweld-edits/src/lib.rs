@@ -5,6 +5,6 @@ mod assembly_fixes;
 mod fixes;
 mod format;
 
-pub use assembly_fixes::AssemblyFixer;
+pub use assembly_fixes::{AssemblyFixer, declared_member};
 pub use fixes::{Fixer, apply_fixes};
 pub use format::{Formatted, format, format_assembly};

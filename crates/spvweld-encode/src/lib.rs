@@ -20,7 +20,7 @@ use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
 pub use code::Origins;
 pub use declarations::decorations::{argument_decorations, decoration_attribute, decoration_named};
 pub use function::{EncodedFunction, Fragment, encode_function};
-pub use module::{Assembled, Bodies, ModuleSource, Symbol, assemble};
+pub use module::{Assembled, Bodies, EncodedSymbol, ModuleSource, assemble};
 
 /// Why something could not be encoded.
 #[derive(Clone, Debug)]

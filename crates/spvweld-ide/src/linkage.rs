@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use spvweld_db::{Contents, Db, File, Location, Position, WordFile};
 use spvweld_diagnostics::Span;
 use spvweld_ir::OpState;
+use spvweld_ir::attributes::records;
 use spvweld_ir::ops::{self, spirv};
 use spvweld_spec::spirv::{Decoration, LinkageType};
 use spvweld_syntax::SyntaxKind;
@@ -145,6 +146,18 @@ pub(crate) fn hides_party(source: Source<'_>, name: &str) -> bool {
     let is_read = |start: usize| linked.texts.iter().any(|it| it.string.range().contains(&start));
     let mut written = text.match_indices(name).map(|(start, _)| start).filter(is_linkage_name);
     !written.all(is_read) && source.has_syntax_error_near(name)
+}
+
+/// The key, other than `linkage_attributes`, under which a symbol of `source` has a linkage by
+/// `name`. The symbol does not link as it stands, but it will once the key is mended.
+pub(crate) fn misspelt_linkage_key(source: Source<'_>, name: &str) -> Option<String> {
+    let symbols = Symbols::new(source);
+    let mut attributes = symbols.all.iter().flat_map(|symbol| symbol.attributes.iter());
+    attributes.find_map(|(key, value)| {
+        let linkage = value.as_record().filter(|it| it.def == &records::LINKAGE)?;
+        let has_name = linkage.get("linkage_name")?.as_string()? == name;
+        (has_name && key != "linkage_attributes").then(|| key.to_string())
+    })
 }
 
 /// The imports that would be left without a definition if `export` alone took another name, or

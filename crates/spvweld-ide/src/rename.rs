@@ -14,7 +14,9 @@ use spvweld_syntax::lexer::{self, is_local_name, is_word};
 
 use crate::assembly::AssemblyFile;
 use crate::entity::{Entity, alias_occurrences, entity_at};
-use crate::linkage::{Linked, Party, dependent_imports, hides_party, neighbours};
+use crate::linkage::{
+    Linked, Party, dependent_imports, hides_party, misspelt_linkage_key, neighbours,
+};
 use crate::locals::Local;
 use crate::source::Source;
 use crate::symbols::{Symbol, Symbols};
@@ -226,8 +228,19 @@ fn rename_symbol(groups: &Groups, symbol: Symbol<'_>, name: &str) -> Result<Edit
 
 fn refuse_hidden_parties(db: &dyn Db, files: &[File], name: &str) -> Result<(), Refusal> {
     let files = files.iter().filter(|file| file.text(db).is_some_and(|it| it.contains(name)));
-    let mut sources = files.filter_map(|&file| Source::new(db, file));
-    sources.find(|&it| hides_party(it, name)).map_or(Ok(()), |it| Err(hidden_by_error(it, name)))
+    for source in files.filter_map(|&file| Source::new(db, file)) {
+        if hides_party(source, name) {
+            return Err(hidden_by_error(source, name));
+        }
+        if let Some(key) = misspelt_linkage_key(source, name) {
+            let path = source.file.path(db);
+            return Err(Refusal(format!(
+                "{path} has the linkage of `{name}` under `{key}`, not `linkage_attributes`; mend \
+                 that first"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn hidden_by_error(source: Source<'_>, name: &str) -> Refusal {

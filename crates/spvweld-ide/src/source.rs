@@ -6,10 +6,10 @@
 use spvweld_db::text::{self, Items, Parsed, PlacedFunction};
 use spvweld_db::{Db, File};
 use spvweld_diagnostics::{Diagnostic, Edit, Span};
-use spvweld_ir::parser::{self, Options, Parse};
+use spvweld_ir::parser::{self, Parse, ParseOptions};
 use spvweld_ir::{Attributes, OpId, OpRef};
 use spvweld_syntax::lexer::next_token;
-use spvweld_syntax::{Node, SyntaxKind, SyntaxNode, Token, build_tree};
+use spvweld_syntax::{NodeExtent, SyntaxKind, SyntaxNode, Token, build_tree};
 
 use crate::tree::span_of;
 
@@ -85,7 +85,7 @@ impl<'a> Source<'a> {
         let mut nodes = Vec::new();
         for part in self.parts_where(is_wanted) {
             let own = part.parse.record.nodes.iter();
-            let own = own.map(|&node| Node { span: part.to_file(node.span), ..node });
+            let own = own.map(|&node| NodeExtent { span: part.to_file(node.span), ..node });
             // The skeleton's node for a function is only a placeholder.
             nodes.extend(
                 own.filter(|it| part.function.is_some() || !starts_function(it.span.start)),
@@ -152,15 +152,15 @@ impl<'a> Part<'a> {
     /// What the parser would make of [`Part::text_with`] `edits`. The database does not see it.
     pub(crate) fn parse_with(self, edits: &[Edit]) -> Parse {
         let edited = self.text_with(edits);
-        let options = Options { record: true, ..Options::default() };
+        let options = ParseOptions { record: true, ..ParseOptions::default() };
         if self.function.is_some() {
             let file_aliases = Some(&self.source.skeleton().parse.body.aliases);
-            return parser::parse(&edited, Options { file_aliases, ..options });
+            return parser::parse(&edited, ParseOptions { file_aliases, ..options });
         }
         let holes = tokens_in(&edited, Span::new(0, edited.len() as u32));
         let holes = holes.filter(|token| token.kind == SyntaxKind::Hole);
         let holes: Vec<u32> = holes.map(|token| token.span.start).collect();
-        parser::parse(&edited, Options { holes: &holes, ..options })
+        parser::parse(&edited, ParseOptions { holes: &holes, ..options })
     }
 
     /// The op that `node`, an op of this part's tree, was read as.

@@ -14,7 +14,7 @@ const TEXTS: [&str; 4] = [
 
 /// The IR of `text`, or its first error.
 fn read(text: &str) -> Result<Body, String> {
-    let options = parser::Options { keep_names: true, record: true, ..Default::default() };
+    let options = parser::ParseOptions { keep_names: true, record: true, ..Default::default() };
     let parser::Parse { body, mut diagnostics, .. } = parser::parse(text, options);
     diagnostics.extend(verifier::verify_file(&body));
     for found in &diagnostics {

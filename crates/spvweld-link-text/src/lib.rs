@@ -21,7 +21,7 @@ use spvweld_link::{FlagChange, Plan, PlannedEntryPoint, SymbolId};
 use spvweld_passes::rewrite::Cloner;
 
 pub use crate::module::InputIr;
-use crate::names::Names;
+use crate::names::LinkedNames;
 use crate::order::Item;
 use crate::types::Retyping;
 
@@ -39,7 +39,7 @@ pub struct AliasClash {
 pub fn combine(plan: &Plan, modules: &[InputIr<'_>]) -> Result<Body, AliasClash> {
     let symbols = plan.symbols();
     let entry_points = plan.entry_points();
-    let names = Names::new(plan, modules, &symbols, &entry_points);
+    let names = LinkedNames::new(plan, modules, &symbols, &entry_points);
     let mut combiner = Combiner {
         body: Body::with_capacity(modules.iter().map(|it| it.op.walk().count()).sum()),
         retypings: types::retypings(modules, &symbols, &names),
@@ -120,7 +120,7 @@ fn match_entry_points<'a>(
 
 struct Combiner<'a> {
     body: Body,
-    names: &'a Names,
+    names: &'a LinkedNames,
     retypings: Vec<Retyping<'a>>,
     entry_points: EntryPoints<'a>,
 }

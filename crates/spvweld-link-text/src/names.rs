@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_ir::Name;
-use spvweld_link::{Numbering, Plan, PlannedEntryPoint, Symbol, SymbolId};
+use spvweld_link::{Numbering, Plan, PlannedEntryPoint, PlannedSymbol, SymbolId};
 
 use crate::InputIr;
 use crate::order::Item;
@@ -17,22 +17,23 @@ pub(crate) struct Outcome {
     pub(crate) drops_linkage: bool,
 }
 
-pub(crate) struct Names {
+pub(crate) struct LinkedNames {
     /// For each input, by the name that the symbol has there.
     by_name: Vec<FxHashMap<Name, Outcome>>,
     own_names: FxHashMap<SymbolId, Name>,
 }
 
-impl Names {
+impl LinkedNames {
     pub(crate) fn new(
         plan: &Plan,
         modules: &[InputIr<'_>],
-        symbols: &[Symbol],
+        symbols: &[PlannedSymbol],
         entry_points: &[PlannedEntryPoint],
-    ) -> Names {
-        let planned: FxHashMap<SymbolId, &Symbol> = symbols.iter().map(|it| (it.id, it)).collect();
+    ) -> LinkedNames {
+        let planned: FxHashMap<SymbolId, &PlannedSymbol> =
+            symbols.iter().map(|it| (it.id, it)).collect();
         let is_named_by_plan =
-            |it: &&Symbol| it.id == it.survivor && !modules[it.id.input].is_decoded;
+            |it: &&PlannedSymbol| it.id == it.survivor && !modules[it.id.input].is_decoded;
         let names =
             symbols.iter().filter(is_named_by_plan).filter_map(|it| it.final_name.as_deref());
         let mut taken: FxHashSet<Name> = names.map(Name::new).collect();
@@ -45,7 +46,7 @@ impl Names {
             }
         }
         let mut numbering = Numbering::default();
-        let mut all = Names { by_name: Vec::new(), own_names: own_names(modules) };
+        let mut all = LinkedNames { by_name: Vec::new(), own_names: own_names(modules) };
         for (input, module) in modules.iter().enumerate() {
             let mut outcomes = FxHashMap::default();
             for (own_name, op) in module.symbols() {

@@ -2,11 +2,12 @@
 //! constant moves up to before an earlier input's use of it, which mlir-translate insists on.
 
 use rustc_hash::FxHashSet;
+use spvweld_binary::facts::graph::Postorder;
 use spvweld_ir::OpId;
 use spvweld_ir::ops::spirv;
 use spvweld_passes::rewrite::for_each_symbol;
 
-use crate::names::Names;
+use crate::names::LinkedNames;
 use crate::{EntryPoints, InputIr};
 
 /// An op directly in an input's module.
@@ -16,14 +17,9 @@ pub(crate) struct Item {
     pub(crate) op: OpId,
 }
 
-enum Visit {
-    Enter(Item),
-    Leave(Item),
-}
-
 pub(crate) fn items(
     modules: &[InputIr<'_>],
-    names: &Names,
+    names: &LinkedNames,
     entry_points: &EntryPoints<'_>,
 ) -> Vec<Item> {
     let op_of = |item: Item| modules[item.input].op.body.op(item.op);
@@ -36,25 +32,22 @@ pub(crate) fn items(
         used.extend(interface.filter_map(|&id| names.of_id(id)));
         used.into_iter().filter_map(|outcome| outcome.definition)
     };
-    let (mut order, mut seen, mut stack) = (Vec::new(), FxHashSet::default(), Vec::new());
+    let (mut order, mut seen, mut walk) = (Vec::new(), FxHashSet::default(), Postorder::default());
     for (input, module) in modules.iter().enumerate() {
+        let moves_up = |used: &Item| used.input > input && !op_of(*used).is(&spirv::FUNC);
+        let mut enter = |item: Item, walk: &mut Postorder<Item>| {
+            let is_new = seen.insert(item);
+            if is_new {
+                uses_of(item).filter(moves_up).rev().for_each(|it| walk.push(it));
+            }
+            is_new
+        };
         for op in module.op.children() {
             let (item, symbol) =
                 (Item { input, op: op.id }, op.symbol_name().and_then(|it| names.get(input, it)));
             if symbol.is_none_or(|outcome| outcome.definition == Some(item)) {
-                stack.push(Visit::Enter(item));
-            }
-            while let Some(visit) = stack.pop() {
-                match visit {
-                    Visit::Leave(item) => order.push(item),
-                    Visit::Enter(item) if seen.insert(item) => {
-                        stack.push(Visit::Leave(item));
-                        let moves_up =
-                            |used: &Item| used.input > input && !op_of(*used).is(&spirv::FUNC);
-                        stack.extend(uses_of(item).filter(moves_up).rev().map(Visit::Enter));
-                    }
-                    Visit::Enter(_) => {}
-                }
+                walk.push(item);
+                order.extend(std::iter::from_fn(|| walk.next_finished(&mut enter)));
             }
         }
     }

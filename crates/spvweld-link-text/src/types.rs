@@ -10,15 +10,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_ir::extension::{TYPES, rename_symbols};
 use spvweld_ir::types::StructType;
 use spvweld_ir::{Attribute, Attributes, Body, Name, OpId, Type, TypeKind};
-use spvweld_link::{Numbering, Symbol, SymbolId};
+use spvweld_link::{Numbering, PlannedSymbol, SymbolId};
 
 use crate::InputIr;
-use crate::names::Names;
+use crate::names::LinkedNames;
 
 /// The changes to the types of one input.
 pub(crate) struct Retyping<'a> {
     input: usize,
-    symbols: &'a Names,
+    symbols: &'a LinkedNames,
     struct_names: FxHashMap<Name, Name>,
     /// The structs that get a number, as they are before that.
     numbered_structs: Vec<Type>,
@@ -31,8 +31,8 @@ pub(crate) struct Retyping<'a> {
 
 pub(crate) fn retypings<'a>(
     modules: &[InputIr<'_>],
-    symbols: &[Symbol],
-    names: &'a Names,
+    symbols: &[PlannedSymbol],
+    names: &'a LinkedNames,
 ) -> Vec<Retyping<'a>> {
     let mut retypings: Vec<_> =
         (0..modules.len()).map(|input| Retyping::new(input, names)).collect();
@@ -112,7 +112,7 @@ fn named_structs<'a>(module: &InputIr<'a>, retyping: &Retyping<'_>) -> Structs<'
 }
 
 impl<'a> Retyping<'a> {
-    fn new(input: usize, symbols: &'a Names) -> Retyping<'a> {
+    fn new(input: usize, symbols: &'a LinkedNames) -> Retyping<'a> {
         let (struct_names, numbered_structs, winners, numbered, met) = Default::default();
         Retyping { input, symbols, struct_names, numbered_structs, winners, numbered, met }
     }

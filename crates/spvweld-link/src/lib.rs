@@ -35,8 +35,8 @@ pub use emit::{LinkedWords, OutputSection, SectionJob};
 pub use input::{Distinction, EntryNames, Form, InputPlace, LinkInput, Options, SymbolName};
 pub use mend::{Mended, mend, mend_interfaces};
 pub use plan::{
-    Fate, FoldJob, FunctionShapes, Origins, Plan, PlannedEntryPoint, Symbol, SymbolId, SymbolKind,
-    Triple,
+    Fate, FoldJob, FunctionShapes, LinkedTriple, Origins, Plan, PlannedEntryPoint, PlannedSymbol,
+    PlannedSymbolKind, SymbolId,
 };
 pub use resolve::{Numbering, Resolution, Survey};
 pub use rewrite::{FlagChange, IndexJob, IndexedInput};

@@ -86,7 +86,7 @@ impl Plan {
 
     /// The triple, without the members that the grammar lacks.
     fn known_triple(&self) -> Triple {
-        let crate::Triple { version, capabilities, extensions } = &self.triple;
+        let crate::LinkedTriple { version, capabilities, extensions } = &self.triple;
         Triple {
             version: *version,
             capabilities: capabilities

@@ -10,11 +10,11 @@ use spvweld_spec::spirv::{Decoration, FunctionControl};
 
 use crate::decorations::{decoration, parameters};
 use crate::emit::keyword;
-use crate::names::Linked;
+use crate::names::LlvmSymbol;
 use crate::{Lowered, Lowering, SourceOp};
 
 pub(crate) fn function(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
-    let Some(Linked { name, linkage }) = l.linked(source.id)? else { return Ok(None) };
+    let Some(LlvmSymbol { name, linkage }) = l.linked(source.id)? else { return Ok(None) };
     let op = l.op(source);
     let signature = op.symbol_type().and_then(Type::as_function).ok_or("it has no signature")?;
     let control = FunctionControl::from_bits_retain(op.enumerant("function_control").unwrap_or(0));

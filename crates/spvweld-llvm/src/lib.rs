@@ -31,7 +31,7 @@ use spvweld_ir::{
 use spvweld_passes::Budget;
 use spvweld_passes::fold::{Folded, fold};
 use spvweld_passes::rewrite::{Builder, ValueMap, is_construct, module_block, take_ops};
-use spvweld_passes::{OptionKind, Options, Outcome, Pass, PassOption};
+use spvweld_passes::{OptionKind, Outcome, Pass, PassOption, PassSettings};
 
 use pointers::{Misaligned, VolatileClasses, check_handed_on};
 use symbols::Module;
@@ -50,7 +50,7 @@ static PASS: Pass = Pass {
     run,
 };
 
-fn run(body: &mut Body, options: &Options) -> Outcome {
+fn run(body: &mut Body, options: &PassSettings) -> Outcome {
     let client = options.text("client-api").unwrap_or("Unknown");
     wrap_lone_module(body);
     let mut types = Types::new(client == "OpenCL");

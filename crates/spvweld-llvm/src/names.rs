@@ -7,23 +7,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::format_smolstr;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{BlockId, Body, Name, OpId, OpRef};
-use spvweld_passes::rewrite::SymbolTable;
+use spvweld_passes::rewrite::BlockSymbols;
 use spvweld_spec::spirv::LinkageType;
 
 use crate::library::LibraryNames;
 use crate::{Lowered, Lowering};
 
 #[derive(Default)]
-pub(crate) struct Names {
+pub(crate) struct LlvmNames {
     by_op: FxHashMap<OpId, Name>,
     /// By its name in LLVM: the op that defines each symbol, or else the first that declares it.
-    pub(crate) owners: SymbolTable,
+    pub(crate) owners: BlockSymbols,
     /// The definitions that have a name of the C library and must keep it, as others link to them.
     pub(crate) stand_ins: FxHashMap<Name, OpId>,
 }
 
 /// A function or variable as LLVM's linker sees it.
-pub(crate) struct Linked {
+pub(crate) struct LlvmSymbol {
     pub(crate) name: Name,
     /// LLVM's keyword, if the symbol has `LinkageAttributes`.
     pub(crate) linkage: Option<&'static str>,
@@ -42,13 +42,13 @@ fn bound_name(variable: OpRef<'_>) -> Option<Name> {
     Some(format_smolstr!("{prefix}{name}_descriptor_set{set}_binding{binding}"))
 }
 
-impl Names {
+impl LlvmNames {
     /// For the module whose block is `block`.
-    pub(crate) fn of_module(body: &Body, block: BlockId, library: &LibraryNames) -> Names {
+    pub(crate) fn of_module(body: &Body, block: BlockId, library: &LibraryNames) -> LlvmNames {
         let entry_points = body.ops_in(block).filter(|op| op.is(&spirv::ENTRY_POINT));
         let kernels: FxHashSet<_> =
             entry_points.filter_map(|op| op.attribute("fn")?.as_symbol()).collect();
-        let (mut names, mut movable) = (Names::default(), Vec::new());
+        let (mut names, mut movable) = (LlvmNames::default(), Vec::new());
         for op in body.ops_in(block) {
             let Some(own) = op.symbol_name() else { continue };
             if op.is(&spirv::FUNC) || op.is(&spirv::GLOBAL_VARIABLE) {
@@ -106,7 +106,7 @@ pub(crate) fn is_declaration(op: OpRef<'_>) -> bool {
 
 impl Lowering<'_> {
     /// `None` for an import of what another op of the module already declares or defines.
-    pub(crate) fn linked(&self, symbol: OpId) -> Lowered<Option<Linked>> {
+    pub(crate) fn linked(&self, symbol: OpId) -> Lowered<Option<LlvmSymbol>> {
         let op = self.builder.body.op(symbol);
         let name = self.module.names.of(op);
         if let Some(owner) = self.module.names.owners.get(&name).filter(|&it| it != symbol) {
@@ -121,6 +121,6 @@ impl Lowering<'_> {
             LinkageType::LinkOnceODR => "weak_odr",
             _ => "weak",
         });
-        Ok(Some(Linked { name, linkage }))
+        Ok(Some(LlvmSymbol { name, linkage }))
     }
 }

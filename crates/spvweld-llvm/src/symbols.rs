@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 use spvweld_diagnostics::limits::MAX_NESTING;
 use spvweld_ir::ops::{builtin, llvm};
 use spvweld_ir::{Attribute, BlockId, Name, NewOp, OpId, OpRef, RegionId, Type, ValueId};
-use spvweld_passes::rewrite::{SymbolTable, module_block, take_region};
+use spvweld_passes::rewrite::{BlockSymbols, module_block, take_region};
 use spvweld_spec::spirv::StorageClass;
 
 use crate::emit::keyword;
 use crate::library::{LibraryNames, captures};
-use crate::names::{Linked, Names, is_import};
+use crate::names::{LlvmNames, LlvmSymbol, is_import};
 use crate::{Lowered, Lowering, SourceOp, decorations};
 
 /// The module that is being lowered.
@@ -17,16 +17,16 @@ use crate::{Lowered, Lowering, SourceOp, decorations};
 pub(crate) struct Module {
     name: Option<Name>,
     /// The key is the symbol's name in the SPIR-V module.
-    symbols: SymbolTable,
-    pub(crate) names: Names,
+    symbols: BlockSymbols,
+    pub(crate) names: LlvmNames,
     /// Ops that will be inserted at the start of the module, in reverse order.
     declarations: Vec<OpId>,
 }
 
 impl Lowering<'_> {
     pub(crate) fn module_contents(&mut self, block: BlockId, name: Option<Name>) {
-        let symbols = SymbolTable::of(self.builder.body, block);
-        let names = Names::of_module(self.builder.body, block, &LibraryNames::of_module(block));
+        let symbols = BlockSymbols::of(self.builder.body, block);
+        let names = LlvmNames::of_module(self.builder.body, block, &LibraryNames::of_module(block));
         let inner = Module { name, symbols, names, declarations: Vec::new() };
         let outer = (std::mem::replace(&mut self.module, inner), self.builder.block);
         self.builder.block = block;
@@ -138,7 +138,7 @@ pub(crate) fn module(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<
 
 pub(crate) fn global_variable(l: &mut Lowering<'_>, source: &SourceOp) -> Lowered<Option<ValueId>> {
     use StorageClass::*;
-    let Some(Linked { name, linkage }) = l.linked(source.id)? else { return Ok(None) };
+    let Some(LlvmSymbol { name, linkage }) = l.linked(source.id)? else { return Ok(None) };
     let op = l.op(source);
     let (pointee, storage) = op.symbol_type().and_then(Type::as_pointer).ok_or("it has no type")?;
     let (location, alignment) = (op.attribute("location").cloned(), decorations::alignment(op)?);

@@ -125,7 +125,8 @@ impl Mapper<'_> {
     }
 
     fn parse_type(&self, written: &str) -> Option<Type> {
-        let options = parser::Options { file_aliases: Some(&self.aliases), ..Default::default() };
+        let options =
+            parser::ParseOptions { file_aliases: Some(&self.aliases), ..Default::default() };
         let parse = parser::parse(&format!("\"a.b\"() : () -> {written}"), options);
         parse.body.walk().next()?.result_types().next().filter(|_| parse.diagnostics.is_empty())
     }

@@ -1,7 +1,7 @@
 //! The flags, with mlir-opt's names and options.
 
 use spvweld_ir::{Body, Type};
-use spvweld_passes::{OptionKind, Options, Outcome, Pass, PassOption};
+use spvweld_passes::{OptionKind, Outcome, Pass, PassOption, PassSettings};
 
 use crate::dialects::{self, ARITH, CF, Dialect, FUNC, GPU, MATH, MEMREF, SCF};
 use crate::lowering::{Conversion, Coverage, Lowering};
@@ -93,7 +93,7 @@ pub static PASSES: &[&Pass] = &[
 fn conversion<'a>(
     dialects: &'a [&'static Dialect],
     coverage: Coverage,
-    options: &'a Options,
+    options: &'a PassSettings,
 ) -> Conversion<'a> {
     let types = TypeOptions {
         index: if options.switch(INDEX.name) == Some(true) { Type::I64 } else { Type::I32 },
@@ -109,7 +109,7 @@ fn in_place(
     body: &mut Body,
     dialects: &[&'static Dialect],
     coverage: Coverage,
-    options: &Options,
+    options: &PassSettings,
 ) -> Outcome {
     let conversion = conversion(dialects, coverage, options);
     let mut lowering = Lowering::new(body, &conversion);

@@ -23,7 +23,7 @@ pub use abi::{ENTRY_POINT_ABI, INTERFACE_VAR_ABI};
 pub use budget::Budget;
 pub use layout::matrix_in;
 pub use pass::{
-    OptionKind, Options, Outcome, Pass, PassOption, Step, parse_pipeline, run_pipeline,
+    OptionKind, Outcome, Pass, PassOption, PassSettings, Step, parse_pipeline, run_pipeline,
 };
 pub use rows::RowMap;
 

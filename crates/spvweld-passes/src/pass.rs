@@ -9,7 +9,7 @@ pub struct Pass {
     pub flag: &'static str,
     pub summary: &'static str,
     pub options: &'static [PassOption],
-    pub run: fn(&mut Body, &Options) -> Outcome,
+    pub run: fn(&mut Body, &PassSettings) -> Outcome,
 }
 
 /// All that a pass found. If any of it is an error, the body is of no further use.
@@ -29,13 +29,13 @@ pub enum OptionKind {
 
 /// The options that were given to one pass, each already checked against its [`OptionKind`].
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct PassSettings {
     values: Vec<(&'static str, String)>,
     /// What `--target` names.
     pub target: Option<Target>,
 }
 
-impl Options {
+impl PassSettings {
     pub fn text(&self, name: &str) -> Option<&str> {
         self.values.iter().rfind(|(given, _)| *given == name).map(|(_, value)| value.as_str())
     }
@@ -61,7 +61,7 @@ fn parse_switch(text: &str) -> Option<bool> {
 #[derive(Clone)]
 pub struct Step {
     pub pass: &'static Pass,
-    pub options: Options,
+    pub options: PassSettings,
 }
 
 impl Pass {
@@ -72,7 +72,7 @@ impl Pass {
         let options = inside.unwrap_or(written).split_whitespace().map(|it| self.option(it));
         Ok(Step {
             pass: self,
-            options: Options { values: options.collect::<Result<_, _>>()?, target: None },
+            options: PassSettings { values: options.collect::<Result<_, _>>()?, target: None },
         })
     }
 

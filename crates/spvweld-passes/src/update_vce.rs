@@ -17,7 +17,7 @@ use spvweld_validate::{Analysis, CallGraph, ModuleOrigin, Scanner, interface_gro
 
 use crate::rewrite::find_ops;
 use crate::triples::{REQUIRES, module_target, vce_of};
-use crate::{Options, Outcome, Pass};
+use crate::{Outcome, Pass, PassSettings};
 
 pub(crate) static PASS: Pass = Pass {
     flag: "spirv-update-vce",
@@ -32,7 +32,7 @@ struct Update {
     growth: FxHashMap<Name, Vec<Name>>,
 }
 
-fn run(body: &mut Body, options: &Options) -> Outcome {
+fn run(body: &mut Body, options: &PassSettings) -> Outcome {
     let mut found = Vec::new();
     for module in find_ops(body, &spirv::MODULE) {
         drop_unregistered_promises(body, module, options);
@@ -46,7 +46,7 @@ fn run(body: &mut Body, options: &Options) -> Outcome {
 
 /// Before SPIR-V 1.4, the promises that an integer op does not wrap need an extension that Vulkan's
 /// registry lacks. The code means the same without them, and `check` would warn of the extension.
-fn drop_unregistered_promises(body: &mut Body, module: OpId, options: &Options) {
+fn drop_unregistered_promises(body: &mut Body, module: OpId, options: &PassSettings) {
     const DECORATIONS: Extension = Extension::of("SPV_KHR_no_integer_wrap_decoration");
     let target = module_target(body.op(module), options.target.as_ref());
     if target.version() < Version::V1_4 && target.unregistered.contains(DECORATIONS) {
@@ -57,7 +57,7 @@ fn drop_unregistered_promises(body: &mut Body, module: OpId, options: &Options) 
     }
 }
 
-fn deduce(module: OpRef<'_>, options: &Options) -> Result<Update, Outcome> {
+fn deduce(module: OpRef<'_>, options: &PassSettings) -> Result<Update, Outcome> {
     let Assembled { words, origins, symbols, .. } =
         assemble(ModuleSource::whole(module), Bodies::Stubs);
     let span_at = |offset| match origins.at(offset) {
@@ -69,7 +69,7 @@ fn deduce(module: OpRef<'_>, options: &Options) -> Result<Update, Outcome> {
     let graph = CallGraph::new(&outline);
     let mut analysis: Analysis<Span> =
         Analysis::new(&graph, ModuleOrigin::Text).map_places(span_at);
-    let scan = |scanner: &mut Scanner, symbol: &spvweld_encode::Symbol| {
+    let scan = |scanner: &mut Scanner, symbol: &spvweld_encode::EncodedSymbol| {
         let function = Some(module.body.op(symbol.op)).filter(|op| op.is(&spirv::FUNC))?;
         let encoded = encode_function(function, &[]);
         let span_at = |offset| encoded.origins.at(offset).unwrap_or(function.span);

@@ -1,10 +1,10 @@
 // Builds a kernel and a library with rspirv, links them, changes the library and links again.
 
-use spvweld_db::link::{LinkGroup, LinkOutput, OutputKind, check_and_link};
+use spvweld_db::link::{GroupDefinition, GroupMember, LinkGroup};
 use spvweld_db::{Database, File};
 use spvweld_rspirv::rspirv::dr::{self, Builder, Operand};
 use spvweld_rspirv::rspirv::spirv::{self, FunctionControl, LinkageType, Op};
-use spvweld_rspirv::{contents_of, module_of};
+use spvweld_rspirv::{Target, contents_of, link};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -12,21 +12,24 @@ fn main() -> Result<()> {
     let mut db = Database::default();
     let kernel = File::new(&db, "kernel".into(), contents_of(&build_kernel()?));
     let library = File::new(&db, "library".into(), contents_of(&build_library(41)?));
-    let group = LinkGroup::of_files(&db, &[kernel, library]);
-    assert_eq!(constants_of(&link(&db, group)?), [&Operand::LiteralBit32(41)]);
+    let definition = GroupDefinition {
+        members: [kernel, library].map(|file| GroupMember::named_by_path(&db, file)).to_vec(),
+        target: Target::named("vulkan1.1"),
+        ..GroupDefinition::default()
+    };
+    let group = LinkGroup::new(&db, definition);
+    // An error prints each diagnostic with its file, place, code and message, as a warning does.
+    let linked = link(&db, group)?;
+    assert_eq!(constants_of(&linked.module), [&Operand::LiteralBit32(41)]);
+    assert_eq!(
+        linked.warnings[0].to_string().lines().next(),
+        Some("library, word 9: warning[target/unneeded]: nothing needs the capability `Int64`")
+    );
 
     // The second link neither validates nor indexes the kernel again.
     library.update(&mut db, contents_of(&build_library(42)?));
-    assert_eq!(constants_of(&link(&db, group)?), [&Operand::LiteralBit32(42)]);
+    assert_eq!(constants_of(&link(&db, group)?.module), [&Operand::LiteralBit32(42)]);
     Ok(())
-}
-
-fn link(db: &Database, group: LinkGroup) -> Result<dr::Module> {
-    let linked = check_and_link(db, group, OutputKind::Binary);
-    match linked.output {
-        Some(LinkOutput::Binary(words)) => Ok(module_of(&words.to_vec())?),
-        _ => Err(format!("the link failed: {:?}", linked.diagnostics).into()),
-    }
 }
 
 fn constants_of(module: &dr::Module) -> Vec<&Operand> {
@@ -51,6 +54,7 @@ fn begin_answer(linkage: LinkageType) -> Result<(Builder, u32, u32)> {
 
 fn build_library(value: u32) -> Result<dr::Module> {
     let (mut builder, uint, _) = begin_answer(LinkageType::Export)?;
+    builder.capability(spirv::Capability::Int64);
     let value = builder.constant_bit32(uint, value);
     builder.begin_block(None)?;
     builder.ret_value(value)?;

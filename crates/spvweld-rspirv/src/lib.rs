@@ -1,9 +1,11 @@
 //! Lets a compiler that is written in Rust hand [`spvweld_db`] an [`rspirv::dr::Module`], and get
-//! one back from a link.
+//! one back from a [`link()`].
 //!
 //! ```
 #![doc = include_str!("../examples/relink.rs")]
 //! ```
+
+mod link;
 
 use std::fmt;
 
@@ -12,7 +14,10 @@ use rspirv::binary::{Assemble, Consumer, ParseAction, parse_words};
 use rspirv::dr;
 use spvweld_binary::{Instruction, Object, Section};
 use spvweld_db::Contents;
+pub use spvweld_spec::Target;
 use spvweld_spec::spirv::Op;
+
+pub use self::link::{LinkError, LinkedModule, NamedPlace, PrintableDiagnostic, link};
 
 /// `module` as the contents of a file. If it is malformed, checking or linking the file says how.
 pub fn contents_of(module: &dr::Module) -> Contents {

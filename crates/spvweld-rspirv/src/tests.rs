@@ -6,7 +6,7 @@ use spvweld_db::link::{
 };
 use spvweld_db::{Contents, Database, File, check};
 
-use crate::{contents_of, module_of};
+use crate::{contents_of, link, module_of};
 
 mod relink {
     use crate as spvweld_rspirv;
@@ -15,6 +15,15 @@ mod relink {
     #[test]
     fn the_example_links_and_relinks() {
         main().unwrap();
+    }
+
+    #[test]
+    fn a_failed_link_prints_the_file_place_code_and_message() {
+        let db = Database::default();
+        let kernel = File::new(&db, "kernel".into(), contents_of(&build_kernel().unwrap()));
+        let error = link(&db, LinkGroup::of_files(&db, &[kernel])).unwrap_err().to_string();
+        assert!(error.starts_with("the link failed\nkernel, word "), "{error}");
+        assert!(error.contains(": error[link/") && error.contains("`answer`"), "{error}");
     }
 }
 
@@ -109,4 +118,13 @@ fn a_module_without_a_header_is_a_malformed_binary() {
     let db = Database::default();
     let file = File::new(&db, "a".into(), contents_of(&dr::Module::new()));
     assert_eq!(check(&db, file)[0].code.name(), "syntax/binary");
+}
+
+#[test]
+fn an_error_in_a_text_prints_its_line_and_column() {
+    let db = Database::default();
+    let text = "spirv.module Logical GLSL450 {\n  spirv.Nothing\n}";
+    let file = File::new(&db, "a.mlir".into(), Contents::from_text(text));
+    let error = link(&db, LinkGroup::of_files(&db, &[file])).unwrap_err().to_string();
+    assert!(error.contains("\na.mlir:2:3: error["), "{error}");
 }

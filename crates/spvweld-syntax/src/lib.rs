@@ -18,4 +18,4 @@ pub use items::{Items, SkeletonMap, split_items, unsplit_items};
 pub use kind::SyntaxKind;
 pub use lexer::Token;
 pub use parts::{PART_MARKER, split_parts};
-pub use tree::{Mlir, Node, SyntaxElement, SyntaxNode, SyntaxToken, build_tree};
+pub use tree::{Mlir, NodeExtent, SyntaxElement, SyntaxNode, SyntaxToken, build_tree};

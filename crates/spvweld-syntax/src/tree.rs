@@ -27,14 +27,14 @@ pub type SyntaxElement = rowan::SyntaxElement<Mlir>;
 
 /// The extent of a node, as the parser reports it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Node {
+pub struct NodeExtent {
     pub kind: SyntaxKind,
     pub span: Span,
 }
 
 /// Builds the tree of `text` from its `nodes`, which are in the order that they open. A token
 /// goes to the innermost node that it starts in, so the tree spells the text whatever the nodes.
-pub fn build_tree(text: &str, nodes: &[Node]) -> GreenNode {
+pub fn build_tree(text: &str, nodes: &[NodeExtent]) -> GreenNode {
     let mut builder = Builder::default();
     let mut nodes = nodes.iter().peekable();
     // rowan's own builder shares equal tokens too, but its hash is weak on names like `%v12345`.
@@ -57,7 +57,7 @@ pub fn build_tree(text: &str, nodes: &[Node]) -> GreenNode {
 #[derive(Default)]
 struct Builder {
     /// Each open node, with where its children start.
-    open: Vec<(Node, usize)>,
+    open: Vec<(NodeExtent, usize)>,
     children: Vec<NodeOrToken<GreenNode, GreenToken>>,
 }
 

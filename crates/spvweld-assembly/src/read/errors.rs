@@ -7,7 +7,7 @@ use spvweld_diagnostics::{Diagnostic, Edit, Fix, Span, closest};
 use spvweld_spec::grammar::{self, Category, ExtendedSet, Kind, NOT_IN_GRAMMAR};
 use spvweld_spec::spirv::Op;
 
-use super::ids::Definition;
+use super::ids::IdDefinition;
 use super::{Reader, Stop, is_specializable};
 use crate::lexer::{Lexer, Token, TokenKind};
 use crate::number::{NumberError, NumberType};
@@ -322,12 +322,12 @@ impl<'a> Reader<'a> {
         for (id, error) in std::mem::take(&mut self.errors_about_ids) {
             match self.ids.definition(id) {
                 _ if redefined.contains(&id) => {}
-                Definition::At(_) => self
+                IdDefinition::At(_) => self
                     .errors
                     .push(error.with_related(self.id_token(id).span, "it is defined here")),
                 // Without any other error, the definition is raw words, which are not understood.
-                Definition::Unreadable if self.errors.is_empty() => self.errors.push(error),
-                Definition::Unreadable | Definition::Missing => {}
+                IdDefinition::Unreadable if self.errors.is_empty() => self.errors.push(error),
+                IdDefinition::Unreadable | IdDefinition::Missing => {}
             }
         }
         if self.ids.bound() > MAX_ID_BOUND {
@@ -339,7 +339,7 @@ impl<'a> Reader<'a> {
                 message,
             ));
         }
-        let is_missing = |&id: &u32| self.ids.definition(id) == Definition::Missing;
+        let is_missing = |&id: &u32| self.ids.definition(id) == IdDefinition::Missing;
         let mut undefined: Vec<u32> = (1..self.ids.bound()).filter(is_missing).collect();
         for (id, place) in std::mem::take(&mut self.redefinitions) {
             self.report_redefinition(id, place, &mut undefined);
@@ -359,7 +359,7 @@ impl<'a> Reader<'a> {
             }
             let names: &Vec<&str> = defined_names.get_or_insert_with(|| {
                 let is_defined =
-                    |&(_, id): &(&str, u32)| self.ids.definition(id) != Definition::Missing;
+                    |&(_, id): &(&str, u32)| self.ids.definition(id) != IdDefinition::Missing;
                 self.ids.named().filter(is_defined).map(|(name, _)| name).collect()
             });
             self.report_misspelt(error, "%", name, names.iter().copied());

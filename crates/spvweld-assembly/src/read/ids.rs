@@ -12,7 +12,7 @@ const NOT_DEFINED: u32 = 0;
 const MAYBE_DEFINED: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Definition {
+pub(super) enum IdDefinition {
     Missing,
     Unreadable,
     /// The word offset of the instruction.
@@ -88,11 +88,11 @@ impl<'a> Ids<'a> {
     }
 
     #[inline]
-    pub(super) fn definition(&self, id: u32) -> Definition {
+    pub(super) fn definition(&self, id: u32) -> IdDefinition {
         match self.definitions.get(id as usize) {
-            None | Some(&NOT_DEFINED) => Definition::Missing,
-            Some(&MAYBE_DEFINED) => Definition::Unreadable,
-            Some(&offset) => Definition::At(offset),
+            None | Some(&NOT_DEFINED) => IdDefinition::Missing,
+            Some(&MAYBE_DEFINED) => IdDefinition::Unreadable,
+            Some(&offset) => IdDefinition::At(offset),
         }
     }
 

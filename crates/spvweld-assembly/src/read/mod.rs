@@ -12,7 +12,7 @@ use spvweld_spec::Version;
 use spvweld_spec::grammar::{self, ExtendedSet};
 use spvweld_spec::spirv::Op;
 
-use self::ids::{Definition, Ids};
+use self::ids::{IdDefinition, Ids};
 pub(crate) use self::operands::is_specializable;
 use crate::lexer::{Lexer, Token, TokenKind, is_name_byte};
 use crate::number::NumberType;
@@ -208,7 +208,7 @@ impl<'a> Reader<'a> {
         }
         if let (Some(id), Some(result)) = (self.current.result_id, self.current.result) {
             match self.ids.definition(id) {
-                Definition::At(_) => self.redefinitions.push((id, result.span)),
+                IdDefinition::At(_) => self.redefinitions.push((id, result.span)),
                 _ => self.ids.define(id, result.span.start, offset as u32),
             }
         }
@@ -260,7 +260,7 @@ impl<'a> Reader<'a> {
     /// The instruction that defines `id`, if it has been read.
     fn definition(&self, id: u32) -> Option<Instruction<'_>> {
         match self.ids.definition(id) {
-            Definition::At(offset) => Instruction::at(&self.words, offset),
+            IdDefinition::At(offset) => Instruction::at(&self.words, offset),
             _ => None,
         }
     }

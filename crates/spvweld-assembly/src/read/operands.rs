@@ -1,6 +1,6 @@
 //! The operands of an instruction, as the grammar lists them.
 
-use spvweld_binary::{Instruction, Writer, is_non_semantic};
+use spvweld_binary::{Instruction, Writer, is_non_semantic, view};
 use spvweld_diagnostics::codes::syntax;
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_spec::grammar::{self, Category, Enumerant, ExtendedSet, Kind, Operand, Quantifier};
@@ -176,7 +176,7 @@ impl Reader<'_> {
     /// Reads a literal of `OpSwitch`, which has the type of the selector. A selector that is not
     /// an integer is left to the rules, which can tell where the mistake is.
     fn case_literal(&mut self) -> Step {
-        let selector = self.definition(self.words[self.current.offset + 1]);
+        let selector = self.definition(self.words[self.current.offset + view::Switch::SELECTOR]);
         let type_id = selector.and_then(Instruction::result_type);
         let declared = type_id.and_then(|id| self.definition(id)).and_then(NumberType::declared_by);
         let literal = self.token.text(self.text);
@@ -240,7 +240,7 @@ impl Reader<'_> {
         let Some(import) = Instruction::at(&self.words, self.current.offset as u32) else {
             return Ok(());
         };
-        let name = import.string(2).into_owned();
+        let name = import.string(view::ExtInstImport::NAME).into_owned();
         let is_raw = self.previous.kind != TokenKind::String;
         match is_raw || is_non_semantic(&name) || ExtendedSet::named(&name).is_some() {
             true => Ok(()),
@@ -253,7 +253,7 @@ impl Reader<'_> {
         let id = self.words[set_offset];
         if self.last_import.is_none_or(|(last, ..)| last != id) {
             let import = self.definition(id).filter(|it| it.is(Op::ExtInstImport));
-            let name = import.map(|import| import.string(2));
+            let name = import.map(|import| import.view::<view::ExtInstImport>().name());
             self.last_import =
                 name.map(|name| (id, ExtendedSet::named(&name), is_non_semantic(&name)));
         }

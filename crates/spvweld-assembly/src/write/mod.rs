@@ -8,7 +8,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use spvweld_binary::{
     Definitions, HEADER_WORDS, Instruction, Instructions, Malformed, WalkedOperand, instructions,
-    walk_operands, words_as_bytes,
+    view, walk_operands, words_as_bytes,
 };
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::syntax;
@@ -16,7 +16,7 @@ use spvweld_spec::Version;
 use spvweld_spec::grammar::{self, Category, Kind, NOT_IN_GRAMMAR, Quantifier};
 use spvweld_spec::spirv::{MAGIC_NUMBER, Op};
 
-use self::names::Names;
+use self::names::FriendlyNames;
 use crate::assembly::replace_ids;
 use crate::indent;
 use crate::number::NumberType;
@@ -74,7 +74,7 @@ fn malformed(offset: u32, message: &str) -> Malformed {
 pub struct Disassembler<'a> {
     words: &'a [u32],
     definitions: Definitions,
-    names: Names,
+    names: FriendlyNames,
     /// Where each instruction starts, and then where the readable ones end. Found on first use.
     offsets: std::sync::OnceLock<Vec<u32>>,
 }
@@ -95,7 +95,7 @@ impl<'a> Disassembler<'a> {
     pub fn new(words: &'a [u32]) -> Disassembler<'a> {
         let mut definitions = Definitions::default();
         definitions.scan(words);
-        let names = Names::of(words, &definitions);
+        let names = FriendlyNames::of(words, &definitions);
         Disassembler { words, definitions, names, offsets: Default::default() }
     }
 
@@ -263,9 +263,12 @@ impl<'a> Line<'a> {
                 self.text.push_str(row.name);
                 return Some(());
             }
-            Kind::LiteralContextDependentNumber => self.number_type(self.instruction.word(1))?,
+            Kind::LiteralContextDependentNumber => {
+                self.number_type(self.instruction.result_type()?)?
+            }
             Kind::LiteralInteger if self.instruction.is(Op::Switch) => {
-                let selector = self.earlier_definition(self.instruction.word(1))?;
+                let switch: view::Switch = self.instruction.view();
+                let selector = self.earlier_definition(switch.selector())?;
                 self.number_type(selector.result_type()?)
                     .filter(|it| matches!(it, NumberType::Integer { .. }))?
             }

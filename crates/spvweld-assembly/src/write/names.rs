@@ -1,7 +1,7 @@
 //! Readable names for ids, the same that spirv-dis gives.
 
 use rustc_hash::FxHashMap;
-use spvweld_binary::{Definitions, IdMap, Instruction, instructions};
+use spvweld_binary::{Definitions, IdMap, Instruction, instructions, view};
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{Decoration, Op};
 
@@ -54,20 +54,20 @@ const KERNEL_BUILT_INS: &[&str] = &[
 ];
 
 /// An id without a name is written as its number.
-pub(super) struct Names {
+pub(super) struct FriendlyNames {
     /// Every name with its `%`, one after the other.
     text: String,
     /// The range of `text` for each id, which is empty if it has no name.
     ranges: IdMap<(usize, usize)>,
 }
 
-impl Names {
-    pub(super) fn of(words: &[u32], definitions: &Definitions) -> Names {
+impl FriendlyNames {
+    pub(super) fn of(words: &[u32], definitions: &Definitions) -> FriendlyNames {
         let ranges = IdMap::new(definitions.bound(), words.len());
         let mut namer = Namer {
             words,
             definitions,
-            names: Names { text: String::new(), ranges },
+            names: FriendlyNames { text: String::new(), ranges },
             next_suffixes: FxHashMap::default(),
             numbers_taken: Vec::new(),
         };
@@ -93,7 +93,7 @@ impl Names {
 struct Namer<'a> {
     words: &'a [u32],
     definitions: &'a Definitions,
-    names: Names,
+    names: FriendlyNames,
     /// For each name in use, the suffix to try first when it is asked for again.
     next_suffixes: FxHashMap<String, u32>,
     /// The names in use that are numbers.
@@ -104,10 +104,17 @@ impl Namer<'_> {
     #[inline]
     fn visit(&mut self, instruction: Instruction<'_>) {
         match instruction.op() {
-            Op::Name => self.assign(instruction.word(1), &instruction.string(2)),
-            Op::Decorate if instruction.word(2) == Decoration::BuiltIn as u32 => {
-                if let Some(name) = built_in_name(instruction.word(3)) {
-                    self.assign(instruction.word(1), &name);
+            Op::Name => {
+                let name: view::Name = instruction.view();
+                self.assign(name.target(), &name.name());
+            }
+            Op::Decorate => {
+                let decorate: view::Decorate = instruction.view();
+                let decoration = decorate.decoration();
+                if decoration.kind == Decoration::BuiltIn
+                    && let Some(name) = built_in_name(decoration.parameter().unwrap_or(0))
+                {
+                    self.assign(decorate.target(), &name);
                 }
             }
             _ => {
@@ -122,28 +129,54 @@ impl Namer<'_> {
 
     /// The name that describes a type or a constant.
     fn derived_name(&self, instruction: Instruction<'_>) -> Option<String> {
-        let word = |index| instruction.word(index);
-        let name = |index| {
-            self.names
-                .get(word(index))
-                .map_or_else(|| word(index).to_string(), |it| it[1..].to_owned())
-        };
-        let enumerant = |kind: Kind| kind.enumerant(word(2)).map_or("", |it| it.name);
+        let name = |id| self.names.get(id).map_or_else(|| id.to_string(), |it| it[1..].to_owned());
+        let enumerant = |kind: Kind, value| kind.enumerant(value).map_or("", |it| it.name);
         Some(match instruction.op() {
             Op::TypeVoid => "void".into(),
             Op::TypeBool => "bool".into(),
-            Op::TypeInt => integer_name(word(2), word(3) != 0),
-            Op::TypeFloat => float_name(word(2), instruction.words.get(3).copied()),
-            Op::TypeVector => format!("v{}{}", word(3), name(2)),
-            Op::TypeMatrix => format!("mat{}{}", word(3), name(2)),
-            Op::TypeArray => format!("_arr_{}_{}", name(2), name(3)),
-            Op::TypeRuntimeArray => format!("_runtimearr_{}", name(2)),
-            Op::TypeNodePayloadArrayAMDX => format!("_payloadarr_{}", name(2)),
-            Op::TypePointer => format!("_ptr_{}_{}", enumerant(Kind::StorageClass), name(3)),
-            Op::TypeUntypedPointerKHR => format!("_ptr_{}", enumerant(Kind::StorageClass)),
-            Op::TypePipe => format!("Pipe{}", enumerant(Kind::AccessQualifier)),
-            Op::TypeOpaque => format!("Opaque_{}", instruction.string(2)),
-            Op::TypeStruct => format!("_struct_{}", word(1)),
+            Op::TypeInt => {
+                let ty: view::TypeInt = instruction.view();
+                integer_name(ty.width(), ty.signedness() != 0)
+            }
+            Op::TypeFloat => {
+                let ty: view::TypeFloat = instruction.view();
+                float_name(ty.width(), ty.floating_point_encoding().map(|it| it as u32))
+            }
+            Op::TypeVector => {
+                let ty: view::TypeVector = instruction.view();
+                format!("v{}{}", ty.component_count(), name(ty.component_type()))
+            }
+            Op::TypeMatrix => {
+                let ty: view::TypeMatrix = instruction.view();
+                format!("mat{}{}", ty.column_count(), name(ty.column_type()))
+            }
+            Op::TypeArray => {
+                let ty: view::TypeArray = instruction.view();
+                format!("_arr_{}_{}", name(ty.element_type()), name(ty.length()))
+            }
+            Op::TypeRuntimeArray => {
+                let ty: view::TypeRuntimeArray = instruction.view();
+                format!("_runtimearr_{}", name(ty.element_type()))
+            }
+            Op::TypeNodePayloadArrayAMDX => {
+                let ty: view::TypeNodePayloadArrayAMDX = instruction.view();
+                format!("_payloadarr_{}", name(ty.payload_type()))
+            }
+            Op::TypePointer => {
+                let ty: view::TypePointer = instruction.view();
+                let class = enumerant(Kind::StorageClass, ty.storage_class() as u32);
+                format!("_ptr_{class}_{}", name(ty.pointee()))
+            }
+            Op::TypeUntypedPointerKHR => {
+                let ty: view::TypeUntypedPointerKHR = instruction.view();
+                format!("_ptr_{}", enumerant(Kind::StorageClass, ty.storage_class() as u32))
+            }
+            Op::TypePipe => {
+                let ty: view::TypePipe = instruction.view();
+                format!("Pipe{}", enumerant(Kind::AccessQualifier, ty.qualifier() as u32))
+            }
+            Op::TypeOpaque => format!("Opaque_{}", instruction.view::<view::TypeOpaque>().name()),
+            Op::TypeStruct => format!("_struct_{}", instruction.result_id()?),
             Op::TypeEvent
             | Op::TypeDeviceEvent
             | Op::TypeReserveId
@@ -153,11 +186,12 @@ impl Namer<'_> {
             Op::ConstantTrue => "true".into(),
             Op::ConstantFalse => "false".into(),
             Op::Constant => {
-                let number_type =
-                    NumberType::declared_by(self.definitions.get(self.words, word(1))?)?;
+                let constant: view::Constant = instruction.view();
+                let ty = constant.result_type();
+                let number_type = NumberType::declared_by(self.definitions.get(self.words, ty)?)?;
                 let mut literal = String::new();
-                let has_literal = number_type.write(instruction.words_from(3), &mut literal);
-                has_literal.then(|| format!("{}_{}", name(1), literal.replace('-', "n")))?
+                let has_literal = number_type.write(constant.value(), &mut literal);
+                has_literal.then(|| format!("{}_{}", name(ty), literal.replace('-', "n")))?
             }
             _ => return None,
         })

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use spvweld_binary::{Id, words_as_bytes};
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
 use spvweld_diagnostics::{Code, Diagnostic};
-use spvweld_link::{Fate, Form, InputPlace, LinkedWords, Plan, SymbolId, SymbolKind};
+use spvweld_link::{Fate, Form, InputPlace, LinkedWords, Plan, PlannedSymbolKind, SymbolId};
 use spvweld_spec::grammar::Kind;
 
 use super::compiled::INCOMPLETE;
@@ -97,7 +97,7 @@ pub struct SymbolOrigin {
 pub struct LinkedSymbol<P = Location> {
     pub origin: SymbolOrigin,
     pub location: Option<P>,
-    pub kind: SymbolKind,
+    pub kind: PlannedSymbolKind,
     pub name: Option<String>,
     pub fate: Fate,
     /// What it was resolved to, or merged or folded into.

@@ -202,3 +202,34 @@ fn a_large_binary_is_scanned_in_runs_and_once_for_its_check_and_its_link() {
     let executed = db.take_executed();
     assert_eq!(["declarations", "scan_run", "validate"].map(|it| executed.count(it)), [1, 3, 1]);
 }
+
+#[test]
+fn an_edit_of_a_body_encodes_the_module_again_but_spares_the_module_rules() {
+    let text = kernel("middle", "IMul");
+    let mut project = Project::new(&text);
+    let mut edit = |text: &str| {
+        let executed = project.edit(text);
+        ["assembled", "module_rules"].map(|it| executed.count(it))
+    };
+    assert_eq!(edit(&kernel("middle", "ISub")), [1, 0]);
+    assert_eq!(edit(&kernel("middle", "ISub").replace("8, 1, 1", "4, 1, 1")), [1, 1]);
+    project.files[2].update(&mut project.db, binary_of(&kernel("last", "ISub")));
+    project.output();
+    let executed = project.db.take_executed();
+    assert_eq!(["assembled", "module_rules"].map(|it| executed.count(it)), [0, 0]);
+}
+
+#[test]
+fn only_the_assembly_that_has_changed_is_assembled_again() {
+    let mut project = Project::new(&kernel("middle", "IMul"));
+    let mut runs = |file: usize, text: &str| {
+        let contents = Contents::of_source(text.to_owned().into());
+        project.files[file].update(&mut project.db, contents);
+        project.output();
+        project.db.take_executed().count("assemble")
+    };
+    let assembly = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n";
+    for (file, version, expected) in [(0, 3, 1), (2, 3, 1), (2, 3, 0), (2, 2, 1)] {
+        assert_eq!(runs(file, &format!("; Version: 1.{version}\n{assembly}")), expected);
+    }
+}

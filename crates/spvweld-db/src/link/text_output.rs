@@ -18,7 +18,7 @@ type Outcome<T> = Result<T, Box<Diagnostic<InputPlace>>>;
 /// The IR of a file with all its functions. It is large, so it is kept only until the next change.
 #[salsa::tracked(no_eq, lru = 1)]
 fn whole_body(db: &dyn Db, file: File) -> Body {
-    let options = parser::Options { keep_names: true, ..parser::Options::default() };
+    let options = parser::ParseOptions { keep_names: true, ..parser::ParseOptions::default() };
     parser::parse(file.text(db).map_or("", |it| it), options).body
 }
 

@@ -1,18 +1,18 @@
 //! The requirements rule and the whole-module rules on a text module.
 
 use rustc_hash::FxHashSet;
-use spvweld_binary::Id;
+use spvweld_binary::{Id, Object, Section};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_edits::Fixer;
+use spvweld_edits::{Fixer, declared_member};
 use spvweld_ir::attributes::{TargetEnv, Vce};
 use spvweld_ir::{OpState, extension};
 use spvweld_passes::rewrite::target_env;
 use spvweld_passes::triples::{declared_triple, vce_of};
 use spvweld_spec::{Target, Triple};
 use spvweld_validate::{
-    Analysis, CallGraph, Declared, ModuleOrigin, Problem, Remedy, Stages, check_module,
-    interface_growth,
+    Analysis, CallGraph, Declared, ModuleOrigin, Problem, Remedy, Stages, TripleMember,
+    check_module, interface_growth,
 };
 
 use crate::Db;
@@ -75,7 +75,18 @@ pub(crate) fn place_at(
     outline: &Encoding,
     word: u32,
 ) -> Place {
+    let is_memory_model =
+        outline.object.as_ref().is_some_and(|it| it.memory_model().range().contains(&word));
+    if is_memory_model && let Some(source) = module.file(db).decoded_from(db) {
+        return Place::Skeleton(Span::at(source.memory_model().offset));
+    }
     outline.origins.at(word).unwrap_or_else(|| Place::Skeleton(module.op(db).span))
+}
+
+/// The instruction of `source` that declares `member`, as a span of the IR decoded from it.
+fn span_of_declaration(source: &Object, member: TripleMember) -> Option<Span> {
+    let mut all = source.section(Section::Capabilities).chain(source.section(Section::Extensions));
+    all.find(|&it| declared_member(it) == Some(member)).map(|it| Span::at(it.offset))
 }
 
 /// The triple and the target by which a module is judged.
@@ -162,7 +173,11 @@ impl<'db> AnalyzedModule<'db> {
         let text = file.text(db).filter(|_| file.given_ir(db).is_none());
         let symbols = &outline(db, self.module).symbols;
         let fixer = text.map(|text| Fixer::new(text, self.span(), written, symbols));
-        let place_of = |member| fixer.as_ref().map_or(self.span(), |it| it.span_of(member));
+        let place_of = |member| match (&fixer, file.decoded_from(db)) {
+            (Some(fixer), _) => fixer.span_of(member),
+            (None, Some(source)) => span_of_declaration(source, member).unwrap_or(self.span()),
+            (None, None) => self.span(),
+        };
         let triple =
             written.unwrap_or_else(|| self.analysis.deduce(target_of(db, self.module, guide)));
         let mut problems = match written {

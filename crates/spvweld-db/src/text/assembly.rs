@@ -6,7 +6,7 @@ use std::sync::Arc;
 use spvweld_binary::Object;
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
-use spvweld_encode::{Bodies, ModuleSource, Origins, Symbol, assemble};
+use spvweld_encode::{Bodies, EncodedSymbol, ModuleSource, Origins, assemble};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Place, SymbolTable};
 use spvweld_ir::{OpId, OpRef, OpState};
@@ -93,7 +93,7 @@ pub struct Encoding {
     pub object: Option<Arc<Object>>,
     pub origins: Origins<Place>,
     /// The symbols in the order of the text. The id of each is its index plus one.
-    pub symbols: Vec<Symbol>,
+    pub symbols: Vec<EncodedSymbol>,
     pub diagnostics: Vec<Diagnostic<Place>>,
     /// Whether nothing was left out.
     pub is_complete: bool,

@@ -1,7 +1,7 @@
 //! A file as items: its functions, and the skeleton around them.
 
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_ir::parser::{self, Aliases, Options};
+use spvweld_ir::parser::{self, Aliases, ParseOptions};
 use spvweld_ir::verifier::{self, Place, Unit, Use};
 use spvweld_ir::{Body, OpId};
 use spvweld_syntax::{Items as Split, SkeletonMap, split_items, unsplit_items};
@@ -140,15 +140,16 @@ impl<'db> Item<'db> {
     }
 
     /// What the parser has to know to read the item.
-    pub(super) fn options(self, db: &'db dyn Db) -> Options<'db> {
+    pub(super) fn options(self, db: &'db dyn Db) -> ParseOptions<'db> {
         match self.role(db) {
             ItemRole::Skeleton { holes } => {
                 let holes = self.slot(db).map_or(holes, |_| &slot_contents(db, self).holes);
-                Options { holes, ..Options::default() }
+                ParseOptions { holes, ..ParseOptions::default() }
             }
-            ItemRole::Function { aliases: file } => {
-                Options { file_aliases: file.map(|file| aliases(db, file)), ..Options::default() }
-            }
+            ItemRole::Function { aliases: file } => ParseOptions {
+                file_aliases: file.map(|file| aliases(db, file)),
+                ..ParseOptions::default()
+            },
         }
     }
 

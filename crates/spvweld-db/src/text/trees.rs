@@ -1,7 +1,7 @@
 //! An item in full, for the editor. Batch work never asks for it.
 
 use spvweld_ir::Body;
-use spvweld_ir::parser::{self, Options, Record};
+use spvweld_ir::parser::{self, ParseOptions, ParseRecord};
 use spvweld_syntax::{SyntaxNode, build_tree};
 
 use super::Item;
@@ -12,7 +12,7 @@ use crate::Db;
 pub struct Parsed {
     /// With the names of its values and blocks.
     pub body: Body,
-    pub record: Record,
+    pub record: ParseRecord,
 }
 
 impl Item<'_> {
@@ -26,6 +26,7 @@ impl Item<'_> {
 #[salsa::tracked]
 pub fn parse<'db>(db: &'db dyn Db, item: Item<'db>) -> Parsed {
     let text = item.text(db);
-    let parse = parser::parse(text, Options { record: true, keep_names: true, ..item.options(db) });
+    let parse =
+        parser::parse(text, ParseOptions { record: true, keep_names: true, ..item.options(db) });
     Parsed { body: parse.body, record: parse.record }
 }

@@ -8,7 +8,7 @@ use spvweld_binary::facts::graph::{DepthFirstWalk, PathStep, WalkEvent};
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 
 use super::{
-    Construct, ConstructId, Cycle, Edge, EdgeArgument, End, FlowGraph, Merge, NOWHERE, Node,
+    Construct, ConstructId, Cycle, Edge, EdgeArgument, End, FlowGraph, FlowNode, Merge, NOWHERE,
     NodeId, Structured, Unstructured,
 };
 
@@ -62,11 +62,11 @@ impl FlowGraph {
         let end = std::mem::replace(&mut self.nodes[node].end, End::Enter(construct));
         let edges = std::mem::take(&mut self.nodes[node].edges);
         let cycle = merge.continuing.map(|continuing| Cycle { header: edges[0].to, continuing });
-        let first = self.add(Node::new(end, edges));
+        let first = self.add(FlowNode::new(end, edges));
         let parameters = std::mem::take(&mut self.nodes[merge.merge].parameters);
         let rest = std::mem::replace(
             &mut self.nodes[merge.merge],
-            Node { parameters, ..Node::new(End::Leave, []) },
+            FlowNode { parameters, ..FlowNode::new(End::Leave, []) },
         );
         let after = self.add(rest);
         let Merge { offset, merge, continuing } = merge;
@@ -88,7 +88,8 @@ impl FlowGraph {
     /// Moves each loop header to a new node, which only the back edge and the old node lead to. The
     /// old one keeps the merge instruction, and any part that it has in an outer construct.
     fn separate_loop_headers(&mut self) -> Structured {
-        let is_header = |node: &Node| node.merge.is_some_and(|merge| merge.continuing.is_some());
+        let is_header =
+            |node: &FlowNode| node.merge.is_some_and(|merge| merge.continuing.is_some());
         let headers: Vec<_> =
             (0..self.nodes.len()).filter(|&it| is_header(&self.nodes[it])).collect();
         if headers.is_empty() {
@@ -99,9 +100,9 @@ impl FlowGraph {
         for &old in &headers {
             let parameters = self.copy_parameters(old);
             let merge = self.nodes[old].merge.take();
-            let jump = Node::jump(Edge::passing(self.nodes.len(), &parameters));
+            let jump = FlowNode::jump(Edge::passing(self.nodes.len(), &parameters));
             let header =
-                std::mem::replace(&mut self.nodes[old], Node { parameters, merge, ..jump });
+                std::mem::replace(&mut self.nodes[old], FlowNode { parameters, merge, ..jump });
             moved[old] = self.add(header);
         }
         for old in headers {
@@ -115,7 +116,7 @@ impl FlowGraph {
                 // The header is its own continue target, which the dialect has a block for.
                 let mut arguments = Vec::new();
                 back.iter().for_each(|&place| arguments = self.take_arguments(place, &moved));
-                return_to = self.add(Node::jump(Edge { to: moved[old], arguments }));
+                return_to = self.add(FlowNode::jump(Edge { to: moved[old], arguments }));
                 self.nodes[old].merge = Some(Merge { continuing: Some(return_to), ..merge });
             }
             for place in back {

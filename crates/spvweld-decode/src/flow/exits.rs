@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 
 use super::{
-    ConstructId, Edge, EdgeArgument, End, FlowGraph, Node, NodeId, Parameter, Structured,
+    ConstructId, Edge, EdgeArgument, End, FlowGraph, FlowNode, NodeId, Parameter, Structured,
     Unstructured,
 };
 use crate::budget::DecodeBudget;
@@ -88,8 +88,8 @@ impl FlowGraph {
             let onward = Edge::passing(exit.target, &exit.arguments);
             let rest = Edge::to(self.constructs[construct].after);
             let dispatch = match exit.flag {
-                Some(flag) => Node::new(End::JumpIf(flag.id), [onward, rest]),
-                None => Node::jump(onward),
+                Some(flag) => FlowNode::new(End::JumpIf(flag.id), [onward, rest]),
+                None => FlowNode::jump(onward),
             };
             self.constructs[construct].after =
                 self.add_member(self.constructs[construct].parent, dispatch);
@@ -108,16 +108,16 @@ impl FlowGraph {
                 continue;
             }
             let routed = Edge { to: merge, arguments: self.routed_arguments(edge, merge, exits) };
-            *edge = match taken.filter(|_| *direct.get_or_insert(edge.to) != edge.to) {
-                Some(exit) => {
-                    let construct = self.nodes[node].construct;
-                    Edge::to(
-                        *detours[exit]
-                            .get_or_insert_with(|| self.add_member(construct, Node::jump(routed))),
-                    )
-                }
-                None => routed,
-            };
+            *edge =
+                match taken.filter(|_| *direct.get_or_insert(edge.to) != edge.to) {
+                    Some(exit) => {
+                        let construct = self.nodes[node].construct;
+                        Edge::to(*detours[exit].get_or_insert_with(|| {
+                            self.add_member(construct, FlowNode::jump(routed))
+                        }))
+                    }
+                    None => routed,
+                };
         }
         self.nodes[node].edges = edges;
     }

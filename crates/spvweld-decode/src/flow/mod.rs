@@ -21,6 +21,7 @@ mod read;
 use std::ops::Range;
 
 use smallvec::SmallVec;
+use spvweld_binary::facts::ControlFlowGraph;
 use spvweld_binary::{Id, IndexedFunction, Object};
 
 use crate::Decoding;
@@ -35,14 +36,14 @@ pub(crate) type ConstructId = usize;
 const NOWHERE: ConstructId = ConstructId::MAX;
 
 pub(crate) struct FlowGraph {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<FlowNode>,
     pub constructs: Vec<Construct>,
     /// The first id that neither the binary nor a new parameter has.
     pub bound: Id,
 }
 
 #[derive(Clone)]
-pub(crate) struct Node {
+pub(crate) struct FlowNode {
     pub parameters: Vec<Parameter>,
     /// The words of a block of the binary, short of its terminator.
     pub code: Range<u32>,
@@ -129,17 +130,11 @@ struct Cycle {
     continuing: NodeId,
 }
 
-/// Tables by id, which all functions of an object share.
+/// Memory that each function of an object uses in turn.
+#[derive(Default)]
 pub(crate) struct Scratch {
-    /// The node of each label.
-    nodes: Vec<u32>,
+    blocks: ControlFlowGraph,
     homes: Vec<u32>,
-}
-
-impl Scratch {
-    pub(crate) fn new(bound: Id) -> Scratch {
-        Scratch { nodes: vec![0; bound as usize], homes: Vec::new() }
-    }
 }
 
 /// The function has a shape that regions cannot have, or only with too many block arguments.
@@ -156,12 +151,13 @@ impl FlowGraph {
         budget: &mut DecodeBudget,
         scratch: &mut Scratch,
     ) -> Decoding<FlowGraph> {
-        let mut graph = read::read(object, function, notes, budget, &mut scratch.nodes)?;
+        scratch.blocks.rebuild(object.types(), function.range.clone());
+        let mut graph = read::read(object, function, notes, budget, &scratch.blocks)?;
         if graph.structure(object, budget, &mut scratch.homes).is_ok() {
             return Ok(graph);
         }
         let mut flat =
-            read::read(object, function, &mut Notes::default(), budget, &mut scratch.nodes)?;
+            read::read(object, function, &mut Notes::default(), budget, &scratch.blocks)?;
         flat.lay_out_flat();
         Ok(flat)
     }
@@ -180,15 +176,15 @@ impl FlowGraph {
         self.lay_out()
     }
 
-    fn add(&mut self, node: Node) -> NodeId {
+    fn add(&mut self, node: FlowNode) -> NodeId {
         self.nodes.push(node);
         self.nodes.len() - 1
     }
 
     /// Adds `node` to a construct.
-    fn add_member(&mut self, construct: ConstructId, node: Node) -> NodeId {
+    fn add_member(&mut self, construct: ConstructId, node: FlowNode) -> NodeId {
         self.constructs[construct].members.push(self.nodes.len());
-        self.add(Node { construct, ..node })
+        self.add(FlowNode { construct, ..node })
     }
 
     fn new_parameter(&mut self, ty: Option<Id>) -> Parameter {
@@ -203,9 +199,9 @@ impl FlowGraph {
     }
 }
 
-impl Node {
-    fn new(end: End, edges: impl IntoIterator<Item = Edge>) -> Node {
-        Node {
+impl FlowNode {
+    fn new(end: End, edges: impl IntoIterator<Item = Edge>) -> FlowNode {
+        FlowNode {
             parameters: Vec::new(),
             code: 0..0,
             end,
@@ -217,8 +213,8 @@ impl Node {
         }
     }
 
-    fn jump(edge: Edge) -> Node {
-        Node::new(End::Jump(None), [edge])
+    fn jump(edge: Edge) -> FlowNode {
+        FlowNode::new(End::Jump(None), [edge])
     }
 }
 

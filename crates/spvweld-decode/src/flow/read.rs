@@ -1,25 +1,28 @@
 //! The graph of a function as the binary has it, less the code that nothing reaches.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
+use spvweld_binary::facts::ControlFlowGraph;
 use spvweld_binary::facts::graph::{DepthFirstWalk, PathStep, WalkEvent};
 use spvweld_binary::view;
 use spvweld_binary::{Id, IndexedFunction, Instruction, Instructions, Object};
 use spvweld_spec::spirv::Op;
 
-use super::{Edge, EdgeArgument, End, FlowGraph, Merge, Node, NodeId, Parameter};
+use super::{Edge, EdgeArgument, End, FlowGraph, FlowNode, Merge, NodeId, Parameter};
 use crate::budget::DecodeBudget;
 use crate::notes::{Loss, Notes};
 use crate::{Decoding, name_in_set, no_text_form};
 
-/// `positions` is scratch space, which gets the node of each label.
+/// Makes a node of each block of `graph`, which is that of `function`.
 pub(super) fn read(
     object: &Object,
     function: &IndexedFunction,
     notes: &mut Notes,
     budget: &mut DecodeBudget,
-    positions: &mut [u32],
+    graph: &ControlFlowGraph,
 ) -> Decoding<FlowGraph> {
-    let mut reader = FlowGraphReader { object, positions, nodes: Vec::new(), phis: Vec::new() };
+    let mut reader = FlowGraphReader { object, graph, nodes: Vec::new(), phis: Vec::new() };
     reader.blocks(function)?;
     reader.edges()?;
     let is_reached = reader.reached();
@@ -30,56 +33,56 @@ pub(super) fn read(
 
 struct FlowGraphReader<'a> {
     object: &'a Object,
-    positions: &'a mut [u32],
-    nodes: Vec<Node>,
+    graph: &'a ControlFlowGraph,
+    nodes: Vec<FlowNode>,
     phis: Vec<(NodeId, view::Phi<'a>)>,
 }
 
 impl<'a> FlowGraphReader<'a> {
-    /// Until the edges are made, a merge instruction is only known by its offset.
+    /// The graph takes any function, so this refuses one whose blocks are out of shape.
     fn blocks(&mut self, function: &IndexedFunction) -> Decoding {
-        let mut open: Option<Node> = None;
-        for instruction in self.object.body(function) {
-            let op = instruction.op();
-            let Some(node) = &mut open else {
-                match op {
-                    Op::Label => {
-                        self.positions[instruction.view::<view::Label>().result_id() as usize] =
-                            self.nodes.len() as u32;
-                        let code = instruction.offset..instruction.offset;
-                        open = Some(Node { code, ..Node::new(End::Unreachable, []) });
-                    }
-                    Op::Line | Op::NoLine | Op::Function | Op::FunctionEnd => {}
-                    Op::FunctionParameter if self.nodes.is_empty() => {}
-                    // A scope or a line ends with its block, so there it says nothing.
-                    Op::ExtInst if self.is_debug_position(instruction) => {}
-                    _ => return Err(no_text_form(instruction, "is in no block")),
-                }
-                continue;
+        let mut gap_start = function.range.start;
+        self.nodes.reserve(self.graph.blocks().len());
+        for block in self.graph.blocks() {
+            self.check_gap(gap_start..block.offset)?;
+            let mut node = FlowNode {
+                code: block.offset..block.last,
+                ..FlowNode::new(End::Instruction(block.last), [])
             };
-            match op {
-                Op::Phi => {
-                    let phi: view::Phi = instruction.view();
-                    let (ty, id) = (Some(phi.result_type()), phi.result_id());
-                    node.parameters.push(Parameter { id, ty, is_phi: true });
-                    self.phis.push((self.nodes.len(), phi));
+            let mut end = self.object.instruction(block.offset);
+            for instruction in
+                Instructions::within(self.object.words(), end.end()..function.range.end)
+            {
+                end = instruction;
+                match instruction.op() {
+                    Op::Phi => {
+                        let phi: view::Phi = instruction.view();
+                        let (ty, id) = (Some(phi.result_type()), phi.result_id());
+                        node.parameters.push(Parameter { id, ty, is_phi: true });
+                        self.phis.push((self.nodes.len(), phi));
+                    }
+                    op if op == Op::Label || op.ends_block() => break,
+                    _ => {}
                 }
-                Op::SelectionMerge | Op::LoopMerge => {
-                    node.merge =
-                        Some(Merge { offset: instruction.offset, merge: 0, continuing: None })
-                }
-                Op::Label | Op::FunctionEnd => {
-                    return Err(no_text_form(
-                        instruction,
-                        "follows a block that has no terminator",
-                    ));
-                }
-                _ if op.ends_block() => {
-                    node.code.end = instruction.offset;
-                    node.end = End::Instruction(instruction.offset);
-                    self.nodes.extend(open.take());
-                }
-                _ => {}
+            }
+            if !end.op().ends_block() {
+                return Err(no_text_form(end, "follows a block that has no terminator"));
+            }
+            gap_start = end.end();
+            self.nodes.push(node);
+        }
+        self.check_gap(gap_start..function.range.end)
+    }
+
+    /// Refuses code in `gap`, which is before, between or after the blocks.
+    fn check_gap(&self, gap: Range<u32>) -> Decoding {
+        for instruction in Instructions::within(self.object.words(), gap) {
+            match instruction.op() {
+                Op::Line | Op::NoLine | Op::Function | Op::FunctionEnd => {}
+                Op::FunctionParameter if self.nodes.is_empty() => {}
+                // A scope or a line ends with its block, so there it says nothing.
+                Op::ExtInst if self.is_debug_position(instruction) => {}
+                _ => return Err(no_text_form(instruction, "is in no block")),
             }
         }
         Ok(())
@@ -91,42 +94,29 @@ impl<'a> FlowGraphReader<'a> {
     }
 
     /// The node of the label `id`.
-    fn node(&self, user: Instruction<'_>, id: Id) -> Decoding<NodeId> {
-        let node = self.positions[id as usize] as usize;
-        match self.nodes.get(node).map(|it| it.code.start) == self.object.definitions().offset(id) {
-            true => Ok(node),
-            false => {
-                Err(no_text_form(user, format_args!("takes %{id} as a block, which it is not")))
-            }
-        }
-    }
-
-    fn target(&self, user: Instruction<'_>, id: Id) -> Decoding<NodeId> {
-        match self.node(user, id)? {
-            0 => Err(no_text_form(user, "leads to the first block of its function")),
-            node => Ok(node),
-        }
+    fn node(&self, id: Id) -> Option<NodeId> {
+        self.graph.block_of_label(self.object.types(), id)
     }
 
     fn edges(&mut self) -> Decoding {
-        for index in 0..self.nodes.len() {
-            let terminator = self.object.instruction(self.nodes[index].code.end);
-            let first_label = match terminator.op() {
-                Op::Branch => view::Branch::TARGET_LABEL,
-                Op::BranchConditional => view::BranchConditional::TRUE_LABEL,
-                Op::Switch => view::Switch::DEFAULT,
-                _ => terminator.words.len(),
-            };
-            let labels = (terminator.offset + first_label as u32..terminator.end())
-                .filter(|&it| self.object.is_id(it));
-            let targets =
-                labels.map(|offset| self.target(terminator, self.object.words()[offset as usize]));
-            self.nodes[index].edges =
-                targets.map(|to| to.map(Edge::to)).collect::<Decoding<_>>()?;
+        let blocks = self.graph.blocks();
+        for (index, block) in blocks.iter().enumerate() {
+            let terminator = self.object.instruction(block.last);
+            if terminator.is_branch() {
+                // The graph has no edge for an operand that is not a block of this function.
+                let mut targets = self.graph.branch_targets(index).peekable();
+                for (position, id) in self.object.used_ids(terminator).enumerate() {
+                    let node = targets.next_if(|&it| blocks[it].label == id);
+                    let is_selector = position == 0 && !terminator.is(Op::Branch);
+                    if !is_selector {
+                        self.nodes[index].edges.push(Edge::to(as_target(terminator, id, node)?));
+                    }
+                }
+            }
             if terminator.is(Op::Branch) {
                 self.nodes[index].end = End::Jump(Some(terminator.offset));
             }
-            if let Some(Merge { offset, .. }) = self.nodes[index].merge {
+            if let Some(offset) = block.merge {
                 self.nodes[index].merge =
                     Some(self.merge(self.object.instruction(offset), terminator)?);
             }
@@ -145,13 +135,9 @@ impl<'a> FlowGraphReader<'a> {
             ));
         }
         let merge: view::AnyMerge = instruction.view();
-        let continuing =
-            merge.continue_target().map(|it| self.target(instruction, it)).transpose()?;
-        Ok(Merge {
-            offset: instruction.offset,
-            merge: self.target(instruction, merge.merge_block())?,
-            continuing,
-        })
+        let target = |id| as_target(instruction, id, self.node(id));
+        let continuing = merge.continue_target().map(target).transpose()?;
+        Ok(Merge { offset: instruction.offset, merge: target(merge.merge_block())?, continuing })
     }
 
     fn reached(&self) -> Vec<bool> {
@@ -175,7 +161,8 @@ impl<'a> FlowGraphReader<'a> {
         for of_block in self.phis.chunk_by(|a, b| a.0 == b.0) {
             for (position, &(to, phi)) in of_block.iter().enumerate() {
                 for &[value, parent] in phi.values_and_parents() {
-                    let arguments = by_edge.entry([self.node(*phi, parent)?, to]).or_default();
+                    let from = as_block(*phi, parent, self.node(parent))?;
+                    let arguments = by_edge.entry([from, to]).or_default();
                     if arguments.len() == position {
                         arguments.push(EdgeArgument::Id(value));
                     }
@@ -210,14 +197,27 @@ impl<'a> FlowGraphReader<'a> {
             if code.any(|it| !matches!(it.op(), Op::Label | Op::Line | Op::NoLine)) {
                 notes.lost(Loss::Block, node.code.start);
             }
-            *node = Node::new(End::Unreachable, []);
+            *node = FlowNode::new(End::Unreachable, []);
         }
         for header in 0..self.nodes.len() {
             let continuing = self.nodes[header].merge.and_then(|merge| merge.continuing);
             if let Some(continuing) = continuing.filter(|&node| !is_reached[node]) {
                 let arguments = vec![EdgeArgument::Undefined; self.nodes[header].parameters.len()];
-                self.nodes[continuing] = Node::jump(Edge { to: header, arguments });
+                self.nodes[continuing] = FlowNode::jump(Edge { to: header, arguments });
             }
         }
+    }
+}
+
+/// The `node` of `id`, which `user` takes as a block.
+fn as_block(user: Instruction<'_>, id: Id, node: Option<NodeId>) -> Decoding<NodeId> {
+    node.ok_or_else(|| no_text_form(user, format_args!("takes %{id} as a block, which it is not")))
+}
+
+/// The same for a block that `user` leads to.
+fn as_target(user: Instruction<'_>, id: Id, node: Option<NodeId>) -> Decoding<NodeId> {
+    match as_block(user, id, node)? {
+        0 => Err(no_text_form(user, "leads to the first block of its function")),
+        node => Ok(node),
     }
 }

@@ -12,8 +12,8 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, BlockId, Body, NewOp, RegionId, Successor, Type, ValueId, extension};
 use spvweld_spec::spirv::Op;
 
-use super::instructions::Cursor;
-use crate::flow::{ConstructId, Edge, EdgeArgument, End, FlowGraph, Node, NodeId};
+use super::instructions::BlockCursor;
+use crate::flow::{ConstructId, Edge, EdgeArgument, End, FlowGraph, FlowNode, NodeId};
 use crate::module::Decoder;
 use crate::{Decoding, no_text_form, span_of};
 
@@ -22,7 +22,7 @@ struct RegionWriter<'w, 'a> {
     graph: &'w FlowGraph,
     /// The block that each node starts, if it does.
     blocks: Vec<BlockId>,
-    cursor: Cursor,
+    cursor: BlockCursor,
 }
 
 impl Decoder<'_> {
@@ -30,7 +30,7 @@ impl Decoder<'_> {
         let region = self.body[entry].parent;
         let mut blocks = vec![Body::ROOT; graph.nodes.len()];
         blocks[0] = entry;
-        let cursor = Cursor { block: entry, line: None };
+        let cursor = BlockCursor { block: entry, line: None };
         RegionWriter { decoder: self, graph, blocks, cursor }.region(0, region)
     }
 }
@@ -70,7 +70,7 @@ impl<'a> RegionWriter<'_, 'a> {
     }
 
     /// Returns the names and decorations of the phis, if any has one.
-    fn bind_parameters(&mut self, node: &Node, block: BlockId) -> Decoding<Option<Attribute>> {
+    fn bind_parameters(&mut self, node: &FlowNode, block: BlockId) -> Decoding<Option<Attribute>> {
         let decoder = &mut *self.decoder;
         for (parameter, &value) in node.parameters.iter().zip(&decoder.body[block].arguments) {
             decoder.values.set(parameter.id, value);
@@ -92,7 +92,7 @@ impl<'a> RegionWriter<'_, 'a> {
         Ok(Some(Attribute::array(lists)))
     }
 
-    fn code(&mut self, node: &Node) -> Decoding {
+    fn code(&mut self, node: &FlowNode) -> Decoding {
         if let Some(number) = node.label {
             self.append(spelled("Label", [number_attribute(number)], Span::default()));
         }
@@ -151,7 +151,7 @@ impl<'a> RegionWriter<'_, 'a> {
         Ok(yielded)
     }
 
-    fn terminator(&mut self, node: &Node, construct: ConstructId) -> Decoding {
+    fn terminator(&mut self, node: &FlowNode, construct: ConstructId) -> Decoding {
         let new = |def| NewOp::new(def, Span::default());
         let object = self.decoder.object;
         self.flat_merge(node)?;
@@ -254,7 +254,7 @@ impl<'a> RegionWriter<'_, 'a> {
     }
 
     /// The merge instruction of a function whose constructs are no regions.
-    fn flat_merge(&mut self, node: &Node) -> Decoding {
+    fn flat_merge(&mut self, node: &FlowNode) -> Decoding {
         let Some(merge) = node.merge else { return Ok(()) };
         let instruction = self.decoder.object.instruction(merge.offset);
         self.decoder.notes.extended(merge.offset, "the control flow of this function");

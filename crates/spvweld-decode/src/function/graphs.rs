@@ -7,7 +7,7 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, NewOp, OpId, Type};
 use spvweld_spec::spirv::Op;
 
-use super::instructions::Cursor;
+use super::instructions::BlockCursor;
 use crate::module::Decoder;
 use crate::{Decoding, no_text_form};
 
@@ -34,7 +34,7 @@ impl Decoder<'_> {
         self.describe_symbol(head, None, &mut op)?;
         let op = self.body.add_op(self.block, op);
         self.values.start_function(block, self.object.bound());
-        let mut cursor = Cursor { block, line: None };
+        let mut cursor = BlockCursor { block, line: None };
         for instruction in self.object.body(graph) {
             match instruction.op() {
                 Op::GraphARM | Op::GraphEndARM => {}

@@ -19,12 +19,12 @@ use crate::module::annotations::location;
 use crate::{Decoding, no_text_form, set_of, span_of};
 
 /// Where the next op goes, and the source line that it is from.
-pub(super) struct Cursor {
+pub(super) struct BlockCursor {
     pub block: BlockId,
     pub line: Option<Arc<Location>>,
 }
 
-impl Cursor {
+impl BlockCursor {
     #[inline]
     pub(super) fn locate(&self, op: &mut NewOp) {
         if let Some(line) = &self.line {
@@ -50,7 +50,7 @@ impl<'a> Decoder<'a> {
     pub(super) fn instruction(
         &mut self,
         instruction: Instruction<'a>,
-        cursor: &mut Cursor,
+        cursor: &mut BlockCursor,
     ) -> Decoding {
         let Some(instruction) = self.continued.joined(instruction) else { return Ok(()) };
         match instruction.op() {
@@ -118,7 +118,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// The dialect can only initialize a variable with a constant of its own. A store sets any other.
-    fn variable(&mut self, instruction: Instruction<'a>, cursor: &Cursor) -> Decoding {
+    fn variable(&mut self, instruction: Instruction<'a>, cursor: &BlockCursor) -> Decoding {
         let variable: view::AnyVariable = instruction.view();
         let (ty, id) = (self.ty(variable.result_type())?, variable.result_id());
         let storage = Attribute::Enum(&enums::STORAGE_CLASS, StorageClass::Function as u32);
@@ -141,7 +141,7 @@ impl<'a> Decoder<'a> {
         self.place(
             instruction,
             pointee.map(|_| op),
-            &Cursor { block: entry, line: cursor.line.clone() },
+            &BlockCursor { block: entry, line: cursor.line.clone() },
         )?;
         self.values.prologue.variables.extend(self.body[entry].ops.pop());
         if let Some(value) = stored {
@@ -158,7 +158,7 @@ impl<'a> Decoder<'a> {
         &mut self,
         instruction: Instruction<'a>,
         plain: Option<NewOp>,
-        cursor: &Cursor,
+        cursor: &BlockCursor,
     ) -> Decoding {
         let result = instruction.result_type().and(instruction.result_id());
         let placed = plain.map(|op| self.place_op(instruction, result, op, cursor)).transpose()?;
@@ -186,7 +186,7 @@ impl<'a> Decoder<'a> {
         instruction: Instruction<'a>,
         result: Option<Id>,
         mut op: NewOp,
-        cursor: &Cursor,
+        cursor: &BlockCursor,
     ) -> Decoding<Option<Placed>> {
         cursor.locate(&mut op);
         if let Some(id) = result {

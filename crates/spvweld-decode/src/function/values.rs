@@ -62,7 +62,7 @@ impl DecodedValues {
             depth: 0,
             entry: Body::ROOT,
             prologue: Prologue::default(),
-            scratch: Scratch::new(bound),
+            scratch: Scratch::default(),
         }
     }
 

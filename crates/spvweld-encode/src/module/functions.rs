@@ -6,7 +6,7 @@ use spvweld_ir::verifier::{Place, SymbolUse, Use};
 use spvweld_ir::{Attribute, Attributes, OpState, Type, extension};
 use spvweld_spec::spirv::Op;
 
-use super::{Assembler, Bodies, Symbol, SymbolOp};
+use super::{Assembler, Bodies, EncodedSymbol, SymbolOp};
 use crate::declarations::decorations::{Decorated, argument_decorations};
 use crate::declarations::{Declarations, SymbolState};
 use crate::locations::{SourceLine, own_name};
@@ -29,7 +29,11 @@ impl SymbolOp<'_> {
 }
 
 impl<'a> Assembler<'a> {
-    pub(super) fn functions(&mut self, functions: &[&(Symbol, SymbolOp<'a>)], bodies: Bodies<'_>) {
+    pub(super) fn functions(
+        &mut self,
+        functions: &[&(EncodedSymbol, SymbolOp<'a>)],
+        bodies: Bodies<'_>,
+    ) {
         // First the types, so that it is known which functions there will be to call.
         let mut heads = Vec::with_capacity(functions.len());
         for (symbol, item) in functions {
@@ -49,7 +53,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn head(&mut self, symbol: &Symbol, item: SymbolOp<'a>) -> Encoded<Head<'a>> {
+    fn head(&mut self, symbol: &EncodedSymbol, item: SymbolOp<'a>) -> Encoded<Head<'a>> {
         let ty = spvweld_ir::ops::symbol_type(item.attributes).ok_or(Unencodable::Reported)?;
         let signature =
             ty.as_function().filter(|it| it.results.len() <= 1).ok_or(Unencodable::Reported)?;

@@ -66,14 +66,14 @@ pub struct Assembled {
     /// All the code of a function is put down to its name.
     pub origins: Origins<Place>,
     /// In text order. Each has the id after its index, unless it was left out.
-    pub symbols: Vec<Symbol>,
+    pub symbols: Vec<EncodedSymbol>,
     pub diagnostics: Vec<Diagnostic<Place>>,
     /// Whether nothing was left out.
     pub is_complete: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Symbol {
+pub struct EncodedSymbol {
     pub name: Name,
     pub op: OpId,
     /// Where its name is defined.
@@ -152,7 +152,7 @@ impl ModuleSource<'_> {
 
 /// The symbols of the module. A name that is defined twice, which is an error already, means what
 /// the symbol table says.
-fn symbols(source: ModuleSource<'_>) -> Vec<(Symbol, SymbolOp<'_>)> {
+fn symbols(source: ModuleSource<'_>) -> Vec<(EncodedSymbol, SymbolOp<'_>)> {
     let symbol = |op| {
         let (attributes, elided) = match OpRef::data(op).state {
             OpState::Elided(function) => {
@@ -165,7 +165,10 @@ fn symbols(source: ModuleSource<'_>) -> Vec<(Symbol, SymbolOp<'_>)> {
             return None;
         }
         let place = elided.unwrap_or_else(|| Place::Skeleton(op.symbol_span(name)));
-        Some((Symbol { name: name.clone(), op: op.id, place }, SymbolOp { op, name, attributes }))
+        Some((
+            EncodedSymbol { name: name.clone(), op: op.id, place },
+            SymbolOp { op, name, attributes },
+        ))
     };
     source
         .module
@@ -210,7 +213,7 @@ impl Assembler<'_> {
         });
     }
 
-    fn finish(mut self, symbols: Vec<Symbol>) -> Assembled {
+    fn finish(mut self, symbols: Vec<EncodedSymbol>) -> Assembled {
         let module = self.source.module;
         let place = Place::Skeleton(module.span);
         self.declarations.origin = place;

@@ -1,6 +1,6 @@
 //! What the token under the cursor is in assembly, in Markdown.
 
-use spvweld_assembly::{Cursor, Expected, TokenKind, cursor_at, tokens};
+use spvweld_assembly::{AssemblyCursor, Expected, TokenKind, cursor_at, tokens};
 use spvweld_spec::grammar::{self, Availability, Category, Kind, Quantifier};
 
 use super::operand_names::OPERAND_NAMES;
@@ -53,7 +53,7 @@ impl<'a> AssemblyFile<'a> {
         self,
         prefix: &str,
         row: &grammar::Instruction,
-        cursor: &Cursor,
+        cursor: &AssemblyCursor,
     ) -> Vec<String> {
         let names = OPERAND_NAMES.binary_search_by_key(&row.opcode, |it| it.0).ok();
         let is_core = grammar::instruction(row.opcode).is_some_and(|it| std::ptr::eq(it, row));

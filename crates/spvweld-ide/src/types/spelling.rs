@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_ir::Type;
 use spvweld_ir::attributes::enums;
 use spvweld_ir::ops::annotation::AnnotationPiece;
-use spvweld_ir::parser::{self, AliasValue, Aliases, Options, Target};
+use spvweld_ir::parser::{self, AliasValue, Aliases, ParseOptions, Target};
 
 use crate::source::Part;
 
@@ -72,7 +72,7 @@ impl<'a> Speller<'a> {
 
     /// The type that `text` spells.
     pub(super) fn read(&self, text: &str) -> Option<Type> {
-        let options = Options { file_aliases: Some(self.aliases), ..Options::default() };
+        let options = ParseOptions { file_aliases: Some(self.aliases), ..ParseOptions::default() };
         match parser::parse(&format!("!read = {text}"), options).body.aliases.get("!read")?.value {
             AliasValue::Type(ty) => Some(ty),
             _ => None,

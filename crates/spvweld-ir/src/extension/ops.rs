@@ -32,7 +32,7 @@ ops! {
 }
 
 /// What an instruction or a type may mention. A function is not called by that.
-pub static ANY_SYMBOL: SymbolKind = SymbolKind {
+pub static ANY_SYMBOL: ExpectedSymbol = ExpectedSymbol {
     description: "a function, variable or constant",
     ops: &[
         &GLOBAL,

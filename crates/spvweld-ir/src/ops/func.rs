@@ -26,7 +26,7 @@ ops! {
         .uses(|op, add| use_callee(op, &CALLEE, add));
 }
 
-static CALLEE: SymbolKind = SymbolKind { description: "a `func.func`", ops: &[&FUNC] };
+static CALLEE: ExpectedSymbol = ExpectedSymbol { description: "a `func.func`", ops: &[&FUNC] };
 
 /// A terminator that hands on any values.
 pub(super) const ANY_RETURN: Form = Form::new()

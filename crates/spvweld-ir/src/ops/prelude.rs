@@ -11,7 +11,7 @@ pub(crate) use crate::attributes::{enums, records};
 pub(crate) use crate::parser::{Parsed, Parser};
 pub(crate) use crate::printer::{Printer, emit, list};
 pub(crate) use crate::types::Signedness;
-pub(crate) use crate::verifier::{Need, SymbolKind, SymbolUse, Verdict, ensure, problem};
+pub(crate) use crate::verifier::{ExpectedSymbol, Need, SymbolUse, Verdict, ensure, problem};
 pub(crate) use crate::{Attribute, NewOp, OpRef, Type, TypeKind};
 
 pub(crate) const fn one(name: &'static str, constraint: Constraint) -> Slot {

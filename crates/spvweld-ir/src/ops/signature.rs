@@ -193,7 +193,11 @@ pub(super) fn verify_return_from(op: OpRef<'_>, def: &'static crate::OpDef) -> V
 }
 
 /// The use that a call makes of its `callee`.
-pub(super) fn use_callee(op: OpRef<'_>, kind: &'static SymbolKind, add: &mut dyn FnMut(SymbolUse)) {
+pub(super) fn use_callee(
+    op: OpRef<'_>,
+    kind: &'static ExpectedSymbol,
+    add: &mut dyn FnMut(SymbolUse),
+) {
     SymbolUse::each(
         op,
         "callee",
@@ -208,7 +212,7 @@ impl SymbolUse {
     pub(crate) fn each(
         op: OpRef<'_>,
         attribute: &str,
-        kind: &'static SymbolKind,
+        kind: &'static ExpectedSymbol,
         ty: Option<Type>,
         add: &mut dyn FnMut(SymbolUse),
     ) {

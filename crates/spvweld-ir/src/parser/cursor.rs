@@ -3,7 +3,7 @@
 use spvweld_diagnostics::codes::syntax;
 use spvweld_diagnostics::{Code, Diagnostic, Span, did_you_mean, limits};
 use spvweld_syntax::lexer::next_token;
-use spvweld_syntax::{Node, SyntaxKind, Token};
+use spvweld_syntax::{NodeExtent, SyntaxKind, Token};
 
 use super::{Failed, Mention, Parsed, Parser, Target};
 
@@ -150,7 +150,7 @@ impl<'a> Parser<'a> {
     pub(super) fn node<T>(&mut self, kind: SyntaxKind, inside: impl FnOnce(&mut Self) -> T) -> T {
         let index = self.record.nodes.len();
         if self.options.record {
-            self.record.nodes.push(Node { kind, span: Span::at(self.token.span.start) });
+            self.record.nodes.push(NodeExtent { kind, span: Span::at(self.token.span.start) });
         }
         let value = inside(self);
         if let Some(node) = self.record.nodes.get_mut(index) {

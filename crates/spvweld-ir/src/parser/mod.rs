@@ -23,7 +23,7 @@ mod types;
 
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_syntax::lexer::next_token;
-use spvweld_syntax::{Node, Token};
+use spvweld_syntax::{NodeExtent, Token};
 
 use crate::{BlockId, Body, Name, OpId, OpState, ValueRange};
 pub use aliases::{Alias, AliasValue, Aliases};
@@ -34,7 +34,7 @@ pub use regions::Argument;
 pub use scopes::ValueUse;
 
 #[derive(Clone, Copy, Default)]
-pub struct Options<'a> {
+pub struct ParseOptions<'a> {
     /// For a function that was cut out of a file, the aliases of that file.
     pub file_aliases: Option<&'a Aliases>,
     /// For a skeleton, the offset of each function's hole.
@@ -52,14 +52,14 @@ pub struct Parse {
     /// Of the file's aliases that a function uses, the one that is defined last, and where it
     /// is used. Only the skeleton can tell whether that is before the function.
     pub latest_alias: Option<(Name, Span)>,
-    pub record: Record,
+    pub record: ParseRecord,
 }
 
 /// What the parser saw where.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Record {
+pub struct ParseRecord {
     /// In the order that they open, for [`spvweld_syntax::build_tree`].
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<NodeExtent>,
     pub mentions: Vec<Mention>,
     /// The whole extent of each op.
     pub ops: Vec<(OpId, Span)>,
@@ -95,7 +95,7 @@ pub enum Target {
     Enumerant(&'static crate::attributes::EnumDef, u32),
 }
 
-pub fn parse(text: &str, options: Options<'_>) -> Parse {
+pub fn parse(text: &str, options: ParseOptions<'_>) -> Parse {
     let by_braces = read(text, options, false);
     if !by_braces.has_unclosed_region {
         return by_braces.finish();
@@ -106,7 +106,7 @@ pub fn parse(text: &str, options: Options<'_>) -> Parse {
     if is_better { by_indentation.finish() } else { by_braces.finish() }
 }
 
-fn read<'a>(text: &'a str, options: Options<'a>, follows_indentation: bool) -> Parser<'a> {
+fn read<'a>(text: &'a str, options: ParseOptions<'a>, follows_indentation: bool) -> Parser<'a> {
     let mut parser = Parser {
         text,
         options,
@@ -130,7 +130,7 @@ fn read<'a>(text: &'a str, options: Options<'a>, follows_indentation: bool) -> P
         awaited_aliases: Default::default(),
         diagnostics: Vec::new(),
         latest_alias: None,
-        record: Record::default(),
+        record: ParseRecord::default(),
     };
     parser.top_level();
     parser
@@ -157,7 +157,7 @@ pub type Parsed<T = ()> = Result<T, Failed>;
 
 pub struct Parser<'a> {
     text: &'a str,
-    options: Options<'a>,
+    options: ParseOptions<'a>,
     token: Token,
     previous_end: u32,
     depth: u32,
@@ -186,5 +186,5 @@ pub struct Parser<'a> {
     awaited_aliases: rustc_hash::FxHashSet<&'a str>,
     diagnostics: Vec<Diagnostic>,
     latest_alias: Option<(Name, Span)>,
-    record: Record,
+    record: ParseRecord,
 }

@@ -12,7 +12,7 @@ use crate::ops::{Syntax, Traits};
 use crate::parser::AliasValue;
 use crate::{BlockId, Body, OpId, OpRef, Piece, RegionId, Successor, Type, ValueId};
 pub use aliases::{Abbreviations, abbreviate};
-use names::Names;
+use names::PrintedNames;
 
 /// The text of a `body` that the verifier has passed.
 pub fn print(body: &Body) -> String {
@@ -90,7 +90,7 @@ pub struct Printer<'a> {
     out: String,
     starts: Vec<(OpId, u32)>,
     indent: usize,
-    names: Names,
+    names: PrintedNames,
     needs_generic_form: bool,
 }
 
@@ -101,7 +101,7 @@ impl<'a> Printer<'a> {
             out,
             starts: Vec::new(),
             indent: 0,
-            names: Names::new(body),
+            names: PrintedNames::new(body),
             needs_generic_form: false,
         }
     }

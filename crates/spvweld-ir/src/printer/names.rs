@@ -7,7 +7,7 @@ use smol_str::format_smolstr;
 use crate::ops::Traits;
 use crate::{BlockId, Body, Name, OpRef, RegionId, ValueId};
 
-pub(super) struct Names {
+pub(super) struct PrintedNames {
     values: Vec<Label>,
     blocks: Vec<Label>,
     next_number: u32,
@@ -30,11 +30,11 @@ pub(super) struct Scope {
     trail: usize,
 }
 
-impl Names {
-    pub(super) fn new(body: &Body) -> Names {
+impl PrintedNames {
+    pub(super) fn new(body: &Body) -> PrintedNames {
         let unnamed = |count| vec![Label::Number(u32::MAX); count];
         let (values, blocks) = (unnamed(body.value_count()), unnamed(body.block_count()));
-        Names {
+        PrintedNames {
             values,
             blocks,
             next_number: 0,

@@ -54,14 +54,14 @@ pub enum Use {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SymbolUse {
     pub name: Name,
-    pub kind: &'static SymbolKind,
+    pub kind: &'static ExpectedSymbol,
     /// The type that the symbol must have.
     pub ty: Option<Type>,
 }
 
 /// The ops that may define a symbol for some use.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct SymbolKind {
+pub struct ExpectedSymbol {
     /// Completes "must be ...".
     pub description: &'static str,
     pub ops: &'static [&'static OpDef],

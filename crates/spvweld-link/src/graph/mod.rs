@@ -330,6 +330,14 @@ impl Graph {
     pub(crate) fn file(&self, node: Node) -> &str {
         &self.unit(node).input.name
     }
+
+    /// Names the inputs of two nodes in a message. One file may give a link several modules.
+    pub(crate) fn both_inputs(&self, first: Node, second: Node) -> String {
+        match (self.file(first), self.file(second)) {
+            (first, second) if first == second => format!("two modules from `{first}`"),
+            (first, second) => format!("both `{first}` and `{second}`"),
+        }
+    }
 }
 
 fn for_each_used_id(

@@ -134,7 +134,7 @@ fn read_key(graph: &Graph, node: Node, named: Node, key: &mut Structure) {
 
 /// The source text that goes with each file name. Two files of one name and different texts
 /// are two files.
-fn source_texts<'a>(graph: &'a Graph) -> FxHashMap<Node, &'a [u32]> {
+fn source_texts(graph: &Graph) -> FxHashMap<Node, &[u32]> {
     let mut texts = FxHashMap::default();
     for unit in &graph.units {
         let sources: Vec<_> = unit.object.section(Section::Sources).collect();

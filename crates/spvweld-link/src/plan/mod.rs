@@ -22,8 +22,8 @@ pub use self::fold::{FoldJob, FunctionShapes};
 use self::names::Rename;
 pub(crate) use self::order::Global;
 pub use self::origin::Origins;
-pub use self::report::{Fate, PlannedEntryPoint, Symbol, SymbolId, SymbolKind};
-pub use self::triple::Triple;
+pub use self::report::{Fate, PlannedEntryPoint, PlannedSymbol, PlannedSymbolKind, SymbolId};
+pub use self::triple::LinkedTriple;
 use crate::graph::{Node, NodeMap, Role};
 use crate::resolve::EntryPoint;
 use crate::{Diagnostic, FlagChange, InputPlace, Resolution};
@@ -45,7 +45,7 @@ pub struct Plan {
     pub(crate) ids: NodeMap<Id>,
     /// For each input, the first output id of its functions' local ids; and last, the bound.
     pub(crate) first_locals: Vec<Id>,
-    pub(crate) triple: Triple,
+    pub(crate) triple: LinkedTriple,
 }
 
 /// What [`Resolution::prepare_folding`] finds.
@@ -132,7 +132,7 @@ impl Plan {
         &self.resolution.diagnostics
     }
 
-    pub fn triple(&self) -> &Triple {
+    pub fn triple(&self) -> &LinkedTriple {
         &self.triple
     }
 

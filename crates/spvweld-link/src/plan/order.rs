@@ -2,6 +2,7 @@
 //! moves up when an earlier input's initializer imports it. The emitter leaves the rules that go
 //! beyond "defined before use" to [`spvweld_binary::order_declarations`].
 
+use spvweld_binary::facts::graph::Postorder;
 use spvweld_binary::view::{self, View};
 use spvweld_diagnostics::codes;
 
@@ -22,11 +23,6 @@ enum SortState {
     Placed,
 }
 
-enum Visit {
-    Enter(Node),
-    Leave(Node),
-}
-
 impl Resolution {
     pub(super) fn order(&mut self, is_kept: &NodeMap<bool>) -> Vec<Global> {
         let graph = &self.graph;
@@ -39,12 +35,12 @@ impl Resolution {
             diagnostics: &mut self.diagnostics,
             states: graph.map(|_| SortState::New),
             is_declared: graph.map(|_| false),
-            stack: Vec::new(),
             order: Vec::new(),
         };
+        let mut walk = Postorder::default();
         for node in graph.nodes().filter(|&node| is_kept[node]) {
             if is_value_or_type(graph[node].role) || graph[node].role == Role::Other {
-                sorter.place(node);
+                sorter.place(node, &mut walk);
             }
         }
         sorter.order
@@ -65,35 +61,33 @@ struct GlobalSorter<'a> {
     /// other pointer to hold the 8- and 16-bit data behind it too.
     is_announced: NodeMap<bool>,
     is_declared: NodeMap<bool>,
-    stack: Vec<Visit>,
     order: Vec<Global>,
 }
 
 impl GlobalSorter<'_> {
-    fn place(&mut self, root: Node) {
-        self.stack.push(Visit::Enter(root));
-        while let Some(visit) = self.stack.pop() {
-            match visit {
-                Visit::Enter(node) if self.states[node] == SortState::New => {
-                    self.states[node] = SortState::Open;
-                    self.stack.push(Visit::Leave(node));
-                    self.graph.for_each_use(node, |used| {
-                        self.require(node, self.replacements.survivor(used))
-                    });
-                }
-                Visit::Enter(_) => {}
-                Visit::Leave(node) => {
-                    self.states[node] = SortState::Placed;
-                    if self.is_announced[node] && !self.is_declared[node] {
-                        self.order.push(Global::ForwardPointer(node));
-                    }
-                    self.order.push(Global::Definition(node));
-                }
+    fn place(&mut self, root: Node, walk: &mut Postorder<Node>) {
+        walk.push(root);
+        while let Some(node) = walk.next_finished(|node, walk| self.enter(node, walk)) {
+            self.states[node] = SortState::Placed;
+            if self.is_announced[node] && !self.is_declared[node] {
+                self.order.push(Global::ForwardPointer(node));
             }
+            self.order.push(Global::Definition(node));
         }
     }
 
-    fn require(&mut self, user: Node, used: Node) {
+    fn enter(&mut self, node: Node, walk: &mut Postorder<Node>) -> bool {
+        let is_new = self.states[node] == SortState::New;
+        if is_new {
+            self.states[node] = SortState::Open;
+            self.graph.for_each_use(node, |used| {
+                self.require(node, self.replacements.survivor(used), walk)
+            });
+        }
+        is_new
+    }
+
+    fn require(&mut self, user: Node, used: Node, walk: &mut Postorder<Node>) {
         let graph = self.graph;
         if self.states[used] == SortState::Placed || !is_value_or_type(graph[used].role) {
             return;
@@ -112,7 +106,7 @@ impl GlobalSorter<'_> {
                 error.with_related(graph.place(user), "this has to come both before and after it"),
             );
         } else {
-            self.stack.push(Visit::Enter(used));
+            walk.push(used);
         }
     }
 }

@@ -19,7 +19,7 @@ pub struct SymbolId {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum SymbolKind {
+pub enum PlannedSymbolKind {
     Function,
     Variable,
     SpecConstant,
@@ -40,10 +40,10 @@ pub enum Fate {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Symbol {
+pub struct PlannedSymbol {
     pub id: SymbolId,
     pub place: InputPlace,
-    pub kind: SymbolKind,
+    pub kind: PlannedSymbolKind,
     /// Its `OpName`, or else its linkage name.
     pub name: Option<String>,
     pub fate: Fate,
@@ -68,7 +68,7 @@ pub struct PlannedEntryPoint {
 
 impl Plan {
     /// Every symbol of every input, in order.
-    pub fn symbols(&self) -> Vec<Symbol> {
+    pub fn symbols(&self) -> Vec<PlannedSymbol> {
         let graph = &self.resolution.graph;
         let nodes = graph.units.iter().flat_map(|unit| symbols(graph, unit));
         nodes.map(|node| self.symbol(node)).collect()
@@ -120,7 +120,7 @@ impl Plan {
         SymbolId { input: definition.input as usize, id: definition.id }
     }
 
-    fn symbol(&self, node: Node) -> Symbol {
+    fn symbol(&self, node: Node) -> PlannedSymbol {
         let Resolution { graph, replacements, .. } = &self.resolution;
         let name_of =
             |node| graph.name(node).or_else(|| Some(graph.linkage(node)?.name)).map(String::from);
@@ -138,13 +138,13 @@ impl Plan {
             Some(rename) => Some(rename.name.clone()),
             None => name_of(survivor).or_else(|| name_of(*self.names_from.get(&survivor)?)),
         };
-        Symbol {
+        PlannedSymbol {
             id: self.symbol_id(node),
             place: graph.place(node),
             kind: match graph[node].role {
-                Role::Function => SymbolKind::Function,
-                Role::Variable => SymbolKind::Variable,
-                _ => SymbolKind::SpecConstant,
+                Role::Function => PlannedSymbolKind::Function,
+                Role::Variable => PlannedSymbolKind::Variable,
+                _ => PlannedSymbolKind::SpecConstant,
             },
             name: name_of(node),
             fate,

@@ -15,14 +15,14 @@ const LINK_ONCE_EXTENSION: &str = "SPV_KHR_linkonce_odr";
 /// Each list is in the order in which the inputs first declare its members. Extensions are
 /// strings, since a module may declare one that the grammar lacks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Triple {
+pub struct LinkedTriple {
     pub version: Version,
     pub capabilities: Vec<u32>,
     pub extensions: Vec<String>,
 }
 
 impl Resolution {
-    pub(super) fn triple(&self, is_kept: &NodeMap<bool>) -> Triple {
+    pub(super) fn triple(&self, is_kept: &NodeMap<bool>) -> LinkedTriple {
         let graph = &self.graph;
         let has_linkage = |&node: &Node| is_kept[node] && self.keeps_linkage(node);
         let linkages = graph.nodes().filter(has_linkage).filter_map(|node| graph.linkage(node));
@@ -51,7 +51,7 @@ impl Resolution {
         };
         let extensions = objects().flat_map(|it| it.extensions());
         let extensions = extensions.filter(|name| is_needed(name) && seen.insert(name.clone()));
-        Triple {
+        LinkedTriple {
             version: self.models.version,
             capabilities: capabilities.collect(),
             extensions: extensions.map(String::from).collect(),
@@ -70,7 +70,7 @@ impl Plan {
         let sections: Vec<_> = self.section_jobs().map(|job| job.run()).collect();
         let Ok(output) = self.emit(&Vec::from_iter(&sections)).into_object() else { return };
         let needed = spvweld_validate::without_unneeded(&output);
-        let Triple { capabilities, extensions, .. } = &mut self.triple;
+        let LinkedTriple { capabilities, extensions, .. } = &mut self.triple;
         let is_needed = |it: Capability| needed.capabilities.contains(it);
         capabilities
             .retain(|&it| it == LINKAGE || Capability::from_value(it).is_none_or(is_needed));

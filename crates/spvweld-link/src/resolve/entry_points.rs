@@ -125,10 +125,9 @@ impl Resolution {
 
     fn report_clash(&mut self, clash: Clash) {
         let (first, later) = (&self.entry_points[clash.first], &self.entry_points[clash.later]);
-        let [first_file, file] = [first, later].map(|it| self.graph.file(it.function));
+        let inputs = self.graph.both_inputs(first.function, later.function);
         let (model, name) = (enumerant(Kind::ExecutionModel, first.model), &first.name);
-        let message =
-            format!("both `{first_file}` and `{file}` have a {model} entry point `{name}`");
+        let message = format!("{inputs} have a {model} entry point `{name}`");
         let help = "hosts look entry points up by name: rename one, or pass \
                     `--entry-names qualify` or `--entry-names number`";
         self.diagnostics.push(

@@ -167,8 +167,7 @@ impl Resolution {
 
     fn report_duplicate(&mut self, name: &str, first: Node, second: Node) {
         let graph = &self.graph;
-        let (first_file, second_file) = (graph.file(first), graph.file(second));
-        let message = format!("`{name}` is exported by both `{first_file}` and `{second_file}`");
+        let message = format!("`{name}` is exported by {}", graph.both_inputs(first, second));
         self.diagnostics.push(
             Diagnostic::new(codes::link::DUPLICATE_EXPORT, graph.place(second), message)
                 .with_related(graph.place(first), "first exported here")

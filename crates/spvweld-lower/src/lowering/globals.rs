@@ -4,7 +4,7 @@ use smol_str::format_smolstr;
 use spvweld_ir::attributes::enums;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, BlockId, Name, NewOp, OpId, Type, ValueId};
-use spvweld_passes::rewrite::SymbolTable;
+use spvweld_passes::rewrite::BlockSymbols;
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{BuiltIn, StorageClass};
 
@@ -13,7 +13,7 @@ use crate::refusal::{Lowered, refuse};
 
 #[derive(Default)]
 pub(super) struct Globals {
-    symbols: SymbolTable,
+    symbols: BlockSymbols,
     /// Each group goes in front of those before it.
     added: Vec<Vec<OpId>>,
     variable_count: usize,
@@ -28,7 +28,7 @@ impl Lowering<'_> {
             Some((op.attribute("built_in")?.as_string()?.clone(), op.id))
         };
         let inner = Globals {
-            symbols: SymbolTable::of(self.body(), block),
+            symbols: BlockSymbols::of(self.body(), block),
             added: Vec::new(),
             variable_count: variables.clone().count(),
             builtins: variables.filter_map(builtin).collect(),

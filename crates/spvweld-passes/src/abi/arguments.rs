@@ -12,14 +12,14 @@ use spvweld_spec::spirv::StorageClass;
 use super::{ENTRY_POINT_ABI, INTERFACE_VAR_ABI};
 use crate::Outcome;
 use crate::layout::{Retyper, VulkanLayout};
-use crate::rewrite::{Builder, SymbolTable, ValueMap, module_block, take_ops};
+use crate::rewrite::{BlockSymbols, Builder, ValueMap, module_block, take_ops};
 
 /// The attributes of a function or graph that list those of its arguments and of its results.
 const LISTS: [&str; 2] = ["arg_attrs", "res_attrs"];
 
 pub(super) fn make_variables(body: &mut Body, module: OpId, retyper: &mut Retyper) -> Outcome {
     let block = module_block(body, module);
-    let (symbols, ops) = (SymbolTable::of(body, block), take_ops(body, block));
+    let (symbols, ops) = (BlockSymbols::of(body, block), take_ops(body, block));
     let mut maker = Maker {
         builder: Builder::at_end(body, block, Default::default()),
         symbols,
@@ -76,7 +76,7 @@ fn bound(op: OpRef<'_>, list: &str, types: &[Type]) -> Result<Vec<(Type, Binding
 struct Maker<'a, 'b> {
     /// Stands before the function that is being lowered.
     builder: Builder<'a>,
-    symbols: SymbolTable,
+    symbols: BlockSymbols,
     layout: VulkanLayout,
     replaced: &'b mut ValueMap,
     /// The addresses that have a layout which their arguments lacked.

@@ -16,7 +16,7 @@ use spvweld_ir::{Body, OpId, OpRef};
 use crate::layout::Retyper;
 use crate::rewrite::{find_ops, target_env};
 use crate::triples::{least_for_shaders, module_target, vce_of};
-use crate::{Options, Outcome, Pass};
+use crate::{Outcome, Pass, PassSettings};
 
 /// The attribute that makes a function a kernel.
 pub const ENTRY_POINT_ABI: &str = "spirv.entry_point_abi";
@@ -30,7 +30,7 @@ pub(crate) static PASS: Pass = Pass {
     run,
 };
 
-fn run(body: &mut Body, options: &Options) -> Outcome {
+fn run(body: &mut Body, options: &PassSettings) -> Outcome {
     let (modules, mut retyper) = (find_ops(body, &spirv::MODULE), Retyper::of(body));
     let with_kernels: FxHashSet<_> =
         find_ops(body, &gpu::MODULE).into_iter().map(|op| body[op].parent).collect();
@@ -61,7 +61,7 @@ fn lower_module(body: &mut Body, module: OpId, vce: &Vce, retyper: &mut Retyper)
 
 /// What the target of `module` has. A `spirv.target_env` keeps the order of its capabilities, which
 /// decides the execution model.
-fn available(module: OpRef<'_>, options: &Options) -> Option<Vce> {
+fn available(module: OpRef<'_>, options: &PassSettings) -> Option<Vce> {
     match (target_env(module), &options.target) {
         (Some(environment), None) => Some(environment.vce.clone()),
         (Some(environment), given @ Some(_)) => {

@@ -17,7 +17,7 @@ use spvweld_spec::Target;
 
 use crate::fold::{Folded, fold};
 use crate::rewrite::{Builder, ValueMap, find_functions, is_construct, take_ops};
-use crate::{Options, Outcome, Pass};
+use crate::{Outcome, Pass, PassSettings};
 use dead_code::Liveness;
 
 /// mlir-opt's bound. Nearly every function settles in two or three.
@@ -30,7 +30,7 @@ pub(crate) static PASS: Pass = Pass {
     run,
 };
 
-fn run(body: &mut Body, options: &Options) -> Outcome {
+fn run(body: &mut Body, options: &PassSettings) -> Outcome {
     let mut canonicalizer = Canonicalizer::new(options);
     find_functions(body).into_iter().for_each(|function| canonicalizer.function(body, function));
     Vec::new()
@@ -52,7 +52,7 @@ pub(crate) struct Canonicalizer {
 }
 
 impl Canonicalizer {
-    pub(crate) fn new(options: &Options) -> Canonicalizer {
+    pub(crate) fn new(options: &PassSettings) -> Canonicalizer {
         Canonicalizer { given_target: options.target.clone(), ..Canonicalizer::default() }
     }
 

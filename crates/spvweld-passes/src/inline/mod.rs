@@ -16,7 +16,9 @@ use crate::budget::Budget;
 use crate::call_graph::IrCallGraph;
 use crate::canonicalize::Canonicalizer;
 use crate::rewrite::{ValueMap, find_functions, for_each_symbol, retain_ops};
-use crate::{CONTRACTION_OFF, ENTRY_POINT_ABI, OptionKind, Options, Outcome, Pass, PassOption};
+use crate::{
+    CONTRACTION_OFF, ENTRY_POINT_ABI, OptionKind, Outcome, Pass, PassOption, PassSettings,
+};
 use callee::Callee;
 use splice::{OverBudget, Splicer};
 
@@ -31,7 +33,7 @@ pub(crate) static PASS: Pass = Pass {
     run,
 };
 
-fn run(body: &mut Body, options: &Options) -> Outcome {
+fn run(body: &mut Body, options: &PassSettings) -> Outcome {
     let cleans_up = options.text("default-pipeline") != Some("");
     let mut inliner = Inliner {
         canonicalizer: cleans_up.then(|| Canonicalizer::new(options)),

@@ -10,7 +10,7 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Body, OpId};
 
 use crate::rewrite::{find_ops, module_block};
-use crate::{Options, Outcome, Pass};
+use crate::{Outcome, Pass, PassSettings};
 pub(crate) use retype::Retyper;
 pub(crate) use vulkan::VulkanLayout;
 pub use vulkan::matrix_in;
@@ -22,7 +22,7 @@ pub(crate) static PASS: Pass = Pass {
     run,
 };
 
-fn run(body: &mut Body, _: &Options) -> Outcome {
+fn run(body: &mut Body, _: &PassSettings) -> Outcome {
     let (mut layout, mut retyper) = (VulkanLayout::default(), Retyper::of(body));
     let modules = find_ops(body, &spirv::MODULE);
     modules

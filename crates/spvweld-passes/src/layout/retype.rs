@@ -10,7 +10,7 @@ use spvweld_ir::{Attribute, BlockId, Body, NewOp, OpId, Type, ValueId};
 use spvweld_spec::spirv::StorageClass;
 
 use crate::budget::Budget;
-use crate::rewrite::{Builder, SymbolTable, ValueMap, module_block, take_ops};
+use crate::rewrite::{BlockSymbols, Builder, ValueMap, module_block, take_ops};
 
 /// One serves all modules of a file.
 pub(crate) struct Retyper {
@@ -77,7 +77,7 @@ fn carry_types(body: &mut Body, module: OpId, changed: Vec<ValueId>) -> Vec<Bloc
             users.entry(pointer).or_default().push(op.id);
         }
     }
-    let symbols = SymbolTable::of(body, module_block(body, module));
+    let symbols = BlockSymbols::of(body, module_block(body, module));
     let mut flow = Flow { body, symbols, reached: changed.iter().copied().collect(), changed };
     let (mut blocks, mut seen) = (Vec::new(), FxHashSet::default());
     while let Some(pointer) = flow.changed.pop() {
@@ -94,7 +94,7 @@ fn carry_types(body: &mut Body, module: OpId, changed: Vec<ValueId>) -> Vec<Bloc
 
 struct Flow<'a> {
     body: &'a mut Body,
-    symbols: SymbolTable,
+    symbols: BlockSymbols,
     /// A value changes once. If two types reach it, the verifier reports the second.
     reached: FxHashSet<ValueId>,
     changed: Vec<ValueId>,

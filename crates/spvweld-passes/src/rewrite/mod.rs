@@ -18,5 +18,5 @@ pub use clone::Cloner;
 pub use find::{TARGET_ENV, find_ops, is_construct, module_block, target_env};
 pub(crate) use find::{find_functions, is_return};
 pub use spvweld_ir::extension::for_each_symbol;
-pub use symbols::SymbolTable;
+pub use symbols::BlockSymbols;
 pub use values::{UseCounts, ValueMap};

@@ -6,16 +6,16 @@ use spvweld_ir::{BlockId, Body, Name, OpId};
 
 /// The symbols that the ops of one block define.
 #[derive(Default)]
-pub struct SymbolTable {
+pub struct BlockSymbols {
     ops: FxHashMap<Name, OpId>,
     /// For each name that was taken when it was wanted, the next suffix to try.
     suffixes: FxHashMap<Name, u32>,
 }
 
-impl SymbolTable {
-    pub fn of(body: &Body, block: BlockId) -> SymbolTable {
+impl BlockSymbols {
+    pub fn of(body: &Body, block: BlockId) -> BlockSymbols {
         let ops = body.ops_in(block).filter_map(|op| Some((op.symbol_name()?.clone(), op.id)));
-        SymbolTable { ops: ops.collect(), suffixes: FxHashMap::default() }
+        BlockSymbols { ops: ops.collect(), suffixes: FxHashMap::default() }
     }
 
     pub fn get(&self, name: &str) -> Option<OpId> {
@@ -26,7 +26,7 @@ impl SymbolTable {
         self.ops.insert(name, op);
     }
 
-    /// `wanted` if it is free, or else the first free `wanted_N`. [`SymbolTable::insert`] takes it.
+    /// `wanted` if it is free, or else the first free `wanted_N`. [`BlockSymbols::insert`] takes it.
     pub fn fresh_name(&mut self, wanted: &str) -> Name {
         let mut name = Name::new(wanted);
         while self.ops.contains_key(&name) {

@@ -24,10 +24,10 @@ use self::cache::Cache;
 use self::digest::Digest;
 pub use self::entry::decode_entry;
 use self::objects::Objects;
-use self::record::{Ingredients, MemberPosition, Record, RecordedInput};
+use self::record::{BuildRecord, Ingredients, MemberPosition, RecordedInput};
 pub(crate) use self::watch::watch;
 use crate::files::Outputs;
-use crate::linking::{Linked, Products};
+use crate::linking::{LinkOutcome, Products};
 use crate::manifest::Manifest;
 use crate::project::{ProjectGroup, load_groups};
 use crate::session::Session;
@@ -208,7 +208,7 @@ impl Round {
     fn state(&self, group: &ProjectGroup) -> Freshness {
         let stale = |reason: &str| Freshness::Stale { reason: reason.to_owned() };
         let Some(cache) = &self.cache else { return stale("the cache is off") };
-        let decode = |payload: &[u8]| serde_json::from_slice::<Record>(payload).ok();
+        let decode = |payload: &[u8]| serde_json::from_slice::<BuildRecord>(payload).ok();
         let Some(record) = cache.get(record_key(group), decode) else {
             return stale("the cache has no earlier build of it");
         };
@@ -227,8 +227,8 @@ impl Round {
     }
 
     /// Writes what a link made, if it made anything, and records it.
-    fn conclude(&self, group: &ProjectGroup, linked: Linked, reason: &str) -> GroupOutcome {
-        let Linked { diagnostics, products } = linked;
+    fn conclude(&self, group: &ProjectGroup, linked: LinkOutcome, reason: &str) -> GroupOutcome {
+        let LinkOutcome { diagnostics, products } = linked;
         let name = &group.name;
         let Some(products) = products else {
             let explanation = Ok(("failed", format!("{name}: {reason}")));
@@ -252,7 +252,7 @@ impl Round {
         let detach =
             |Location { file, position }| MemberPosition { member: members[&file], position };
         let module = Digest::of_pieces(&products.module.pieces());
-        let record = Record {
+        let record = BuildRecord {
             ingredients: self.ingredients(group),
             products: [module]
                 .into_iter()

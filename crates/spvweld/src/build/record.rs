@@ -17,7 +17,7 @@ use crate::streams::counted;
 const NAMED_CHANGES: usize = 5;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct BuildRecord {
     pub(super) ingredients: Ingredients,
     /// The digests of the output and, if there is one, the map.
     pub(super) products: Vec<Digest>,
@@ -46,7 +46,7 @@ pub(super) struct RecordedInput {
     pub(super) content: Digest,
 }
 
-impl Record {
+impl BuildRecord {
     /// Why the group has to be linked again, if it has to.
     pub(super) fn staleness(&self, now: &Ingredients, products: &[&Path]) -> Option<String> {
         if self.ingredients != *now {

@@ -7,7 +7,7 @@ use spvweld_assembly::disassemble_on_all_cores;
 use spvweld_binary::{is_binary, read_words};
 use spvweld_db::link::{Compiled, LinkOutput, whole_binary};
 use spvweld_db::{Contents, DecodedLocator, File, Location, Position};
-use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::{Diagnostic, codes};
 
 use crate::files::{Kind, Outputs, RawInput, read_raw};
 use crate::linking::{LinkCommand, LinkOptions, link_groups};
@@ -138,6 +138,14 @@ pub(super) fn to_binary(session: &mut Session, file: File, source: File) -> Opti
         let errors = errors.into_iter().filter(|it| !settings.allows(it.code));
         session.report.extend(in_source(session, source, errors));
         return Some(LinkOutput::Binary(words.into()));
+    }
+    if modules.is_empty() && file != source {
+        let message = "the passes left no `spirv.module`, so there is nothing to write as SPIR-V";
+        let error = Diagnostic::new(codes::link::NO_MODULE, Location::whole(source), message);
+        session
+            .report
+            .extend([error.with_help("pass `--emit mlir` to get the result as text".to_owned())]);
+        return None;
     }
     let options =
         LinkOptions { create_library: true, allow_partial_linkage: true, ..LinkOptions::default() };

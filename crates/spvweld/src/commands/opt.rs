@@ -111,7 +111,8 @@ impl Opt {
             return to_binary(session, file, file);
         }
         let (body, ()) = self.transform(session, file, None, |_| ())?;
-        let transformed = session.phases.run("encode", 1, || File::of_ir(&session.db, file, body));
+        let encode = || File::of_ir(&session.db, file, session.settings().target(), body);
+        let transformed = session.phases.run("encode", 1, encode);
         to_binary(session, transformed, file)
     }
 
@@ -160,7 +161,7 @@ impl Opt {
 fn read(session: &mut Session, file: File, part: Option<Span>) -> Option<(Body, Vec<Diagnostic>)> {
     if let Some(text) = file.text(&session.db) {
         let text = part.map_or(&text[..], |part| &text[part.range()]);
-        let options = parser::Options { keep_names: true, ..Default::default() };
+        let options = parser::ParseOptions { keep_names: true, ..Default::default() };
         let parse = session.phases.run("parse", 1, || parser::parse(text, options));
         return Some((parse.body, parse.diagnostics));
     }

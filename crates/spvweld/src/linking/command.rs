@@ -36,7 +36,7 @@ pub(crate) struct LinkCommand {
     pub(crate) is_in_manifest: bool,
 }
 
-pub(crate) struct Linked {
+pub(crate) struct LinkOutcome {
     /// The diagnostics that the settings do not allow.
     pub(crate) diagnostics: Vec<Diagnostic<Location>>,
     /// `None` after an error, or if no kind was asked for.
@@ -101,7 +101,7 @@ impl LinkCommand {
         group: LinkGroup,
         compiled: &[&Compiled],
         phases: &Phases,
-    ) -> Linked {
+    ) -> LinkOutcome {
         let linked = phases.run("link", 1, || self.link_under(db, group, compiled, &self.settings));
         let has_failed = self.kind.is_some() && linked.products.is_none();
         if has_failed && !linked.diagnostics.iter().any(Diagnostic::is_error) {
@@ -118,7 +118,7 @@ impl LinkCommand {
         group: LinkGroup,
         compiled: &[&Compiled],
         settings: &Settings,
-    ) -> Linked {
+    ) -> LinkOutcome {
         let mut diagnostics = Vec::new();
         for (GroupMember { file, .. }, compiled) in self.members.iter().zip(compiled) {
             let reported = compiled.diagnostics.iter().filter(|it| settings.reports(it, self.kind));
@@ -158,7 +158,7 @@ impl LinkCommand {
                 *advice = with_keys_for_flags(advice).into_owned();
             }
         }
-        Linked { diagnostics, products }
+        LinkOutcome { diagnostics, products }
     }
 
     /// The command line gives only the count. The map and the editor show each rename.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use spvweld_db::link::{Combined, GroupMember, SymbolOrigin};
-use spvweld_link::{Fate, SymbolKind};
+use spvweld_link::{Fate, PlannedSymbolKind};
 
 #[derive(Serialize)]
 struct JsonMap<'a> {
@@ -31,7 +31,7 @@ struct JsonEntryPoint<'a> {
 struct JsonSymbol<'a> {
     #[serde(flatten)]
     origin: JsonDefinition<'a>,
-    kind: SymbolKind,
+    kind: PlannedSymbolKind,
     name: Option<&'a str>,
     fate: Fate,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -4,5 +4,7 @@ mod command;
 mod map;
 mod options;
 
-pub(crate) use command::{LinkCommand, Linked, Products, compile, lack_of_modules, link_groups};
+pub(crate) use command::{
+    LinkCommand, LinkOutcome, Products, compile, lack_of_modules, link_groups,
+};
 pub(crate) use options::{LinkOptions, SideOutputs};

@@ -63,13 +63,13 @@ ops! {
         });
 }
 
-pub(super) static ANY_SPEC_CONSTANT: SymbolKind = SymbolKind {
+pub(super) static ANY_SPEC_CONSTANT: ExpectedSymbol = ExpectedSymbol {
     description: "a specialization constant",
     ops: &[&SPEC_CONSTANT, &SPEC_CONSTANT_COMPOSITE, &crate::extension::ops::GLOBAL],
 };
 
-static A_SCALAR_SPEC_CONSTANT: SymbolKind =
-    SymbolKind { description: "a `spirv.SpecConstant`", ops: &[&SPEC_CONSTANT] };
+static A_SCALAR_SPEC_CONSTANT: ExpectedSymbol =
+    ExpectedSymbol { description: "a `spirv.SpecConstant`", ops: &[&SPEC_CONSTANT] };
 
 /// The type of the op is that of its value, unless no SPIR-V value can have that.
 fn written_type(value: &Attribute) -> Option<Type> {

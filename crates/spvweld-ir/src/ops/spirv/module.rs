@@ -74,9 +74,9 @@ ops! {
         .custom(parse_execution_mode, print_execution_mode);
 }
 
-pub(super) static A_FUNCTION: SymbolKind =
-    SymbolKind { description: "a `spirv.func`", ops: &[&FUNC] };
-pub(super) static A_GLOBAL: SymbolKind = SymbolKind {
+pub(super) static A_FUNCTION: ExpectedSymbol =
+    ExpectedSymbol { description: "a `spirv.func`", ops: &[&FUNC] };
+pub(super) static A_GLOBAL: ExpectedSymbol = ExpectedSymbol {
     description: "a `spirv.GlobalVariable`",
     ops: &[&GLOBAL_VARIABLE, &crate::extension::ops::GLOBAL],
 };

@@ -4,7 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_ir::ops::{func, gpu};
 use spvweld_ir::{BlockId, Body, NewOp, OpRef};
-use spvweld_passes::rewrite::{Cloner, SymbolTable, TARGET_ENV, find_ops, module_block};
+use spvweld_passes::rewrite::{BlockSymbols, Cloner, TARGET_ENV, find_ops, module_block};
 use spvweld_passes::{ENTRY_POINT_ABI, Outcome};
 use spvweld_spec::spirv::{AddressingModel, MemoryModel, StorageClass};
 
@@ -14,10 +14,10 @@ use crate::lowering::Conversion;
 
 pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) -> Outcome {
     let sources = find_ops(body, &gpu::MODULE);
-    let mut symbols: FxHashMap<BlockId, SymbolTable> = FxHashMap::default();
+    let mut symbols: FxHashMap<BlockId, BlockSymbols> = FxHashMap::default();
     let mut copy = |&source: &OpId| {
         let parent = body[source].parent;
-        let symbols = symbols.entry(parent).or_insert_with(|| SymbolTable::of(body, parent));
+        let symbols = symbols.entry(parent).or_insert_with(|| BlockSymbols::of(body, parent));
         copy_module(body, source, symbols)
     };
     let copies: Vec<_> = sources.iter().map(&mut copy).collect();
@@ -52,7 +52,7 @@ pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) ->
 }
 
 /// A `spirv.module` that holds a copy of all in `source`. No block lists it yet.
-fn copy_module(body: &mut Body, source: OpId, symbols: &mut SymbolTable) -> OpId {
+fn copy_module(body: &mut Body, source: OpId, symbols: &mut BlockSymbols) -> OpId {
     let op = body.op(source);
     let name = symbols.fresh_name(&format!("__spv__{}", op.symbol_name().map_or("", |it| it)));
     let mut new =
