@@ -32,7 +32,8 @@ pub(crate) fn describe_decoration(decoration: AppliedDecoration<'_>) -> String {
 }
 
 impl Graph {
-    /// The name that a user knows the symbol by, or failing that its id.
+    /// The name that a user knows the symbol by, or failing that its id. In assembly it is the
+    /// `%name`, since that is what the marked line shows.
     pub(crate) fn label(&self, node: Node) -> String {
         let named = |node| self.name(node).filter(|name| !name.is_empty());
         let name = named(node).or_else(|| self.linkage(node).map(|linkage| linkage.name));
@@ -40,7 +41,7 @@ impl Graph {
         let of_block = || (self[node].role == Role::Variable).then(|| named(self.block(node)?))?;
         let id = self[node].id;
         let in_assembly = || Some(self.unit(node).input.assembly.as_ref()?.name_of_id(id)?.into());
-        name.or_else(of_block).or_else(in_assembly).map_or_else(|| format!("%{id}"), String::from)
+        in_assembly().or(name).or_else(of_block).map_or_else(|| format!("%{id}"), String::from)
     }
 
     /// The type of a function, variable or constant.
