@@ -132,6 +132,54 @@ fn a_fault_is_on_its_operand_in_the_names_of_the_text() {
 }
 
 #[test]
+fn one_wrong_id_is_one_error_on_its_line() {
+    for (old, new, start) in [
+        ("OpDecorate %index", "OpDecorate %lane", "6:27 target/decoration"),
+        ("OpDecorate %index", "OpDecorate %uint", "6:27 target/decoration"),
+        ("\"main\" %index", "\"main\" %one", "4:52 target/interface"),
+        ("%uint =", "%unit =", "8:8 syntax/undefined-id"),
+        ("%lane %one", "%lane %on", "18:35 syntax/undefined-id"),
+        // The wrong definition is the second of the two, and then the first.
+        ("%lane =", "%half =", "17:8 syntax/redefined-id"),
+        ("%uint =", "%next =", "8:8 syntax/redefined-id"),
+        ("%one =", "%lane =", "12:9 syntax/redefined-id"),
+    ] {
+        let found = errors(&with_kernel(&KERNEL.replace(old, new)), "check k.spvasm");
+        assert!(matches!(&found[..], [it] if it.starts_with(start)), "{new}: {found:?}");
+    }
+    let numbered = KERNEL.replace("%lane =", "%17x =").replace("%lane", "%17");
+    assert_eq!(
+        errors(&with_kernel(&numbered), "check k.spvasm"),
+        ["17:8 syntax/undefined-id `%17` is not defined, and `%17x` is never used"]
+    );
+}
+
+#[test]
+fn a_link_calls_an_id_what_the_text_calls_it() {
+    let library = |name: &str, element: &str| {
+        format!(
+            "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450
+            OpName %{name} \"debug\"\nOpDecorate %{name} DescriptorSet 0\nOpDecorate %{name} Binding 0
+            OpDecorate %block Block\nOpMemberDecorate %block 0 Offset 0
+            %element = {element}\n%block = OpTypeStruct %element
+            %pointer = OpTypePointer Uniform %block\n%{name} = OpVariable %pointer Uniform"
+        )
+    };
+    let folder = with_kernel(&library("width", "OpTypeInt 32 0"));
+    folder.write("other.spvasm", library("scale", "OpTypeFloat 32"));
+    let found = folder.run("link k.spvasm other.spvasm --create-library --format json").findings();
+    let message = &found[0].message;
+    assert!(message.contains("`%scale` of") && message.contains("`%width` of"), "{message}");
+}
+
+#[test]
+fn a_percent_sign_within_a_name_is_not_taken_for_an_id() {
+    let entry = "OpEntryPoint GLCompute %main \"top%1\" %index\n";
+    let twice = KERNEL.replace("OpExecutionMode", &format!("{entry}{entry}OpExecutionMode"));
+    assert!(errors(&with_kernel(&twice), "check k.spvasm")[0].ends_with("named `top%1`"));
+}
+
+#[test]
 fn a_link_error_is_on_the_lines_of_both_files() {
     let folder = with_kernel(KERNEL);
     folder.write("other.spvasm", format!("\n{}", KERNEL.replace("64", "32")));

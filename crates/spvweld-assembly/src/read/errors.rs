@@ -1,13 +1,11 @@
 //! The wording of the reader's errors.
 
-use rustc_hash::FxHashSet;
 use spvweld_diagnostics::codes::syntax;
-use spvweld_diagnostics::limits::{MAX_ID_BOUND, MAX_SUGGESTIONS};
+use spvweld_diagnostics::limits::MAX_SUGGESTIONS;
 use spvweld_diagnostics::{Diagnostic, Edit, Fix, Span, closest};
 use spvweld_spec::grammar::{self, Category, ExtendedSet, Kind, NOT_IN_GRAMMAR};
 use spvweld_spec::spirv::Op;
 
-use super::ids::IdDefinition;
 use super::{Reader, Stop, is_specializable};
 use crate::lexer::{Lexer, Token, TokenKind};
 use crate::number::{NumberError, NumberType};
@@ -26,7 +24,7 @@ impl<'a> Reader<'a> {
         )
     }
 
-    fn may_search(&mut self) -> bool {
+    pub(super) fn may_search(&mut self) -> bool {
         self.searches_for_suggestions += 1;
         self.searches_for_suggestions <= MAX_SUGGESTIONS
     }
@@ -45,7 +43,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn token_at(&self, start: u32) -> Token {
+    pub(super) fn token_at(&self, start: u32) -> Token {
         Lexer::at(self.text, start as usize).next_token()
     }
 
@@ -306,87 +304,10 @@ impl<'a> Reader<'a> {
         self.errors_about_ids.push((id, Diagnostic::new(syntax::UNEXPECTED, token.span, message)));
         Stop::Broken
     }
-
-    fn id_token(&self, id: u32) -> Token {
-        self.token_at(self.ids.starts[id as usize])
-    }
-
-    /// The name of `id`, without its `%`.
-    fn id_name(&self, id: u32) -> &'a str {
-        self.id_token(id).text(self.text).trim_start_matches('%')
-    }
-
-    /// Reports what can only be known of ids at the end of the text.
-    pub(super) fn report_ids(&mut self) {
-        let redefined: FxHashSet<u32> = self.redefinitions.iter().map(|&(id, _)| id).collect();
-        for (id, error) in std::mem::take(&mut self.errors_about_ids) {
-            match self.ids.definition(id) {
-                _ if redefined.contains(&id) => {}
-                IdDefinition::At(_) => self
-                    .errors
-                    .push(error.with_related(self.id_token(id).span, "it is defined here")),
-                // Without any other error, the definition is raw words, which are not understood.
-                IdDefinition::Unreadable if self.errors.is_empty() => self.errors.push(error),
-                IdDefinition::Unreadable | IdDefinition::Missing => {}
-            }
-        }
-        if self.ids.bound() > MAX_ID_BOUND {
-            let message =
-                format!("a module may have {} ids, and this is one more", MAX_ID_BOUND - 1);
-            self.errors.push(Diagnostic::new(
-                syntax::LIMIT,
-                self.id_token(MAX_ID_BOUND).span,
-                message,
-            ));
-        }
-        let is_missing = |&id: &u32| self.ids.definition(id) == IdDefinition::Missing;
-        let mut undefined: Vec<u32> = (1..self.ids.bound()).filter(is_missing).collect();
-        for (id, place) in std::mem::take(&mut self.redefinitions) {
-            self.report_redefinition(id, place, &mut undefined);
-        }
-        let mut defined_names = None;
-        for id in undefined {
-            let name = self.id_name(id);
-            let error = Diagnostic::new(
-                syntax::UNDEFINED_ID,
-                self.id_token(id).span,
-                format!("`%{name}` is not defined"),
-            );
-            // Every number is near many others, so a suggestion would be a guess.
-            if name.bytes().all(|byte| byte.is_ascii_digit()) {
-                self.errors.push(error);
-                continue;
-            }
-            let names: &Vec<&str> = defined_names.get_or_insert_with(|| {
-                let is_defined =
-                    |&(_, id): &(&str, u32)| self.ids.definition(id) != IdDefinition::Missing;
-                self.ids.named().filter(is_defined).map(|(name, _)| name).collect()
-            });
-            self.report_misspelt(error, "%", name, names.iter().copied());
-        }
-    }
-
-    /// A slip in a result id defines one id twice and leaves a similar one undefined. That is one
-    /// mistake, so the similar id is taken out of `undefined`.
-    fn report_redefinition(&mut self, id: u32, place: Span, undefined: &mut Vec<u32>) {
-        let name = self.id_name(id);
-        let mut error =
-            Diagnostic::new(syntax::REDEFINED_ID, place, format!("`%{name}` is defined twice"))
-                .with_related(self.id_token(id).span, "it is first defined here");
-        if self.may_search()
-            && let Some(meant) = closest(name, undefined.iter().map(|&id| self.id_name(id)))
-        {
-            undefined.retain(|&id| self.id_name(id) != meant);
-            error.help = Some(format!(
-                "`%{meant}` is used but not defined; was one of the two meant to define it?"
-            ));
-        }
-        self.errors.push(error);
-    }
 }
 
 /// Offers `replacement` for the place of `error`, as its help and as a fix.
-fn with_replacement(mut error: Diagnostic, replacement: String) -> Diagnostic {
+pub(super) fn with_replacement(mut error: Diagnostic, replacement: String) -> Diagnostic {
     error.help = Some(format!("did you mean `{replacement}`?"));
     let title = format!("Replace with `{replacement}`");
     error.fixes.push(Fix { title, edits: vec![Edit { place: error.place, text: replacement }] });

@@ -1,6 +1,7 @@
 //! From text to words, in one pass. This module reads instructions, and its children do the rest.
 
 mod errors;
+mod id_errors;
 mod ids;
 mod operands;
 

@@ -49,10 +49,11 @@ fn missing<'a>(
 
 impl<'a> Rules<'a> {
     pub(super) fn interface(&mut self, entry: &EntryPoint<'a>, used: &[DeclaredVariable<'a>]) {
-        let mut listed = FxHashSet::default();
+        let (mut listed, mut strays) = (FxHashSet::default(), 0);
         for &id in entry.interface {
             let is_global = DeclaredVariable::of(self.object, id)
                 .is_some_and(|it| !it.is(StorageClass::Function));
+            strays += usize::from(!is_global);
             let fault = match (is_global, listed.insert(id)) {
                 (false, _) => "is not a global variable",
                 (true, false) if self.triple.version >= Version::V1_4 => "is listed twice",
@@ -68,6 +69,10 @@ impl<'a> Rules<'a> {
                 entry.offset,
                 format!("{} in this interface {fault}", self.name(id)),
             );
+        }
+        // An id that is no variable most likely stands in the place of one that is missing.
+        if strays > 0 && missing(entry, used, self.triple.version).count() <= strays {
+            return;
         }
         let mut routes = None;
         for variable in missing(entry, used, self.triple.version) {

@@ -15,7 +15,7 @@ use super::types::Traits;
 use super::{Scan, ScannedWords};
 use crate::condition::When;
 use crate::need::{enumerant_name, one_of};
-use crate::rule::{Rule, require};
+use crate::rule::{Blame, Rule, require};
 use crate::{Need, Stages};
 
 const DECORATION: Rule = Rule::section("3.2.19");
@@ -191,14 +191,20 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// Reports the current decoration at its target.
+    /// Reports the current decoration. Its target is blamed in text, which has no place for an
+    /// annotation, and for a rule of some stages, since the place decides which stages reach it.
     fn blame(&mut self, target: Instruction<'a>, rule: Rule, fault: &str) {
-        let kind = self.at.view::<view::AnyDecorate>().decoration().kind;
+        let decorate: view::AnyDecorate = self.at.view();
+        let kind = decorate.decoration().kind;
+        let is_on_annotation = self.scanned == ScannedWords::Binary && rule.stages == Stages::ALL;
         require!(
             self,
             false,
             rule.code(codes::DECORATION),
-            target.offset,
+            match is_on_annotation {
+                true => Blame::from((*decorate, decorate.target())),
+                false => Blame::from(target.offset),
+            },
             "the decoration `{}` {fault}",
             enumerant_name(Kind::Decoration, kind as u32)
         );
