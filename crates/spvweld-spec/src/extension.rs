@@ -67,6 +67,7 @@ const LEAST_VERSIONS: &[(Version, &[Extension])] = &[
         &[
             Extension::of("SPV_EXT_mesh_shader"),
             Extension::of("SPV_EXT_shader_invocation_reorder"),
+            Extension::of("SPV_KHR_opacity_micromap"),
             Extension::of("SPV_KHR_workgroup_memory_explicit_layout"),
             Extension::of("SPV_NV_cluster_acceleration_structure"),
             Extension::of("SPV_NV_linear_swept_spheres"),

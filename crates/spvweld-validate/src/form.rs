@@ -27,6 +27,11 @@ pub(crate) fn order(object: &Object) -> Vec<Diagnostic<u32>> {
                     .map(|it| *it),
             );
         }
+        let file = view::Source::of(instruction).and_then(view::Source::file);
+        if file.is_some_and(|id| object.definitions().offset(id) > Some(instruction.offset)) {
+            let fault = misplaced(instruction, "must come after the `OpString` of its file");
+            faults.extend(fault.err().map(|it| *it));
+        }
         source_end =
             matches!(instruction.op(), Op::Source | Op::SourceContinued).then(|| instruction.end());
     }
@@ -164,16 +169,23 @@ fn may_be_global(object: &Object, instruction: Instruction<'_>) -> bool {
             is_debug_info(object, instruction)
                 || set_name(object, instruction).is_some_and(|it| is_non_semantic(&it))
         }
-        AsmTargetINTEL
-        | AsmINTEL
-        | AliasDomainDeclINTEL
-        | AliasScopeDeclINTEL
-        | AliasScopeListDeclINTEL
-        | ConditionalCopyObjectINTEL
-        | TypeStructContinuedINTEL
-        | ConstantFunctionPointerINTEL => true,
-        _ => instruction.class() == Some(Class::ConstantCreation),
+        ConditionalCopyObjectINTEL | TypeStructContinuedINTEL => true,
+        op => is_vendor_declaration(op) || instruction.class() == Some(Class::ConstantCreation),
     }
+}
+
+/// Whether the instruction stands among the globals, though its class in the grammar does not say so.
+fn is_vendor_declaration(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        AsmTargetINTEL
+            | AsmINTEL
+            | AliasDomainDeclINTEL
+            | AliasScopeDeclINTEL
+            | AliasScopeListDeclINTEL
+            | ConstantFunctionPointerINTEL
+    )
 }
 
 /// In the two older debug sets, a `DebugTypeComposite` precedes its members.
@@ -353,6 +365,7 @@ fn is_of_module(instruction: Instruction<'_>) -> bool {
         Some(TypeDeclaration | ConstantCreation | Annotation | ModeSetting | Debug)
     ) || matches!(instruction.op(), Op::Extension | Op::ExtInstImport)
         || instruction.op().has(Properties::DECLARES_TYPE)
+        || is_vendor_declaration(instruction.op())
 }
 
 fn signature(object: &Object, names: Namer<'_>, function: &IndexedFunction) -> Checked {

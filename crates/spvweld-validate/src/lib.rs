@@ -79,12 +79,6 @@ pub fn check_binary(object: &Object, target: &Target) -> Vec<Diagnostic<u32>> {
     at_instructions(object, Validator::new(object, target).check())
 }
 
-/// The least triple that a module needs, chosen from what the target has. What the module declares
-/// is ignored.
-pub fn deduce(object: &Object, target: &Target) -> Triple {
-    Analysis::new(&CallGraph::new(object), ModuleOrigin::Binary).deduce(target)
-}
-
 /// What a binary declares, less all that would be reported as unneeded.
 pub fn without_unneeded(object: &Object) -> Triple {
     let (graph, target) = (CallGraph::new(object), Target::universal());

@@ -15,6 +15,9 @@ pub enum AlignmentRule {
     Scalar,
     /// GLSL calls it std430.
     Base,
+    /// As `Base`, but a vector aligns the struct that it is a member of only as its components do.
+    /// spirv-val takes the relaxed block layout to allow this.
+    LooseStructs,
     /// GLSL calls it std140.
     Extended,
 }
@@ -102,7 +105,9 @@ impl<'a> TypeSizes<'a> {
             is_row_major: None,
         };
         let mut members: Vec<_> = self.object.all_members(of).enumerate().map(member).collect();
-        for decoration in self.object.decorations(of.id) {
+        // `OpMemberDecorateString` is only for strings, so it gives no layout.
+        let all = self.object.decorations(of.id);
+        for decoration in all.filter(|it| !it.instruction.is(Op::MemberDecorateString)) {
             let Some(member) = decoration.member.and_then(|index| members.get_mut(index as usize))
             else {
                 continue;
@@ -184,8 +189,16 @@ impl<'a> TypeSizes<'a> {
                 Some(known) => *known,
                 None => {
                     let members = self.members(of);
-                    let widest =
-                        members.iter().map(|it| self.alignment(it.of, Some(it), rule)).max();
+                    let of_member = |it: &MemberLayout<'a>| {
+                        let is_vector = matches!(it.of.op(), Op::TypeVector | Op::TypeVectorIdEXT);
+                        let is_loose = is_vector && rule == AlignmentRule::LooseStructs;
+                        self.alignment(
+                            it.of,
+                            Some(it),
+                            if is_loose { AlignmentRule::Scalar } else { rule },
+                        )
+                    };
+                    let widest = members.iter().map(of_member).max();
                     *self.alignments.entry((of.id, rule)).or_insert(widest.unwrap_or(1))
                 }
             },

@@ -52,6 +52,9 @@ impl<'a> Rules<'a> {
                 }
             }
         }
+        for name in self.object.section(Section::Names).filter_map(view::MemberName::of) {
+            self.member(*name, name.structure_type(), name.member(), &mut member_counts);
+        }
     }
 
     /// Text has no place for an annotation, so there its target is blamed.
@@ -75,6 +78,15 @@ impl<'a> Rules<'a> {
             "`Op{}` applies a decoration group, but {}",
             instruction.name(),
             self.names.found(group)
+        );
+        require!(
+            self,
+            !self.is_group(group)
+                || self.object.types().definition(group).offset < instruction.offset,
+            FORM,
+            (instruction, group),
+            "`Op{}` must come after the `OpDecorationGroup` that it applies",
+            instruction.name()
         );
     }
 
@@ -107,6 +119,7 @@ impl<'a> Rules<'a> {
         };
         let rule = if instruction.is(Op::MemberDecorateString) { FORM.unenforced() } else { FORM };
         let place = self.annotation_place(instruction, target);
+        let what = if instruction.is(Op::MemberName) { "a name" } else { "a decoration" };
         require!(
             self,
             of.is(Op::TypeStruct),
@@ -120,7 +133,7 @@ impl<'a> Rules<'a> {
             (member as usize) < count,
             rule,
             place,
-            "a decoration is on a member that this type does not have: member {member} of {count}"
+            "{what} is on a member that this type does not have: member {member} of {count}"
         )
     }
 
@@ -170,6 +183,7 @@ impl<'a> Rules<'a> {
             (kind == first).then_some(second).or((kind == second).then_some(first))
         });
         let (other, fault) = match given.insert((target, member, kind), decorate.offset) {
+            Some(_) if decorate.is(Op::DecorateId) => return,
             Some(first) => (first, "is given twice".to_owned()),
             None => match rival.and_then(|it| Some((it, *given.get(&(target, member, it))?))) {
                 Some((rival, other)) => (other, format!("does not go with `{rival:?}`")),

@@ -43,6 +43,11 @@ impl<'a> Rules<'a> {
                 kind => self.decoration_fault(decoration, kind),
             };
             let Some((rule, fault)) = fault else { continue };
+            // spirv-val does not pass on what a group is given after it has been applied.
+            let given_to = decoration.instruction.view::<AnyDecorate>().target();
+            let is_late = given_to != decoration.target
+                && object.types().definition(given_to).offset < decoration.instruction.offset;
+            let rule = if is_late { rule.unenforced() } else { rule };
             require!(
                 self,
                 false,
@@ -66,6 +71,9 @@ impl<'a> Rules<'a> {
             )),
             (Component, Some(member)) => {
                 component_fault(types.get(it.target).member(member as usize), it.value())
+            }
+            (Uniform | UniformId, Some(_)) if is_of_group() => {
+                Some((DECORATION, "cannot be on a member of a struct"))
             }
             (_, Some(_)) => None,
             (Binding | DescriptorSet, None) => {

@@ -39,6 +39,7 @@ struct LayoutRules {
 impl LayoutRules {
     const ANY: LayoutRules = LayoutRules { alignment: AlignmentRule::Any, is_relaxed: false };
     const SCALAR: LayoutRules = LayoutRules { alignment: AlignmentRule::Scalar, is_relaxed: false };
+    const RELAXED: LayoutRules = LayoutRules { alignment: AlignmentRule::Base, is_relaxed: true };
 
     fn of_vulkan(class: StorageClass, is_buffer_block: bool, features: Features) -> LayoutRules {
         let alignment = match class {
@@ -388,6 +389,9 @@ impl<'a> Rules<'a> {
                 either(flags.into_iter())
             ),
         };
-        self.push(self.diagnostic(rule(), offset, &message).with_help(help));
+        let loose = LayoutRules { alignment: AlignmentRule::LooseStructs, ..rules };
+        let is_tolerated = rules == LayoutRules::RELAXED && checker.check(of, loose).is_ok();
+        let rule = if is_tolerated { LAYOUT.unenforced() } else { rule() };
+        self.push(self.diagnostic(rule, offset, &message).with_help(help));
     }
 }

@@ -41,7 +41,7 @@ pub(super) const ROWS: &[Row] = rows! {
     SpecConstantDataKHR (result: array_of(&INTEGER)) => |scan| scan.constant_data(scan.at.view::<view::SpecConstantDataKHR>().data());
     SpecConstantOp () => Scan::specialized_operation;
     Undef | PoisonKHR (result: DATA);
-    FreezeKHR (result: ANY, value: type_of(result));
+    FreezeKHR (result: ANY, value: type_of(result).unenforced()) => |scan| _ = scan.no_pointer_operands();
 };
 
 impl Scan<'_> {

@@ -36,7 +36,8 @@ pub(super) const ROWS: &[Row] = rows! {
     SizeOf (result: ANY, pointer: ANY_ID) => Scan::size_of;
     AssumeTrueKHR (condition: BOOL);
     ExpectKHR (result: INTEGERS.or(&BOOLS), value: type_of(result), expected_value: type_of(result));
-    ReadClockKHR (result: U64.or(&U32.vector(2)), scope: ANY) => Scan::clock_scope;
+    ReadClockKHR (result: U64.or(&U32.vector(2)), scope: I32) => Scan::clock_scope;
+    Line (file: STRING);
 };
 
 impl<'a> Scan<'a> {

@@ -37,6 +37,7 @@ pub(super) const ROWS: &[Row] = rows! {
     GenericCastToPtr (result: SPECIFIC_POINTER.pointing_like(pointer), pointer: GENERIC_POINTER);
     GenericCastToPtrExplicit (result: SPECIFIC_POINTER.pointing_like(pointer), pointer: GENERIC_POINTER) => Scan::explicit_cast;
     Bitcast (result: BITS, operand: BITS) => Scan::bitcast;
+    ConvertUToAccelerationStructureKHR (result: of_type(&[Op::TypeAccelerationStructureKHR]), accel: U64.or(&U32.vector(2)));
     BitcastExtractEXT (result: NUMBERS, base: NUMBERS.count_of(result), offset: INTEGER) => Scan::bitcast_extract;
 };
 

@@ -32,8 +32,11 @@ pub(super) const ROWS: &[Row] = rows! {
     AccessChain | InBoundsAccessChain
         (result: TYPED_POINTER, base: TYPED_POINTER.class_of(result); indexes: INTEGER)
         => Scan::access_chain;
-    PtrAccessChain | InBoundsPtrAccessChain
+    PtrAccessChain
         (result: TYPED_POINTER, base: TYPED_POINTER.class_of(result), element: INTEGER; indexes: INTEGER)
+        => Scan::access_chain;
+    InBoundsPtrAccessChain
+        (result: TYPED_POINTER, base: TYPED_POINTER.class_of(result), element: INTEGER.unenforced(); indexes: INTEGER)
         => Scan::access_chain;
     UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR
         (result: UNTYPED_POINTER, base_type: NO_POINTER_TYPE, base: POINTER.class_of(result); indexes: INTEGER)

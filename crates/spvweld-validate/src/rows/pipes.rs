@@ -30,7 +30,7 @@ const EVENTS: Want = pointer_to(&EVENT).unenforced();
 const WORD: Want = I32.unenforced();
 const COUNT: Want = INTEGER.unenforced();
 const ADDRESS: Want = POINTER.unenforced();
-const KERNEL: Want = FUNCTION.or(&ANY);
+const KERNEL: Want = ANY.or(&FUNCTION).called("a function").unenforced();
 
 pub(super) const ROWS: &[Row] = rows! {
     ReadPipe (result: I32, pipe: READ_PIPE, pointer: PACKET, packet_size: I32, packet_alignment: I32);
@@ -56,11 +56,11 @@ pub(super) const ROWS: &[Row] = rows! {
 
     EnqueueMarker (result: WORD, queue: QUEUE, num_events: WORD, wait_events: EVENTS, ret_event: EVENTS);
     EnqueueKernel (
-        result: WORD, queue: QUEUE, flags: COUNT, nd_range: ANY, num_events: WORD, wait_events: EVENTS, ret_event: EVENTS,
-        invoke: KERNEL, param: ADDRESS, param_size: COUNT, param_align: COUNT; local_size: ANY
+        result: WORD, queue: QUEUE, flags: COUNT, nd_range: UNCHECKED, num_events: WORD, wait_events: EVENTS, ret_event: EVENTS,
+        invoke: KERNEL, param: ADDRESS, param_size: COUNT, param_align: COUNT; local_size: UNCHECKED
     );
     GetKernelNDrangeSubGroupCount | GetKernelNDrangeMaxSubGroupSize
-        (result: WORD, nd_range: ANY, invoke: KERNEL, param: ADDRESS, param_size: COUNT, param_align: COUNT);
+        (result: WORD, nd_range: UNCHECKED, invoke: KERNEL, param: ADDRESS, param_size: COUNT, param_align: COUNT);
     GetKernelLocalSizeForSubgroupCount
         (result: ANY, subgroup_count: WORD, invoke: KERNEL, param: ADDRESS, param_size: COUNT, param_align: COUNT);
     GetKernelWorkGroupSize | GetKernelPreferredWorkGroupSizeMultiple | GetKernelMaxNumSubgroups

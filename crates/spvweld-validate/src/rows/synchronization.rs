@@ -78,7 +78,7 @@ pub(super) const ROWS: &[Row] = rows! {
     SubgroupReadInvocationKHR (result: ANY, value: type_of(result).under(UNENFORCED), index: INTEGER.under(UNENFORCED));
     SubgroupAllKHR | SubgroupAnyKHR | GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR
         (result: BOOL.under(UNENFORCED), predicate: BOOL.under(UNENFORCED));
-    SubgroupAllEqualKHR (result: BOOL.under(UNENFORCED), predicate: ANY);
+    SubgroupAllEqualKHR (result: BOOL.under(UNENFORCED), predicate: UNCHECKED);
 
     GroupNonUniformElect (result: BOOL, execution: I32);
     GroupNonUniformAll | GroupNonUniformAny (result: BOOL, execution: I32, predicate: BOOL);

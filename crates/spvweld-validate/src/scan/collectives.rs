@@ -92,7 +92,6 @@ impl Scan<'_> {
             copy.source(),
             format_args!("a pointer into `{class:?}`, for this Destination"),
         );
-        self.no_logical_pointer(copy.source());
         for id in [copy.num_elements(), copy.stride()] {
             self.expect_that(id, Rule::INSTRUCTION.when(When::PHYSICAL_32), &I32);
             self.expect_that(id, Rule::INSTRUCTION.when(When::PHYSICAL_64), &I64);

@@ -3,10 +3,10 @@
 use spvweld_binary::is_non_semantic;
 use spvweld_binary::view::{AnyExtInst, ExtInstImport, View};
 use spvweld_spec::Version;
-use spvweld_spec::grammar::Availability;
+use spvweld_spec::grammar::{Availability, ExtendedSet, NOT_IN_GRAMMAR};
 use spvweld_spec::spirv::Op;
 
-use super::Scan;
+use super::{Scan, ScannedWords};
 use crate::need::one_of;
 use crate::rule::{Rule, require};
 use crate::{Need, OneOf, Reason, Strength};
@@ -17,6 +17,15 @@ impl Scan<'_> {
         if is_non_semantic(&name) {
             let one_of = one_of!(; "SPV_KHR_non_semantic_info").or_since(Version::V1_6);
             self.need(Need::new(one_of, "a non-semantic instruction set"));
+        } else {
+            require!(
+                self,
+                ExtendedSet::named(&name).is_some(),
+                Rule::INSTRUCTION,
+                self.at,
+                "the set `{}` is {NOT_IN_GRAMMAR}",
+                name.escape_debug()
+            );
         }
     }
 
@@ -27,8 +36,24 @@ impl Scan<'_> {
             .is_some_and(|set| matches!(set.name, "GLSL.std.450" | "OpenCL.std"))
     }
 
+    fn forward_references(&mut self) {
+        let module = self.names.module.filter(|_| self.scanned == ScannedWords::Binary);
+        let Some((object, _)) = module else { return };
+        let is_late = |id| object.definitions().offset(id) >= Some(self.at.offset);
+        require!(
+            self,
+            object.used_ids(self.at).any(is_late),
+            Rule::document("SPV_KHR_relaxed_extended_instruction"),
+            self.at,
+            "`OpExtInstWithForwardRefsKHR` must use an id that is defined later; otherwise write `OpExtInst`"
+        );
+    }
+
     pub(crate) fn extended(&mut self) {
         let call: AnyExtInst = self.at.view();
+        if call.is(Op::ExtInstWithForwardRefsKHR) {
+            self.forward_references();
+        }
         let Some(set) = self.types.definitions.extended_set(self.types.words, call.set()) else {
             return;
         };
@@ -41,6 +66,10 @@ impl Scan<'_> {
             set.name
         );
         let Some(row) = set.instruction(call.instruction()) else { return };
+        if matches!(set.name, "DebugInfo" | "OpenCL.DebugInfo.100") {
+            // These sets take enumerants as literals, such as the storage class of a pointer.
+            self.tokens();
+        }
         let signature = crate::rows::extended_signature(set, row);
         if !signature.is_none_or(|it| self.follow_row(it)) {
             return;

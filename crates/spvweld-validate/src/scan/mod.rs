@@ -38,6 +38,7 @@ use self::control_flow::BlockCursor;
 pub use self::declarations::may_be_declared_twice;
 pub(crate) use self::decorations::{decoration_target_fault, lacks_transform_flags};
 pub(crate) use self::faults::Fault;
+pub(crate) use self::pointers::takes_logical_pointers;
 pub(crate) use self::types::Traits;
 use self::types::TraitsTable;
 use crate::condition::{Setting, When};
@@ -339,6 +340,11 @@ impl<'a> Scan<'a> {
             }
             match digest.class {
                 Class::Derivative => self.derivative(),
+                Class::DeviceSideEnqueue | Class::Group | Class::NonUniform | Class::Pipe
+                    if signature.is_some_and(|it| !it.wants.is_empty()) =>
+                {
+                    self.no_pointer_operands();
+                }
                 _ if view::AnyExtInst::of(instruction).is_some() => self.extended(),
                 _ => {}
             }

@@ -88,11 +88,14 @@ impl<'a> Scan<'a> {
     }
 
     /// An instruction whose result is or holds a logical pointer, an image, a sampler or a cooperative
-    /// matrix.
+    /// matrix, or has the type of a function.
     pub(crate) fn notable_result(&mut self, op: Op, traits: Traits) {
         let result = self.result_type();
         match op {
             _ if result.is_pointer() => self.pointer_result(op, traits),
+            _ if result.is(Op::TypeFunction) => {
+                self.expect(false, Rule::INSTRUCTION, result.id, "a type other than a function's");
+            }
             Op::Select | Op::Phi
                 if matches!(
                     result.op(),
@@ -339,7 +342,7 @@ impl<'a> Scan<'a> {
         );
     }
 
-    /// An instruction that reads the address in its first operand.
+    /// A conversion that reads the address in its operand.
     pub(crate) fn address_use(&mut self, op: Op) {
         let pointer = self.at.view::<AnyAddressUse>().pointer();
         let (operand, result) = (self.types.of_value(pointer), self.result_type());
@@ -358,6 +361,22 @@ impl<'a> Scan<'a> {
             self.need(Need::new(one_of, "a cast between a pointer and a vector"));
         }
     }
+}
+
+/// Whether an instruction whose operands no row describes may take a logical pointer.
+pub(crate) fn takes_logical_pointers(op: Op) -> bool {
+    matches!(
+        op,
+        Op::EnqueueNodePayloadsAMDX
+            | Op::FinishWritingNodePayloadAMDX
+            | Op::IsNodePayloadValidAMDX
+            | Op::NodePayloadArrayLengthAMDX
+            | Op::HitObjectRecordHitMotionNV
+            | Op::HitObjectRecordHitWithIndexMotionNV
+            | Op::HitObjectRecordMissMotionNV
+            | Op::TraceMotionNV
+            | Op::TraceRayMotionNV
+    )
 }
 
 /// Whether the instruction may give a logical pointer in any module.

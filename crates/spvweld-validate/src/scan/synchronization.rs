@@ -72,7 +72,9 @@ impl Scan<'_> {
         };
         let Some(value) = value else { return };
         let Some(scope) = Scope::from_u32(value) else {
-            let is_of_group = role.is_none() && self.at.class() != Some(Class::TypeDeclaration);
+            let is_of_group = role.is_none()
+                && self.at.class() != Some(Class::TypeDeclaration)
+                && !self.at.is(Op::ReadClockKHR);
             let rule = if is_of_group { Rule::INSTRUCTION.unenforced() } else { Rule::INSTRUCTION };
             let name = self.op_name();
             require!(self, false, rule, blame, "{name} has the scope {value}, which SPIR-V lacks");

@@ -53,6 +53,7 @@ impl Traits {
     pub(crate) const SUB_BYTE_FLOAT: Traits = Traits(1 << 26);
     /// An 8-bit float of `SPV_EXT_ocp_microscaling_types`.
     pub(crate) const MICROSCALING8: Traits = Traits(1 << 27);
+    pub(crate) const FUNCTION: Traits = Traits(1 << 28);
     /// This is set only on values.
     pub(crate) const NON_UNIFORM: Traits = Traits(1 << 31);
 
@@ -62,8 +63,10 @@ impl Traits {
     pub(crate) const ANY_BLOCK: Traits = Traits::BLOCK.or(Traits::BUFFER_BLOCK);
     pub(crate) const LOGICAL_POINTER: Traits =
         Traits::BUFFER_POINTER.or(Traits::WORKGROUP_POINTER).or(Traits::FIXED_POINTER);
-    pub(crate) const OF_NOTE_IN_RESULTS: Traits =
-        Traits::LOGICAL_POINTER.or(Traits::OPAQUE).or(Traits::COOPERATIVE_MATRIX);
+    pub(crate) const OF_NOTE_IN_RESULTS: Traits = Traits::LOGICAL_POINTER
+        .or(Traits::OPAQUE)
+        .or(Traits::COOPERATIVE_MATRIX)
+        .or(Traits::FUNCTION);
 
     pub(crate) const fn or(self, other: Traits) -> Traits {
         Traits(self.0 | other.0)
@@ -156,12 +159,9 @@ impl<'a> Scan<'a> {
             Op::TypeTensorARM | Op::TypeVectorIdEXT => self.traits.get(declared.element().id),
             Op::TypeFunction => {
                 let message = "a function may have at most 255 parameters";
-                return self.forbid(
-                    at.view::<view::TypeFunction>().parameter_types().len() > 255,
-                    When::ALWAYS,
-                    codes::LIMIT,
-                    message,
-                );
+                let count = at.view::<view::TypeFunction>().parameter_types().len();
+                self.forbid(count > 255, When::ALWAYS, codes::LIMIT, message);
+                Traits::FUNCTION
             }
             _ => return,
         };
@@ -178,6 +178,10 @@ impl<'a> Scan<'a> {
             message,
         );
         let (one_of, phrase, traits) = match integer.width() {
+            0 => {
+                self.forbid(true, When::ALWAYS, codes::TYPE, "an integer has at least one bit");
+                return Traits::NONE;
+            }
             32 => return Traits::SCALAR_OF_32_BITS,
             64 => (one_of!(Int64), "the type `i64`", Traits::SCALAR_OF_64_BITS),
             16 => (

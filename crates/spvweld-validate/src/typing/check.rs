@@ -12,7 +12,7 @@ use super::vocabulary::{Origin, Relation, Sort};
 use super::{Signature, TypeSummary, Want};
 use crate::extended_call::ExtendedCall;
 use crate::rule::{Blame, Rule};
-use crate::scan::Scan;
+use crate::scan::{Scan, takes_logical_pointers};
 
 /// One id of the instruction that is being read.
 #[derive(Clone, Copy)]
@@ -71,13 +71,23 @@ impl Scan<'_> {
                 | UntypedPtrAccessChainKHR
                 | UntypedInBoundsPtrAccessChainKHR
                 | UntypedArrayLengthKHR
-                | UntypedVariableLengthArrayINTEL
                 | CooperativeMatrixLengthKHR
                 | CooperativeMatrixLengthNV
                 | ConstantSizeOfEXT
-                | IsNodePayloadValidAMDX
                 | AsmINTEL
-        ) || self.check_operands(&NOTHING)
+        ) || self.check_operands(&NOTHING) && self.no_pointer_operands()
+    }
+
+    /// Reports the first of the listed operands that is a logical pointer, unless the instruction
+    /// is made for one. Gives whether there is none.
+    pub(crate) fn no_pointer_operands(&mut self) -> bool {
+        (0..self.operands.len()).all(|position| {
+            let TypedOperand { id, ty, .. } = self.operands[position];
+            id == ty
+                || !self.summary(ty).is_pointer()
+                || takes_logical_pointers(self.at.op())
+                || self.no_logical_pointer(id)
+        })
     }
 
     #[inline]
@@ -320,10 +330,7 @@ impl Scan<'_> {
         for with_relations in [false, true] {
             for (position, &operand) in operands.iter().enumerate() {
                 let is_unknown = operand.sort == Sort::Unknown;
-                let is_no_value = matches!(
-                    operand.sort,
-                    Sort::Type | Sort::Label | Sort::Annotation | Sort::Function
-                );
+                let is_no_value = self.is_surely_no_value(signature, operand);
                 let want = match signature.want(position) {
                     // Where spirv-val does not check an operand's type, it still asks for a value.
                     Some(want)
@@ -334,8 +341,9 @@ impl Scan<'_> {
                         &super::vocabulary::ANY
                     }
                     Some(want) => want,
-                    None if !self.may_be_unlisted(operand) => &super::vocabulary::ANY,
-                    None => continue,
+                    None if self.may_be_unlisted(operand) => continue,
+                    None if is_no_value => &super::vocabulary::ANY,
+                    None => &super::vocabulary::UNCHECKED,
                 };
                 let is_new = with_relations == self.fits(want, operand, false);
                 if is_new && !is_unknown && !self.fits(want, operand, with_relations) {
@@ -349,6 +357,17 @@ impl Scan<'_> {
             }
         }
         true
+    }
+
+    /// Whether spirv-val refuses the id as a value even where it checks no types. It takes a string
+    /// or an import, and a function as any operand of an instruction that invokes one.
+    fn is_surely_no_value(&self, signature: &Signature, operand: TypedOperand) -> bool {
+        match operand.sort {
+            Sort::Type | Sort::Label => true,
+            Sort::Annotation => self.types.definition(operand.id).is(Op::DecorationGroup),
+            Sort::Function => !signature.names.contains(&"invoke"),
+            Sort::Value | Sort::Unknown | Sort::Other => false,
+        }
     }
 
     fn report_want(

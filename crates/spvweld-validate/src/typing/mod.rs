@@ -22,9 +22,6 @@
 //!   so it can rely on what the row says.
 //! - `extended_rows!` is the same, with the names of an extended set's instructions.
 
-// The vocabulary is complete, whether or not a row uses each word.
-#![allow(dead_code)]
-
 mod check;
 mod describe;
 mod summary;

@@ -90,6 +90,8 @@ pub(crate) const ANY_ID: Want = Want {
 };
 /// A value of any type; as `result`, any type.
 pub(crate) const ANY: Want = Want { sort: Sort::Value, ..ANY_ID };
+/// A value at which spirv-val does not look.
+pub(crate) const UNCHECKED: Want = ANY.unenforced();
 pub(crate) const TYPE: Want = ANY.as_type();
 pub(crate) const LABEL: Want = Want { sort: Sort::Label, ..ANY_ID };
 pub(crate) const FUNCTION: Want = Want { sort: Sort::Function, ..ANY_ID };
