@@ -68,6 +68,26 @@ fn each_universal_limit_can_be_reached_and_is_one_error_when_passed() {
 }
 
 #[test]
+fn a_flag_replaces_each_universal_limit() {
+    let globals = "%inner = OpTypeStruct %int %int\n%outer = OpTypeStruct %inner\n%two = OpTypeFunction %void %int %int
+        %private = OpTypePointer Private %outer\n%a = OpVariable %private Private\n%b = OpVariable %private Private
+        %local = OpTypePointer Function %int\n%part = OpTypePointer Private %int\n%zero = OpConstant %int 0";
+    let body = "%c = OpVariable %local Function\n%d = OpVariable %local Function\n%e = OpAccessChain %part %a %zero %one
+        OpSelectionMerge %end None\nOpSwitch %one %end 1 %then 2 %then\n%then = OpLabel
+        OpSelectionMerge %join None\nOpBranchConditional %true %deep %join\n%deep = OpLabel\nOpBranch %join
+        %join = OpLabel\nOpBranch %end\n%end = OpLabel";
+    let (object, scratch) = (library(globals, body), crate::scratch());
+    scratch.write("a.spv", spvweld_binary::words_as_bytes(object.words()));
+    let twos = "struct-members struct-depth local-variables global-variables switch-branches
+        function-args control-flow-nesting-depth access-chain-indexes";
+    let limits = twos.split_whitespace().map(|name| (name, 2));
+    for (name, needed) in limits.chain([("id-bound", object.definitions().bound())]) {
+        let code = |limit: u32| scratch.run(&format!("check a.spv --max-{name} {limit}")).code;
+        assert_eq!([code(needed), code(needed - 1)], [Some(0), Some(1)], "{name}");
+    }
+}
+
+#[test]
 fn a_long_chain_of_blocks_and_a_wide_phi_are_checked_to_their_ends() {
     const COUNT: usize = 10_000;
     let link = |it| format!("%x{it} = OpNot %int %x0\nOpBranch %b{it}\n%b{it} = OpLabel");

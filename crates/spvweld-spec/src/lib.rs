@@ -14,6 +14,6 @@ mod version;
 pub use capability::Capability;
 pub use extension::Extension;
 pub use set::{CapabilitySet, ExtensionSet, Set};
-pub use target::{Api, Features, Limits, Target};
+pub use target::{Api, Features, Limits, Target, UniversalLimits};
 pub use triple::Triple;
 pub use version::Version;

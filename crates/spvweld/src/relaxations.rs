@@ -1,7 +1,7 @@
 //! spirv-val's flags that relax a rule. They are flags of every command and, by the same names, keys
-//! of the manifest.
+//! of the manifest, except for those that set a limit.
 
-use spvweld_spec::Features;
+use spvweld_spec::{Features, UniversalLimits};
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Rules to relax, as in spirv-val")]
@@ -39,13 +39,41 @@ pub(crate) struct Relaxations {
     /// Allow what an HLSL compiler writes before spirv-opt has legalized it
     #[arg(long, global = true)]
     before_hlsl_legalization: bool,
+    /// The members of a struct in a binary, at most [default: 16383]
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    max_struct_members: Option<u32>,
+    /// How deep structs nest in a binary, at most [default: 255]
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    max_struct_depth: Option<u32>,
+    /// The variables of a function in a binary, at most [default: 524287]
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    max_local_variables: Option<u32>,
+    /// The variables outside functions in a binary, at most [default: 65535]
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    max_global_variables: Option<u32>,
+    /// The cases of a switch in a binary, at most [default: 16383]
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    max_switch_branches: Option<u32>,
+    /// The parameters of a function in a binary, at most [default: 255]
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    max_function_args: Option<u32>,
+    /// How deep control flow nests in a binary, at most [default: 1023]
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    max_control_flow_nesting_depth: Option<u32>,
+    /// The indexes of an access chain in a binary, at most [default: 255]
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    max_access_chain_indexes: Option<u32>,
+    /// The id bound in a binary, at most [default: 4194303]
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    max_id_bound: Option<u32>,
 }
 
 impl Relaxations {
     /// The flags without their dashes, which are the manifest's keys.
     pub(crate) fn keys() -> Vec<String> {
         let command = Relaxations::command();
-        command.get_arguments().filter_map(|it| Some(it.get_long()?.to_owned())).collect()
+        let switches = command.get_arguments().filter(|it| !it.get_action().takes_values());
+        switches.filter_map(|it| Some(it.get_long()?.to_owned())).collect()
     }
 
     /// What one of [`Relaxations::keys`] turns on.
@@ -74,6 +102,17 @@ impl From<Relaxations> for Features {
             allow_offset_texture_operand: flags.allow_offset_texture_operand,
             bitwise_of_any_width: flags.allow_vulkan_32_bit_bitwise,
             before_hlsl_legalization: flags.before_hlsl_legalization,
+            limits: UniversalLimits {
+                struct_members: flags.max_struct_members,
+                struct_depth: flags.max_struct_depth,
+                local_variables: flags.max_local_variables,
+                global_variables: flags.max_global_variables,
+                switch_branches: flags.max_switch_branches,
+                function_args: flags.max_function_args,
+                control_flow_nesting_depth: flags.max_control_flow_nesting_depth,
+                access_chain_indexes: flags.max_access_chain_indexes,
+                id_bound: flags.max_id_bound,
+            },
         }
     }
 }

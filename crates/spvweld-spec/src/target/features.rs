@@ -9,14 +9,54 @@ macro_rules! features {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         pub struct Features {
             $($(#[$doc])* pub $name: bool,)*
+            pub limits: UniversalLimits,
         }
 
         impl Features {
+            /// Where both set a limit, that of `self` holds.
             pub fn union(self, other: Features) -> Features {
-                Features { $($name: self.$name || other.$name,)* }
+                Features { $($name: self.$name || other.$name,)* limits: self.limits.or(other.limits) }
             }
         }
     };
+}
+
+/// Declares [`UniversalLimits`] from each limit's value in the specification.
+macro_rules! universal_limits {
+    ($($name:ident = $default:literal,)*) => {
+        /// The limits of section 2.17 that spirv-val's `--max-` flags have replaced.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        pub struct UniversalLimits {
+            $(pub $name: Option<u32>,)*
+        }
+
+        impl UniversalLimits {
+            $(
+                #[inline]
+                pub fn $name(&self) -> usize {
+                    self.$name.unwrap_or($default) as usize
+                }
+            )*
+
+            fn or(self, other: UniversalLimits) -> UniversalLimits {
+                UniversalLimits { $($name: self.$name.or(other.$name),)* }
+            }
+
+            pub const SPECIFIED: UniversalLimits = UniversalLimits { $($name: None,)* };
+        }
+    };
+}
+
+universal_limits! {
+    struct_members = 16_383,
+    struct_depth = 255,
+    local_variables = 524_287,
+    global_variables = 65_535,
+    switch_branches = 16_383,
+    function_args = 255,
+    control_flow_nesting_depth = 1023,
+    access_chain_indexes = 255,
+    id_bound = 4_194_303,
 }
 
 features! {

@@ -7,7 +7,7 @@ mod environment;
 mod features;
 pub(crate) mod profile;
 
-pub use self::features::Features;
+pub use self::features::{Features, UniversalLimits};
 use crate::{Capability, CapabilitySet, Extension, ExtensionSet, Triple, Version};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

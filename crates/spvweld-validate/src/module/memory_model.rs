@@ -3,9 +3,11 @@
 use spvweld_binary::Section;
 use spvweld_binary::view::{self, View};
 use spvweld_diagnostics::codes::target as codes;
+use spvweld_spec::Version;
 use spvweld_spec::spirv::{Capability, MemoryModel};
 
 use super::Rules;
+use crate::ModuleOrigin;
 use crate::condition::When;
 use crate::rule::{Rule, require};
 
@@ -46,6 +48,27 @@ impl Rules<'_> {
             "a shader with cooperative matrices must have the memory model `Vulkan`"
         );
         self.handle_addressing();
+        self.read_write_images();
+    }
+
+    /// `ImageReadWrite` implies `ImageBasic`, but spirv-val does not count that. It has no OpenCL 3.0.
+    fn read_write_images(&mut self) {
+        let mut all = self.object.section(Section::Capabilities).filter_map(view::Capability::of);
+        let first = all.find(|it| {
+            matches!(it.capability(), Capability::ImageBasic | Capability::ImageReadWrite)
+        });
+        let Some(first) = first else { return };
+        let rule = Rule::document("OpenCL SPIR-V Environment")
+            .code(codes::MISSING_CAPABILITY)
+            .when(When::OPENCL);
+        require!(
+            self,
+            first.capability() == Capability::ImageBasic || self.input != ModuleOrigin::Binary,
+            rule.only_if(|it| it.target.version() < Version::V1_6
+                && it.target.has_capability(Capability::ImageReadWrite)),
+            *first,
+            "in OpenCL 2, the capability `ImageReadWrite` must be declared after `ImageBasic`"
+        );
     }
 
     fn handle_addressing(&mut self) {

@@ -9,7 +9,6 @@ use super::prelude::*;
 use crate::condition::When;
 use crate::rule::{Blame, Rule, require};
 
-const MAX_SWITCH_CASES: usize = 16_383;
 /// Text that has an error may have lost any part of a function.
 const WHOLE: Rule = Rule::INSTRUCTION.when(When::WITHOUT_GAPS);
 
@@ -225,13 +224,14 @@ impl<'a> Scan<'a> {
         let ty = self.types.of_value(switch.selector()).id;
         let length = self.summary(ty).width.div_ceil(32).max(1) as usize;
         let cases = switch.literals_and_targets().chunks_exact(length + 1);
+        let most = self.limits().switch_branches();
         let (count, limit) = (cases.len(), Rule::section("2.17").code(codes::LIMIT));
         require!(
             self,
-            count <= MAX_SWITCH_CASES,
+            count <= most,
             limit,
             self.at,
-            "a switch may have at most 16,383 cases, but this has {count}"
+            "a switch may have at most {most} cases, but this has {count}"
         );
         for (number, case) in cases.enumerate() {
             self.literal_number(

@@ -10,7 +10,6 @@ use crate::need::one_of;
 use crate::rule::{Blame, Rule, require};
 
 const RULE: Rule = Rule::INSTRUCTION.code(codes::TYPE);
-const MAX_STRUCT_NESTING: u16 = 255;
 
 const NO_FUNCTION: Want = TYPE
     .such_that("a type other than a function's", |scan, id| {
@@ -86,11 +85,11 @@ impl Scan<'_> {
 
     /// Only the first struct past the limit is reported, since those around it follow.
     fn struct_nesting(&mut self) {
-        let is_first =
-            self.summary(self.at.result_id().unwrap_or(0)).struct_nesting == MAX_STRUCT_NESTING + 1;
+        let (most, id) = (self.limits().struct_depth(), self.at.result_id().unwrap_or(0));
+        let is_first = usize::from(self.summary(id).struct_nesting) == most + 1;
         let rule = Rule::section("2.17").code(codes::LIMIT);
         if is_first && self.may_report(&rule) {
-            let message = format!("this struct nests more than {MAX_STRUCT_NESTING} deep");
+            let message = format!("this struct nests more than {most} deep");
             self.report_ill_typed(rule, self.at.into(), message);
         }
     }

@@ -74,7 +74,8 @@ pub(super) const ROWS: &[Row] = rows! {
         (result: FOUR_NUMBERS.unenforced(), texture: SAMPLED_IMAGE.unenforced(), coordinates: FLOATS.unenforced(), weights: SAMPLED_IMAGE.unenforced())
         => Scan::weighted_sample;
     ImageBoxFilterQCOM
-        (result: FOUR_NUMBERS.unenforced(), texture: SAMPLED_IMAGE.unenforced(), coordinates: FLOATS.unenforced(), box_size: FLOATS.unenforced());
+        (result: FOUR_NUMBERS.unenforced(), texture: SAMPLED_IMAGE.unenforced(), coordinates: FLOATS.unenforced(), box_size: FLOATS.unenforced())
+        => |scan| _ = scan.no_pointer_operands();
     ImageBlockMatchSSDQCOM | ImageBlockMatchSADQCOM
         | ImageBlockMatchWindowSSDQCOM | ImageBlockMatchWindowSADQCOM
         | ImageBlockMatchGatherSSDQCOM | ImageBlockMatchGatherSADQCOM

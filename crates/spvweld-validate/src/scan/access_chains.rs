@@ -14,9 +14,6 @@ use crate::condition::When;
 use crate::need::one_of;
 use crate::rule::{Rule, require};
 
-/// The universal limit of section 2.17.
-const MAX_INDEXES: usize = 255;
-
 impl<'a> Scan<'a> {
     pub(crate) fn access_chain(&mut self) {
         let chain: AnyAccessChain = self.at.view();
@@ -32,13 +29,13 @@ impl<'a> Scan<'a> {
         if self.traits.seen().has(Traits::NON_UNIFORM) {
             self.descriptor_index(chain, indexed);
         }
-        let count = chain.indexes().len();
+        let (count, most) = (chain.indexes().len(), self.limits().access_chain_indexes());
         require!(
             self,
-            count <= MAX_INDEXES,
+            count <= most,
             Rule::section("2.17").code(codes::LIMIT),
             self.at,
-            "an access chain may have at most {MAX_INDEXES} indexes, but this one has {count}"
+            "an access chain may have at most {most} indexes, but this one has {count}"
         );
         let reached = chain.indexes().iter().try_fold(indexed, |of, &index| self.part(of, index));
         if let Some(reached) = reached.filter(|_| chain.base_type().is_none()) {

@@ -16,7 +16,6 @@ use crate::condition::When;
 use crate::rule::{Rule, require};
 use crate::{Need, OneOf};
 
-const MAX_NESTING: usize = 1023;
 const WHOLE_SHADER: When = When::SHADER.and(When::WITHOUT_GAPS);
 
 /// Where in a function the scan is.
@@ -155,14 +154,15 @@ impl<'a> Scan<'a> {
             self.constructs.start(self.flow.first_label);
         }
         self.flow.is_in_doubt |= self.constructs.block(label, merge, branch, targets).is_err();
-        if self.flow.header_count > MAX_NESTING && merge.is_some() {
+        let most = self.limits().control_flow_nesting_depth();
+        if self.flow.header_count > most && merge.is_some() {
             let depth = self.constructs.innermost(label).map_or(0, |it| it.depth);
             require!(
                 self,
-                depth != MAX_NESTING,
+                depth != most,
                 LIMIT.when(When::SHADER),
                 self.at,
-                "control flow may nest at most 1,023 deep"
+                "control flow may nest at most {most} deep"
             );
         }
     }

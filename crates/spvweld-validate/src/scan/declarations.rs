@@ -9,10 +9,7 @@ use spvweld_spec::spirv::Op;
 use super::Scan;
 use crate::rule::{Blame, Rule, require};
 
-pub(super) const LIMIT: Rule = Rule::section("2.17").code(codes::LIMIT);
-const MAX_BOUND: u32 = 4_194_303;
-const MAX_GLOBAL_VARIABLES: usize = 65_535;
-const MAX_LOCAL_VARIABLES: usize = 524_287;
+pub(crate) const LIMIT: Rule = Rule::section("2.17").code(codes::LIMIT);
 
 /// The first type with each opcode and operands.
 pub(super) type UniqueTypes<'a> = FxHashMap<(u32, &'a [u32]), Id>;
@@ -39,23 +36,25 @@ impl<'a> Scan<'a> {
     pub(super) fn module_limits(&mut self, object: &Object) {
         const BOUND_WORD: u32 = 3;
         let bound = object.words()[BOUND_WORD as usize];
+        let (most_ids, most_variables) =
+            (self.limits().id_bound(), self.limits().global_variables());
         require!(
             self,
-            bound <= MAX_BOUND,
+            bound as usize <= most_ids,
             LIMIT,
             BOUND_WORD,
-            "the id bound may be at most 4,194,303, but is {bound}"
+            "the id bound may be at most {most_ids}, but is {bound}"
         );
         let globals = object.section(Section::Globals);
-        if globals.len() > MAX_GLOBAL_VARIABLES
-            && let Some(excess) = globals.filter(is_variable).nth(MAX_GLOBAL_VARIABLES)
+        if globals.len() > most_variables
+            && let Some(excess) = globals.filter(is_variable).nth(most_variables)
         {
             require!(
                 self,
                 false,
                 LIMIT,
                 excess,
-                "a module may have at most 65,535 global variables"
+                "a module may have at most {most_variables} global variables"
             );
         }
     }
@@ -65,10 +64,11 @@ impl<'a> Scan<'a> {
         object: &Object,
         function: &spvweld_binary::IndexedFunction,
     ) {
-        if object.locals(function).len() > MAX_LOCAL_VARIABLES
-            && let Some(excess) = object.body(function).filter(is_variable).nth(MAX_LOCAL_VARIABLES)
+        let most = self.limits().local_variables();
+        if object.locals(function).len() > most
+            && let Some(excess) = object.body(function).filter(is_variable).nth(most)
         {
-            require!(self, false, LIMIT, excess, "a function may have at most 524,287 variables");
+            require!(self, false, LIMIT, excess, "a function may have at most {most} variables");
         }
     }
 

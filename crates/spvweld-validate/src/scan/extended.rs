@@ -39,6 +39,10 @@ impl Scan<'_> {
     fn forward_references(&mut self) {
         let module = self.names.module.filter(|_| self.scanned == ScannedWords::Binary);
         let Some((object, _)) = module else { return };
+        if crate::form::set_name(object, self.at).is_some_and(|it| !is_non_semantic(&it)) {
+            // It is told that it is not for such a set.
+            return;
+        }
         let is_late = |id| object.definitions().offset(id) >= Some(self.at.offset);
         require!(
             self,

@@ -31,6 +31,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::facts::{Constructs, ControlFlowGraph, DeclaredType, Types};
 use spvweld_binary::view::{self, View};
 use spvweld_binary::{Definitions, Id, Instruction, Object, Section, instructions};
+use spvweld_spec::UniversalLimits;
 use spvweld_spec::grammar::{Class, Properties};
 use spvweld_spec::spirv::Op;
 
@@ -400,6 +401,12 @@ impl<'a> Scan<'a> {
         {
             self.summaries.to_mut().add(declared, |id| types.fixed_integer(id));
         }
+    }
+
+    /// Text is scanned for no target, so it has the specification's limits.
+    #[inline]
+    pub(crate) fn limits(&self) -> &'a UniversalLimits {
+        self.setting.as_ref().map_or(&UniversalLimits::SPECIFIED, |it| &it.target.features.limits)
     }
 
     pub(crate) fn need(&mut self, need: Need) {

@@ -127,7 +127,7 @@ impl<'a> Scan<'a> {
     fn pointer_result(&mut self, op: Op, traits: Traits) {
         let phrase = match op {
             _ if is_plain_pointer_source(op) => return,
-            Op::Undef | Op::SpecConstantOp => return,
+            Op::Undef | Op::SpecConstantOp | Op::ConstantFunctionPointerINTEL => return,
             Op::Select | Op::Phi => {
                 if traits.has(Traits::BUFFER_POINTER) {
                     self.buffer_choice();

@@ -7,9 +7,11 @@ use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::spirv::{BuiltIn, Decoration, FPEncoding, Op, StorageClass};
 
 use super::Scan;
+use super::declarations::LIMIT;
 use crate::Need;
 use crate::condition::When;
 use crate::need::one_of;
+use crate::rule::require;
 
 /// What a type is or contains, not counting what its pointers point to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -158,9 +160,15 @@ impl<'a> Scan<'a> {
             }
             Op::TypeTensorARM | Op::TypeVectorIdEXT => self.traits.get(declared.element().id),
             Op::TypeFunction => {
-                let message = "a function may have at most 255 parameters";
+                let most = self.limits().function_args();
                 let count = at.view::<view::TypeFunction>().parameter_types().len();
-                self.forbid(count > 255, When::ALWAYS, codes::LIMIT, message);
+                require!(
+                    self,
+                    count <= most,
+                    LIMIT,
+                    at.offset,
+                    "a function may have at most {most} parameters, but this has {count}"
+                );
                 Traits::FUNCTION
             }
             _ => return,
@@ -293,7 +301,14 @@ impl<'a> Scan<'a> {
         let is_runtime_array = |id: &Id| self.types.definition(*id).is(Op::TypeRuntimeArray);
         let runtime_array = members.iter().position(is_runtime_array);
         // `SPV_INTEL_long_composites` exists for structs that are past the universal limit.
-        let is_continued = self.is_continued(self.at);
+        let (count, most) = (members.len(), self.limits().struct_members());
+        require!(
+            self,
+            count <= most || self.is_continued(self.at),
+            LIMIT.code(codes::TYPE),
+            self.at.offset,
+            "a struct may have at most {most} members, but this has {count}"
+        );
         let rules = [
             (
                 own.has(Traits::ANY_BLOCK) && traits.has(Traits::ANY_BLOCK),
@@ -311,11 +326,6 @@ impl<'a> Scan<'a> {
                     && self.scanned != super::ScannedWords::Fragment,
                 When::VULKAN,
                 "in Vulkan, a struct with a runtime array must be a `Block`",
-            ),
-            (
-                members.len() > 16_383 && !is_continued,
-                When::ALWAYS,
-                "a struct may have at most 16,383 members",
             ),
         ];
         for (is_broken, when, message) in rules {

@@ -257,11 +257,6 @@ impl Scan<'_> {
         match origin {
             Origin::Any => true,
             Origin::Constant => self.is_any_constant(id),
-            Origin::FixedConstant => {
-                self.is_any_constant(id)
-                    && !definition.op().has(Properties::SPECIALIZABLE)
-                    && !self.is_symbol(definition)
-            }
             Origin::OneOf(ops) => ops.contains(&definition.op()) || self.is_symbol(definition),
             Origin::Test(test) => test(self, id),
         }

@@ -69,7 +69,6 @@ impl Want {
     fn noun_phrase(&self, entries: &[&str]) -> String {
         let constancy = match self.origin {
             Origin::Constant => "constant".into(),
-            Origin::FixedConstant => "non-specialization constant".into(),
             _ => String::new(),
         };
         let widths = self.listed(bits::WIDTHS, &[8, 16, 32, 64], bits::width);

@@ -53,7 +53,6 @@ pub(crate) enum Sort {
 pub(super) enum Origin {
     Any,
     Constant,
-    FixedConstant,
     OneOf(&'static [Op]),
     Test(fn(&Scan<'_>, Id) -> bool),
 }
@@ -160,11 +159,6 @@ pub(crate) const fn element_of(other: Entry) -> Want {
     ANY.related(Relation::Element, other)
 }
 
-/// Its type is what the pointer `other` points to. Any type passes if that is untyped.
-pub(crate) const fn pointee_of(other: Entry) -> Want {
-    ANY.pointee_of(other)
-}
-
 impl Want {
     pub(crate) const fn integer(self) -> Want {
         self.kinds(bits::INTEGER)
@@ -172,10 +166,6 @@ impl Want {
 
     pub(crate) const fn unsigned(self) -> Want {
         self.kinds(bits::UNSIGNED)
-    }
-
-    pub(crate) const fn signed(self) -> Want {
-        self.kinds(bits::SIGNED)
     }
 
     pub(crate) const fn float(self) -> Want {
@@ -220,24 +210,9 @@ impl Want {
         Want { allowed, ..self }
     }
 
-    /// Also a vector of such scalars.
-    pub(crate) const fn or_vector(self) -> Want {
-        Want { allowed: self.allowed | bits::VECTOR, ..self }
-    }
-
-    /// Also a matrix of such scalars.
-    pub(crate) const fn or_matrix(self) -> Want {
-        Want { allowed: self.allowed | bits::MATRIX, ..self }
-    }
-
     /// Also a cooperative matrix of such scalars.
     pub(crate) const fn or_cooperative_matrix(self) -> Want {
         Want { allowed: self.allowed | bits::COOPERATIVE_MATRIX, ..self }
-    }
-
-    /// Of vectors, only `OpTypeVector` passes.
-    pub(crate) const fn without_id_vectors(self) -> Want {
-        Want { allowed: self.allowed & !bits::ID_VECTOR, ..self }
     }
 
     /// The id is such a type, and not a value of it.
@@ -248,11 +223,6 @@ impl Want {
     /// A constant or a specialization constant.
     pub(crate) const fn constant(self) -> Want {
         self.origin(Origin::Constant)
-    }
-
-    /// A constant that cannot be specialized.
-    pub(crate) const fn fixed_constant(self) -> Want {
-        self.origin(Origin::FixedConstant)
     }
 
     /// The result of one of these instructions. In text, any symbol passes.
@@ -328,6 +298,7 @@ impl Want {
         self.related(Relation::Component, other)
     }
 
+    /// Its type is what the pointer `other` points to. Any type passes if that is untyped.
     pub(crate) const fn pointee_of(self, other: Entry) -> Want {
         self.related(Relation::Pointee, other)
     }
