@@ -123,7 +123,10 @@ fn every_opcode_and_enumerant_agrees_with_the_peers() {
     assert_same_words(&disassemble(&assert_same_words(&sampler.text)).unwrap());
     // spirv-dis 2026.4 stops with an internal error at the operand of `InitModeALTERA`.
     let lines = sampler.text.lines().filter(|line| !line.contains(" InitMode"));
-    assert_agreement(&lines.collect::<Vec<_>>().join("\n"));
+    // Names come only from what precedes the functions, where a module has its types.
+    let mut lines: Vec<_> = lines.collect();
+    lines.sort_by_key(|line| line.contains("OpFunction "));
+    assert_agreement(&lines.join("\n"));
 }
 
 #[test]

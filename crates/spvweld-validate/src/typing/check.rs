@@ -258,7 +258,7 @@ impl Scan<'_> {
             Origin::Any => true,
             Origin::Constant => self.is_any_constant(id),
             Origin::OneOf(ops) => ops.contains(&definition.op()) || self.is_symbol(definition),
-            Origin::Test(test) => test(self, id),
+            Origin::Test(test) => test(self, id) || self.is_symbol(definition),
         }
     }
 
