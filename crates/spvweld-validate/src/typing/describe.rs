@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use spvweld_spec::spirv::Op;
+
 use super::Want;
 use super::summary::bits;
 use super::vocabulary::{Origin, Relation, Sort};
@@ -48,9 +50,9 @@ impl Want {
     fn words(&self, entries: &[&str]) -> String {
         let mut phrase = match (self.origin, self.sort) {
             _ if let Some(phrase) = self.phrase => phrase.into(),
+            (Origin::OneOf([Op::Function]), _) => "a function".into(),
             (Origin::OneOf(ops), Sort::Other) => format!("an {}", op_names(ops)),
             (_, Sort::Label) => "a label".into(),
-            (_, Sort::Function) => "a function".into(),
             _ => self.noun_phrase(entries),
         };
         let claims = self.relations.iter().flatten().filter_map(|&(relation, entry)| {

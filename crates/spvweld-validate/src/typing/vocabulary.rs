@@ -93,7 +93,7 @@ pub(crate) const ANY: Want = Want { sort: Sort::Value, ..ANY_ID };
 pub(crate) const UNCHECKED: Want = ANY.unenforced();
 pub(crate) const TYPE: Want = ANY.as_type();
 pub(crate) const LABEL: Want = Want { sort: Sort::Label, ..ANY_ID };
-pub(crate) const FUNCTION: Want = Want { sort: Sort::Function, ..ANY_ID };
+pub(crate) const FUNCTION: Want = ANY_ID.defined_by(&[Op::Function]);
 pub(crate) const STRING: Want = ANY_ID.defined_by(&[Op::String]);
 
 pub(crate) const VOID: Want = ANY.forms(bits::VOID);
