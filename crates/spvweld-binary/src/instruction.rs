@@ -57,6 +57,13 @@ impl<'a> Instruction<'a> {
         matches!(self.op(), Op::Branch | Op::BranchConditional | Op::Switch)
     }
 
+    /// Whether it ends in memory operands that give an alignment and nothing else, as nearly every
+    /// load and store of a kernel does.
+    #[inline]
+    pub fn is_only_aligned(self) -> bool {
+        Shape::of(self.opcode()).is_only_aligned(self.words)
+    }
+
     /// The name in the grammar, without `Op`.
     pub fn name(self) -> &'static str {
         grammar::instruction(self.opcode()).map_or("Unknown", |it| it.name)

@@ -55,7 +55,7 @@ pub fn walk_ids(
     instruction: Instruction<'_>,
     mut visit: impl FnMut(usize),
 ) -> Result<(), Malformed> {
-    if let Some(count) = Shape::of(instruction.opcode()).leading_ids(instruction.words.len()) {
+    if let Some(count) = Shape::of(instruction.opcode()).leading_ids(instruction.words) {
         (1..count + 1).for_each(visit);
         return Ok(());
     }

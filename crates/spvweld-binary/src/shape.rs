@@ -2,6 +2,7 @@
 //! some numbers, and for those the row replaces a walk of the operands.
 
 use spvweld_spec::grammar::{self, Category, Kind, OPCODE_LIMIT, Quantifier};
+use spvweld_spec::spirv::MemoryAccess;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
@@ -14,6 +15,8 @@ pub(crate) struct Shape {
     max_ids: u16,
     /// Whether the words beyond `min_words` come in pairs.
     has_pairs: bool,
+    /// Whether memory operands may follow `max_words`.
+    has_memory_access: bool,
 }
 
 static SHAPES: [Shape; OPCODE_LIMIT] = {
@@ -28,22 +31,35 @@ static SHAPES: [Shape; OPCODE_LIMIT] = {
 };
 
 impl Shape {
-    const IRREGULAR: Shape =
-        Shape { result_index: 0, min_words: 0, max_words: 0, max_ids: 0, has_pairs: false };
+    const IRREGULAR: Shape = Shape {
+        result_index: 0,
+        min_words: 0,
+        max_words: 0,
+        max_ids: 0,
+        has_pairs: false,
+        has_memory_access: false,
+    };
 
     #[inline]
     pub(crate) fn of(opcode: u32) -> &'static Shape {
         SHAPES.get(opcode as usize).unwrap_or(&Shape::IRREGULAR)
     }
 
-    /// How many words after the first are ids, if an instruction of this length is well formed
-    /// and has no other ids. `None` calls for a walk.
+    /// How many words after the first are ids, if the instruction is well formed and has no other
+    /// ids. `None` calls for a walk.
     #[inline]
-    pub(crate) fn leading_ids(&self, word_count: usize) -> Option<usize> {
+    pub(crate) fn leading_ids(&self, words: &[u32]) -> Option<usize> {
+        let word_count = words.len();
         let fits = usize::from(self.min_words) <= word_count
             && word_count <= usize::from(self.max_words)
             && (word_count ^ usize::from(self.min_words)) & usize::from(self.has_pairs) == 0;
-        fits.then(|| (word_count - 1).min(self.max_ids.into()))
+        (fits || self.is_only_aligned(words)).then(|| (word_count - 1).min(self.max_ids.into()))
+    }
+
+    #[inline]
+    pub(crate) fn is_only_aligned(&self, words: &[u32]) -> bool {
+        const ALIGNED: u32 = MemoryAccess::ALIGNED.bits();
+        self.has_memory_access && matches!(words.get(self.max_words.into()..), Some([ALIGNED, _]))
     }
 
     const fn new(instruction: &grammar::Instruction) -> Shape {
@@ -57,7 +73,10 @@ impl Shape {
             let is_plain = is_id && only_ids_so_far || matches!(operand.kind, Kind::LiteralInteger);
             match (is_plain, operand.quantifier) {
                 (false, Quantifier::One) => return Shape { result_index, ..Shape::IRREGULAR },
-                (false, _) => break,
+                (false, _) => {
+                    shape.has_memory_access = matches!(operand.kind, Kind::MemoryAccess);
+                    break;
+                }
                 (true, Quantifier::One) => {
                     shape.min_words += 1;
                     shape.max_words += 1;

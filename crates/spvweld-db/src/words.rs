@@ -6,13 +6,13 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 use spvweld_assembly::AssembledText;
 use spvweld_binary::view::{self, View};
-use spvweld_binary::{Id, Instruction, Object};
+use spvweld_binary::{Id, Instruction, Instructions, Object};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_spec::spirv::Op;
 
 use crate::{Position, SourceLine, WordPosition};
 
-/// Turns word offsets into positions. It reads the module when it is first asked.
+/// Turns word offsets into positions. It reads the module only as far as it is asked.
 pub struct WordLocator<'a> {
     object: &'a Object,
     assembly: Option<&'a AssembledText>,
@@ -20,6 +20,7 @@ pub struct WordLocator<'a> {
 }
 
 struct Index<'a> {
+    unread: Instructions<'a>,
     /// The first word of each instruction.
     starts: Vec<u32>,
     /// From each offset on, the `OpLine` or `DebugLine` that is in force.
@@ -47,7 +48,13 @@ impl<'a> WordLocator<'a> {
             return Position::Text(assembly.span_of_word(operand));
         }
         let object = self.object;
-        let index = self.index.take().unwrap_or_else(|| self.read());
+        let mut index = self.index.take().unwrap_or_else(|| Index {
+            unread: object.instructions(),
+            starts: Vec::new(),
+            lines: Vec::new(),
+            entry_names: object.entry_points().map(|it| (it.function, it.name)).collect(),
+        });
+        self.read_through(operand, &mut index);
         let earlier = &index.starts[..index.starts.partition_point(|&start| start <= operand)];
         let word = earlier.last().copied().unwrap_or(operand);
         let function = object.function_index_at(word).map(|index| object.functions()[index].id);
@@ -62,9 +69,10 @@ impl<'a> WordLocator<'a> {
         Position::Word(Box::new(WordPosition { word, operand, function, source, quotation: None }))
     }
 
-    fn read(&self) -> Index<'a> {
-        let (mut starts, mut lines) = (Vec::new(), Vec::new());
-        for instruction in self.object.instructions() {
+    fn read_through(&self, word: u32, Index { unread, starts, lines, .. }: &mut Index<'a>) {
+        while unread.offset() <= word
+            && let Some(instruction) = unread.next()
+        {
             starts.push(instruction.offset);
             let line = match (instruction.op(), self.debug_instruction(instruction)) {
                 (Op::Line, _) | (_, Some("DebugLine")) => Some(instruction),
@@ -83,8 +91,6 @@ impl<'a> WordLocator<'a> {
             };
             lines.push((instruction.end(), line));
         }
-        let entry_names = self.object.entry_points().map(|it| (it.function, it.name)).collect();
-        Index { starts, lines, entry_names }
     }
 
     fn debug_instruction(&self, instruction: Instruction<'a>) -> Option<&'static str> {

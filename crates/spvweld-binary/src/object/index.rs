@@ -230,7 +230,7 @@ impl<'a> Indexer<'a> {
     fn mark_ids(&mut self, instruction: Instruction<'a>) -> Result<(), Malformed> {
         let offset = instruction.offset as usize;
         let Object { id_bits, definitions, .. } = &mut *self.object;
-        match Shape::of(instruction.opcode()).leading_ids(instruction.words.len()) {
+        match Shape::of(instruction.opcode()).leading_ids(instruction.words) {
             Some(count @ ..64) => {
                 let bits = u128::from((1u64 << count) - 1) << (offset % 64 + 1);
                 id_bits[offset / 64] |= bits as u64;

@@ -112,10 +112,11 @@ fn no_cut_or_changed_word_panics() {
 fn the_shape_of_every_opcode_agrees_with_the_walk() {
     let mut compared = 0;
     for row in grammar::instructions() {
-        for word_count in 1..20 {
-            let Some(count) = Shape::of(row.opcode).leading_ids(word_count) else { continue };
-            let mut words = vec![1; word_count];
+        // As memory operands, 2 is `Aligned`.
+        for (word_count, operand) in (1..20).flat_map(|count| [(count, 1), (count, 2)]) {
+            let mut words = vec![operand; word_count];
             words[0] = first_word(row.opcode, word_count);
+            let Some(count) = Shape::of(row.opcode).leading_ids(&words) else { continue };
             let instruction = Instruction::at(&words, 0).unwrap();
             let mut ids = Vec::new();
             let visit = |it: WalkedOperand| {

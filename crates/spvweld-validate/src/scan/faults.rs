@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use spvweld_binary::Id;
 use spvweld_binary::view::{AnyExtInst, View};
-use spvweld_binary::{Id, walk_ids};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Code, Diagnostic};
 use spvweld_spec::grammar::Properties;
@@ -176,9 +176,7 @@ impl<'a> Scan<'a> {
         let at = self.at;
         let is_broken = |id: Id| self.is_broken(id);
         let mut uses_broken = false;
-        let _ = walk_ids(self.types.words, self.types.definitions, at, |index| {
-            uses_broken |= is_broken(at.word(index));
-        });
+        self.visit_id_indices(|index| uses_broken |= is_broken(at.word(index)));
         if at.result_type().is_some_and(is_broken) && !at.is(Op::Function)
             || uses_broken && is_type_or_constant(at)
         {

@@ -30,7 +30,7 @@ use std::cell::RefCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::facts::{Constructs, ControlFlowGraph, DeclaredType, Types};
 use spvweld_binary::view::{self, View};
-use spvweld_binary::{Definitions, Id, Instruction, Object, Section, instructions};
+use spvweld_binary::{Definitions, Id, Instruction, Object, Section, instructions, walk_ids};
 use spvweld_spec::UniversalLimits;
 use spvweld_spec::grammar::{Class, Properties};
 use spvweld_spec::spirv::Op;
@@ -255,6 +255,8 @@ pub(crate) struct Scan<'a> {
     pub(crate) at: Instruction<'a>,
     pub(crate) signature: Option<&'static Signature>,
     pub(crate) operands: Vec<TypedOperand>,
+    /// The offset of the instruction whose ids `operands` has.
+    pub(crate) operands_offset: Option<u32>,
     /// Whether the instruction has had a typing error, or uses the result of one that has.
     pub(crate) is_ill_typed: bool,
     pub(crate) is_in_function: bool,
@@ -288,6 +290,7 @@ impl<'a> Scan<'a> {
             at: Instruction::NOP,
             signature: None,
             operands: Vec::new(),
+            operands_offset: None,
             is_ill_typed: false,
             is_in_function: false,
             findings: Findings::default(),
@@ -327,7 +330,7 @@ impl<'a> Scan<'a> {
             Some(signature) => self.check_row(signature),
             None => digest.is_declaration || self.check_sorts(),
         } && !self.is_ill_typed;
-        if digest.has_tokens(instruction.words.len()) {
+        if digest.has_tokens(instruction) {
             self.tokens();
         }
         if digest.is_declaration {
@@ -407,6 +410,20 @@ impl<'a> Scan<'a> {
     #[inline]
     pub(crate) fn limits(&self) -> &'a UniversalLimits {
         self.setting.as_ref().map_or(&UniversalLimits::SPECIFIED, |it| &it.target.features.limits)
+    }
+
+    /// Visits the index of each id of the instruction. An object has a table of them, which spares
+    /// a walk of the grammar.
+    #[inline]
+    pub(crate) fn visit_id_indices(&self, mut visit: impl FnMut(usize)) {
+        let at = self.at;
+        match self.names.module {
+            Some((object, _)) => {
+                object.for_each_id(at.range(), |offset| visit((offset - at.offset) as usize))
+            }
+            // The encoder writes no words that break the grammar.
+            None => _ = walk_ids(self.types.words, self.types.definitions, at, visit),
+        }
     }
 
     pub(crate) fn need(&mut self, need: Need) {

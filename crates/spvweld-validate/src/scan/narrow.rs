@@ -1,6 +1,5 @@
 //! Numbers of 8 and 16 bits, whose storage and whose arithmetic have capabilities apart.
 
-use spvweld_binary::walk_ids;
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::grammar::Class;
 use spvweld_spec::spirv::Op;
@@ -125,15 +124,16 @@ impl Scan<'_> {
     }
 
     /// Notes any use of a narrow value other than moving it and changing its width.
+    #[inline]
     pub(crate) fn narrow_values(&mut self, op: Op) {
         let result = self.at.result_type().map_or(Traits::NONE, |id| self.traits.get(id));
-        let mut operands = Traits::NONE;
-        let first_operand = self.at.result_index().unwrap_or(0) + 1;
-        let _ = walk_ids(self.types.words, self.types.definitions, self.at, |index| {
-            if index >= first_operand {
-                operands = operands.or(self.traits_of_value(self.at.word(index)));
-            }
-        });
+        let operands = self.traits_of_operands();
+        if result.or(operands).has(Traits::NARROW.or(Traits::EXOTIC_FLOAT)) {
+            self.narrow_use(op, result, operands);
+        }
+    }
+
+    fn narrow_use(&mut self, op: Op, result: Traits, operands: Traits) {
         let class = self.at.class();
         self.exotic_floats(op, class, result.or(operands));
         let is_aggregate = matches!(self.result_type().op(), Op::TypeStruct | Op::TypeArray);

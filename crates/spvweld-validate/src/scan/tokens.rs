@@ -1,6 +1,6 @@
 //! The needs that the Khronos grammar gives: of opcodes and enumerants.
 
-use spvweld_binary::{WalkedOperand, walk_operands};
+use spvweld_binary::{Instruction, WalkedOperand, walk_operands};
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_spec::grammar::{self, Availability, Category, Class, Kind, OPCODE_LIMIT, Quantifier};
 use spvweld_spec::spirv::{BuiltIn, GroupOperation, Op, each_bit};
@@ -42,8 +42,13 @@ impl Digest {
     }
 
     #[inline]
-    pub(crate) fn has_tokens(self, word_count: usize) -> bool {
-        word_count >= usize::from(self.plain_below)
+    pub(crate) fn has_tokens(self, instruction: Instruction<'_>) -> bool {
+        match instruction.words.len().checked_sub(self.plain_below.into()) {
+            None => false,
+            // `Aligned` takes two words, and every module has it.
+            Some(1) => !instruction.is_only_aligned(),
+            Some(_) => true,
+        }
     }
 
     const fn new(instruction: &grammar::Instruction) -> Digest {

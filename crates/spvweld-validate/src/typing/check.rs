@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
+use spvweld_binary::Id;
 use spvweld_binary::view::{self, View};
-use spvweld_binary::{Id, walk_ids};
 use spvweld_spec::grammar::{self, OPCODE_LIMIT, Properties};
 use spvweld_spec::spirv::Op;
 
@@ -12,7 +12,7 @@ use super::vocabulary::{Origin, Relation, Sort};
 use super::{Signature, TypeSummary, Want};
 use crate::extended_call::ExtendedCall;
 use crate::rule::{Blame, Rule};
-use crate::scan::{Scan, takes_logical_pointers};
+use crate::scan::{Scan, Traits, takes_logical_pointers};
 
 /// One id of the instruction that is being read.
 #[derive(Clone, Copy)]
@@ -126,6 +126,15 @@ impl Scan<'_> {
         self.operands.iter().skip(skipped).map(|it| it.id).collect()
     }
 
+    /// The traits of the types of all the values that the instruction takes.
+    #[inline]
+    pub(crate) fn traits_of_operands(&mut self) -> Traits {
+        self.gather_operands();
+        let operands = self.operands.iter().skip(usize::from(self.at.result_type().is_some()));
+        let values = operands.filter(|it| matches!(it.sort, Sort::Value | Sort::Function));
+        values.fold(Traits::NONE, |all, it| all.or(self.traits.get(it.ty)))
+    }
+
     /// Reports the operand `id` unless it has the type `ty`. Any type passes for 0.
     #[inline]
     pub(crate) fn has_type(&mut self, id: Id, ty: Id) -> bool {
@@ -184,12 +193,14 @@ impl Scan<'_> {
 
     #[inline]
     fn gather_operands(&mut self) {
+        if self.operands_offset.replace(self.at.offset) == Some(self.at.offset) {
+            return;
+        }
         let (at, mut operands) = (self.at, std::mem::take(&mut self.operands));
         operands.clear();
         let result = at.result_index().unwrap_or(0);
         let set = if view::AnyExtInst::of(at).is_some() { view::ExtInst::SET } else { 0 };
-        // The reader reports words that break the grammar, and the encoder writes none.
-        let _ = walk_ids(self.types.words, self.types.definitions, at, |index| {
+        self.visit_id_indices(|index| {
             let id = at.word(index);
             if index < result {
                 operands.push(TypedOperand { id, ty: id, index: 1, sort: Sort::Value });
