@@ -279,7 +279,7 @@ impl Scan<'_> {
             let (relation, entry) = (*relation)?;
             let position = usize::from(entry.0);
             if let Some(other) = self.operands.get(position)
-                && !(relation == Relation::Type && operand.ty == other.ty)
+                && !(operand.ty == other.ty && relation.is_reflexive())
                 && !self.is_related(relation, operand.ty, other.ty)
             {
                 return Some((relation, position));

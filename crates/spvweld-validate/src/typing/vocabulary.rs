@@ -73,6 +73,15 @@ pub(super) enum Relation {
     Class,
 }
 
+impl Relation {
+    /// Whether every type has it to itself.
+    #[inline]
+    pub(super) fn is_reflexive(self) -> bool {
+        use Relation::*;
+        matches!(self, Type | ComponentType | Count | Width | SamePointee | Class)
+    }
+}
+
 /// Any id at all.
 pub(crate) const ANY_ID: Want = Want {
     sort: Sort::Other,
