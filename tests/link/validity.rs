@@ -49,6 +49,58 @@ fn a_module_without_an_entry_point_is_written_as_a_library_or_refused() {
 }
 
 #[test]
+fn a_fault_between_inputs_that_are_only_joined_is_refused() {
+    let mesh = |vendor: &str| {
+        assemble(&format!(
+            "; target-env: spv1.4
+            OpCapability MeshShading{vendor}
+            OpExtension \"SPV_{vendor}_mesh_shader\"
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint Mesh{vendor} %main \"{vendor}\"
+            OpExecutionMode %main LocalSize 1 1 1
+            OpExecutionMode %main OutputVertices 1
+            OpExecutionMode %main OutputPrimitivesEXT 1
+            OpExecutionMode %main OutputPoints
+            #types
+            %pointer = OpTypePointer Private %u32
+            %own = OpVariable %pointer Private
+            #function main
+            #end"
+        ))
+    };
+    let scratch = crate::scratch();
+    scratch.write("nv.spv", mesh("NV")).write("ext.spv", mesh("EXT"));
+    scratch.run("check nv.spv ext.spv --max-global-variables 1").success();
+    scratch.run("link nv.spv ext.spv -o out.spv").exits(1).says("in the linked module");
+    scratch.write("other.spv", mesh("EXT"));
+    let twice = "link ext.spv other.spv --entry-names number -o out.spv";
+    scratch.run(&format!("{twice} --max-global-variables 1")).exits(1);
+    scratch.run(twice).success();
+}
+
+#[test]
+fn a_need_that_only_the_whole_binary_shows_keeps_text_from_being_written() {
+    let text = r#"spirv.module Logical GLSL450 requires #spirv.vce<v1.3, [Shader, GroupNonUniformBallot], []> {
+      spirv.func @main() "None" {
+        %subgroup = spirv.Constant 3 : i32
+        %lane = spirv.Undef : i32
+        %0 = spvweld.op GroupNonUniformBroadcast(%subgroup, %subgroup, %lane) : (i32, i32, i32) -> i32
+        spirv.Return
+      }
+      spirv.EntryPoint "GLCompute" @main
+      spirv.ExecutionMode @main "LocalSize", 1, 1, 1
+    }"#;
+    let scratch = crate::scratch();
+    scratch.write("a.mlir", text);
+    for command in ["convert", "link", "opt"] {
+        scratch
+            .run(&format!("{command} a.mlir -o out.spv"))
+            .exits(1)
+            .says("target/version-too-low");
+    }
+}
+
+#[test]
 fn a_relaxed_rule_is_relaxed_for_the_inputs_and_the_cache_tells_it_apart() {
     let scratch = crate::scratch();
     scratch.write("a.spv", assemble(POINTER_IN_VARIABLE));

@@ -7,7 +7,7 @@
 
 use spvweld_binary::{Id, Object, Section, view};
 use spvweld_diagnostics::codes;
-use spvweld_spec::{Api, Capability, Extension, Target, Triple, spirv};
+use spvweld_spec::{Api, Capability, Extension, Target, Triple, UniversalLimits, spirv};
 use spvweld_validate::{Proviso, Validator, at_instructions, check_support, declared_triple};
 
 use crate::graph::{Node, Role, Unit};
@@ -17,6 +17,16 @@ use crate::{Diagnostic, Form, IndexJob, InputPlace, LinkedWords, Plan};
 
 /// How a message starts that is about the output, and may speak of its ids.
 pub const IN_LINKED_MODULE: &str = "in the linked module, ";
+
+/// Whether a rule of the validator may find a fault between inputs that are only put side by side.
+/// The linker's own refusals cover all such faults but these.
+fn spans_inputs(triple: &Triple, target: &Target) -> bool {
+    use spirv::Capability::{GraphARM, MeshShadingEXT, MeshShadingNV};
+    let has = |capability| triple.capabilities.contains(capability);
+    has(GraphARM)
+        || has(MeshShadingNV) && has(MeshShadingEXT)
+        || target.features.limits != UniversalLimits::SPECIFIED
+}
 
 impl Plan {
     /// The triple of the output, if the link only puts the inputs side by side and `target` has
@@ -33,6 +43,7 @@ impl Plan {
         let is_plain = !resolution.replacements.has_linked()
             && !resolution.options.strip_unused
             && units.iter().all(is_unchanged)
+            && !spans_inputs(&triple, target)
             && !has_unregistered(&triple, target)
             && check_support(&triple, &self.judge(target)).is_empty();
         is_plain.then_some(triple)

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use spvweld_binary::{Id, Object};
 
 use crate::condition::{Setting, When};
+use crate::deduce::with_implied;
 use crate::rule::Condition;
-use crate::{Findings, Stages, Strength};
+use crate::{Findings, Stages, Strength, declared_triple};
 
 /// Circumstances under which a function may have an error. It errs on the side of holding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,7 +32,7 @@ pub(crate) struct Circumstances {
 impl Proviso {
     /// The provisos of the functions of `object`, from the findings of their scans.
     pub fn all_of<'f>(object: &Object, parts: impl IntoIterator<Item = &'f Findings>) -> Vec<Self> {
-        let mut all = Vec::new();
+        let (mut all, declared) = (Vec::new(), with_implied(&declared_triple(object)));
         let mut add = |place, circumstances: Circumstances, is_shared| {
             let Some(index) = object.function_index_at(place) else { return };
             let proviso =
@@ -53,14 +54,15 @@ impl Proviso {
                 let (need, stages) = (found.what, found.stages);
                 let is_shared = stages == Stages::ALL;
                 // A link only adds to the triple, so what was met stays met, short of a removal.
-                let is_settled =
-                    is_shared && need.when == When::ALWAYS && need.one_of.until.is_none();
+                // A need is unmet here only if it escaped the scan of a text function's fragment.
+                let is_met = is_shared && need.one_of.is_met_by(&declared);
+                let is_settled = is_met && need.when == When::ALWAYS && need.one_of.until.is_none();
                 if need.strength == Strength::Required && !is_settled {
                     let circumstances = Circumstances {
                         when: need.when,
                         stages,
                         condition: None,
-                        needs_other_setting: is_shared,
+                        needs_other_setting: is_met,
                     };
                     add(found.place, circumstances, is_shared);
                 }
