@@ -2,13 +2,14 @@
 
 mod names;
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
 
 use rayon::prelude::*;
 use spvweld_binary::{
-    Definitions, HEADER_WORDS, Instruction, Instructions, Malformed, WalkedOperand, instructions,
-    view, walk_operands, words_as_bytes,
+    Definitions, HEADER_WORDS, Instruction, Instructions, Malformed, Object, WalkedOperand,
+    instructions, view, walk_operands, words_as_bytes,
 };
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::syntax;
@@ -73,9 +74,9 @@ fn malformed(offset: u32, message: &str) -> Malformed {
 /// over the words, so one should serve all the diagnostics of a binary.
 pub struct Disassembler<'a> {
     words: &'a [u32],
-    definitions: Definitions,
+    definitions: Cow<'a, Definitions>,
     names: FriendlyNames,
-    /// Where each instruction starts, and then where the readable ones end. Found on first use.
+    /// Where every so many instructions start, from the first. Found on first use.
     offsets: std::sync::OnceLock<Vec<u32>>,
 }
 
@@ -95,6 +96,15 @@ impl<'a> Disassembler<'a> {
     pub fn new(words: &'a [u32]) -> Disassembler<'a> {
         let mut definitions = Definitions::default();
         definitions.scan(words);
+        Disassembler::with(words, Cow::Owned(definitions))
+    }
+
+    /// Like [`Disassembler::new`], without looking for the definitions again.
+    pub fn of_object(object: &'a Object) -> Disassembler<'a> {
+        Disassembler::with(object.words(), Cow::Borrowed(object.definitions()))
+    }
+
+    fn with(words: &'a [u32], definitions: Cow<'a, Definitions>) -> Disassembler<'a> {
         let names = FriendlyNames::of(words, &definitions);
         Disassembler { words, definitions, names, offsets: Default::default() }
     }
@@ -105,9 +115,11 @@ impl<'a> Disassembler<'a> {
     pub fn excerpt(&self, offset: u32) -> Option<Excerpt> {
         let offsets = self.offsets.get_or_init(|| {
             let all = instructions(self.words);
-            [all.offset()].into_iter().chain(all.map(Instruction::end)).collect()
+            [all.offset()].into_iter().chain(all.map(Instruction::end)).step_by(64).collect()
         });
-        let start = offsets[offsets.partition_point(|&start| start <= offset).checked_sub(1)?];
+        let near = offsets[offsets.partition_point(|&start| start <= offset).checked_sub(1)?];
+        let ends = Instructions::within(self.words, near..u32::MAX).map(Instruction::end);
+        let start = ends.take_while(|&end| end <= offset).last().unwrap_or(near);
         let rest = self.words.get(start as usize..)?;
         let word_count = ((*rest.first()? >> 16) as usize).clamp(1, rest.len());
         let index = Some((offset - start) as usize).filter(|&index| index < word_count)?;

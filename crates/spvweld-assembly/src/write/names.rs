@@ -1,6 +1,10 @@
 //! Readable names for ids, the same that spirv-dis gives.
 
-use rustc_hash::FxHashMap;
+use std::fmt::Write;
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use spvweld_binary::{Definitions, IdMap, Instruction, instructions, view};
 use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{Decoration, Op};
@@ -58,7 +62,7 @@ pub(super) struct FriendlyNames {
     /// Every name with its `%`, one after the other.
     text: String,
     /// The range of `text` for each id, which is empty if it has no name.
-    ranges: IdMap<(usize, usize)>,
+    ranges: IdMap<(u32, u32)>,
 }
 
 impl FriendlyNames {
@@ -68,7 +72,7 @@ impl FriendlyNames {
             words,
             definitions,
             names: FriendlyNames { text: String::new(), ranges },
-            next_suffixes: FxHashMap::default(),
+            in_use: HashTable::new(),
             numbers_taken: Vec::new(),
         };
         // Everything that gives a name comes before the functions.
@@ -86,7 +90,7 @@ impl FriendlyNames {
     #[inline]
     pub(super) fn get(&self, id: u32) -> Option<&str> {
         let (start, end) = self.ranges[id];
-        (start != end).then(|| &self.text[start..end])
+        (start != end).then(|| &self.text[start as usize..end as usize])
     }
 }
 
@@ -94,10 +98,22 @@ struct Namer<'a> {
     words: &'a [u32],
     definitions: &'a Definitions,
     names: FriendlyNames,
-    /// For each name in use, the suffix to try first when it is asked for again.
-    next_suffixes: FxHashMap<String, u32>,
+    in_use: HashTable<NameInUse>,
     /// The names in use that are numbers.
     numbers_taken: Vec<u32>,
+}
+
+struct NameInUse {
+    hash: u32,
+    /// The id that has the name.
+    id: u32,
+    /// The suffix to try first when the name is asked for again.
+    next_suffix: u32,
+}
+
+/// Spreads a short hash over the bits that a table reads.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl Namer<'_> {
@@ -202,29 +218,45 @@ impl Namer<'_> {
         if self.names.get(id).is_some() {
             return;
         }
-        let mut name: String = match wanted.len() {
-            0 => "_".into(),
-            1..=MAX_NAME_BYTES => {
-                wanted.bytes().map(|it| if is_name_byte(it) { it.into() } else { '_' }).collect()
-            }
-            _ => id.to_string(),
-        };
-        if let Some(&first_suffix) = self.next_suffixes.get(&name) {
-            let mut candidates =
-                (first_suffix..).map(|suffix| (suffix, format!("{name}_{suffix}")));
-            let Some((suffix, unique)) =
-                candidates.find(|(_, it)| !self.next_suffixes.contains_key(it))
-            else {
-                return;
-            };
-            self.next_suffixes.insert(std::mem::replace(&mut name, unique), suffix + 1);
-        }
-        self.numbers_taken
-            .extend(name.parse::<u32>().ok().filter(|number| number.to_string() == name));
         let start = self.names.text.len();
-        self.names.text.extend(["%", &name]);
-        self.names.ranges[id] = (start, self.names.text.len());
-        self.next_suffixes.insert(name, 0);
+        let text = &mut self.names.text;
+        text.push('%');
+        match wanted.len() {
+            0 => text.push('_'),
+            1..=MAX_NAME_BYTES if wanted.bytes().all(is_name_byte) => text.push_str(wanted),
+            1..=MAX_NAME_BYTES => {
+                text.extend(wanted.bytes().map(|it| if is_name_byte(it) { it.into() } else { '_' }))
+            }
+            _ => text.push_str(itoa::Buffer::new().format(id)),
+        }
+        let stem_end = text.len();
+        if let Some(mut suffix) = self.holder(start).map(|it| it.next_suffix) {
+            loop {
+                _ = write!(self.names.text, "_{suffix}");
+                suffix += 1;
+                if self.holder(start).is_none() {
+                    break;
+                }
+                self.names.text.truncate(stem_end);
+            }
+            let ending = self.names.text.split_off(stem_end);
+            self.holder(start).into_iter().for_each(|it| it.next_suffix = suffix);
+            self.names.text += &ending;
+        }
+        let name = &self.names.text[start..];
+        let number = name[1..].parse::<u32>().ok().filter(|it| it.to_string() == name[1..]);
+        self.numbers_taken.extend(number);
+        let hash = FxBuildHasher.hash_one(name) as u32;
+        let entry = NameInUse { hash, id, next_suffix: 0 };
+        self.in_use.insert_unique(widened(hash), entry, |it| widened(it.hash));
+        self.names.ranges[id] = (start as u32, self.names.text.len() as u32);
+    }
+
+    /// What has the name that stands at the end of the text, from `start` on.
+    fn holder(&mut self, start: usize) -> Option<&mut NameInUse> {
+        let (names, name) = (&self.names, &self.names.text[start..]);
+        let hash = FxBuildHasher.hash_one(name) as u32;
+        self.in_use.find_mut(widened(hash), |it| it.hash == hash && names.get(it.id) == Some(name))
     }
 }
 

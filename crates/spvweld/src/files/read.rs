@@ -27,7 +27,23 @@ pub(crate) enum RawInput {
 }
 
 pub(crate) fn load(path: &Path) -> Result<Loaded> {
-    read_raw(path).map(|raw| raw.load(path))
+    match read_large_binary(path) {
+        Some(contents @ Contents::Binary(_)) => Ok(Loaded { contents, is_marked: false }),
+        _ => read_raw(path).map(|raw| raw.load(path)),
+    }
+}
+
+/// Reads a large binary straight into words. Reading it as bytes first would touch twice as much
+/// fresh memory. Any other file, and any error, is left to [`read_raw`].
+fn read_large_binary(path: &Path) -> Option<Contents> {
+    const LARGE_BYTES: u64 = 256 << 10;
+    let length = (Kind::of(path)? == Kind::Spv).then(|| path.metadata().ok())??.len();
+    if !(LARGE_BYTES..=MAX_INPUT_BYTES).contains(&length) || length % 4 != 0 {
+        return None;
+    }
+    let mut words = vec![0u32; length as usize / 4];
+    File::open(path).ok()?.read_exact(bytemuck::cast_slice_mut(&mut words)).ok()?;
+    Some(Contents::from_words(words))
 }
 
 pub(crate) fn read_raw(path: &Path) -> Result<RawInput> {

@@ -5,6 +5,7 @@ use std::fmt;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use spvweld_assembly::Disassembler;
+use spvweld_binary::Object;
 use spvweld_db::{Contents, Database, File, Location, Position, WordPosition};
 use spvweld_diagnostics::Span;
 
@@ -19,8 +20,8 @@ pub(super) struct Source<'a> {
     /// Empty unless the file is text.
     pub(super) text: &'a str,
     pub(super) lines: LineTable,
-    /// Empty unless the file is a well-formed binary.
-    words: &'a [u32],
+    /// Set if the file is a well-formed binary.
+    object: Option<&'a Object>,
     /// Set by [`Places::with_disassemblers`].
     pub(super) disassembler: Option<Disassembler<'a>>,
 }
@@ -53,13 +54,13 @@ impl<'a> Places<'a> {
         for file in files {
             sources.entry(file).or_insert_with(|| {
                 let text = file.source_text(db).map_or("", |text| text);
-                let words = match file.contents(db) {
-                    Contents::Binary(object) => object.words(),
-                    _ => &[],
+                let object = match file.contents(db) {
+                    Contents::Binary(object) => Some(&**object),
+                    _ => None,
                 };
-                let (is_binary, disassembler) = (!words.is_empty(), None);
+                let (is_binary, disassembler) = (object.is_some(), None);
                 let lines = LineTable::new(text, Encoding::Utf32);
-                Source { path: file.path(db), is_binary, text, lines, words, disassembler }
+                Source { path: file.path(db), is_binary, text, lines, object, disassembler }
             });
         }
         Places(sources)
@@ -68,7 +69,7 @@ impl<'a> Places<'a> {
     /// Prepares to quote the instructions of binaries, which takes a pass over each.
     pub(super) fn with_disassemblers(mut self) -> Places<'a> {
         self.0.par_iter_mut().filter(|(_, source)| source.is_binary).for_each(|(_, source)| {
-            source.disassembler = Some(Disassembler::new(source.words));
+            source.disassembler = source.object.map(Disassembler::of_object);
         });
         self
     }
