@@ -24,7 +24,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 
 /// The IR of `text`, or its first error.
 fn read(text: &str) -> Result<Body, String> {
-    let parse = parser::parse(text, parser::ParseOptions { keep_names: true, ..Default::default() });
+    let parse =
+        parser::parse(text, parser::ParseOptions { keep_names: true, ..Default::default() });
     let mut found = parse.diagnostics.into_iter().chain(verifier::verify_file(&parse.body));
     found.find(|it| it.is_error()).map_or(Ok(parse.body), |error| Err(error.message))
 }

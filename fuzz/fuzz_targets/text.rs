@@ -3,8 +3,8 @@
 #![no_main]
 
 use spvweld_db::link::OutputKind;
-use spvweld_edits::format;
 use spvweld_db::{Contents, Database, File, check};
+use spvweld_edits::format;
 use spvweld_link::Form;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
