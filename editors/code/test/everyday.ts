@@ -244,23 +244,27 @@ export function everydayJobs(code: Workbench, layout: Layout): void {
     await code.page.locator(".rename-box input").fill("worker");
     await press("Enter");
     const files = [first("library.mlir"), first("caller.mlir"), second("caller.mlir")];
-    await eventually("all three files are renamed", () => files.every((file) => !read(file).includes("helper")));
+    await eventually("all three files are renamed", () => files.map(read).every((text) => text.includes("worker") && !text.includes("helper")));
   });
 
   step("two groups with one output are told apart", async () => {
-    write(first("library.mlir"), LIBRARY);
-    write(second("caller.mlir"), CALLER.replaceAll("@run", "@elsewhere"));
-    const whole = read(second("spvweld.toml"));
-    write(second("spvweld.toml"), whole.replace("second.spv", "all.spv"));
+    // These files are new, since VS Code may still be saving those of the rename.
+    write(first("common.mlir"), LIBRARY);
+    write(first("user.mlir"), CALLER);
+    write(second("user.mlir"), CALLER.replaceAll("@run", "@elsewhere"));
+    const whole = manifest("out/all.spv", ["user.mlir", path.relative(layout.second, first("common.mlir"))]);
+    write(first("spvweld.toml"), manifest("out/all.spv", ["user.mlir", "common.mlir"]));
+    write(second("spvweld.toml"), whole);
+    await code.open(first("common.mlir"));
     await code.page.locator(`${TARGET}[aria-label*='out/all.spv, out/all.spv']`).waitFor();
     await code.run("Show Combined Module");
-    await (await code.shows(".quick-input-list .monaco-list-row", path.basename(layout.second))).click();
+    await (await code.shows(".quick-input-list .monaco-list-row", `${path.basename(layout.second)}/spvweld.toml`)).click();
     await code.shows(LINE_BESIDE, /spirv\.func\s@elsewhere\(/);
     write(second("spvweld.toml"), "[[link");
     await code.shows(LINE_BESIDE, /not\sTOML/);
     write(second("spvweld.toml"), whole);
-    write(second("caller.mlir"), CALLER.replace("spirv.Return", "spirv.Unheard\n    spirv.Return"));
-    await code.shows(PROBLEM, "spirv.Unheard");
+    write(second("user.mlir"), CALLER.replace("spirv.Return", "spirv.Unseen\n    spirv.Return"));
+    await code.shows(PROBLEM, "spirv.Unseen");
   });
 
   step("a server that is wrong, hangs or keeps dying is reported, and can be restarted", async () => {
@@ -272,7 +276,7 @@ export function everydayJobs(code: Workbench, layout: Layout): void {
       await code.page.locator(TROUBLE).click();
       await code.page.locator(TOAST).getByRole("button", { name: "Restart Server" }).click();
       await code.page.locator(TARGET).waitFor();
-      await code.shows(PROBLEM, "spirv.Unheard");
+      await code.shows(PROBLEM, "spirv.Unseen");
     };
     signalServer("SIGSTOP");
     await isReported("not answering");
