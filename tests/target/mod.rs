@@ -6,6 +6,7 @@ mod cases;
 mod commands;
 mod deduction;
 mod devices;
+mod hosts;
 mod nesting;
 mod shapes;
 

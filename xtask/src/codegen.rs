@@ -3,6 +3,7 @@
 //!
 //! The output is committed, so that a build needs no grammar. `--check` fails if it is stale.
 
+mod device;
 mod families;
 mod json;
 mod names;

@@ -3,6 +3,7 @@
 //! Every table is static data. Nothing here reads a module or a file.
 
 mod capability;
+pub mod device;
 mod extension;
 pub mod grammar;
 mod set;

@@ -37,6 +37,7 @@
 mod analysis;
 mod condition;
 mod deduce;
+mod device;
 mod extended_call;
 mod form;
 mod judge;
@@ -60,6 +61,7 @@ use spvweld_spec::{Capability, Extension, Target, Triple};
 
 pub use self::analysis::{Analysis, first_use};
 pub use self::deduce::Requirement;
+pub use self::device::{DeviceNeed, device_needs};
 pub use self::form::{is_debug_info, is_debug_member};
 pub use self::judge::{Declared, check_support};
 pub use self::module::{

@@ -59,20 +59,8 @@ pub(crate) fn check<'a>(
     names: Namer<'a>,
 ) -> Vec<Problem> {
     let object = graph.object();
-    let input = names.module.map_or(ModuleOrigin::Binary, |(_, input)| input);
-    let setting = Setting::new(When::of_memory_model(object.memory_model()), triple, target);
-    let mut rules = Rules {
-        object,
-        names,
-        setting,
-        triple: setting.triple,
-        target,
-        input,
-        decorated: DecorationSummary::new(object),
-        unlisted: 0,
-        typed_builtins: FxHashSet::default(),
-        problems: check_newer_declarations(object).into_iter().map(Problem::from).collect(),
-    };
+    let mut rules = Rules::new(object, triple, target, names);
+    rules.problems.extend(check_newer_declarations(object).into_iter().map(Problem::from));
     rules.memory_model();
     rules.non_semantic_sets();
     rules.graphs();
@@ -94,6 +82,13 @@ pub(crate) fn check<'a>(
         rules.builtin_declarations(graph);
     }
     rules.problems
+}
+
+/// The places of the blocks that break the target's rules of layout. No type may nest too deeply.
+pub(crate) fn layout_faults(object: &Object, triple: &Triple, target: &Target) -> Vec<u32> {
+    let mut rules = Rules::new(object, triple, target, Namer::of(object, ModuleOrigin::Binary));
+    rules.layouts();
+    rules.problems.into_iter().map(|it| it.diagnostic.place).collect()
 }
 
 /// Whether the module has no entry point, not even a graph's, and so can only be a library.
@@ -180,6 +175,22 @@ struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
+    fn new(object: &'a Object, triple: &Triple, target: &'a Target, names: Namer<'a>) -> Rules<'a> {
+        let setting = Setting::new(When::of_memory_model(object.memory_model()), triple, target);
+        Rules {
+            object,
+            names,
+            setting,
+            triple: setting.triple,
+            target,
+            input: names.module.map_or(ModuleOrigin::Binary, |(_, input)| input),
+            decorated: DecorationSummary::new(object),
+            unlisted: 0,
+            typed_builtins: FxHashSet::default(),
+            problems: Vec::new(),
+        }
+    }
+
     fn may_report(&self, rule: &Rule) -> bool {
         rule.holds_in(&self.setting)
     }

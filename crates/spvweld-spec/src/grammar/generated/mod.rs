@@ -80,7 +80,9 @@ use super::{
 };
 use crate::Version;
 use crate::capability::Capability as C;
+use crate::device::{ExtensionRow, StructureRow};
 use crate::extension::Extension as E;
+use crate::target::profile::Enable;
 
 type Names = &'static [&'static str];
 type Operands = &'static [Operand];
@@ -153,4 +155,22 @@ const fn row(
 
 const fn set(name: &'static str, instructions: &'static [Instruction]) -> ExtendedSet {
     ExtendedSet { name, instructions }
+}
+
+const fn extension(
+    name: &'static str,
+    is_of_instance: bool,
+    core_since: Option<u8>,
+    depends: &'static [&'static [Enable]],
+) -> ExtensionRow {
+    ExtensionRow { name, is_of_instance, core_since, depends }
+}
+
+const fn structure(
+    name: &'static str,
+    structure_type: u32,
+    provider: Enable,
+    members: &'static str,
+) -> StructureRow {
+    StructureRow { name, structure_type, provider, members }
 }
