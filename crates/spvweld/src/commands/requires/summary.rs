@@ -1,6 +1,6 @@
 //! What many files need together, with the files that need each thing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use spvweld_db::{Database, File, Requirements};
@@ -25,11 +25,14 @@ pub(super) fn render(db: &Database, modules: &[Requirements]) -> String {
     let triple = modules.iter().fold(Triple::default(), |all, it| all.union(&it.triple));
     _ = writeln!(summary.text, "{}: {triple}", counted(summary.total, "file"));
     let versions = modules.iter().map(|it| it.triple.version).filter(|it| *it > Version::V1_0);
-    let versions = std::collections::BTreeSet::from_iter(versions).into_iter().rev();
+    let versions = BTreeSet::from_iter(versions).into_iter().rev();
     for member in versions.map(TripleMember::Version).chain(TripleMember::all(&triple).skip(1)) {
         let files = files_with(&|it| match member {
             TripleMember::Version(version) => it.triple.version == version,
-            _ => member.is_in(&it.triple),
+            TripleMember::Capability(capability) => {
+                it.triple.capabilities.closure().contains(capability)
+            }
+            TripleMember::Extension(_) => member.is_in(&it.triple),
         });
         summary.row(&format!("{} {}", kind(member), member.name()), &files);
     }
