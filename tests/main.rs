@@ -12,6 +12,7 @@ mod docs;
 mod examples;
 mod file_causes;
 mod files;
+mod first_run;
 mod fmt;
 mod limits;
 mod link;

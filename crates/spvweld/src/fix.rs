@@ -35,6 +35,10 @@ pub(crate) fn fix(
     let db = &session.db;
     let source = |path| Source::new(db, path, session.file(path)?, splits);
     let sources: Vec<Source> = paths.iter().map(PathBuf::as_path).filter_map(source).collect();
+    let is_binary = |path: &&PathBuf| {
+        session.file(path).is_some_and(|file| matches!(file.contents(db), Contents::Binary(_)))
+    };
+    let binaries: Vec<_> = paths.iter().filter(is_binary).collect();
     let parts = sources.iter().flat_map(|source| &source.parts).map(|part| part.file).collect();
     let counts = mend_in_rounds(session, parts, settings, check);
     let count = |source: &Source| -> usize {
@@ -56,6 +60,16 @@ pub(crate) fn fix(
         let problems = counted(fixed.iter().sum(), "problem");
         session.phases.hide_progress();
         print_note("fixed", &format!("{problems} in {}", counted(fixed.len(), "file")));
+    }
+    if let Some(first) = binaries.first().map(|path| path.display()) {
+        let skipped = match binaries.len() - 1 {
+            0 => format!("the binary `{first}`"),
+            others => format!("{} binaries, `{first}` and {others} more", binaries.len()),
+        };
+        let way =
+            "`spvweld convert FILE.spv -o FILE.spvasm --allow target` gives text that it can mend";
+        session.phases.hide_progress();
+        print_note("skipped", &format!("{skipped}, since `--fix` edits only text; {way}"));
     }
 }
 

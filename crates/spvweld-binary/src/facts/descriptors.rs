@@ -52,6 +52,23 @@ impl DescriptorType {
         })
     }
 
+    /// The name of the enumerant in Vulkan, in lower case and without `VK_DESCRIPTOR_TYPE_`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sampler => "sampler",
+            Self::CombinedImageSampler => "combined_image_sampler",
+            Self::SampledImage => "sampled_image",
+            Self::StorageImage => "storage_image",
+            Self::UniformTexelBuffer => "uniform_texel_buffer",
+            Self::StorageTexelBuffer => "storage_texel_buffer",
+            Self::UniformBuffer => "uniform_buffer",
+            Self::StorageBuffer => "storage_buffer",
+            Self::InputAttachment => "input_attachment",
+            Self::AccelerationStructure => "acceleration_structure",
+            Self::Tensor => "tensor",
+        }
+    }
+
     /// Whether a shader may write through it, unless the variable is `NonWritable`.
     pub fn is_storage(self) -> bool {
         matches!(self, Self::StorageImage | Self::StorageTexelBuffer | Self::StorageBuffer)

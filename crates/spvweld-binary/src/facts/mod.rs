@@ -13,6 +13,7 @@ mod descriptors;
 pub mod graph;
 mod locations;
 mod nesting;
+mod reflection;
 mod sizes;
 mod types;
 mod variables;
@@ -24,6 +25,9 @@ pub use self::decorations::{BuiltInAt, DecorationSummary};
 pub use self::descriptors::DescriptorType;
 pub use self::locations::{LocationFootprints, Placement, TakenLocations, is_arrayed_interface};
 pub use self::nesting::first_overnested_type;
+pub use self::reflection::{
+    PushConstantRange, ReflectedBinding, Reflection, Reflector, WorkgroupAxis,
+};
 pub use self::sizes::{AlignmentRule, MemberLayout, Spacing, TypeSizes};
 pub use self::types::{DeclaredType, Types};
 pub use self::variables::{DeclaredVariable, UsedVariables, interface_lists};

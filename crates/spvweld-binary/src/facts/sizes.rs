@@ -80,6 +80,9 @@ pub struct TypeSizes<'a> {
     strides: FxHashMap<Id, Spacing>,
     /// The size of an image or sampler, which only `OpSamplerImageAddressingModeNV` gives.
     handle_size: u64,
+    /// Whether an array that can be specialized counts with its default length, and not as empty.
+    takes_default_lengths: bool,
+    has_met_unknown_length: bool,
 }
 
 impl<'a> TypeSizes<'a> {
@@ -92,7 +95,17 @@ impl<'a> TypeSizes<'a> {
             alignments: FxHashMap::default(),
             strides: FxHashMap::default(),
             handle_size: handles.map_or(0, |it| u64::from(it.bit_width() / 8)),
+            takes_default_lengths: false,
+            has_met_unknown_length: false,
         }
+    }
+
+    /// The size of a type with each specialization constant at its default, unless the length of
+    /// an array in it is computed.
+    pub fn before_specialization(object: &'a Object, of: DeclaredType<'a>) -> Option<u64> {
+        let mut sizes = TypeSizes { takes_default_lengths: true, ..TypeSizes::new(object) };
+        let size = sizes.of(of, None);
+        (!sizes.has_met_unknown_length).then_some(size)
     }
 
     /// The members of a struct, by rising offset.
@@ -152,7 +165,12 @@ impl<'a> TypeSizes<'a> {
                 spread(count, stride, stride.filter(|_| is_column_major).map_or(vector, u64::from))
             }
             Op::TypeArray => {
-                let count = of.fixed_array_length().unwrap_or(0);
+                let count = match self.takes_default_lengths {
+                    true => of.default_array_length(),
+                    false => of.fixed_array_length(),
+                };
+                self.has_met_unknown_length |= count.is_none();
+                let count = count.unwrap_or(0);
                 spread(count, self.array_stride(of).bytes(), self.of(of.element(), member))
             }
             Op::TypeStruct => self.of_struct(of),

@@ -12,6 +12,9 @@ use crate::streams::print_note;
 
 const OUTPUT_FOLDER: &str = "out";
 
+/// Sources that a compiler turns into binaries.
+const SHADER_SUFFIXES: &[&str] = &["comp", "vert", "frag", "rgen", "mesh", "glsl", "hlsl", "slang"];
+
 /// Write a spvweld.toml that links the modules in a folder
 #[derive(clap::Args)]
 pub(crate) struct Init {
@@ -30,7 +33,11 @@ impl Init {
         files.retain(|file| !file.starts_with(OUTPUT_FOLDER));
         // Binaries beside text are most likely made from it.
         let globs = ["mlir", "spv", "spvasm"].iter().find_map(|suffix| globs(&files, suffix));
-        let inputs = toml::Value::from(globs.unwrap_or_else(|| vec!["*.mlir".to_owned()]));
+        let lacks_inputs = globs.is_none();
+        let has_shaders =
+            files.iter().any(|file| SHADER_SUFFIXES.iter().any(|it| has_suffix(file, it)));
+        let expected = if has_shaders { "*.spv" } else { "*.mlir" };
+        let inputs = toml::Value::from(globs.unwrap_or_else(|| vec![expected.to_owned()]));
         let target = match &session.options.target {
             Some(target) => {
                 format!("target = {}", toml::Value::from(target.spelling_from(&self.folder)?))
@@ -43,12 +50,21 @@ impl Init {
              # One table for each output. The options of `spvweld link` are keys here.\n\
              [[link]]\n\
              output = \"{OUTPUT_FOLDER}/kernels.spv\"\n\
-             inputs = {inputs}\n"
+             inputs = {inputs}\n\
+             # Entry points that share a name and a stage get their file's name in front:\n\
+             # `main` of blur.spv becomes `blur_main`.\n\
+             entry-names = \"qualify\"\n\
+             # Lists each entry point's final name, bindings and workgroup size, for the host.\n\
+             map = \"{OUTPUT_FOLDER}/kernels.json\"\n"
         );
         let mut outputs = Outputs::default();
         outputs.add_source(&path, text.into_bytes());
         session.write(outputs)?;
         print_note("wrote", &path.strip_prefix(".").unwrap_or(&path).display().to_string());
+        if lacks_inputs && has_shaders {
+            let step = "compile each shader to a .spv beside the manifest, as with `glslang -V a.comp -o a.spv`";
+            print_note("note", &format!("the folder has no SPIR-V yet; {step}"));
+        }
         Ok(())
     }
 }

@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::Object;
 use spvweld_db::link::{
     self, Compiled, GroupDefinition, GroupMember, LinkGroup, LinkModule, LinkOutput, LinkRequest,
     OutputKind,
@@ -145,7 +146,10 @@ impl LinkCommand {
         let mut combined = link::link(db, group, &request);
         let products = combined.output.take().zip(self.kind).map(|(module, kind)| {
             let has_ids = matches!(module, LinkOutput::Binary(_));
-            let map = self.wants_map.then(|| map::render(&self.members, &combined, has_ids));
+            let map = self.wants_map.then(|| {
+                let linked = linked_object(db, group, &request, &module);
+                map::render(&self.members, &combined, linked.as_ref(), has_ids)
+            });
             Products { module: transcribe(module, kind, &self.array_name), map }
         });
         diagnostics.extend(combined.diagnostics);
@@ -167,6 +171,21 @@ impl LinkCommand {
         let message = format!("the link renames {}; `--map` lists each", counted(count, "symbol"));
         Some(Diagnostic::new(codes::link::RENAMED, place, message))
     }
+}
+
+/// The binary of a link that has given `output`. For text that takes another link.
+fn linked_object(
+    db: &Database,
+    group: LinkGroup,
+    request: &LinkRequest,
+    output: &LinkOutput,
+) -> Option<Object> {
+    if let LinkOutput::Binary(_) = output {
+        return Object::from_bytes(&output.as_bytes()).ok();
+    }
+    let (output, allowed) = (Some(OutputKind::Binary), request.allowed.clone());
+    let binary = link::link(db, group, &LinkRequest { output, allowed, ..LinkRequest::default() });
+    Object::from_bytes(&binary.output?.as_bytes()).ok()
 }
 
 /// Compiles each file once for each target, links each group, and reports what is found.

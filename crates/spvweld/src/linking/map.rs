@@ -1,8 +1,11 @@
 //! `--map`: each symbol's origin and fate, as JSON. `docs/linking.md` gives the fields.
 
 use serde::Serialize;
+use spvweld_binary::Object;
 use spvweld_db::link::{Combined, GroupMember, SymbolOrigin};
 use spvweld_link::{Fate, PlannedSymbolKind};
+
+use super::reflection::{self, JsonReflection};
 
 #[derive(Serialize)]
 struct JsonMap<'a> {
@@ -25,6 +28,8 @@ struct JsonEntryPoint<'a> {
     model: &'a str,
     name: &'a str,
     final_name: &'a str,
+    #[serde(flatten)]
+    reflection: Option<JsonReflection>,
 }
 
 #[derive(Serialize)]
@@ -40,8 +45,15 @@ struct JsonSymbol<'a> {
     final_id: Option<u32>,
 }
 
-/// `has_ids` says whether the output is a binary, since text has none.
-pub(super) fn render(members: &[GroupMember], combined: &Combined, has_ids: bool) -> Vec<u8> {
+/// `linked` is the linked module as a binary, if it has that form. `has_ids` says whether the output
+/// is that binary, since text has no ids.
+pub(super) fn render(
+    members: &[GroupMember],
+    combined: &Combined,
+    linked: Option<&Object>,
+    has_ids: bool,
+) -> Vec<u8> {
+    let mut reflections = linked.map(reflection::of_entry_points).unwrap_or_default();
     let definition = |SymbolOrigin { member, module, id }| JsonDefinition {
         input: &members[member].name,
         module,
@@ -52,6 +64,7 @@ pub(super) fn render(members: &[GroupMember], combined: &Combined, has_ids: bool
         model: entry.model,
         name: &entry.name,
         final_name: &entry.final_name,
+        reflection: reflections.remove(&(entry.model, entry.final_name.clone())),
     });
     let symbols = combined.symbols.iter().map(|symbol| JsonSymbol {
         origin: definition(symbol.origin),

@@ -3,6 +3,7 @@
 mod command;
 mod map;
 mod options;
+mod reflection;
 
 pub(crate) use command::{
     LinkCommand, LinkOutcome, Products, compile, lack_of_modules, link_groups,

@@ -2,10 +2,11 @@
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use anstream::{AutoStream, ColorChoice};
-use spvweld_db::{Location, Quotation};
-use spvweld_diagnostics::{Diagnostic, Severity};
+use spvweld_db::Quotation;
+use spvweld_diagnostics::Severity;
 use spvweld_link::IN_LINKED_MODULE;
 
+use super::causes::{Cause, Repeats};
 use super::place::{Place, Places, Within};
 use crate::streams::on_one_line;
 
@@ -20,7 +21,8 @@ pub(super) fn renderer() -> Renderer {
     }
 }
 
-pub(super) fn render(places: &Places, renderer: &Renderer, found: &Diagnostic<Location>) -> String {
+pub(super) fn render(places: &Places, renderer: &Renderer, cause: &Cause) -> String {
+    let found = cause.first;
     let level = match found.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -44,7 +46,21 @@ pub(super) fn render(places: &Places, renderer: &Renderer, found: &Diagnostic<Lo
         title.elements(excerpt(places.get(&related.place), AnnotationKind::Context))
     });
     let groups: Vec<Group> = [main].into_iter().chain(notes).collect();
-    renderer.render(&groups) + "\n\n"
+    let repeats = cause.repeats.as_ref().map(|it| repeats(places, it)).unwrap_or_default();
+    renderer.render(&groups) + &repeats + "\n\n"
+}
+
+fn repeats(places: &Places, repeats: &Repeats) -> String {
+    let Repeats { count, file_count, places: named } = repeats;
+    let mut text = format!("\nnote: the same cause occurs {count} times in {file_count} files");
+    for place in named {
+        text += &format!("\n --> {}", on_one_line(&places.get(place).to_string()));
+    }
+    if named.len() + 1 < *count {
+        let rest = count - named.len() - 1;
+        text += &format!("\n     and {rest} more; `--format json` lists each");
+    }
+    text
 }
 
 /// The first line of the place, underlined, or its name and, in a binary, its instruction.

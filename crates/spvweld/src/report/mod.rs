@@ -1,5 +1,6 @@
 //! Prints diagnostics. This is the only place where they become text.
 
+mod causes;
 mod github;
 mod human;
 mod json;
@@ -8,7 +9,7 @@ mod sarif;
 
 use anyhow::{Error, Result};
 use rustc_hash::FxHashSet;
-use spvweld_db::{Database, Location, parallel_map};
+use spvweld_db::{Database, File, Location, parallel_map};
 use spvweld_diagnostics::{Diagnostic, Severity};
 
 pub(crate) use self::json::JsonPlace;
@@ -55,24 +56,25 @@ impl Report {
 
     /// `troubles` are what kept the run from being complete. The caller prints them for people.
     pub(crate) fn print(&self, db: &Database, format: Format, troubles: &[Error]) -> Result<()> {
-        let files = self.diagnostics.iter().flat_map(|found| {
-            found.related.iter().map(|related| related.place.file).chain([found.place.file])
-        });
-        let places = Places::new(db, files);
-        let places = &if format == Format::Human { places.with_disassemblers() } else { places };
+        let places = || Places::new(db, self.diagnostics.iter().flat_map(files_of));
         let texts = match format {
             Format::Human => {
-                self.print_human(db, places);
+                self.print_human(db);
                 return Ok(());
             }
-            Format::Json => self.render_each(db, |found| json::render(places, found)),
+            Format::Json => {
+                let places = places();
+                render_each(db, &self.diagnostics, |found| json::render(&places, found))
+            }
             Format::Github => {
-                let mut texts = self.render_each(db, |found| github::render(places, found));
+                let places = places();
+                let mut texts =
+                    render_each(db, &self.diagnostics, |found| github::render(&places, found));
                 texts.extend(troubles.iter().map(github::render_trouble));
                 texts
             }
             Format::Sarif => {
-                vec![sarif::render(places, &self.diagnostics, troubles, !self.stdout_is_taken)]
+                vec![sarif::render(&places(), &self.diagnostics, troubles, !self.stdout_is_taken)]
             }
         };
         for text in texts {
@@ -84,12 +86,17 @@ impl Report {
         Ok(())
     }
 
-    fn print_human(&self, db: &Database, places: &Places) {
+    fn print_human(&self, db: &Database) {
         if self.diagnostics.is_empty() {
             return;
         }
         let renderer = human::renderer();
-        for text in self.render_each(db, |found| human::render(places, &renderer, found)) {
+        let causes = causes::gather(db, &self.diagnostics);
+        let repeats = causes.iter().flat_map(|it| &it.repeats).flat_map(|it| &it.places);
+        let files =
+            causes.iter().flat_map(|it| files_of(it.first)).chain(repeats.map(|it| it.file));
+        let places = Places::new(db, files).with_disassemblers();
+        for text in render_each(db, &causes, |cause| human::render(&places, &renderer, cause)) {
             write_stderr(&text);
         }
         let count = |severity, noun| {
@@ -102,15 +109,19 @@ impl Report {
             print_note("spvweld", &counts.join(", "));
         }
     }
+}
 
-    fn render_each(
-        &self,
-        db: &Database,
-        render: impl Fn(&Diagnostic<Location>) -> String + Sync,
-    ) -> Vec<String> {
-        let batches: Vec<_> = self.diagnostics.chunks(BATCH).collect();
-        parallel_map(db, &batches, |_, batch| batch.iter().map(&render).collect())
-    }
+fn files_of(found: &Diagnostic<Location>) -> impl Iterator<Item = File> {
+    found.related.iter().map(|related| related.place.file).chain([found.place.file])
+}
+
+fn render_each<T: Sync>(
+    db: &Database,
+    all: &[T],
+    render: impl Fn(&T) -> String + Sync,
+) -> Vec<String> {
+    let batches: Vec<_> = all.chunks(BATCH).collect();
+    parallel_map(db, &batches, |_, batch| batch.iter().map(&render).collect())
 }
 
 /// The message, and under it the help, for the formats that have one field for both.
