@@ -19,6 +19,7 @@ mod link;
 mod lowering;
 mod lsp;
 mod manifest;
+mod newer_dialect;
 mod opt;
 mod report;
 mod target;

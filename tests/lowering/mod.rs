@@ -2,6 +2,7 @@
 
 mod floats;
 mod groups;
+mod linalg;
 mod narrow;
 mod opencl;
 mod refusals;

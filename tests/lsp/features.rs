@@ -62,13 +62,14 @@ fn an_import_leads_to_its_export() {
 fn hover_tells_what_an_op_requires_and_why_a_capability_is_there() {
     let text = KERNEL.replace("[Shader]", "[Shader, Float64, Int8]").replace(
         "    spirv.Return\n",
-        "    %d = spirv.Constant 1.0 : f64\n    %e = spirv.GroupNonUniformElect <Subgroup> : i1\n    spirv.Return\n",
+        "    %d = spirv.Constant 1.0 : f64\n    %e = spirv.GroupNonUniformElect <Subgroup> : i1\n    %f = spirv.GL.NMax %d, %d : f64\n    spirv.Return\n",
     );
     let (_project, mut editor) = open_text(&text);
     for (context, expected) in [
         ("spirv.GroupNonUniform|Elect", "`GroupNonUniform`"),
         ("spirv.GroupNonUniform|Elect", "1.3"),
         ("%d = spirv.Con|stant", "`Float64`"),
+        ("spirv.GL.NM|ax", "`NMax` of `GLSL.std.450`"),
         ("Float|64", "line 9"),
         ("In|t8", "Nothing"),
         ("Sha|der", "`Matrix`"),
@@ -86,6 +87,7 @@ fn completion_offers_what_fits() {
     let line = "%more = spirv.UGreaterThan %stride, %zero : i32";
     for (old, typed, offered, not_offered) in [
         (line, "%more = spirv.UGr|", "spirv.UGreaterThan", "%zero"),
+        (line, "%more = spirv.GL.NM|", "spirv.GL.NMax", "%zero"),
         (line, "%more = spirv.IAdd %|", "%stride", "%larger"),
         (line, "%more = spirv.IAdd %one, %|", "%half", "%more"),
         (line, "spirv.Branch ^|", "^continue", "^fold"),

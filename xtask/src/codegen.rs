@@ -20,7 +20,7 @@ use anyhow::{Context, Result, ensure};
 
 const TABLES_FOLDER: &str = "crates/spvweld-spec/src/grammar/generated";
 const VIEWS_FILE: &str = "crates/spvweld-binary/src/view/generated.rs";
-const OPERAND_NAMES_FILE: &str = "crates/spvweld-ide/src/assembly/operand_names.rs";
+const OPERAND_NAMES_FILE: &str = "crates/spvweld-spec/src/grammar/generated/operand_names.rs";
 
 #[derive(clap::Args)]
 pub(crate) struct Options {

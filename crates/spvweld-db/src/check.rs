@@ -108,20 +108,21 @@ fn check_part(
     let Some(module) = part else { return text::file_diagnostics(db, file) };
     let mut found = text::unencodable(db, module);
     found.extend(text_diagnostics(db, module, targets));
-    let may_be_of_interface =
-        |it: &Diagnostic| [codes::INTERFACE, codes::VERSION_TOO_LOW].contains(&it.code);
+    let may_be_mended = |it: &Diagnostic| {
+        [codes::INTERFACE, codes::VERSION_TOO_LOW, codes::MISSING_EXTENSION].contains(&it.code)
+    };
     if targets.is_link_input
-        && found.iter().any(may_be_of_interface)
-        && let Some(warnings) = mend_interfaces(db, module, targets)
+        && found.iter().any(may_be_mended)
+        && let Some(warnings) = mend_text(db, module, targets)
     {
-        found.retain(|it| !may_be_of_interface(it));
+        found.retain(|it| !may_be_mended(it));
         found.extend(warnings);
     }
     found
 }
 
-/// The warnings of a module whose only faults are interface lists that do not fit its version.
-fn mend_interfaces(
+/// The warnings of a module whose only faults are interface lists and promises that do not fit its version.
+fn mend_text(
     db: &dyn Db,
     module: text::DialectModule<'_>,
     targets: CheckTargets<'_>,
@@ -130,6 +131,6 @@ fn mend_interfaces(
     let object = encoding.object.as_ref().filter(|_| encoding.is_complete)?;
     let judge = closure(db, TargetKey::of(db, targets.judge));
     let locate = |word| text::locate(db, module.file(db), place_at(db, module, encoding, word));
-    let warnings = spvweld_link::mend_interfaces(object, judge)?;
+    let warnings = spvweld_link::mend_text(object, judge)?;
     Some(warnings.into_iter().map(|it| it.map_places(locate)).collect())
 }

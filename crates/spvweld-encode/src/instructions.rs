@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 use spvweld_ir::OpDef;
-use spvweld_spec::grammar::{self, ExtendedSet, Instruction};
+use spvweld_ir::ops::newer::NamedInstruction;
+use spvweld_spec::grammar::{ExtendedSet, Instruction};
 use spvweld_spec::spirv::Op;
 
 #[derive(Clone, Copy)]
@@ -31,20 +32,10 @@ pub fn counterpart(def: &'static OpDef) -> Option<Counterpart> {
 }
 
 fn find(row: &str) -> Option<Counterpart> {
-    let name = row.strip_prefix("spirv.").or(row.strip_prefix("spv."))?;
-    let core = |name: &str| Counterpart::core(grammar::instruction_named(name)?);
-    let extended = |set: &str, name: &str| {
-        let set = ExtendedSet::named(set)?;
-        Some(Counterpart {
-            instruction: set.instruction_named(name)?,
-            set: Some(set),
-            op: Op::ExtInst,
-        })
-    };
-    match name.split_once('.') {
-        Some(("GL", name)) => extended("GLSL.std.450", name),
-        Some(("CL", name)) => extended("OpenCL.std", name),
-        Some((vendor, name)) => core(&format!("{name}{vendor}")),
-        None => core(name),
+    match NamedInstruction::of(row)? {
+        NamedInstruction { instruction, set: None } => Counterpart::core(instruction),
+        NamedInstruction { instruction, set } => {
+            Some(Counterpart { instruction, set, op: Op::ExtInst })
+        }
     }
 }

@@ -196,7 +196,7 @@ fn is_place_of_op(before: &[SyntaxToken]) -> bool {
 }
 
 fn op_names() -> Vec<Completion> {
-    ops::all().map(|def| Completion::new(def.name, CompletionKind::Op)).collect()
+    ops::names().map(|name| Completion::new(name, CompletionKind::Op)).collect()
 }
 
 /// The values that are defined before `offset` in a region around it, the nearest first.

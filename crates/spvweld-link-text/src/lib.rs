@@ -18,6 +18,7 @@ use spvweld_ir::extension::NAME;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Attributes, Body, Name, OpId};
 use spvweld_link::{FlagChange, Plan, PlannedEntryPoint, SymbolId};
+use spvweld_passes::drop_wrap_promises;
 use spvweld_passes::rewrite::Cloner;
 
 pub use crate::module::InputIr;
@@ -54,11 +55,15 @@ pub fn combine(plan: &Plan, modules: &[InputIr<'_>]) -> Result<Body, AliasClash>
     }
     header::merge_file_level(modules, &mut combiner.body)?;
     let block = header::add_module(plan, modules, &mut combiner.retypings, &mut combiner.body);
+    let may_promise: Vec<_> = modules.iter().map(InputIr::may_promise_not_to_wrap).collect();
     for item in order::items(modules, &names, &combiner.entry_points) {
         let mut cloner = Cloner::between(modules[item.input].op.body, &mut combiner.body);
         let copy = cloner.op(item.op, block);
         for op in cloner.finish() {
             combiner.retypings[item.input].apply(&mut combiner.body, op);
+            if !may_promise[item.input] {
+                drop_wrap_promises(&mut combiner.body[op].attributes);
+            }
         }
         let own_name = combiner.body.op(copy).symbol_name().cloned();
         combiner.update_definition(item, copy);

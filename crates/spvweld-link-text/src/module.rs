@@ -5,9 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use rustc_hash::FxHashMap;
 use spvweld_binary::Id;
 use spvweld_ir::ops::Traits;
-use spvweld_ir::{Name, OpRef};
+use spvweld_ir::{Attribute, Name, OpRef};
 use spvweld_link::Distinction;
 use spvweld_passes::ENTRY_POINT_ABI;
+use spvweld_spec::{Extension, Version};
 
 /// A verified `spirv.module`, with the id that the plan knows each of its symbols by.
 pub struct InputIr<'a> {
@@ -47,6 +48,12 @@ impl<'a> InputIr<'a> {
             Distinction { hash: hasher.finish(), is_kernel }
         };
         self.symbols().map(distinction).collect()
+    }
+
+    /// Whether `no_signed_wrap` and `no_unsigned_wrap` fit the `requires`, if there is one.
+    pub(crate) fn may_promise_not_to_wrap(&self) -> bool {
+        let Some(Attribute::Vce(triple)) = self.op.attribute("vce_triple") else { return true };
+        triple.version >= Version::V1_4 || triple.extensions.contains(&Extension::NO_INTEGER_WRAP)
     }
 
     pub(crate) fn id(&self, name: &str) -> Option<Id> {

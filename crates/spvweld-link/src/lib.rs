@@ -33,7 +33,7 @@ mod verify;
 
 pub use emit::{LinkedWords, OutputSection, SectionJob};
 pub use input::{Distinction, EntryNames, Form, InputPlace, LinkInput, Options, SymbolName};
-pub use mend::{Mended, mend, mend_interfaces};
+pub use mend::{Mended, mend, mend_text};
 pub use plan::{
     Fate, FoldJob, FunctionShapes, LinkedTriple, Origins, Plan, PlannedEntryPoint, PlannedSymbol,
     PlannedSymbolKind, SymbolId,

@@ -42,9 +42,10 @@ impl Lowering<'_> {
             }
             Attribute::Dense(elements) => self.flat_elements(elements, ty)?,
             Attribute::Array(members) => {
-                let (_, element) = written_members(ty)?;
-                let members: Lowered<Vec<_>> =
-                    members.iter().map(|member| self.constant(member, element)).collect();
+                let (_, first) = written_members(ty)?;
+                let member =
+                    |(index, member)| self.constant(member, ty.member(index).unwrap_or(first));
+                let members: Lowered<Vec<_>> = (0..).zip(members.iter()).map(member).collect();
                 self.composite(converted, &members?)
             }
             _ => return Err(format!("`{value}` is no constant that LLVM has")),

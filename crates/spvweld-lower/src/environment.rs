@@ -53,6 +53,11 @@ impl Environment {
         })
     }
 
+    /// What holds inside `module`, wherever that comes from.
+    pub(crate) fn within(module: OpRef<'_>, given: Option<&Target>) -> Environment {
+        Environment::of(module, given).unwrap_or_else(|| Environment::outermost(given))
+    }
+
     #[inline]
     pub(crate) fn has(&self, capability: Capability) -> bool {
         self.target.has_capability(capability)

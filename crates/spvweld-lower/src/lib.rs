@@ -7,6 +7,7 @@
 
 mod dialects;
 mod environment;
+mod linalg;
 mod lowering;
 mod map_spaces;
 mod passes;

@@ -19,14 +19,26 @@ const CLIENT: PassOption =
     PassOption { name: "client-api", kind: OptionKind::OneOf(&["vulkan", "opencl"]) };
 const TYPE_OPTIONS: &[PassOption] = &[NARROW, FLOATS, INDEX, BOOL_BITS];
 
+static OF_KERNELS: &[&Dialect] = &[&GPU, &FUNC, &ARITH, &MATH, &MEMREF, &SCF, &CF];
+
 pub static PASSES: &[&Pass] = &[
     &Pass {
         flag: "convert-gpu-to-spirv",
         summary: "Lower each gpu.module to a spirv.module beside it",
         options: TYPE_OPTIONS,
         run: |body, options| {
-            let all = &[&GPU, &FUNC, &ARITH, &MATH, &MEMREF, &SCF, &CF];
-            dialects::lower_gpu_modules(body, &conversion(all, Coverage::Kernels, options))
+            dialects::lower_gpu_modules(body, &conversion(OF_KERNELS, Coverage::Kernels, options))
+        },
+    },
+    &Pass {
+        flag: "convert-linalg-to-spirv",
+        summary: "Lower each function with a Linalg reduction to a kernel of one workgroup",
+        options: TYPE_OPTIONS,
+        run: |body, options| {
+            crate::linalg::lower_reductions(
+                body,
+                &conversion(OF_KERNELS, Coverage::Kernels, options),
+            )
         },
     },
     &Pass {

@@ -26,6 +26,7 @@ pub use pass::{
     OptionKind, Outcome, Pass, PassOption, PassSettings, Step, parse_pipeline, run_pipeline,
 };
 pub use rows::RowMap;
+pub use update_vce::drop_wrap_promises;
 
 /// The passes of this crate.
 pub static PASSES: &[&Pass] =

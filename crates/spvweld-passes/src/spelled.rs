@@ -1,7 +1,6 @@
 //! The instructions in `spvweld.op`s that a pass has to know of.
 
 use spvweld_ir::extension::ops::{OP, instruction};
-use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, BlockId, Body, OpRef, Type, TypeKind};
 
 /// The string at `index` of the instruction. Its name is at 0.
@@ -16,7 +15,8 @@ pub(crate) fn is_labelled(body: &Body, block: BlockId) -> bool {
 
 /// Whether `op` only copies its operand, or joins or parts an image and a sampler.
 pub(crate) fn repackages_operands(op: OpRef<'_>) -> bool {
-    op.is(&spirv::IMAGE) || matches!(word(op, 0), Some("SampledImage" | "CopyObject" | "Image"))
+    let name = word(op, 0).or(op.def.name.strip_prefix("spirv."));
+    matches!(name, Some("SampledImage" | "CopyObject" | "Image"))
 }
 
 /// Whether `ty` is an image, a sampler or a sampled image.

@@ -47,14 +47,19 @@ fn run(body: &mut Body, options: &PassSettings) -> Outcome {
 /// Before SPIR-V 1.4, the promises that an integer op does not wrap need an extension that Vulkan's
 /// registry lacks. The code means the same without them, and `check` would warn of the extension.
 fn drop_unregistered_promises(body: &mut Body, module: OpId, options: &PassSettings) {
-    const DECORATIONS: Extension = Extension::of("SPV_KHR_no_integer_wrap_decoration");
     let target = module_target(body.op(module), options.target.as_ref());
-    if target.version() < Version::V1_4 && target.unregistered.contains(DECORATIONS) {
+    if target.version() < Version::V1_4 && target.unregistered.contains(Extension::NO_INTEGER_WRAP)
+    {
         for op in body.op(module).walk().map(|op| op.id).collect::<Vec<_>>() {
-            body[op].attributes.remove("no_signed_wrap");
-            body[op].attributes.remove("no_unsigned_wrap");
+            drop_wrap_promises(&mut body[op].attributes);
         }
     }
+}
+
+/// Takes back an op's promises that it does not wrap.
+pub fn drop_wrap_promises(attributes: &mut spvweld_ir::Attributes) {
+    attributes.remove("no_signed_wrap");
+    attributes.remove("no_unsigned_wrap");
 }
 
 fn deduce(module: OpRef<'_>, options: &PassSettings) -> Result<Update, Outcome> {

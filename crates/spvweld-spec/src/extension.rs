@@ -79,6 +79,9 @@ const LEAST_VERSIONS: &[(Version, &[Extension])] = &[
 ];
 
 impl Extension {
+    /// What allows `NoSignedWrap` and `NoUnsignedWrap` before SPIR-V 1.4.
+    pub const NO_INTEGER_WRAP: Extension = Extension::of("SPV_KHR_no_integer_wrap_decoration");
+
     pub(crate) const COUNT: usize = NAMES.len();
 
     /// [`Extension::named`] for constants, where a wrong name fails the build.

@@ -27,7 +27,7 @@ pub use kernels::{Buffers, Kernel, Repertoire};
 pub use lavapipe::Dispatch;
 pub use mutation::{Mutation, Specimen, Vocabulary};
 pub use peer::Peer;
-pub use pocl::Scalar;
+pub use pocl::{Launch, Scalar};
 pub use programs::Program;
 pub use round_trip::RoundTrip;
 pub use scratch::Scratch;

@@ -25,11 +25,11 @@ pub enum Scalar {
 }
 
 /// One launch of a kernel with 64-bit addresses, in one dimension.
-pub(crate) struct Launch<'a> {
-    pub(crate) binary: &'a [u8],
-    pub(crate) entry_point: &'a str,
-    pub(crate) workgroups: usize,
-    pub(crate) workgroup_size: usize,
+pub struct Launch<'a> {
+    pub binary: &'a [u8],
+    pub entry_point: &'a str,
+    pub workgroups: usize,
+    pub workgroup_size: usize,
 }
 
 impl Launch<'_> {
@@ -38,7 +38,7 @@ impl Launch<'_> {
     /// # Panics
     /// If PoCL is missing, or refuses the kernel.
     #[track_caller]
-    pub(crate) fn run(&self, scalars: &[Scalar], buffers: &[Vec<u32>]) -> Vec<Vec<u32>> {
+    pub fn run(&self, scalars: &[Scalar], buffers: &[Vec<u32>]) -> Vec<Vec<u32>> {
         // The tests share the driver's compiler and its cache, so they take turns.
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let turn = ONE_AT_A_TIME.lock();

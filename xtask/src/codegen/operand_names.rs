@@ -1,4 +1,4 @@
-//! Writes the names that the grammar gives to operands, which only the editor shows.
+//! Writes the names that the grammar gives to operands.
 
 use super::json::{Grammar, Operand};
 
@@ -12,7 +12,7 @@ pub(super) fn file(core: &Grammar) -> String {
     instructions.sort_by_key(|it| it.opcode);
     let mut out = String::from(
         "/// By rising opcode, the name of each operand, which is empty if it has none.\n\
-         pub(super) static OPERAND_NAMES: &[(u32, &[&str])] = &[\n",
+         pub(crate) static OPERAND_NAMES: &[(u32, &[&str])] = &[\n",
     );
     for row in instructions {
         let names = Vec::from_iter(row.operands.iter().map(name));

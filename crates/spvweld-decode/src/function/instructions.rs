@@ -6,7 +6,7 @@ use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, Instruction, is_non_semantic};
 use spvweld_ir::attributes::{Location, enums};
 use spvweld_ir::extension::ops::{EXIT, OP, is_exit};
-use spvweld_ir::ops::{Traits, spirv};
+use spvweld_ir::ops::{Traits, newer, spirv};
 use spvweld_ir::verifier::{Need, verify_op};
 use spvweld_ir::{Attribute, BlockId, NewOp, OpDef, OpRef, Type, extension};
 use spvweld_spec::spirv::{Decoration, ImageOperands, Op, StorageClass};
@@ -42,7 +42,9 @@ pub(super) fn is_sound(op: OpRef<'_>) -> bool {
     // It allows a broadcast from any invocation only by a `spirv.target_env`.
     let needs_target =
         || op.def.form.need.is_some_and(|need| need(op) == Some(Need::DynamicBroadcast));
-    verify_op(op).is_ok() && !(op.is(&spirv::IMAGE_FETCH) && has_level()) && !needs_target()
+    let is_refused =
+        || op.is(&spirv::IMAGE_FETCH) && has_level() || needs_target() || newer::is_newer_use(op);
+    verify_op(op).is_ok() && !is_refused()
 }
 
 impl<'a> Decoder<'a> {

@@ -370,16 +370,19 @@ fn generic_pointer_storage(generic: &GenericType) -> Option<StorageClass> {
 
 /// The one spelling of the types that share an encoding: unsigned and signless are both 0 there.
 pub(super) fn signless(ty: Type) -> Type {
-    if !ty.has_needless_signedness() {
+    if !ty.has_needless_spelling() {
         return ty;
     }
     thread_local!(static KNOWN: RefCell<FxHashMap<Type, Type>> = RefCell::default());
     if let Some(known) = KNOWN.with_borrow(|known| known.get(&ty).copied()) {
         return known;
     }
-    let spelling = match ty.as_integer() {
-        Some((width, _)) => Type::integer(width, Signedness::Signless),
-        None => Type::new(ty.kind().map_children(signless)),
+    let spelling = match ty.kind().map_children(signless) {
+        TypeKind::Integer { width, .. } => Type::integer(width, Signedness::Signless),
+        TypeKind::Generic(it) => {
+            Type::new(TypeKind::Generic(GenericType { dialect_name: None, ..it }))
+        }
+        other => Type::new(other),
     };
     KNOWN.with_borrow_mut(|known| known.insert(ty, spelling));
     spelling

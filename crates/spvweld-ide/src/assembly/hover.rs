@@ -3,7 +3,6 @@
 use spvweld_assembly::{AssemblyCursor, Expected, TokenKind, cursor_at, tokens};
 use spvweld_spec::grammar::{self, Availability, Category, Kind, Quantifier};
 
-use super::operand_names::OPERAND_NAMES;
 use super::{AssemblyFile, Definitions, Statement, is_id};
 use crate::hover::code_in;
 use crate::{HighlightKind, Hover};
@@ -55,9 +54,7 @@ impl<'a> AssemblyFile<'a> {
         row: &grammar::Instruction,
         cursor: &AssemblyCursor,
     ) -> Vec<String> {
-        let names = OPERAND_NAMES.binary_search_by_key(&row.opcode, |it| it.0).ok();
-        let is_core = grammar::instruction(row.opcode).is_some_and(|it| std::ptr::eq(it, row));
-        let names = names.filter(|_| is_core).map_or(&[][..], |index| OPERAND_NAMES[index].1);
+        let names = row.operand_names();
         let operands = row.operands.iter().zip(names.iter().chain(std::iter::repeat(&"")));
         let operands = operands.filter(|(it, _)| it.kind != Kind::IdResult);
         let operands: String =

@@ -4,8 +4,6 @@ mod completion;
 mod highlighting;
 mod hover;
 mod navigation;
-#[rustfmt::skip]
-mod operand_names;
 
 use rustc_hash::FxHashMap;
 use spvweld_assembly::{Token, TokenKind, tokens};

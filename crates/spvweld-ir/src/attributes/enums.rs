@@ -206,6 +206,8 @@ enums! {
         khronos(Kind::MemorySemantics).spelling(&[("None", 0)]);
     PACKED_VECTOR_FORMAT "spirv.packed_vector_format" "packed vector format" =
         khronos(Kind::PackedVectorFormat);
+    QUAD_SWAP_DIRECTION "spirv.quad_swap_direction" "swap direction" =
+        values(&[("Horizontal", 0), ("Vertical", 1), ("Diagonal", 2)]);
     SCOPE "spirv.scope" "scope" = khronos(Kind::Scope);
     SELECTION_CONTROL "spirv.selection_control" "selection control" =
         khronos(Kind::SelectionControl);

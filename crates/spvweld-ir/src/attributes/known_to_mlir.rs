@@ -54,7 +54,7 @@ pub fn is_extension_in_mlir(extension: Extension) -> bool {
 impl EnumDef {
     /// Whether MLIR 22 has a name for `value`, or for each of its flags.
     pub fn is_in_mlir(&self, value: u32) -> bool {
-        let Some(kind) = self.cases.kind else { return true };
+        let Some(kind) = self.cases.kind else { return self != &super::enums::QUAD_SWAP_DIRECTION };
         match self.cases.are_flags {
             true => {
                 (0..32).map(|bit| value & 1 << bit).all(|flag| flag == 0 || has_case(kind, flag))

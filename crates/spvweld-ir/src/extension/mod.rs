@@ -45,4 +45,6 @@ pub const PREFIX: &str = "spvweld.";
 pub struct GenericType {
     pub instruction: Box<[Attribute]>,
     pub decorations: Box<[Decoration]>,
+    /// What follows `!spirv.`, if the text has the name that MLIR gives the type after release 22.
+    pub dialect_name: Option<&'static str>,
 }

@@ -75,6 +75,10 @@ pub(super) fn print_local(p: &mut Printer<'_>, op: OpRef<'_>) {
 }
 
 pub(super) fn parse_global(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
+    // A `spirv.ExecutionModeId` has been read in its own syntax.
+    if op.attributes.get(INSTRUCTION).is_some() {
+        return p.optional_dictionary(op);
+    }
     if p.at(SyntaxKind::SymbolName) {
         p.symbol_definition(op)?;
         p.expect(SyntaxKind::Equal)?;
@@ -101,7 +105,7 @@ pub(crate) fn generic_type(p: &mut Parser<'_>) -> Parsed<TypeKind> {
     verify_type(&instruction).map_err(|message| p.fail(TYPE, p.span_from(start), message))?;
     let decorations = if p.eat(SyntaxKind::Comma) { p.decorations()? } else { Vec::new() };
     let (instruction, decorations) = (instruction.into(), decorations.into());
-    Ok(TypeKind::Generic(GenericType { instruction, decorations }))
+    Ok(TypeKind::Generic(GenericType { instruction, decorations, dialect_name: None }))
 }
 
 fn verify_type(instruction: &[Attribute]) -> Result<(), String> {
@@ -117,6 +121,9 @@ fn verify_type(instruction: &[Attribute]) -> Result<(), String> {
 }
 
 pub(crate) fn spell_type(ty: &GenericType, f: &mut Formatter<'_>) -> fmt::Result {
+    if let Some(name) = ty.dialect_name {
+        return write!(f, "!spirv.{name}");
+    }
     write!(f, "!spvweld.type<{}", name_of(&ty.instruction))?;
     if let Some(arguments) = ty.instruction.get(1..).filter(|it| !it.is_empty()) {
         write!(f, "({})", list(arguments.iter().map(Attribute::in_list)))?;

@@ -157,6 +157,8 @@ impl Traits {
     pub const IN_MODULE: Traits = Traits(1 << 6);
     /// May be the op that a `spirv.SpecConstantOperation` wraps.
     pub const SPECIALIZABLE: Traits = Traits(1 << 7);
+    /// Has no row in the table, but one that [`super::newer`] derives from the grammar.
+    pub const DERIVED: Traits = Traits(1 << 15);
 
     pub const fn and(self, other: Traits) -> Traits {
         Traits(self.0 | other.0)

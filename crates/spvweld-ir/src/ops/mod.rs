@@ -11,9 +11,11 @@ mod form;
 pub(crate) mod format;
 pub mod func;
 pub mod gpu;
+pub mod linalg;
 pub mod llvm;
 pub mod math;
 pub mod memref;
+pub mod newer;
 pub(crate) mod prelude;
 pub mod retired;
 pub mod scf;
@@ -59,6 +61,7 @@ pub fn all() -> impl Iterator<Item = &'static OpDef> {
         cf::ROWS,
         func::ROWS,
         gpu::ROWS,
+        linalg::ROWS,
         retired::ROWS,
         crate::extension::ops::ROWS,
         math::ROWS,
@@ -74,6 +77,11 @@ pub fn named(name: &str) -> Option<&'static OpDef> {
         LazyLock::new(|| all().map(|def| (NameKey::of(def.name), def)).collect());
     let by_name: &FxHashMap<NameKey<'_>, &OpDef> = &BY_NAME;
     by_name.get(&NameKey::of(name)).copied()
+}
+
+/// The name of every op that can be read, of the table and of later releases of MLIR.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    all().map(|def| def.name).chain(newer::names())
 }
 
 /// The type of the symbol that an op with these attributes defines.

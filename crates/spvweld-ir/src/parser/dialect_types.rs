@@ -8,8 +8,9 @@ use spvweld_syntax::SyntaxKind;
 
 use super::{Parsed, Parser};
 use crate::attributes::enums;
+use crate::extension::GenericType;
 use crate::types::{Decoration, Dimension, ImageType, StructMember, StructType};
-use crate::{Type, TypeKind};
+use crate::{Attribute, Type, TypeKind};
 
 type ParseBody = fn(&mut Parser<'_>) -> Parsed<TypeKind>;
 
@@ -26,14 +27,25 @@ const TYPES: [(&str, ParseBody); 9] = [
     ("arm.tensor", arm_tensor),
 ];
 
+/// The types without parameters that MLIR has after release 22, each with its instruction.
+const NEWER_TYPES: [(&str, &str); 2] =
+    [("sampler", "TypeSampler"), ("named_barrier", "TypeNamedBarrier")];
+
 /// What may follow `!spirv.`.
 pub fn type_names() -> impl Iterator<Item = &'static str> {
-    TYPES.iter().map(|&(name, _)| name)
+    TYPES.iter().map(|&(name, _)| name).chain(NEWER_TYPES.map(|(name, _)| name))
 }
 
 impl Parser<'_> {
     pub(super) fn spirv_type(&mut self, name: &str, span: Span) -> Parsed<Type> {
         let Some(&(_, body)) = TYPES.iter().find(|(known, _)| *known == name) else {
+            if let Some(&(name, instruction)) = NEWER_TYPES.iter().find(|it| it.0 == name) {
+                return Ok(Type::new(TypeKind::Generic(GenericType {
+                    instruction: [Attribute::String(instruction.into())].into(),
+                    decorations: Box::default(),
+                    dialect_name: Some(name),
+                })));
+            }
             let help = did_you_mean("!spirv.", name, type_names());
             let error = Diagnostic::new(
                 syntax::UNKNOWN_NAME,

@@ -261,7 +261,8 @@ impl Parser<'_> {
         name.is_some_and(|name| {
             let text = self.text_of(name);
             name.kind == SyntaxKind::Word
-                && (text == "return" || ops::named(text).is_some())
+                && (text == "return"
+                    || ops::named(text).or_else(|| ops::newer::named(text)).is_some())
                 && self.after(name).kind != SyntaxKind::Equal
         })
     }

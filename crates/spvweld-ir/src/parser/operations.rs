@@ -8,7 +8,7 @@ use spvweld_syntax::{SyntaxKind, Token};
 use super::legacy::has_old_syntax;
 use super::regions::Labels;
 use super::{Failed, Parsed, Parser, Target};
-use crate::ops::{self, FOREIGN, Syntax, builtin, func};
+use crate::ops::{self, FOREIGN, Syntax, builtin, func, newer};
 use crate::{BlockId, Name, NewOp, OpDef, OpId, OpState, Type};
 
 /// The ops of the `func` dialect that have no row.
@@ -299,8 +299,25 @@ impl Parser<'_> {
                 op.def = def;
                 Ok(())
             }
-            None => self.set_foreign_name(op, name, is_generic),
+            None => self.set_name_without_row(op, name, is_generic),
         }
+    }
+
+    #[cold]
+    fn set_name_without_row(&mut self, op: &mut NewOp, name: &str, is_generic: bool) -> Parsed {
+        match newer::read_as_older_op(self, op, name, is_generic)?.or_else(|| newer::named(name)) {
+            Some(def) => op.def = def,
+            None => self.set_foreign_name(op, name, is_generic)?,
+        }
+        Ok(())
+    }
+
+    /// A name and a dictionary, which stand for an op whose values the op around supplies.
+    pub(crate) fn op_without_operands(&mut self) -> Parsed<NewOp> {
+        let name = self.expect(SyntaxKind::Word)?;
+        let mut op = NewOp::new(&FOREIGN, name.span);
+        self.set_name(&mut op, self.text_of(name), false)?;
+        self.optional_dictionary(&mut op).map(|()| op)
     }
 
     fn unqualified_op(&self, name: &str) -> Option<&'static OpDef> {
@@ -334,7 +351,7 @@ impl Parser<'_> {
         if !is_mistake {
             return Ok(());
         }
-        let names = ops::all().map(|def| def.name).chain(["module", "return", "call"]);
+        let names = ops::names().chain(["module", "return", "call"]);
         let help = self.suggest(name, names);
         let error =
             Diagnostic::new(syntax::UNKNOWN_NAME, op.span, format!("there is no op `{name}`"));

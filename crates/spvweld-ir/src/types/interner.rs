@@ -32,7 +32,7 @@ const FOREIGN_PART: u8 = 1;
 const STRUCT_REFERENCE: u8 = 2;
 const NAMED_STRUCT: u8 = 4;
 const SYMBOL: u8 = 8;
-const NEEDLESS_SIGNEDNESS: u8 = 16;
+const NEEDLESS_SPELLING: u8 = 16;
 const NARROW_NUMBER: u8 = 32;
 
 impl Interned {
@@ -161,11 +161,11 @@ impl Type {
         self.0.parts & STRUCT_REFERENCE != 0
     }
 
-    /// Whether it has an unsigned integer or a boolean with a sign, which a binary cannot tell
-    /// from the signless one.
+    /// Whether it has a part that a binary cannot tell from another type: an unsigned integer, a
+    /// boolean with a sign, or the dialect's name for a `!spvweld.type`.
     #[inline]
-    pub fn has_needless_signedness(self) -> bool {
-        self.0.parts & NEEDLESS_SIGNEDNESS != 0
+    pub fn has_needless_spelling(self) -> bool {
+        self.0.parts & NEEDLESS_SPELLING != 0
     }
 
     /// Whether it is made of numbers of 8 or 16 bits, at any depth.
@@ -214,7 +214,8 @@ fn own_parts(kind: &TypeKind) -> u8 {
         TypeKind::StructReference(_) => STRUCT_REFERENCE,
         TypeKind::Struct(structure) if structure.name.is_some() => NAMED_STRUCT,
         TypeKind::Integer { signedness: Signedness::Unsigned, .. }
-        | TypeKind::Integer { width: 1, signedness: Signedness::Signed } => NEEDLESS_SIGNEDNESS,
+        | TypeKind::Integer { width: 1, signedness: Signedness::Signed } => NEEDLESS_SPELLING,
+        TypeKind::Generic(generic) if generic.dialect_name.is_some() => NEEDLESS_SPELLING,
         _ => 0,
     };
     symbol | other

@@ -5,6 +5,7 @@
 
 mod debug_info;
 mod declarations;
+mod promises;
 
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use spvweld_spec::spirv::Op;
 use spvweld_validate::{Proviso, Validator, at_instructions};
 
 use crate::rewrite::HEADER_BOUND;
+pub(crate) use promises::undeclared_promises;
 
 /// An input after its repairs.
 #[derive(Debug, PartialEq, Eq)]
@@ -42,6 +44,7 @@ pub fn mend(object: &Object, target: &Target) -> Option<Mended> {
     repairs.fit_interfaces();
     repairs.merge_repeated_types();
     repairs.drop_repeated_decorations();
+    repairs.drop_undeclared_promises();
     repairs.order_debug_sections();
     repairs.order_debug_instructions();
     repairs.spell_missing_linkage_names();
@@ -53,11 +56,13 @@ pub fn mend(object: &Object, target: &Target) -> Option<Mended> {
     mended.diagnostics.iter().any(|it| it.code == codes::link::MENDED).then_some(mended)
 }
 
-/// The warnings for the interface lists that do not fit the version, if nothing else is wrong with
-/// `object`. Text needs no more than these, since the plan writes each list anew.
-pub fn mend_interfaces(object: &Object, target: &Target) -> Option<Vec<Diagnostic<u32>>> {
+/// The warnings for the interface lists and the promises that do not fit the version, if nothing
+/// else is wrong with `object`. Text needs no more than these, since every link of it writes each
+/// list anew and leaves such promises out.
+pub fn mend_text(object: &Object, target: &Target) -> Option<Vec<Diagnostic<u32>>> {
     let mut repairs = Repairs::new(object);
     repairs.fit_interfaces();
+    repairs.drop_undeclared_promises();
     let is_mended = !repairs.warnings.is_empty()
         && !repairs.apply(target)?.diagnostics.iter().any(Diagnostic::is_error);
     is_mended.then_some(repairs.warnings)

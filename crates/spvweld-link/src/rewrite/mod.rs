@@ -21,6 +21,7 @@ pub use self::amendments::FlagChange;
 pub(crate) use self::amendments::{Amendment, amend};
 use self::workgroup_size::SizeRewrite;
 use crate::graph::InputIndex;
+use crate::mend::undeclared_promises;
 use crate::resolve::Models;
 use crate::{Diagnostic, Form, InputPlace, LinkInput, Options};
 
@@ -87,7 +88,10 @@ impl IndexJob {
         let is_crossed =
             |version| self.object.version() < version && version <= self.output_version;
         let raises = RAISES.iter().filter(|it| is_crossed(it.0)).map(|it| it.1);
-        let mut rewrites = self.size_rewrite.map(SizeRewrite::rewrite).into_iter().chain(raises);
+        // A binary has been mended already.
+        let mends = (self.form != Form::Binary).then_some(drop_undeclared_promises as Rewrite);
+        let sizes = self.size_rewrite.map(SizeRewrite::rewrite);
+        let mut rewrites = mends.into_iter().chain(sizes).chain(raises);
         match rewrites.try_fold(Cow::Borrowed(&*self.object), edited) {
             Ok(Cow::Owned(object)) => {
                 IndexedInput { index: InputIndex::of(&Arc::new(object), true), refusal: None }
@@ -98,6 +102,11 @@ impl IndexJob {
             },
         }
     }
+}
+
+fn drop_undeclared_promises(edits: &mut Edits<'_>) -> Result<(), Refusal> {
+    undeclared_promises(edits.object).into_iter().for_each(|promise| _ = edits.replace(promise));
+    Ok(())
 }
 
 /// An error for each input that could not be raised to `version`.

@@ -13,7 +13,7 @@ use spvweld_ir::{OpDef, OpId};
 
 use crate::lowering::Lowering;
 use crate::refusal::Lowered;
-pub(crate) use gpu::{KernelFacts, lower_gpu_modules};
+pub(crate) use gpu::{KernelFacts, lower_gpu_modules, lower_kernel_modules, workgroup_size};
 
 /// Lowers one op at the end of the current block. If it refuses, what it emitted is dropped.
 pub(crate) type Rule = fn(&mut Lowering<'_>, OpId) -> Lowered;

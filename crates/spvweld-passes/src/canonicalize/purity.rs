@@ -39,11 +39,14 @@ pub(super) fn is_pure(def: &'static OpDef) -> bool {
             def.name.starts_with("spirv.")
                 && !def.has_any(Traits::SYMBOL)
                 && !KEPT_BY_MLIR.contains(&def)
-                && counterpart(def)
-                    .is_some_and(|it| it.instruction.properties.contains(Properties::PURE))
+                && has_pure_instruction(def)
         };
         let pure = ops::all().filter(is_removable).chain(ALSO_PURE_IN_MLIR.iter().copied());
         pure.map(|def| (def, ())).collect()
     });
-    ROWS.get(def).is_some()
+    ROWS.get(def).is_some() || def.has_any(Traits::DERIVED) && has_pure_instruction(def)
+}
+
+fn has_pure_instruction(def: &'static OpDef) -> bool {
+    counterpart(def).is_some_and(|it| it.instruction.properties.contains(Properties::PURE))
 }

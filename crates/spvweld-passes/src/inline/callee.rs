@@ -1,7 +1,7 @@
 //! Which functions can be inlined, and where.
 
 use spvweld_diagnostics::limits::MAX_NESTING;
-use spvweld_ir::ops::spirv;
+use spvweld_ir::ops::{Traits, spirv};
 use spvweld_ir::{Attribute, OpRef, RegionId, Type, extension};
 use spvweld_spec::spirv::{FunctionControl, LinkageType};
 
@@ -71,7 +71,8 @@ impl Callee {
         for op in owner.children() {
             let ends_invocation =
                 [&spirv::KILL, &spirv::EXT_EMIT_MESH_TASKS, &extension::ops::EXIT]
-                    .contains(&op.def);
+                    .contains(&op.def)
+                    || op.def.has_any(Traits::DERIVED) && op.def.has_any(Traits::TERMINATOR);
             if is_return(&op) && depth > 0 || ends_invocation || !op.def.is_spirv() {
                 return None;
             }

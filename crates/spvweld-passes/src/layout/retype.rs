@@ -124,7 +124,7 @@ impl Flow<'_> {
             def if def == &spirv::ACCESS_CHAIN => chain(1),
             def if def == &spirv::PTR_ACCESS_CHAIN => chain(2),
             def if def == &spirv::IN_BOUNDS_PTR_ACCESS_CHAIN => chain(2),
-            def if def == &spirv::SELECT => Some(ty),
+            def if def == &spirv::SELECT || def.name == "spirv.CopyObject" => Some(ty),
             def if def == &spirv::LOAD => ty.pointee().filter(|it| it.pointee().is_some()),
             _ => None,
         };

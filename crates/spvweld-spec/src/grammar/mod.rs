@@ -10,6 +10,7 @@ use generated::instructions::CORE;
 pub use generated::instructions::{Class, DATE};
 use generated::kinds::KINDS;
 pub use generated::kinds::Kind;
+use generated::operand_names::OPERAND_NAMES;
 use rustc_hash::FxHashMap;
 
 use crate::{Capability, Extension, Version};
@@ -141,6 +142,13 @@ pub struct Instruction {
 }
 
 impl Instruction {
+    /// The name of each operand, or an empty string. An extended instruction has no names.
+    pub fn operand_names(&self) -> &'static [&'static str] {
+        let is_core = instruction(self.opcode).is_some_and(|it| std::ptr::eq(it, self));
+        let row = OPERAND_NAMES.binary_search_by_key(&self.opcode, |it| it.0).ok();
+        row.filter(|_| is_core).map_or(&[], |row| OPERAND_NAMES[row].1)
+    }
+
     pub const fn has_result_type(&self) -> bool {
         matches!(self.operands, [Operand { kind: Kind::IdResultType, .. }, ..])
     }

@@ -37,8 +37,9 @@ impl Explain {
             page.heading(&format!("Op{}", row.name), "an instruction");
             page.instruction(row);
         }
-        let short = || ops::named(&format!("spirv.{name}")).filter(|_| page.text.is_empty());
-        ops::named(name).or_else(short).inspect(|def| page.op(def));
+        let op = |name: &str| ops::named(name).or_else(|| ops::newer::named(name));
+        let short = || op(&format!("spirv.{name}")).filter(|_| page.text.is_empty());
+        op(name).or_else(short).inspect(|def| page.op(def));
         if page.text.is_empty() {
             return Err(unknown(name));
         }
@@ -53,7 +54,7 @@ fn unknown(name: &str) -> anyhow::Error {
         .map(|it| -> &str { it.name() })
         .chain(Extension::all().map(|it| -> &str { it.name() }))
         .chain(Kind::all().flat_map(Kind::enumerants).map(|it| it.name))
-        .chain(ops::all().map(|def| def.name))
+        .chain(ops::names().map(|it| -> &str { it }))
         .chain(instructions.iter().map(String::as_str));
     let hint = did_you_mean("", name, names).map(|hint| format!("; {hint}")).unwrap_or_default();
     anyhow!(

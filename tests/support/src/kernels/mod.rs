@@ -10,7 +10,8 @@ pub use generate::Repertoire;
 
 /// From a kernel to a binary.
 const PIPELINE: &str = "--convert-gpu-to-spirv --spirv-lower-abi-attrs --spirv-update-vce";
-const TO_LLVM: &str = "--arith-emulate-unsupported-floats=source-types=bf16 --memref-expand \
+const TO_LLVM: &str = "--convert-linalg-to-loops --lower-affine \
+    --arith-emulate-unsupported-floats=source-types=bf16 --memref-expand \
     --convert-scf-to-cf --convert-cf-to-llvm --arith-expand=include-bf16 \
     --expand-strided-metadata --convert-math-to-llvm --convert-math-to-libm --convert-vector-to-llvm \
     --convert-ub-to-llvm --convert-arith-to-llvm --finalize-memref-to-llvm --convert-func-to-llvm \

@@ -190,6 +190,7 @@ impl Decoder<'_> {
         Ok(TypeKind::Generic(GenericType {
             instruction: self.spell(instruction)?.into(),
             decorations,
+            dialect_name: None,
         }))
     }
 

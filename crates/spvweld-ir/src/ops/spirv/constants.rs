@@ -131,12 +131,29 @@ fn verify_value(op: OpRef<'_>, value: &Attribute, ty: Type) -> Verdict {
         (Attribute::Dense(_) | Attribute::Opaque(_), Some(own)) if own.as_shaped().is_some() => {
             verify_flat_elements(op, own, ty)
         }
+        // MLIR reads this after release 22.
+        (Attribute::Array(values), _) if ty.as_struct().is_some() => {
+            let (wanted, given) = (ty.member_count().unwrap_or(0), values.len());
+            ensure!(
+                wanted as usize == given,
+                op,
+                TYPE,
+                "`{ty}` has {wanted} members, but {given} are given"
+            );
+            let members = (0..wanted).filter_map(|index| ty.member(index));
+            values
+                .iter()
+                .zip(members)
+                .try_for_each(|(value, member)| verify_value(op, value, member))
+        }
         (Attribute::Array(elements), _) => {
             let TypeKind::Array { element, .. } = ty.kind() else {
                 return Err(problem(
                     op,
                     TYPE,
-                    format!("a list of values makes a `!spirv.array`, not a `{ty}`"),
+                    format!(
+                        "a list of values makes a `!spirv.array` or a `!spirv.struct`, not a `{ty}`"
+                    ),
                 ));
             };
             elements.iter().try_for_each(|value| verify_value(op, value, *element))

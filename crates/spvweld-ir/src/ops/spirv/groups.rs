@@ -101,9 +101,16 @@ ops! {
     GROUP_NON_UNIFORM_SHUFFLE_XOR "spirv.GroupNonUniformShuffleXor" = exchange!(PLAIN, UNSIGNED);
     GROUP_NON_UNIFORM_SHUFFLE_UP "spirv.GroupNonUniformShuffleUp" = exchange!(PLAIN, UNSIGNED);
     GROUP_NON_UNIFORM_SHUFFLE_DOWN "spirv.GroupNonUniformShuffleDown" = exchange!(PLAIN, UNSIGNED);
+    /// The direction is an operand in MLIR 22, and an attribute in later releases.
     GROUP_NON_UNIFORM_QUAD_SWAP "spirv.GroupNonUniformQuadSwap" = exchange!(COMPARABLE, UNSIGNED)
-        .format("#execution_scope %value %source attrs : type(value) , type(source)")
-        .rule(verify_subgroup);
+        .attributes(slots![
+            EXECUTION_SCOPE,
+            optional("direction", AttributeKind::Enum(&enums::QUAD_SWAP_DIRECTION)),
+        ])
+        .operands(slots![one("value", COMPARABLE), maybe("source", UNSIGNED)])
+        .format("#execution_scope { #direction } %value %source attrs \
+            : type(value) { , type(source) }")
+        .rule(verify_quad_swap);
     GROUP_NON_UNIFORM_ROTATE_KHR "spirv.GroupNonUniformRotateKHR" = exchange!(COMPARABLE, UNSIGNED)
         .operands(slots![
             one("value", COMPARABLE),
@@ -165,6 +172,17 @@ fn verify_scope(op: OpRef<'_>) -> Verdict {
 
 fn verify_subgroup(op: OpRef<'_>) -> Verdict {
     verify_scope_among(op, &[Scope::Subgroup], "`Subgroup`")
+}
+
+fn verify_quad_swap(op: OpRef<'_>) -> Verdict {
+    let has_one = op.attribute("direction").is_some() == op.slot("source").is_empty();
+    ensure!(
+        has_one,
+        op,
+        STRUCTURE,
+        "a swap has one direction: an operand, or one like `<Vertical>`"
+    );
+    verify_subgroup(op)
 }
 
 fn verify_reduction(op: OpRef<'_>) -> Verdict {

@@ -16,6 +16,10 @@ const FLOAT_COMPARISON: Form = comparison!(FLOATS);
 const CONNECTIVE: Form = comparison!(BOOLS).with(Traits::SPECIALIZABLE);
 const CLASSIFICATION: Form =
     unary!(FLOATS).results(slots![one("result", BOOLS).derived("operand", BOOL_PER_LANE)]);
+/// MLIR 22 takes no composite but a vector.
+const SELECTABLE: Constraint = constraint("a scalar, a composite or a pointer", |ty| {
+    (PLAIN_OR_POINTER.test)(ty) || ty.is_composite()
+});
 
 ops! {
     I_EQUAL "spirv.IEqual" = INTEGER_COMPARISON;
@@ -53,10 +57,10 @@ ops! {
     SELECT "spirv.Select" = Form::new()
         .operands(slots![
             one("condition", BOOLS),
-            one("if_true", PLAIN_OR_POINTER).like("result"),
-            one("if_false", PLAIN_OR_POINTER).like("result"),
+            one("if_true", SELECTABLE).like("result"),
+            one("if_false", SELECTABLE).like("result"),
         ])
-        .results(slots![one("result", PLAIN_OR_POINTER)])
+        .results(slots![one("result", SELECTABLE)])
         .with(Traits::SPECIALIZABLE)
         .format("%condition , %if_true , %if_false attrs : type(condition) , type(result)")
         .rule(verify_select);

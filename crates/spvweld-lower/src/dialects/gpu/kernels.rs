@@ -24,7 +24,7 @@ const OF_THE_SOURCE: [&str; 6] = [
 ];
 
 /// The workgroup size that a function is compiled for, if it names one.
-pub(super) fn workgroup_size(function: OpRef<'_>) -> Option<[u64; 3]> {
+pub(crate) fn workgroup_size(function: OpRef<'_>) -> Option<[u64; 3]> {
     let declared =
         function.attribute(ENTRY_POINT_ABI).and_then(|abi| abi.as_record()?.get("workgroup_size"));
     match declared.or(function.attribute("known_block_size"))? {

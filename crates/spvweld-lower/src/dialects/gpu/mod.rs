@@ -13,7 +13,8 @@ use spvweld_spec::spirv::{BuiltIn, MemorySemantics};
 
 use super::prelude::*;
 use builtins::{lower_axis, lower_scalar};
-pub(crate) use modules::{KernelFacts, lower_gpu_modules};
+pub(crate) use kernels::workgroup_size;
+pub(crate) use modules::{KernelFacts, lower_gpu_modules, lower_kernel_modules};
 
 pub(super) static RULES: Rules = &[
     (&FUNC, kernels::lower),

@@ -22,20 +22,11 @@ pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) ->
     };
     let copies: Vec<_> = sources.iter().map(&mut copy).collect();
 
-    let mut lowering = Lowering::new(body, conversion);
-    for &copy in &copies {
-        lowering.kernels = KernelFacts::of(lowering.op(copy));
-        lowering.lower_inside(copy);
-    }
-    let outcome = lowering.finish(&copies);
+    let outcome = lower_kernel_modules(body, &copies, conversion);
 
     let mut in_front = FxHashMap::default();
     for (source, copy) in sources.into_iter().zip(copies) {
-        let given = conversion.given_target;
-        let environment =
-            Environment::of(body.op(copy), given).unwrap_or_else(|| Environment::outermost(given));
-        set_models(body, copy, &environment, conversion.types.index);
-        if environment.is_opencl() {
+        if Environment::within(body.op(copy), conversion.given_target).is_opencl() {
             let block = module_block(body, source);
             leave_signatures(body, block);
             body[copy].parent = block;
@@ -47,6 +38,25 @@ pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) ->
     for &parent in symbols.keys() {
         let with_copy = |op: &OpId| in_front.get(op).copied().into_iter().chain([*op]);
         body[parent].ops = body[parent].ops.iter().flat_map(with_copy).collect();
+    }
+    outcome
+}
+
+/// Lowers all that is in each of these `spirv.module`s, and gives it its models.
+pub(crate) fn lower_kernel_modules(
+    body: &mut Body,
+    modules: &[OpId],
+    conversion: &Conversion<'_>,
+) -> Outcome {
+    let mut lowering = Lowering::new(body, conversion);
+    for &module in modules {
+        lowering.kernels = KernelFacts::of(lowering.op(module));
+        lowering.lower_inside(module);
+    }
+    let outcome = lowering.finish(modules);
+    for &module in modules {
+        let environment = Environment::within(body.op(module), conversion.given_target);
+        set_models(body, module, &environment, conversion.types.index);
     }
     outcome
 }

@@ -71,6 +71,8 @@ pub(super) mod kinds;
 #[rustfmt::skip]
 pub(crate) mod names;
 #[rustfmt::skip]
+pub(super) mod operand_names;
+#[rustfmt::skip]
 pub(crate) mod vulkan;
 
 use super::Kind::*;

@@ -2,7 +2,7 @@
 // The grammar is copyright The Khronos Group Inc., under the MIT licence.
 
 /// By rising opcode, the name of each operand, which is empty if it has none.
-pub(super) static OPERAND_NAMES: &[(u32, &[&str])] = &[
+pub(crate) static OPERAND_NAMES: &[(u32, &[&str])] = &[
     (0, &[]),
     (1, &["", ""]),
     (2, &["Continued Source"]),

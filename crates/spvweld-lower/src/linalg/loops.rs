@@ -1,0 +1,124 @@
+//! The loops that a Linalg op stands for, and the element of each operand that an iteration reads.
+
+use spvweld_ir::ops::linalg;
+use spvweld_ir::{Attribute, OpRef, TypeKind};
+
+use crate::refusal::{Lowered, refuse};
+
+/// With a step of at most a workgroup's size, a 32-bit counter below this cannot wrap.
+const MAX_LENGTH: u64 = 1 << 31;
+
+/// One index of an element.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Subscript {
+    /// The counter of the loop with this number.
+    Loop(usize),
+    Constant(u64),
+}
+
+pub(super) struct Loops {
+    pub(super) lengths: Vec<u64>,
+    /// The number of the one loop that reduces.
+    pub(super) reduced: usize,
+    /// For each operand.
+    pub(super) subscripts: Vec<Vec<Subscript>>,
+}
+
+impl Loops {
+    pub(super) fn of(op: OpRef<'_>) -> Lowered<Loops> {
+        let (reduces, subscripts) =
+            if op.is(&linalg::GENERIC) { of_generic(op)? } else { of_reduce(op) };
+        let reduced: Vec<_> = (0..reduces.len()).filter(|&it| reduces[it]).collect();
+        let [reduced] = *reduced else {
+            refuse!("it has to reduce one dimension, and it reduces {}", reduced.len());
+        };
+        let inputs = linalg::inputs_and_outputs(op).0.len();
+        if subscripts[inputs..].iter().flatten().any(|&it| it == Subscript::Loop(reduced)) {
+            refuse!("an output has the dimension that is reduced");
+        }
+        Ok(Loops { lengths: lengths(op, reduces.len(), &subscripts)?, reduced, subscripts })
+    }
+}
+
+/// Whether each loop reduces, and the subscripts of each operand.
+type Iteration = (Vec<bool>, Vec<Vec<Subscript>>);
+
+fn of_generic(op: OpRef<'_>) -> Lowered<Iteration> {
+    let entries = |name| op.attribute(name).and_then(Attribute::as_array).unwrap_or_default();
+    let reduces: Vec<_> =
+        entries("iterator_types").iter().filter_map(linalg::is_reduction).collect();
+    let subscripts =
+        entries("indexing_maps").iter().map(|map| match subscripts(map, reduces.len()) {
+            Some(subscripts) => Ok(subscripts),
+            None => refuse!(
+                "`{map}` has to take the index of each loop, and give only those or constants"
+            ),
+        });
+    let subscripts = subscripts.collect::<Lowered<_>>()?;
+    Ok((reduces, subscripts))
+}
+
+fn of_reduce(op: OpRef<'_>) -> Iteration {
+    let (inputs, outputs) = linalg::inputs_and_outputs(op);
+    let rank = op.operand_type(0).as_shaped().map_or(0, |(shape, _)| shape.len());
+    let reduces: Vec<_> =
+        (0..rank as u64).map(|it| linalg::reduced_dimensions(op).contains(&it)).collect();
+    let mut subscripts = vec![(0..rank).map(Subscript::Loop).collect(); inputs.len()];
+    let kept = (0..rank).filter(|&it| !reduces[it]).map(Subscript::Loop).collect();
+    subscripts.resize(inputs.len() + outputs.len(), kept);
+    (reduces, subscripts)
+}
+
+/// The results of a map such as `affine_map<(i, j) -> (j, 0)>`.
+fn subscripts(map: &Attribute, loops: usize) -> Option<Vec<Subscript>> {
+    let Attribute::Opaque(map) = map else { return None };
+    let text: String = map.text.split_whitespace().collect();
+    let (names, results) =
+        text.strip_prefix("affine_map<(")?.strip_suffix(")>")?.split_once(")->(")?;
+    let names: Vec<_> = names.split_terminator(',').collect();
+    let subscript = |result: &str| {
+        let counter = names.iter().position(|&name| name == result).map(Subscript::Loop);
+        counter.or_else(|| result.parse().ok().map(Subscript::Constant))
+    };
+    (names.len() == loops).then(|| results.split_terminator(',').map(subscript).collect())?
+}
+
+/// A loop is as long as each dimension that it runs over.
+fn lengths(op: OpRef<'_>, loops: usize, subscripts: &[Vec<Subscript>]) -> Lowered<Vec<u64>> {
+    let mut lengths = vec![None; loops];
+    for (ty, subscripts) in op.operand_types().zip(subscripts) {
+        let shape = match ty.kind() {
+            TypeKind::MemRef { shape: Some(shape), .. } => &**shape,
+            TypeKind::Integer { .. } | TypeKind::Float(_) | TypeKind::Index => &[],
+            _ => refuse!("its operands have to be memrefs or scalars, and `{ty}` is neither"),
+        };
+        if shape.len() != subscripts.len() {
+            refuse!(
+                "`{ty}` has {} dimensions, but its map gives {}",
+                shape.len(),
+                subscripts.len()
+            );
+        }
+        for (size, &subscript) in shape.iter().zip(subscripts) {
+            match (subscript, size.fixed()) {
+                (Subscript::Constant(index), Some(size)) if index >= size => {
+                    refuse!("`{ty}` has no element {index}")
+                }
+                (Subscript::Loop(number), Some(size))
+                    if *lengths[number].get_or_insert(size) != size =>
+                {
+                    refuse!("its operands disagree on the length of dimension {number}")
+                }
+                _ => {}
+            }
+        }
+    }
+    let known = |(number, length): (usize, Option<u64>)| match length {
+        Some(length @ ..=MAX_LENGTH) => Ok(length),
+        Some(length) => refuse!("a length of {length} is more than a kernel can count to"),
+        None => refuse!(
+            "a kernel is not told the sizes of a memref, so the length of dimension {number} has to be in a type"
+        ),
+    };
+    lengths.into_iter().enumerate().map(known).collect()
+}
