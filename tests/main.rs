@@ -14,6 +14,7 @@ mod file_causes;
 mod files;
 mod first_run;
 mod fmt;
+mod host;
 mod limits;
 mod link;
 mod lowering;

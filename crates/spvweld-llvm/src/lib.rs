@@ -3,6 +3,8 @@
 //! Each op is lowered alone, by its entry in [`table`]. The SPIR-V ops, their operands and their
 //! types stay as they are until the very end, so a lowering can look at all of the source. It uses
 //! source values freely in what it emits, and one last sweep puts their LLVM values in.
+//!
+//! The passes that lower a host program's launches are in [`host`].
 
 mod bits;
 mod composites;
@@ -11,6 +13,7 @@ mod conversions;
 mod decorations;
 mod emit;
 mod functions;
+mod host;
 mod library;
 mod math;
 mod memory;
@@ -38,7 +41,7 @@ use symbols::Module;
 use types::Types;
 
 /// The passes of this crate.
-pub static PASSES: &[&Pass] = &[&PASS];
+pub static PASSES: &[&Pass] = &[&host::TO_CPU, &host::TO_VULKAN, &PASS];
 
 static PASS: Pass = Pass {
     flag: "convert-spirv-to-llvm",

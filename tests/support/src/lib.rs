@@ -1,9 +1,10 @@
-//! What the tests and `cargo xtask` share. It uses none of spvweld's crates, so that it can judge
-//! them. A missing tool or a broken scratch folder is a panic, which fails the test or the task.
+//! What the tests and `cargo xtask` share. It uses none of spvweld's crates but the Vulkan runtime,
+//! so that it can judge them. A missing tool or a broken scratch folder is a panic, which fails the test or the task.
 
 mod editor;
 mod generator;
 mod glsl;
+mod host;
 mod invocation;
 mod kernels;
 mod lavapipe;
@@ -22,6 +23,7 @@ use std::path::{Path, PathBuf};
 pub use editor::{Editor, Shown};
 pub use generator::Workload;
 pub use glsl::BranchingShader;
+pub use host::Launches;
 pub use invocation::{Finding, Invocation, Outcome};
 pub use kernels::{Buffers, Kernel, Repertoire};
 pub use lavapipe::Dispatch;

@@ -11,6 +11,7 @@ mod corpus;
 mod decode;
 mod dialect;
 mod disagreements;
+mod host;
 mod lowering;
 mod passes;
 mod results;
@@ -55,6 +56,7 @@ const SUITES: &[Suite] = &[
     Suite { name: VALIDATOR_TESTS, run: validation::validator_tests },
     Suite { name: "lowering-against-mlir", run: lowering::against_mlir },
     Suite { name: "lowering-when-run", run: lowering::when_run },
+    Suite { name: "host-programs", run: host::programs },
     Suite { name: "workload", run: workload::run },
     Suite { name: "link-shaders", run: bundles::shaders },
     Suite { name: "link-kernels", run: bundles::kernels },

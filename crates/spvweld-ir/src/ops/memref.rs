@@ -131,7 +131,7 @@ fn verify_atomic(op: OpRef<'_>) -> Verdict {
     verify_indices(op)
 }
 
-fn verify_allocation(op: OpRef<'_>) -> Verdict {
+pub(super) fn verify_allocation(op: OpRef<'_>) -> Verdict {
     let ty = op.result_type();
     let wanted = shape_of(ty).iter().filter(|size| size.fixed().is_none()).count();
     let given = op.slot("sizes").len();

@@ -11,6 +11,7 @@ mod form;
 pub(crate) mod format;
 pub mod func;
 pub mod gpu;
+pub mod gpu_host;
 pub mod linalg;
 pub mod llvm;
 pub mod math;
@@ -61,6 +62,7 @@ pub fn all() -> impl Iterator<Item = &'static OpDef> {
         cf::ROWS,
         func::ROWS,
         gpu::ROWS,
+        gpu_host::ROWS,
         linalg::ROWS,
         retired::ROWS,
         crate::extension::ops::ROWS,

@@ -92,7 +92,7 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    pub(super) fn expect_type_count(&mut self, values: usize, types: usize, at: Span) -> Parsed {
+    pub(crate) fn expect_type_count(&mut self, values: usize, types: usize, at: Span) -> Parsed {
         if values == types {
             return Ok(());
         }

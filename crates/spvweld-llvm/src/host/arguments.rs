@@ -1,0 +1,187 @@
+//! How an argument of a launch reaches its kernel: as the address and the size of some memory.
+//!
+//! A memref is not converted, so the host and the kernel have to lay its elements out alike. A
+//! scalar is put on the stack, where a kernel reads it as it would the first element of a memref.
+
+use spvweld_ir::ops::llvm;
+use spvweld_ir::types::Signedness;
+use spvweld_ir::{Attribute, OpId, Type, TypeKind};
+
+use super::launcher::{Launcher, code};
+
+pub(super) struct Argument {
+    /// As the host has it.
+    pub(super) ty: Type,
+    /// The type of the kernel's parameter or variable. It is `None` if the kernel has no use for it.
+    pub(super) received: Option<Type>,
+    /// The `spirv.GlobalVariable`, unless the kernel has a parameter.
+    pub(super) variable: Option<OpId>,
+}
+
+/// The bytes that LLVM gives each element of a memref of `ty`.
+fn host_size(ty: Type) -> Option<u64> {
+    let (lanes, scalar) = ty.as_vector().unwrap_or((1, ty));
+    let width = if scalar == Type::INDEX { 64 } else { scalar.width()? };
+    let is_plain = (8..=64).contains(&width) && width.is_power_of_two() || ty == Type::I1;
+    is_plain.then(|| u64::from(width.div_ceil(8)) * u64::from(lanes).next_power_of_two())
+}
+
+/// The scalar that a parameter or a variable is made of, and how many there are if that is fixed.
+fn stored(received: Type) -> (Type, Option<u32>) {
+    let (mut ty, mut count) = (received.pointee().unwrap_or(received), None);
+    while let Some(member) = ty.member(0).filter(|_| ty.as_vector().is_none()) {
+        (ty, count) = (member, ty.member_count().filter(|_| ty.as_struct().is_none()));
+    }
+    (ty.scalar(), count)
+}
+
+impl Argument {
+    /// An error completes "argument 1 ...", and may come with a help.
+    pub(super) fn new(
+        ty: Type,
+        received: Option<Type>,
+        variable: Option<OpId>,
+    ) -> Result<Argument, (String, Option<String>)> {
+        let argument = Argument { ty, received, variable };
+        let Some((stored, count)) = received.map(stored) else { return Ok(argument) };
+        let element = argument.element();
+        let differs = |help: Option<&str>| {
+            let reason = format!("is a `{ty}`, which the host and the kernel lay out differently");
+            Err((reason, help.map(str::to_owned)))
+        };
+        let has_wide_booleans = || {
+            let is_dense = matches!(ty.kind(), TypeKind::MemRef { layout: None, .. });
+            let bytes = count
+                .zip(stored.width())
+                .map(|(count, width)| u64::from(count) * u64::from(width / 8));
+            let both = bytes.zip(ty.element_count()).filter(|_| is_dense);
+            stored == Type::I16
+                || both.is_some_and(|(bytes, count)| bytes > count.next_multiple_of(4))
+        };
+        match element.unwrap_or(ty) {
+            _ if ty == Type::INDEX || ty.as_integer().is_some_and(|it| it.0 < 8) => Ok(argument),
+            it if host_size(it).is_none() => differs(None),
+            it if it.scalar() == Type::INDEX && stored.width() != Some(64) => differs(Some(
+                "use `i32` elements, or pass `--convert-gpu-to-spirv=use-64bit-index`",
+            )),
+            it if it == Type::I1 && has_wide_booleans() => {
+                differs(Some("leave `bool-num-bits` at 8"))
+            }
+            _ => Ok(argument),
+        }
+    }
+
+    /// The type of the elements, if it is a memref.
+    pub(super) fn element(&self) -> Option<Type> {
+        let is_memref = matches!(self.ty.kind(), TypeKind::MemRef { .. });
+        self.ty.as_shaped().filter(|_| is_memref).map(|(_, element)| element)
+    }
+
+    /// Defines `%addressN` and `%bytesN` for argument N, if the kernel has a use for it.
+    pub(super) fn write(&self, out: &mut Launcher<'_>, index: usize) {
+        match (self.received, self.element()) {
+            (None, _) => {}
+            (Some(_), Some(element)) => write_memref(out, index, self.ty, element),
+            (Some(received), None) => write_scalar(out, index, self.ty, stored(received).0),
+        }
+    }
+}
+
+/// A kernel adds an offset that is in the type. One that is known only at run time is part of the
+/// address. The size reaches from the address to the end of the last element.
+///
+/// The memref is read as its LLVM descriptor. `memref.extract_strided_metadata` would not do, since
+/// mlir-opt 22's `--convert-to-llvm` folds it to constants that it then leaves unconverted.
+fn write_memref(out: &mut Launcher<'_>, n: usize, ty: Type, element: Type) {
+    let TypeKind::MemRef { shape: Some(shape), layout, space, .. } = ty.kind() else {
+        unreachable!("a memref with an element type has a rank")
+    };
+    let pointer = llvm::pointer(space.as_ref().and_then(Attribute::as_integer).unwrap_or(0) as u32);
+    let (rank, list) = (shape.len(), llvm::array(shape.len() as u32, Type::I64));
+    let members = [pointer, pointer, Type::I64, list, list];
+    let descriptor = llvm::structure(&members[..if rank == 0 { 3 } else { 5 }], false);
+    let layout = layout.as_ref().map(|it| it.to_string().replace(char::is_whitespace, ""));
+    let (in_address, in_kernel) = match layout.is_some_and(|it| it.ends_with("offset:?>")) {
+        true => (format!("%offset{n}"), "%zero".to_owned()),
+        false => ("%zero".to_owned(), format!("%offset{n}")),
+    };
+    let element_size = host_size(element).expect("an element that was checked");
+    code!(
+        out,
+        "%memref{n} = builtin.unrealized_conversion_cast %arg{n} : {ty} to {descriptor}
+        %aligned{n} = llvm.extractvalue %memref{n}[1] : {descriptor}
+        %offset{n} = llvm.extractvalue %memref{n}[2] : {descriptor}
+        %element{n} = arith.constant {element_size} : i64
+        %base{n} = llvm.ptrtoint %aligned{n} : {pointer} to i64
+        %skipped{n} = arith.muli {in_address}, %element{n} : i64
+        %start{n} = arith.addi %base{n}, %skipped{n} : i64
+        %address{n} = llvm.inttoptr %start{n} : i64 to !llvm.ptr
+        %span{n}_0 = arith.addi {in_kernel}, %one : i64
+        %empty{n}_0 = arith.constant false"
+    );
+    for (axis, next) in (0..rank).zip(1..) {
+        code!(
+            out,
+            "%size{n}_{axis} = llvm.extractvalue %memref{n}[3, {axis}] : {descriptor}
+            %stride{n}_{axis} = llvm.extractvalue %memref{n}[4, {axis}] : {descriptor}
+            %last{n}_{axis} = arith.subi %size{n}_{axis}, %one : i64
+            %step{n}_{axis} = arith.muli %last{n}_{axis}, %stride{n}_{axis} : i64
+            %ahead{n}_{axis} = arith.maxsi %step{n}_{axis}, %zero : i64
+            %span{n}_{next} = arith.addi %span{n}_{axis}, %ahead{n}_{axis} : i64
+            %none{n}_{axis} = arith.cmpi eq, %size{n}_{axis}, %zero : i64
+            %empty{n}_{next} = arith.ori %empty{n}_{axis}, %none{n}_{axis} : i1"
+        );
+    }
+    code!(
+        out,
+        "%span{n} = arith.select %empty{n}_{rank}, %zero, %span{n}_{rank} : i64
+        %bytes{n} = arith.muli %span{n}, %element{n} : i64"
+    );
+}
+
+/// The kernel reads a `stored`, which is wider than `ty` if its target cannot address that.
+fn write_scalar(out: &mut Launcher<'_>, n: usize, ty: Type, stored: Type) {
+    let signless = |width| Type::integer(width, Signedness::Signless);
+    let mut value = (format!("%arg{n}"), ty);
+    let mut convert = |out: &mut Launcher<'_>, op: &str, name: &str, to: Type| {
+        let (from, ty) = std::mem::replace(&mut value, (format!("%{name}{n}"), to));
+        code!(out, "%{name}{n} = {op} {from} : {ty} to {to}");
+    };
+    if ty == Type::INDEX {
+        convert(out, "arith.index_cast", "wide", Type::I64);
+        if stored.width() == Some(32) {
+            code!(
+                out,
+                "%least{n} = arith.constant {} : i64
+                %above{n} = arith.subi %wide{n}, %least{n} : i64
+                %range{n} = arith.constant {} : i64
+                %is_cut{n} = arith.cmpi ugt, %above{n}, %range{n} : i64",
+                i32::MIN,
+                i64::from(u32::MAX) - i64::from(i32::MIN)
+            );
+            let message =
+                format!("argument {} is %lld, but the kernel's `index` has 32 bits", n + 1);
+            out.fail_if(&format!("%is_cut{n}"), &message, &[format!("%wide{n}")]);
+            convert(out, "arith.trunci", "narrow", Type::I32);
+        }
+    } else if let Some(width) = ty.scalar().width() {
+        // LLVM has neither signedness nor floats of 8 bits.
+        let bits = ty.with_scalar(signless(width));
+        if ty.scalar().as_float().is_some() {
+            convert(out, "arith.bitcast", "bits", bits);
+        } else if ty != bits && ty.scalar() != Type::INDEX {
+            convert(out, "builtin.unrealized_conversion_cast", "bits", bits);
+        }
+        if width < 8 {
+            convert(out, "arith.extui", "byte", Type::I8);
+        }
+    }
+    let ((value, ty), bytes) = (value, host_size(ty).unwrap_or(1).max(8));
+    code!(
+        out,
+        "%address{n} = llvm.alloca %one x !llvm.array<{bytes} x i8> {{alignment = {bytes}}} : (i64) -> !llvm.ptr
+        %bytes{n} = arith.constant {bytes} : i64
+        llvm.store %zero, %address{n} : i64, !llvm.ptr
+        llvm.store {value}, %address{n} : {ty}, !llvm.ptr"
+    );
+}
