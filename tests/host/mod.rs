@@ -141,6 +141,9 @@ fn the_ops_of_a_host_are_printed_as_mlir_reads_them() {
         let ours = Invocation::new(crate::SPVWELD).arg("opt").stdin(input).run().success();
         assert_eq!(by_mlir("", &ours.stdout), expected);
     }
+    let scratch = crate::scratch();
+    scratch.write("a.mlir", &expected).run("fmt a.mlir").success();
+    assert!(scratch.read_text("a.mlir").contains("args(%arg1 : memref<?xi32>)"));
 }
 
 #[test]

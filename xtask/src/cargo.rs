@@ -31,11 +31,24 @@ pub(crate) fn run_visibly(invocation: &Invocation) -> Result<()> {
 pub(crate) fn build_spvweld(profile: Profile) -> Result<PathBuf> {
     // With the whole workspace selected, dependencies get the features that they were built with
     // for xtask and the tests, and are not built again.
-    let build = cargo("build --bin spvweld --message-format json-render-diagnostics");
-    let build = build.arg(if profile == Profile::Release { "--release" } else { "--workspace" });
+    let packages = if profile == Profile::Release { "--release" } else { "--workspace" };
+    build(&format!("--bin spvweld {packages}"), |message| message["executable"].as_str())
+}
+
+/// Builds a release of the shared library `spvweld-vulkan` and gives its path.
+pub(crate) fn build_vulkan_runtime() -> Result<PathBuf> {
+    build("--release -p spvweld-vulkan", |message| {
+        let mut files = message["filenames"].as_array()?.iter().filter_map(Value::as_str);
+        files.find(|it| it.ends_with(&format!("spvweld_vulkan{}", std::env::consts::DLL_SUFFIX)))
+    })
+}
+
+/// Runs `cargo build`, and gives the first file that `product` finds in one of its messages.
+fn build(arguments: &str, product: fn(&Value) -> Option<&str>) -> Result<PathBuf> {
+    let build = cargo("build --message-format json-render-diagnostics").words(arguments);
     let output = build.command().stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "spvweld does not build");
+    ensure!(output.status.success(), "`cargo build {arguments}` failed");
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    let mut programs = messages.filter_map(|it| Some(it.ok()?["executable"].as_str()?.into()));
-    programs.next().context("cargo named no program")
+    let mut products = messages.filter_map(|it| Some(product(&it.ok()?)?.into()));
+    products.next().context("cargo did not name what it built")
 }

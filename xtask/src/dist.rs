@@ -1,5 +1,5 @@
-//! Builds the release archive for this machine: the program, its completions and its manual.
-//! Beside it goes the VS Code extension, with the program inside.
+//! Builds the release archive for this machine: the program, the Vulkan runtime, the completions
+//! and the manual. Beside it goes the VS Code extension, with the program inside.
 
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs;
@@ -7,7 +7,7 @@ use std::fs;
 use anyhow::Result;
 use test_support::{Invocation, project_root};
 
-use crate::cargo::{Profile, build_spvweld, run_visibly};
+use crate::cargo::{Profile, build_spvweld, build_vulkan_runtime, run_visibly};
 
 /// Each shell, and the name under which it looks for a completion script.
 const COMPLETIONS: [(&str, &str); 5] = [
@@ -28,6 +28,8 @@ pub(crate) fn run() -> Result<()> {
     }
     fs::create_dir_all(contents.join("completions"))?;
     fs::copy(&program, contents.join(format!("spvweld{EXE_SUFFIX}")))?;
+    let runtime = build_vulkan_runtime()?;
+    fs::copy(&runtime, contents.join(runtime.file_name().unwrap_or_default()))?;
     for (shell, file) in COMPLETIONS {
         let script = Invocation::new(&program).args(["completions", shell]).run().success();
         fs::write(contents.join("completions").join(file), script.stdout)?;

@@ -129,7 +129,9 @@ impl Formatter {
         let Some(node) = self.open.last().filter(|node| node.kind != Region) else { return };
         match kind {
             LeftParen | LeftSquare | LeftBrace | LeftAngle => {
+                // A launch passes values in `args(...)`, as a branch does after a block's name.
                 let holds_arguments = kind == LeftParen
+                    && !self.out.ends_with(" args(")
                     && (node.kind == BlockHeader || self.previous != Some(BlockName));
                 self.brackets.push(Bracket { line_indent: self.line_indent, holds_arguments });
             }

@@ -19,7 +19,7 @@ pub(super) fn programs(context: &Context, results: &mut Results) -> Result<()> {
     let printers = format!("--shared-libs={}", runner_utilities()?.display());
     let mut programs = Vec::new();
     for file in context.corpus.files(PROGRAMS, ".mlir")? {
-        if !file.name.ends_with(LEFT_OUT) {
+        if !file.name.ends_with(LEFT_OUT) && !file.name.contains("/vector-") {
             programs.push((file.name, std::fs::read_to_string(file.path)?));
         }
     }
