@@ -3,14 +3,22 @@
 
 use spvweld_db::link::OutputKind;
 use spvweld_db::{Contents, Database};
-use spvweld_link::{EntryNames, Options};
+use spvweld_link::{EntryNames, Options, Specialization};
 
 const MAGIC: [u8; 4] = 0x0723_0203u32.to_le_bytes();
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some(([flags, ..], words)) = bytes.as_chunks::<4>().0.split_first() else { return };
+    let Some(([flags, more_flags, spec_id, value], words)) = bytes.as_chunks::<4>().0.split_first()
+    else {
+        return;
+    };
     let flag = |bit: u8| flags >> bit & 1 != 0;
+    let specialization = Specialization { id: (*spec_id).into(), value: value.to_string() };
     let options = Options {
+        strip_debug: more_flags & 1 != 0,
+        strip_nonsemantic: more_flags & 2 != 0,
+        entries: Vec::from_iter((more_flags & 4 != 0).then(|| "main".to_owned())),
+        specializations: Vec::from_iter((more_flags & 8 != 0).then_some(specialization)),
         entry_names: if flag(0) { EntryNames::Keep } else { EntryNames::Number },
         no_fold: flag(1),
         strip_unused: flag(2),

@@ -14,8 +14,9 @@
 use std::path::{Path, PathBuf};
 
 use spvweld_binary::{Object, read_words};
-use spvweld_link::{FoldJob, Form, IndexJob, LinkInput, Options, Survey};
+use spvweld_link::{FoldJob, Form, IndexJob, LinkInput, Options, Specialization, Survey};
 use spvweld_spec::Target;
+use spvweld_spec::spirv::{Decoration, LinkageType};
 use test_support::{Finding, Peer, Scratch, files_below, project_root};
 
 use super::assembly::{assemble, disassemble};
@@ -47,10 +48,12 @@ fn no_changed_word_makes_the_linker_panic() {
                 Object::from_words(words).ok()
             };
             let objects: Vec<Object> = binaries.iter().cloned().filter_map(change).collect();
+            let shipping = shipping_options(&mut random, &objects);
             let inputs: Vec<_> = objects
                 .into_iter()
                 .map(|object| LinkInput {
                     name: "in".into(),
+                    module_name: None,
                     object: object.into(),
                     form: Form::Binary,
                     is_incomplete: false,
@@ -62,8 +65,7 @@ fn no_changed_word_makes_the_linker_panic() {
                 .collect();
             let [strip_unused, mlir_names, allow_pointer_mismatch] =
                 [(); 3].map(|()| random.bool());
-            let options =
-                Options { strip_unused, mlir_names, allow_pointer_mismatch, ..Options::default() };
+            let options = Options { strip_unused, mlir_names, allow_pointer_mismatch, ..shipping };
             linked += inputs.len();
             let (survey, jobs) = Survey::new(inputs, options);
             let indexed = Vec::from_iter(jobs.iter().map(IndexJob::run));
@@ -76,6 +78,30 @@ fn no_changed_word_makes_the_linker_panic() {
         }
     }
     assert!(linked > 2000, "only {linked} inputs were well formed");
+}
+
+/// Options that strip, choose and specialize, with names and SpecIds that `objects` have.
+pub(super) fn shipping_options(random: &mut fastrand::Rng, objects: &[Object]) -> Options {
+    const VALUES: [&str; 6] = ["0", "1", "1", "3", "64", "4000000000"];
+    let [strip_debug, strip_nonsemantic, selects] = [(); 3].map(|()| random.u8(..3) == 0);
+    let mut options = Options { strip_debug, strip_nonsemantic, ..Options::default() };
+    for object in objects {
+        let entries = object.entry_points().filter(|_| selects && random.bool());
+        options.entries.extend(entries.map(|it| it.name.into_owned()));
+        for decoration in object.all_decorations() {
+            let export =
+                object.linkage(decoration.target).filter(|it| it.kind != LinkageType::Import);
+            let export = export.filter(|_| selects && random.u8(..3) == 0);
+            options.exports.extend(export.map(|it| it.name.into_owned()));
+            let id = decoration.value();
+            let is_new = options.specializations.iter().all(|it| it.id != id);
+            if decoration.is(Decoration::SpecId) && is_new && random.bool() {
+                let value = random.choice(VALUES).unwrap().to_owned();
+                options.specializations.push(Specialization { id, value });
+            }
+        }
+    }
+    options
 }
 
 pub(super) fn paths() -> Vec<PathBuf> {

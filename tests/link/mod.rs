@@ -5,5 +5,6 @@ mod cases;
 mod compiled;
 mod order;
 mod properties;
+mod shipping;
 mod targets;
 mod validity;

@@ -9,7 +9,7 @@ use spvweld_db::{Contents, Database, File, is_sound};
 use spvweld_spec::Target;
 
 use super::assembly::{assemble, disassemble};
-use super::cases::{inputs, paths, read};
+use super::cases::{inputs, paths, read, shipping_options};
 
 const PART: &str = r#"spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader], []> {
   spirv.func @main() "None" { spirv.Return }
@@ -145,11 +145,11 @@ fn the_shortcut_finds_what_a_check_of_the_whole_output_does() {
     const TARGETS: [&str; 5] = ["spv1.6", "vulkan1.0", "vulkan1.1", "vulkan1.3", "opencl2.2"];
     let cases = paths().iter().map(|path| binaries_of(path)).collect::<Vec<_>>();
     let (mut random, mut valid, mut invalid) = (Rng::with_seed(1), 0, 0);
-    for case in cases.iter().cycle().take(cases.len() * 40) {
+    for case in cases.iter().cycle().take(cases.len() * 60) {
         let db = Database::default();
         let strangers = random.choice(&cases).filter(|_| random.u8(..4) == 0);
         let target = random.choice(TARGETS).filter(|_| random.u8(..4) > 0).and_then(Target::named);
-        let mut members = Vec::new();
+        let (mut members, mut objects) = (Vec::new(), Vec::new());
         for words in case.iter().chain(strangers.into_iter().flatten()) {
             let (mut changed, index) = (words.clone(), random.usize(5..words.len()));
             changed[index] = random.u32(..words[3]);
@@ -158,6 +158,7 @@ fn the_shortcut_finds_what_a_check_of_the_whole_output_does() {
             let file = File::new(&db, format!("{}.spv", members.len()), contents);
             if random.u8(..3) > 0 && is_sound(&db, file, target.as_ref()) {
                 members.push(GroupMember::named_by_path(&db, file));
+                objects.extend(Object::from_words(words.clone()));
             }
         }
         random.shuffle(&mut members);
@@ -168,7 +169,7 @@ fn the_shortcut_finds_what_a_check_of_the_whole_output_does() {
             allow_partial_linkage,
             use_highest_version,
             allow_pointer_mismatch,
-            ..Options::default()
+            ..shipping_options(&mut random, &objects)
         };
         let group = LinkGroup::new(&db, GroupDefinition { members, options, target });
         let [quick, whole] = [false, true].map(|verify_ids| {

@@ -45,6 +45,7 @@ pub fn fate_notes(db: &dyn Db, file: File, output: &str, link: &Combined) -> Vec
             Fate::Resolved => {
                 (format!("{name} of {survivor}"), format!("it is {name} of {survivor}"))
             }
+            Fate::Specialized => ("specialized".into(), "it is an ordinary constant".into()),
             Fate::Stripped => ("stripped".into(), "it is left out, as nothing uses it".into()),
         };
         Some(FateNote { span, label, sentence: format!("In {output} {outcome}.") })

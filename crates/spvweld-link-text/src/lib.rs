@@ -11,12 +11,13 @@ mod types;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_binary::Id;
 use spvweld_encode::decoration_attribute;
 use spvweld_ir::attributes::{Location, enums};
 use spvweld_ir::extension::NAME;
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Attribute, Attributes, Body, Name, OpId};
+use spvweld_ir::{Attribute, Attributes, Body, Name, OpId, OpRef};
 use spvweld_link::{FlagChange, Plan, PlannedEntryPoint, SymbolId};
 use spvweld_passes::drop_wrap_promises;
 use spvweld_passes::rewrite::Cloner;
@@ -56,7 +57,18 @@ pub fn combine(plan: &Plan, modules: &[InputIr<'_>]) -> Result<Body, AliasClash>
     header::merge_file_level(modules, &mut combiner.body)?;
     let block = header::add_module(plan, modules, &mut combiner.retypings, &mut combiner.body);
     let may_promise: Vec<_> = modules.iter().map(InputIr::may_promise_not_to_wrap).collect();
-    for item in order::items(modules, &names, &combiner.entry_points) {
+    let entry_functions: FxHashSet<SymbolId> = entry_points.iter().map(|it| it.function).collect();
+    // An entry point that the options do not choose goes, and so do its execution modes.
+    let is_chosen = |item: Item| {
+        let (input, op) = (item.input, modules[item.input].op.body.op(item.op));
+        match function_of(&modules[input], op).filter(|_| plan.selects_entry_points()) {
+            Some(_) if op.is(&spirv::ENTRY_POINT) => combiner.entry_points.contains_key(&item),
+            Some(id) if op.attribute("interface").is_some() => !plan.strips(SymbolId { input, id }),
+            Some(id) => entry_functions.contains(&SymbolId { input, id }),
+            None => true,
+        }
+    };
+    for item in order::items(modules, &names, &combiner.entry_points, is_chosen) {
         let mut cloner = Cloner::between(modules[item.input].op.body, &mut combiner.body);
         let copy = cloner.op(item.op, block);
         for op in cloner.finish() {
@@ -101,9 +113,15 @@ fn keep_debug_name(body: &mut Body, op: OpId, name: Name) {
     }
 }
 
+/// The function or graph that an entry point or an execution mode is about.
+fn function_of(module: &InputIr<'_>, op: OpRef<'_>) -> Option<Id> {
+    module.id(op.attribute("fn")?.as_symbol()?)
+}
+
 type EntryPoints<'a> = FxHashMap<Item, &'a PlannedEntryPoint>;
 
-/// The plan has each input's entry points in their order, less any that could not be encoded.
+/// The plan has each input's entry points in their order, less any that were not chosen or
+/// could not be encoded.
 fn match_entry_points<'a>(
     modules: &[InputIr<'_>],
     planned: &'a [PlannedEntryPoint],
@@ -112,10 +130,12 @@ fn match_entry_points<'a>(
     let mut matched = EntryPoints::default();
     for (input, module) in modules.iter().enumerate() {
         for op in module.op.children().filter(|op| op.is(&spirv::ENTRY_POINT)) {
-            let function =
-                op.attribute("fn").and_then(Attribute::as_symbol).and_then(|it| module.id(it));
             let is_it = |it: &&PlannedEntryPoint| {
-                it.function.input == input && Some(it.function.id) == function
+                let name = op.attribute(NAME).and_then(Attribute::as_string);
+                it.function.input == input
+                    && Some(it.function.id) == function_of(module, op)
+                    && Some(it.model) == op.enumerant("execution_model")
+                    && name.is_none_or(|name| *name == it.name)
             };
             matched.extend(planned.next_if(is_it).map(|entry| (Item { input, op: op.id }, entry)));
         }

@@ -21,6 +21,7 @@ pub(crate) fn items(
     modules: &[InputIr<'_>],
     names: &LinkedNames,
     entry_points: &EntryPoints<'_>,
+    is_chosen: impl Fn(Item) -> bool,
 ) -> Vec<Item> {
     let op_of = |item: Item| modules[item.input].op.body.op(item.op);
     let uses_of = |item: Item| {
@@ -45,7 +46,7 @@ pub(crate) fn items(
         for op in module.op.children() {
             let (item, symbol) =
                 (Item { input, op: op.id }, op.symbol_name().and_then(|it| names.get(input, it)));
-            if symbol.is_none_or(|outcome| outcome.definition == Some(item)) {
+            if symbol.is_none_or(|outcome| outcome.definition == Some(item)) && is_chosen(item) {
                 walk.push(item);
                 order.extend(std::iter::from_fn(|| walk.next_finished(&mut enter)));
             }

@@ -13,6 +13,8 @@ use spvweld_validate::Proviso;
 pub struct LinkInput {
     /// Its file's path as the user wrote it, for messages and for `EntryNames::Qualify`.
     pub name: String,
+    /// The name that tells it from the other modules of its file, for `EntryNames::Qualify`.
+    pub module_name: Option<String>,
     pub object: Arc<Object>,
     pub form: Form,
     /// Whether symbols may be missing because the text has errors. No import is then reported
@@ -71,13 +73,19 @@ pub enum Form {
     Outline,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     pub entry_names: EntryNames,
     /// Name and number every symbol as MLIR's combiner does.
     pub mlir_names: bool,
     pub no_fold: bool,
     pub strip_unused: bool,
+    pub strip_debug: bool,
+    pub strip_nonsemantic: bool,
+    /// If this or `exports` has a name, the output has only what is named and what that reaches.
+    pub entries: Vec<String>,
+    pub exports: Vec<String>,
+    pub specializations: Vec<Specialization>,
     pub create_library: bool,
     pub allow_partial_linkage: bool,
     pub allow_pointer_mismatch: bool,
@@ -87,7 +95,44 @@ pub struct Options {
     pub target_lacks_local_size_id: bool,
 }
 
+/// A value for the specialization constants of one SpecId.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Specialization {
+    pub id: u32,
+    /// It stays text, since each input has a type of its own for it.
+    pub value: String,
+}
+
+impl std::str::FromStr for Specialization {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Specialization, &'static str> {
+        let parse = |(id, value): (&str, &str)| {
+            let value = Some(value.trim()).filter(|it| !it.is_empty())?;
+            Some(Specialization { id: id.trim().parse().ok()?, value: value.to_owned() })
+        };
+        text.split_once('=').and_then(parse).ok_or("write a SpecId and a value, as in `0=64`")
+    }
+}
+
 impl Options {
+    /// Whether the options name what to keep.
+    pub(crate) fn selects(&self) -> bool {
+        !self.entries.is_empty() || !self.exports.is_empty()
+    }
+
+    pub(crate) fn drops_unused(&self) -> bool {
+        self.strip_unused || self.selects()
+    }
+
+    /// Whether the output may need less of a target than an input does.
+    pub fn may_lower_needs(&self) -> bool {
+        self.drops_unused()
+            || self.strip_debug
+            || self.strip_nonsemantic
+            || !self.specializations.is_empty()
+    }
+
     pub fn for_target(self, target: Option<&Target>) -> Options {
         let lacks = |it: &Target| !it.features.local_size_id || it.version() < Version::V1_2;
         Options { target_lacks_local_size_id: target.is_some_and(lacks), ..self }
@@ -100,7 +145,7 @@ pub enum EntryNames {
     /// Refuse the link.
     #[default]
     Keep,
-    /// Put the file's stem in front of each.
+    /// Put the name of its module, or else the stem of its file, in front of each.
     Qualify,
     /// Append a number to all but the first.
     Number,
@@ -113,4 +158,9 @@ pub struct InputPlace {
     pub input: usize,
     /// The offset of the instruction's first word.
     pub word: u32,
+}
+
+impl InputPlace {
+    /// The place of what is about the options, and not about any one input.
+    pub(crate) const WHOLE_LINK: InputPlace = InputPlace { input: 0, word: 0 };
 }

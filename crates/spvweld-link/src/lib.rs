@@ -3,8 +3,8 @@
 //! | step | works on | decides |
 //! | --- | --- | --- |
 //! | [`mend`] | one input that has errors | the repairs that change no meaning |
-//! | [`Survey::new`] | the group | the version and the models of the output |
-//! | [`IndexJob::run`] | one input | its definitions, after the few edits that keep its meaning |
+//! | [`Survey::new`] | the group | the entry points, the version and the models of the output |
+//! | [`IndexJob::run`] | one input | its definitions, after the edits that the options ask for and the few that keep its meaning |
 //! | [`Survey::resolve`] | the group | imports, merges, what each entry point reaches, and every conflict |
 //! | [`Resolution::prepare_folding`] | the group | equal types and constants, and which functions may fold |
 //! | [`FoldJob::run`] | one input | nothing: it spells those functions so that they can be compared |
@@ -28,11 +28,14 @@ mod mend;
 mod plan;
 mod resolve;
 mod rewrite;
+mod selection;
 mod structure;
 mod verify;
 
 pub use emit::{LinkedWords, OutputSection, SectionJob};
-pub use input::{Distinction, EntryNames, Form, InputPlace, LinkInput, Options, SymbolName};
+pub use input::{
+    Distinction, EntryNames, Form, InputPlace, LinkInput, Options, Specialization, SymbolName,
+};
 pub use mend::{Mended, mend, mend_text};
 pub use plan::{
     Fate, FoldJob, FunctionShapes, LinkedTriple, Origins, Plan, PlannedEntryPoint, PlannedSymbol,

@@ -34,14 +34,14 @@ impl Plan {
     pub fn triple_of_plain_join(&self, target: &Target) -> Option<Triple> {
         let (resolution, units) = (&self.resolution, &self.resolution.graph.units);
         let is_unchanged = |unit: &Unit| {
-            !unit.is_rewritten()
+            !unit.is_edited()
                 && unit.object.version() == self.triple.version
                 && unit.object.section(Section::MemoryModel).len() == 1
                 && self.has_addressing_of(unit)
         };
         let triple = self.known_triple();
         let is_plain = !resolution.replacements.has_linked()
-            && !resolution.options.strip_unused
+            && !resolution.options.drops_unused()
             && units.iter().all(is_unchanged)
             && !spans_inputs(&triple, target)
             && !has_unregistered(&triple, target)
@@ -53,12 +53,12 @@ impl Plan {
     pub fn is_surely_valid(&self, output: &Object, target: &Target) -> bool {
         let (triple, target) = (self.known_triple(), self.judge(target));
         let (mut changed, mut provisos) = (Vec::new(), Vec::new());
-        for unit in &self.resolution.graph.units {
+        for unit in self.resolution.graph.units.iter().filter(|it| !it.is_left_out()) {
             let links_variables = unit.nodes().any(|node| self.is_linked_variable(node));
             for (node, function) in unit.functions().filter(|&(node, _)| self.is_kept[node]) {
                 // The definition of a variable may have decorations that its import left out.
                 let mut mentions = unit.object.mentions(function).iter();
-                if unit.is_rewritten()
+                if unit.is_edited()
                     || !self.casts_in(node).is_empty()
                     || links_variables && mentions.any(|&id| self.is_linked_variable(unit.node(id)))
                 {
@@ -92,7 +92,7 @@ impl Plan {
     }
 
     fn judge(&self, target: &Target) -> Target {
-        if self.resolution.keeps_exports { with_linkage(target.clone()) } else { target.clone() }
+        if self.resolution.is_library { with_linkage(target.clone()) } else { target.clone() }
     }
 
     /// The triple, without the members that the grammar lacks.

@@ -41,7 +41,8 @@ fn the_loader_of_rspirv_reads_what_a_link_writes() {
     });
     let options = Options { entry_names: EntryNames::Number, ..Options::default() };
     for members in [&members[..1], &members[..2], &members[2..]] {
-        let definition = GroupDefinition { members: members.to_vec(), options, target: None };
+        let definition =
+            GroupDefinition { members: members.to_vec(), options: options.clone(), target: None };
         let linked = check_and_link(&db, LinkGroup::new(&db, definition), OutputKind::Binary);
         let Some(LinkOutput::Binary(words)) = linked.output else { panic!("{linked:?}") };
         let words = words.to_vec();

@@ -16,6 +16,7 @@ mod reflection;
 mod round_trip;
 mod scratch;
 mod shaders;
+mod specializable;
 mod words;
 
 use std::path::{Path, PathBuf};
@@ -33,7 +34,8 @@ pub use pocl::{Launch, Scalar};
 pub use programs::Program;
 pub use round_trip::RoundTrip;
 pub use scratch::Scratch;
-pub use shaders::{compiled_shaders, libclc};
+pub use shaders::{compiled_shaders, for_spirv_link, libclc};
+pub use specializable::SpecializableShader;
 pub use words::{instructions_of, split_binary};
 
 /// The root of the checkout.

@@ -28,6 +28,7 @@ const JOBS: &[Job] = &[
     Job { name: "text-link", run: batch::text_link },
     Job { name: "binary-link", run: batch::binary_link },
     Job { name: "shader-link", run: bundles::run },
+    Job { name: "shader-ship", run: bundles::ship },
     Job { name: "relink", run: relink::run },
     Job { name: "convert", run: convert::run },
     Job { name: "assembly", run: assembly::run },

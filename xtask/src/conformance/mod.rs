@@ -15,6 +15,7 @@ mod host;
 mod lowering;
 mod passes;
 mod results;
+mod stripping;
 mod target;
 mod validation;
 mod workload;
@@ -59,6 +60,7 @@ const SUITES: &[Suite] = &[
     Suite { name: "host-programs", run: host::programs },
     Suite { name: "workload", run: workload::run },
     Suite { name: "link-shaders", run: bundles::shaders },
+    Suite { name: "link-stripping", run: stripping::run },
     Suite { name: "link-kernels", run: bundles::kernels },
     Suite { name: "link-combiner", run: combiner::run },
 ];

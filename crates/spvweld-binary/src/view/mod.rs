@@ -74,7 +74,7 @@ mod prelude {
 }
 
 pub use self::generated::*;
-pub use self::read::{Mask, Parameterized};
+pub use self::read::{Mask, Parameterized, parameter_count};
 use crate::Instruction;
 
 pub trait View<'a>: Sized {

@@ -57,8 +57,8 @@ impl<'a, T: MaskKind> Mask<'a, T> {
     }
 }
 
-/// Each parameter of a bit is one word.
-fn parameter_count<T: MaskKind>(bits: u32) -> usize {
+/// How many words the parameters of these bits of a mask take. Each parameter is one word.
+pub fn parameter_count<T: MaskKind>(bits: u32) -> usize {
     let parameters = each_bit(bits).filter_map(|bit| T::KIND.parameters(bit));
     parameters.map(<[_]>::len).sum()
 }

@@ -22,4 +22,4 @@ pub use combine::{
 pub use compiled::Compiled;
 pub use group::{GroupDefinition, GroupMember, LinkGroup};
 pub use modules::{LinkModule, objects, outlines};
-pub use spvweld_link::{EntryNames, LinkedWords, Options};
+pub use spvweld_link::{EntryNames, LinkedWords, Options, Specialization};

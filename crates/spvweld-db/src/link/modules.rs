@@ -5,6 +5,8 @@ use std::sync::Arc;
 use salsa::Setter;
 use spvweld_binary::{Object, Writer, header};
 use spvweld_diagnostics::Diagnostic;
+use spvweld_ir::OpRef;
+use spvweld_ir::ops::gpu;
 use spvweld_link::{Form, SymbolName};
 use spvweld_spec::spirv::Op;
 use spvweld_spec::{Target, Version};
@@ -18,6 +20,8 @@ use crate::{Database, Db, File, WordFile};
 /// One module of a file. It is a plain value, so it may also come from a cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LinkModule {
+    /// The name of a module of text, by which the host launches its kernels.
+    pub name: Option<String>,
     pub object: Arc<Object>,
     pub form: Form,
     /// See [`spvweld_link::LinkInput::is_incomplete`].
@@ -31,6 +35,7 @@ pub struct LinkModule {
 impl LinkModule {
     pub(super) fn of_binary(object: &Arc<Object>, provisos: &Arc<[Proviso]>) -> LinkModule {
         LinkModule {
+            name: None,
             object: Arc::clone(object),
             form: Form::Binary,
             is_incomplete: false,
@@ -168,6 +173,7 @@ fn text_modules<'db>(
         let is_usable = encoding.is_complete || detail == Detail::Draft;
         let object = encoding.object.clone().filter(|_| is_usable)?;
         Some(LinkModule {
+            name: name_of(module.op(db)),
             symbol_names: symbol_names(encoding, &object),
             object,
             form: Form::Text,
@@ -189,12 +195,20 @@ fn outline(db: &dyn Db, module: text::DialectModule<'_>) -> LinkModule {
         Arc::new(Object::from_words(words).expect("a memory model alone is a module"))
     };
     LinkModule {
+        name: name_of(module.op(db)),
         object: encoding.object.clone().unwrap_or_else(empty),
         form: Form::Outline,
         is_incomplete: !encoding.is_complete || has_broken_skeleton(db, module.file(db)),
         symbol_names: Vec::new(),
         provisos: Arc::default(),
     }
+}
+
+/// Lowering puts `__spv__` before the name of a `gpu.module`, or nests a module without a name in it.
+fn name_of(module: OpRef<'_>) -> Option<String> {
+    let outer = || module.parent_op().filter(|it| it.is(&gpu::MODULE))?.symbol_name();
+    let name = module.symbol_name().or_else(outer)?;
+    Some(name.strip_prefix("__spv__").unwrap_or(name).to_owned()).filter(|it| !it.is_empty())
 }
 
 fn has_broken_skeleton(db: &dyn Db, file: File) -> bool {

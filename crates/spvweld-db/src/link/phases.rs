@@ -111,6 +111,7 @@ pub(super) fn survey<'db>(db: &'db dyn Db, link: GroupLink<'db>) -> Surveyed<'db
             origins.push(InputOrigin { file: member.file, member: position, module: number });
             inputs.push(LinkInput {
                 name: member.name.clone(),
+                module_name: module.name.clone().filter(|_| modules.len() > 1),
                 object: Arc::clone(&module.object),
                 form: module.form,
                 is_incomplete: module.is_incomplete || lacks_modules,
@@ -121,7 +122,7 @@ pub(super) fn survey<'db>(db: &'db dyn Db, link: GroupLink<'db>) -> Surveyed<'db
             });
         }
     }
-    let mut options = definition.options.for_target(target);
+    let mut options = definition.options.clone().for_target(target);
     // What a symbol that could not be encoded uses is unknown, so nothing is known to be unused.
     options.strip_unused &= !(writes_text && inputs.iter().any(|it| it.is_incomplete));
     let (survey, jobs) = Survey::new(inputs, options);

@@ -24,6 +24,10 @@ fn whole_body(db: &dyn Db, file: File) -> Body {
 
 /// The IR of each module of `file`, in the order of [`text::modules`].
 fn whole_modules(db: &dyn Db, file: File) -> Vec<Option<InputIr<'_>>> {
+    if file.given_ir(db).is_some() {
+        let modules = text::modules(db, file).iter();
+        return modules.map(|module| Some(InputIr::from_text(module.op(db)))).collect();
+    }
     let ops: Vec<_> = whole_body(db, file).walk().filter(|op| op.is(&spirv::MODULE)).collect();
     let modules = text::modules(db, file).iter().map(|module| {
         let start = locate(db, file, text::Place::Skeleton(module.op(db).span)).start;
@@ -56,17 +60,27 @@ pub(super) fn print<'db>(db: &'db Database, link: GroupLink<'db>) -> Outcome<Pri
             None => modules.push(None),
         }
     }
+    let strips_debug = link.group(db).definition(db).options.strip_debug;
+    let is_rewritten =
+        |input| strips_debug || plan.rewritten(input).is_some_and(|it| !it.functions().is_empty());
+    let loses_kernel = |&input: &usize| {
+        inputs[input].distinctions.iter().any(|it| it.is_kernel) && is_rewritten(input)
+    };
+    if let Some(input) = (0..inputs.len()).find(loses_kernel) {
+        let reason = "code has to be rewritten, and a kernel of this module is no entry point yet";
+        let help = "run `spvweld opt --spirv-lower-abi-attrs` first".to_owned();
+        return Err(Box::new(no_text_form(input, reason.to_owned()).with_help(help)));
+    }
     if let Some(input) = first_outline(db, link) {
-        let is_rewritten = |(index, it): (usize, &LinkInput)| {
-            it.form == Form::Outline && plan.rewritten(index).is_some()
-        };
+        let is_rewritten =
+            |(index, it): (usize, &LinkInput)| it.form == Form::Outline && is_rewritten(index);
         if plan.has_casts() || inputs.iter().enumerate().any(is_rewritten) {
             let reason = "code has to be rewritten, and a part of this module has no binary form";
             return Err(no_text_form(input, reason.to_owned()));
         }
         return apply_plan(plan, inputs, modules);
     }
-    let is_applicable = !plan.has_casts() && modules.iter().any(Option::is_some);
+    let is_applicable = !plan.has_casts() && !strips_debug && modules.iter().any(Option::is_some);
     match is_applicable.then(|| apply_plan(plan, inputs, modules)) {
         Some(Ok(printed)) => Ok(printed),
         _ => decode_output(plan, &emit(db, link).into_object()?),

@@ -13,8 +13,14 @@ codes! {
     /// `check` reports the fault itself.
     MENDED = "link/mended", Warning;
     /// No input exports the name that an import asks for. With `--allow-partial-linkage` the
-    /// import stays in the output, for a later link.
+    /// import stays in the output, for a later link. With `--strip-unused`, `--entry` or
+    /// `--export`, an import that only stripped code reaches is no error.
     UNRESOLVED_IMPORT = "link/unresolved-import", Error;
+    /// `--entry` names no entry point of the inputs, or `--export` no export.
+    UNKNOWN_NAME = "link/unknown-name", Error;
+    /// `--specialize` names a SpecId that no input has, gives one two values, or gives a value that
+    /// does not fit the constant's type.
+    SPECIALIZATION = "link/specialization", Error;
     /// Two inputs export one name. Only `LinkOnceODR` and `WeakAMD` definitions may repeat.
     DUPLICATE_EXPORT = "link/duplicate-export", Error;
     /// Two symbols of one linkage name differ in kind or type. Types are compared by structure
@@ -50,7 +56,7 @@ codes! {
     /// set the workgroup size. A host would apply one of them to the kernels of both.
     REFLECTION_CLASH = "link/reflection-clash", Error;
     /// The inputs differ in addressing or memory model. Only Logical and PhysicalStorageBuffer64
-    /// mix.
+    /// mix, and GLSL450 and Vulkan, for which the GLSL450 inputs are upgraded.
     MODEL_MISMATCH = "link/model-mismatch", Error;
     /// An input cannot be raised to the highest version among the inputs and keep its meaning.
     VERSION = "link/version", Error;

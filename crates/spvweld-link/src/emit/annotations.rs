@@ -54,6 +54,7 @@ impl Annotations {
         let nodes = index.definitions.iter().zip(&job.nodes).enumerate();
         for (position, (definition, node)) in nodes.filter(|(_, (_, node))| node.is_kept) {
             match job.changed_names.get(&position) {
+                _ if job.strips_names => {}
                 Some(words) => all.names.extend(words),
                 None => definition.names(object).for_each(|it| all.name(it.instruction, node.id)),
             }
@@ -65,7 +66,7 @@ impl Annotations {
             if definition.role == Role::Function {
                 let function = &object.functions()[position - index.first_function as usize];
                 let locals = definition.range.end..function.range.end;
-                for name in object.names_within(locals.clone()) {
+                for name in object.names_within(locals.clone()).take_while(|_| !job.strips_names) {
                     all.name(name.instruction, source.ids[name.target]);
                 }
                 object

@@ -8,6 +8,7 @@ use spvweld_spec::Version;
 use spvweld_spec::spirv::Op;
 
 use super::section::{RenumberedInput, SectionJob};
+use crate::graph::InputChange;
 use crate::plan::Cast;
 
 /// The kept functions of one input, by the part of the module that they go to.
@@ -28,7 +29,8 @@ impl SectionCode {
         job.kept_functions().for_each(|it| sizes[part_of(it)] += it.range.len());
         let mut parts = sizes.map(Vec::with_capacity);
 
-        let may_copy_logically = object.version() >= Version::V1_4 || job.index.is_rewritten;
+        let may_copy_logically =
+            object.version() >= Version::V1_4 || job.index.change == InputChange::Edited;
         let has_joined_types = may_copy_logically && has_joined_aggregates(job);
         let (mut later_casts, mut cast_ids) = (&job.casts[..], (0..job.local_ids.end).rev());
         for function in job.kept_functions() {

@@ -1,7 +1,7 @@
 //! Everything before the types, in the specification's order.
 
 use rustc_hash::FxHashSet;
-use spvweld_binary::{Instruction, Section, Writer, header};
+use spvweld_binary::{Instruction, Section, Writer, header, view};
 use spvweld_spec::spirv::Op;
 
 use super::Emitter;
@@ -25,11 +25,13 @@ impl Emitter<'_> {
         self.copy_once(Section::MemoryModel, Some(Op::MemoryModel), words);
         self.entry_points(words);
         self.copy_once(Section::EntryPoints, Some(Op::EntryPoint), words);
-        self.copy_once(Section::ExecutionModes, None, words);
+        self.execution_modes(words);
         self.kept(Role::String).for_each(|node| self.definition(node, words));
-        self.copy_once(Section::Sources, Some(Op::String), words);
-        self.sections.iter().for_each(|section| words.extend(&section.annotations.names));
-        self.copy_once(Section::Processes, None, words);
+        if !plan.resolution.options.strip_debug {
+            self.copy_once(Section::Sources, Some(Op::String), words);
+            self.sections.iter().for_each(|section| words.extend(&section.annotations.names));
+            self.copy_once(Section::Processes, None, words);
+        }
         self.sections.iter().for_each(|section| words.extend(&section.annotations.decorations));
     }
 
@@ -45,12 +47,32 @@ impl Emitter<'_> {
         }
     }
 
+    fn execution_modes(&self, words: &mut Vec<u32>) {
+        let resolution = &self.plan.resolution;
+        let dropped = resolution.former_entry_points();
+        let is_kept = |input: usize, mode: Instruction<'_>| {
+            let function = mode.view::<view::AnyExecutionMode>().entry_point();
+            !dropped.contains(&resolution.graph.units[input].node(function))
+        };
+        self.copy_some_once(Section::ExecutionModes, is_kept, words);
+    }
+
     /// Copies a section of every input, without repeats and without the op that the plan writes.
     fn copy_once(&self, section: Section, planned: Option<Op>, words: &mut Vec<u32>) {
+        self.copy_some_once(section, |_, it| planned.is_none_or(|op| !it.is(op)), words);
+    }
+
+    /// `is_copied` takes the index of an input and one of its instructions.
+    fn copy_some_once(
+        &self,
+        section: Section,
+        is_copied: impl Fn(usize, Instruction<'_>) -> bool,
+        words: &mut Vec<u32>,
+    ) {
         let mut seen = FxHashSet::default();
-        for source in self.sections.iter().map(|it| &it.input) {
-            let is_copied = |it: &Instruction<'_>| planned.is_none_or(|op| !it.is(op));
-            let copied: Vec<_> = source.object.section(section).filter(is_copied).collect();
+        for (input, source) in self.sections.iter().map(|it| &it.input).enumerate() {
+            let copied = source.object.section(section).filter(|&it| is_copied(input, it));
+            let copied: Vec<_> = copied.collect();
             for parts in copied.chunk_by(|_, next| next.is(Op::SourceContinued)) {
                 let start = words.len();
                 parts.iter().for_each(|part| source.append(part.range(), words));

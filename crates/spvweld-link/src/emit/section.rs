@@ -20,6 +20,7 @@ pub struct SectionJob {
     pub(super) nodes: Vec<PlannedNode>,
     /// The name instructions of the nodes that do not keep their own, by position in `nodes`.
     pub(super) changed_names: BTreeMap<usize, Vec<u32>>,
+    pub(super) strips_names: bool,
     /// The casts in the kept functions in the order of their words, each with an output type id.
     pub(super) casts: Vec<Cast<Id>>,
     /// The output ids for the ids inside functions. Casts take theirs from the end.
@@ -62,6 +63,7 @@ impl Plan {
                 index: Arc::clone(&unit.index),
                 nodes: unit.nodes().map(planned).collect(),
                 changed_names,
+                strips_names: self.resolution.graph.strips_names,
                 casts: casts.map(with_id).collect(),
                 local_ids: locals[0]..locals[1],
             }

@@ -19,7 +19,7 @@ use spvweld_binary::{
 use spvweld_spec::spirv::{self, Op, StorageClass};
 
 use self::payloads::Payloads;
-pub(crate) use self::scan::InputIndex;
+pub(crate) use self::scan::{InputChange, InputIndex};
 use crate::{InputPlace, LinkInput};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -131,13 +131,24 @@ impl Unit {
     }
 
     pub(crate) fn is_rewritten(&self) -> bool {
-        self.index.is_rewritten
+        self.index.change != InputChange::None
+    }
+
+    /// Whether the rules may judge it otherwise than the input as it was given.
+    pub(crate) fn is_edited(&self) -> bool {
+        self.index.change == InputChange::Edited
+    }
+
+    pub(crate) fn is_left_out(&self) -> bool {
+        self.index.change == InputChange::LeftOut
     }
 }
 
 pub(crate) struct Graph {
     pub(crate) units: Vec<Unit>,
     definitions: NodeMap<Definition>,
+    /// Whether the output has no names, so that they tell nothing apart.
+    pub(crate) strips_names: bool,
 }
 
 impl Index<Node> for Graph {
@@ -150,7 +161,11 @@ impl Index<Node> for Graph {
 }
 
 impl Graph {
-    pub(crate) fn new(inputs: &[LinkInput], indices: &[Arc<InputIndex>]) -> Graph {
+    pub(crate) fn new(
+        inputs: &[LinkInput],
+        indices: &[Arc<InputIndex>],
+        strips_names: bool,
+    ) -> Graph {
         let count = indices.iter().map(|it| it.definitions.len()).sum();
         let mut definitions = Vec::with_capacity(count);
         let mut units = Vec::with_capacity(inputs.len());
@@ -165,7 +180,7 @@ impl Graph {
                 index: Arc::clone(index),
             });
         }
-        Graph { units, definitions: NodeMap(definitions) }
+        Graph { units, definitions: NodeMap(definitions), strips_names }
     }
 
     pub(crate) fn node_count(&self) -> usize {
@@ -212,20 +227,21 @@ impl Graph {
         &unit.object.functions()[(node.0 - unit.nodes.start - unit.index.first_function) as usize]
     }
 
+    /// The names that it has in the output.
     pub(crate) fn names(&self, node: Node) -> impl Iterator<Item = DebugName<'_>> + Clone {
-        self[node].names(&self.unit(node).object)
+        self[node].names(&self.unit(node).object).take_while(|_| !self.strips_names)
     }
 
     /// Whether it has neither a name nor a decoration.
     pub(crate) fn is_bare(&self, node: Node) -> bool {
-        !self[node].has_names && !self[node].has_decorations
+        (self.strips_names || !self[node].has_names) && !self[node].has_decorations
     }
 
     /// Its name as a symbol of text, or else its `OpName`.
     pub(crate) fn name(&self, node: Node) -> Option<Cow<'_, str>> {
         let of_symbol = self.unit(node).input.symbol_name(self[node].id).map(Cow::from);
-        of_symbol
-            .or_else(|| self.names(node).find(|name| name.member.is_none()).map(DebugName::text))
+        let mut names = self[node].names(&self.unit(node).object);
+        of_symbol.or_else(|| names.find(|name| name.member.is_none()).map(DebugName::text))
     }
 
     pub(crate) fn decorations(

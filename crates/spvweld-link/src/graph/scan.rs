@@ -8,11 +8,21 @@ use spvweld_spec::spirv::Op;
 
 use super::{Definition, Payloads, Role, for_each_used_id};
 
+/// How an indexed object differs from the input as it was given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum InputChange {
+    None,
+    /// It has lost only instructions without meaning, so it is as valid as it was.
+    Stripped,
+    Edited,
+    /// It is empty, since the options choose nothing of the input.
+    LeftOut,
+}
+
 /// The nodes of one input, which can be found without the others. They are numbered from 0.
 pub(crate) struct InputIndex {
     pub(crate) object: Arc<Object>,
-    /// Whether `object` differs from the input as it was given.
-    pub(crate) is_rewritten: bool,
+    pub(crate) change: InputChange,
     /// Their field `input` is set only in the graph.
     pub(crate) definitions: Vec<Definition>,
     pub(crate) first_function: u32,
@@ -24,18 +34,18 @@ pub(crate) struct InputIndex {
 /// The other fields follow from the object.
 impl PartialEq for InputIndex {
     fn eq(&self, other: &InputIndex) -> bool {
-        self.is_rewritten == other.is_rewritten && self.object == other.object
+        self.change == other.change && self.object == other.object
     }
 }
 
 impl Eq for InputIndex {}
 
 impl InputIndex {
-    pub(crate) fn of(object: &Arc<Object>, is_rewritten: bool) -> Arc<InputIndex> {
+    pub(crate) fn of(object: &Arc<Object>, change: InputChange) -> Arc<InputIndex> {
         let count = object.section(Section::Globals).len() + object.functions().len();
         let mut scan = InputIndex {
             object: Arc::clone(object),
-            is_rewritten,
+            change,
             definitions: Vec::with_capacity(count + 4),
             first_function: 0,
             node_of_id: object.id_map(),

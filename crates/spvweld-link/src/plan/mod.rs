@@ -98,7 +98,7 @@ impl Resolution {
         plan.assign_ids();
         plan.check_limits();
         plan.check_workgroup_matrices();
-        if plan.resolution.options.strip_unused {
+        if plan.resolution.options.drops_unused() {
             plan.drop_unneeded_declarations();
         }
         plan
@@ -155,6 +155,11 @@ impl Plan {
     /// The changes to an input of text that is not [`Plan::rewritten`], in order.
     pub fn flag_changes(&self, input: usize) -> &[FlagChange] {
         self.resolution.flag_changes[input].as_deref().unwrap_or_default()
+    }
+
+    /// Whether the output has only the entry points that the options name.
+    pub fn selects_entry_points(&self) -> bool {
+        self.resolution.options.selects()
     }
 
     /// Whether the output has casts for mismatched pointers.

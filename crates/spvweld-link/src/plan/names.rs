@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Resolution;
 use crate::graph::{Graph, Node, NodeMap, Role, Unit};
-use crate::resolve::{EntryPoint, Numbering};
+use crate::resolve::{EntryPoint, Numbering, number_entry_points};
 
 struct Named<'a> {
     node: Node,
@@ -61,6 +61,7 @@ impl Resolution {
     pub(super) fn name_symbols(&mut self, is_kept: &NodeMap<bool>) -> FxHashMap<Node, Rename> {
         let renames = match self.options.mlir_names {
             true => self.name_as_mlir(),
+            false if self.graph.strips_names => Vec::new(),
             false if self.graph.units.iter().any(|unit| unit.input.is_text()) => {
                 self.name_later_ones(is_kept)
             }
@@ -125,7 +126,7 @@ impl Resolution {
                 entry.name.clone_from(name);
             }
         }
-        self.number_entry_points();
+        number_entry_points(&mut self.entry_points);
         renames
     }
 }

@@ -6,7 +6,7 @@ use spvweld_diagnostics::codes;
 
 use super::Plan;
 use super::names::symbols;
-use crate::graph::{Node, Role};
+use crate::graph::{Graph, InputChange, InputIndex, Node, Role};
 use crate::resolve::Cause;
 use crate::{Diagnostic, InputPlace, Resolution};
 
@@ -37,6 +37,8 @@ pub enum Fate {
     /// Identical to another function.
     Folded,
     Stripped,
+    /// A specialization constant that has been given its value.
+    Specialized,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,11 +72,48 @@ impl Plan {
     /// Every symbol of every input, in order.
     pub fn symbols(&self) -> Vec<PlannedSymbol> {
         let graph = &self.resolution.graph;
-        let nodes = graph.units.iter().flat_map(|unit| symbols(graph, unit));
-        nodes.map(|node| self.symbol(node)).collect()
+        let mut all = Vec::new();
+        for (input, unit) in graph.units.iter().enumerate() {
+            all.extend(symbols(graph, unit).into_iter().map(|node| self.symbol(node)));
+            all.extend(self.vanished_symbols(input));
+        }
+        all
     }
 
-    /// Every entry point of every input, in order.
+    /// The symbols that an input had as it was given, and has lost before it was resolved.
+    fn vanished_symbols(&self, input: usize) -> Vec<PlannedSymbol> {
+        let Resolution { graph, options, .. } = &self.resolution;
+        let unit = &graph.units[input];
+        if !unit.is_left_out() && (!unit.is_edited() || options.specializations.is_empty()) {
+            return Vec::new();
+        }
+        let index = InputIndex::of(&unit.input.object, InputChange::None);
+        let given = Graph::new(std::slice::from_ref(&unit.input), &[index], false);
+        let vanished = |node| {
+            let id = SymbolId { input, id: given[node].id };
+            let constant = unit.object.definition(id.id).map(|_| unit.node(id.id));
+            if constant.is_some_and(|it| graph[it].role == given[node].role) {
+                return None;
+            }
+            let survivor = constant.map(|it| self.resolution.replacements.survivor(it));
+            let final_id = survivor.filter(|&it| self.is_kept[it]).map(|it| self.ids[it]);
+            let name = name_of(&given, node);
+            Some(PlannedSymbol {
+                id,
+                place: graph.place_of_id(input, id.id),
+                kind: kind_of(given[node].role),
+                fate: if final_id.is_some() { Fate::Specialized } else { Fate::Stripped },
+                survivor: id,
+                final_name: final_id.and(name.clone()),
+                name,
+                final_id,
+                keeps_linkage: false,
+            })
+        };
+        symbols(&given, &given.units[0]).into_iter().filter_map(vanished).collect()
+    }
+
+    /// Every entry point of the output, in order.
     pub fn entry_points(&self) -> Vec<PlannedEntryPoint> {
         let entry_points = self.resolution.entry_points.iter().zip(&self.interfaces);
         let planned = entry_points.map(|(entry, interface)| PlannedEntryPoint {
@@ -122,8 +161,7 @@ impl Plan {
 
     fn symbol(&self, node: Node) -> PlannedSymbol {
         let Resolution { graph, replacements, .. } = &self.resolution;
-        let name_of =
-            |node| graph.name(node).or_else(|| Some(graph.linkage(node)?.name)).map(String::from);
+        let name_of = |node| name_of(graph, node);
         let survivor = replacements.survivor(node);
         let is_kept = self.is_kept[survivor];
         let fate = match replacements.cause(node) {
@@ -141,11 +179,7 @@ impl Plan {
         PlannedSymbol {
             id: self.symbol_id(node),
             place: graph.place(node),
-            kind: match graph[node].role {
-                Role::Function => PlannedSymbolKind::Function,
-                Role::Variable => PlannedSymbolKind::Variable,
-                _ => PlannedSymbolKind::SpecConstant,
-            },
+            kind: kind_of(graph[node].role),
             name: name_of(node),
             fate,
             survivor: self.symbol_id(survivor),
@@ -153,5 +187,17 @@ impl Plan {
             final_id: is_kept.then(|| self.ids[node]),
             keeps_linkage: self.is_kept[node] && self.resolution.keeps_linkage(node),
         }
+    }
+}
+
+fn name_of(graph: &Graph, symbol: Node) -> Option<String> {
+    graph.name(symbol).or_else(|| Some(graph.linkage(symbol)?.name)).map(String::from)
+}
+
+fn kind_of(role: Role) -> PlannedSymbolKind {
+    match role {
+        Role::Function => PlannedSymbolKind::Function,
+        Role::Variable => PlannedSymbolKind::Variable,
+        _ => PlannedSymbolKind::SpecConstant,
     }
 }

@@ -1,19 +1,19 @@
-//! Which nodes are written. Without `--strip-unused` that is every survivor.
+//! Which nodes are written. Without `--strip-unused`, `--entry` and `--export` that is every survivor.
 
-use spvweld_binary::Section;
 use spvweld_binary::view::{self, View};
-use spvweld_spec::spirv::{Decoration, LinkageType, Op};
+use spvweld_binary::{Instruction, Section};
+use spvweld_spec::spirv::{Decoration, Op};
 
 use crate::Resolution;
 use crate::graph::{Node, NodeMap, Role};
 
 impl Resolution {
-    pub(super) fn kept_nodes(&self) -> NodeMap<bool> {
+    pub(crate) fn kept_nodes(&self) -> NodeMap<bool> {
         let graph = &self.graph;
         let is_kept = |node| self.replacements.survives(node) && graph[node].role != Role::Group;
-        let mut is_kept = graph.map(|node| !self.options.strip_unused && is_kept(node));
+        let mut is_kept = graph.map(|node| !self.options.drops_unused() && is_kept(node));
         self.groups_of_locals().for_each(|group| is_kept[group] = true);
-        if self.options.strip_unused {
+        if self.options.drops_unused() {
             self.keep(self.roots(), &mut is_kept);
             self.keep(self.debug_info_of(&is_kept), &mut is_kept);
         }
@@ -33,16 +33,19 @@ impl Resolution {
 
     fn roots(&self) -> Vec<Node> {
         let graph = &self.graph;
+        let is_chosen = |name: &str| {
+            !self.options.selects() || self.options.entries.iter().any(|it| it == name)
+        };
         let is_root = |&node: &Node| match graph[node].role {
             Role::Function | Role::Variable => {
-                let is_export =
-                    graph.linkage(node).is_some_and(|it| it.kind != LinkageType::Import);
-                self.keeps_exports && is_export || graph.is_kernel(node)
+                self.stays_exported(node)
+                    || graph.is_kernel(node) && is_chosen(&graph.name(node).unwrap_or_default())
             }
             Role::Constant | Role::SpecConstant => {
                 graph.decoration(node, Decoration::BuiltIn).is_some()
             }
-            _ => graph.instruction(node).is(Op::GraphEntryPointARM),
+            _ => view::GraphEntryPointARM::of(graph.instruction(node))
+                .is_some_and(|it| is_chosen(&it.name())),
         };
         let mut roots: Vec<Node> = graph.nodes().filter(is_root).collect();
         for entry in &self.entry_points {
@@ -50,12 +53,16 @@ impl Resolution {
             // The stages before and after rely on these, whether or not this one uses them.
             roots.extend(entry.listed.iter().filter(|&&node| self.is_input_or_output(node)));
         }
+        let dropped = self.former_entry_points();
         for unit in &graph.units {
             use Section::{Capabilities, EntryPoints, ExecutionModes, Extensions, Sources};
             let copied = [Capabilities, Extensions, EntryPoints, ExecutionModes, Sources];
             let copied = copied.into_iter().flat_map(|section| unit.object.section(section));
-            let used =
-                copied.filter(|it| !it.is(Op::EntryPoint)).flat_map(|it| unit.object.used_ids(it));
+            let is_written = |it: &Instruction<'_>| match view::AnyExecutionMode::of(*it) {
+                Some(mode) => !dropped.contains(&unit.node(mode.entry_point())),
+                None => !it.is(Op::EntryPoint),
+            };
+            let used = copied.filter(is_written).flat_map(|it| unit.object.used_ids(it));
             roots.extend(used.map(|id| unit.node(id)));
         }
         roots

@@ -60,11 +60,7 @@ impl Resolution {
 
     fn reached_by_exports(&self) -> Vec<Node> {
         let graph = &self.graph;
-        let is_export = |&node: &Node| {
-            self.keeps_exports
-                && graph.linkage(node).is_some_and(|it| it.kind != LinkageType::Import)
-        };
-        let mut pending: Vec<Node> = graph.nodes().filter(is_export).collect();
+        let mut pending: Vec<Node> = graph.nodes().filter(|&it| self.stays_exported(it)).collect();
         let (mut is_reached, mut reached) = (graph.map(|_| false), Vec::new());
         while let Some(node) = pending.pop() {
             // A merged variable counts as itself, since an amendment may part it from the others.

@@ -13,7 +13,7 @@ use super::Resolution;
 use crate::describe::enumerant;
 use crate::graph::{Graph, Node, Role};
 use crate::rewrite::workgroup_size;
-use crate::{Diagnostic, EntryNames, InputPlace};
+use crate::{Diagnostic, EntryNames, InputPlace, LinkInput};
 
 #[derive(Clone)]
 pub(crate) struct EntryPoint {
@@ -31,8 +31,62 @@ pub(crate) struct EntryPoint {
     pub(crate) reached: Vec<Node>,
 }
 
-pub(super) fn collect(graph: &Graph) -> Vec<EntryPoint> {
+/// Every entry point of the inputs, with its name in the output but without nodes.
+pub(crate) fn named_entry_points(
+    inputs: &[LinkInput],
+    naming: EntryNames,
+    is_named_by_plan: bool,
+) -> Vec<EntryPoint> {
     let mut entry_points = Vec::new();
+    for (input, LinkInput { object, .. }) in inputs.iter().enumerate() {
+        entry_points.extend(object.entry_points().map(|entry| EntryPoint {
+            place: InputPlace { input, word: entry.offset },
+            model: entry.model,
+            function: Node::default(),
+            original_name: entry.name.to_string(),
+            name: entry.name.into_owned(),
+            listed: Vec::new(),
+            mode_operands: Vec::new(),
+            reached: Vec::new(),
+        }));
+    }
+    match naming {
+        _ if is_named_by_plan => {}
+        EntryNames::Keep => {}
+        EntryNames::Number => number_entry_points(&mut entry_points),
+        EntryNames::Qualify => qualify(inputs, &mut entry_points),
+    }
+    entry_points
+}
+
+fn qualify(inputs: &[LinkInput], entry_points: &mut [EntryPoint]) {
+    let mut clashing = vec![false; entry_points.len()];
+    for clash in clashes(entry_points) {
+        (clashing[clash.first], clashing[clash.later]) = (true, true);
+    }
+    for (entry, _) in entry_points.iter_mut().zip(clashing).filter(|&(_, clashes)| clashes) {
+        let input = &inputs[entry.place.input];
+        let stem = Path::new(&input.name).file_stem().unwrap_or_default().to_string_lossy();
+        entry.name = format!("{}_{}", input.module_name.as_deref().unwrap_or(&stem), entry.name);
+    }
+    // Files may share a stem, and modules may have no name.
+    number_entry_points(entry_points);
+}
+
+/// Numbers each entry point that clashes with another.
+pub(crate) fn number_entry_points(entry_points: &mut [EntryPoint]) {
+    let mut taken: FxHashSet<String> = entry_points.iter().map(|it| it.name.clone()).collect();
+    let mut numbering = Numbering::default();
+    for clash in clashes(entry_points) {
+        let entry = &mut entry_points[clash.later];
+        entry.name = numbering.next(&entry.name, |name| taken.contains(name));
+        taken.insert(entry.name.clone());
+    }
+}
+
+/// The `chosen` entry points, which are in the order of their places, with their nodes in `graph`.
+pub(super) fn with_nodes(graph: &Graph, chosen: &[EntryPoint]) -> Vec<EntryPoint> {
+    let (mut entry_points, mut chosen) = (Vec::new(), chosen.iter().peekable());
     for (input, unit) in graph.units.iter().enumerate() {
         let mut mode_operands: FxHashMap<u32, Vec<Node>> = FxHashMap::default();
         for mode in
@@ -46,17 +100,15 @@ pub(super) fn collect(graph: &Graph) -> Vec<EntryPoint> {
             .and_then(|it| it.result_id())
             .map(|id| unit.node(id));
         for (entry, original) in unit.object.entry_points().zip(unit.input.object.entry_points()) {
+            let place = InputPlace { input, word: original.offset };
+            let Some(named) = chosen.next_if(|it| it.place == place) else { continue };
             let operands = mode_operands.get(&entry.function).into_iter().flatten().copied();
             let size = size.filter(|_| workgroup_size::is_kernel(&entry));
             entry_points.push(EntryPoint {
-                place: InputPlace { input, word: original.offset },
-                model: entry.model,
                 function: unit.node(entry.function),
-                original_name: entry.name.to_string(),
-                name: entry.name.into_owned(),
                 listed: entry.interface.iter().map(|&id| unit.node(id)).collect(),
                 mode_operands: operands.chain(size).collect(),
-                reached: Vec::new(),
+                ..named.clone()
             });
         }
     }
@@ -83,44 +135,21 @@ impl Numbering {
 }
 
 impl Resolution {
-    pub(super) fn name_entry_points(&mut self) {
-        let clashes = clashes(&self.entry_points);
+    pub(super) fn report_entry_point_clashes(&mut self) {
         // Under `mlir_names` the plan names entry points along with their functions.
-        if clashes.is_empty() || self.options.mlir_names {
-            return;
-        }
-        match self.options.entry_names {
-            EntryNames::Keep => clashes.into_iter().for_each(|clash| self.report_clash(clash)),
-            EntryNames::Number => self.number_entry_points(),
-            EntryNames::Qualify => self.qualify(&clashes),
+        if !self.options.mlir_names {
+            clashes(&self.entry_points).into_iter().for_each(|clash| self.report_clash(clash));
         }
     }
 
-    fn qualify(&mut self, clashes: &[Clash]) {
-        let mut clashing = vec![false; self.entry_points.len()];
-        for clash in clashes {
-            (clashing[clash.first], clashing[clash.later]) = (true, true);
-        }
-        for (entry, _) in self.entry_points.iter_mut().zip(clashing).filter(|&(_, clashes)| clashes)
-        {
-            let file = Path::new(&self.graph.units[entry.place.input].input.name);
-            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            entry.name = format!("{stem}_{}", entry.name);
-        }
-        // Files may share a stem, and a file may hold several modules.
-        self.number_entry_points();
-    }
-
-    /// Numbers each entry point that clashes with another.
-    pub(crate) fn number_entry_points(&mut self) {
-        let mut taken: FxHashSet<String> =
-            self.entry_points.iter().map(|it| it.name.clone()).collect();
-        let mut numbering = Numbering::default();
-        for clash in clashes(&self.entry_points) {
-            let entry = &mut self.entry_points[clash.later];
-            entry.name = numbering.next(&entry.name, |name| taken.contains(name));
-            taken.insert(entry.name.clone());
-        }
+    /// The functions that are entry points in their inputs and not in the output.
+    pub(crate) fn former_entry_points(&self) -> FxHashSet<Node> {
+        let units = self.graph.units.iter().take_while(|_| self.options.selects());
+        let all =
+            units.flat_map(|unit| unit.object.entry_points().map(|it| unit.node(it.function)));
+        let mut former: FxHashSet<Node> = all.collect();
+        self.entry_points.iter().for_each(|it| _ = former.remove(&it.function));
+        former
     }
 
     fn report_clash(&mut self, clash: Clash) {

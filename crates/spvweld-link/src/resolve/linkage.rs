@@ -189,8 +189,12 @@ impl Resolution {
 
     fn report_unresolved(&mut self, groups: &[LinkageGroup]) {
         let graph = &self.graph;
-        let (unresolved, defined): (Vec<&LinkageGroup>, Vec<&LinkageGroup>) =
+        let (mut unresolved, defined): (Vec<&LinkageGroup>, Vec<&LinkageGroup>) =
             groups.iter().partition(|group| group.leader().kind == LinkageType::Import);
+        if self.options.drops_unused() && !unresolved.is_empty() {
+            let is_kept = self.kept_nodes();
+            unresolved.retain(|group| is_kept[group.leader().node]);
+        }
         for (index, group) in unresolved.into_iter().enumerate() {
             let name = &group.name;
             let hint = (index < MAX_SUGGESTIONS).then(|| hint(graph, name, &defined)).flatten();

@@ -65,8 +65,17 @@ impl Resolution {
             None => false,
             // OpenCL's producers import builtins. Vulkan has no linkage at all.
             Some(LinkageType::Import) => self.models.is_opencl() || !self.is_imported_builtin(node),
-            Some(_) => self.keeps_exports,
+            Some(_) => self.stays_exported(node),
         }
+    }
+
+    /// Whether the node defines a linkage name that the output exports.
+    pub(crate) fn stays_exported(&self, node: Node) -> bool {
+        let is_chosen = |name: &str| {
+            !self.options.selects() || self.options.exports.iter().any(|it| it == name)
+        };
+        let linkage = self.is_library.then(|| self.graph.linkage(node)).flatten();
+        linkage.is_some_and(|it| it.kind != LinkageType::Import && is_chosen(&it.name))
     }
 }
 

@@ -20,13 +20,14 @@ use rustc_hash::FxHashMap;
 use spvweld_binary::Object;
 use spvweld_diagnostics::codes;
 
-pub(crate) use self::entry_points::EntryPoint;
 pub use self::entry_points::Numbering;
+pub(crate) use self::entry_points::{EntryPoint, named_entry_points, number_entry_points};
 pub(crate) use self::mentions::DEBUG_LINKAGE_NAME;
 pub(crate) use self::models::Models;
-use crate::graph::{Graph, InputIndex, Node, NodeMap};
+use crate::graph::{Graph, InputChange, InputIndex, Node, NodeMap};
 use crate::plan::BeforeFolding;
 use crate::rewrite::{Amendment, FlagChange, IndexJob, IndexedInput};
+use crate::selection::Selection;
 use crate::structure::Meetings;
 use crate::{Diagnostic, InputPlace, LinkInput, Options, rewrite};
 
@@ -38,8 +39,8 @@ pub struct Resolution {
     pub(crate) meetings: Meetings,
     pub(crate) replacements: Replacements,
     pub(crate) entry_points: Vec<EntryPoint>,
-    /// Whether the output is a library, in which exports stay exports.
-    pub(crate) keeps_exports: bool,
+    /// Whether the output is for a later link, so that exports may stay exports.
+    pub(crate) is_library: bool,
     /// The imports whose calls need casts, because their pointers differ from the definition's.
     pub(crate) mismatched_imports: Vec<Node>,
     /// For each input, the edits that this round asks for.
@@ -55,6 +56,7 @@ pub struct Survey {
     inputs: Vec<LinkInput>,
     options: Options,
     models: Models,
+    selection: Selection,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -62,9 +64,11 @@ impl Survey {
     /// Also gives a job for each input.
     pub fn new(inputs: Vec<LinkInput>, options: Options) -> (Survey, Vec<IndexJob>) {
         let mut diagnostics = Vec::new();
-        let mut models = models::combine(&inputs, &mut diagnostics);
-        let jobs = rewrite::index_jobs(&inputs, &options, &mut models, &mut diagnostics);
-        (Survey { inputs, options, models, diagnostics }, jobs)
+        let selection = Selection::new(&inputs, &options, &mut diagnostics);
+        let mut models = models::combine(&inputs, &selection, &mut diagnostics);
+        let jobs =
+            rewrite::index_jobs(&inputs, &options, &selection, &mut models, &mut diagnostics);
+        (Survey { inputs, options, models, selection, diagnostics }, jobs)
     }
 
     pub fn inputs(&self) -> &[LinkInput] {
@@ -77,12 +81,11 @@ impl Survey {
         diagnostics.extend(rewrite::refusals(&self.inputs, indexed, self.models.version));
         let mut indices: Vec<_> = indexed.iter().map(|it| Arc::clone(&it.index)).collect();
         let mut flag_changes: Vec<_> =
-            indices.iter().map(|it| (!it.is_rewritten).then(Vec::new)).collect();
+            indices.iter().map(|it| (it.change == InputChange::None).then(Vec::new)).collect();
         // Most links need one round. No amendment undoes another, so the rounds come to an end.
         loop {
-            let graph = Graph::new(&self.inputs, &indices);
-            let mut resolution =
-                Resolution::of(graph, &self.options, self.models, diagnostics.clone());
+            let graph = Graph::new(&self.inputs, &indices, self.options.strip_debug);
+            let mut resolution = Resolution::of(graph, self, diagnostics.clone());
             let amended = resolution.amended_objects(&mut flag_changes);
             if amended.iter().all(Option::is_none) {
                 resolution.flag_changes = flag_changes;
@@ -91,7 +94,7 @@ impl Survey {
             }
             for (index, object) in indices.iter_mut().zip(amended) {
                 if let Some(object) = object {
-                    *index = InputIndex::of(&Arc::new(object), true);
+                    *index = InputIndex::of(&Arc::new(object), InputChange::Edited);
                 }
             }
         }
@@ -102,6 +105,7 @@ impl Resolution {
     /// A copy for the plan to change. It shares the graph, and lacks what only resolving needs.
     pub(crate) fn copy_for_plan(&self) -> Resolution {
         Resolution {
+            options: self.options.clone(),
             graph: Arc::clone(&self.graph),
             meetings: Meetings::default(),
             replacements: self.replacements.clone(),
@@ -115,19 +119,16 @@ impl Resolution {
         }
     }
 
-    fn of(
-        graph: Graph,
-        options: &Options,
-        models: Models,
-        diagnostics: Vec<Diagnostic>,
-    ) -> Resolution {
-        let entry_points = entry_points::collect(&graph);
+    fn of(graph: Graph, survey: &Survey, diagnostics: Vec<Diagnostic>) -> Resolution {
+        let entry_points = entry_points::with_nodes(&graph, &survey.selection.entry_points);
+        let options = &survey.options;
         let mut resolution = Resolution {
-            options: *options,
-            models,
+            options: options.clone(),
+            models: survey.models,
             meetings: Meetings::new(&graph),
             replacements: Replacements { by: graph.map(|node| node), causes: FxHashMap::default() },
-            keeps_exports: options.create_library
+            is_library: options.create_library
+                || !options.exports.is_empty()
                 || options.allow_partial_linkage
                 || entry_points.is_empty(),
             amendments: vec![Vec::new(); graph.units.len()],
@@ -139,7 +140,7 @@ impl Resolution {
             diagnostics,
         };
         resolution.link_symbols();
-        resolution.name_entry_points();
+        resolution.report_entry_point_clashes();
         resolution.find_reached();
         resolution.merge_resources();
         resolution.merge_push_constants();

@@ -7,6 +7,7 @@ use spvweld_spec::grammar::Kind;
 use spvweld_spec::spirv::{AddressingModel, MemoryModel};
 
 use crate::describe::enumerant;
+use crate::selection::Selection;
 use crate::{Diagnostic, InputPlace, LinkInput};
 
 // The models are kept as numbers, since the grammar may not have them.
@@ -15,6 +16,8 @@ const MEMORY: usize = view::MemoryModel::MEMORY_MODEL;
 
 const LOGICAL: u32 = AddressingModel::Logical as u32;
 const BUFFER_ADDRESSES: u32 = AddressingModel::PhysicalStorageBuffer64 as u32;
+const GLSL450: u32 = MemoryModel::GLSL450 as u32;
+const VULKAN: u32 = MemoryModel::Vulkan as u32;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Models {
@@ -28,20 +31,30 @@ impl Models {
         self.memory == MemoryModel::OpenCL as u32
     }
 
+    /// Whether `input` has to be upgraded from the GLSL450 memory model to Vulkan's.
+    pub(crate) fn upgrades(&self, input: &LinkInput) -> bool {
+        (input.object.memory_model().word(MEMORY), self.memory) == (GLSL450, VULKAN)
+    }
+
     pub(crate) fn has_physical_pointers(&self) -> bool {
         !matches!(self.addressing, LOGICAL | BUFFER_ADDRESSES)
     }
 }
 
-pub(super) fn combine(inputs: &[LinkInput], diagnostics: &mut Vec<Diagnostic>) -> Models {
-    let version = inputs.iter().map(|input| input.object.version()).max().unwrap_or_default();
-    let Some(first) = inputs.first() else {
-        return Models { version, addressing: LOGICAL, memory: MemoryModel::GLSL450 as u32 };
+pub(super) fn combine(
+    inputs: &[LinkInput],
+    selection: &Selection,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Models {
+    let inputs = selection.taking_part(inputs);
+    let version = inputs.clone().map(|(_, it)| it.object.version()).max().unwrap_or_default();
+    let Some((first_index, first)) = inputs.clone().next() else {
+        return Models { version, addressing: LOGICAL, memory: GLSL450 };
     };
     let model = first.object.memory_model();
     let mut models =
         Models { version, addressing: model.word(ADDRESSING), memory: model.word(MEMORY) };
-    for (index, input) in inputs.iter().enumerate() {
+    for (index, input) in inputs {
         let own = input.object.memory_model();
         let mut report = |what: &str, kind: Kind, word: usize| {
             let [here, there] = [own, model].map(|it| enumerant(kind, it.word(word)));
@@ -51,7 +64,7 @@ pub(super) fn combine(inputs: &[LinkInput], diagnostics: &mut Vec<Diagnostic>) -
             diagnostics.push(
                 Diagnostic::new(codes::link::MODEL_MISMATCH, place, message)
                     .with_related(
-                        InputPlace { input: 0, word: model.offset },
+                        InputPlace { input: first_index, word: model.offset },
                         format!("this is {there}"),
                     )
                     .with_help(format!("a module has one {what}: compile both for the same one")),
@@ -63,8 +76,11 @@ pub(super) fn combine(inputs: &[LinkInput], diagnostics: &mut Vec<Diagnostic>) -
             (so_far, own) if so_far == own => {}
             _ => report("addressing model", Kind::AddressingModel, ADDRESSING),
         }
-        if own.word(MEMORY) != models.memory {
-            report("memory model", Kind::MemoryModel, MEMORY);
+        match (models.memory, own.word(MEMORY)) {
+            (GLSL450, VULKAN) => models.memory = VULKAN,
+            (VULKAN, GLSL450) => {}
+            (so_far, own) if so_far == own => {}
+            _ => report("memory model", Kind::MemoryModel, MEMORY),
         }
     }
     models

@@ -2,8 +2,6 @@
 //! another calls `NonWritable`. The inputs are amended and then resolved again, so that merging,
 //! folding and both emitters see nothing special.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashSet;
 use spvweld_binary::{AppliedDecoration, Id, Object, Writer, view};
 use spvweld_spec::spirv::{self, Op};
@@ -130,5 +128,5 @@ pub(crate) fn amend(object: &Object, amendments: &[Amendment]) -> Option<Object>
         amendments.iter().for_each(|it| it.apply(edits));
         Ok(())
     };
-    edited(Cow::Borrowed(object), apply_all).ok().map(Cow::into_owned)
+    Some(edited(object, apply_all).ok()?.unwrap_or_else(|| object.clone()))
 }

@@ -1,10 +1,14 @@
-//! Edits that an input needs to keep its meaning beside the others, made before anything is
-//! compared. Most inputs need none, and are not read here. Ids keep their numbers.
+//! The edits that the options ask for, and those that an input needs to keep its meaning beside the
+//! others, made before anything is compared. Most inputs need none, and are not read here. Ids keep
+//! their numbers.
 
 mod amendments;
 mod buffer_block;
 mod layout;
+mod memory_model;
 mod removed;
+mod specialize;
+mod stripping;
 mod subgroups;
 pub(crate) mod workgroup_size;
 
@@ -12,17 +16,21 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use spvweld_binary::{HEADER_WORDS, Id, Instruction, Object};
+use spvweld_binary::{Id, Instruction, Object, Writer, header};
 use spvweld_diagnostics::codes;
 use spvweld_spec::Version;
+use spvweld_spec::spirv::{Capability, Op};
 use spvweld_validate::Proviso;
 
 pub use self::amendments::FlagChange;
 pub(crate) use self::amendments::{Amendment, amend};
+use self::memory_model::Qualifiers;
+use self::stripping::Stripping;
 use self::workgroup_size::SizeRewrite;
-use crate::graph::InputIndex;
+use crate::graph::{InputChange, InputIndex};
 use crate::mend::undeclared_promises;
 use crate::resolve::Models;
+use crate::selection::Selection;
 use crate::{Diagnostic, Form, InputPlace, LinkInput, Options};
 
 /// The index of the id bound in the header.
@@ -38,7 +46,7 @@ const RAISES: [(Version, Rewrite); 4] = [
     (Version::V1_6, removed::rewrite_for_1_6),
 ];
 
-/// Why an input cannot be raised.
+/// Why an input cannot be rewritten.
 struct Refusal {
     /// The id at fault.
     id: Id,
@@ -51,56 +59,110 @@ pub struct IndexJob {
     pub(crate) object: Arc<Object>,
     pub(crate) form: Form,
     pub(crate) provisos: Arc<[Proviso]>,
+    is_left_out: bool,
+    stripping: Stripping,
+    values: specialize::Values,
     size_rewrite: Option<SizeRewrite>,
     output_version: Version,
+    /// If the memory model is to be upgraded, what the memory of other inputs may be.
+    upgrade: Option<Qualifiers>,
 }
 
 /// What an [`IndexJob`] gives.
 pub struct IndexedInput {
     pub(crate) index: Arc<InputIndex>,
     /// If there is one, the input is linked as it was given.
-    refusal: Option<Refusal>,
+    refusal: Option<(Step, Refusal)>,
+}
+
+/// The part of an [`IndexJob`] that has been refused.
+#[derive(Clone, Copy)]
+enum Step {
+    Strip,
+    Specialize,
+    Raise,
+    Upgrade,
 }
 
 /// Decides the rewrites of each input. The version may rise for the sake of one.
 pub(crate) fn index_jobs(
     inputs: &[LinkInput],
     options: &Options,
+    selection: &Selection,
     models: &mut Models,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<IndexJob> {
-    let size_rewrites = workgroup_size::decide(inputs, options, models, diagnostics);
+    let values = specialize::values_of_inputs(inputs, options, selection, diagnostics);
+    let size_rewrites =
+        workgroup_size::decide(inputs, options, selection, &values, models, diagnostics);
     if !options.use_highest_version && !models.is_opencl() {
-        subgroups::report(inputs, &Goal::new(inputs, models.version), diagnostics);
+        let goal = Goal::new(inputs, models.version);
+        subgroups::report(selection.taking_part(inputs), &goal, diagnostics);
     }
-    let job = |(input, size_rewrite): (&LinkInput, _)| IndexJob {
+    let shares_memory = |input: &&LinkInput| {
+        models.upgrades(input)
+            && input.object.capabilities().any(|it| it == Capability::Linkage as u32)
+    };
+    let sharing = inputs.iter().filter(shares_memory);
+    let foreign = Qualifiers::of_all(sharing.flat_map(|it| it.object.all_decorations()));
+    let job = |(index, (input, values)): (usize, (&LinkInput, _))| IndexJob {
         object: Arc::clone(&input.object),
         form: input.form,
         provisos: Arc::clone(&input.provisos),
-        size_rewrite,
+        is_left_out: selection.is_left_out[index],
+        stripping: Stripping {
+            debug: options.strip_debug,
+            non_semantic: options.strip_nonsemantic,
+        },
+        values,
+        size_rewrite: size_rewrites[index],
         output_version: models.version,
+        upgrade: models.upgrades(input).then_some(foreign),
     };
-    inputs.iter().zip(size_rewrites).map(job).collect()
+    inputs.iter().zip(values).enumerate().map(job).collect()
 }
 
 impl IndexJob {
     pub fn run(&self) -> IndexedInput {
+        let (object, change, refusal) = match self.rewritten() {
+            Ok((Cow::Owned(object), change)) => (Arc::new(object), change, None),
+            unchanged => (Arc::clone(&self.object), InputChange::None, unchanged.err()),
+        };
+        IndexedInput { index: InputIndex::of(&object, change), refusal }
+    }
+
+    fn rewritten(&self) -> Result<(Cow<'_, Object>, InputChange), (Step, Refusal)> {
+        if self.is_left_out {
+            let mut words = header(self.output_version, 1).to_vec();
+            words.instruction(Op::MemoryModel, self.object.memory_model().words_from(1));
+            let empty = Object::from_words(words).expect("a memory model alone is a module");
+            return Ok((Cow::Owned(empty), InputChange::LeftOut));
+        }
+        let stripped = self.stripping.apply(&self.object).map_err(|it| (Step::Strip, it))?;
+        let mut object = stripped.map_or(Cow::Borrowed(&*self.object), Cow::Owned);
+        let mut change = InputChange::Stripped;
+        let mut apply = |step, rewrite: &dyn Fn(&mut Edits<'_>) -> Result<(), Refusal>| {
+            if let Some(new) = edited(&object, rewrite).map_err(|it| (step, it))? {
+                (object, change) = (Cow::Owned(new), InputChange::Edited);
+            }
+            Ok(())
+        };
+        if !self.values.is_empty() {
+            apply(Step::Specialize, &|edits| specialize::rewrite(edits, &self.values))?;
+        }
         let is_crossed =
             |version| self.object.version() < version && version <= self.output_version;
         let raises = RAISES.iter().filter(|it| is_crossed(it.0)).map(|it| it.1);
         // A binary has been mended already.
         let mends = (self.form != Form::Binary).then_some(drop_undeclared_promises as Rewrite);
         let sizes = self.size_rewrite.map(SizeRewrite::rewrite);
-        let mut rewrites = mends.into_iter().chain(sizes).chain(raises);
-        match rewrites.try_fold(Cow::Borrowed(&*self.object), edited) {
-            Ok(Cow::Owned(object)) => {
-                IndexedInput { index: InputIndex::of(&Arc::new(object), true), refusal: None }
-            }
-            unchanged => IndexedInput {
-                index: InputIndex::of(&self.object, false),
-                refusal: unchanged.err(),
-            },
+        for rewrite in mends.into_iter().chain(sizes).chain(raises) {
+            apply(Step::Raise, &rewrite)?;
         }
+        if let Some(foreign) = self.upgrade {
+            apply(Step::Upgrade, &|edits| memory_model::rewrite(edits, foreign))?;
+        }
+        Ok((object, change))
     }
 }
 
@@ -109,7 +171,7 @@ fn drop_undeclared_promises(edits: &mut Edits<'_>) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// An error for each input that could not be raised to `version`.
+/// An error for each input that could not be rewritten for an output of `version`.
 pub(crate) fn refusals(
     inputs: &[LinkInput],
     indexed: &[&IndexedInput],
@@ -117,9 +179,16 @@ pub(crate) fn refusals(
 ) -> Vec<Diagnostic> {
     let goal = Goal::new(inputs, version);
     let refusal = |(index, input): (usize, &LinkInput)| {
-        let Refusal { id, reason } = indexed[index].refusal.as_ref()?;
+        let (step, Refusal { id, reason }) = indexed[index].refusal.as_ref()?;
         let word = input.object.definitions().offset(*id).unwrap_or(0);
-        Some(goal.refusal(input, InputPlace { input: index, word }, reason))
+        let place = InputPlace { input: index, word };
+        let (code, verb) = match step {
+            Step::Raise => return Some(goal.refusal(input, place, reason)),
+            Step::Strip => (codes::target::NO_BINARY_FORM, "stripped"),
+            Step::Specialize => (codes::link::SPECIALIZATION, "specialized"),
+            Step::Upgrade => (codes::link::MODEL_MISMATCH, "upgraded to the memory model Vulkan"),
+        };
+        Some(Diagnostic::new(code, place, format!("`{}` cannot be {verb}: {reason}", input.name)))
     };
     inputs.iter().enumerate().filter_map(refusal).collect()
 }
@@ -154,23 +223,27 @@ impl Goal<'_> {
     }
 }
 
+/// The object that `rewrite` makes, unless it changes nothing.
 fn edited(
-    object: Cow<'_, Object>,
+    object: &Object,
     rewrite: impl FnOnce(&mut Edits<'_>) -> Result<(), Refusal>,
-) -> Result<Cow<'_, Object>, Refusal> {
-    let mut edits = Edits { object: &object, by_offset: BTreeMap::new(), next_id: object.bound() };
+) -> Result<Option<Object>, Refusal> {
+    let mut edits = Edits { object, by_offset: BTreeMap::new(), next_id: object.bound() };
     rewrite(&mut edits)?;
     if edits.by_offset.is_empty() {
-        return Ok(object);
+        return Ok(None);
     }
-    let mut words = object.words()[..HEADER_WORDS].to_vec();
+    let most_added: usize = edits.by_offset.values().map(Vec::len).sum();
+    let (mut words, mut copied) = (Vec::with_capacity(object.words().len() + most_added), 0);
+    for (&offset, replacement) in &edits.by_offset {
+        words.extend_from_slice(&object.words()[copied..offset as usize]);
+        words.extend_from_slice(replacement);
+        copied = object.instruction(offset).end() as usize;
+    }
+    words.extend_from_slice(&object.words()[copied..]);
     words[HEADER_BOUND] = edits.next_id;
-    for instruction in object.instructions() {
-        let edited = edits.by_offset.get(&instruction.offset);
-        words.extend(edited.map_or(instruction.words, Vec::as_slice));
-    }
     let reason = "it has too many ids, or operands of the wrong kind";
-    Object::from_words(words).map(Cow::Owned).map_err(|_| Refusal { id: 0, reason })
+    Object::from_words(words).map(Some).map_err(|_| Refusal { id: 0, reason })
 }
 
 /// Replacements for instructions. An object sorts instructions into sections by opcode, so a new

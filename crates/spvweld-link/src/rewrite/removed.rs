@@ -51,7 +51,7 @@ pub(super) fn rewrite_for_1_6(edits: &mut Edits<'_>) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn change_op(edits: &mut Edits<'_>, instruction: Instruction<'_>, op: Op) {
+pub(super) fn change_op(edits: &mut Edits<'_>, instruction: Instruction<'_>, op: Op) {
     edits.edit(instruction)[0] = first_word(op as u32, instruction.words.len());
 }
 

@@ -9,10 +9,14 @@ use spvweld_spec::{Version, spirv};
 use super::{Goal, code};
 use crate::{Diagnostic, Form, InputPlace, LinkInput};
 
-pub(super) fn report(inputs: &[LinkInput], goal: &Goal<'_>, diagnostics: &mut Vec<Diagnostic>) {
+pub(super) fn report<'a>(
+    inputs: impl Iterator<Item = (usize, &'a LinkInput)>,
+    goal: &Goal<'_>,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     let is_raised =
         |input: &LinkInput| input.object.version() < Version::V1_6 && Version::V1_6 <= goal.version;
-    for (index, input) in inputs.iter().enumerate().filter(|(_, input)| is_raised(input)) {
+    for (index, input) in inputs.filter(|(_, input)| is_raised(input)) {
         if let Some(instruction) = first_use(input) {
             let place = InputPlace { input: index, word: instruction.offset };
             let reason = "it uses subgroups, whose size Vulkan then lets vary";

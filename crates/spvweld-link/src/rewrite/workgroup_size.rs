@@ -11,8 +11,10 @@ use spvweld_spec::Version;
 use spvweld_spec::grammar::Properties;
 use spvweld_spec::spirv::{self, BuiltIn, ExecutionMode, ExecutionModel, Op};
 
+use super::specialize::{Constants, Values};
 use super::{Edits, Refusal, Rewrite};
 use crate::resolve::Models;
+use crate::selection::Selection;
 use crate::{Diagnostic, InputPlace, LinkInput, Options};
 
 /// What becomes of an input's WorkgroupSize constant.
@@ -31,35 +33,39 @@ impl SizeRewrite {
     }
 }
 
-/// For each input, what becomes of its constant, unless it stays as it is.
+/// For each input, what becomes of its constant, unless it stays as it is. It goes by the sizes
+/// that the chosen kernels have once each input is specialized with its `values`.
 pub(super) fn decide(
     inputs: &[LinkInput],
     options: &Options,
+    selection: &Selection,
+    values: &[Values],
     models: &mut Models,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Option<SizeRewrite>> {
-    let first_kernel = |(index, input): (usize, &LinkInput)| {
-        Some(InputPlace { input: index, word: kernels(&input.object).next()?.offset })
-    };
-    let first_kernels: Vec<InputPlace> =
-        inputs.iter().enumerate().filter_map(first_kernel).take(2).collect();
+    let kernels = selection.entry_points.iter().filter(|it| is_kernel_model(it.model));
+    let kernels: Vec<InputPlace> = kernels.map(|it| it.place).collect();
     let mut shared = None;
     let choose = |(index, input): (usize, &LinkInput)| -> Option<SizeRewrite> {
-        let constant = constant(&input.object)?;
-        if fixed_size(&input.object, constant).is_some() || kernels(&input.object).next().is_none()
-        {
-            return (inputs.len() > 1).then_some(SizeRewrite::MoveToModes);
+        let id = constant(&input.object)?.result_id()?;
+        let constants = Constants::specialized(&input.object, &values[index]);
+        let has_kernel = kernels.binary_search_by_key(&index, |it| it.input).is_ok();
+        if fixed_size(&constants, id).is_some() || !has_kernel {
+            let is_moved = inputs.len() > 1 || constants.has_changed(id);
+            return is_moved.then_some(SizeRewrite::MoveToModes);
         }
         // With no other kernel to protect, the builtin is the form that every target has.
-        let other = *first_kernels.iter().find(|it| it.input != index)?;
-        let (first, rival) =
-            *shared.get_or_insert_with(|| (index, kernel_of_another_size(inputs, index, constant)));
+        let other = *kernels.iter().find(|it| it.input != index)?;
+        let (first, rival) = *shared.get_or_insert_with(|| {
+            let size = builtin_size(&input.object, &constants, id);
+            (index, kernel_of_another_size(inputs, values, &kernels, index, size))
+        });
         let Some(rival) = rival else { return (index != first).then_some(SizeRewrite::Undecorate) };
         let other = if rival.input == index { other } else { rival };
         models.version = models.version.max(Version::V1_2);
         if options.target_lacks_local_size_id {
-            let place = InputPlace { input: index, word: constant.offset };
-            diagnostics.push(refusal(inputs, place, other));
+            let word = input.object.types().definition(id).offset;
+            diagnostics.push(refusal(inputs, InputPlace { input: index, word }, other));
         }
         Some(SizeRewrite::MoveToModes)
     };
@@ -74,34 +80,47 @@ struct Extent {
 }
 
 /// The size that three ids give, unless it is computed.
-fn size_of(object: &Object, ids: [Id; 3]) -> Option<[Extent; 3]> {
-    let [x, y, z] = ids.map(|id| {
-        let value = object.types().default_integer(id)?;
-        let spec_id = object.decoration_value(id, spirv::Decoration::SpecId);
-        Some(Extent { spec_id, value })
+fn size_of(object: &Object, constants: &Constants<'_>, ids: [Id; 3]) -> Option<[Extent; 3]> {
+    let [x, y, z] = ids.map(|id| match constants.extent(id) {
+        Some(value) => Some(Extent { spec_id: None, value }),
+        None => Some(Extent {
+            spec_id: object.decoration_value(id, spirv::Decoration::SpecId),
+            value: object.types().default_integer(id)?,
+        }),
     });
     Some([x?, y?, z?])
 }
 
-/// The first kernel of another input whose size is not known to be that of `builtin`.
+fn builtin_size(object: &Object, constants: &Constants<'_>, builtin: Id) -> Option<[Extent; 3]> {
+    size_of(object, constants, constituents(constants.definition(builtin))?)
+}
+
+/// The first of `kernels` outside the input `owner` whose size is not known to be `wanted`.
 fn kernel_of_another_size(
     inputs: &[LinkInput],
+    values: &[Values],
+    kernels: &[InputPlace],
     owner: usize,
-    builtin: Instruction<'_>,
+    wanted: Option<[Extent; 3]>,
 ) -> Option<InputPlace> {
-    let wanted = constituents(builtin).and_then(|ids| size_of(&inputs[owner].object, ids));
-    let mut others = inputs.iter().enumerate().filter(|&(input, _)| input != owner);
-    others.find_map(|(input, LinkInput { object, .. })| {
+    let mut others = kernels.chunk_by(|a, b| a.input == b.input).filter(|it| it[0].input != owner);
+    others.find_map(|kernels| {
+        let object = &*inputs[kernels[0].input].object;
+        let constants = Constants::specialized(object, &values[kernels[0].input]);
         let modes = size_modes(object).filter(|it| it.mode().kind == ExecutionMode::LocalSizeId);
         let of_modes: FxHashMap<Id, [Id; 3]> = modes
             .filter_map(|it| Some((it.entry_point(), *it.mode().parameters.first_chunk()?)))
             .collect();
-        let own_builtin = constant(object);
-        let differs = |kernel: &EntryPoint<'_>| {
-            let ids = own_builtin.map_or(of_modes.get(&kernel.function).copied(), constituents);
-            wanted.is_none() || ids.and_then(|ids| size_of(object, ids)) != wanted
+        let own_builtin = constant(object).and_then(Instruction::result_id);
+        let differs = |kernel: &InputPlace| {
+            let function = object.instruction(kernel.word).view::<view::EntryPoint>().entry_point();
+            let size = match own_builtin {
+                Some(builtin) => builtin_size(object, &constants, builtin),
+                None => of_modes.get(&function).and_then(|&ids| size_of(object, &constants, ids)),
+            };
+            wanted.is_none() || size != wanted
         };
-        Some(InputPlace { input, word: kernels(object).find(differs)?.offset })
+        kernels.iter().copied().find(differs)
     })
 }
 
@@ -111,7 +130,8 @@ fn refusal(inputs: &[LinkInput], constant: InputPlace, other: InputPlace) -> Dia
         "the specializable WorkgroupSize of `{file}` would also set the size of the kernel in \
          `{other_file}`, and the target has no LocalSizeId to keep them apart"
     );
-    let help = "give the kernels the same SpecIds and defaults, choose a target with \
+    let help = "fix the sizes with `--specialize`, give the kernels the same SpecIds and defaults, \
+                choose a target with \
                 `maintenance4` such as `vulkan1.3`, or link the kernels apart";
     Diagnostic::new(codes::link::WORKGROUP_SIZE, constant, message)
         .with_related(other, "this kernel has another size")
@@ -134,7 +154,8 @@ fn move_to_modes(edits: &mut Edits<'_>) -> Result<(), Refusal> {
     for mode in size_modes(object).filter(|it| is_kernel.contains(&it.entry_point())) {
         edits.replace(*mode);
     }
-    let (op, mode, [x, y, z]) = match fixed_size(object, constant) {
+    let constants = Constants::specialized(object, &Values::new());
+    let (op, mode, [x, y, z]) = match fixed_size(&constants, constant.result_id().unwrap_or(0)) {
         Some(size) => (Op::ExecutionMode, ExecutionMode::LocalSize, size),
         None => (Op::ExecutionModeId, ExecutionMode::LocalSizeId, extents(edits, constant)),
     };
@@ -174,8 +195,12 @@ fn kernels(object: &Object) -> impl Iterator<Item = EntryPoint<'_>> {
 }
 
 pub(crate) fn is_kernel(entry: &EntryPoint<'_>) -> bool {
+    is_kernel_model(entry.model)
+}
+
+fn is_kernel_model(model: u32) -> bool {
     use ExecutionModel::{GLCompute, Kernel, MeshEXT, MeshNV, TaskEXT, TaskNV};
-    let model = ExecutionModel::from_u32(entry.model);
+    let model = ExecutionModel::from_u32(model);
     matches!(model, Some(GLCompute | Kernel | TaskNV | MeshNV | TaskEXT | MeshEXT))
 }
 
@@ -192,9 +217,8 @@ fn constituents(constant: Instruction<'_>) -> Option<[Id; 3]> {
     }
 }
 
-fn fixed_size(object: &Object, constant: Instruction<'_>) -> Option<[u32; 3]> {
-    let value = |id| view::Constant::of(object.definition(id)?)?.value().first().copied();
-    let [x, y, z] = constituents(constant)?.map(value);
+fn fixed_size(constants: &Constants<'_>, builtin: Id) -> Option<[u32; 3]> {
+    let [x, y, z] = constituents(constants.definition(builtin))?.map(|id| constants.extent(id));
     Some([x?, y?, z?])
 }
 

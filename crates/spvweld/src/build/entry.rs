@@ -20,6 +20,7 @@ struct EntryHeader {
 struct ModuleHeader {
     /// `None` if the module is the input itself, which need not be stored.
     bytes: Option<usize>,
+    name: Option<String>,
     form: Form,
     is_incomplete: bool,
     symbol_names: Vec<SymbolName>,
@@ -31,6 +32,7 @@ pub(super) fn encode_entry(compiled: &Compiled, contents: &Contents) -> Vec<u8> 
     let is_stored = |module: &LinkModule| !matches!(contents, Contents::Binary(given) if *given == module.object);
     let describe = |module: &LinkModule| ModuleHeader {
         bytes: is_stored(module).then(|| size_of_val(module.object.words())),
+        name: module.name.clone(),
         form: module.form,
         is_incomplete: module.is_incomplete,
         symbol_names: module.symbol_names.clone(),
@@ -52,7 +54,7 @@ pub fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Compiled> {
     let EntryHeader { diagnostics, modules } = serde_json::from_slice(header).ok()?;
     let mut rest = rest;
     let restore =
-        |ModuleHeader { bytes, form, is_incomplete, symbol_names, provisos }: ModuleHeader| {
+        |ModuleHeader { bytes, name, form, is_incomplete, symbol_names, provisos }: ModuleHeader| {
             let object: Arc<Object> = match (bytes, contents) {
                 (Some(length), _) => Object::from_bytes(rest.split_off(..length)?).ok()?.into(),
                 (None, Contents::Binary(object)) => object.clone(),
@@ -60,6 +62,7 @@ pub fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Compiled> {
             };
             provisos.iter().all(|it| object.function(it.function).is_some()).then_some(())?;
             Some(LinkModule {
+                name,
                 object,
                 form,
                 is_incomplete,

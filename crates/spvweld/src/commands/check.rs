@@ -44,7 +44,7 @@ impl Check {
             manifest.is_some() || !self.paths.iter().any(|path| is_manifest(path)),
             "a manifest is checked alone, without other paths or `--split-input-file`"
         );
-        let has_link_options = self.link_options != LinkOptions::default();
+        let has_link_options = self.link_options.are_given();
         if let Some(path) = manifest {
             ensure!(!has_link_options, "the options of a manifest's groups are keys in it");
             return check_project(session, &path, self.fix);

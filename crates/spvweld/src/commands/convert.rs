@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use spvweld_assembly::disassemble_on_all_cores;
 use spvweld_binary::{is_binary, read_words};
-use spvweld_db::link::{Compiled, LinkOutput, whole_binary};
+use spvweld_db::link::{Compiled, LinkGroup, LinkOutput, whole_binary};
 use spvweld_db::{Contents, DecodedLocator, File, Location, Position};
 use spvweld_diagnostics::{Diagnostic, codes};
 
 use crate::files::{Kind, Outputs, RawInput, read_raw};
-use crate::linking::{LinkCommand, LinkOptions, link_groups};
+use crate::linking::{LinkCommand, LinkOptions, compile};
 use crate::session::Session;
 use crate::transcript::{array_name, transcribe};
 
@@ -26,6 +26,8 @@ pub(crate) struct Convert {
     /// The kind of the output, whatever its name
     #[arg(long, value_enum, value_name = "KIND")]
     emit: Option<Kind>,
+    #[command(flatten)]
+    link_options: LinkOptions,
 }
 
 impl Convert {
@@ -37,7 +39,11 @@ impl Convert {
         let kind = self.emit.or(Kind::of(&self.output));
         let raw = session.phases.run("read", 1, || read_raw(&self.input));
         let converted = match raw {
-            Ok(RawInput::Bytes(bytes)) if kind == Some(Kind::Spvasm) && is_binary(&bytes) => {
+            Ok(RawInput::Bytes(bytes))
+                if kind == Some(Kind::Spvasm)
+                    && is_binary(&bytes)
+                    && !self.link_options.are_given() =>
+            {
                 match session.phases.run("disassemble", 1, || to_assembly(&bytes)) {
                     Some(assembly) => Some(assembly),
                     None => self.convert(session, Ok(RawInput::Bytes(bytes)), kind)?,
@@ -62,6 +68,9 @@ impl Convert {
         let contents = file.contents(&session.db);
         let other_kind = if let Contents::Binary(_) = contents { Kind::Mlir } else { Kind::Spv };
         Ok(match (kind.unwrap_or(other_kind), contents) {
+            (Kind::Mlir, _) if self.link_options.are_given() => {
+                link_modules(session, file, file, &self.link_options, Kind::Mlir)
+            }
             (Kind::Mlir, Contents::Text(_)) => {
                 bail!("the input is text already; `spvweld opt` prints it")
             }
@@ -70,7 +79,7 @@ impl Convert {
                 None
             }
             (Kind::Mlir, _) => to_text(session, file).map(LinkOutput::Text),
-            (kind, _) => to_binary(session, file, file)
+            (kind, _) => to_binary(session, file, file, &self.link_options)
                 .map(|binary| transcribe(binary, kind, &array_name(&self.output))),
         })
     }
@@ -118,9 +127,17 @@ pub(super) fn in_source(
     found.map(|it| it.map_places(&mut locate)).collect()
 }
 
-/// A binary holds one module, so a file that has several is linked. `source` is the input that
-/// `file` is, or was made from.
-pub(super) fn to_binary(session: &mut Session, file: File, source: File) -> Option<LinkOutput> {
+/// A binary holds one module, so a file that has several is linked, as is any file for which there
+/// are `options`. `source` is the input that `file` is, or was made from.
+pub(super) fn to_binary(
+    session: &mut Session,
+    file: File,
+    source: File,
+    options: &LinkOptions,
+) -> Option<LinkOutput> {
+    if options.are_given() {
+        return link_modules(session, file, source, options, Kind::Spv);
+    }
     let (db, settings) = (&session.db, session.settings());
     let Compiled { diagnostics, modules } =
         session.phases.run("compile", 1, || Compiled::of(db, file, settings.target()));
@@ -139,7 +156,21 @@ pub(super) fn to_binary(session: &mut Session, file: File, source: File) -> Opti
         session.report.extend(in_source(session, source, errors));
         return Some(LinkOutput::Binary(words.into()));
     }
-    if modules.is_empty() && file != source {
+    link_modules(session, file, source, options, Kind::Spv)
+}
+
+/// Links the modules of `file` as a library that may have imports, since the file may be a part.
+pub(super) fn link_modules(
+    session: &mut Session,
+    file: File,
+    source: File,
+    options: &LinkOptions,
+    kind: Kind,
+) -> Option<LinkOutput> {
+    session.start_workers();
+    let (db, settings) = (&session.db, session.settings());
+    let compiled = session.phases.run("compile", 1, || compile(db, file, settings.target()));
+    if compiled.modules.is_empty() && file != source {
         let message = "the passes left no `spirv.module`, so there is nothing to write as SPIR-V";
         let error = Diagnostic::new(codes::link::NO_MODULE, Location::whole(source), message);
         session
@@ -148,8 +179,20 @@ pub(super) fn to_binary(session: &mut Session, file: File, source: File) -> Opti
         return None;
     }
     let options =
-        LinkOptions { create_library: true, allow_partial_linkage: true, ..LinkOptions::default() };
-    let group =
-        LinkCommand { kind: Some(Kind::Spv), ..LinkCommand::of_files(session, &[file], options) };
-    Some(link_groups(session, &[group]).pop()??.module)
+        LinkOptions { create_library: true, allow_partial_linkage: true, ..options.clone() };
+    let link = LinkCommand { kind: Some(kind), ..LinkCommand::of_files(session, &[file], options) };
+    let mut linked =
+        link.link(db, LinkGroup::new(db, link.definition()), &[&compiled], &session.phases);
+    // That note points to `--map`, which only `link` has.
+    linked.diagnostics.retain(|it| it.code != codes::link::RENAMED);
+    let found = match file == source {
+        true => linked.diagnostics,
+        false => {
+            let positions =
+                linked.diagnostics.into_iter().map(|it| it.map_places(|at| at.position));
+            in_source(session, source, positions)
+        }
+    };
+    session.report.extend_unique(found);
+    Some(linked.products?.module)
 }

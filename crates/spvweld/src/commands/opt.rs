@@ -13,8 +13,9 @@ use spvweld_ir::{Body, parser, printer, verifier};
 use spvweld_passes::{Pass, Step, parse_pipeline, run_pipeline};
 use spvweld_syntax::{PART_MARKER, split_parts};
 
-use super::convert::{in_source, report_decoding, to_binary};
+use super::convert::{in_source, link_modules, report_decoding, to_binary};
 use crate::files::{Kind, Outputs, is_stream};
+use crate::linking::LinkOptions;
 use crate::session::Session;
 use crate::streams::write_stdout;
 use crate::transcript::{array_name, transcribe};
@@ -44,6 +45,8 @@ pub(crate) struct Opt {
     allow_unregistered_dialect: bool,
     #[command(flatten)]
     pipeline: Pipeline,
+    #[command(flatten)]
+    link_options: LinkOptions,
 }
 
 fn passes() -> impl Iterator<Item = &'static Pass> {
@@ -62,6 +65,12 @@ impl Opt {
             return Ok(());
         }
         let result = match self.emit.or(Kind::of(&self.output)).unwrap_or(Kind::Mlir) {
+            _ if self.split_input_file && self.link_options.are_given() => {
+                bail!("`--split-input-file` takes none of the options of a link")
+            }
+            Kind::Mlir if self.link_options.are_given() => self
+                .transformed(session, file)
+                .and_then(|it| link_modules(session, it, file, &self.link_options, Kind::Mlir)),
             Kind::Mlir => Some(LinkOutput::Text(self.text(session, file))),
             _ if self.split_input_file => {
                 bail!("`--split-input-file` needs an output that is text of MLIR")
@@ -106,14 +115,20 @@ impl Opt {
 
     /// The binary of `file` after the passes, checked as `convert` checks one.
     fn binary(&self, session: &mut Session, file: File) -> Option<LinkOutput> {
-        if self.pipeline.0.is_empty() && file.source_text(&session.db).is_some() {
+        let transformed = self.transformed(session, file)?;
+        to_binary(session, transformed, file, &self.link_options)
+    }
+
+    /// A file that holds what the passes make of `file`.
+    fn transformed(&self, session: &mut Session, file: File) -> Option<File> {
+        let needs_no_ir = file.source_text(&session.db).is_some() || self.link_options.are_given();
+        if self.pipeline.0.is_empty() && needs_no_ir {
             session.start_workers();
-            return to_binary(session, file, file);
+            return Some(file);
         }
         let (body, ()) = self.transform(session, file, None, |_| ())?;
         let encode = || File::of_ir(&session.db, file, session.settings().target(), body);
-        let transformed = session.phases.run("encode", 1, encode);
-        to_binary(session, transformed, file)
+        Some(session.phases.run("encode", 1, encode))
     }
 
     /// Runs the passes on `file`, or on a `part` of its text, and `print`s the result while that

@@ -3,6 +3,8 @@
 
 use std::path::PathBuf;
 
+use spvweld_link::Specialization;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, clap::Args)]
 #[command(next_help_heading = "Link options")]
 pub(crate) struct LinkOptions {
@@ -18,6 +20,21 @@ pub(crate) struct LinkOptions {
     /// Drop what no entry point or export reaches
     #[arg(long)]
     pub(crate) strip_unused: bool,
+    /// Drop names, lines, sources and the DebugInfo instruction sets
+    #[arg(long)]
+    pub(crate) strip_debug: bool,
+    /// Drop every non-semantic instruction set, debugPrintf and reflection too
+    #[arg(long)]
+    pub(crate) strip_nonsemantic: bool,
+    /// Keep only this entry point, the others that are named, and what they reach
+    #[arg(long, value_name = "NAME")]
+    pub(crate) entry: Vec<String>,
+    /// Keep only this export, the others that are named, and what they reach
+    #[arg(long, value_name = "NAME")]
+    pub(crate) export: Vec<String>,
+    /// Make the specialization constants with this SpecId ordinary ones of this value
+    #[arg(long, value_name = "ID=VALUE")]
+    pub(crate) specialize: Vec<Specialization>,
     /// Keep exports, for a later link
     #[arg(long)]
     pub(crate) create_library: bool,
@@ -52,10 +69,16 @@ pub(crate) enum EntryNames {
     /// Refuse the link
     #[default]
     Keep,
-    /// Put the stem of its file's name in front of each
+    /// Put the stem of its file in front of each, or its module's name if the file has several
     Qualify,
     /// Append a number to the later ones
     Number,
+}
+
+impl LinkOptions {
+    pub(crate) fn are_given(&self) -> bool {
+        *self != LinkOptions::default()
+    }
 }
 
 impl From<&LinkOptions> for spvweld_link::Options {
@@ -69,6 +92,11 @@ impl From<&LinkOptions> for spvweld_link::Options {
             mlir_names: options.mlir_names,
             no_fold: options.no_fold,
             strip_unused: options.strip_unused,
+            strip_debug: options.strip_debug,
+            strip_nonsemantic: options.strip_nonsemantic,
+            entries: options.entry.clone(),
+            exports: options.export.clone(),
+            specializations: options.specialize.clone(),
             create_library: options.create_library,
             allow_partial_linkage: options.allow_partial_linkage,
             allow_pointer_mismatch: options.allow_pointer_mismatch,

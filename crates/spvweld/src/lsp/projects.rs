@@ -68,7 +68,8 @@ impl ManifestGroup {
     /// The target judges the linked module, which takes a whole link. So that an error shows at
     /// once, each input is held to it too, in all that the link cannot take away.
     pub(super) fn target_of_inputs(&self) -> Option<Target> {
-        let target = self.link.settings.target().filter(|_| !self.link.options.strip_unused)?;
+        let options = spvweld_link::Options::from(&self.link.options);
+        let target = self.link.settings.target().filter(|_| !options.may_lower_needs())?;
         Some(spvweld_link::with_linkage(target.clone()))
     }
 }

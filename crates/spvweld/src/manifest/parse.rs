@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, FromArgMatches};
 use rustc_hash::FxHashSet;
 use spvweld_diagnostics::{Code, Diagnostic, Span, codes, did_you_mean};
+use spvweld_link::Specialization;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
@@ -97,6 +98,8 @@ impl Parser<'_> {
                 "output" => group.output = self.product(entry, &mut group).unwrap_or_default(),
                 "map" => group.side_outputs.map = self.product(entry, &mut group),
                 "depfile" => group.side_outputs.depfile = self.product(entry, &mut group),
+                "specialize" => flags.extend(self.specializations(entry)),
+                "entry" | "export" => flags.extend(self.names(entry, &command)),
                 _ if self.relaxation(entry, &mut group.settings) => {}
                 _ => flags.extend(self.flag(entry, &command)),
             }
@@ -134,6 +137,35 @@ impl Parser<'_> {
             return None;
         }
         Some(format!("--{name}={value}"))
+    }
+
+    /// The flags for a name or a list of names.
+    fn names(&mut self, entry: Entry, command: &clap::Command) -> Vec<String> {
+        if entry.elements().next().is_none() {
+            self.invalid(entry.span(), format!("`{}` is empty", entry.name()));
+        }
+        entry.elements().filter_map(|name| self.flag(name, command)).collect()
+    }
+
+    /// The flags for a table such as `{ 0 = 64 }`, or for a list such as `["0=64"]`.
+    fn specializations(&mut self, entry: Entry) -> Vec<String> {
+        let texts: Vec<(Span, Option<String>)> = match entry.value.get_ref().as_table() {
+            Some(table) => Vec::from_iter(Entry::all(table).map(|it| {
+                let value = self.expect(it, "a number or a boolean", scalar_text);
+                (it.key.span().into(), value.map(|value| format!("{}={value}", it.name())))
+            })),
+            None => {
+                entry.elements().map(|it| (it.span(), self.string(it).map(Into::into))).collect()
+            }
+        };
+        let mut flags = Vec::new();
+        for (span, text) in texts.into_iter().filter_map(|(span, text)| Some((span, text?))) {
+            match text.parse::<Specialization>() {
+                Ok(_) => flags.push(format!("--specialize={text}")),
+                Err(reason) => self.invalid(span, format!("in `specialize`: {reason}")),
+            }
+        }
+        flags
     }
 
     fn target(&mut self, entry: Entry, settings: &mut Settings) {
@@ -243,5 +275,18 @@ impl Parser<'_> {
 
     fn report(&mut self, code: Code, span: Span, message: String) -> &mut Diagnostic<Span> {
         self.diagnostics.push_mut(Diagnostic::new(code, span, message))
+    }
+}
+
+/// A value as `--specialize` takes it.
+fn scalar_text(value: &DeValue) -> Option<String> {
+    match value {
+        DeValue::Boolean(value) => Some(value.to_string()),
+        DeValue::Integer(number) if number.radix() == 16 => Some(format!("0x{}", number.as_str())),
+        DeValue::Integer(number) => {
+            i128::from_str_radix(number.as_str(), number.radix()).ok().map(|it| it.to_string())
+        }
+        DeValue::Float(number) => Some(number.as_str().to_owned()),
+        _ => value.as_str().map(str::to_owned),
     }
 }
