@@ -42,7 +42,7 @@ fn check_with(db: &Database, file: File, targets: CheckTargets<'_>) -> Vec<Diagn
         Contents::Undecodable(diagnostic) => {
             vec![Diagnostic::clone(diagnostic).map_places(|position| Location { file, position })]
         }
-        Contents::Text(_) => {
+        Contents::Text(_) | Contents::Deferred(_) => {
             let found = check_text(db, file, targets).into_iter();
             found.map(|it| it.map_places(|span| Location::text(file, span))).collect()
         }
@@ -74,7 +74,7 @@ fn lacks_errors<'db>(db: &'db dyn Db, file: File, target: TargetKey<'db>) -> boo
         CheckTargets { judge: judge.given(db), guide: target.given(db), is_link_input: true };
     match file.contents(db) {
         Contents::Undecodable(_) => false,
-        Contents::Text(_) => {
+        Contents::Text(_) | Contents::Deferred(_) => {
             let parts = parts_of(db, file).into_iter();
             !parts.flat_map(|part| check_part(db, file, part, targets)).any(|it| it.is_error())
         }

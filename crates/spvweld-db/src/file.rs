@@ -11,7 +11,7 @@ use spvweld_diagnostics::{Diagnostic, codes};
 use spvweld_spec::Target;
 
 use crate::link::LinkModule;
-use crate::{Database, Db, Position};
+use crate::{Database, Db, DeferredText, Position};
 
 #[salsa::input(debug)]
 pub struct File {
@@ -37,6 +37,7 @@ impl File {
     pub fn text(self, db: &dyn Db) -> Option<&Arc<String>> {
         match self.contents(db) {
             Contents::Text(text) => Some(text),
+            Contents::Deferred(text) => Some(text.get()),
             _ => None,
         }
     }
@@ -44,8 +45,8 @@ impl File {
     /// The text that the spans in this file count, be it MLIR or assembly.
     pub fn source_text(self, db: &dyn Db) -> Option<&Arc<String>> {
         match self.contents(db) {
-            Contents::Text(text) | Contents::Assembly(text) => Some(text),
-            _ => None,
+            Contents::Assembly(text) => Some(text),
+            _ => self.text(db),
         }
     }
 
@@ -90,7 +91,9 @@ impl File {
 pub enum Contents {
     /// Without its byte-order mark, and with its line endings as they were.
     Text(Arc<String>),
-    /// SPIR-V assembly, kept in the same way. Its words depend on the target, so a query makes them.
+    /// Like `Text`, but read on demand.
+    Deferred(DeferredText),
+    /// SPIR-V assembly, kept as `Text` is. Its words depend on the target, so a query makes them.
     Assembly(Arc<String>),
     /// Indexed as it is read, since every question about a binary needs the index.
     Binary(Arc<Object>),

@@ -20,6 +20,7 @@ mod assembly;
 mod binary_text;
 mod check;
 mod database;
+mod deferred;
 mod file;
 pub mod link;
 mod location;
@@ -36,6 +37,7 @@ pub use binary_text::{
 };
 pub use check::{check, check_against, check_link_input, is_sound};
 pub use database::{Database, Db, Executions};
+pub use deferred::DeferredText;
 pub use file::{Contents, File};
 pub use location::{Location, Position, Quotation, SourceLine, WordPosition};
 pub use parallel::{WORKER_STACK_BYTES, parallel_map, start_workers};

@@ -8,7 +8,7 @@ use spvweld_binary::Object;
 use spvweld_diagnostics::Diagnostic;
 use spvweld_edits::AssemblyFixer;
 use spvweld_link::Mended;
-use spvweld_validate::{Declarations, Findings, Proviso, Validator};
+use spvweld_validate::{Declarations, Findings, Problem, Proviso, Validator};
 
 use crate::target::{CheckTargets, TargetKey, closure};
 use crate::{Database, Db, File, Position, WordFile, WordLocator, parallel_map};
@@ -28,9 +28,14 @@ pub(crate) fn spread_validation(db: &Database, file: File, targets: CheckTargets
     let runs = words.object(db).map(|object| runs(object)).unwrap_or_default();
     if runs.len() > 1 {
         declarations(db, words, TargetKey::of(db, targets.judge));
-        parallel_map(db, &runs, |db, run| {
+        let parts = Vec::from_iter([None].into_iter().chain(runs.iter().map(Some)));
+        parallel_map(db, &parts, |db, part| {
             let words = WordFile::of(db, file, targets.guide);
-            scan_run(db, words, TargetKey::of(db, targets.judge), run.start, run.end);
+            let target = TargetKey::of(db, targets.judge);
+            match part {
+                Some(run) => _ = scan_run(db, words, target, run.start, run.end),
+                None => _ = whole_module(db, words, target),
+            }
         });
     }
 }
@@ -48,21 +53,22 @@ pub(crate) fn validate<'db>(
         let diagnostics = errors.map(|it| it.clone().map_places(Position::Text)).collect();
         return Validated { diagnostics, provisos: Arc::default() };
     };
-    let judge = |declarations: &Declarations, parts: &[&Findings]| {
+    let judge = |declarations: &Declarations, parts: &[&Findings], whole_module| {
         let provisos = Proviso::all_of(object, parts.iter().copied()).into();
-        (validator.problems(declarations, parts.iter().copied()), provisos)
+        (validator.problems(declarations, parts.iter().copied(), whole_module), provisos)
     };
     let runs = runs(object);
     let (problems, provisos) = match (runs.len() > 1).then(|| declarations(db, words, target)) {
         Some(Some(declarations)) => {
             let parts = runs.iter().map(|run| scan_run(db, words, target, run.start, run.end));
-            judge(declarations, &Vec::from_iter(parts))
+            judge(declarations, &Vec::from_iter(parts), whole_module(db, words, target).clone())
         }
         _ => {
             let declarations = validator.declarations();
             judge(
                 &declarations,
                 &[&validator.functions(&declarations, 0..object.functions().len())],
+                None,
             )
         }
     };
@@ -111,6 +117,15 @@ fn declarations<'db>(
     target: TargetKey<'db>,
 ) -> Option<Declarations> {
     Some(validator(db, words, target)?.1.declarations())
+}
+
+#[salsa::tracked(no_eq)]
+fn whole_module<'db>(
+    db: &'db dyn Db,
+    words: WordFile<'db>,
+    target: TargetKey<'db>,
+) -> Option<Vec<Problem>> {
+    Some(validator(db, words, target)?.1.whole_module(declarations(db, words, target)?))
 }
 
 /// Scans the functions at the indices from `start` to `end`.

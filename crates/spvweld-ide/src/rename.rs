@@ -156,6 +156,7 @@ fn mentions(db: &dyn Db, file: File, name: &str) -> bool {
     let bytes = match file.contents(db) {
         Contents::Text(text) | Contents::Assembly(text) => text.as_bytes().into(),
         Contents::Binary(object) => spvweld_binary::words_as_bytes(object.words()),
+        Contents::Deferred(text) => text.get().as_bytes().into(),
         Contents::Undecodable(_) => return false,
     };
     let ends_word = |start: usize| {

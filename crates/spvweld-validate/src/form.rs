@@ -13,6 +13,7 @@ use spvweld_spec::spirv::Op;
 use crate::extended_call::{self, ExtendedCall};
 use crate::names::Namer;
 use crate::rule::Blame;
+use crate::scan::Digest;
 use crate::typing::TypeSummaries;
 
 /// The faults in the order of the sections and of the functions.
@@ -352,8 +353,8 @@ fn is_ordinary(instruction: Instruction<'_>) -> bool {
     let is_variable = instruction.is(Op::Variable) || instruction.is(Op::UntypedVariableKHR);
     !is_variable
         && matches!(
-            instruction.class(),
-            Some(Arithmetic | Bit | Composite | Conversion | Memory | RelationalAndLogical)
+            Digest::of(instruction.opcode()).class,
+            Arithmetic | Bit | Composite | Conversion | Memory | RelationalAndLogical
         )
 }
 

@@ -32,6 +32,9 @@
 //! known, which is why a rule carries its condition and does not test it. The scan of a function
 //! cannot change what the declarations have recorded, and shares nothing with other functions.
 //!
+//! The rules of an instruction that computes, loads or stores numbers run once for each combination of
+//! types. One that asks what an operand is, and not only its type, calls `self.depends_on_more()`.
+//!
 //! Each rule has a case in `tests/validate/FAMILY.cases`.
 
 mod analysis;

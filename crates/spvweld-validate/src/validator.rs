@@ -82,14 +82,28 @@ impl<'a> Validator<'a> {
         declarations: &'f Declarations,
         functions: impl IntoIterator<Item = &'f Findings>,
     ) -> Vec<Diagnostic<u32>> {
-        self.problems(declarations, functions).into_iter().map(|it| it.diagnostic).collect()
+        self.problems(declarations, functions, None).into_iter().map(|it| it.diagnostic).collect()
     }
 
-    /// Like [`Validator::finish`], with the remedies.
+    /// The whole-module rules, which may run beside the scans of the functions.
+    pub fn whole_module(self, declarations: &Declarations) -> Vec<Problem> {
+        self.whole_module_of(&CallGraph::new(self.object), declarations)
+    }
+
+    fn whole_module_of(self, graph: &CallGraph<'a>, declarations: &Declarations) -> Vec<Problem> {
+        match declarations.tables.has_broken_type {
+            true => Vec::new(),
+            false => module::check(graph, &declarations.triple, self.target, self.names),
+        }
+    }
+
+    /// Like [`Validator::finish`], with the remedies. It takes the result of
+    /// [`Validator::whole_module`] if the caller has it.
     pub fn problems<'f>(
         self,
         declarations: &'f Declarations,
         functions: impl IntoIterator<Item = &'f Findings>,
+        whole_module: Option<Vec<Problem>>,
     ) -> Vec<Problem> {
         let (object, triple) = (self.object, declarations.triple);
         let graph = CallGraph::new(object);
@@ -107,9 +121,7 @@ impl<'a> Validator<'a> {
                 *place = first_use(object, *place, ModuleOrigin::Binary);
             }
         }
-        if !declarations.tables.has_broken_type {
-            problems.extend(module::check(&graph, &triple, self.target, self.names));
-        }
+        problems.extend(whole_module.unwrap_or_else(|| self.whole_module_of(&graph, declarations)));
         problems.sort_by_key(|problem| problem.diagnostic.place);
         problems
     }

@@ -26,6 +26,7 @@ mod target;
 mod transcript;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -69,7 +70,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Status {
             return Status::Trouble;
         }
         Err(help) => {
-            let printed = streams::outcome_of_stdout(help.print());
+            let printed =
+                streams::outcome_of_stdout(help.print().and_then(|()| std::io::stdout().flush()));
             return printed
                 .map_or_else(|error| streams::print_trouble(&error), |()| Status::Success);
         }

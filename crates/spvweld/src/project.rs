@@ -46,17 +46,16 @@ pub(crate) fn load_manifest(session: &mut Session, path: &Path) -> Option<Manife
     (!session.has_failed()).then_some(manifest)
 }
 
-/// Loads the inputs of every group, each once. A group that lacks one is left out.
-pub(crate) fn load_groups(
-    session: &mut Session,
-    manifest: &Manifest,
-    path: &Path,
-) -> Vec<ProjectGroup> {
-    let from_here = |path: &PathBuf| manifest.folder.join(path);
+/// The inputs of every group, each once.
+pub(crate) fn input_paths(manifest: &Manifest) -> Vec<PathBuf> {
     let mut seen = FxHashSet::default();
     let inputs = manifest.groups.iter().flat_map(|group| &group.inputs);
-    session.load(&inputs.filter(|input| seen.insert(*input)).map(from_here).collect::<Vec<_>>());
+    inputs.filter(|input| seen.insert(*input)).map(|it| manifest.folder.join(it)).collect()
+}
 
+/// The groups whose [inputs](input_paths) have all been loaded.
+pub(crate) fn groups_of(session: &Session, manifest: &Manifest, path: &Path) -> Vec<ProjectGroup> {
+    let from_here = |path: &PathBuf| manifest.folder.join(path);
     let load_group = |group: &manifest::Group| {
         let settings = session.settings().over(&group.settings);
         let profile = settings.target.iter().flat_map(|target| target.files.clone());

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::lexer::is_id_name;
+use crate::lexer::{is_id_name, is_name_byte};
 
 /// Marks an id that no readable instruction defines.
 const NOT_DEFINED: u32 = 0;
@@ -51,7 +51,7 @@ impl<'a> Ids<'a> {
     /// The id that the bytes after a `%` name, unless they are not a valid name. Its token is at `start`.
     #[inline(always)]
     pub(super) fn intern(&mut self, name: Range<usize>, start: u32) -> Option<u32> {
-        match decimal(self.text, name.clone()).filter(|&number| number < self.number_limit) {
+        match self.number(name.clone()) {
             Some(number) => {
                 if number >= self.by_number.len() {
                     self.by_number.resize(number + 1024, 0);
@@ -73,6 +73,27 @@ impl<'a> Ids<'a> {
         let id = str::from_utf8(name).is_ok_and(is_id_name).then(|| self.add(start))?;
         self.by_name.insert(name, id);
         Some(id)
+    }
+
+    /// The id of a name that has been interned.
+    #[inline]
+    pub(super) fn find(&self, name: Range<usize>) -> Option<u32> {
+        match self.number(name.clone()) {
+            Some(number) => self.by_number.get(number).copied().filter(|&id| id != 0),
+            None => self.by_name.get(&self.text[name]).copied(),
+        }
+    }
+
+    /// The bytes of the name of `id`, without the `%`.
+    #[inline]
+    pub(super) fn name(&self, id: u32) -> Range<usize> {
+        let start = self.starts[id as usize] as usize + 1;
+        start..start + self.text[start..].iter().take_while(|&&byte| is_name_byte(byte)).count()
+    }
+
+    #[inline(always)]
+    fn number(&self, name: Range<usize>) -> Option<usize> {
+        decimal(self.text, name).filter(|&number| number < self.number_limit)
     }
 
     /// The ids whose names are not plain numbers, in no order.

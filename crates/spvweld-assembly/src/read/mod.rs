@@ -4,6 +4,7 @@ mod errors;
 mod id_errors;
 mod ids;
 mod operands;
+mod parts;
 
 use spvweld_binary::{HEADER_WORDS, Instruction, first_word, header};
 use spvweld_diagnostics::codes::syntax;
@@ -23,8 +24,23 @@ use crate::{Assembly, HeaderComments};
 ///
 /// The version is that of the [`HeaderComments`], else `default_version`, else the latest.
 pub fn assemble(text: &str, default_version: Option<Version>) -> Assembly {
-    let mut reader = Reader::new(text, u32::MAX);
-    reader.read_through(u32::MAX);
+    let part_count = match text.len() / LEAST_PART_BYTES {
+        ..2 => 1,
+        most => most.min(rayon::current_num_threads()),
+    };
+    assemble_in_parts(text, default_version, part_count)
+}
+
+/// A shorter part of a text is not worth a thread.
+const LEAST_PART_BYTES: usize = 256 << 10;
+
+/// The result does not depend on `part_count`.
+pub(crate) fn assemble_in_parts(
+    text: &str,
+    default_version: Option<Version>,
+    part_count: usize,
+) -> Assembly {
+    let mut reader = Reader::of_whole(text, part_count);
     reader.report_ids();
     let declared = HeaderComments::of(text).declared_version();
     let version = declared.map(|(version, _)| version).or(default_version);
@@ -100,6 +116,8 @@ pub(crate) struct Reader<'a> {
     /// Each result id that was defined before, with its span.
     redefinitions: Vec<(u32, Span)>,
     searches_for_suggestions: usize,
+    /// Whether there were raw words, or a literal whose type is not known.
+    has_guessed: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -127,6 +145,7 @@ impl<'a> Reader<'a> {
             errors_about_ids: Vec::new(),
             redefinitions: Vec::new(),
             searches_for_suggestions: 0,
+            has_guessed: false,
         }
     }
 
@@ -227,6 +246,7 @@ impl<'a> Reader<'a> {
                 Some(help),
             ));
         }
+        self.has_guessed = true;
         let keyword = self.advance();
         self.punctuation("(")?;
         let opcode = self.number(NumberType::U16)?;

@@ -183,6 +183,7 @@ impl Reader<'_> {
         match declared {
             Some(integer @ NumberType::Integer { .. }) => self.literal(integer),
             _ => {
+                self.has_guessed = true;
                 let wide = NumberType::Integer { width: 64, is_signed: literal.starts_with('-') };
                 let bits = self.number(wide)?;
                 self.push(bits as u32, self.previous);
@@ -300,6 +301,7 @@ impl Reader<'_> {
     /// Reads a `!` immediate and all that follows it, up to the next instruction.
     #[cold]
     pub(super) fn raw_operands(&mut self) -> Step {
+        self.has_guessed = true;
         self.raw_operand()?;
         // The immediate may have stood for the result type.
         self.result_id()?;

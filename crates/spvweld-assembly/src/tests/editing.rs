@@ -1,4 +1,4 @@
-use super::SHADER;
+use super::{SHADER, damaged};
 use crate::{Expected, assemble, cursor_at, format, occurrences};
 
 #[test]
@@ -53,35 +53,9 @@ fn occurrences_skip_strings_and_comments() {
 
 #[test]
 fn damaged_text_is_formatted_without_a_change_of_meaning() {
-    let pieces = [
-        "\"",
-        "\\",
-        "%",
-        "=",
-        " = ",
-        "!",
-        "!1 ",
-        ";",
-        "\n",
-        "\r",
-        "\r\n",
-        " ",
-        "é",
-        "|",
-        "(",
-        "Op",
-        "OpUnknown",
-        "-",
-        "0x",
-    ];
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..2000 {
-        let mut text = SHADER.to_owned();
-        for _ in 0..random.usize(1..5) {
-            let start = text.floor_char_boundary(random.usize(..text.len()));
-            let end = text.floor_char_boundary(start + random.usize(..8));
-            text.replace_range(start..end, pieces[random.usize(..pieces.len())]);
-        }
+        let text = damaged(SHADER, random.usize(1..5), &mut random);
         cursor_at(&text, random.u32(..=text.len() as u32));
         let formatted = format(&text);
         assert_eq!(format(&formatted), formatted, "from {text:?}");

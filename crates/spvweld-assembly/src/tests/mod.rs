@@ -1,6 +1,7 @@
 //! Tests through the crate's public functions.
 
 mod editing;
+mod parts;
 mod peers;
 mod reading;
 mod writing;
@@ -83,4 +84,36 @@ fn float_constants(operands: &str, width: u32) -> String {
         format!("%c{index} = OpConstant %type !{}{high}\n", *bits as u32)
     });
     format!("%type = OpTypeFloat {operands}\n") + &constants.collect::<String>()
+}
+
+/// `text` with stray syntax in the place of `count` short stretches.
+fn damaged(text: &str, count: usize, random: &mut fastrand::Rng) -> String {
+    let pieces = [
+        "\"",
+        "\\",
+        "%",
+        "=",
+        " = ",
+        "!",
+        "!1 ",
+        ";",
+        "\n",
+        "\r",
+        "\r\n",
+        " ",
+        "é",
+        "|",
+        "(",
+        "Op",
+        "OpUnknown",
+        "-",
+        "0x",
+    ];
+    let mut text = text.to_owned();
+    for _ in 0..count {
+        let start = text.floor_char_boundary(random.usize(..text.len()));
+        let end = text.floor_char_boundary(start + random.usize(..8));
+        text.replace_range(start..end, pieces[random.usize(..pieces.len())]);
+    }
+    text
 }

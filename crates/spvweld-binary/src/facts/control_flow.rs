@@ -6,7 +6,7 @@ use spvweld_spec::spirv::Op;
 
 use super::Types;
 use super::graph::{DepthFirstWalk, Dominators, PathStep, WalkEvent};
-use crate::{Id, Instruction, Instructions, walk_ids};
+use crate::{Id, Instruction, Instructions, view, walk_ids};
 
 /// The control-flow graph of a function. Blocks are numbered in the order of the words. It borrows
 /// nothing, so one graph can be [rebuilt](ControlFlowGraph::rebuild) for each function in turn.
@@ -33,12 +33,17 @@ pub struct BasicBlock {
 
 /// Visits the labels that a merge instruction or a branch names, in order.
 pub fn labels_named_by(types: Types<'_>, instruction: Instruction<'_>, mut visit: impl FnMut(Id)) {
-    // An instruction that breaks the grammar has been reported by the reader.
-    let _ = walk_ids(types.words, types.definitions, instruction, |index| {
+    let mut visit_label = |index| {
         if types.definition(instruction.word(index)).is(Op::Label) {
             visit(instruction.word(index));
         }
-    });
+    };
+    match instruction.op() {
+        Op::Branch => visit_label(view::Branch::TARGET_LABEL),
+        Op::SelectionMerge => visit_label(view::SelectionMerge::MERGE_BLOCK),
+        // An instruction that breaks the grammar has been reported by the reader.
+        _ => _ = walk_ids(types.words, types.definitions, instruction, visit_label),
+    }
 }
 
 impl ControlFlowGraph {
@@ -78,10 +83,13 @@ impl ControlFlowGraph {
 
     /// Returns the new number of edges.
     fn add_edges(&mut self, types: Types<'_>, instruction: Option<Instruction<'_>>) -> u32 {
-        labels_named_by(types, instruction.unwrap_or(Instruction::NOP), |label| {
-            let block = self.block_of_label(types, label);
-            self.successors.extend(block.map(|it| it as u32));
-        });
+        if let Some(instruction) = instruction {
+            labels_named_by(types, instruction, |label| {
+                if let Some(block) = self.block_of_label(types, label) {
+                    self.successors.push(block as u32);
+                }
+            });
+        }
         self.successors.len() as u32
     }
 

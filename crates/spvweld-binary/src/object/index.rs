@@ -9,7 +9,7 @@ use spvweld_spec::spirv::{MAGIC_NUMBER, Op};
 
 use super::{Call, IndexedFunction, Object, Section, slice};
 use crate::shape::Shape;
-use crate::view::FunctionCall;
+use crate::view::{FunctionCall, Phi};
 use crate::{
     Definitions, HEADER_WORDS, Id, IdMap, Instruction, Instructions, Malformed, instructions,
     malformed, walk_ids,
@@ -37,6 +37,7 @@ pub(super) fn index(words: Vec<u32>) -> Result<Object, Malformed> {
         no_use_bits: object.id_bits.clone(),
         object: &mut object,
         usable_from: IdMap::new(bound, words.len()),
+        phis: Vec::new(),
     };
     indexer.module()?;
     object.words = words;
@@ -66,6 +67,8 @@ struct Indexer<'a> {
     /// For a local id, the offset from which it may be used. For any other, the start of the last
     /// function that mentioned it.
     usable_from: IdMap<u32>,
+    /// Those of the function that is being read.
+    phis: Vec<Instruction<'a>>,
 }
 
 impl<'a> Indexer<'a> {
@@ -149,7 +152,8 @@ impl<'a> Indexer<'a> {
             self.instruction_in(start, instruction)?;
             has_body |= instruction.is(Op::Label);
             if instruction.is(end_op) {
-                let has_early_use = self.list_mentions(start..rest.offset());
+                let has_early_use =
+                    self.list_mentions(start..rest.offset()) > self.early_uses_in_phis();
                 let object = &mut *self.object;
                 object.functions.push(IndexedFunction {
                     id: head.result_id().unwrap_or(0),
@@ -194,15 +198,22 @@ impl<'a> Indexer<'a> {
                 .calls
                 .push(Call { callee: instruction.words[FunctionCall::FUNCTION], offset });
             set_bit(&mut self.no_use_bits, offset as usize + FunctionCall::FUNCTION);
+        } else if instruction.is(Op::Phi) {
+            self.phis.push(instruction);
         }
         Ok(())
     }
 
-    /// Lists the ids from outside that the function at `range` uses, and says whether it uses one
-    /// of its own values before the definition. Which id is which is hard for the processor to
+    fn early_uses_in_phis(&mut self) -> usize {
+        let uses = self.phis.drain(..).flat_map(|phi| phi.range().skip(Phi::RESULT_ID + 1));
+        uses.filter(|&offset| offset < self.usable_from[self.words[offset as usize]]).count()
+    }
+
+    /// Lists the ids from outside that the function at `range` uses, and counts the uses of
+    /// its own values before their definitions. Which id is which is hard for the processor to
     /// foresee, so nothing here branches on that.
-    fn list_mentions(&mut self, range: Range<u32>) -> bool {
-        let mut has_early_use = false;
+    fn list_mentions(&mut self, range: Range<u32>) -> usize {
+        let mut early_uses = 0;
         let (mut found, mut start) = ([0; 64], range.start);
         while start < range.end {
             let (chunk, length) = (start as usize / 64, (64 - start % 64).min(range.end - start));
@@ -213,7 +224,7 @@ impl<'a> Indexer<'a> {
                 let offset = start + bits.trailing_zeros();
                 let id = self.words[offset as usize];
                 let from = &mut self.usable_from[id];
-                has_early_use |= offset < *from;
+                early_uses += usize::from(offset < *from);
                 found[count % 64] = id;
                 count += usize::from(*from < range.start);
                 *from = range.start.max(*from);
@@ -222,7 +233,7 @@ impl<'a> Indexer<'a> {
             self.object.mentions.extend_from_slice(&found[..count]);
             start += length;
         }
-        has_early_use
+        early_uses
     }
 
     /// Checks the instruction against the grammar, and sets the bits of its ids.

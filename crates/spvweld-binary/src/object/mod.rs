@@ -86,7 +86,7 @@ pub struct IndexedFunction {
     /// Its words, from any `OpLine` just before it to its end instruction, inclusive.
     pub range: Range<u32>,
     pub has_body: bool,
-    /// Whether it uses a value of its own before the definition, as only `OpPhi` may.
+    /// Whether an instruction other than `OpPhi` uses a value of the function before its definition.
     pub has_early_use: bool,
     locals: Range<u32>,
     mentions: Range<u32>,

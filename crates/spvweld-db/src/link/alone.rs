@@ -8,7 +8,7 @@ use spvweld_spec::spirv::{Capability, Op};
 use spvweld_spec::{Target, Triple};
 use spvweld_validate::{Validator, at_instructions, declared_triple, lacks_entry_point};
 
-use super::{LinkModule, text_output};
+use super::{LinkModule, LinkedWords, text_output};
 use crate::requirements::place_at;
 use crate::target::{TargetKey, closure};
 use crate::{Database, File, Position, text};
@@ -22,10 +22,10 @@ pub fn whole_binary(
     file: File,
     module: &LinkModule,
     target: Option<&Target>,
-) -> (Vec<u32>, Vec<Diagnostic<Position>>) {
+) -> (LinkedWords, Vec<Diagnostic<Position>>) {
     let object = &*module.object;
     if file.text(db).is_none() {
-        return (object.words().to_vec(), Vec::new());
+        return (module.object.clone().into(), Vec::new());
     }
     let source = text::modules(db, file)[0];
     let position = |word| {
@@ -57,7 +57,7 @@ pub fn whole_binary(
         let found = at_instructions(object, validator.check()).into_iter();
         errors.extend(found.filter(Diagnostic::is_error).map(|it| it.map_places(position)));
     }
-    ([&front, &object.words()[HEADER_WORDS..]].concat(), errors)
+    ([&front, &object.words()[HEADER_WORDS..]].concat().into(), errors)
 }
 
 /// Whether a function is still to be made an entry point by a pass.

@@ -39,10 +39,13 @@ impl<'db> InputLocator<'db> {
                 let locator = self.binaries.entry(place.input).or_insert_with(new);
                 return Location { file, position: locator.position(word) };
             }
-            Form::Text => text::object(db, text::modules(db, file)[module], self.link.target(db)),
-            Form::Outline => text::outline(db, text::modules(db, file)[module]),
+            // A deferred text is empty if it could not be read again.
+            form => text::modules(db, file).get(module).map(|&module| match form {
+                Form::Outline => text::outline(db, module),
+                _ => text::object(db, module, self.link.target(db)),
+            }),
         };
-        match encoding.origins.at(place.word) {
+        match encoding.and_then(|it| it.origins.at(place.word)) {
             Some(origin) => Location::text(file, text::locate(db, file, origin)),
             None => Location::whole(file),
         }

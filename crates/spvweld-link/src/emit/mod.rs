@@ -10,7 +10,7 @@ mod section;
 
 use std::sync::Arc;
 
-use spvweld_binary::{Writer, may_need_ordering, order_declarations, view};
+use spvweld_binary::{Object, Writer, may_need_ordering, order_declarations, view};
 use spvweld_spec::spirv::Op;
 
 use self::section::RenumberedInput;
@@ -21,11 +21,21 @@ use crate::plan::Global;
 
 /// The words of a linked module, in pieces that it shares with the sections of its inputs.
 #[derive(Clone, Debug)]
-pub struct LinkedWords(Vec<Arc<Vec<u32>>>);
+pub struct LinkedWords(Pieces);
+
+#[derive(Clone, Debug)]
+enum Pieces {
+    Several(Vec<Arc<Vec<u32>>>),
+    Object(Arc<Object>),
+}
 
 impl LinkedWords {
     pub fn pieces(&self) -> impl Iterator<Item = &[u32]> {
-        self.0.iter().map(|piece| &piece[..])
+        let (several, object) = match &self.0 {
+            Pieces::Several(pieces) => (&pieces[..], None),
+            Pieces::Object(object) => (&[][..], Some(object.words())),
+        };
+        several.iter().map(|piece| &piece[..]).chain(object)
     }
 
     pub fn to_vec(&self) -> Vec<u32> {
@@ -35,7 +45,13 @@ impl LinkedWords {
 
 impl From<Vec<u32>> for LinkedWords {
     fn from(words: Vec<u32>) -> LinkedWords {
-        LinkedWords(vec![Arc::new(words)])
+        LinkedWords(Pieces::Several(vec![Arc::new(words)]))
+    }
+}
+
+impl From<Arc<Object>> for LinkedWords {
+    fn from(object: Arc<Object>) -> LinkedWords {
+        LinkedWords(Pieces::Object(object))
     }
 }
 
@@ -65,9 +81,9 @@ impl Plan {
         pieces.extend(code().map(|it| Arc::clone(&it.graphs)));
         pieces.retain(|piece| !piece.is_empty());
         if has_functions && !may_need_ordering(&pieces[0]) {
-            return LinkedWords(pieces);
+            return LinkedWords(Pieces::Several(pieces));
         }
-        let mut words = LinkedWords(pieces).to_vec();
+        let mut words = LinkedWords(Pieces::Several(pieces)).to_vec();
         order_declarations(&mut words);
         words.into()
     }

@@ -83,6 +83,7 @@ impl<'a> Scan<'a> {
     /// Whether a fault of `rule` could be shown, and so is worth a message.
     #[inline]
     pub(crate) fn may_report(&self, rule: &Rule) -> bool {
+        self.depends_on_more();
         let holds = self.setting.as_ref().is_none_or(|setting| rule.holds_in(setting));
         if !holds {
             // A link may bring the setting in which it does hold.
@@ -148,6 +149,7 @@ impl<'a> Scan<'a> {
         message: Message,
         related: Vec<(u32, String)>,
     ) {
+        self.depends_on_more();
         let is_of_type = rule.code == codes::TYPE || self.at.op().has(Properties::DECLARES_TYPE);
         let what = Fault { rule, message, related, is_of_type };
         self.findings.faults.push(Found { place, stages: rule.stages, what });

@@ -19,13 +19,14 @@ mod memory;
 mod narrow;
 mod opencl;
 mod pointers;
+mod precedents;
 mod semantics;
 mod synchronization;
 mod tokens;
 mod types;
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::facts::{Constructs, ControlFlowGraph, DeclaredType, Types};
@@ -40,6 +41,8 @@ pub use self::declarations::may_be_declared_twice;
 pub(crate) use self::decorations::{decoration_target_fault, lacks_transform_flags};
 pub(crate) use self::faults::Fault;
 pub(crate) use self::pointers::takes_logical_pointers;
+use self::precedents::Precedents;
+pub(crate) use self::tokens::Digest;
 pub(crate) use self::types::Traits;
 use self::types::TraitsTable;
 use crate::condition::{Setting, When};
@@ -171,6 +174,7 @@ pub(crate) fn scan_functions<'a>(
 ) -> Findings {
     let mut buffers = Buffers::default();
     let mut scan = Scan::new(names, ScannedWords::Binary, setting, tables, &mut buffers);
+    let mut precedents = Precedents::new();
     for function in indices.map(|index| &object.functions()[index]) {
         let is_graph = !object.instruction(function.offset).is(Op::Function);
         match if is_graph {
@@ -178,7 +182,9 @@ pub(crate) fn scan_functions<'a>(
         } else {
             form::function(object, names, function, &tables.summaries)
         } {
-            Ok(()) => object.body(function).for_each(|instruction| scan.instruction(instruction)),
+            Ok(()) => object
+                .body(function)
+                .for_each(|it| scan.unless_settled(object, it, &mut precedents)),
             Err(fault) => scan.report_form(*fault),
         }
         scan.function_limits(object, function);
@@ -260,6 +266,8 @@ pub(crate) struct Scan<'a> {
     /// Whether the instruction has had a typing error, or uses the result of one that has.
     pub(crate) is_ill_typed: bool,
     pub(crate) is_in_function: bool,
+    /// Whether the instruction may be a precedent for others.
+    is_settled_by_types: Cell<bool>,
     findings: Findings,
 }
 
@@ -293,6 +301,7 @@ impl<'a> Scan<'a> {
             operands_offset: None,
             is_ill_typed: false,
             is_in_function: false,
+            is_settled_by_types: Cell::new(false),
             findings: Findings::default(),
         }
     }
@@ -321,7 +330,7 @@ impl<'a> Scan<'a> {
         if !self.broken.is_empty() || !self.broken_declarations.is_empty() {
             self.inherit_brokenness();
         }
-        let (op, digest) = (instruction.op(), tokens::Digest::of(instruction.opcode()));
+        let (op, digest) = (instruction.op(), Digest::of(instruction.opcode()));
         if digest.is_declaration {
             self.summarize();
         }
@@ -390,6 +399,7 @@ impl<'a> Scan<'a> {
     pub(crate) fn follow_row(&mut self, signature: &'static Signature) -> bool {
         let holds = self.check_row(signature);
         if let Some(rules) = signature.then.filter(|_| holds) {
+            self.depends_on_more();
             rules(self);
         }
         holds

@@ -60,6 +60,7 @@ impl<'a> Scan<'a> {
 
     /// The start of the access chains that lead to `id`, as far as `MAX_NESTING` steps go.
     pub(super) fn root(&self, id: Id) -> Instruction<'a> {
+        self.depends_on_more();
         let mut pointer = self.types.definition(id);
         for _ in 0..spvweld_diagnostics::limits::MAX_NESTING {
             let base = AnyAccessChain::of(pointer).map(AnyAccessChain::base);

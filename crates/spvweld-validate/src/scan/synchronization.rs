@@ -160,6 +160,7 @@ impl Scan<'_> {
     pub(crate) fn control_barrier(&mut self) {
         let need = Need::new(OneOf::since(Version::V1_3), "`OpControlBarrier` in this stage");
         let stages = WITH_WORKGROUPS.or(Stages::KERNEL).others();
+        self.depends_on_more();
         self.findings.needs_of_stages.push(Found { place: self.at.offset, stages, what: need });
     }
 

@@ -16,7 +16,7 @@ use crate::{Need, OneOf, Reason, Strength};
 pub(crate) struct Digest {
     /// An instruction shorter than this has nothing that the grammar restricts.
     plain_below: u16,
-    pub(super) class: Class,
+    pub(crate) class: Class,
     /// Whether it is a type, an annotation or a part of the module's head.
     pub(super) is_declaration: bool,
 }
@@ -142,7 +142,10 @@ impl Scan<'_> {
         match (kind.category(), kind) {
             (Category::ValueEnum, _) => self.enumerant(kind, value),
             (Category::BitEnum, _) => each_bit(value).for_each(|bit| self.enumerant(kind, bit)),
-            (_, Kind::IdScope) => self.scope(operand),
+            (_, Kind::IdScope) => {
+                self.depends_on_more();
+                self.scope(operand);
+            }
             (_, Kind::IdMemorySemantics) => self.semantics(operand, previous),
             (_, Kind::LiteralSpecConstantOpInteger) => self.specialized(value),
             _ => {}

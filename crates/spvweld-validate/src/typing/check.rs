@@ -46,6 +46,12 @@ static SORT_OF_RESULT: [Sort; OPCODE_LIMIT] = {
     sorts
 };
 
+/// Whether the result of an instruction with this opcode is a value.
+#[inline]
+pub(crate) fn is_value(opcode: u32) -> bool {
+    SORT_OF_RESULT.get(opcode as usize) == Some(&Sort::Value)
+}
+
 impl Scan<'_> {
     /// Reports the first operand that does not fit. Gives whether the rules that rely on the row
     /// can run.
@@ -264,13 +270,15 @@ impl Scan<'_> {
     }
 
     fn has_origin(&self, origin: Origin, id: Id) -> bool {
-        let definition = self.types.definition(id);
-        match origin {
-            Origin::Any => true,
+        let definition = || self.types.definition(id);
+        let has_it = match origin {
+            Origin::Any => return true,
             Origin::Constant => self.is_any_constant(id),
-            Origin::OneOf(ops) => ops.contains(&definition.op()) || self.is_symbol(definition),
-            Origin::Test(test) => test(self, id) || self.is_symbol(definition),
-        }
+            Origin::OneOf(ops) => ops.contains(&definition().op()) || self.is_symbol(definition()),
+            Origin::Test(test) => test(self, id) || self.is_symbol(definition()),
+        };
+        self.depends_on_more();
+        has_it
     }
 
     #[inline]

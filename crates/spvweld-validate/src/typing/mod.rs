@@ -31,7 +31,7 @@ pub(crate) mod vocabulary;
 
 use spvweld_spec::spirv::Op;
 
-pub(crate) use self::check::TypedOperand;
+pub(crate) use self::check::{TypedOperand, is_value};
 pub(crate) use self::summary::{TypeSummaries, TypeSummary};
 pub(crate) use self::vocabulary::Want;
 use crate::scan::Scan;

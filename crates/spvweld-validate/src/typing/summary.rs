@@ -81,6 +81,12 @@ impl TypeSummary {
         self.bits & bits::VECTOR != 0
     }
 
+    /// Whether it is a scalar, a vector of a literal length or a matrix, of numbers or booleans.
+    pub(crate) fn is_plain_data(&self) -> bool {
+        self.bits & (bits::SCALAR | bits::LITERAL_VECTOR | bits::MATRIX) != 0
+            && self.bits & bits::NO_SCALAR == 0
+    }
+
     pub(crate) fn is_pointer(&self) -> bool {
         self.bits & bits::POINTER != 0
     }

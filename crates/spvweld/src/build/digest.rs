@@ -48,6 +48,7 @@ impl Digest {
     pub(super) fn of_contents(contents: &Contents) -> Digest {
         match contents {
             Contents::Text(text) => Digest::of(&("text", Digest::of_bytes(text.as_bytes()))),
+            Contents::Deferred(text) => Digest::of_contents(&Contents::Text(text.get().clone())),
             Contents::Assembly(text) => {
                 Digest::of(&("assembly", Digest::of_bytes(text.as_bytes())))
             }

@@ -6,6 +6,7 @@
 mod cache;
 mod digest;
 mod entry;
+mod inputs;
 mod objects;
 mod record;
 mod watch;
@@ -14,8 +15,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::SystemTime;
 
-use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use anyhow::{Result, anyhow};
+use rustc_hash::FxHashMap;
 use spvweld_db::link::{GroupDefinition, LinkGroup};
 use spvweld_db::{Database, File, Location, parallel_map};
 use spvweld_diagnostics::{Diagnostic, codes};
@@ -23,13 +24,14 @@ use spvweld_diagnostics::{Diagnostic, codes};
 use self::cache::Cache;
 use self::digest::Digest;
 pub use self::entry::decode_entry;
+use self::inputs::BuildInputs;
 use self::objects::Objects;
 use self::record::{BuildRecord, Ingredients, MemberPosition, RecordedInput};
 pub(crate) use self::watch::watch;
 use crate::files::Outputs;
 use crate::linking::{LinkOutcome, Products};
 use crate::manifest::Manifest;
-use crate::project::{ProjectGroup, load_groups};
+use crate::project::{ProjectGroup, groups_of, input_paths};
 use crate::session::Session;
 use crate::streams::print_note;
 
@@ -49,6 +51,8 @@ pub(crate) struct CacheSettings {
 pub(crate) struct Builder {
     cache_settings: Option<CacheSettings>,
     explains: bool,
+    /// Whether text is kept, so that the next round finds the work on it done.
+    pub(crate) keeps_text: bool,
     objects: Objects,
     /// The database keeps the work of the last link under these, by the name of the group.
     link_groups: FxHashMap<String, LinkGroup>,
@@ -58,7 +62,7 @@ pub(crate) struct Builder {
 struct Round {
     cache: Option<Cache>,
     tool: Digest,
-    contents: FxHashMap<File, Digest>,
+    inputs: BuildInputs,
 }
 
 enum Freshness {
@@ -82,6 +86,7 @@ impl Builder {
         Builder {
             cache_settings,
             explains,
+            keeps_text: false,
             objects: Objects::default(),
             link_groups: FxHashMap::default(),
         }
@@ -89,7 +94,9 @@ impl Builder {
 
     pub(crate) fn build(&mut self, session: &mut Session, manifest: &Manifest, path: &Path) {
         let started = SystemTime::now();
-        let mut groups = load_groups(session, manifest, path);
+        let defers_text = self.cache_settings.is_some() && !self.keeps_text;
+        let inputs = BuildInputs::load(session, &input_paths(manifest), defers_text);
+        let mut groups = groups_of(session, manifest, path);
         let mut refuse = |message: String| {
             let found =
                 |file| Diagnostic::new(codes::manifest::INVALID, Location::whole(file), message);
@@ -104,7 +111,7 @@ impl Builder {
         for group in groups.extract_if(.., |group| group.link.members.is_empty()) {
             refuse(format!("`{}` cannot be built, since its `inputs` match no file", group.name));
         }
-        let round = self.start_round(session, &groups);
+        let round = self.start_round(inputs);
         let states = session.phases.run("compare", 1, || {
             parallel_map(&session.db, &groups, |_, group| round.state(group))
         });
@@ -112,6 +119,10 @@ impl Builder {
         let stale = groups.iter().filter(|(_, state)| matches!(state, Freshness::Stale { .. }));
         let compiled =
             self.objects.provide(session, &round, stale.clone().map(|(group, _)| &group.link));
+        if let Some(changed) = round.inputs.changed() {
+            let name = changed.display();
+            return session.add_trouble(anyhow!("`{name}` changed during the build; build again"));
+        }
         for (group, _) in stale {
             self.define_link(&mut session.db, &round, group);
         }
@@ -161,16 +172,11 @@ impl Builder {
         handle.update(db, link.definition());
     }
 
-    fn start_round(&self, session: &Session, groups: &[ProjectGroup]) -> Round {
-        let members = groups.iter().flat_map(|group| &group.link.members);
-        let files: FxHashSet<File> = members.map(|member| member.file).collect();
-        let files = Vec::from_iter(files);
-        let hash = |db: &Database, &file: &File| (file, Digest::of_contents(file.contents(db)));
-        let contents = session.map("hash", &files, hash).into_iter().collect();
+    fn start_round(&self, inputs: BuildInputs) -> Round {
         let tool = self.cache_settings.as_ref().and_then(|_| *TOOL);
         let settings = self.cache_settings.as_ref().filter(|_| tool.is_some());
         let cache = settings.map(|it| Cache::open(it.folder.clone(), it.limit_bytes));
-        Round { cache, tool: tool.unwrap_or_else(|| Digest::of(&())), contents }
+        Round { cache, tool: tool.unwrap_or_else(|| Digest::of(&())), inputs }
     }
 
     fn report(&self, session: &mut Session, compiled: Vec<String>, made: Vec<GroupOutcome>) {
@@ -192,11 +198,18 @@ impl Builder {
 }
 
 impl Round {
+    /// The cache, as long as all that was read is what the digests say.
+    fn writable_cache(&self) -> Option<&Cache> {
+        self.cache.as_ref().filter(|_| self.inputs.changed().is_none())
+    }
+
     fn ingredients(&self, group: &ProjectGroup) -> Ingredients {
         let link = &group.link;
         let inputs = link.members.iter();
-        let inputs = inputs
-            .map(|it| RecordedInput { name: it.name.clone(), content: self.contents[&it.file] });
+        let inputs = inputs.map(|it| RecordedInput {
+            name: it.name.clone(),
+            content: self.inputs.digest(it.file),
+        });
         Ingredients {
             tool: self.tool,
             target: Digest::of(&link.settings.target()),
@@ -246,7 +259,7 @@ impl Round {
     }
 
     fn record(&self, group: &ProjectGroup, products: &Products, found: &[Diagnostic<Location>]) {
-        let Some(cache) = &self.cache else { return };
+        let Some(cache) = self.writable_cache() else { return };
         let members = group.link.members.iter().enumerate();
         let members: FxHashMap<File, usize> = members.map(|(index, it)| (it.file, index)).collect();
         let detach =

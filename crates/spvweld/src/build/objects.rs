@@ -88,7 +88,8 @@ impl Round {
         let target = Digest::of(&group.settings.target());
         let relaxations = Digest::of(&group.settings.target().and_then(Target::relaxations_alone));
         group.members.iter().map(move |member| {
-            let for_any_target = Digest::of(&(self.tool, relaxations, self.contents[&member.file]));
+            let for_any_target =
+                Digest::of(&(self.tool, relaxations, self.inputs.digest(member.file)));
             ObjectKeys { for_any_target, for_one_target: Digest::of(&(for_any_target, target)) }
         })
     }
@@ -114,7 +115,7 @@ impl MissingObjects<'_> {
             true => self.keys.for_one_target,
             false => self.keys.for_any_target,
         };
-        if let Some(cache) = &round.cache {
+        if let Some(cache) = round.writable_cache() {
             cache.put(key, &encode_entry(&compiled, self.member.file.contents(db)));
         }
         (key, compiled)

@@ -42,6 +42,7 @@ impl Build {
         };
         let mut builder = Builder::new((!self.no_cache).then_some(cache), self.explain);
         if self.watch {
+            builder.keeps_text = true;
             return watch(session, &mut builder, &path);
         }
         if let Some(manifest) = load_manifest(session, &path) {

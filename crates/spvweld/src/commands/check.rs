@@ -10,7 +10,7 @@ use crate::fix::fix;
 use crate::linking::{LinkCommand, LinkOptions, link_groups};
 use crate::manifest;
 use crate::parts::Part;
-use crate::project::{load_groups, load_manifest};
+use crate::project::{groups_of, input_paths, load_manifest};
 use crate::session::Session;
 
 /// Report what is wrong with files, or with those in folders
@@ -89,7 +89,8 @@ fn check_project(session: &mut Session, path: &Path, fixes: bool) -> Result<()> 
         session.check(&files);
         return Ok(());
     }
-    let groups = load_groups(session, &manifest, path).into_iter();
+    session.load(&input_paths(&manifest));
+    let groups = groups_of(session, &manifest, path).into_iter();
     for group in manifest.groups.iter().filter(|_| fixes) {
         let paths: Vec<_> = group.inputs.iter().map(|input| manifest.folder.join(input)).collect();
         fix(session, &paths, &session.settings().over(&group.settings), check_link_input, false);

@@ -154,7 +154,7 @@ pub(super) fn to_binary(
         let (words, errors) = whole_binary(&session.db, file, module, settings.target());
         let errors = errors.into_iter().filter(|it| !settings.allows(it.code));
         session.report.extend(in_source(session, source, errors));
-        return Some(LinkOutput::Binary(words.into()));
+        return Some(LinkOutput::Binary(words));
     }
     link_modules(session, file, source, options, Kind::Spv)
 }

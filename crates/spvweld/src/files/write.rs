@@ -1,4 +1,4 @@
-//! Replaces files atomically: whatever happens, each holds all of its old bytes or all of its new.
+//! Replaces files atomically: however the process ends, each holds all of its old bytes or all of its new.
 
 use std::borrow::Cow;
 use std::fs;
@@ -93,6 +93,10 @@ impl Output<'_> {
         format!("cannot write `{}`", self.path.display())
     }
 
+    fn length(&self) -> u64 {
+        self.pieces.iter().map(|piece| piece.len() as u64).sum()
+    }
+
     /// Whether it goes to a stream, a pipe or a device, which cannot be replaced.
     fn is_streamed(&self) -> bool {
         super::is_stream(self.path)
@@ -102,8 +106,7 @@ impl Output<'_> {
 
     fn is_in_place(&self) -> io::Result<bool> {
         let old = fs::metadata(self.path)?;
-        if !old.is_file() || old.len() != self.pieces.iter().map(|it| it.len() as u64).sum::<u64>()
-        {
+        if !old.is_file() || old.len() != self.length() {
             return Ok(false);
         }
         let mut file = fs::File::open(self.path)?;
@@ -152,12 +155,21 @@ impl Output<'_> {
             keep_owner(file, &old);
             file.set_permissions(old.permissions())?;
         }
+        #[cfg(target_os = "linux")]
+        reserve_blocks(file, self.length());
         self.write_to(file)?;
         if self.is_source {
             file.sync_all()?;
         }
         Ok(Staged { temporary: temporary.into_temp_path(), destination })
     }
+}
+
+/// Otherwise ext4 starts to write the file to the disk when it is renamed, which takes longer than a
+/// small link. A failure shows again when the bytes are written, if it matters.
+#[cfg(target_os = "linux")]
+fn reserve_blocks(file: &fs::File, length: u64) {
+    let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, length);
 }
 
 /// Only root may give a file away; anyone else's file becomes theirs, as with an editor.

@@ -307,7 +307,7 @@ pub(super) fn size_of_file(db: &Database, file: File) -> usize {
     match file.contents(db) {
         Contents::Text(text) | Contents::Assembly(text) => text.len(),
         Contents::Binary(object) => size_of_val(object.words()),
-        Contents::Undecodable(_) => 0,
+        Contents::Deferred(_) | Contents::Undecodable(_) => 0,
     }
 }
 
