@@ -119,9 +119,76 @@ fn fmt_takes_a_huge_function_and_leaves_what_is_nested_too_deep() {
     assert_eq!(folder.read_text("a.mlir"), deep);
 }
 
+/// `levels` functions that each call the one before twice. The first has `op`.
+fn doubling(levels: usize, op: &str) -> String {
+    let function = |number, ops: &str| {
+        format!(
+            "spirv.func @f{number}(%a: i32) -> i32 \"None\" {{\n{ops}\nspirv.ReturnValue %r : i32\n}}\n"
+        )
+    };
+    let call = |n, result, argument| {
+        format!("{result} = spirv.FunctionCall @f{n}({argument}) : (i32) -> i32\n")
+    };
+    let callers = each(levels, |n| function(n + 1, &(call(n, "%b", "%a") + &call(n, "%r", "%b"))));
+    module(&(function(0, op) + &callers))
+}
+
 #[test]
-fn tiny_binaries_with_ids_in_the_millions_take_little_memory() {
+fn inlining_that_doubles_twenty_times_is_refused() {
+    let text = doubling(20, "%r = spirv.IMul %a, %a : i32");
+    run("opt --inline a.mlir -o a.spv", text).exits(1).says("pass/limit");
+}
+
+#[test]
+fn what_one_pass_adds_does_not_raise_the_limit_of_the_next() {
+    let text = doubling(16, "%r = spirv.BitFieldSExtract %a, %a, %a : i32, i32, i32");
+    let outcome = run("opt --inline --convert-spirv-to-llvm a.mlir", text);
+    outcome.exits(1).says("the conversion adds more than 10");
+}
+
+#[test]
+fn the_modules_of_a_file_share_a_limit_on_repeated_constants() {
+    let constants = |count| {
+        let ty = "tensor<65000xi32> : !spirv.array<65000 x i32>";
+        module(&function(
+            0,
+            &each(count, |n| format!("%c{n} = spirv.Constant dense<{n}> : {ty}\n")),
+        ))
+    };
+    run("convert a.mlir -o a.spv", constants(128).repeat(100)).exits(1).says("times in all");
+    // One module may take more than an equal share.
     let folder = scratch();
+    folder.write("a.mlir", constants(6) + &constants(0).repeat(99));
+    capped(folder.spvweld("convert a.mlir -o a.spv")).success();
+    assert!(folder.read("a.spv").len() > 6 * 65_000 * 4);
+}
+
+#[test]
+#[ignore = "needs GNU time"]
+fn no_command_sizes_a_table_by_the_highest_id() {
+    let folder = scratch();
+    folder.write("a.spv", words_as_bytes(&module_with_ids_in_the_millions()));
+    folder.run("convert a.spv -o a.spvasm").success();
+    folder.write("b.spvasm", folder.read_text("a.spvasm").replace("%4194", "%4000004"));
+    let peak_kilobytes = |command: &str| -> u32 {
+        let time = Invocation::new("time").args(["-f", "%M", "-o", "peak"]);
+        folder.spvweld(command).under(time).run().success();
+        folder.read_text("peak").trim().parse().unwrap()
+    };
+    folder.write("low.spvasm", folder.read_text("a.spvasm").replace("%4194", "%"));
+    let commands =
+        ["check", "requires", "opt -o b.spv", "convert -o b.mlir", "link -o b.mlir --map m"];
+    for command in commands {
+        let usual = peak_kilobytes(&format!("{command} low.spvasm"));
+        for input in ["a.spv", "b.spvasm"] {
+            // A table of one word for each id would take 16 MB.
+            let peak = peak_kilobytes(&format!("{command} {input}"));
+            assert!(peak < usual + 12_000, "{command} {input}: {peak} KB, not {usual}");
+        }
+    }
+}
+
+fn module_with_ids_in_the_millions() -> Vec<u32> {
     let [void, signature, function, label] = [1, 2, 3, 4].map(|id| 4_194_290 + id);
     let mut words = header(Version::V1_0, label + 1).to_vec();
     for capability in [Capability::Shader, Capability::Linkage] {
@@ -134,6 +201,12 @@ fn tiny_binaries_with_ids_in_the_millions_take_little_memory() {
     words.instruction(Op::Label, &[label]);
     words.instruction(Op::Return, &[]);
     words.instruction(Op::FunctionEnd, &[]);
+    words
+}
+
+#[test]
+fn tiny_binaries_with_ids_in_the_millions_take_little_memory() {
+    let (folder, words) = (scratch(), module_with_ids_in_the_millions());
     for number in 0..300 {
         folder.write(format!("in/{number}.spv"), words_as_bytes(&words));
     }

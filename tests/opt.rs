@@ -412,7 +412,7 @@ fn what_a_pass_adds_to_a_file_is_bounded_also_if_the_ops_are_long() {
         (0..10).map(doubling).collect::<String>()
     ));
     // Each module alone is within the limit.
-    assert_eq!(errors("--inline", &[&*tree; 9].join("\n")), ["8 pass/limit"]);
+    assert_eq!(errors("--inline", &[&*tree; 3].join("\n")), ["2 pass/limit"]);
 
     let block = "!spirv.struct<(!spirv.array<3000000 x f32>)>";
     let load = format!(

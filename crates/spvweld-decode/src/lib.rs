@@ -11,6 +11,7 @@ mod budget;
 mod continued;
 mod flow;
 mod function;
+mod id_table;
 mod module;
 mod notes;
 mod text;

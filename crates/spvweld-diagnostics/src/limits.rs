@@ -50,10 +50,10 @@ pub const fn max_expanded_bytes(length: usize) -> u64 {
     (256 << 20) + 64 * length as u64
 }
 
-/// The ops that one pass may copy or write out in a file of `ops` ops. For a small file that is
-/// about as many as a module can have ids.
+/// The ops that one pass may copy or write out in a file of `ops` ops. For a small file, two passes
+/// that each add so many still leave it within 2 GB of memory.
 pub const fn max_added_ops(ops: usize) -> u64 {
-    (1 << 22) + 16 * ops as u64
+    (1 << 20) + 16 * ops as u64
 }
 
 /// The parts of the structs that refer to each other in one type, with each written out alone.
@@ -61,6 +61,11 @@ pub const MAX_RECURSIVE_PARTS: u32 = 1 << 18;
 
 /// The members of a module's constants that only repeat the value of a `dense<1>` or its like.
 pub const MAX_REPEATED_MEMBERS: usize = 1 << 23;
+
+/// The same for all the modules of a text of `length` bytes, which are in memory together.
+pub const fn max_repeated_members_in_file(length: usize) -> usize {
+    3 * MAX_REPEATED_MEMBERS + 4 * length
+}
 
 /// The elements of a `dense<...>` in the spelling of 2021 that stands where a list does today.
 pub const MAX_OLD_LIST_LENGTH: u64 = 1 << 16;

@@ -61,6 +61,7 @@ fn run(body: &mut Body, options: &PassSettings) -> Outcome {
         misaligned: Misaligned::of(body, &mut types),
         volatile: VolatileClasses::of(body),
         budget: Budget::of(body),
+        first_op_count: body.op_count(),
         builder: Builder::at_end(body, Body::ROOT, Default::default()),
         types,
         replaced: ValueMap::default(),
@@ -106,6 +107,8 @@ struct Lowering<'a> {
     misaligned: Misaligned,
     volatile: VolatileClasses,
     budget: Budget,
+    /// How many ops the file had before the pass.
+    first_op_count: usize,
     replaced: ValueMap,
     /// SPIR-V values that are kept, each with the LLVM type that it gets at the end of the pass.
     retyped: Vec<(ValueId, Type)>,
@@ -191,12 +194,22 @@ impl Lowering<'_> {
             self.source = Some(id);
             if !self.builder.body[id].def.is_spirv() {
                 self.keep(id);
-            } else if let Err(reason) = self.lower(id) {
+            } else if let Err(reason) = self.lower_within_budget(id) {
                 let op = &self.builder.body[id];
                 let message = format!("`{}` cannot be converted to LLVM: {reason}", op.name());
                 self.found.push(Diagnostic::new(UNSUPPORTED, op.span, message));
             }
         }
+    }
+
+    /// One op may become dozens, and after inlining a small file may have a million of it.
+    fn lower_within_budget(&mut self, id: OpId) -> Lowered {
+        let lowered = self.lower(id);
+        let added = self.builder.body.op_count() - self.first_op_count;
+        if !self.budget.is_overspent() && !self.budget.spend_up_to(added as u64) {
+            self.found.push(self.budget.error(self.builder.span, "the conversion"));
+        }
+        lowered
     }
 
     fn lower(&mut self, id: OpId) -> Lowered {

@@ -18,7 +18,10 @@ pub struct Budget {
 
 impl Budget {
     pub fn of(body: &Body) -> Budget {
-        Budget { limit: max_added_ops(body.op_count()), spent: 0 }
+        // What an earlier pass has added must not raise the limit. An op takes at least a byte of the
+        // text, or a word of the binary, that its span is in.
+        let source_length = body.walk().map(|op| op.span.end).max().unwrap_or(0);
+        Budget { limit: max_added_ops(body.op_count().min(source_length as usize)), spent: 0 }
     }
 
     /// Returns whether that many ops may be added. Once they may not, none may.
@@ -30,6 +33,11 @@ impl Budget {
     /// The same, for one op with an index for each of `count` members of a `whole`.
     pub fn spend_on_members(&mut self, count: u64, whole: Type) -> bool {
         self.spend(count.saturating_mul(2 + (bytes_of_type(whole) / BYTES_PER_OP) as u64))
+    }
+
+    /// The same, for a pass that has counted `total` added ops, among them those that it has spent.
+    pub fn spend_up_to(&mut self, total: u64) -> bool {
+        self.spend(total.saturating_sub(self.spent))
     }
 
     pub fn is_overspent(&self) -> bool {

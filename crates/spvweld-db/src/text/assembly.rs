@@ -6,7 +6,8 @@ use std::sync::Arc;
 use spvweld_binary::Object;
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
-use spvweld_encode::{Bodies, EncodedSymbol, ModuleSource, Origins, assemble};
+use spvweld_diagnostics::limits::max_repeated_members_in_file;
+use spvweld_encode::{Assembled, Bodies, EncodedSymbol, ModuleSource, Origins, assemble};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Place, SymbolTable};
 use spvweld_ir::{OpId, OpRef, OpState};
@@ -14,6 +15,7 @@ use spvweld_passes::triples::declared_triple;
 use spvweld_spec::Target;
 
 use super::{FunctionCode, PlacedFunction, items, skeleton, summaries, verify};
+use crate::requirements::Deduction;
 use crate::target::TargetKey;
 use crate::{Db, File};
 
@@ -102,7 +104,7 @@ pub struct Encoding {
 /// The module with a stub for each function, which only mentions what the function uses.
 #[salsa::tracked]
 pub fn outline<'db>(db: &'db dyn Db, module: DialectModule<'db>) -> Encoding {
-    encode(db, module, Bodies::Stubs, None)
+    encode(db, module, false, None)
 }
 
 /// The module as a binary, with what `target` has if the triple is left to be deduced. Its
@@ -118,44 +120,79 @@ pub fn object<'db>(
 
 #[salsa::tracked]
 fn assembled<'db>(db: &'db dyn Db, module: DialectModule<'db>, target: TargetKey<'db>) -> Encoding {
-    let functions = &items(db, module.file(db)).functions;
-    let inline = inline_functions(db, module);
-    let fragment = |function: OpRef<'_>| match function.state {
-        OpState::Elided(number) => &verify(db, functions[number as usize].item).code.fragment,
-        _ => &inline[&function.id].fragment,
-    };
-    encode(db, module, Bodies::Code(&fragment), target.given(db))
+    encode(db, module, true, crate::requirements::deduction(db, module, target.given(db)))
 }
 
-fn encode<'db>(
+/// `deduction` is for a module `with_code`. It reads the outline, which therefore goes without.
+fn assemble_module<'db>(
     db: &'db dyn Db,
     module: DialectModule<'db>,
-    bodies: Bodies<'_>,
-    target: Option<&Target>,
-) -> Encoding {
+    with_code: bool,
+    deduction: Option<&Deduction>,
+    repeat_allowance: usize,
+) -> Assembled {
     let file = module.file(db);
     let summaries = summaries(db, file);
     let summary = |function: u32| &*summaries[function as usize];
-    // The deduction reads the outline, which therefore goes without.
-    let deduction = matches!(bodies, Bodies::Code(_))
-        .then(|| crate::requirements::deduction(db, module, target))
-        .flatten();
     let source = ModuleSource {
         module: module.op(db),
         rejected: &skeleton(db, file).rejected,
         summary: &summary,
         symbol_table: Some(symbol_table(db, file)),
-        triple: deduction.as_ref().map(|it| &it.vce),
-        interface_growth: deduction.as_ref().map_or(&[], |it| &it.growth),
+        triple: deduction.map(|it| &it.vce),
+        interface_growth: deduction.map_or(&[], |it| &it.growth),
+        repeat_allowance,
     };
-    let mut assembled = assemble(source, bodies);
+    if !with_code {
+        return assemble(source, Bodies::Stubs);
+    }
+    let (functions, inline) = (&items(db, file).functions, inline_functions(db, module));
+    let fragment = |function: OpRef<'_>| match function.state {
+        OpState::Elided(number) => &verify(db, functions[number as usize].item).code.fragment,
+        _ => &inline[&function.id].fragment,
+    };
+    assemble(source, Bodies::Code(&fragment))
+}
+
+/// The limit on repeated members that the modules of `file` pass together, if they do.
+#[salsa::tracked(returns(copy))]
+fn passed_repeat_limit(db: &dyn Db, file: File, with_code: bool) -> Option<usize> {
+    let count = |&module| assemble_module(db, module, with_code, None, 0).repeated_members;
+    let total: usize = modules(db, file).iter().map(count).sum();
+    let limit = max_repeated_members_in_file(file.text(db).map_or(0, |it| it.len()));
+    (total > limit).then_some(limit)
+}
+
+fn encode<'db>(
+    db: &'db dyn Db,
+    module: DialectModule<'db>,
+    with_code: bool,
+    deduction: Option<Deduction>,
+) -> Encoding {
+    let (file, span) = (module.file(db), module.op(db).span);
+    let assemble =
+        |allowance| assemble_module(db, module, with_code, deduction.as_ref(), allowance);
+    // Only a module that takes more than its share has to ask what the others take.
+    let share = max_repeated_members_in_file(0) / modules(db, file).len();
+    let mut assembled = assemble(share);
+    if assembled.repeated_members > share {
+        match passed_repeat_limit(db, file, with_code) {
+            None => assembled = assemble(usize::MAX),
+            Some(limit) => {
+                let message = format!(
+                    "the constants of this file's modules repeat their values more than {limit} times in all"
+                );
+                let error = Diagnostic::new(NO_BINARY_FORM, Place::Skeleton(span), message);
+                assembled
+                    .diagnostics
+                    .push(error.with_help("put the modules in several files".to_owned()));
+            }
+        }
+    }
     let object = Object::from_words(assembled.words).inspect_err(|malformed| {
         // With nothing left out, this is a way to break the grammar that the encoder let through.
         if assembled.is_complete {
-            let place = assembled
-                .origins
-                .at(malformed.place)
-                .unwrap_or(Place::Skeleton(source.module.span));
+            let place = assembled.origins.at(malformed.place).unwrap_or(Place::Skeleton(span));
             assembled.diagnostics.push(Diagnostic::new(
                 NO_BINARY_FORM,
                 place,

@@ -13,6 +13,7 @@ use super::{
     ConstructId, EdgeArgument, End, FlowGraph, NodeId, Parameter, Structured, Unstructured,
 };
 use crate::budget::DecodeBudget;
+use crate::id_table::IdTable;
 
 struct Escapes<'a> {
     graph: &'a mut FlowGraph,
@@ -21,7 +22,7 @@ struct Escapes<'a> {
     /// Only needed if there are paths that the binary did not have.
     dominators: Option<Dominators>,
     /// By id, the outermost node that has the value so far. Zero stands for all of the function.
-    homes: &'a mut Vec<u32>,
+    homes: &'a mut IdTable<u32>,
     /// By construct, the members with an edge to its merge block, once a value has needed them.
     predecessors: Vec<Option<Vec<NodeId>>>,
 }
@@ -33,12 +34,11 @@ impl FlowGraph {
         object: &Object,
         has_new_paths: bool,
         budget: &mut DecodeBudget,
-        homes: &mut Vec<u32>,
+        homes: &mut IdTable<u32>,
     ) -> Structured {
         let dominators =
             has_new_paths.then(|| Dominators::new(self.nodes.len(), |node| self.successors(node)));
-        homes.truncate(object.bound() as usize);
-        homes.resize(self.bound as usize, 0);
+        homes.start_function(self.bound);
         let predecessors = vec![None; self.constructs.len()];
         let mut escapes = Escapes { graph: self, object, budget, dominators, homes, predecessors };
         escapes.find_definitions();
@@ -73,9 +73,9 @@ impl Escapes<'_> {
                     code.filter(|it| !it.is(Op::Phi) && !it.is(Op::Undef) && !it.is(Op::Label));
                 values
                     .filter_map(|it| it.result_id())
-                    .for_each(|id| self.homes[id as usize] = member as u32);
+                    .for_each(|id| self.homes[id] = member as u32);
                 let home = if member == construct.merge { construct.after } else { member };
-                node.parameters.iter().for_each(|it| self.homes[it.id as usize] = home as u32);
+                node.parameters.iter().for_each(|it| self.homes[it.id] = home as u32);
             }
         }
     }
@@ -111,7 +111,7 @@ impl Escapes<'_> {
     #[inline]
     fn bring(&mut self, id: Id, user: NodeId) -> Structured {
         loop {
-            let home = self.homes[id as usize] as NodeId;
+            let home = self.homes[id] as NodeId;
             let construct = self.graph.nodes[home].construct;
             if construct == 0 || self.graph.encloses(construct, self.graph.nodes[user].construct) {
                 return Ok(());
@@ -120,7 +120,7 @@ impl Escapes<'_> {
                 true => self.graph.constructs[construct].exports.push(id),
                 false => self.pass_to_merge(id, home, construct)?,
             }
-            self.homes[id as usize] = self.graph.constructs[construct].after as u32;
+            self.homes[id] = self.graph.constructs[construct].after as u32;
         }
     }
 

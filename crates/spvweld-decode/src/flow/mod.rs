@@ -26,6 +26,7 @@ use spvweld_binary::{Id, IndexedFunction, Object};
 
 use crate::Decoding;
 use crate::budget::DecodeBudget;
+use crate::id_table::IdTable;
 use crate::notes::Notes;
 
 /// The entry is node 0.
@@ -131,10 +132,15 @@ struct Cycle {
 }
 
 /// Memory that each function of an object uses in turn.
-#[derive(Default)]
 pub(crate) struct Scratch {
     blocks: ControlFlowGraph,
-    homes: Vec<u32>,
+    homes: IdTable<u32>,
+}
+
+impl Scratch {
+    pub(crate) fn new(object: &Object) -> Scratch {
+        Scratch { blocks: ControlFlowGraph::default(), homes: IdTable::new(object) }
+    }
 }
 
 /// The function has a shape that regions cannot have, or only with too many block arguments.
@@ -166,7 +172,7 @@ impl FlowGraph {
         &mut self,
         object: &Object,
         budget: &mut DecodeBudget,
-        homes: &mut Vec<u32>,
+        homes: &mut IdTable<u32>,
     ) -> Structured {
         self.find_constructs()?;
         let has_new_paths = self.route_exits(budget)?;

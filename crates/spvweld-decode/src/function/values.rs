@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{ToSmolStr, format_smolstr};
 use spvweld_binary::view::{self, View};
-use spvweld_binary::{Id, Instruction};
+use spvweld_binary::{Id, Instruction, Object};
 use spvweld_diagnostics::Span;
 use spvweld_diagnostics::limits::MAX_DECODED_NESTING;
 use spvweld_ir::attributes::integer_value;
@@ -21,12 +21,13 @@ use super::specialized::Operation;
 use crate::budget::parts_in;
 use crate::continued::used_ids;
 use crate::flow::Scratch;
+use crate::id_table::IdTable;
 use crate::module::Decoder;
 use crate::module::constants::{MAX_NULL_PARTS, printed_parts, zero_value};
 use crate::{Decoding, no_text_form, span_of};
 
 pub(crate) struct DecodedValues {
-    by_id: Vec<Option<ValueId>>,
+    by_id: IdTable<Option<ValueId>>,
     /// The ids from outside that the function has a value for.
     outer_ids: Vec<Id>,
     /// Those values, by what they are, since a binary may have several ids for one.
@@ -51,9 +52,9 @@ struct Shared {
 }
 
 impl DecodedValues {
-    pub(crate) fn new(bound: Id) -> DecodedValues {
+    pub(crate) fn new(object: &Object) -> DecodedValues {
         DecodedValues {
-            by_id: vec![None; bound as usize],
+            by_id: IdTable::new(object),
             outer_ids: Vec::new(),
             shared: FxHashMap::default(),
             nulls: FxHashMap::default(),
@@ -62,25 +63,25 @@ impl DecodedValues {
             depth: 0,
             entry: Body::ROOT,
             prologue: Prologue::default(),
-            scratch: Scratch::default(),
+            scratch: Scratch::new(object),
         }
     }
 
     pub(super) fn start_function(&mut self, entry: BlockId, bound: Id) {
-        self.outer_ids.drain(..).for_each(|id| self.by_id[id as usize] = None);
-        self.by_id.resize(bound as usize, None);
+        self.outer_ids.drain(..).for_each(|id| self.by_id[id] = None);
+        self.by_id.start_function(bound);
         (self.shared, self.nulls, self.operations) = Default::default();
         self.entry = entry;
     }
 
     #[inline]
     pub(super) fn get(&self, id: Id) -> Option<ValueId> {
-        self.by_id[id as usize]
+        self.by_id[id]
     }
 
     #[inline]
     pub(super) fn set(&mut self, id: Id, value: ValueId) {
-        self.by_id[id as usize] = Some(value);
+        self.by_id[id] = Some(value);
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 use spvweld_binary::view::{self, View};
-use spvweld_binary::{AppliedDecoration, Id, Instruction, Object};
+use spvweld_binary::{AppliedDecoration, Id, IdMap, Instruction, Object};
 use spvweld_encode::decoration_attribute;
 use spvweld_ir::attributes::records::{self, RecordDef};
 use spvweld_ir::attributes::{Location, Record, enums};
@@ -25,19 +25,19 @@ const NAMES_KEPT: u8 = 4;
 const DECORATIONS_KEPT: u8 = 8;
 
 /// What each id has, which for most is nothing, and whether that has found its way into the IR.
-pub(super) struct Annotations(Vec<u8>);
+pub(super) struct Annotations(IdMap<u8>);
 
 impl Annotations {
     pub(super) fn of(object: &Object) -> Annotations {
-        let mut flags = vec![0; object.bound() as usize];
-        object.names_within(0..u32::MAX).for_each(|it| flags[it.target as usize] |= NAMED);
-        object.all_decorations().for_each(|it| flags[it.target as usize] |= DECORATED);
+        let mut flags = object.id_map::<u8>();
+        object.names_within(0..u32::MAX).for_each(|it| flags[it.target] |= NAMED);
+        object.all_decorations().for_each(|it| flags[it.target] |= DECORATED);
         Annotations(flags)
     }
 
     #[inline]
     fn has_any(&self, id: Id, flags: u8) -> bool {
-        self.0.get(id as usize).is_some_and(|it| it & flags != 0)
+        self.0[id] & flags != 0
     }
 }
 
@@ -65,7 +65,7 @@ impl<'a> Decoder<'a> {
         if !self.annotations.has_any(id, NAMED) {
             return None;
         }
-        self.annotations.0[id as usize] |= NAMES_KEPT;
+        self.annotations.0[id] |= NAMES_KEPT;
         let name = self.object.names(id).find(|name| name.member.is_none())?;
         Some(self.string(name.instruction, view::Name::NAME))
     }
@@ -76,7 +76,7 @@ impl<'a> Decoder<'a> {
         if !self.is_decorated(id) {
             return Vec::new();
         }
-        self.annotations.0[id as usize] |= DECORATIONS_KEPT;
+        self.annotations.0[id] |= DECORATIONS_KEPT;
         let mut decorations: Vec<_> = self.object.decorations(id).collect();
         let key = |it: &AppliedDecoration<'a>| (it.member, it.instruction.words_from(it.index));
         decorations.sort_by_key(key);

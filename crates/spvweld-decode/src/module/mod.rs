@@ -61,7 +61,7 @@ impl<'a> Decoder<'a> {
             body,
             notes: Notes::default(),
             budget: DecodeBudget::of(object),
-            values: DecodedValues::new(object.bound()),
+            values: DecodedValues::new(object),
             block,
             module,
             items: Vec::new(),

@@ -153,8 +153,14 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
                 "the module's constants repeat their values more than {MAX_REPEATED_MEMBERS} times"
             )));
         }
-        let members: SmallVec<[Id; 16]> = smallvec![self.dense(member, elements, &mut 0)?; count];
-        let id = self.value(Op::ConstantComposite, ty, &members)?;
+        let repeated = self.dense(member, elements, &mut 0)?;
+        let id = if is_long && self.repeated_members > self.repeat_allowance {
+            self.is_complete = false;
+            self.stand_in_constant(ty)?
+        } else {
+            let members: SmallVec<[Id; 16]> = smallvec![repeated; count];
+            self.value(Op::ConstantComposite, ty, &members)?
+        };
         self.splats.extend(is_long.then_some((key, id)));
         Ok(id)
     }

@@ -74,7 +74,9 @@ pub(crate) struct Declarations<'a, P> {
     scalars: FxHashMap<(Id, u32, u32), Id>,
     /// The long constants that repeat one value, by their type and that value.
     splats: FxHashMap<(Type, u64), Id>,
-    repeated_members: usize,
+    /// The members of those, and how many of them may be spelled out.
+    pub repeated_members: usize,
+    pub repeat_allowance: usize,
     by_words: WordMap<Id>,
 }
 
@@ -110,6 +112,7 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
             scalars: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             splats: FxHashMap::default(),
             repeated_members: 0,
+            repeat_allowance: usize::MAX,
             by_words: WordMap::default(),
         }
     }

@@ -32,6 +32,9 @@ pub struct ModuleSource<'a> {
     pub triple: Option<&'a Vce>,
     /// Functions, by rising id, with variables that their entry points list besides their own.
     pub interface_growth: &'a [(Id, Vec<Id>)],
+    /// Once [`Assembled::repeated_members`] passes this, such constants are left out, without a
+    /// diagnostic. That lets a caller count them before it spends the memory.
+    pub repeat_allowance: usize,
 }
 
 impl<'a> ModuleSource<'a> {
@@ -44,6 +47,7 @@ impl<'a> ModuleSource<'a> {
             symbol_table: None,
             triple: None,
             interface_growth: &[],
+            repeat_allowance: usize::MAX,
         }
     }
 }
@@ -70,6 +74,8 @@ pub struct Assembled {
     pub diagnostics: Vec<Diagnostic<Place>>,
     /// Whether nothing was left out.
     pub is_complete: bool,
+    /// The members of the long constants that only repeat one value.
+    pub repeated_members: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -101,6 +107,7 @@ pub fn assemble(source: ModuleSource<'_>, bodies: Bodies<'_>) -> Assembled {
         functions: Section::default(),
         result_types: FxHashMap::default(),
     };
+    assembler.declarations.repeat_allowance = source.repeat_allowance;
     assembler.declarations.keeps_own_names = !matches!(bodies, Bodies::Stubs);
     let function_ids = (1..).zip(&symbols).filter(|(_, (_, item))| item.op.is(&spirv::FUNC));
     assembler.declarations.late_ids.extend(function_ids.map(|(id, _)| id));
@@ -247,8 +254,15 @@ impl Assembler<'_> {
             out.append(section);
         }
         out.order_declarations();
-        let Declarations { diagnostics, is_complete, .. } = self.declarations;
-        Assembled { words: out.words, origins: out.origins, symbols, diagnostics, is_complete }
+        let Declarations { diagnostics, is_complete, repeated_members, .. } = self.declarations;
+        Assembled {
+            words: out.words,
+            origins: out.origins,
+            symbols,
+            diagnostics,
+            is_complete,
+            repeated_members,
+        }
     }
 
     /// All up to the memory model.

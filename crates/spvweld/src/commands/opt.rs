@@ -8,7 +8,8 @@ use clap::{Arg, ArgAction, ArgMatches};
 use spvweld_db::link::LinkOutput;
 use spvweld_db::{Contents, File, Location, Position};
 use spvweld_diagnostics::codes::decode::NO_TEXT_FORM;
-use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_diagnostics::limits::max_expanded_bytes;
+use spvweld_diagnostics::{Diagnostic, Span, codes};
 use spvweld_ir::{Body, parser, printer, verifier};
 use spvweld_passes::{Pass, Step, parse_pipeline, run_pipeline};
 use spvweld_syntax::{PART_MARKER, split_parts};
@@ -25,7 +26,9 @@ const PIPELINE: &str = "pass-pipeline";
 /// Fewer ops than this are done with sooner than a thread is started.
 const MANY_OPS: usize = 2000;
 
-/// Run passes on MLIR text, a binary or assembly, in the order given. With none, verify it and print it
+/// Run passes, under mlir-opt's names, on MLIR text, a binary or assembly
+///
+/// The passes run in the order given. With none, the input is verified and printed.
 #[derive(clap::Args)]
 pub(crate) struct Opt {
     /// The file to read
@@ -100,8 +103,19 @@ impl Opt {
             Contents::Binary(_) | Contents::Assembly(_) => printer::print_within_limits,
             _ => |body: &Body| Ok(printer::print(body)),
         };
-        let print = |part| {
+        // Each part may grow up to the limit on passes, and their texts are in memory together.
+        let limit = max_expanded_bytes(file.text(&session.db).map_or(0, |it| it.len()));
+        let mut printed = 0;
+        let print = |part: Option<Span>| {
+            if printed > limit {
+                let message =
+                    format!("the parts before this one have printed more than {limit} bytes");
+                let place = Location::text(file, Span::at(part?.start));
+                session.report.extend([Diagnostic::new(codes::pass::LIMIT, place, message)]);
+                return None;
+            }
             let (body, text) = self.transform(session, file, part, printer)?;
+            printed += text.as_ref().map_or(0, |it| it.len() as u64);
             if !self.split_input_file {
                 // The process is about to end, which frees it sooner.
                 std::mem::forget(body);

@@ -4,7 +4,7 @@ mod structs;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::view::{self, View};
-use spvweld_binary::{AppliedDecoration, Id, Instruction, Object, Section};
+use spvweld_binary::{AppliedDecoration, Id, IdMap, Instruction, Object, Section};
 use spvweld_diagnostics::limits::{MAX_DECODED_NESTING, MAX_DECODED_PARTS, MAX_DECODED_TYPE_BYTES};
 use spvweld_ir::attributes::enums;
 use spvweld_ir::extension::GenericType;
@@ -23,7 +23,7 @@ const PARTS_PER_RESPELLING: usize = 16;
 const MAX_TENSOR_RANK: u32 = 64;
 
 pub(super) struct DecodedTypes {
-    known: Vec<Option<Known>>,
+    known: IdMap<Option<Known>>,
     /// Whether each type that has been asked about leads to one that holds itself. `None` in a
     /// module without forward pointers, where none does.
     cycles: Option<FxHashMap<Id, bool>>,
@@ -59,7 +59,7 @@ struct Size {
 impl DecodedTypes {
     pub(super) fn of(object: &Object) -> DecodedTypes {
         DecodedTypes {
-            known: vec![None; object.bound() as usize],
+            known: object.id_map(),
             cycles: object
                 .section(Section::Globals)
                 .any(|it| it.is(Op::TypeForwardPointer))
@@ -92,7 +92,7 @@ fn is_component(ty: Type) -> bool {
 impl Decoder<'_> {
     #[inline]
     pub(crate) fn ty(&mut self, id: Id) -> Decoding<Type> {
-        match self.types.known[id as usize] {
+        match self.types.known[id] {
             Some(known) if self.types.depth == 0 => Ok(known.ty),
             _ => self.nested_type(id),
         }
@@ -103,12 +103,12 @@ impl Decoder<'_> {
         // A recursive type is spelled in another way inside each struct that it leads back to.
         let stands_alone =
             |this: &Self, ty: Type| !ty.is_recursive() || this.types.open_structs.is_empty();
-        let known = match self.types.known[id as usize] {
+        let known = match self.types.known[id] {
             Some(known) if stands_alone(self, known.ty) => known,
             _ => {
                 let known = self.measured_type(instruction)?;
                 if stands_alone(self, known.ty) {
-                    self.types.known[id as usize] = Some(known);
+                    self.types.known[id] = Some(known);
                 } else {
                     self.budget.spend(PARTS_PER_RESPELLING, instruction.offset)?;
                 }
