@@ -150,3 +150,40 @@ fn fix_says_that_it_skips_a_binary_and_names_a_way_that_works() {
     folder.run("convert a.spv -o a.spvasm --allow target").success();
     assert!(!folder.run("check --fix a.spvasm").success().stderr.contains("skipped"));
 }
+
+#[test]
+fn json_shows_what_kept_a_run_from_being_complete() {
+    let output = scratch().run("check missing.spv --format json").exits(2).stdout;
+    let line: Value = serde_json::from_slice(&output).unwrap();
+    assert_eq!([&line["code"], &line["severity"]], ["run/failed", "error"]);
+    assert!(line["message"].as_str().unwrap().contains("missing.spv"), "{line}");
+}
+
+#[test]
+fn a_version_comment_that_cannot_be_honoured_is_an_error() {
+    let check =
+        |head: &str| scratch().spvweld("check -").stdin(format!("; {head}\n{KERNEL}")).run();
+    check("Version: 1.9").exits(1).says("newer than spvweld's SPIR-V grammar");
+    check("Version: 1.10").exits(1);
+    check("target-env: vulkan1.9").exits(1).says("this environment is not known");
+    check("target-env: vulkan1.9\n; Version: 1.6").success();
+    check("Version: 2 of this shader").success();
+    check("Version: 0.4.1").success();
+}
+
+#[test]
+fn an_output_that_is_named_like_c_source_is_c() {
+    let folder = shaders(1, KERNEL);
+    for name in ["x.inc", "x.cpp"] {
+        folder.run(&format!("link k0.spv -o {name}")).success();
+        assert!(folder.read_text(name).contains("uint32_t x_spv[] = {"));
+    }
+}
+
+#[test]
+fn help_shows_the_flags_that_relax_rules_only_where_rules_run() {
+    let has_them =
+        |command: &str| scratch().run(command).success().text().contains("--scalar-block-layout");
+    assert_eq!(["check --help", "help link", "requires -h"].map(has_them), [true; 3]);
+    assert_eq!(["--help", "help init", "explain -h", "completions -h"].map(has_them), [false; 4]);
+}

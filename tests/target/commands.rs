@@ -254,6 +254,15 @@ fn explain_knows_codes_capabilities_extensions_and_ops() {
         ("spirv.GL.Sqrt", "Sqrt of GLSL.std.450"),
         ("OpKill", "the capability Shader"),
         ("BufferBlock", "SPIR-V 1.0 to 1.3"),
+        ("CooperativeMatrixKHR", "hold and multiply together"),
+        ("CooperativeMatrixKHR", "FeaturesKHR::cooperativeMatrix, VK_KHR_cooperative_matrix"),
+        ("Int8", "from 1.2: enable VkPhysicalDeviceVulkan12Features::shaderInt8\n"),
+        ("Pipes", "no device has it\n  in OpenCL   from 2.0"),
+        ("SPV_KHR_8bit_storage", "in 1.1: enable VK_KHR_8bit_storage\n"),
+        ("shaderInt64", "allows      Int64\n"),
+        ("VK_KHR_ray_query", "SPV_KHR_ray_query"),
+        ("OpIAdd", "%result = OpIAdd %type %Operand_1 %Operand_2"),
+        ("Sqrt", "X must be"),
     ] {
         let text = scratch.run(&format!("explain {name}")).success().text();
         assert!(text.contains(fact), "{text}");

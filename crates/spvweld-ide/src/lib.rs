@@ -25,6 +25,7 @@ mod types;
 
 use spvweld_db::File;
 
+pub use assembly::assembly_form;
 pub use completion::{Completion, CompletionKind, Completions, complete, complete_expected_types};
 pub use fates::{FateNote, fate_notes};
 pub use folding::{Fold, FoldKind, folds};

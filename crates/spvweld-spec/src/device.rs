@@ -84,6 +84,11 @@ impl Vulkan {
         (0..=LATEST_MINOR).map(|minor| Vulkan { minor })
     }
 
+    /// The extensions of Vulkan that a shader can call for, and those that they depend on.
+    pub fn extension_names() -> impl Iterator<Item = &'static str> {
+        vulkan::VULKAN_EXTENSIONS.iter().map(|row| row.name)
+    }
+
     pub fn of(api: Api) -> Option<Vulkan> {
         if let Api::Vulkan { minor } = api { Some(Vulkan { minor }) } else { None }
     }

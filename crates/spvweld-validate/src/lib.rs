@@ -76,6 +76,7 @@ pub use self::problem::{ModuleOrigin, Problem, Remedy, TripleMember};
 pub use self::proviso::Proviso;
 pub use self::scan::{Findings, Scanner, may_be_declared_twice};
 pub use self::stages::Stages;
+pub use self::typing::operand_rules;
 pub use self::unneeded::uses_beyond_grammar;
 pub use self::validator::{Declarations, Validator, at_instructions};
 

@@ -62,7 +62,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Status {
         Err(error) => return streams::print_trouble(&error),
     };
     commands::opt::double_the_dashes(&mut arguments.values);
-    let command_line = match CommandLine::try_parse_from(arguments.values) {
+    let command_line = match CommandLine::try_parse_from(&arguments.values) {
         Ok(command_line) => command_line,
         Err(error) if error.use_stderr() => {
             // If this fails there is nobody to tell.
@@ -70,6 +70,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Status {
             return Status::Trouble;
         }
         Err(help) => {
+            let help = CommandLine::help_for(&arguments.values).unwrap_or(help);
             let printed =
                 streams::outcome_of_stdout(help.print().and_then(|()| std::io::stdout().flush()));
             return printed

@@ -3,19 +3,21 @@
 
 use spvweld_spec::{Features, UniversalLimits};
 
+pub(crate) const HEADING: &str = "Rules to relax, as in spirv-val";
+
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Rules to relax, as in spirv-val")]
+#[command(next_help_heading = HEADING)]
 pub(crate) struct Relaxations {
-    /// Let a vector in a block be aligned as its components are, as from Vulkan 1.1
+    /// Align a vector in a buffer only as its components (always on from Vulkan 1.1)
     #[arg(long, global = true)]
     relax_block_layout: bool,
-    /// Let uniform buffers have the layout of storage buffers, as from Vulkan 1.2
+    /// Allow the std430 layout in uniform buffers (always on from Vulkan 1.2)
     #[arg(long, global = true)]
     uniform_buffer_standard_layout: bool,
-    /// Let each member of a buffer be aligned as its scalars are, as from Vulkan 1.4
+    /// Allow the scalar layout in buffers (always on from Vulkan 1.4)
     #[arg(long, global = true)]
     scalar_block_layout: bool,
-    /// The same for blocks in Workgroup memory
+    /// Allow the scalar layout in Workgroup memory
     #[arg(long, global = true)]
     workgroup_scalar_block_layout: bool,
     /// Do not check the offsets and strides of blocks
@@ -27,43 +29,43 @@ pub(crate) struct Relaxations {
     /// Let a struct be stored to another struct type of the same layout
     #[arg(long, global = true)]
     relax_struct_store: bool,
-    /// Allow the execution mode LocalSizeId, as from Vulkan 1.3
+    /// Allow the execution mode LocalSizeId (always on from Vulkan 1.3)
     #[arg(long, global = true)]
     allow_localsizeid: bool,
-    /// Allow the image operand Offset outside gathers, as with maintenance8
+    /// Allow the image operand Offset outside gathers, for a device with maintenance8
     #[arg(long, global = true)]
     allow_offset_texture_operand: bool,
-    /// Let bit instructions take integers of any width, as with maintenance9
+    /// Let bit instructions take integers of any width, for a device with maintenance9
     #[arg(long, global = true)]
     allow_vulkan_32_bit_bitwise: bool,
     /// Allow what an HLSL compiler writes before spirv-opt has legalized it
     #[arg(long, global = true)]
     before_hlsl_legalization: bool,
-    /// The members of a struct in a binary, at most [default: 16383]
+    /// The most members that a struct may have, in a binary [default: 16383]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     max_struct_members: Option<u32>,
-    /// How deep structs nest in a binary, at most [default: 255]
+    /// How deep structs may nest, in a binary [default: 255]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     max_struct_depth: Option<u32>,
-    /// The variables of a function in a binary, at most [default: 524287]
+    /// The most variables that a function may have, in a binary [default: 524287]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     max_local_variables: Option<u32>,
-    /// The variables outside functions in a binary, at most [default: 65535]
+    /// The most global variables that a module may have, in a binary [default: 65535]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     max_global_variables: Option<u32>,
-    /// The cases of a switch in a binary, at most [default: 16383]
+    /// The most cases that a switch may have, in a binary [default: 16383]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     max_switch_branches: Option<u32>,
-    /// The parameters of a function in a binary, at most [default: 255]
+    /// The most parameters that a function may have, in a binary [default: 255]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     max_function_args: Option<u32>,
-    /// How deep control flow nests in a binary, at most [default: 1023]
+    /// How deep control flow may nest, in a binary [default: 1023]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     max_control_flow_nesting_depth: Option<u32>,
-    /// The indexes of an access chain in a binary, at most [default: 255]
+    /// The most indexes that an access chain may have, in a binary [default: 255]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     max_access_chain_indexes: Option<u32>,
-    /// The id bound in a binary, at most [default: 4194303]
+    /// The highest id bound that a module may have, in a binary [default: 4194303]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     max_id_bound: Option<u32>,
 }

@@ -25,9 +25,13 @@ const FEW_BYTES: u64 = 32 << 10;
 #[command(next_help_heading = "Shared options")]
 pub(crate) struct SharedOptions {
     /// What will run the code: an environment such as vulkan1.2, or a Vulkan Profiles JSON file
+    ///
+    /// The environments are vulkan1.0 to vulkan1.4, opencl1.2 to opencl3.0, opengl4.0 to opengl4.5 and
+    /// spv1.0 to spv1.6. `vulkaninfo --json` writes the profile of a real device. Without a target,
+    /// only SPIR-V's own rules hold.
     #[arg(long, global = true, value_name = "ENV", visible_alias = "target-env", value_parser = parse_target)]
     pub(crate) target: Option<LoadedTarget>,
-    /// Do not report this diagnostic code or group, nor fail because of it
+    /// Ignore the diagnostics with this code or in this group, such as target/unneeded or target
     #[arg(long, global = true, value_name = "CODE|GROUP", value_delimiter = ',')]
     pub(crate) allow: Vec<Allowed>,
     /// How to print diagnostics

@@ -42,7 +42,9 @@ pub(crate) fn assemble_in_parts(
 ) -> Assembly {
     let mut reader = Reader::of_whole(text, part_count);
     reader.report_ids();
-    let declared = HeaderComments::of(text).declared_version();
+    let comments = HeaderComments::of(text);
+    reader.errors.extend(comments.error());
+    let declared = comments.declared_version();
     let version = declared.map(|(version, _)| version).or(default_version);
     let Reader { mut words, mut errors, token_starts, instruction_offsets, ids, .. } = reader;
     words[..HEADER_WORDS].copy_from_slice(&header(version.unwrap_or(Version::LATEST), ids.bound()));

@@ -4,8 +4,8 @@ codes! {
     /// An input holds no `spirv.module`. Code in other dialects has to be lowered before it can be
     /// linked or written as a binary.
     NO_MODULE = "link/no-module", Error;
-    /// Two symbols that remain in the output share a name, so the later one gets a number and
-    /// every use follows.
+    /// Two symbols of MLIR text that remain in the output share a name, so the later one gets a
+    /// number and its uses are updated. `--map` lists each new name.
     RENAMED = "link/renamed", Info;
     /// An input has a fault that the link mends without changing its meaning: an interface list
     /// that does not fit the version, a type or an equal decoration that is given twice, or debug
@@ -58,14 +58,16 @@ codes! {
     /// The inputs differ in addressing or memory model. Only Logical and PhysicalStorageBuffer64
     /// mix, and GLSL450 and Vulkan, for which the GLSL450 inputs are upgraded.
     MODEL_MISMATCH = "link/model-mismatch", Error;
-    /// An input cannot be raised to the highest version among the inputs and keep its meaning.
+    /// The output has the highest SPIR-V version among the inputs, and this input would not mean
+    /// the same in that version. Compile all inputs for one version, or follow the error's help.
     VERSION = "link/version", Error;
     /// A specializable WorkgroupSize constant would also set the size of kernels that have
     /// another, and the target lacks LocalSizeId, which states it for one kernel. Or an entry point
     /// has no LocalSize, which all need beside a cooperative matrix of Workgroup scope.
     WORKGROUP_SIZE = "link/workgroup-size", Error;
-    /// The linked module has a binary form but no text form, or none that could be found.
+    /// The linked module cannot be written as MLIR text. Write it as a binary or as assembly.
     NO_TEXT_FORM = "link/no-text-form", Error;
-    /// The linked module would pass one of the specification's universal limits.
+    /// The linked module would exceed one of the specification's universal limits, such as the
+    /// number of ids or of global variables. Link fewer modules together, or pass `--strip-unused`.
     LIMIT = "link/limit", Error;
 }

@@ -25,6 +25,7 @@ pub mod decode;
 pub mod link;
 pub mod manifest;
 pub mod pass;
+pub mod run;
 pub mod syntax;
 pub mod target;
 pub mod verify;
@@ -50,6 +51,7 @@ impl Code {
             pass::ALL,
             decode::ALL,
             manifest::ALL,
+            run::ALL,
         ];
         groups.into_iter().flatten().copied()
     }

@@ -7,7 +7,9 @@ codes! {
     UNCLOSED = "syntax/unclosed", Error;
     /// The dialect has no op, type or attribute of this name, or the Khronos grammar has no such instruction or set.
     UNKNOWN_NAME = "syntax/unknown-name", Error;
-    /// The word is not one of the enumerants that this place takes.
+    /// The name is not one that this operand takes, such as a misspelled storage class or
+    /// capability; or a comment at the top of assembly names a version or an environment that is
+    /// not known.
     UNKNOWN_ENUMERANT = "syntax/unknown-enumerant", Error;
     /// The literal does not fit the type that it is given.
     LITERAL = "syntax/literal", Error;
@@ -15,7 +17,8 @@ codes! {
     UNDEFINED_ID = "syntax/undefined-id", Error;
     /// Two instructions of SPIR-V assembly have the same result id.
     REDEFINED_ID = "syntax/redefined-id", Error;
-    /// The input is past one of the documented limits, such as the depth of nesting.
+    /// The input exceeds one of the limits that keep spvweld's time and memory in bounds, such as
+    /// the depth of nesting. The message gives the limit.
     LIMIT = "syntax/limit", Error;
     /// The file is neither UTF-8 text nor a SPIR-V binary.
     ENCODING = "syntax/encoding", Error;

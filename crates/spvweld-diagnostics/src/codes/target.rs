@@ -1,27 +1,33 @@
 //! What MLIR accepts but the specification, the module's `requires` or the target forbids.
 
 codes! {
-    /// The code needs a capability that the module does not declare. `check --fix` adds it to
-    /// `requires`. In a binary this is a warning where spirv-val does not enforce the need.
+    /// The code needs a capability that the module does not declare. `check --fix` declares it in
+    /// MLIR text and in assembly. For a binary, enable the feature in the shader's source and
+    /// compile it again. In a binary this is only a warning where spirv-val does not enforce the
+    /// need.
     MISSING_CAPABILITY = "target/missing-capability", Error;
     /// The code, or a declared capability, needs an extension that the module does not declare.
-    /// `check --fix` adds it to `requires`.
+    /// `check --fix` declares it in MLIR text and in assembly.
     MISSING_EXTENSION = "target/missing-extension", Error;
-    /// The code needs a later version of SPIR-V than the module declares. `check --fix` raises
-    /// the version in `requires`.
+    /// The code needs a later version of SPIR-V than the module declares. `check --fix` raises the
+    /// version in MLIR text and in assembly. For a binary, compile the shader for a later version.
     VERSION_TOO_LOW = "target/version-too-low", Error;
-    /// The code uses something that the module's version of SPIR-V no longer has.
+    /// The code uses something that the module's version of SPIR-V no longer has, such as
+    /// `BufferBlock` from 1.4 on. Use its replacement, or declare an earlier version.
     REMOVED = "target/removed", Error;
     /// The module needs or declares a version, capability or extension that the target lacks.
+    /// `spvweld requires` shows what calls for it. Compile for that target, or name a later one.
     UNSUPPORTED = "target/unsupported", Error;
-    /// The module declares an extension that the Vulkan registry does not list.
+    /// The module declares an extension that the Vulkan registry does not list, so a driver may
+    /// refuse the module.
     UNREGISTERED = "target/unregistered-extension", Warning;
     /// The module declares a capability or extension that spvweld's grammar does not have, most
     /// likely because it is newer: `spvweld --version` gives the grammar's date. Links and
     /// conversions keep the declaration.
     NEWER_THAN_GRAMMAR = "target/newer-than-grammar", Warning;
-    /// The module declares a capability or extension that nothing in it needs, which shuts out
-    /// the devices that lack it. `check --fix` drops it from `requires`.
+    /// The module declares a capability or extension that nothing in it needs, so it does not run
+    /// on devices that lack it. `check --fix` removes the declaration from MLIR text and from
+    /// assembly.
     UNNEEDED = "target/unneeded", Warning;
     /// The addressing or memory model does not go with the capabilities or the target.
     MEMORY_MODEL = "target/memory-model", Error;
@@ -37,31 +43,37 @@ codes! {
     /// must not. Up to SPIR-V 1.3 it lists inputs and outputs, and from 1.4 every global variable.
     /// `check --fix` adds what is missing.
     INTERFACE = "target/interface", Error;
-    /// An input or output of a Vulkan shader has no location, or one that another has too.
+    /// An input or output of a Vulkan shader has no `Location` decoration, or overlaps the Location
+    /// of another. A matrix, an array or a struct takes up several.
     LOCATION = "target/location", Error;
-    /// A builtin has a type, storage class or shader stage that Vulkan does not give it.
+    /// A builtin variable, such as `Position`, has another type or storage class than Vulkan
+    /// prescribes, or is used in a shader stage that does not have it.
     BUILTIN = "target/builtin", Error;
-    /// An instruction or variable is reached from a shader stage that may not use it.
+    /// An entry point uses an instruction or a variable, itself or through a call, that its shader
+    /// stage does not have. `OpKill` in a compute shader is an example.
     STAGE = "target/stage", Error;
     /// A variable or pointer has a storage class that does not go with its type or its use.
     STORAGE_CLASS = "target/storage-class", Error;
-    /// A block lacks offsets or strides, or has ones that break the target's alignment rules; or
-    /// memory that has no explicit layout is given one.
+    /// A buffer's struct lacks offsets or strides, or has ones that break the target's alignment
+    /// rules; or a type has them in memory that must not. If the device has a feature that relaxes
+    /// the rules, pass its flag, such as `--scalar-block-layout` for GLSL's `layout(scalar)`.
     LAYOUT = "target/layout", Error;
     /// A decoration is missing, repeated, or on something that it does not apply to.
     DECORATION = "target/decoration", Error;
-    /// A type has parameters that the specification or the target does not allow.
+    /// A type has a width, a length or another operand that the specification or the target does
+    /// not allow, or is declared twice.
     TYPE = "target/type", Error;
     /// An instruction has an operand, scope or memory semantics that the specification or the
     /// target does not allow.
     OPERAND = "target/operand", Error;
-    /// A shader branches outside the structure of selections and loops, or enters or leaves one of
-    /// them in a way that is not allowed.
+    /// A function breaks the rules of control flow. In a shader, each selection and loop names its
+    /// merge block, is entered only at its header, and is left only by a break, a continue or a
+    /// return.
     CONTROL_FLOW = "target/control-flow", Error;
     /// The module is past a resource limit of the target, or a universal limit of SPIR-V.
     LIMIT = "target/limit", Error;
     /// MLIR accepts this, but a SPIR-V binary has no way to say it.
     NO_BINARY_FORM = "target/no-binary-form", Error;
-    /// The file has nothing in it, which is most often a step of a build that failed.
+    /// The file is empty. Most often the step of the build that should have written it has failed.
     EMPTY_FILE = "target/empty-file", Error;
 }

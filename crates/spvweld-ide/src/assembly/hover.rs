@@ -54,14 +54,7 @@ impl<'a> AssemblyFile<'a> {
         row: &grammar::Instruction,
         cursor: &AssemblyCursor,
     ) -> Vec<String> {
-        let names = row.operand_names();
-        let operands = row.operands.iter().zip(names.iter().chain(std::iter::repeat(&"")));
-        let operands = operands.filter(|(it, _)| it.kind != Kind::IdResult);
-        let operands: String =
-            operands.map(|(&it, name)| format!(" {}", placeholder(it, name))).collect();
-        let result = if !prefix.is_empty() && row.has_result() { "%result = " } else { "" };
-        let mut paragraphs =
-            vec![code_in("spvasm", &format!("{result}{prefix}{}{operands}", row.name))];
+        let mut paragraphs = vec![code_in("spvasm", &assembly_form(prefix, row))];
         paragraphs.extend(needs(&row.availability).map(|it| format!("It needs {it}.")));
         let definitions = self.definitions();
         let mut used: Vec<Statement> = Vec::new();
@@ -94,6 +87,18 @@ impl<'a> AssemblyFile<'a> {
         let lines: Vec<_> = statements.iter().map(|it| &self.text[it.span.range()]).collect();
         code_in("spvasm", &lines.join("\n"))
     }
+}
+
+/// How an instruction is written, with a placeholder for each operand. `prefix` is `Op`, or empty for
+/// an instruction that another one names.
+pub fn assembly_form(prefix: &str, row: &grammar::Instruction) -> String {
+    let names = row.operand_names();
+    let operands = row.operands.iter().zip(names.iter().chain(std::iter::repeat(&"")));
+    let operands = operands.filter(|(it, _)| it.kind != Kind::IdResult);
+    let operands: String =
+        operands.map(|(&it, name)| format!(" {}", placeholder(it, name))).collect();
+    let result = if !prefix.is_empty() && row.has_result() { "%result = " } else { "" };
+    format!("{result}{prefix}{}{operands}", row.name)
 }
 
 fn placeholder(operand: grammar::Operand, name: &str) -> String {

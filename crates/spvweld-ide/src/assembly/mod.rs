@@ -11,6 +11,7 @@ use spvweld_db::{Contents, Db, File};
 use spvweld_diagnostics::Span;
 use spvweld_spec::grammar::{self, Class, Properties};
 
+pub use self::hover::assembly_form;
 use crate::{HighlightKind, SymbolKind};
 
 /// A file of assembly.

@@ -2,12 +2,32 @@
 
 use std::fmt::{self, Display};
 
+use spvweld_spec::grammar::{ExtendedSet, Instruction};
 use spvweld_spec::spirv::Op;
 
 use super::Want;
 use super::summary::bits;
 use super::vocabulary::{Origin, Relation, Sort};
 use crate::need::{either, list};
+use crate::rows;
+
+/// What each id of an instruction must be, as sentences such as "Operand 1 must be …". The
+/// instruction is of the core grammar, or else of `set`. Irregular rules are left out.
+pub fn operand_rules(
+    set: Option<&'static ExtendedSet>,
+    instruction: &'static Instruction,
+) -> Vec<String> {
+    let signature = match set {
+        Some(set) => rows::extended_signature(set, instruction),
+        None => rows::signature(instruction.opcode),
+    };
+    let entries = signature
+        .into_iter()
+        .flat_map(|it| it.names.iter().zip(it.wants).map(move |entry| (it, entry)));
+    entries
+        .map(|(it, (name, want))| format!("{} must be {}", title(name), want.phrase(it.names)))
+        .collect()
+}
 
 /// The name of an entry as the specification writes it: `Operand 1` for `operand_1`.
 pub(super) fn title(name: &str) -> String {

@@ -32,6 +32,7 @@ pub(crate) mod vocabulary;
 use spvweld_spec::spirv::Op;
 
 pub(crate) use self::check::{TypedOperand, is_value};
+pub use self::describe::operand_rules;
 pub(crate) use self::summary::{TypeSummaries, TypeSummary};
 pub(crate) use self::vocabulary::Want;
 use crate::scan::Scan;

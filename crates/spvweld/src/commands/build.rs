@@ -10,7 +10,10 @@ use crate::session::Session;
 
 const DEFAULT_CACHE_FOLDER: &str = ".spvweld-cache";
 
-/// Make every link group of spvweld.toml, doing again only what has changed
+/// Link every output that spvweld.toml lists, reusing what has not changed
+///
+/// Each `[[link]]` table of that manifest is one output, with the options of `link` as its keys.
+/// `spvweld init` writes a first manifest.
 #[derive(clap::Args)]
 pub(crate) struct Build {
     /// The manifest [default: the nearest spvweld.toml here or above]
@@ -19,13 +22,13 @@ pub(crate) struct Build {
     /// Where to keep the cache [default: .spvweld-cache beside the manifest]
     #[arg(long, env = "SPVWELD_CACHE_DIR", value_name = "DIR")]
     cache_dir: Option<PathBuf>,
-    /// The size, in mebibytes, past which the entries that were used longest ago are removed
+    /// The largest size of the cache, in MiB. Beyond it, the least recently used entries are removed
     #[arg(long, value_name = "MIB", default_value_t = 512)]
     cache_size: u32,
     /// Neither read nor write the cache
     #[arg(long)]
     no_cache: bool,
-    /// Say what was made again, and why
+    /// Say which inputs were compiled and which outputs were linked again, and why
     #[arg(long)]
     explain: bool,
     /// Keep running, and build again on each change

@@ -13,19 +13,22 @@ use crate::parts::Part;
 use crate::project::{groups_of, input_paths, load_manifest};
 use crate::session::Session;
 
-/// Report what is wrong with files, or with those in folders
+/// Validate files, or all those in folders, and report every error
+///
+/// A binary or assembly is held to the rules of spirv-val, and MLIR text to those of mlir-opt too.
+/// Pass `--target` for the rules of Vulkan or OpenCL.
 #[derive(clap::Args)]
 pub(crate) struct Check {
-    /// Files and folders, or a spvweld.toml [default: the nearest manifest, else the current folder]
+    /// Files and folders, or a spvweld.toml [default: the nearest spvweld.toml, else the current folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Also treat the files as one link group
+    /// Also check that the files link into one module, without writing it
     #[arg(long)]
     link: bool,
     /// Check the parts between `// -----` lines as if each were a file
     #[arg(long, conflicts_with = "link")]
     split_input_file: bool,
-    /// Mend versions, capabilities, extensions and interface lists in place, then report what is left
+    /// Edit text files so that they declare the version, capabilities, extensions and interface variables that they need
     #[arg(long)]
     fix: bool,
     #[command(flatten)]

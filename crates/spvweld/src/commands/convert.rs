@@ -20,7 +20,7 @@ pub(crate) struct Convert {
     /// MLIR text, a binary or assembly
     #[arg(value_name = "IN")]
     input: PathBuf,
-    /// Its kind follows .mlir, .spv, .spvasm or .h. Otherwise a binary gives MLIR text, and text a binary
+    /// The file to write: .mlir, .spv, .spvasm or .h. Under any other name, a binary becomes MLIR text and text becomes a binary
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// The kind of the output, whatever its name

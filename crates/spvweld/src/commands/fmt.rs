@@ -22,7 +22,7 @@ pub(crate) struct Fmt {
     /// Change nothing, and fail if a file is not formatted
     #[arg(long)]
     check: bool,
-    /// Also rewrite the 2021 `spv.` spelling to MLIR 22's
+    /// Also rewrite MLIR 13's `spv.` ops as MLIR 22's `spirv.` ops
     #[arg(long)]
     upgrade: bool,
 }

@@ -11,6 +11,9 @@ use crate::session::Session;
 use crate::transcript::array_name;
 
 /// Link modules into one
+///
+/// Imports are resolved, equal types and functions are shared, and the result is validated. Shaders
+/// that are all named `main` need `--entry-names qualify`.
 #[derive(clap::Args)]
 pub(crate) struct Link {
     /// MLIR text, binaries, assembly, and folders of .mlir and .spv files

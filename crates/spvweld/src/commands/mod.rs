@@ -12,13 +12,15 @@ mod lsp;
 pub(crate) mod opt;
 mod requires;
 
+use std::ffi::OsString;
 use std::sync::LazyLock;
 
 use anyhow::Result;
 
+use crate::relaxations;
 use crate::session::{Session, SharedOptions};
 
-/// Checks and links SPIR-V, written in MLIR's SPIR-V dialect (.mlir) or as binaries (.spv)
+/// Checks, links and converts SPIR-V: binaries (.spv), assembly (.spvasm) and MLIR's dialect (.mlir)
 #[derive(clap::Parser)]
 #[command(name = "spvweld", bin_name = "spvweld", version = VERSION.as_str(), after_help = AFTER_HELP)]
 pub(crate) struct CommandLine {
@@ -33,8 +35,33 @@ static VERSION: LazyLock<String> = LazyLock::new(|| {
 });
 
 const AFTER_HELP: &str = "\
+Examples:
+  spvweld check shaders --target vulkan1.2     report what is wrong with the files of a folder
+  spvweld requires shaders --target vulkan1.2  list the device features that they need
+  spvweld link a.spv b.spv -o both.spv         join two modules
+  spvweld convert a.spv -o a.spvasm            disassemble a binary
+
+`spvweld COMMAND --help` has the options of a command, and `spvweld explain CODE` describes an error.
 `-` is standard input or output. `@FILE` reads arguments from FILE, one a line.
 Exit code: 0 on success, 1 for errors in the input, 2 for wrong usage or I/O trouble.";
+
+impl CommandLine {
+    /// The help that `arguments` ask for, less the shared options that their command does not read.
+    pub(crate) fn help_for(arguments: &[OsString]) -> Option<clap::Error> {
+        let all = <CommandLine as clap::CommandFactory>::command();
+        let mut names = arguments.iter().skip(1).filter_map(|it| all.find_subcommand(it));
+        let has_shared = match names.next().map(clap::Command::get_name) {
+            None | Some("fmt" | "init" | "explain") => true,
+            Some("completions") => false,
+            Some(_) => return None,
+        };
+        let command = all.mut_args(|option| {
+            let is_relaxation = option.get_help_heading() == Some(relaxations::HEADING);
+            if has_shared && !is_relaxation { option } else { option.hide(true) }
+        });
+        command.try_get_matches_from(arguments).err()
+    }
+}
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

@@ -29,7 +29,7 @@ pub(crate) enum Kind {
     /// SPIR-V assembly
     Spvasm,
     /// A C array of words
-    #[value(alias = "h", alias = "hpp")]
+    #[value(aliases = ["h", "hh", "hpp", "hxx", "inc", "inl", "cc", "cpp", "cxx"])]
     C,
 }
 

@@ -14,7 +14,7 @@ pub(crate) struct LinkOptions {
     /// Name and number every symbol as MLIR's combiner does
     #[arg(long)]
     pub(crate) mlir_names: bool,
-    /// Keep identical functions apart
+    /// Do not merge functions that are identical
     #[arg(long)]
     pub(crate) no_fold: bool,
     /// Drop what no entry point or export reaches
@@ -47,7 +47,7 @@ pub(crate) struct LinkOptions {
     /// Raise every input to the highest version, even where that lets the subgroup size vary
     #[arg(long)]
     pub(crate) use_highest_version: bool,
-    /// Check all of the output, its ids too, and not only what joining can break
+    /// Validate the whole output again, and not only the parts that the link has changed
     #[arg(long)]
     pub(crate) verify_ids: bool,
 }
@@ -56,7 +56,7 @@ pub(crate) struct LinkOptions {
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Link options")]
 pub(crate) struct SideOutputs {
-    /// Write each symbol's origin and fate as JSON
+    /// Write JSON with each entry point's name, bindings and workgroup size, and what became of each symbol
     #[arg(long, value_name = "FILE")]
     pub(crate) map: Option<PathBuf>,
     /// Write the files that the output depends on, for Make or Ninja
@@ -69,9 +69,9 @@ pub(crate) enum EntryNames {
     /// Refuse the link
     #[default]
     Keep,
-    /// Put the stem of its file in front of each, or its module's name if the file has several
+    /// Prefix each with its file's name, as in `blur_main`, or with its module's if the file has several
     Qualify,
-    /// Append a number to the later ones
+    /// Number the later ones: `main`, `main_1`, `main_2`
     Number,
 }
 

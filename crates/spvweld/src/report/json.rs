@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use spvweld_db::{Location, SourceLine};
-use spvweld_diagnostics::{Code, Diagnostic, Severity};
+use spvweld_diagnostics::{Code, Diagnostic, Severity, codes};
 
 use super::place::{LineColumn, Place, Places, Within};
 
@@ -49,6 +49,19 @@ pub(super) fn render(places: &Places, found: &Diagnostic<Location>) -> String {
         message: &found.message,
         help: found.help.as_deref(),
         related: related.collect(),
+    };
+    serde_json::to_string(&object).expect("every key is a string") + "\n"
+}
+
+/// Trouble has the fields of a diagnostic, so that a reader that only counts errors sees it too.
+pub(super) fn render_trouble(trouble: &anyhow::Error) -> String {
+    let object = JsonDiagnostic {
+        place: JsonPlace::default(),
+        severity: Severity::Error,
+        code: codes::run::FAILED,
+        message: &format!("{trouble:#}"),
+        help: None,
+        related: Vec::new(),
     };
     serde_json::to_string(&object).expect("every key is a string") + "\n"
 }

@@ -24,7 +24,7 @@ pub(crate) enum Format {
     /// Source excerpts, on standard error
     #[default]
     Human,
-    /// One object a line
+    /// One JSON object for each diagnostic, each on its own line
     Json,
     /// One SARIF 2.1.0 log
     Sarif,
@@ -64,7 +64,10 @@ impl Report {
             }
             Format::Json => {
                 let places = places();
-                render_each(db, &self.diagnostics, |found| json::render(&places, found))
+                let mut texts =
+                    render_each(db, &self.diagnostics, |found| json::render(&places, found));
+                texts.extend(troubles.iter().map(json::render_trouble));
+                texts
             }
             Format::Github => {
                 let places = places();

@@ -1,13 +1,17 @@
 //! `spvweld explain`
 
+mod devices;
+mod purposes;
+
 use std::fmt::Write;
 
 use anyhow::{Result, anyhow};
 use spvweld_diagnostics::{Code, did_you_mean};
 use spvweld_encode::instructions::counterpart;
+use spvweld_ide::assembly_form;
 use spvweld_ir::attributes::enums::CAPABILITY;
 use spvweld_ir::{OpDef, ops};
-use spvweld_spec::grammar::{self, Availability, ExtendedSet, Instruction, Kind, Quantifier};
+use spvweld_spec::grammar::{self, Availability, ExtendedSet, Instruction, Kind};
 use spvweld_spec::{Capability, Extension, Target};
 
 use crate::session::Session;
@@ -15,11 +19,13 @@ use crate::streams::{on_one_line, write_stdout};
 
 /// How many names of a long list are shown.
 const SHOWN: usize = 12;
+/// The characters after which a list goes on in the next line.
+const LIST_WIDTH: usize = 86;
 
-/// Describe a diagnostic code, a capability, an extension, an op or an enumerant
+/// Describe a diagnostic code, or a name from SPIR-V such as a capability or an instruction
 #[derive(clap::Args)]
 pub(crate) struct Explain {
-    /// Such as target/unneeded, Float64, SPV_KHR_16bit_storage, spirv.IAdd or OpIAdd
+    /// Such as target/unneeded, Float64, SPV_KHR_16bit_storage, OpIAdd, spirv.IAdd or shaderInt8
     name: String,
 }
 
@@ -35,11 +41,15 @@ impl Explain {
         page.enumerants(name);
         if let Some(row) = name.strip_prefix("Op").and_then(grammar::instruction_named) {
             page.heading(&format!("Op{}", row.name), "an instruction");
-            page.instruction(row);
+            page.instruction(None, row);
         }
         let op = |name: &str| ops::named(name).or_else(|| ops::newer::named(name));
         let short = || op(&format!("spirv.{name}")).filter(|_| page.text.is_empty());
         op(name).or_else(short).inspect(|def| page.op(def));
+        if page.text.is_empty() {
+            page.extended_instructions(name);
+            page.vulkan_name(name);
+        }
         if page.text.is_empty() {
             return Err(unknown(name));
         }
@@ -58,7 +68,7 @@ fn unknown(name: &str) -> anyhow::Error {
         .chain(instructions.iter().map(String::as_str));
     let hint = did_you_mean("", name, names).map(|hint| format!("; {hint}")).unwrap_or_default();
     anyhow!(
-        "no diagnostic code, capability, extension or op is named `{}`{hint}",
+        "no diagnostic code, capability, extension, instruction or op is named `{}`{hint}",
         on_one_line(name)
     )
 }
@@ -78,9 +88,21 @@ impl Page<'_> {
     fn line(&mut self, label: &str, items: impl IntoIterator<Item = impl ToString>) {
         let items: Vec<_> = items.into_iter().map(|it| it.to_string()).collect();
         let more = (items.len() > SHOWN).then(|| format!(" and {} more", items.len() - SHOWN));
-        if !items.is_empty() {
-            let shown = items[..items.len().min(SHOWN)].join(", ");
-            _ = writeln!(self.text, "  {label:<12}{shown}{}", more.unwrap_or_default());
+        let (mut lines, count) = (Vec::<String>::new(), items.len().min(SHOWN));
+        for (index, item) in items.into_iter().take(SHOWN).enumerate() {
+            let end = if index + 1 < count { "," } else { more.as_deref().unwrap_or_default() };
+            match lines.last_mut().filter(|line| line.len() + item.len() < LIST_WIDTH) {
+                Some(line) => *line += &format!(" {item}{end}"),
+                None => lines.push(item + end),
+            }
+        }
+        self.lines(label, lines);
+    }
+
+    /// Puts `label` before the first of `lines`, if there are any.
+    fn lines(&mut self, mut label: &str, lines: impl IntoIterator<Item = String>) {
+        for line in lines {
+            _ = writeln!(self.text, "  {:<12}{line}", std::mem::take(&mut label));
         }
     }
 
@@ -92,6 +114,7 @@ impl Page<'_> {
     fn capability(&mut self, capability: Capability) {
         let row = capability.enumerant();
         self.heading(row.name, &format!("a capability, number {}", row.value));
+        purposes::of(capability).inspect(|purpose| _ = writeln!(self.text, "  {purpose}"));
         self.line("also named", row.aliases);
         let needs = Availability { capabilities: &[], ..row.availability };
         self.line("needs", [needs]);
@@ -107,7 +130,9 @@ impl Page<'_> {
                 .into_iter()
                 .chain(tokens(|it| it.capabilities.contains(&capability))),
         );
-        self.targets(|target| {
+        self.lines("in Vulkan", devices::in_vulkan(|it| it.ways_to_capability(capability)));
+        self.lines("in OpenCL", devices::in_opencl(capability));
+        self.target(|target| {
             target.has_capability(capability)
                 && (needs.version.is_some_and(|it| it <= target.version())
                     && !target.only_with_extension.contains(capability)
@@ -116,7 +141,7 @@ impl Page<'_> {
     }
 
     fn extension(&mut self, extension: Extension) {
-        self.heading(extension.name(), "an extension");
+        self.heading(extension.name(), "an extension of SPIR-V");
         self.line("needs", [format!("SPIR-V {}", extension.least_version())]);
         self.line("core since", extension.absorbed_in().map(|version| format!("SPIR-V {version}")));
         let capabilities = Capability::all()
@@ -127,16 +152,11 @@ impl Page<'_> {
                 .map(|it| it.to_string())
                 .chain(tokens(|it| it.extensions.contains(&extension))),
         );
-        self.targets(|target| has_extension(target, extension));
+        self.lines("in Vulkan", devices::in_vulkan(|it| it.ways_to_extension(extension)));
+        self.target(|target| has_extension(target, extension));
     }
 
-    fn targets(&mut self, has: impl Fn(&Target) -> bool) {
-        let first_of = |api| {
-            Target::environment_names()
-                .filter(|name| name.starts_with(api))
-                .find(|name| Target::named(name).is_some_and(|it| has(&it)))
-        };
-        self.line("first in", ["spv", "vulkan", "opencl"].into_iter().filter_map(first_of));
+    fn target(&mut self, has: impl Fn(&Target) -> bool) {
         let answer = |target| if has(target) { "has it" } else { "lacks it" };
         self.line(
             "the target",
@@ -167,19 +187,37 @@ impl Page<'_> {
                 "encoded as",
                 [it.set.map_or(format!("Op{name}"), |set| format!("{name} of {}", set.name))],
             );
-            self.instruction(it.instruction);
+            self.instruction(it.set, it.instruction);
         }
     }
 
-    fn instruction(&mut self, row: &Instruction) {
-        let operands = row.operands.iter().map(|operand| match operand.quantifier {
-            Quantifier::One => operand.kind.name().to_owned(),
-            Quantifier::Optional => format!("{}?", operand.kind.name()),
-            Quantifier::Any => format!("{}*", operand.kind.name()),
-        });
-        self.line("number", [row.opcode]);
-        self.line("words", operands);
+    fn instruction(&mut self, set: Option<&'static ExtendedSet>, row: &'static Instruction) {
+        let form = match set {
+            Some(_) => format!("%result = OpExtInst %type %set {}", assembly_form("", row)),
+            None => assembly_form("Op", row),
+        };
+        self.line("assembly", [form]);
+        self.lines("rules", spvweld_validate::operand_rules(set, row));
         self.line("needs", [row.availability]);
+        self.line("number", [row.opcode]);
+    }
+
+    fn extended_instructions(&mut self, name: &str) {
+        for set in ExtendedSet::all() {
+            if let Some(row) = set.instruction_named(name) {
+                self.heading(row.name, &format!("an instruction of the set {}", set.name));
+                self.instruction(Some(set), row);
+            }
+        }
+    }
+
+    fn vulkan_name(&mut self, name: &str) {
+        let Some((requirement, allowed)) = devices::vulkan_name(name) else { return };
+        self.heading(name, &format!("a Vulkan {}", requirement.kind()));
+        self.line("allows", allowed);
+        if !requirement.is_extension() && !name.starts_with("VK_") {
+            self.lines("in Vulkan", devices::in_vulkan(|it| it.ways_to_member(name)));
+        }
     }
 }
 
