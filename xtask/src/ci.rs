@@ -7,12 +7,15 @@ use anyhow::{Result, ensure};
 use test_support::Invocation;
 
 use crate::cargo::{cargo, run_visibly};
+use crate::cross;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// The corpus for the conformance suites
     #[arg(long, env = "SPVWELD_CORPUS", value_name = "DIR")]
     corpus: PathBuf,
+    #[command(flatten)]
+    cross: cross::Options,
 }
 
 struct Step {
@@ -41,14 +44,20 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     ];
     let mut summary = String::new();
     let mut failed = Vec::new();
-    for Step { name, invocation } in steps {
+    let mut take_step = |name: &'static str, run: Box<dyn FnOnce() -> Result<()>>| {
         println!("\n== {name}");
         let started = Instant::now();
-        let outcome = run_visibly(&invocation).inspect_err(|error| eprintln!("{error:#}"));
+        let outcome = run().inspect_err(|error| eprintln!("{error:#}"));
         let verdict = if outcome.is_ok() { "ok" } else { "FAILED" };
         summary += &format!("{name:<20}{verdict:<8}{:>5} s\n", started.elapsed().as_secs());
         failed.extend(outcome.is_err().then_some(name));
+    };
+    let cross = cross::start(&options.cross);
+    for Step { name, invocation } in steps {
+        take_step(name, Box::new(move || run_visibly(&invocation)));
     }
+    // Its time in the summary is what was left of it when the other steps had ended.
+    take_step("Windows and macOS", Box::new(|| cross.join().expect("the check does not panic")));
     print!("\n{summary}");
     ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
     Ok(())

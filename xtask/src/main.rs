@@ -5,6 +5,7 @@ mod cargo;
 mod ci;
 mod codegen;
 mod conformance;
+mod cross;
 mod dist;
 mod extension;
 mod install;
@@ -32,6 +33,8 @@ enum Command {
     Bench(bench::Options),
     /// Run all that CI runs
     Ci(ci::Options),
+    /// Type-check the workspace for Windows and macOS
+    Cross(cross::Options),
     /// Lint the VS Code extension, and test it in code-server
     Extension,
     /// Build the release archive and the VS Code extension in target/dist
@@ -47,6 +50,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Command::Conformance(options) => conformance::run(&options)?,
         Command::Bench(options) => bench::run(&options)?,
         Command::Ci(options) => ci::run(&options)?,
+        Command::Cross(options) => cross::run(&options)?,
         Command::Extension => extension::test()?,
         Command::Dist => dist::run()?,
         Command::InstallTest(options) => install::run(&options)?,

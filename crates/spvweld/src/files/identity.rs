@@ -71,6 +71,7 @@ impl Route {
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum FileId {
     /// A regular file's device and inode.
+    #[cfg(unix)]
     Inode(u64, u64),
     /// The [`identity`] of a file that does not exist yet, or on a system without inodes.
     Place(PathBuf),
