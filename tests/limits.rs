@@ -147,6 +147,15 @@ fn what_one_pass_adds_does_not_raise_the_limit_of_the_next() {
 }
 
 #[test]
+fn the_parts_of_a_file_share_a_limit_on_what_is_printed() {
+    let long = format!("%r = spirv.IMul %a, %a {{a.b = \"{}\"}} : i32", "x".repeat(480));
+    let text = vec![doubling(15, &long); 100].join("// -----\n");
+    run("opt --inline --split-input-file a.mlir -o b.mlir", text)
+        .exits(1)
+        .says("have printed more than");
+}
+
+#[test]
 fn the_modules_of_a_file_share_a_limit_on_repeated_constants() {
     let constants = |count| {
         let ty = "tensor<65000xi32> : !spirv.array<65000 x i32>";
