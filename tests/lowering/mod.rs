@@ -3,12 +3,16 @@
 mod floats;
 mod groups;
 mod linalg;
+mod matrices;
 mod narrow;
 mod opencl;
+mod pipelines;
 mod refusals;
 mod targets;
 mod uniformity;
 mod values;
+mod vectors;
+mod views;
 
 use test_support::{Invocation, Kernel, Outcome, Peer};
 
@@ -66,7 +70,7 @@ fn storage_classes_reach_the_text_of_opaque_ops() {
     let text = "!shared = memref<2xf32, 3>
     func.func @f(%a: memref<4xf32>, %b: !shared) {
       %0 = memref.subview %a[0] [2] [1] : memref<4xf32> to memref<2xf32, strided<[1]>>
-      memref.copy %0, %b : memref<2xf32, strided<[1]>> to !shared
+      other.copy %0, %b : memref<2xf32, strided<[1]>> to !shared
       return
     }";
     let mapped = opt("--map-memref-spirv-storage-class=client-api=opencl", text).success().text();

@@ -1,6 +1,6 @@
 //! What cannot be lowered is an error at that op, with the reason.
 
-use test_support::Kernel;
+use test_support::{Kernel, Peer};
 
 use super::{file, opt};
 
@@ -10,7 +10,8 @@ const FIRST_LINE: usize = 5;
 /// Expects one error with `code` and `reason`, at the last line of `body`.
 #[track_caller]
 fn refuses(code: &str, reason: &str, body: &str) {
-    let signature = "(%f: f32, %i: i32, %open: memref<4x?xf32>, %floats: memref<4xf32>)";
+    let signature =
+        "(%f: f32, %i: i32, %open: memref<4x?xf32>, %floats: memref<4xf32>, %rows: memref<?xf32>)";
     let text = file(Kernel::ONLY_SHADER, signature, 8, body);
     let findings =
         opt("--convert-gpu-to-spirv --format json -o out.mlir", &text).exits(1).findings();
@@ -24,7 +25,10 @@ fn what_the_target_lacks_is_named() {
     for (needed, op) in [
         ("`Int64`", "%0 = arith.extsi %i : i32 to i64"),
         ("`Float64`", "%0 = arith.extf %f : f32 to f64"),
-        ("`Vector16`", "%0 = arith.constant dense<1> : vector<8xi32>"),
+        (
+            "`CooperativeMatrixKHR`",
+            "%0 = gpu.subgroup_mma_constant_matrix %f : !gpu.mma_matrix<8x8xf32, \"COp\">",
+        ),
         ("`GroupNonUniformArithmetic`", "%0 = gpu.subgroup_reduce add %f : (f32) -> f32"),
         ("`GroupNonUniformShuffle`", "%0:2 = gpu.shuffle xor %f, %i, %i : f32"),
         ("`GroupNonUniform`", "%0 = gpu.subgroup_id : index"),
@@ -43,11 +47,18 @@ fn what_has_no_form_is_explained() {
     for (reason, op) in [
         ("strides", "%0 = memref.load %open[%id, %id] : memref<4x?xf32>"),
         ("sizes", "%one = arith.constant 1 : index\n%0 = memref.dim %open, %one : memref<4x?xf32>"),
-        ("`StorageBuffer`", "%0 = memref.alloc() : memref<4xf32>"),
+        ("`Uniform`", "%0 = memref.alloc() : memref<4xf32, 4>"),
         ("fixed size", "%0 = memref.alloca(%id) : memref<?xf32>"),
         ("use-64bit-index", "%0 = arith.constant 4294967296 : index"),
         ("`i12`", "%0 = arith.trunci %i : i32 to i12"),
-        ("lanes", "%0 = arith.constant dense<1> : vector<5xi32>"),
+        ("scalable", "%0 = arith.constant dense<1> : vector<[4]xi32>"),
+        ("32768 lanes", "%0 = vector.broadcast %f : f32 to vector<256x256xf32>"),
+        ("sizes", "%0 = vector.transfer_read %rows[%id], %f : memref<?xf32>, vector<4xf32>"),
+        (
+            "start within an array",
+            "%0 = memref.subview %rows[%id] [2] [1] : memref<?xf32> to memref<2xf32, strided<[1], offset: ?>>
+             %1 = builtin.unrealized_conversion_cast %0 : memref<2xf32, strided<[1], offset: ?>> to i32",
+        ),
         ("`tensor.empty`", "%0 = tensor.empty() : tensor<4xf32>"),
     ] {
         refuses("pass/unsupported", reason, op);
@@ -62,6 +73,47 @@ fn the_users_of_a_refused_op_add_no_errors() {
         opt("--convert-gpu-to-spirv --format json -o out.mlir", &text).exits(1).findings().len(),
         1
     );
+}
+
+/// Ops without a rule, each of which uses the result of one before it where it can.
+const WITHOUT_RULES: &str = r#"
+    %a = affine.load %m[0, 0] : memref<4x4xf32>
+    %t = memref.transpose %m (i, j) -> (j, i) : memref<4x4xf32> to memref<4x4xf32, strided<[1, 4]>>
+    linalg.fill ins(%a : f32) outs(%t : memref<4x4xf32, strided<[1, 4]>>)
+    scf.forall (%j) in (4) { memref.store %a, %m[%j, %j] : memref<4x4xf32> }
+    scf.parallel (%j) = (%id) to (%n) step (%n) { memref.store %a, %m[%j, %j] : memref<4x4xf32> }
+    %c = complex.create %a, %a : complex<f32>
+    %s = arith.constant 1.0 : f8E8M0FNU
+    %e = arith.scaling_truncf %a, %s : f32, f8E8M0FNU to f16
+    scf.execute_region { memref.store %a, %m[%id, %id] : memref<4x4xf32>
+      scf.yield }"#;
+
+fn findings_of_ops_without_rules() -> (String, Vec<test_support::Finding>) {
+    let text = file(Kernel::ONLY_SHADER, "(%m: memref<4x4xf32>, %n: index)", 1, WITHOUT_RULES);
+    let findings =
+        opt("--convert-gpu-to-spirv --format json -o out.mlir", &text).exits(1).findings();
+    (text, findings.into_iter().filter(|it| it.help.is_some()).collect())
+}
+
+#[test]
+fn every_op_without_a_rule_is_named_in_one_run() {
+    let findings = findings_of_ops_without_rules().1;
+    let names: Vec<_> = findings.iter().filter_map(|it| it.message.split('`').nth(1)).collect();
+    let expected = "affine.load memref.transpose linalg.fill scf.forall scf.parallel complex.create \
+                    arith.scaling_truncf scf.execute_region";
+    assert_eq!(names.join(" "), expected);
+}
+
+#[test]
+#[ignore = "needs mlir-opt"]
+fn the_pass_that_a_help_names_removes_the_op() {
+    let (text, findings) = findings_of_ops_without_rules();
+    for finding in findings {
+        let [name, command] = [&finding.message, finding.help.as_ref().unwrap()]
+            .map(|it| it.split('`').nth(1).unwrap());
+        let flags = command.strip_prefix("mlir-opt ").expect("a command");
+        assert!(!Peer::MLIR_OPT.pipe(flags, &text).success().text().contains(name), "{finding:?}");
+    }
 }
 
 #[test]
@@ -88,6 +140,25 @@ fn mistakes_in_kernel_ops_are_found_without_a_pass() {
             "%t = arith.constant true\n%0 = scf.if %t -> i32 { scf.yield %i : i32 }",
         ),
         ("leave the region", "%0 = scf.for %j = %id to %id step %id iter_args(%a = %i) -> i32 {}"),
+        (
+            "outside",
+            "%v = vector.step : vector<4xindex>\n%0 = vector.extract %v[4] : index from vector<4xindex>",
+        ),
+        (
+            "cannot be broadcast",
+            "%v = vector.step : vector<3xindex>\n%0 = vector.broadcast %v : vector<3xindex> to vector<4xindex>",
+        ),
+        ("does not hold", "%0 = vector.load %m[%id, %id] : memref<4x4xf32>, vector<4xi32>"),
+        ("has 2 inputs", "%0 = affine.apply affine_map<(d0)[s0] -> (d0 + s0)>(%id)"),
+        (
+            "sizes of the subview",
+            "%0 = memref.subview %m[0, 0] [2, 2] [1, 1] : memref<4x4xf32> to memref<2xf32>",
+        ),
+        (
+            "does not collapse",
+            "%0 = memref.collapse_shape %m [[0, 1]] : memref<4x4xf32> into memref<8xf32>",
+        ),
+        ("case 1 twice", "scf.index_switch %id case 1 {} case 1 {} default {}"),
         ("does not apply", "%0 = gpu.subgroup_reduce minnumf %i : (i32) -> i32"),
     ] {
         opt("", &file(Kernel::ONLY_SHADER, "(%i: i32, %m: memref<4x4xf32>)", 1, ops))

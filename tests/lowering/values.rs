@@ -5,11 +5,16 @@ use test_support::Kernel;
 use super::{file, spvweld};
 
 /// The invocations of each kernel, in one workgroup.
-const COUNT: u32 = 32;
-const WIDE: &str = "v1.3, [Shader, Int64, Float64, Int64Atomics], []";
+pub(super) const COUNT: u32 = 32;
+pub(super) const WIDE: &str = "v1.3, [Shader, Int64, Float64, Int64Atomics], []";
 
 #[track_caller]
-fn agrees(triples: &[&str], signature: &str, body: &str, is_close: fn(u32, u32) -> bool) {
+pub(super) fn agrees(
+    triples: &[&str],
+    signature: &str,
+    body: &str,
+    is_close: fn(u32, u32) -> bool,
+) {
     for triple in triples {
         let kernel = Kernel::new(file(triple, signature, COUNT, body), [1, 1, 1], 1);
         assert_eq!(kernel.compare(spvweld(), is_close), Ok(()), "for {triple}");
@@ -17,13 +22,13 @@ fn agrees(triples: &[&str], signature: &str, body: &str, is_close: fn(u32, u32) 
 }
 
 #[track_caller]
-fn agrees_on_each_target(signature: &str, body: &str) {
+pub(super) fn agrees_on_each_target(signature: &str, body: &str) {
     agrees(&Kernel::TARGETS.map(|(_, triple)| triple), signature, body, |a, b| a == b);
 }
 
 /// A signature and a body that loads `%a` and `%b` of type `from`, and stores what each of `ops`
 /// makes of them. An op may have lines before it, in which `#` stands for a number of its own.
-fn table(from: &str, to: &str, prelude: &str, ops: &[String]) -> (String, String) {
+pub(super) fn table(from: &str, to: &str, prelude: &str, ops: &[String]) -> (String, String) {
     let (input, output) =
         (format!("memref<{COUNT}x{from}>"), format!("memref<{COUNT}x{}x{to}>", ops.len()));
     let mut body = format!(
@@ -39,7 +44,7 @@ fn table(from: &str, to: &str, prelude: &str, ops: &[String]) -> (String, String
     (format!("(%as: {input}, %bs: {input}, %out: {output})"), body)
 }
 
-fn each(names: &str, op: impl Fn(&str) -> String) -> Vec<String> {
+pub(super) fn each(names: &str, op: impl Fn(&str) -> String) -> Vec<String> {
     names.split_whitespace().map(op).collect()
 }
 

@@ -56,6 +56,9 @@ pub const fn max_added_ops(ops: usize) -> u64 {
     (1 << 20) + 16 * ops as u64
 }
 
+/// The lanes of a vector that is taken apart. Its pieces have to fit in one instruction.
+pub const MAX_UNROLLED_LANES: u64 = 1 << 15;
+
 /// The parts of the structs that refer to each other in one type, with each written out alone.
 pub const MAX_RECURSIVE_PARTS: u32 = 1 << 18;
 

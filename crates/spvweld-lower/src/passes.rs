@@ -3,7 +3,7 @@
 use spvweld_ir::{Body, Type};
 use spvweld_passes::{OptionKind, Outcome, Pass, PassOption, PassSettings};
 
-use crate::dialects::{self, ARITH, CF, Dialect, FUNC, GPU, MATH, MEMREF, SCF};
+use crate::dialects::{self, AFFINE, ARITH, CF, Dialect, FUNC, GPU, MATH, MEMREF, SCF, UB, VECTOR};
 use crate::lowering::{Conversion, Coverage, Lowering};
 use crate::map_spaces;
 use crate::types::TypeOptions;
@@ -19,7 +19,8 @@ const CLIENT: PassOption =
     PassOption { name: "client-api", kind: OptionKind::OneOf(&["vulkan", "opencl"]) };
 const TYPE_OPTIONS: &[PassOption] = &[NARROW, FLOATS, INDEX, BOOL_BITS];
 
-static OF_KERNELS: &[&Dialect] = &[&GPU, &FUNC, &ARITH, &MATH, &MEMREF, &SCF, &CF];
+static OF_KERNELS: &[&Dialect] =
+    &[&GPU, &FUNC, &ARITH, &MATH, &MEMREF, &SCF, &CF, &VECTOR, &dialects::INDEX, &UB, &AFFINE];
 
 pub static PASSES: &[&Pass] = &[
     &Pass {
@@ -67,7 +68,7 @@ pub static PASSES: &[&Pass] = &[
     },
     &Pass {
         flag: "convert-scf-to-spirv",
-        summary: "Lower scf.for, scf.if and scf.while, with the func, arith and memref ops",
+        summary: "Lower the loops and conditionals of scf, with the func, arith and memref ops",
         options: TYPE_OPTIONS,
         run: |body, options| {
             in_place(body, &[&SCF, &FUNC, &ARITH, &MEMREF], Coverage::Partial, options)
@@ -78,6 +79,24 @@ pub static PASSES: &[&Pass] = &[
         summary: "Lower cf.br and cf.cond_br",
         options: TYPE_OPTIONS,
         run: |body, options| in_place(body, &[&CF], Coverage::Partial, options),
+    },
+    &Pass {
+        flag: "convert-vector-to-spirv",
+        summary: "Lower vector ops, with the ub ops",
+        options: TYPE_OPTIONS,
+        run: |body, options| in_place(body, &[&VECTOR, &UB], Coverage::Partial, options),
+    },
+    &Pass {
+        flag: "convert-index-to-spirv",
+        summary: "Lower every index op",
+        options: TYPE_OPTIONS,
+        run: |body, options| in_place(body, &[&dialects::INDEX], Coverage::Every, options),
+    },
+    &Pass {
+        flag: "convert-ub-to-spirv",
+        summary: "Lower ub.poison and ub.unreachable",
+        options: TYPE_OPTIONS,
+        run: |body, options| in_place(body, &[&UB], Coverage::Partial, options),
     },
     &Pass {
         flag: "map-memref-spirv-storage-class",
@@ -112,6 +131,8 @@ fn conversion<'a>(
         widens: options.switch(NARROW.name).unwrap_or(true),
         keeps_float_bits: options.switch(FLOATS.name).unwrap_or(true),
         bool_bits: options.number(BOOL_BITS.name).unwrap_or(8),
+        // As in mlir-opt, the flags for `func` and for `math` leave what SPIR-V has no vector for.
+        unrolls: !matches!(dialects, [only] if only.name == FUNC.name || only.name == MATH.name),
         is_for_kernels: coverage == Coverage::Kernels,
     };
     Conversion { dialects, coverage, types, given_target: options.target.as_ref() }

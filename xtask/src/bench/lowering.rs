@@ -11,8 +11,16 @@ const TRIPLE: &str = "v1.3, [Shader, Int8, Int16], []";
 const LOWER: &str = "--convert-gpu-to-spirv";
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
+    compare(bench, Kernel::generate_function)
+}
+
+pub(super) fn of_vectors(bench: &Bench) -> Result<()> {
+    compare(bench, Kernel::generate_vector_function)
+}
+
+fn compare(bench: &Bench, generate: fn(u64, Repertoire) -> String) -> Result<()> {
     let file = |count| {
-        let kernels = (0..count).map(|seed| Kernel::generate_function(seed, Repertoire::OfMlir));
+        let kernels = (0..count).map(|seed| generate(seed, Repertoire::OfMlir));
         Kernel::file(TRIPLE, &kernels.collect::<String>())
     };
     let text = file(KERNELS);

@@ -39,6 +39,7 @@ const JOBS: &[Job] = &[
     Job { name: "editor-memory", run: keystroke::memory },
     Job { name: "editor-requests", run: keystroke::requests },
     Job { name: "lowering", run: lowering::run },
+    Job { name: "vector-lowering", run: lowering::of_vectors },
     Job { name: "shapes", run: shapes::run },
 ];
 

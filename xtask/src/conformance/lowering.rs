@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use rayon::prelude::*;
 use regex_lite::{Captures, Regex};
-use test_support::{Kernel, Peer};
+use test_support::{Kernel, Outcome, Peer};
 
 use super::Context;
 use super::corpus::Part;
@@ -13,6 +13,7 @@ use super::results::{Results, Verdict, same_text};
 
 const CONVERSIONS: &str = "llvm-22/Conversion/";
 const INTEGRATION: &str = "llvm-22/Integration/GPU/Vulkan/";
+const OF_VECTORS: &str = "llvm-22-lowering/";
 const SEEDS: u64 = 8;
 
 /// The flag for the files whose names start in each way. The first that fits counts.
@@ -26,6 +27,19 @@ const FLAGS: [(&str, &str); 9] = [
     ("MemRefToSPIRV/map-storage-class", "--map-memref-spirv-storage-class"),
     ("MemRefToSPIRV/", "--convert-memref-to-spirv"),
     ("SCFToSPIRV/", "--convert-scf-to-spirv"),
+];
+
+/// The same for the files on vectors, each with mlir-opt's flags and then with ours. Its
+/// `--test-convert-to-spirv` lowers every dialect, and unrolls.
+const VECTOR_FLAGS: [(&str, &str, &str); 4] = [
+    ("VectorToSPIRV/", "--convert-vector-to-spirv", "--convert-vector-to-spirv"),
+    ("IndexToSPIRV/", "--convert-index-to-spirv", "--convert-index-to-spirv"),
+    ("UBToSPIRV/", "--convert-ub-to-spirv", "--convert-ub-to-spirv"),
+    (
+        "ConvertToSPIRV/vector",
+        "--test-convert-to-spirv",
+        "--convert-vector-to-spirv --convert-math-to-spirv --convert-arith-to-spirv",
+    ),
 ];
 
 /// The kernels that have no `vector` ops, with the workgroups that their hosts launch.
@@ -63,12 +77,49 @@ pub(super) fn against_mlir(context: &Context, results: &mut Results) -> Result<(
     Ok(())
 }
 
+fn mlir_opt(flags: &str, text: &[u8]) -> Result<Outcome, String> {
+    Peer::MLIR_OPT.pipe(&format!("--allow-unregistered-dialect {flags}"), text).into_result()
+}
+
+/// We leave no more `vector`, `index` and `ub` ops than mlir-opt does, in IR that it accepts.
+pub(super) fn of_vectors(context: &Context, results: &mut Results) -> Result<()> {
+    let names = Regex::new(r"\b(vector|index|ub)\.[a-z_]+").expect("a valid pattern");
+    let judge = |part: &Part| {
+        let name = part.name.strip_prefix(OF_VECTORS)?;
+        let (_, theirs, ours) = VECTOR_FLAGS.iter().find(|it| name.starts_with(it.0))?;
+        let theirs = mlir_opt(theirs, part.text.as_bytes()).ok()?.text();
+        let ours = context.spvweld(&format!("opt - {ours}")).stdin(&part.text).run().into_result();
+        let verdict = ours.and_then(|ours| mlir_opt("", &ours.stdout)).and_then(|ours| {
+            let ours = ours.text();
+            let is_extra = |op: &&str| ours.matches(op).count() > theirs.matches(op).count();
+            let extra = names.find_iter(&ours).map(|it| it.as_str()).find(is_extra);
+            extra.map_or(Ok(()), |op| Err(format!("we leave `{op}`")))
+        });
+        Some((name.to_owned(), verdict))
+    };
+    let all: Vec<_> = context.corpus.parts(OF_VECTORS)?.par_iter().filter_map(judge).collect();
+    let (unrolled, direct) = all.into_iter().partition(|it| it.0.starts_with("ConvertToSPIRV/"));
+    results.cases("converted as far, to IR that mlir-opt accepts", 90.0, direct);
+    results.cases("the same where mlir-opt unrolls", 90.0, unrolled);
+    Ok(())
+}
+
+/// Seeded kernels of `vector` ops compute on lavapipe what MLIR computes on the CPU.
+pub(super) fn of_vectors_when_run(context: &Context, results: &mut Results) -> Result<()> {
+    let judge = |number: u64| {
+        let (target, triple) = Kernel::TARGETS[number as usize % Kernel::TARGETS.len()];
+        let seed = context.seed * SEEDS + number;
+        let kernel = Kernel::generate_with_vectors(seed, triple);
+        (format!("seed {seed}, {target}"), kernel.compare(context.spvweld(""), |a, b| a == b))
+    };
+    let verdicts = (0..4 * context.rounds as u64).into_par_iter().map(judge).collect();
+    results.cases("seeded vector kernels", 100.0, verdicts);
+    Ok(())
+}
+
 fn convert(context: &Context, part: &Part) -> Option<Conversion> {
     let name = part.name.strip_prefix(CONVERSIONS)?;
     let (_, flag) = FLAGS.iter().find(|(prefix, _)| name.starts_with(prefix))?;
-    let mlir_opt = |flag: &str, text: &[u8]| {
-        Peer::MLIR_OPT.pipe(&format!("--allow-unregistered-dialect {flag}"), text).into_result()
-    };
     let theirs = mlir_opt(flag, part.text.as_bytes()).ok()?.text();
     let ours = context.spvweld(&format!("opt - {flag}")).stdin(&part.text).run().into_result();
     let ours = ours.and_then(|ours| mlir_opt("", &ours.stdout));

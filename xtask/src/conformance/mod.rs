@@ -57,6 +57,8 @@ const SUITES: &[Suite] = &[
     Suite { name: VALIDATOR_TESTS, run: validation::validator_tests },
     Suite { name: "lowering-against-mlir", run: lowering::against_mlir },
     Suite { name: "lowering-when-run", run: lowering::when_run },
+    Suite { name: "lowering-vectors-against-mlir", run: lowering::of_vectors },
+    Suite { name: "lowering-vectors-when-run", run: lowering::of_vectors_when_run },
     Suite { name: "host-programs", run: host::programs },
     Suite { name: "workload", run: workload::run },
     Suite { name: "link-shaders", run: bundles::shaders },

@@ -9,7 +9,7 @@ macro_rules! keywords {
     })*) => {$(
         $(#[$doc])*
         pub static $constant: EnumDef =
-            EnumDef { name: $name, noun: $noun, cases: values(&[$(($word, $value)),*]) };
+            EnumDef { name: $name, noun: $noun, cases: values($rust::CASES) };
 
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum $rust {
@@ -17,6 +17,8 @@ macro_rules! keywords {
         }
 
         impl $rust {
+            const CASES: &[(&str, u32)] = &[$(($word, $value)),*];
+
             /// The case that an attribute of this enumeration, or an integer, stands for.
             pub fn of(attribute: &super::Attribute) -> Option<$rust> {
                 match attribute.as_enum().map(i64::from).or(attribute.as_integer())? {
@@ -63,7 +65,25 @@ keywords! {
     BROADCAST "gpu broadcast" "kind of broadcast" as Broadcast {
         FirstActiveLane "first_active_lane" = 0, SpecificLane "specific_lane" = 1,
     }
+    MATRIX_OPERATION "gpu mma_element_wise" "operation" as MatrixOperation {
+        AddF "addf" = 0, MulF "mulf" = 1, SubF "subf" = 2, MaxF "maxf" = 3, MinF "minf" = 4,
+        DivF "divf" = 5, AddI "addi" = 6, MulI "muli" = 7, SubI "subi" = 8, DivS "divs" = 9,
+        DivU "divu" = 10, NegateF "negatef" = 11, NegateS "negates" = 12, ExtF "extf" = 13,
+    }
+    ITERATOR_TYPE "vector.iterator_type" "iterator type" as IteratorType {
+        Parallel "parallel" = 0, Reduction "reduction" = 1,
+    }
 }
+
+/// Its cases are those of [`IntegerPredicate`].
+pub static INDEX_PREDICATE: EnumDef = EnumDef {
+    name: "index cmp_predicate",
+    noun: "predicate",
+    cases: values(IntegerPredicate::CASES),
+};
+/// Its cases are those of [`Reduction`].
+pub static COMBINING_KIND: EnumDef =
+    EnumDef { name: "vector.kind", noun: "reduction", cases: values(Reduction::CASES) };
 
 pub const MAY_REASSOCIATE: u32 = 1;
 pub const NO_NANS: u32 = 2;
@@ -91,5 +111,29 @@ pub static OVERFLOW: EnumDef = EnumDef {
 };
 
 /// Those that are attributes of their own. The others are kept as integers.
-pub static ATTRIBUTES: &[&EnumDef] =
-    &[&FAST_MATH, &OVERFLOW, &ADDRESS_SPACE, &AXIS, &REDUCTION, &SHUFFLE_MODE, &BROADCAST];
+pub static ATTRIBUTES: &[&EnumDef] = &[
+    &FAST_MATH,
+    &OVERFLOW,
+    &ADDRESS_SPACE,
+    &AXIS,
+    &REDUCTION,
+    &SHUFFLE_MODE,
+    &BROADCAST,
+    &MATRIX_OPERATION,
+    &INDEX_PREDICATE,
+    &COMBINING_KIND,
+    &ITERATOR_TYPE,
+];
+
+impl Reduction {
+    /// Whether it combines values of the type `scalar`.
+    pub fn applies_to(self, scalar: crate::Type) -> bool {
+        use Reduction::*;
+        let is_integer = scalar == crate::Type::INDEX || scalar.as_integer().is_some();
+        match self {
+            Add | Mul => is_integer || scalar.as_float().is_some(),
+            MinNumF | MaxNumF | MinimumF | MaximumF => scalar.as_float().is_some(),
+            _ => is_integer,
+        }
+    }
+}

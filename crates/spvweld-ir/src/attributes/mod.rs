@@ -1,5 +1,6 @@
 //! Attributes: the constant data of ops. They are plain values, cheap to clone.
 
+pub mod affine;
 pub mod enums;
 pub mod floats;
 pub mod kernel_enums;

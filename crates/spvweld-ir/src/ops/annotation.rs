@@ -23,7 +23,9 @@ pub fn add_written_operands(op: &mut NewOp, written: &[ValueId]) -> Option<()> {
     let (mut spare, mut rest) = (written.len().checked_sub(required)?, written);
     let mut slots = vec![&[][..]; form.operands.len()];
     for element in flattened(&op.def.compiled().elements, &|_| true) {
-        let &Element::Operands(slot) = element else { continue };
+        let (&Element::Operands(slot) | &Element::List { slot: Some(slot), .. }) = element else {
+            continue;
+        };
         let mut take_spare = |most: usize| {
             let count = spare.min(most);
             spare -= count;

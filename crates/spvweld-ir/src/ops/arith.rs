@@ -295,7 +295,7 @@ fn verify_bitcast(op: OpRef<'_>) -> Verdict {
     verify_elements(op, "keeps the width", |from, to| from.width() == to.width())
 }
 
-fn verify_index_cast(op: OpRef<'_>) -> Verdict {
+pub(super) fn verify_index_cast(op: OpRef<'_>) -> Verdict {
     verify_elements(op, "goes between `index` and an integer", |from, to| {
         (from == Type::INDEX) != (to == Type::INDEX)
     })

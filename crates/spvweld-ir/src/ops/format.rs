@@ -10,6 +10,8 @@
 //! | `"name"` | an enum attribute in quotes |
 //! | `bare(name)` | an enum attribute as a bare word |
 //! | `flag(name=word)` | the word, if the op has the unit attribute |
+//! | `list(name)` | the numbers of an `array<i64>`, with commas between |
+//! | `list(name=slot)` | the same, with the slot's operands in the places that the array leaves open |
 //! | `~` | nothing, and no space is printed there |
 //! | `^` | a successor with its arguments |
 //! | `attrs` | the dictionary of the remaining attributes, if any |
@@ -53,6 +55,7 @@ pub(crate) enum Element {
     QuotedEnum(&'static str, &'static EnumDef),
     BareEnum(&'static str, &'static EnumDef),
     Flag { name: &'static str, word: &'static str },
+    List { name: &'static str, slot: Option<usize> },
     Glue,
     Successor,
     Dictionary,
@@ -120,6 +123,9 @@ impl Compiler<'_> {
             Element::BareEnum(name, self.enumeration(name))
         } else if let Some((name, word)) = inside("flag(", ")").and_then(|it| it.split_once('=')) {
             Element::Flag { name: self.attribute(name).name, word }
+        } else if let Some(list) = inside("list(", ")") {
+            let (name, slot) = list.split_once('=').map_or((list, None), |it| (it.0, Some(it.1)));
+            Element::List { name: self.attribute(name).name, slot: slot.map(|it| self.slot(it)) }
         } else {
             match (word, next_token(word, 0).kind) {
                 ("~", _) => Element::Glue,

@@ -250,13 +250,9 @@ fn print_all_reduce(p: &mut Printer<'_>, op: OpRef<'_>) {
 }
 
 fn verify_reduction(op: OpRef<'_>) -> Verdict {
-    use Reduction::*;
     let ty = op.result_type();
-    let fits = match op.attribute("op").and_then(Reduction::of) {
-        None | Some(Add | Mul) => true,
-        Some(MinNumF | MaxNumF | MinimumF | MaximumF) => ty.scalar().as_float().is_some(),
-        Some(_) => ty.scalar().as_integer().is_some(),
-    };
+    let fits =
+        op.attribute("op").and_then(Reduction::of).is_none_or(|it| it.applies_to(ty.scalar()));
     ensure!(fits, op, TYPE, "this reduction does not apply to `{ty}`");
     Ok(())
 }

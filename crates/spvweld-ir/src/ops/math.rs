@@ -1,7 +1,8 @@
 //! The `math` dialect.
 
 use super::arith::{
-    BOOL_LIKE, BOOL_PER_ELEMENT, FLOAT_BINARY, FLOAT_LIKE, FLOAT_UNARY, INTEGER_LIKE,
+    BOOL_LIKE, BOOL_PER_ELEMENT, FLOAT_BINARY, FLOAT_LIKE, FLOAT_UNARY, INTEGER_BINARY,
+    INTEGER_LIKE, shapes_agree,
 };
 use super::prelude::*;
 
@@ -31,6 +32,7 @@ ops! {
     COS "math.cos" = FLOAT_UNARY;
     COSH "math.cosh" = FLOAT_UNARY;
     ERF "math.erf" = FLOAT_UNARY;
+    ERFC "math.erfc" = FLOAT_UNARY;
     EXP "math.exp" = FLOAT_UNARY;
     EXP2 "math.exp2" = FLOAT_UNARY;
     EXPM1 "math.expm1" = FLOAT_UNARY;
@@ -58,8 +60,26 @@ ops! {
     ISFINITE "math.isfinite" = CLASSIFICATION;
     ISINF "math.isinf" = CLASSIFICATION;
     ISNAN "math.isnan" = CLASSIFICATION;
+    ISNORMAL "math.isnormal" = CLASSIFICATION;
+    IPOWI "math.ipowi" = INTEGER_BINARY;
+    FPOWI "math.fpowi" = FLOAT_BINARY
+        .operands(slots![one("lhs", FLOAT_LIKE), one("rhs", INTEGER_LIKE)])
+        .format("%lhs , %rhs { fastmath ~ #fastmath } attrs : type(lhs) , type(rhs)")
+        .rule(verify_exponent);
+    SINCOS "math.sincos" = FLOAT_UNARY.results(slots![
+        one("sine", FLOAT_LIKE).like("operand"),
+        one("cosine", FLOAT_LIKE).like("operand"),
+    ]);
     FMA "math.fma" = FLOAT_TERNARY
         .format("%operand , %second , %third { fastmath ~ #fastmath } attrs : type(operand)");
     CLAMPF "math.clampf" = FLOAT_TERNARY
         .format("%operand to [ %second , %third ] { fastmath ~ #fastmath } attrs : type(operand)");
+}
+
+fn verify_exponent(op: OpRef<'_>) -> Verdict {
+    let (base, exponent) = (op.operand_type(0), op.operand_type(1));
+    let fits = base.as_shaped().is_some() == exponent.as_shaped().is_some()
+        && shapes_agree(base, exponent);
+    ensure!(fits, op, TYPE, "`{base}` and `{exponent}` must have the same shape");
+    Ok(())
 }

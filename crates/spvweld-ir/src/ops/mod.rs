@@ -2,6 +2,7 @@
 //! it is written and which rule it must keep. Rows that are alike share a form, so a regular op
 //! costs one line. Its opcode is that of the Khronos instruction with its name.
 
+pub mod affine;
 pub mod annotation;
 pub mod arith;
 pub mod builtin;
@@ -12,10 +13,13 @@ pub(crate) mod format;
 pub mod func;
 pub mod gpu;
 pub mod gpu_host;
+pub mod index;
 pub mod linalg;
+pub mod lists;
 pub mod llvm;
 pub mod math;
 pub mod memref;
+pub mod mma;
 pub mod newer;
 pub(crate) mod prelude;
 pub mod retired;
@@ -23,6 +27,8 @@ pub mod scf;
 mod shapes;
 mod signature;
 pub mod spirv;
+pub mod ub;
+pub mod vector;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -57,6 +63,7 @@ pub static FOREIGN: OpDef = OpDef::new("", Form::new());
 
 pub fn all() -> impl Iterator<Item = &'static OpDef> {
     let others = [
+        affine::ROWS,
         arith::ROWS,
         builtin::ROWS,
         cf::ROWS,
@@ -68,7 +75,11 @@ pub fn all() -> impl Iterator<Item = &'static OpDef> {
         crate::extension::ops::ROWS,
         math::ROWS,
         memref::ROWS,
+        mma::ROWS,
         scf::ROWS,
+        index::ROWS,
+        ub::ROWS,
+        vector::ROWS,
     ];
     spirv::families().into_iter().chain(others).flatten().copied()
 }

@@ -1,8 +1,10 @@
 //! The loops and conditionals of the `scf` dialect.
 
-use super::arith::is_signless_or_index;
+use super::arith::{INDEX, is_signless_or_index};
 use super::func::ANY_RETURN;
+use super::lists::{NUMBERS, numbers};
 use super::prelude::*;
+use crate::attributes::Elements;
 use crate::parser::{Argument, ValueUse};
 use crate::{OpState, RegionId, ValueId};
 
@@ -33,11 +35,17 @@ ops! {
         .regions(2)
         .custom(parse_while, print_while)
         .rule(verify_while);
+    /// Its first region is the default, and each other one belongs to a case.
+    INDEX_SWITCH "scf.index_switch" = Form { regions: Count::AtLeast(1), ..CONSTRUCT }
+        .attributes(slots![required("cases", NUMBERS)])
+        .operands(slots![one("selector", INDEX)])
+        .custom(parse_switch, print_switch)
+        .rule(verify_switch);
     CONDITION "scf.condition" = ANY_RETURN
         .operands(slots![one("condition", BOOL), many("values", ANY)])
         .format("~ ( %condition ) attrs { %values : type(values) }")
         .rule(|op| verify_parent(op, &[&WHILE]));
-    YIELD "scf.yield" = ANY_RETURN.rule(|op| verify_parent(op, &[&FOR, &IF, &WHILE]));
+    YIELD "scf.yield" = ANY_RETURN.rule(|op| verify_parent(op, &[&FOR, &IF, &WHILE, &INDEX_SWITCH]));
 }
 
 /// `(%argument = %initial, ...)`
@@ -186,6 +194,55 @@ fn print_while(p: &mut Printer<'_>, op: OpRef<'_>) {
     p.text(" do");
     p.region(op.regions()[1], false);
     p.keyword_dictionary(op, &[]);
+}
+
+fn parse_switch(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
+    let selector = p.value_use()?;
+    p.add_operand(op, selector, Type::INDEX);
+    p.optional_dictionary(op)?;
+    if p.eat(SyntaxKind::Arrow) {
+        op.result_types.extend(p.types()?);
+    }
+    let mut bits = Vec::new();
+    while p.eat_word("case") {
+        bits.push(p.scalar(Type::I64)?);
+        parse_yielding(p, op, &[])?;
+    }
+    op.set("cases", Attribute::DenseArray(Elements { ty: Type::I64, bits }.into()));
+    p.expect_word("default")?;
+    parse_yielding(p, op, &[])?;
+    op.extras_mut().regions.rotate_right(1);
+    Ok(())
+}
+
+fn print_switch(p: &mut Printer<'_>, op: OpRef<'_>) {
+    p.text(" ");
+    p.value(op.operands[0]);
+    p.dictionary(op, &["cases"]);
+    if !op.results.is_empty() {
+        p.text(" -> ");
+        p.types_of(op.results.iter());
+    }
+    for (case, &region) in numbers(op, "cases").into_iter().zip(&op.regions()[1..]) {
+        p.line_break(0);
+        emit!(p, "case {case}");
+        p.region(region, true);
+    }
+    p.line_break(0);
+    p.text("default");
+    p.region(op.regions()[0], true);
+}
+
+fn verify_switch(op: OpRef<'_>) -> Verdict {
+    let mut cases = numbers(op, "cases");
+    let fits = cases.len() + 1 == op.regions().len();
+    ensure!(fits, op, STRUCTURE, "a switch has a region for each case, and one for the default");
+    cases.sort_unstable();
+    if let Some([case, _]) = cases.array_windows().find(|[a, b]| a == b) {
+        return Err(problem(op, ATTRIBUTE, format!("the switch has the case {case} twice")));
+    }
+    let results: Vec<_> = op.result_types().collect();
+    op.regions().iter().try_for_each(|&region| verify_region(op, region, &[], &YIELD, &results))
 }
 
 /// Ops without a row, such as `scf.execute_region`, may hold a terminator too.

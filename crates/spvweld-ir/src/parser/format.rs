@@ -147,6 +147,13 @@ impl Parser<'_> {
                 Element::Flag { name, word } if self.eat_word(word) => {
                     op.set(name, Attribute::Unit)
                 }
+                Element::List { name, slot } => {
+                    let start = given.uses.len();
+                    op.set(name, self.list_entries(slot.map(|_| &mut given.uses))?);
+                    if let Some(slot) = slot {
+                        given.slots[slot].uses = Run::new(start, given.uses.len());
+                    }
+                }
                 Element::Flag { .. } | Element::Glue => {}
                 Element::Successor => self.successor(op)?,
                 Element::Dictionary => self.optional_dictionary(op)?,

@@ -94,6 +94,7 @@ impl Printer<'_> {
             },
             Element::QuotedEnum(name, def) => emit!(self, "\"{}\"", def.spell(enumerant(name))),
             Element::BareEnum(name, def) => emit!(self, "{}", def.spell(enumerant(name))),
+            Element::List { name, slot } => self.list_entries(op, slot, name),
             Element::Successor => {
                 self.successor(&op.successors()[progress.successors]);
                 progress.successors += 1;
@@ -117,9 +118,10 @@ fn is_present(group: &[Element], op: OpRef<'_>) -> bool {
 fn attribute_name(element: &Element) -> Option<&'static str> {
     match *element {
         Element::Attribute(slot) => Some(slot.name),
-        Element::QuotedEnum(name, _) | Element::BareEnum(name, _) | Element::Flag { name, .. } => {
-            Some(name)
-        }
+        Element::QuotedEnum(name, _)
+        | Element::BareEnum(name, _)
+        | Element::Flag { name, .. }
+        | Element::List { name, .. } => Some(name),
         _ => None,
     }
 }

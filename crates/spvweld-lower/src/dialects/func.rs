@@ -3,7 +3,7 @@
 //! A widened integer leaves a function sign-extended, and may come in with any high bits.
 
 use spvweld_ir::ops::func;
-use spvweld_ir::types::{Signedness, StructMember, StructType};
+use spvweld_ir::types::{StructMember, StructType};
 use spvweld_ir::{Attributes, NewOp};
 use spvweld_passes::rewrite::take_region;
 
@@ -90,11 +90,19 @@ fn outgoing_operands(l: &mut Lowering<'_>, op: OpId) -> Lowered<Values> {
     for (index, value) in values.iter_mut().enumerate() {
         let ty = l.op(op).operand_type(index);
         if ty != l.type_of(*value)
-            && let Some((2.., signedness)) = ty.scalar().as_integer()
+            && let Some((2.., _)) = ty.scalar().as_integer()
         {
-            let sign =
-                if signedness == Signedness::Unsigned { Sign::Unsigned } else { Sign::Signed };
-            *value = l.extend(l.types.number(ty)?, *value, sign);
+            let (whole, scalar) = (*value, l.types.number(ty.scalar())?);
+            if scalar.is_widened() {
+                *value = l.build_pieces(l.type_of(whole), |l, index, _| {
+                    let piece = l.piece(whole, index);
+                    Ok(l.extend(
+                        Number { ty: l.type_of(piece), ..scalar },
+                        piece,
+                        Sign::of_type(ty),
+                    ))
+                })?;
+            }
         }
     }
     Ok(values)

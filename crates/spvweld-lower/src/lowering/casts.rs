@@ -36,8 +36,12 @@ impl Lowering<'_> {
             uses.iter_mut().for_each(|value| *value = self.final_value(*value));
             self.out.body[user].uses_mut().zip(uses).for_each(|(old, new)| *old = new);
         }
-        if self.casts.exist || !self.casts.pending.is_empty() {
+        let has_casts = self.casts.exist || !self.casts.pending.is_empty();
+        if has_casts {
             place_after_definitions(self.out.body, &self.casts.pending);
+        }
+        self.remove_scaffolding(roots);
+        if has_casts {
             reconcile_casts(self.out.body);
         }
     }

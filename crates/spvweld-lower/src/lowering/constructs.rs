@@ -1,8 +1,8 @@
 //! Builds selections and loops. Values leave them through function variables.
 
-use spvweld_ir::attributes::enums;
+use spvweld_ir::attributes::{enums, mask};
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{BlockId, NewOp, Type, ValueId};
+use spvweld_ir::{Attribute, BlockId, NewOp, Type, ValueId};
 
 use super::{Lowering, Values, with_enum};
 use crate::refusal::Lowered;
@@ -24,11 +24,43 @@ impl Lowering<'_> {
         results: &[Type],
         mut arm: impl FnMut(&mut Self, usize) -> Lowered<Values>,
     ) -> Lowered<Values> {
+        let branch = self.out.op(&spirv::BRANCH_CONDITIONAL).operands([condition]);
+        self.selection(branch, 2, arms, results, &mut arm)
+    }
+
+    /// The same with an arm for each of the `cases`, after arm 0 for any other `selector`.
+    pub(crate) fn switch(
+        &mut self,
+        selector: ValueId,
+        cases: &[i64],
+        results: &[Type],
+        mut arm: impl FnMut(&mut Self, usize) -> Lowered<Values>,
+    ) -> Lowered<Values> {
+        if cases.is_empty() {
+            return arm(self, 0);
+        }
+        let ty = self.type_of(selector);
+        let literals = cases.iter().map(|&case| case as u64 & mask(ty)).collect();
+        let literals = Attribute::dense(Type::vector(cases.len() as u32, ty), literals);
+        let branch =
+            self.out.op(&spirv::SWITCH).operands([selector]).attribute("literals", literals);
+        self.selection(branch, cases.len() + 1, cases.len() + 1, results, &mut arm)
+    }
+
+    /// The `branch` gets so many `successors`: the `arms`, and then the merge block.
+    fn selection(
+        &mut self,
+        branch: NewOp,
+        successors: usize,
+        arms: usize,
+        results: &[Type],
+        arm: &mut dyn FnMut(&mut Self, usize) -> Lowered<Values>,
+    ) -> Lowered<Values> {
         let op = self.out.op(&spirv::SELECTION);
         let op = with_enum(op, "selection_control", &enums::SELECTION_CONTROL, 0);
         self.construct(op, arms + 2, results, |this, blocks, variables| {
-            let branch = this.out.op(&spirv::BRANCH_CONDITIONAL).operands([condition]);
-            this.out.add(branch.successor(blocks[1], []).successor(blocks[2], []));
+            let targets = blocks[1..=successors].iter();
+            this.out.add(targets.fold(branch, |branch, &block| branch.successor(block, [])));
             for index in 0..arms {
                 this.enter(blocks[index + 1]);
                 let values = arm(this, index)?;
@@ -37,6 +69,26 @@ impl Lowering<'_> {
             }
             Ok(())
         })
+    }
+
+    /// Emits a loop whose `body` gets each number from 0 to below `end`.
+    pub(crate) fn count_to(
+        &mut self,
+        end: ValueId,
+        body: impl FnOnce(&mut Self, ValueId) -> Lowered,
+    ) -> Lowered {
+        let test = |this: &mut Self, count: &[ValueId]| {
+            Ok(Test {
+                goes_on: this.apply(&spirv::S_LESS_THAN, &[count[0], end]),
+                values: count.into(),
+            })
+        };
+        let step = |this: &mut Self, count: &[ValueId]| {
+            body(this, count[0])?;
+            Ok(Values::from_slice(&[this.apply_integer(&spirv::I_ADD, count[0], 1)]))
+        };
+        let zero = self.integer(self.type_of(end), 0);
+        self.repeat(&[zero], &[], test, step).map(drop)
     }
 
     /// Emits a loop that carries values from `initial` on. The first values of its `test` are the

@@ -1,7 +1,7 @@
 //! Short ways to emit the SPIR-V ops that rules are made of.
 
 use spvweld_ir::attributes::{EnumDef, enums, floats, integer_value, mask};
-use spvweld_ir::ops::spirv;
+use spvweld_ir::ops::{constraints, spirv};
 use spvweld_ir::{Attribute, NewOp, OpDef, Type, ValueId};
 use spvweld_spec::spirv::{MemorySemantics, Scope, StorageClass};
 
@@ -20,9 +20,19 @@ impl Lowering<'_> {
     pub(crate) fn apply(&mut self, def: &'static OpDef, operands: &[ValueId]) -> ValueId {
         let first = self.type_of(operands[0]);
         let derived = def.form.results[0].source.and_then(|(_, relation)| (relation.derive)(first));
-        let ty = derived.unwrap_or(first);
+        self.apply_as(def, operands, derived.unwrap_or(first))
+    }
+
+    /// The same with a result of the type `ty`.
+    #[inline]
+    pub(crate) fn apply_as(
+        &mut self,
+        def: &'static OpDef,
+        operands: &[ValueId],
+        ty: Type,
+    ) -> ValueId {
         let op = self.out.add(self.out.op(def).operands(operands.iter().copied()).result(ty));
-        if ty.scalar().as_float().is_some() {
+        if constraints::element(ty).as_float().is_some() {
             self.restrict_contraction(op);
         }
         self.op(op).result()

@@ -9,28 +9,33 @@ mod constructs;
 mod contraction;
 mod emit;
 mod globals;
+mod indices;
+mod lanes;
 mod narrow;
 mod resources;
 
 use std::cell::OnceCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvweld_diagnostics::codes::pass;
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_ir::ops::{Traits, builtin, spirv};
-use spvweld_ir::{BlockId, Body, Definition, OpId, OpRef, Type, ValueId};
+use spvweld_ir::ops::{Traits, builtin, spirv, vector};
+use spvweld_ir::{BlockId, Body, Definition, OpId, OpRef, Type, TypeKind, ValueId};
 use spvweld_passes::rewrite::{Builder, take_ops};
 use spvweld_passes::{Outcome, RowMap};
 use spvweld_spec::Target;
 
-use crate::dialects::{CF, Dialect, KernelFacts, Rule};
+use crate::advice;
+use crate::dialects::{CF, Dialect, KernelFacts, Rule, Views, hand_on, is_elementwise};
 use crate::environment::Environment;
 use crate::refusal::{Lowered, Refusal, refuse};
 use crate::types::{TypeConverter, TypeOptions};
 pub(crate) use casts::reconcile_casts;
 pub(crate) use constructs::Test;
 pub(crate) use emit::{Library, with_enum};
+pub(crate) use indices::{Guard, Index};
+pub(crate) use lanes::{Lane, lanes_in, pieces_of};
 pub(crate) use narrow::Sign;
 
 /// What one pass lowers, and how.
@@ -58,6 +63,7 @@ pub(crate) struct Lowering<'a> {
     pub(crate) out: Builder<'a>,
     pub(crate) types: TypeConverter,
     pub(crate) kernels: KernelFacts,
+    pub(crate) views: Views,
     /// The op whose rule is running.
     source: Option<OpId>,
     conversion: &'a Conversion<'a>,
@@ -69,12 +75,13 @@ pub(crate) struct Lowering<'a> {
     extensions: narrow::Extensions,
     /// The constants that rules have made in the current block.
     constants: FxHashMap<(u64, Type), ValueId>,
+    unrolling: lanes::Unrolling,
     casts: casts::Casts,
     globals: globals::Globals,
     /// The strings in the file's metadata by their keys, once a constant has asked for one.
     resources: OnceCell<FxHashMap<String, String>>,
-    /// The results of ops that have an error, so that their users add none.
-    spoiled: FxHashSet<ValueId>,
+    /// The results of ops that have an error, each with the reason.
+    spoiled: FxHashMap<ValueId, String>,
     diagnostics: Outcome,
 }
 
@@ -85,6 +92,7 @@ impl<'a> Lowering<'a> {
         Lowering {
             types: TypeConverter::new(environment, conversion.types),
             kernels: KernelFacts::default(),
+            views: Views::default(),
             source: None,
             conversion,
             rules: groups.copied().flatten().copied().collect(),
@@ -92,10 +100,11 @@ impl<'a> Lowering<'a> {
             source_values: body.value_count(),
             extensions: Default::default(),
             constants: FxHashMap::default(),
+            unrolling: lanes::Unrolling::for_source_of(body.op_count()),
             casts: Default::default(),
             globals: Default::default(),
             resources: OnceCell::new(),
-            spoiled: FxHashSet::default(),
+            spoiled: FxHashMap::default(),
             diagnostics: Vec::new(),
             out: Builder::at_end(body, Body::ROOT, Span::default()),
         }
@@ -131,6 +140,8 @@ impl<'a> Lowering<'a> {
         self.constants.clear();
         // Or else clearing would take each small block as long as the largest before it.
         self.constants.shrink_to(64);
+        self.unrolling.members.clear();
+        self.unrolling.members.shrink_to(64);
     }
 
     /// Lowers what is inside `op`, which itself stays.
@@ -169,16 +180,15 @@ impl<'a> Lowering<'a> {
 
     fn lower_op(&mut self, op: OpId) {
         let (block, def) = (self.out.block, self.body()[op].def);
-        let first = self.body()[block].ops.len();
+        let (first, scaffolding) = (self.body()[block].ops.len(), self.unrolling.scaffolding.len());
         self.out.span = self.body()[op].span;
-        let outer = self.source.replace(op);
         let outcome = match self.rules.get(def) {
-            Some(rule) => rule(self, op),
+            Some(_) => self.apply_rule(op),
             None => self.lower_without_rule(op),
         };
-        self.source = outer;
         if let Err(refusal) = outcome {
             self.out.body[block].ops.truncate(first);
+            self.unrolling.scaffolding.truncate(scaffolding);
             self.enter(block);
             self.report(op, refusal);
             self.keep(op);
@@ -190,6 +200,22 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// Runs the rule of `op`, and leaves a refusal to the caller.
+    #[inline]
+    pub(crate) fn apply_rule(&mut self, id: OpId) -> Lowered {
+        let op = self.op(id);
+        let Some(&rule) = self.rules.get(op.def) else {
+            refuse!("`{}` has no SPIR-V form", op.name())
+        };
+        let is_unrolled = op.result_types().next().is_some_and(|ty| self.types.is_unrolled(ty));
+        let goes_by_pieces = is_unrolled && is_elementwise(op.def);
+        let outer = self.source.replace(id);
+        let outcome =
+            if goes_by_pieces { self.lower_piece_by_piece(id, rule) } else { rule(self, id) };
+        self.source = outer;
+        outcome
+    }
+
     fn lower_without_rule(&mut self, id: OpId) -> Lowered {
         let op = self.op(id);
         let dialect = op.data().name().split_once('.').map_or("", |(dialect, _)| dialect);
@@ -198,8 +224,19 @@ impl<'a> Lowering<'a> {
             false => self.conversion.dialects.iter().any(|it| it.name == dialect),
         };
         // A terminator shares the fate of the op around it, which has been reported.
-        if is_wanted && !op.def.has_any(Traits::TERMINATOR) {
+        let is_terminator = op.def.has_any(Traits::TERMINATOR)
+            || op.def.is_foreign()
+                && advice::ends_region(op.name())
+                && op.parent_op().is_some_and(|parent| parent.def.is_foreign());
+        if is_wanted && !is_terminator {
             refuse!("it is not one of the ops that have a SPIR-V form");
+        }
+        for index in 0..op.operands.len() {
+            let operand = self.body()[id].operands[index];
+            if !is_terminator && self.views.has(operand) {
+                let pointer = hand_on(self, operand)?;
+                self.out.body[id].operands[index] = self.cast(pointer, self.type_of(operand));
+            }
         }
         self.casts.exist |= self.body()[id].is(&builtin::CAST);
         self.keep(id);
@@ -209,7 +246,8 @@ impl<'a> Lowering<'a> {
     /// Leaves `op` as it is, but for what is inside it.
     pub(crate) fn keep(&mut self, op: OpId) {
         self.out.place(op);
-        if !self.body()[op].regions().is_empty() {
+        // The op in a `vector.mask` is lowered only together with it.
+        if !self.body()[op].regions().is_empty() && !self.body()[op].is(&vector::MASK) {
             self.lower_inside(op);
         }
     }
@@ -218,10 +256,17 @@ impl<'a> Lowering<'a> {
     fn report(&mut self, op: OpId, refusal: Refusal) {
         let op = self.out.body.op(op);
         let is_error = refusal.is_for_target || self.conversion.coverage != Coverage::Partial;
+        let has_rule = self.rules.get(op.def).is_some();
+        // An op with a rule adds no error for what is wrong with an operand already.
+        let follows = |value: ValueId| {
+            let is_memref = matches!(self.type_of(value).kind(), TypeKind::MemRef { .. });
+            self.spoiled.get(&value).is_some_and(|reason| is_memref || *reason == refusal.reason)
+        };
+        let is_consequence = has_rule && op.uses().any(follows);
         if is_error {
-            self.spoiled.extend(op.results.iter());
+            self.spoiled.extend(op.results.iter().map(|value| (value, refusal.reason.clone())));
         }
-        if op.uses().any(|value| self.spoiled.contains(&value)) {
+        if is_consequence {
             return;
         }
         let (code, fate) = match (is_error, refusal.is_for_target) {
@@ -230,7 +275,8 @@ impl<'a> Lowering<'a> {
             (true, true) => (pass::TARGET_LACKS, "cannot be lowered"),
         };
         let message = format!("`{}` {fate}: {}", op.name(), refusal.reason);
-        self.diagnostics.push(Diagnostic::new(code, op.span, message));
+        let help = (!has_rule && !op.def.is_spirv()).then(|| advice::for_op(op.name()));
+        self.diagnostics.push(Diagnostic::new(code, op.span, message).with_help(help));
     }
 
     /// Gives SPIR-V types to the arguments of the blocks that only lowered branches lead to.
@@ -280,6 +326,8 @@ impl<'a> Lowering<'a> {
     pub(crate) fn value(&mut self, value: ValueId) -> Lowered<ValueId> {
         let ty = self.types.convert(self.type_of(value))?;
         match self.lowered(value) {
+            Some(new) if self.type_of(new) == ty && ty.as_pointer().is_none() => Ok(new),
+            _ if self.views.has(value) => hand_on(self, value),
             Some(new) if self.type_of(new) == ty => Ok(new),
             Some(new) => self.cast_pointer(new, ty),
             None if self.type_of(value) == ty => Ok(value),

@@ -5,6 +5,7 @@
 //! or with zeros, unless they are known to be so. A widened float is rounded after each op.
 
 use spvweld_ir::ops::spirv;
+use spvweld_ir::types::Signedness;
 use spvweld_ir::{Type, ValueId};
 use spvweld_spec::spirv::Capability;
 
@@ -19,6 +20,16 @@ pub(crate) enum Sign {
     Either,
     Signed,
     Unsigned,
+}
+
+impl Sign {
+    /// How an integer of the type `ty`, or a vector of them, is extended where no op says.
+    pub(crate) fn of_type(ty: Type) -> Sign {
+        match ty.scalar().as_integer() {
+            Some((_, Signedness::Unsigned)) => Sign::Unsigned,
+            _ => Sign::Signed,
+        }
+    }
 }
 
 /// By SPIR-V value: the fewest bits that it is known to fit in, as signed and as unsigned.

@@ -114,11 +114,13 @@ impl TypeConverter {
     pub(crate) fn pointer(&self, memref: Type, storage: StorageClass) -> Lowered<Type> {
         let strides = Strides::of(memref)?;
         let (shape, element) = memref.as_shaped().expect("a memref with strides has a rank");
-        let cell = self.cell(element, storage)?;
+        let layout = self.element_layout(element)?;
+        let cell = self.cell(layout.part, storage)?;
         let cell_bits = if cell.is_packed() { 32 } else { cell.bits * cell.room };
         let stride = if is_laid_out(storage) { cell_bits / 8 } else { 0 };
         let cells = |span: i128| {
-            let bits = u64::try_from(span).ok()?.checked_mul((cell.bits * cell.room).into())?;
+            let element_bits = u64::from(cell.bits * cell.room) * layout.cells() as u64;
+            let bits = u64::try_from(span).ok()?.checked_mul(element_bits)?;
             u32::try_from(bits.div_ceil(cell_bits.into())).ok()
         };
         let array = match strides.span(shape).map(cells) {
@@ -139,13 +141,17 @@ impl TypeConverter {
     }
 
     pub(crate) fn cell(&self, element: Type, storage: StorageClass) -> Lowered<Cell> {
-        let (lanes, written) = self.lanes(element)?;
+        let number = self.bits(element)?;
+        let lanes = number.ty.member_count().unwrap_or(1);
+        let written = match *element.kind() {
+            TypeKind::Complex(part) => part,
+            _ => element.scalar(),
+        };
         let scalar = match self.carrier(written) {
             bool if bool == Type::I1 => signless(self.options.bool_bits),
             brain if brain == Type::BF16 => Type::I16,
             scalar => scalar,
         };
-        let number = self.bits(element)?;
         let bits = scalar_width(scalar);
         let stored = match scalar.as_integer() {
             _ if bits >= 32 || self.can_address(scalar, storage) => with_lanes(lanes, scalar),

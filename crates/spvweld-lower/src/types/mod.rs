@@ -4,17 +4,20 @@
 //! `index`, whose width is an option.
 
 mod memory;
+mod vectors;
 
 use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
+use spvweld_ir::ops::mma::MmaMatrix;
 use spvweld_ir::types::{FloatKind, Signedness};
 use spvweld_ir::{Type, TypeKind};
-use spvweld_spec::spirv::Capability;
+use spvweld_spec::spirv::{Capability, Scope};
 
 use crate::environment::Environment;
 use crate::refusal::{Lowered, refuse};
 pub(crate) use memory::{Cell, Strides};
+pub(crate) use vectors::ElementLayout;
 
 #[derive(Clone, Copy)]
 pub(crate) struct TypeOptions {
@@ -25,6 +28,8 @@ pub(crate) struct TypeOptions {
     pub(crate) keeps_float_bits: bool,
     /// The room that an `i1` takes in memory.
     pub(crate) bool_bits: u32,
+    /// Whether a vector that the target lacks is cut into pieces, or is refused.
+    pub(crate) unrolls: bool,
     /// Whole kernels are lowered, so no earlier pass has to have chosen the storage classes.
     pub(crate) is_for_kernels: bool,
 }
@@ -78,7 +83,7 @@ pub(crate) fn signless(width: u32) -> Type {
 }
 
 /// `scalar` itself for one lane, which SPIR-V has no vector for.
-fn with_lanes(lanes: u32, scalar: Type) -> Type {
+pub(crate) fn with_lanes(lanes: u32, scalar: Type) -> Type {
     if lanes == 1 { scalar } else { Type::vector(lanes, scalar) }
 }
 
@@ -103,11 +108,13 @@ impl TypeConverter {
                 }
                 _ => refuse!("`{ty}` has no size that an array can have"),
             },
+            TypeKind::Vector { .. } => self.vector(ty)?,
+            TypeKind::Complex(part) => Type::vector(2, self.scalar(part)?),
             _ if ty.is_dialect_type() => ty,
-            _ => {
-                let (lanes, scalar) = self.lanes(ty)?;
-                with_lanes(lanes, self.scalar(scalar)?)
-            }
+            _ => match MmaMatrix::of(ty) {
+                Some(matrix) => self.matrix(matrix)?,
+                None => self.scalar(ty)?,
+            },
         };
         self.known.borrow_mut().insert(ty, converted);
         Ok(converted)
@@ -119,7 +126,9 @@ impl TypeConverter {
             TypeKind::Complex(part) => part,
             _ => ty.scalar(),
         };
-        if source.width().is_none() {
+        if self.is_unrolled(ty) {
+            refuse!("it cannot be unrolled, and SPIR-V has no vector like `{ty}`");
+        } else if source.width().is_none() {
             refuse!("SPIR-V computes on scalars and vectors, and `{ty}` is neither");
         }
         Ok(Number { source: self.carrier(source), ty: self.convert(ty)? })
@@ -133,23 +142,15 @@ impl TypeConverter {
         self.bits(ty)
     }
 
-    /// The number of lanes, and the type of each. A complex number has two.
-    fn lanes(&self, ty: Type) -> Lowered<(u32, Type)> {
-        let (lanes, scalar) = match *ty.kind() {
-            TypeKind::Complex(part) => return Ok((2, part)),
-            TypeKind::Vector { element, .. } if ty.element_count() == Some(1) => (1, element),
-            TypeKind::Vector { .. } => match ty.as_vector() {
-                Some(vector @ (2 | 3 | 4 | 8 | 16, _)) => vector,
-                _ => {
-                    refuse!("a SPIR-V vector has 2, 3, 4, 8 or 16 lanes in one row, unlike `{ty}`")
-                }
-            },
-            _ => (1, ty),
-        };
-        if lanes > 4 {
-            self.environment.require(format_args!("`{ty}`"), Capability::Vector16)?;
+    /// A cooperative matrix holds its elements as they are, so none can be widened.
+    fn matrix(&self, MmaMatrix { rows, columns, element, usage }: MmaMatrix) -> Lowered<Type> {
+        self.environment.require("a `!gpu.mma_matrix`", Capability::CooperativeMatrixKHR)?;
+        if self.scalar(element)? != element {
+            let needed = if element == Type::F16 { Capability::Float16 } else { Capability::Int8 };
+            self.environment.require(format_args!("a matrix of `{element}`"), needed)?;
         }
-        Ok((lanes, scalar))
+        let scope = Scope::Subgroup as u32;
+        Ok(Type::new(TypeKind::CooperativeMatrix { rows, columns, element, scope, usage }))
     }
 
     /// The integer that stands for `index` or an 8-bit float. Any other scalar stands for itself.

@@ -1,6 +1,7 @@
 //! GPU kernels in MLIR's `gpu` dialect, and what they compute when MLIR runs them on the CPU.
 
 mod generate;
+mod vectors;
 
 use regex_lite::Regex;
 
@@ -10,10 +11,12 @@ pub use generate::Repertoire;
 
 /// From a kernel to a binary.
 const PIPELINE: &str = "--convert-gpu-to-spirv --spirv-lower-abi-attrs --spirv-update-vce";
-const TO_LLVM: &str = "--convert-linalg-to-loops --lower-affine \
+const TO_LLVM: &str = "--convert-linalg-to-loops \
     --arith-emulate-unsupported-floats=source-types=bf16 --memref-expand \
+    --lower-vector-mask --lower-vector-multi-reduction --convert-vector-to-scf=full-unroll \
+    --expand-strided-metadata --affine-expand-index-ops --lower-affine --convert-math-to-funcs \
     --convert-scf-to-cf --convert-cf-to-llvm --arith-expand=include-bf16 \
-    --expand-strided-metadata --convert-math-to-llvm --convert-math-to-libm --convert-vector-to-llvm \
+    --convert-math-to-llvm --convert-math-to-libm --convert-vector-to-llvm --convert-index-to-llvm \
     --convert-ub-to-llvm --convert-arith-to-llvm --finalize-memref-to-llvm --convert-func-to-llvm \
     --reconcile-unrealized-casts";
 

@@ -6,11 +6,11 @@ use spvweld_ir::ops::arith::*;
 use crate::dialects::prelude::*;
 
 pub(in crate::dialects) static RULES: Rules = &[
-    (&EXTSI, |l, op| resize(l, op, Sign::Signed)),
-    (&EXTUI, |l, op| resize(l, op, Sign::Unsigned)),
-    (&TRUNCI, |l, op| resize(l, op, Sign::Either)),
-    (&INDEX_CAST, |l, op| resize(l, op, Sign::Signed)),
-    (&INDEX_CASTUI, |l, op| resize(l, op, Sign::Unsigned)),
+    (&EXTSI, |l, op| lower_resize(l, op, Sign::Signed)),
+    (&EXTUI, |l, op| lower_resize(l, op, Sign::Unsigned)),
+    (&TRUNCI, |l, op| lower_resize(l, op, Sign::Either)),
+    (&INDEX_CAST, |l, op| lower_resize(l, op, Sign::Signed)),
+    (&INDEX_CASTUI, |l, op| lower_resize(l, op, Sign::Unsigned)),
     (&SITOFP, |l, op| to_float(l, op, &spirv::CONVERT_S_TO_F, Sign::Signed)),
     (&UITOFP, |l, op| to_float(l, op, &spirv::CONVERT_U_TO_F, Sign::Unsigned)),
     (&FPTOSI, |l, op| to_integer(l, op, &spirv::CONVERT_F_TO_S)),
@@ -38,7 +38,7 @@ impl Cast {
     }
 }
 
-fn resize(l: &mut Lowering<'_>, op: OpId, sign: Sign) -> Lowered {
+pub(in crate::dialects) fn lower_resize(l: &mut Lowering<'_>, op: OpId, sign: Sign) -> Lowered {
     let Cast { from, to, value } = Cast::of(l, op)?;
     let result = l.resize(from, to, value, sign);
     l.give(op, &[result])

@@ -6,11 +6,11 @@ use spvweld_ir::types::Dimension;
 use super::small_floats::small_floats;
 use crate::dialects::prelude::*;
 
-pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+pub(in crate::dialects) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let written = l.op(op).result_type();
     let ty = l.types.convert(written)?;
     let source = written.as_shaped().map_or(written, |(_, element)| element);
-    let scalar = ty.member(0).unwrap_or(ty);
+    let scalar = ty.member(0).unwrap_or(ty).scalar();
     let mut lanes = match l.op(op).attribute("value").expect("a constant's value") {
         &Attribute::Scalar { bits, .. } => vec![bits],
         Attribute::Dense(elements) => elements.bits.clone(),
@@ -35,6 +35,13 @@ pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
         }
     }
     let constant = match *ty.kind() {
+        TypeKind::Array { element, .. } if l.types.is_unrolled(written) => {
+            let splat = (lanes.len() == 1).then(|| l.constant(element, lanes.clone()));
+            l.build_pieces(ty, |l, _, range| {
+                let piece = splat.unwrap_or_else(|| l.constant(element, lanes[range].to_vec()));
+                Ok(l.scaffold(piece))
+            })?
+        }
         TypeKind::Array { count, element, .. } => {
             let shape = Some([Dimension::Fixed(count.into())].into());
             let row = Type::new(TypeKind::Tensor { shape, element, encoding: None });

@@ -140,10 +140,11 @@ pub(super) fn lower_extended(l: &mut Lowering<'_>, op: OpId, def: &'static OpDef
     l.give(op, &[low, high])
 }
 
-pub(super) fn lower_comparison(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+pub(in crate::dialects) fn lower_comparison(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     use IntegerPredicate::*;
     let pair = Pair::of(l, op)?;
-    let predicate = l.op(op).attribute("predicate").and_then(IntegerPredicate::of);
+    let predicate =
+        l.op(op).attribute(l.op(op).def.form.attributes[0].name).and_then(IntegerPredicate::of);
     let (def, sign) = match predicate.expect("a verified predicate") {
         Eq if pair.number.is_bool() => (&spirv::LOGICAL_EQUAL, Either),
         Ne if pair.number.is_bool() => (&spirv::LOGICAL_NOT_EQUAL, Either),

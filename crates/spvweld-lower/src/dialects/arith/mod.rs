@@ -12,7 +12,9 @@ use spvweld_ir::ops::arith::*;
 use spvweld_spec::{Extension, Version};
 
 use super::prelude::*;
-pub(super) use casts::RULES as CAST_RULES;
+pub(super) use casts::{RULES as CAST_RULES, lower_resize};
+pub(super) use constants::lower as lower_constant;
+pub(super) use integers::lower_comparison;
 
 pub(super) static RULES: Rules = &[
     (&CONSTANT, constants::lower),
@@ -64,7 +66,7 @@ pub(super) struct Pair {
 }
 
 impl Pair {
-    fn of(l: &mut Lowering<'_>, op: OpId) -> Lowered<Pair> {
+    pub(super) fn of(l: &mut Lowering<'_>, op: OpId) -> Lowered<Pair> {
         let number = l.types.number(l.op(op).operand_type(0))?;
         let may_be_nan = l.op(op).enumerant("fastmath").is_none_or(|flags| flags & NO_NANS == 0);
         Ok(Pair { number, lhs: l.operand(op, 0)?, rhs: l.operand(op, 1)?, may_be_nan })
@@ -114,19 +116,15 @@ fn lower_wrapping(l: &mut Lowering<'_>, op: OpId) -> Lowered {
 
 fn lower_select(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let values = l.operands_from(op, 0)?;
-    let (mut condition, ty) = (values[0], l.type_of(values[1]));
-    match ty.as_vector() {
-        // Before 1.4, each lane needs a condition of its own.
-        Some((lanes, _))
-            if l.type_of(condition) == Type::I1
-                && l.environment().target.version() < Version::V1_4 =>
-        {
-            condition = l.join_lanes(&vec![condition; lanes as usize]);
-        }
-        None if ty.as_pointer().is_some() => super::scf::require_variable_pointers(l)?,
-        None if ty.is_composite() => refuse!("`spirv.Select` cannot choose among `{ty}`"),
-        _ => {}
+    let (condition, ty) = (values[0], l.type_of(values[1]));
+    if ty.as_pointer().is_some() {
+        super::scf::require_variable_pointers(l)?;
+    } else if ty.is_composite() && ty.as_vector().is_none() {
+        refuse!("`spirv.Select` cannot choose among `{ty}`");
     }
-    let result = l.select(condition, values[1], values[2]);
+    let result = match l.type_of(condition) == Type::I1 {
+        true => l.select_piece(condition, values[1], values[2]),
+        false => l.select(condition, values[1], values[2]),
+    };
     l.give(op, &[result])
 }

@@ -10,7 +10,7 @@ mod schedule;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_ir::ops::{cf, func, gpu};
+use spvweld_ir::ops::{cf, func, gpu, ub};
 use spvweld_ir::{BlockId, Successor};
 
 use super::func::returned_value;
@@ -22,8 +22,10 @@ const DONE: i64 = 0;
 
 /// Whether the blocks of `function` have branches that are no mere sequence, and all are `cf`'s.
 pub(super) fn is_needed(l: &Lowering<'_>, function: OpId) -> bool {
-    let (blocks, known) =
-        (l.op(function).blocks(), [&cf::BR, &cf::COND_BR, &func::RETURN, &gpu::RETURN]);
+    let (blocks, known) = (
+        l.op(function).blocks(),
+        [&cf::BR, &cf::COND_BR, &func::RETURN, &gpu::RETURN, &ub::UNREACHABLE],
+    );
     let mut terminators = blocks.clone().filter_map(|block| l.body().ops_in(block).next_back());
     let goes_to_next = |(block, next)| {
         let last = l.body().ops_in(block).next_back();

@@ -96,7 +96,7 @@ fn scalar_cells(l: &Lowering<'_>, kernel: OpId) -> Lowered<Vec<(usize, Cell)>> {
                 ));
             }
             cells.push((index, cell));
-        } else if !is_opencl {
+        } else if !is_opencl && !matches!(converted.kind(), TypeKind::CooperativeMatrix { .. }) {
             refuse!("a Vulkan kernel takes memrefs and scalars, and `{ty}` is neither");
         } else if matches!(converted.kind(), TypeKind::Array { .. }) {
             refuse!("an OpenCL kernel takes no array by value, as `{ty}` would be");

@@ -3,6 +3,7 @@
 mod builtins;
 mod exchanges;
 mod kernels;
+mod matrices;
 mod modules;
 mod printf;
 mod reductions;
@@ -14,7 +15,9 @@ use spvweld_spec::spirv::{BuiltIn, MemorySemantics};
 use super::prelude::*;
 use builtins::{lower_axis, lower_scalar};
 pub(crate) use kernels::workgroup_size;
+pub(super) use matrices::RULES as MATRIX_RULES;
 pub(crate) use modules::{KernelFacts, lower_gpu_modules, lower_kernel_modules};
+pub(super) use reductions::arithmetic_of;
 
 pub(super) static RULES: Rules = &[
     (&FUNC, kernels::lower),

@@ -113,12 +113,20 @@ fn set_models(body: &mut Body, module: OpId, environment: &Environment, index: T
         |&ty: &Type| matches!(ty.as_pointer(), Some((_, StorageClass::PhysicalStorageBuffer)));
     let signatures = body.op(module).children().filter_map(|op| op.symbol_type()?.as_function());
     let has_addresses = signatures.flat_map(|it| &it.inputs).any(is_physical);
-    let (addressing, memory) = match environment.is_opencl() {
+    let (addressing, mut memory) = match environment.is_opencl() {
         true if index == Type::I64 => (AddressingModel::Physical64, MemoryModel::OpenCL),
         true => (AddressingModel::Physical32, MemoryModel::OpenCL),
         false if has_addresses => (AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450),
         false => (AddressingModel::Logical, MemoryModel::GLSL450),
     };
+    let has_both = [Capability::CooperativeMatrixKHR, Capability::VulkanMemoryModel];
+    if environment.is_shader()
+        && has_both.into_iter().all(|it| environment.has(it))
+        && super::matrices::has_matrices(body, module)
+    {
+        memory = MemoryModel::Vulkan;
+        super::matrices::adapt_to_vulkan_memory_model(body, module);
+    }
     let attributes = &mut body[module].attributes;
     attributes
         .set("addressing_model", Attribute::Enum(&enums::ADDRESSING_MODEL, addressing as u32));

@@ -42,6 +42,11 @@ fn method(reduction: Reduction, number: Number) -> Method {
     Method { arithmetic, uniform, non_uniform, sign }
 }
 
+/// The `arith` op that combines two values as the `reduction` does.
+pub(in crate::dialects) fn arithmetic_of(reduction: Reduction, number: Number) -> &'static OpDef {
+    method(reduction, number).arithmetic
+}
+
 /// The invocations that a reduction is over.
 #[derive(Clone, Copy)]
 struct Group {

@@ -10,7 +10,7 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_ir::ops::{Traits, gpu, memref, scf};
+use spvweld_ir::ops::{Traits, gpu, memref, scf, vector};
 use spvweld_ir::{BlockId, Name, OpRef};
 use spvweld_spec::spirv::StorageClass;
 
@@ -221,7 +221,7 @@ impl Divergence {
             |block| body.ops_in(block).next_back().map_or(&[][..], |it| &it.data().operands);
         let all_inside = blocks.iter().copied().map(Fact::Block);
         match *blocks {
-            _ if op.is(&scf::IF) => {
+            _ if op.is(&scf::IF) || op.is(&scf::INDEX_SWITCH) => {
                 self.imply(Fact::Value(op.operands[0]), all_inside.chain(results(op)));
                 blocks.iter().for_each(|&arm| self.imply_each(yielded(arm), results(op)));
             }
@@ -240,6 +240,10 @@ impl Divergence {
                 self.imply_each(forwarded, arguments(after));
                 self.imply_each(&body[after].arguments, results(op));
             }
+            [block] if op.is(&vector::MASK) => {
+                values(&op.operands).for_each(|operand| self.imply(operand, results(op)));
+                self.imply_each(yielded(block), results(op));
+            }
             // All invocations get the result of a reduction, though only some run its body.
             _ if op.is(&gpu::ALL_REDUCE) => all_inside.for_each(|block| self.learn(block)),
             _ => all_inside.chain(results(op)).for_each(|fact| self.learn(fact)),
@@ -257,12 +261,12 @@ fn depends_only_on_operands(op: OpRef<'_>) -> bool {
     };
     let is_private = |ty| matches!(class(ty), Some(Function | Private | Input | Output));
     match op.def.dialect() {
-        "arith" | "math" => true,
+        "affine" | "arith" | "index" | "math" | "ub" => true,
         "memref" if op.is(&memref::ALLOC) || op.is(&memref::ALLOCA) => {
             class(op.result_type()) == Some(StorageClass::Workgroup)
         }
         "memref" if op.is(&memref::DIM) => true,
-        "memref" => !op.is(&memref::ATOMIC_RMW) && !op.operand_types().any(is_private),
+        "memref" | "vector" => !op.is(&memref::ATOMIC_RMW) && !op.operand_types().any(is_private),
         _ => {
             [&gpu::BLOCK_ID, &gpu::BLOCK_DIM, &gpu::GRID_DIM, &gpu::NUM_SUBGROUPS, &spirv::CONSTANT]
                 .contains(&op.def)

@@ -144,6 +144,37 @@ pub(super) fn error_function(l: &mut Lowering<'_>, x: ValueId) -> Lowered<ValueI
     near_zero(l, x, general, taylor)
 }
 
+/// `1 - erf(x)` loses its digits as `x` grows. There it is Laplace's continued fraction, two terms
+/// at a time: `x exp(-x²) / √π / (x² + 1/2 - (1·2/4) / (x² + 5/2 - (3·4/4) / (x² + 9/2 - ...)))`.
+pub(super) fn complementary_error_function(l: &mut Lowering<'_>, x: ValueId) -> Lowered<ValueId> {
+    /// From here on the result is zero in any type, and the square is still finite in each.
+    const FAR: f64 = 28.0;
+    let (start, depth) = if scalar_width(l.type_of(x)) == 64 { (2.0, 26) } else { (1.0, 18) };
+    let [one, near, far] = [1.0, start, FAR].map(|it| l.float(l.type_of(x), it));
+    let direct = match l.environment().is_opencl() {
+        true => l.apply(&spirv::CL_ERF, &[x]),
+        false => error_function(l, x)?,
+    };
+    let direct = l.apply(&spirv::F_SUB, &[one, direct]);
+    let large = clamp(l, x, near, far);
+    let square = l.apply(&spirv::F_MUL, &[large, large]);
+    let mut divisor = l.apply_float(&spirv::F_ADD, square, 2.0 * f64::from(depth) + 0.5);
+    for term in (1..=depth).rev().map(f64::from) {
+        let dividend = l.float(l.type_of(x), term * (term - 0.5));
+        let quotient = l.apply(&spirv::F_DIV, &[dividend, divisor]);
+        let sum = l.apply_float(&spirv::F_ADD, square, 2.0 * term - 1.5);
+        divisor = l.apply(&spirv::F_SUB, &[sum, quotient]);
+    }
+    let exponent = l.apply(&spirv::F_NEGATE, &[square]);
+    let decay = l.library(EXPONENTIAL, &[exponent])?;
+    let scaled = l.apply_float(&spirv::F_MUL, large, 0.5 * std::f64::consts::FRAC_2_SQRT_PI);
+    let ratio = l.apply(&spirv::F_DIV, &[scaled, divisor]);
+    let tail = l.apply(&spirv::F_MUL, &[ratio, decay]);
+    let is_large = l.apply(&spirv::F_ORD_GREATER_THAN, &[x, near]);
+    let result = l.select(is_large, tail, direct);
+    Ok(keep_nan(l, &[x], result))
+}
+
 /// GLSL defines a power only for a positive base, or a zero one with a positive exponent.
 pub(super) fn power(l: &mut Lowering<'_>, base: ValueId, exponent: ValueId) -> Lowered<ValueId> {
     let [one, nan, infinity] =

@@ -2,6 +2,7 @@
 
 mod bits;
 mod expansions;
+mod powers;
 
 use spvweld_ir::ops::math::*;
 
@@ -9,6 +10,9 @@ use super::prelude::*;
 use expansions::*;
 
 pub(super) const ABS: Library = Library(&spirv::GL_F_ABS, &spirv::CL_FABS);
+pub(super) const FUSED_MULTIPLY_ADD: Library = Library(&spirv::GL_FMA, &spirv::CL_FMA);
+const SINE: Library = Library(&spirv::GL_SIN, &spirv::CL_SIN);
+const COSINE: Library = Library(&spirv::GL_COS, &spirv::CL_COS);
 const ROUND_DOWN: Library = Library(&spirv::GL_FLOOR, &spirv::CL_FLOOR);
 const EXPONENTIAL: Library = Library(&spirv::GL_EXP, &spirv::CL_EXP);
 const LOGARITHM: Library = Library(&spirv::GL_LOG, &spirv::CL_LOG);
@@ -34,15 +38,15 @@ pub(super) static RULES: Rules = &[
     (&ATAN, library!(ARC_TANGENT)),
     (&ATANH, library!(GL_ATANH, CL_ATANH)),
     (&CEIL, library!(GL_CEIL, CL_CEIL)),
-    (&COS, library!(GL_COS, CL_COS)),
+    (&COS, library!(COSINE)),
     (&COSH, library!(GL_COSH, CL_COSH)),
     (&EXP, library!(EXPONENTIAL)),
     (&FLOOR, library!(ROUND_DOWN)),
-    (&FMA, library!(GL_FMA, CL_FMA)),
+    (&FMA, lower_fma),
     (&LOG, library!(LOGARITHM)),
     (&ROUNDEVEN, library!(GL_ROUND_EVEN, CL_RINT)),
     (&RSQRT, library!(GL_INVERSE_SQRT, CL_RSQRT)),
-    (&SIN, library!(GL_SIN, CL_SIN)),
+    (&SIN, library!(SINE)),
     (&SINH, library!(GL_SINH, CL_SINH)),
     (&SQRT, library!(GL_SQRT, CL_SQRT)),
     (&TAN, library!(GL_TAN, CL_TAN)),
@@ -65,6 +69,11 @@ pub(super) static RULES: Rules = &[
     (&ISFINITE, |l, op| lower_float(l, op, |l, it| Ok(is_finite(l, it[0])))),
     (&ISINF, |l, op| lower_float(l, op, |l, it| Ok(l.apply(&spirv::IS_INF, it)))),
     (&ISNAN, |l, op| lower_float(l, op, |l, it| Ok(l.apply(&spirv::IS_NAN, it)))),
+    (&ISNORMAL, lower_normality),
+    (&ERFC, |l, op| lower_float(l, op, |l, it| complementary_error_function(l, it[0]))),
+    (&SINCOS, lower_sine_and_cosine),
+    (&FPOWI, powers::lower),
+    (&IPOWI, powers::lower),
     (&ABSI, |l, op| bits::lower(l, op, Sign::Signed, bits::magnitude)),
     (&CTLZ, |l, op| bits::lower(l, op, Sign::Unsigned, bits::leading_zeros)),
     (&CTPOP, |l, op| bits::lower(l, op, Sign::Unsigned, |l, value, _| Ok(bits::ones(l, value)))),
@@ -96,5 +105,33 @@ fn lower_for_client(
     lower_float(l, op, |l, operands| match l.environment().is_opencl() {
         true => Ok(l.apply(opencl, operands)),
         false => glsl(l, operands),
+    })
+}
+
+pub(super) fn lower_fma(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    lower_float(l, op, |l, operands| l.library(FUSED_MULTIPLY_ADD, operands))
+}
+
+fn lower_sine_and_cosine(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    let (number, angle) = (l.types.number(l.op(op).result_type())?, l.operand(op, 0)?);
+    let [sine, cosine] = [SINE, COSINE].map(|function| {
+        let result = l.library(function, &[angle])?;
+        l.round(number, result)
+    });
+    l.give(op, &[sine?, cosine?])
+}
+
+/// A widened float is normal by the range of its own type.
+fn lower_normality(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    let least = match l.op(op).operand_type(0).scalar() {
+        ty if ty == Type::F16 => 2f64.powi(-14),
+        ty if ty == Type::F64 => f64::MIN_POSITIVE,
+        _ => f32::MIN_POSITIVE.into(),
+    };
+    lower_float(l, op, |l, operands| {
+        let magnitude = l.library(ABS, operands)?;
+        let is_large_enough = l.apply_float(&spirv::F_ORD_GREATER_THAN_EQUAL, magnitude, least);
+        let is_finite = is_finite(l, operands[0]);
+        Ok(l.apply(&spirv::LOGICAL_AND, &[is_large_enough, is_finite]))
     })
 }

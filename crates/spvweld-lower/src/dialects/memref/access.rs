@@ -4,18 +4,19 @@ use spvweld_ir::NewOp;
 use spvweld_spec::spirv::{MemoryAccess, StorageClass};
 
 use super::atomics::{atomic, scope_of};
-use super::{class_of, memory_of};
 use crate::dialects::prelude::*;
-use crate::types::{Cell, Strides};
+use crate::types::Cell;
 
-/// One element of a memref.
+/// One cell of an array: an element of a memref, or a part of one that is a large vector.
 #[derive(Clone, Copy)]
 pub(super) struct Element {
-    memory: ValueId,
+    pub(super) memory: ValueId,
     pub(super) class: StorageClass,
     pub(super) cell: Cell,
-    /// Counted in elements from the start of the memory.
-    index: ValueId,
+    /// Counted in cells from the start of the memory.
+    pub(super) index: ValueId,
+    /// Whether the `alignment` of the op that accesses it is about this cell.
+    pub(super) is_aligned: bool,
 }
 
 /// One scalar within a word.
@@ -43,37 +44,6 @@ fn fold(l: &mut Lowering<'_>, def: &'static OpDef, value: ValueId, constant: i64
 }
 
 impl Element {
-    /// The element that `op` names by its operands, from the memref at `position` on.
-    pub(super) fn of(l: &mut Lowering<'_>, op: OpId, position: usize) -> Lowered<Element> {
-        let memref = l.op(op).operand_type(position);
-        let memory = memory_of(l, l.op(op).operands[position])?;
-        let Strides { strides, offset } = Strides::of(memref)?;
-        let Some(mut offset) = offset.or(l.environment().is_opencl().then_some(0)) else {
-            refuse!("a kernel is not told the offset of a memref, and `{memref}` leaves it open");
-        };
-        let mut sum = None;
-        for (index, stride) in l.operands_from(op, position + 1)?.into_iter().zip(strides) {
-            let Some(stride) = stride else {
-                refuse!(
-                    "a kernel is not told the strides of a memref, and `{memref}` leaves one open"
-                );
-            };
-            if let Some(known) = l.body().constant_integer(index) {
-                offset = offset.wrapping_add(known.wrapping_mul(stride));
-            } else {
-                let term = fold(l, &spirv::I_MUL, index, stride);
-                sum = Some(sum.map_or(term, |sum| l.apply(&spirv::I_ADD, &[term, sum])));
-            }
-        }
-        let index = match sum {
-            Some(sum) => fold(l, &spirv::I_ADD, sum, offset),
-            None => l.integer(l.types.options.index, offset),
-        };
-        let (element, class) =
-            (memref.as_shaped().expect("a memref with a rank").1, class_of(l, memory));
-        Ok(Element { memory, class, cell: l.types.cell(element, class)?, index })
-    }
-
     /// The pointer to an element that is not packed.
     pub(super) fn pointer(self, l: &mut Lowering<'_>) -> ValueId {
         self.pointer_to(l, self.index)
@@ -152,7 +122,8 @@ fn access(
     let mut new = l.out.op(def).operands([pointer]);
     let mut flags = MemoryAccess::empty();
     flags.set(MemoryAccess::NONTEMPORAL, l.op(op).integer("nontemporal") == Some(1));
-    let written = l.op(op).integer("alignment").filter(|_| !element.cell.is_packed());
+    let written =
+        l.op(op).integer("alignment").filter(|_| element.is_aligned && !element.cell.is_packed());
     let needed = (element.class == StorageClass::PhysicalStorageBuffer)
         .then(|| scalar_width(element.cell.stored) / 8);
     if let Some(alignment) = written.map(|it| it.min(1 << 30) as u32).or(needed) {
@@ -255,16 +226,4 @@ pub(super) fn store(l: &mut Lowering<'_>, op: OpId, element: Element, value: Val
         }
     }
     Ok(())
-}
-
-pub(super) fn lower_load(l: &mut Lowering<'_>, op: OpId) -> Lowered {
-    let element = Element::of(l, op, 0)?;
-    let value = load(l, op, element)?;
-    l.give(op, &[value])
-}
-
-pub(super) fn lower_store(l: &mut Lowering<'_>, op: OpId) -> Lowered {
-    let value = l.operand(op, 0)?;
-    let element = Element::of(l, op, 1)?;
-    store(l, op, element, value)
 }

@@ -4,6 +4,7 @@ use spvweld_ir::attributes::kernel_enums::AtomicKind;
 use spvweld_ir::ops::arith;
 use spvweld_spec::spirv::{Scope, StorageClass};
 
+use super::Elements;
 use super::access::{Element, decode, encode, load, load_at, store};
 use crate::dialects::arith::{Pair, combine};
 use crate::dialects::prelude::*;
@@ -59,7 +60,8 @@ pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let kind = l.op(op).attribute("kind").and_then(AtomicKind::of).expect("a verified kind");
     let (arithmetic, instruction) = methods(kind);
     let (number, value) = (l.types.number(l.op(op).result_type())?, l.operand(op, 0)?);
-    let element = Element::of(l, op, 1)?;
+    let (_, elements, place) = Elements::named_by(l, op)?;
+    let element = elements.cell_at(l, place, 0);
     let update = |l: &mut Lowering<'_>, old| match arithmetic {
         Some(def) => combine(l, def, Pair { number, lhs: old, rhs: value, may_be_nan: true }),
         None => Ok(value),

@@ -1,11 +1,11 @@
-//! Memory: allocation, and casts between views of it.
+//! Memory: allocation, access and views.
 //!
-//! A memref is lowered to the pointer that its memory was declared with. Its own type gives only
-//! the strides and the offset, so a cast that keeps the memory needs no instruction. An offset that
-//! is known only at run time is part of the pointer, which only OpenCL's pointers allow.
+//! A memref is lowered to the pointer that its memory was declared with.
 
 mod access;
 mod atomics;
+mod elements;
+mod views;
 
 use spvweld_ir::ops::memref::*;
 use spvweld_spec::spirv::StorageClass;
@@ -13,25 +13,29 @@ use spvweld_spec::spirv::StorageClass;
 use super::prelude::*;
 use crate::types::Strides;
 pub(super) use access::decode;
+pub(super) use elements::Elements;
+pub(super) use views::{View, lower_type_cast};
+pub(crate) use views::{Views, hand_on};
 
 pub(super) static RULES: Rules = &[
     (&ALLOC, lower_allocation),
     (&ALLOCA, lower_allocation),
     (&DEALLOC, lower_deallocation),
-    (&LOAD, access::lower_load),
-    (&STORE, access::lower_store),
+    (&LOAD, elements::lower_load),
+    (&STORE, elements::lower_store),
+    (&COPY, elements::lower_copy),
     (&ATOMIC_RMW, atomics::lower),
     (&DIM, lower_dimension),
-    (&CAST, lower_cast),
-    (&REINTERPRET_CAST, lower_reinterpretation),
+    (&CAST, views::lower_cast),
+    (&ASSUME_ALIGNMENT, views::lower_cast),
+    (&REINTERPRET_CAST, views::lower_reinterpretation),
+    (&SUBVIEW, views::lower_subview),
+    (&COLLAPSE_SHAPE, views::lower_collapse),
+    (&EXPAND_SHAPE, views::lower_expansion),
+    (&EXTRACT_STRIDED_METADATA, views::lower_metadata),
     (&MEMORY_SPACE_CAST, lower_space_cast),
     (&EXTRACT_ALIGNED_POINTER_AS_INDEX, lower_address),
 ];
-
-/// The pointer to the memory of `memref`.
-fn memory_of(l: &mut Lowering<'_>, memref: ValueId) -> Lowered<ValueId> {
-    l.lowered(memref).map_or_else(|| l.value(memref), Ok)
-}
 
 fn class_of(l: &Lowering<'_>, pointer: ValueId) -> StorageClass {
     l.type_of(pointer).as_pointer().expect("a lowered memref is a pointer").1
@@ -56,23 +60,39 @@ pub(super) fn allocate(l: &mut Lowering<'_>, pointer: Type) -> ValueId {
     }
 }
 
-fn lower_allocation(l: &mut Lowering<'_>, op: OpId) -> Lowered {
-    let (memref, is_on_stack) = (l.op(op).result_type(), l.op(op).is(&ALLOCA));
-    let class = match l.types.storage_class(memref)? {
-        class @ (StorageClass::Workgroup | StorageClass::Function) => class,
-        _ if is_on_stack && l.is_for_kernels() => StorageClass::Function,
+/// Each invocation of a kernel gets memory of its own from an allocation, unless it asks for the
+/// workgroup's. So the default space is private there, too.
+fn allocated_class(l: &Lowering<'_>, memref: Type, is_on_stack: bool) -> Lowered<StorageClass> {
+    use StorageClass::{CrossWorkgroup, Function, StorageBuffer, Workgroup};
+    match l.types.storage_class(memref)? {
+        class @ (Workgroup | Function) => Ok(class),
+        class
+            if l.is_for_kernels()
+                && (is_on_stack || matches!(class, StorageBuffer | CrossWorkgroup)) =>
+        {
+            Ok(Function)
+        }
         class => {
             refuse!("only `Workgroup` and `Function` memory can be allocated, not `{class:?}`")
         }
-    };
+    }
+}
+
+fn lower_allocation(l: &mut Lowering<'_>, op: OpId) -> Lowered {
+    let memref = l.op(op).result_type();
+    let class = allocated_class(l, memref, l.op(op).is(&ALLOCA))?;
     let pointer = allocate(l, variable_type(l, memref, class)?);
     l.give(op, &[pointer])
 }
 
 fn lower_deallocation(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let memref = l.op(op).operand_type(0);
-    match l.types.storage_class(memref)? {
-        class @ (StorageClass::Workgroup | StorageClass::Function) => {
+    let class = match l.lowered(l.op(op).operands[0]) {
+        Some(memory) if l.is_for_kernels() => class_of(l, memory),
+        _ => l.types.storage_class(memref)?,
+    };
+    match class {
+        StorageClass::Workgroup | StorageClass::Function => {
             variable_type(l, memref, class).map(drop)
         }
         class => refuse!("`{class:?}` memory is the host's to free"),
@@ -80,85 +100,27 @@ fn lower_deallocation(l: &mut Lowering<'_>, op: OpId) -> Lowered {
 }
 
 fn lower_dimension(l: &mut Lowering<'_>, op: OpId) -> Lowered {
-    let (memref, axis) = (l.op(op).operand_type(0), l.op(op).operands[1]);
-    let axis = l
-        .body()
-        .defining_op(axis)
-        .filter(|it| it.is(&spvweld_ir::ops::arith::CONSTANT) || it.is(&spirv::CONSTANT));
-    let size =
-        axis.and_then(|axis| memref.as_shaped()?.0.get(axis.integer("value")? as usize)?.fixed());
-    let Some(size) = size else {
-        refuse!("a kernel is not told the sizes of a memref, so this one has to be in its type");
+    let (memref, axis) = (l.op(op).operands[0], l.op(op).operands[1]);
+    let written = l.body().defining_op(axis).filter(|it| it.is(&spvweld_ir::ops::arith::CONSTANT));
+    let axis = match written.and_then(|it| it.integer("value")) {
+        None => l.index(axis)?.known(),
+        written => written,
     };
-    let size = l.integer(l.types.convert(Type::INDEX)?, size as i64);
+    let Some(axis) = axis else { refuse!("the dimension that it asks for has to be a constant") };
+    let in_type =
+        l.type_of(memref).as_shaped().and_then(|(shape, _)| shape.get(axis as usize)?.fixed());
+    let size = match in_type {
+        Some(size) => Index::constant(size as i64),
+        None => View::of(l, memref)?.size(axis as usize)?,
+    };
+    let size = l.index_value(size);
     l.give(op, &[size])
-}
-
-/// Ends the rule of a cast whose result is the memory at `pointer`.
-fn give_view(l: &mut Lowering<'_>, op: OpId, mut pointer: ValueId) -> Lowered {
-    if !l.is_for_kernels() {
-        // A later pass knows the result only by its type.
-        let ty = l.types.convert(l.op(op).result_type())?;
-        if ty != l.type_of(pointer) {
-            pointer = l.cast_pointer(pointer, ty)?;
-        }
-    }
-    l.give(op, &[pointer])
-}
-
-/// `pointer` moved on by `offset` elements of the result of `op`.
-fn advance(l: &mut Lowering<'_>, op: OpId, pointer: ValueId, offset: ValueId) -> Lowered<ValueId> {
-    let element = l.op(op).result_type().as_shaped().expect("a memref with strides").1;
-    let (cell, class) = (l.types.cell(element, class_of(l, pointer))?, class_of(l, pointer));
-    if l.body().constant_integer(offset) == Some(0) {
-        return Ok(pointer);
-    } else if !l.environment().is_opencl() || cell.is_packed() {
-        refuse!("an offset has to be in the type, as no pointer here can start within an array");
-    }
-    let ty = Type::pointer(cell.stored, class);
-    let first = if l.type_of(pointer) == ty { pointer } else { l.cast_pointer(pointer, ty)? };
-    Ok(l.out.value(&spirv::IN_BOUNDS_PTR_ACCESS_CHAIN, &[first, offset], ty))
-}
-
-fn lower_cast(l: &mut Lowering<'_>, op: OpId) -> Lowered {
-    let [from, to] = [l.op(op).operand_type(0), l.op(op).result_type()].map(Strides::of);
-    let mut pointer = memory_of(l, l.op(op).operands[0])?;
-    match (from?.offset, to?.offset) {
-        (Some(offset), None) if offset != 0 => {
-            let offset = l.integer(l.types.convert(Type::INDEX)?, offset);
-            pointer = advance(l, op, pointer, offset)?;
-        }
-        (None, Some(offset)) if offset != 0 => {
-            refuse!("the offset of its operand is already in the pointer")
-        }
-        _ => {}
-    }
-    give_view(l, op, pointer)
-}
-
-fn lower_reinterpretation(l: &mut Lowering<'_>, op: OpId) -> Lowered {
-    let [from, to] = [l.op(op).operand_type(0), l.op(op).result_type()].map(Strides::of);
-    if from?.offset.is_none() {
-        refuse!("the offset of its operand is already in the pointer");
-    }
-    let mut pointer = memory_of(l, l.op(op).operands[0])?;
-    if to?.offset.is_none() {
-        let offset = match (l.op(op).slot("offset"), l.op(op).attribute("static_offsets")) {
-            (&[offset], _) => l.value(offset)?,
-            (_, Some(Attribute::DenseArray(offsets))) => {
-                let offset = offsets.bits[0] as i64;
-                l.integer(l.types.convert(Type::INDEX)?, offset)
-            }
-            _ => unreachable!("a verified cast has an offset"),
-        };
-        pointer = advance(l, op, pointer, offset)?;
-    }
-    give_view(l, op, pointer)
 }
 
 fn lower_space_cast(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     use StorageClass::{CrossWorkgroup, Function, Generic, Workgroup};
-    let mut pointer = memory_of(l, l.op(op).operands[0])?;
+    let mut view = View::of_source(l, op)?;
+    let mut pointer = view.memory;
     let (from, to) = (class_of(l, pointer), l.types.storage_class(l.op(op).result_type())?);
     if from != to {
         l.environment().require("a change of storage class", Capability::GenericPointer)?;
@@ -181,15 +143,15 @@ fn lower_space_cast(l: &mut Lowering<'_>, op: OpId) -> Lowered {
                 l.out.value(&spirv::GENERIC_CAST_TO_PTR, &[pointer], Type::pointer(pointee, to));
         }
     }
-    give_view(l, op, pointer)
+    view.memory = pointer;
+    view.give(l, op)
 }
 
 fn lower_address(l: &mut Lowering<'_>, op: OpId) -> Lowered {
-    if Strides::of(l.op(op).operand_type(0))?.offset.is_none() {
-        refuse!("the offset of its operand is already in the pointer");
-    }
-    let pointer = memory_of(l, l.op(op).operands[0])?;
+    let view = View::of_source(l, op)?;
+    view.require_start()?;
     l.environment().require_op(&spirv::CONVERT_PTR_TO_U)?;
-    let address = l.out.value(&spirv::CONVERT_PTR_TO_U, &[pointer], l.types.convert(Type::INDEX)?);
+    let address =
+        l.out.value(&spirv::CONVERT_PTR_TO_U, &[view.memory], l.types.convert(Type::INDEX)?);
     l.give(op, &[address])
 }

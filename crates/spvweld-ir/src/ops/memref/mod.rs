@@ -1,20 +1,21 @@
 //! The ops of the `memref` dialect that kernels use.
 
-use std::sync::Arc;
+mod views;
 
 use super::Relation;
 use super::arith::{INDEX, is_signless, shapes_agree};
+use super::lists::NUMBERS;
 use super::prelude::*;
-use crate::attributes::Elements;
 use crate::attributes::kernel_enums::{ATOMIC_KIND, AtomicKind};
 use crate::types::Dimension;
+pub use views::{VIEW_LISTS, kept_dimensions, reassociation};
 
 const ANY_MEMREF: Constraint = constraint("a memref", |ty| element_of(ty).is_some());
-const MEMREF: Constraint = constraint("a memref with a rank", |ty| {
+pub(super) const MEMREF: Constraint = constraint("a memref with a rank", |ty| {
     matches!(ty.kind(), TypeKind::MemRef { shape: Some(_), .. })
 });
 const ELEMENT: Relation = Relation { description: "the element type of", derive: element_of };
-const ALIGNMENT: AttributeSlot = optional(
+pub(super) const ALIGNMENT: AttributeSlot = optional(
     "alignment",
     AttributeKind::Other {
         description: "an `i64` that is a power of two",
@@ -24,7 +25,7 @@ const ALIGNMENT: AttributeSlot = optional(
         },
     },
 );
-const ACCESS: Form = Form::new()
+pub(super) const ACCESS: Form = Form::new()
     .attributes(slots![optional("nontemporal", AttributeKind::Integer(Type::I1)), ALIGNMENT])
     .rule(verify_indices);
 const ALLOCATION: Form = Form::new()
@@ -38,13 +39,23 @@ const CONVERSION: Form = Form::new()
     .results(slots![one("result", ANY_MEMREF)])
     .format("%source attrs : type(source) to type(result)")
     .rule(verify_cast);
-const SIZES: AttributeKind = AttributeKind::Other {
-    description: "an `array<i64>`",
-    test: |it| matches!(it, Attribute::DenseArray(it) if it.ty == Type::I64),
-};
-
-/// In a list of offsets, sizes or strides, the place of one that an operand gives.
-pub const DYNAMIC: u64 = 1 << 63;
+const VIEW: Form = Form::new()
+    .attributes(slots![
+        required("static_offsets", NUMBERS),
+        required("static_sizes", NUMBERS),
+        required("static_strides", NUMBERS),
+    ])
+    .operands(slots![
+        one("source", ANY_MEMREF),
+        many("offsets", INDEX),
+        many("sizes", INDEX),
+        many("strides", INDEX),
+    ])
+    .results(slots![one("result", MEMREF)]);
+const REASSOCIATION: AttributeSlot = required(
+    "reassociation",
+    AttributeKind::ArrayOf(&AttributeKind::ArrayOf(&AttributeKind::Integer(Type::I64))),
+);
 
 ops! {
     ALLOC "memref.alloc" = ALLOCATION;
@@ -80,21 +91,42 @@ ops! {
         .format("attrs %source , %index : type(source)");
     CAST "memref.cast" = CONVERSION;
     MEMORY_SPACE_CAST "memref.memory_space_cast" = CONVERSION;
-    REINTERPRET_CAST "memref.reinterpret_cast" = Form::new()
-        .attributes(slots![
-            required("static_offsets", SIZES),
-            required("static_sizes", SIZES),
-            required("static_strides", SIZES),
-        ])
-        .operands(slots![
-            one("source", ANY_MEMREF),
-            many("offset", INDEX),
-            many("sizes", INDEX),
-            many("strides", INDEX),
-        ])
-        .results(slots![one("result", MEMREF)])
-        .custom(parse_reinterpret, print_reinterpret)
-        .rule(verify_reinterpret);
+    REINTERPRET_CAST "memref.reinterpret_cast" = VIEW
+        .format("%source to offset ~ : [ list(static_offsets=offsets) ] , \
+            sizes ~ : [ list(static_sizes=sizes) ] , strides ~ : [ list(static_strides=strides) ] \
+            attrs : type(source) to type(result)")
+        .rule(views::verify_reinterpretation);
+    SUBVIEW "memref.subview" = VIEW
+        .format("%source [ list(static_offsets=offsets) ] [ list(static_sizes=sizes) ] \
+            [ list(static_strides=strides) ] attrs : type(source) to type(result)")
+        .rule(views::verify_subview);
+    COLLAPSE_SHAPE "memref.collapse_shape" = VIEW
+        .attributes(slots![REASSOCIATION])
+        .operands(slots![one("source", MEMREF)])
+        .format("%source #reassociation attrs : type(source) into type(result)")
+        .rule(|op| views::verify_reshape(op, op.operand_type(0), op.result_type()));
+    EXPAND_SHAPE "memref.expand_shape" = VIEW
+        .attributes(slots![REASSOCIATION, required("static_output_shape", NUMBERS)])
+        .operands(slots![one("source", MEMREF), many("sizes", INDEX)])
+        .format("%source #reassociation output_shape [ list(static_output_shape=sizes) ] \
+            attrs : type(source) into type(result)")
+        .rule(views::verify_expansion);
+    ASSUME_ALIGNMENT "memref.assume_alignment" = Form::new()
+        .attributes(slots![required("alignment", I32_VALUE)])
+        .operands(slots![one("source", MEMREF)])
+        .results(slots![one("result", MEMREF).like("source")])
+        .format("%source , #alignment attrs : type(source)")
+        .rule(verify_assumption);
+    /// Its results are the base, the offset, each size and each stride.
+    EXTRACT_STRIDED_METADATA "memref.extract_strided_metadata" = Form::new()
+        .operands(slots![one("source", MEMREF)])
+        .results(slots![one("base", MEMREF), many("layout", INDEX)])
+        .custom(views::parse_metadata, views::print_metadata)
+        .rule(views::verify_metadata);
+    COPY "memref.copy" = Form::new()
+        .operands(slots![one("source", ANY_MEMREF), one("target", ANY_MEMREF)])
+        .format("%source , %target attrs : type(source) to type(target)")
+        .rule(verify_copy);
     EXTRACT_ALIGNED_POINTER_AS_INDEX "memref.extract_aligned_pointer_as_index" = Form::new()
         .operands(slots![one("source", ANY_MEMREF)])
         .results(slots![one("result", INDEX)])
@@ -112,7 +144,7 @@ fn shape_of(ty: Type) -> &'static [Dimension] {
     ty.as_shaped().map_or(&[], |(shape, _)| shape)
 }
 
-fn verify_indices(op: OpRef<'_>) -> Verdict {
+pub(super) fn verify_indices(op: OpRef<'_>) -> Verdict {
     let ty = op.body[op.slot("memref")[0]].ty;
     let (rank, given) = (shape_of(ty).len(), op.slot("indices").len());
     ensure!(rank == given, op, TYPE, "the number of indices of `{ty}` is {rank}, not {given}");
@@ -152,68 +184,16 @@ fn verify_cast(op: OpRef<'_>) -> Verdict {
     verify_same_element(op)
 }
 
-/// Each list of a `memref.reinterpret_cast`: the slot of its operands, and its numbers.
-fn lists(op: OpRef<'_>) -> impl Iterator<Item = (&'static str, &[u64])> {
-    let form = &op.def.form;
-    form.operands[1..].iter().zip(form.attributes).filter_map(move |(slot, list)| {
-        match op.attribute(list.name)? {
-            Attribute::DenseArray(numbers) => Some((slot.name, &numbers.bits[..])),
-            _ => None,
-        }
-    })
-}
-
-fn parse_reinterpret(p: &mut Parser<'_>, op: &mut NewOp) -> Parsed {
-    let (form, source) = (&op.def.form, p.value_use()?);
-    p.expect_word("to")?;
-    let (mut uses, mut segments) = (Vec::new(), vec![1]);
-    for (slot, list) in form.operands[1..].iter().zip(form.attributes) {
-        if segments.len() > 1 {
-            p.expect(SyntaxKind::Comma)?;
-        }
-        p.expect_word(slot.name)?;
-        p.expect(SyntaxKind::Colon)?;
-        let before = uses.len();
-        let bits = p.list(SyntaxKind::LeftSquare, |p| match p.at(SyntaxKind::ValueName) {
-            true => p.value_use().map(|value| uses.push(value)).map(|()| DYNAMIC),
-            false => p.scalar(Type::I64),
-        })?;
-        segments.push((uses.len() - before) as u32);
-        op.set(list.name, Attribute::DenseArray(Arc::new(Elements { ty: Type::I64, bits })));
-    }
-    p.optional_dictionary(op)?;
-    let ty = p.colon_type()?;
-    p.add_operand(op, source, ty);
-    uses.into_iter().for_each(|value| p.add_operand(op, value, Type::INDEX));
-    op.extras_mut().segments = segments;
-    p.expect_word("to")?;
-    op.result_types.push(p.ty()?);
+fn verify_assumption(op: OpRef<'_>) -> Verdict {
+    let fits = op.integer("alignment").is_some_and(|it| (it as u64).is_power_of_two());
+    ensure!(fits, op, ATTRIBUTE, "the alignment must be a power of two");
     Ok(())
 }
 
-fn print_reinterpret(p: &mut Printer<'_>, op: OpRef<'_>) {
-    p.text(" ");
-    p.value(op.operands[0]);
-    p.text(" to ");
-    p.separated(lists(op), |p, (slot, numbers)| {
-        let mut values = op.slot(slot).iter();
-        emit!(p, "{slot}: [");
-        p.separated(numbers, |p, &number| match number {
-            DYNAMIC => p.values(values.next().copied()),
-            _ => emit!(p, "{}", number as i64),
-        });
-        p.text("]");
-    });
-    p.dictionary(op, &["static_offsets", "static_sizes", "static_strides"]);
-    emit!(p, " : {} to {}", op.operand_type(0), op.result_type());
-}
-
-fn verify_reinterpret(op: OpRef<'_>) -> Verdict {
-    for (slot, numbers) in lists(op) {
-        let wanted = if slot == "offset" { 1 } else { shape_of(op.result_type()).len() };
-        let open = numbers.iter().filter(|&&number| number == DYNAMIC).count();
-        let fits = numbers.len() == wanted && open == op.slot(slot).len();
-        ensure!(fits, op, STRUCTURE, "the length of `{slot}` must be {wanted}");
-    }
-    verify_same_element(op)
+fn verify_copy(op: OpRef<'_>) -> Verdict {
+    let (from, to) = (op.operand_type(0), op.operand_type(1));
+    let fits = shapes_agree(from, to)
+        && element_of(from).zip(element_of(to)).is_some_and(|(a, b)| a.matches(b));
+    ensure!(fits, op, TYPE, "`{from}` and `{to}` must have the same shape and elements");
+    Ok(())
 }
