@@ -4,7 +4,7 @@ use test_support::Peer;
 
 use super::{TO_BINARY, file, opt};
 
-const SIGNATURE: &str = "(%m: memref<64x64xf16>, %bytes: memref<16x16xsi8>, %sums: memref<16x16xi32>) \
+const SIGNATURE: &str = "(%m: memref<64x64xf16>, %bytes: memref<16x16xi8>, %sums: memref<16x16xi32>) \
                          workgroup(%w: memref<16x16xf32, 3>)";
 const BODY: &str = r#"%c0 = arith.constant 0 : index
     %row = gpu.block_id x
@@ -23,8 +23,8 @@ const BODY: &str = r#"%c0 = arith.constant 0 : index
     %y = memref.load %w[%c0, %id] : memref<16x16xf32, 3>
     %n = arith.fptosi %y : f32 to i32
     %old = memref.atomic_rmw addi %n, %sums[%c0, %c0] : (i32, memref<16x16xi32>) -> i32
-    %i = gpu.subgroup_mma_load_matrix %bytes[%c0, %c0] {leadDimension = 16 : index} : memref<16x16xsi8> -> !gpu.mma_matrix<16x16xsi8, "AOp">
-    %j = gpu.subgroup_mma_load_matrix %bytes[%c0, %c0] {leadDimension = 16 : index} : memref<16x16xsi8> -> !gpu.mma_matrix<16x16xsi8, "BOp">
+    %i = gpu.subgroup_mma_load_matrix %bytes[%c0, %c0] {leadDimension = 16 : index} : memref<16x16xi8> -> !gpu.mma_matrix<16x16xsi8, "AOp">
+    %j = gpu.subgroup_mma_load_matrix %bytes[%c0, %c0] {leadDimension = 16 : index} : memref<16x16xi8> -> !gpu.mma_matrix<16x16xsi8, "BOp">
     %k = gpu.subgroup_mma_load_matrix %sums[%c0, %c0] {leadDimension = 16 : index} : memref<16x16xi32> -> !gpu.mma_matrix<16x16xi32, "COp">
     %l = gpu.subgroup_mma_compute %i, %j, %k : !gpu.mma_matrix<16x16xsi8, "AOp">, !gpu.mma_matrix<16x16xsi8, "BOp"> -> !gpu.mma_matrix<16x16xi32, "COp">"#;
 

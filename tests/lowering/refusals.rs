@@ -78,8 +78,7 @@ fn the_users_of_a_refused_op_add_no_errors() {
 /// Ops without a rule, each of which uses the result of one before it where it can.
 const WITHOUT_RULES: &str = r#"
     %a = affine.load %m[0, 0] : memref<4x4xf32>
-    %t = memref.transpose %m (i, j) -> (j, i) : memref<4x4xf32> to memref<4x4xf32, strided<[1, 4]>>
-    linalg.fill ins(%a : f32) outs(%t : memref<4x4xf32, strided<[1, 4]>>)
+    linalg.fill ins(%a : f32) outs(%m : memref<4x4xf32>)
     scf.forall (%j) in (4) { memref.store %a, %m[%j, %j] : memref<4x4xf32> }
     scf.parallel (%j) = (%id) to (%n) step (%n) { memref.store %a, %m[%j, %j] : memref<4x4xf32> }
     %c = complex.create %a, %a : complex<f32>
@@ -99,7 +98,7 @@ fn findings_of_ops_without_rules() -> (String, Vec<test_support::Finding>) {
 fn every_op_without_a_rule_is_named_in_one_run() {
     let findings = findings_of_ops_without_rules().1;
     let names: Vec<_> = findings.iter().filter_map(|it| it.message.split('`').nth(1)).collect();
-    let expected = "affine.load memref.transpose linalg.fill scf.forall scf.parallel complex.create \
+    let expected = "affine.load linalg.fill scf.forall scf.parallel complex.create \
                     arith.scaling_truncf scf.execute_region";
     assert_eq!(names.join(" "), expected);
 }

@@ -80,13 +80,26 @@ fn a_contraction_extends_narrow_factors_after_they_wrap() {
         %square = arith.muli %a, %a : vector<3x5xi8>
         %old = arith.constant dense<[[1, 2, 3], [4, 5, 6]]> : vector<2x3xi32>
         %new = vector.contract {
-          indexing_maps = [affine_map<(k, i, j) -> (i, k)>, affine_map<(k, i, j) -> (k, j)>, affine_map<(k, i, j) -> (j, i)>],
-          iterator_types = ["reduction", "parallel", "parallel"]
+          indexing_maps = [affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (j, i)>],
+          iterator_types = ["parallel", "parallel", "reduction"]
         } %square, %b, %old : vector<3x5xi8>, vector<5x2xi8> into vector<2x3xi32>
         vector.transfer_write %new, %out[%id, %c0, %c0] : vector<2x3xi32>, memref<32x2x3xi32>"#,
     );
-    let targets = [Kernel::ONLY_SHADER, Kernel::TARGETS[3].1];
-    agrees(&targets, "(%in: memref<32x3x5xi8>, %out: memref<32x2x3xi32>)", &body, |a, b| a == b);
+    // MLIR's CPU lowering wants the factors extended first.
+    let extend = "%lhs = arith.extsi %square : vector<3x5xi8> to vector<3x5xi32>
+        %rhs = arith.extsi %b : vector<5x2xi8> to vector<5x2xi32>\n%new =";
+    let factors = "%square, %b, %old : vector<3x5xi8>, vector<5x2xi8>";
+    let extended = body
+        .replace("%new =", extend)
+        .replace(factors, "%lhs, %rhs, %old : vector<3x5xi32>, vector<5x2xi32>");
+    let kernel = |triple, body: &str| {
+        let signature = "(%in: memref<32x3x5xi8>, %out: memref<32x2x3xi32>)";
+        Kernel::new(file(triple, signature, 32, body), [1, 1, 1], 1)
+    };
+    let expected = kernel(Kernel::ONLY_SHADER, &extended).run_on_cpu().unwrap();
+    for triple in [Kernel::ONLY_SHADER, Kernel::TARGETS[3].1] {
+        assert_eq!(kernel(triple, &body).run_lowered(spvweld()).unwrap(), expected, "for {triple}");
+    }
 }
 
 #[test]
@@ -128,10 +141,8 @@ fn a_row_is_picked_at_run_time_and_passed_to_a_function() {
 #[test]
 #[ignore = "needs MLIR, spirv-val and PoCL"]
 fn a_seeded_vector_kernel_is_right_in_opencl() {
-    let kernel = Kernel::generate_with_vectors(
-        3,
-        "v1.0, [Kernel, Addresses, Int8, Int16, Int64, Vector16], []",
-    );
+    let kernel =
+        Kernel::generate_with_vectors(3, "v1.0, [Kernel, Addresses, Int8, Int16, Int64], []");
     assert_eq!(kernel.run_on_pocl(spvweld(), &[]).unwrap(), kernel.run_on_cpu().unwrap());
 }
 

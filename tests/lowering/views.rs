@@ -118,14 +118,13 @@ fn an_integer_power_wraps_and_knows_negative_exponents() {
 fn the_last_math_functions_are_close() {
     let prelude = "%scale = arith.constant 64.0 : f32\n%x = arith.divf %a, %scale : f32
         %y = arith.divf %b, %scale : f32\n%n = arith.fptosi %y : f32 to i32\n%minus = arith.constant -5 : i32
-        %sine, %cosine = math.sincos %x : f32\n%tiny = arith.constant 1.0e-38 : f32\n%small = arith.mulf %x, %tiny : f32";
+        %sine, %cosine = math.sincos %x : f32";
     let ops = [
         "math.fpowi %x, %n : f32, i32",
         "math.fpowi %x, %minus : f32, i32",
         "math.erfc %x : f32",
         "math.erfc %y : f32",
         "arith.divf %sine, %cosine : f32",
-        "%t# = math.isnormal %small : f32\narith.uitofp %t# : i1 to f32",
     ];
     let (signature, body) = table("f32", "f32", prelude, &ops.map(String::from));
     agrees(&[Kernel::ONLY_SHADER], &signature, &body, |a, b| a.abs_diff(b) <= 128);
@@ -142,4 +141,16 @@ fn a_block_that_is_never_reached_ends_a_kernel() {
     let kernel =
         Kernel::new(file(Kernel::ONLY_SHADER, "(%out: memref<2xi32>)", 2, body), [1, 1, 1], 1);
     assert_eq!(kernel.run_lowered(spvweld()).unwrap(), [[32, 32]]);
+}
+
+#[test]
+#[ignore = "needs mlir-opt, spirv-val and lavapipe"]
+fn a_widened_float_is_normal_by_its_own_range() {
+    let body = "%half = memref.load %in[%id] : memref<8xf16>\n%is = math.isnormal %half : f16
+        %word = arith.extui %is : i1 to i32\nmemref.store %word, %out[%id] : memref<8xi32>";
+    // Zero, the greatest denormal, the least normal, -1, the greatest, infinity, a NaN, and -0.
+    let inputs = vec![vec![0x03ff_0000, 0xbc00_0400, 0x7c00_7bff, 0x8000_7e00], vec![9; 8]];
+    let text = file(Kernel::ONLY_SHADER, "(%in: memref<8xf16>, %out: memref<8xi32>)", 8, body);
+    let kernel = Kernel { text, workgroups: [1, 1, 1], inputs };
+    assert_eq!(kernel.run_lowered(spvweld()).unwrap()[1], [0, 0, 1, 1, 1, 0, 0, 0]);
 }

@@ -13,7 +13,6 @@ const PASSES: &[(&str, &str)] = &[
     ("memref.alloca_scope", "--canonicalize"),
     ("memref.realloc", "--expand-realloc"),
     ("memref.reshape", "--memref-expand"),
-    ("memref.transpose", "--expand-strided-metadata"),
     ("scf.execute_region", "--convert-scf-to-cf"),
     ("scf.forall", "--scf-forall-to-for"),
     ("scf.parallel", "--scf-parallel-for-to-nested-fors"),

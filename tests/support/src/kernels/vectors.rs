@@ -277,7 +277,9 @@ impl Writer {
 
     /// MLIR's CPU lowering takes a position that varies only in the last dimension.
     fn extract_and_insert(&mut self, Vector { name, shape, element }: &Vector) -> Option<Vector> {
-        let (other, depth) = (self.operand(shape, element), self.random.usize(1..=shape.len()));
+        // mlir-opt crashes as it folds an insertion into those that it makes of a transfer.
+        let (read, depth) = (self.operand(shape, element), self.random.usize(1..=shape.len()));
+        let other = self.elementwise(&read)?;
         let [from, to] = [(); 2].map(|()| {
             let index = |at: usize| match at + 1 == shape.len() && self.random.bool() {
                 true => self.varying_index(shape[at]),

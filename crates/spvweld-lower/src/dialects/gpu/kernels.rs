@@ -97,7 +97,10 @@ fn scalar_cells(l: &Lowering<'_>, kernel: OpId) -> Lowered<Vec<(usize, Cell)>> {
             }
             cells.push((index, cell));
         } else if !is_opencl && !matches!(converted.kind(), TypeKind::CooperativeMatrix { .. }) {
-            refuse!("a Vulkan kernel takes memrefs and scalars, and `{ty}` is neither");
+            refuse!(
+                "a Vulkan kernel takes memrefs and scalars, and `{ty}` is neither; \
+                 `mlir-opt --gpu-launch-sink-index-computations` moves a constant into the kernel"
+            );
         } else if matches!(converted.kind(), TypeKind::Array { .. }) {
             refuse!("an OpenCL kernel takes no array by value, as `{ty}` would be");
         }
