@@ -52,6 +52,7 @@ fn what_has_no_form_is_explained() {
         ("use-64bit-index", "%0 = arith.constant 4294967296 : index"),
         ("`i12`", "%0 = arith.trunci %i : i32 to i12"),
         ("scalable", "%0 = arith.constant dense<1> : vector<[4]xi32>"),
+        ("not the layout", "%0 = memref.subview %floats[1] [2] [1] : memref<4xf32> to memref<2xf32>"),
         ("32768 lanes", "%0 = vector.broadcast %f : f32 to vector<256x256xf32>"),
         ("sizes", "%0 = vector.transfer_read %rows[%id], %f : memref<?xf32>, vector<4xf32>"),
         (

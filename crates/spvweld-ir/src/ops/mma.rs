@@ -1,7 +1,7 @@
 //! The `gpu.subgroup_mma_*` ops, on matrices that the invocations of a subgroup hold together.
 
 use super::arith::INDEX;
-use super::memref::{MEMREF, verify_indices};
+use super::memref::MEMREF;
 use super::prelude::*;
 use crate::attributes::kernel_enums::MATRIX_OPERATION;
 
@@ -36,12 +36,10 @@ impl MmaMatrix {
 const MATRIX: Constraint = constraint("a `!gpu.mma_matrix`", |ty| MmaMatrix::of(ty).is_some());
 const MATRIX_ELEMENT: Relation =
     Relation { description: "the element type of", derive: |ty| Some(MmaMatrix::of(ty)?.element) };
-const TRANSFER: Form = Form::new()
-    .attributes(slots![
-        required("leadDimension", AttributeKind::Integer(Type::INDEX)),
-        optional("transpose", AttributeKind::Unit),
-    ])
-    .rule(verify_indices);
+const TRANSFER: Form = Form::new().attributes(slots![
+    required("leadDimension", AttributeKind::Integer(Type::INDEX)),
+    optional("transpose", AttributeKind::Unit),
+]);
 
 ops! {
     LOAD "gpu.subgroup_mma_load_matrix" = TRANSFER

@@ -80,6 +80,7 @@ impl TypeConverter {
         let Some(row) = shape_of(element).last() else {
             return Ok(ElementLayout { part: element, rows: 1, row_length: 1 });
         };
+        self.convert(element)?;
         let (count, row) = (lane_count(element)?, row.fixed().unwrap_or(1));
         let (part, row_length) = match self.has_lanes(row) {
             true if shape_of(element).len() == 1 => (element, 1),

@@ -113,6 +113,9 @@ impl View {
         l: &mut Lowering<'_>,
         indices: &[ValueId],
     ) -> Lowered<Index> {
+        if indices.len() != self.rank() {
+            refuse!("`{}` needs {} indices", self.ty, self.rank());
+        }
         let mut place = self.offset()?;
         for (dimension, &index) in indices.iter().enumerate() {
             let index = l.index(index)?;
@@ -180,6 +183,21 @@ impl View {
         self.define(l, l.op(op).result())
     }
 
+    /// The same for a view whose layout follows from its source's, and so is no promise of the type.
+    fn give_derived(self, l: &mut Lowering<'_>, op: OpId) -> Lowered {
+        let written = View::by_type(l.op(op).result_type(), self.memory)?;
+        let differ = |own: Option<Index>, written: Option<Index>| {
+            own.and_then(Index::known).zip(written).is_some_and(|it| Index::constant(it.0) != it.1)
+        };
+        let mut long = (0..self.rank()).filter(|&it| self.sizes[it] != Some(Index::constant(1)));
+        if differ(self.offset, written.offset) && !self.is_displaced
+            || long.any(|it| differ(self.strides[it], written.strides[it]))
+        {
+            refuse!("`{}` is not the layout that it gives to `{}`", written.ty, self.ty);
+        }
+        self.give(l, op)
+    }
+
     pub(super) fn of_source(l: &mut Lowering<'_>, op: OpId) -> Lowered<View> {
         View::of(l, l.op(op).operands[0])
     }
@@ -240,7 +258,7 @@ pub(super) fn lower_subview(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let kept = kept_dimensions(&written, l.op(op).result_type()).expect("a verified subview");
     let strides = kept.iter().map(|&it| product(l, source.strides[it], steps[it])).collect();
     let sizes = kept.iter().map(|&it| sizes[it]).collect();
-    View { offset, sizes, strides, ..source }.give(l, op)
+    View { offset, sizes, strides, ..source }.give_derived(l, op)
 }
 
 /// The dimensions of a group are contiguous, so it has the stride of its last one that is not 1.
@@ -252,7 +270,7 @@ pub(super) fn lower_collapse(l: &mut Lowering<'_>, op: OpId) -> Lowered {
         let last = group.iter().rfind(|&&it| source.sizes[it] != one);
         strides.push(last.map_or(one, |&it| source.strides[it]));
     }
-    View { sizes, strides, ..source }.give(l, op)
+    View { sizes, strides, ..source }.give_derived(l, op)
 }
 
 pub(super) fn lower_expansion(l: &mut Lowering<'_>, op: OpId) -> Lowered {
@@ -266,7 +284,7 @@ pub(super) fn lower_expansion(l: &mut Lowering<'_>, op: OpId) -> Lowered {
             };
         }
     }
-    View { sizes, strides, ..source }.give(l, op)
+    View { sizes, strides, ..source }.give_derived(l, op)
 }
 
 pub(super) fn lower_metadata(l: &mut Lowering<'_>, op: OpId) -> Lowered {
