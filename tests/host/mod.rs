@@ -114,6 +114,19 @@ fn arguments_of_every_kind_reach_the_kernel() {
 
 #[test]
 #[ignore = "needs MLIR and lavapipe"]
+fn a_launch_tells_its_kernel_the_layouts_that_types_leave_open() {
+    let text = include_str!("layouts.mlir");
+    for launches in Launches::BOTH {
+        assert_eq!(printed(launches, &program(LEAST, text)), promised(text), "{launches:?}");
+    }
+    let wide = Invocation::new(crate::SPVWELD).words("opt --convert-gpu-to-spirv=use-64bit-index");
+    let runner = Launches::OnLavapipe.runner(wide.stdin(program(LEAST, text))).unwrap();
+    let outcome = runner.arg("--entry-point-result=void").run().success();
+    assert_eq!(Vec::from_iter(outcome.text().lines().map(str::trim)), promised(text));
+}
+
+#[test]
+#[ignore = "needs MLIR and lavapipe"]
 fn launches_run_in_order_wherever_they_stand() {
     let text = include_str!("launches.mlir");
     for launches in Launches::BOTH {

@@ -115,6 +115,35 @@ fn a_missing_pass_or_the_wrong_target_is_named() {
     }
 }
 
+#[test]
+fn only_a_launched_kernel_that_needs_them_is_told_layouts() {
+    let text = |body: &str, is_launched: bool| {
+        let launch =
+            if is_launched { launch(1, "args(%m : memref<?x2xi32>)") } else { String::new() };
+        let kernel =
+            format!("(%m: memref<?x2xi32>) kernel SIZE(1, 1, 1) {{ %i = gpu.block_id x {body}");
+        one_kernel(LEAST, &kernel, &format!("%m = memref.alloc(%c2) : memref<?x2xi32>\n{launch}"))
+    };
+    let size = |axis| {
+        format!("%axis = arith.constant {axis} : index %n = memref.dim %m, %axis : memref<?x2xi32>")
+    };
+    let bindings = |text| {
+        let flags = format!("opt {TO_SPIRV} --spirv-lower-abi-attrs");
+        crate::scratch()
+            .spvweld(&flags)
+            .stdin(text)
+            .run()
+            .success()
+            .text()
+            .matches(" bind(")
+            .count()
+    };
+    assert_eq!(bindings(text("%x = memref.load %m[%i, %i] : memref<?x2xi32>", true)), 1);
+    assert_eq!(bindings(text(&size(1), true)), 1);
+    assert_eq!(bindings(text(&size(0), true)), 2);
+    assert_eq!(findings(TO_SPIRV, &text(&size(0), false))[0].code, "pass/unsupported");
+}
+
 /// The binary that the launch of a kernel with two memrefs embeds, as assembly.
 fn embedded(arguments: &str) -> String {
     let host = format!(

@@ -1,11 +1,12 @@
-//! MLIR's own host programs print what their `CHECK` lines say, on the CPU and on lavapipe.
+//! MLIR's own host programs print what their `CHECK` lines say, on the CPU and on lavapipe, and
+//! a kernel that is launched on the CPU computes what MLIR computes for its source.
 
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use rayon::prelude::*;
 use regex_lite::{Captures, Regex};
-use test_support::Launches;
+use test_support::{Kernel, Launches};
 
 use super::Context;
 use super::results::{Results, Verdict};
@@ -19,7 +20,7 @@ pub(super) fn programs(context: &Context, results: &mut Results) -> Result<()> {
     let printers = format!("--shared-libs={}", runner_utilities()?.display());
     let mut programs = Vec::new();
     for file in context.corpus.files(PROGRAMS, ".mlir")? {
-        if !file.name.ends_with(LEFT_OUT) && !file.name.contains("/vector-") {
+        if !file.name.ends_with(LEFT_OUT) {
             programs.push((file.name, std::fs::read_to_string(file.path)?));
         }
     }
@@ -33,6 +34,26 @@ pub(super) fn programs(context: &Context, results: &mut Results) -> Result<()> {
             programs.par_iter().map(|(name, text)| (format!("{name} on {place}"), judge(text)));
         results.cases(&format!("print what they should on {place}"), 100.0, verdicts.collect());
     }
+    Ok(())
+}
+
+pub(super) fn kernels(context: &Context, results: &mut Results) -> Result<()> {
+    let judge = |kernel: Kernel| {
+        let expected = kernel.run_on_cpu()?;
+        let found = kernel.run_launched(Launches::OnCpu, context.spvweld(""))?;
+        let first = expected.concat().into_iter().zip(found.concat()).position(|(a, b)| a != b);
+        match expected != kernel.inputs && found == expected {
+            true => Ok(()),
+            false => Err(format!("the buffers differ, first at word {first:?}")),
+        }
+    };
+    let seeds = (0..context.rounds as u64).map(|round| context.seed * 1000 + round);
+    let cases: Vec<_> =
+        seeds.flat_map(|seed| Kernel::TARGETS.map(|target| (seed, target))).collect();
+    let verdicts = cases.into_par_iter().map(|(seed, (target, triple))| {
+        (format!("seed {seed}, {target}"), judge(Kernel::generate(seed, triple)))
+    });
+    results.cases("seeded kernels, launched on the CPU", 100.0, verdicts.collect());
     Ok(())
 }
 

@@ -59,6 +59,7 @@ const SUITES: &[Suite] = &[
     Suite { name: "lowering-when-run", run: lowering::when_run },
     Suite { name: "lowering-vectors-against-mlir", run: lowering::of_vectors },
     Suite { name: "lowering-vectors-when-run", run: lowering::of_vectors_when_run },
+    Suite { name: "host-kernels", run: host::kernels },
     Suite { name: "host-programs", run: host::programs },
     Suite { name: "workload", run: workload::run },
     Suite { name: "link-shaders", run: bundles::shaders },

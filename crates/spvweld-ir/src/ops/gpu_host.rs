@@ -2,8 +2,8 @@
 
 use super::arith::INDEX;
 use super::prelude::*;
-use crate::ValueId;
 use crate::parser::ValueUse;
+use crate::{Attributes, ValueId};
 
 /// The type of the values that order asynchronous ops.
 pub const TOKEN_TYPE: &str = "!gpu.async.token";
@@ -69,6 +69,38 @@ ops! {
         .custom(parse_dealloc, print_dealloc);
     HOST_REGISTER "gpu.host_register" = REGISTRATION;
     HOST_UNREGISTER "gpu.host_unregister" = REGISTRATION;
+}
+
+/// The attribute of a `gpu.func` that holds its [`Layouts`].
+pub const LAYOUTS: &str = "spvweld.layouts";
+
+/// Says that the lowered form of a kernel reads the layouts of some memrefs from a buffer of `index`
+/// values: for each memref its offset, then its sizes, then its strides.
+pub struct Layouts {
+    /// The positions of the memrefs among the kernel's arguments.
+    pub arguments: Vec<usize>,
+    /// The buffer's, in set 0.
+    pub binding: u32,
+}
+
+impl Layouts {
+    pub fn of(kernel: OpRef<'_>) -> Option<Layouts> {
+        let entries = kernel.attribute(LAYOUTS)?.as_dictionary()?;
+        let arguments = entries.get("arguments")?.as_array()?.iter();
+        Some(Layouts {
+            arguments: arguments
+                .map(|it| it.as_integer()?.try_into().ok())
+                .collect::<Option<_>>()?,
+            binding: entries.get("binding")?.as_integer()?.try_into().ok()?,
+        })
+    }
+
+    pub fn to_attribute(&self) -> Attribute {
+        let number = |it: usize| Attribute::integer(it as i64, Type::I64);
+        let arguments = Attribute::array(self.arguments.iter().copied().map(number));
+        let entries = [("arguments", arguments), ("binding", number(self.binding as usize))];
+        Attribute::Dictionary(Attributes::from_iter(entries).into())
+    }
 }
 
 pub fn is_token(ty: Type) -> bool {

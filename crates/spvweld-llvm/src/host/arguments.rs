@@ -8,22 +8,38 @@ use spvweld_ir::types::Signedness;
 use spvweld_ir::{Attribute, OpId, Type, TypeKind};
 
 use super::launcher::{Launcher, code};
+use crate::emit::{integers_like, width};
 
 pub(super) struct Argument {
-    /// As the host has it.
+    /// As the host has it. It is [`Type::NONE`] for the buffer of layouts, which no launch passes.
     pub(super) ty: Type,
     /// The type of the kernel's parameter or variable. It is `None` if the kernel has no use for it.
     pub(super) received: Option<Type>,
     /// The `spirv.GlobalVariable`, unless the kernel has a parameter.
     pub(super) variable: Option<OpId>,
+    /// For the buffer of layouts, the positions of the memrefs that it describes.
+    pub(super) layouts: Vec<usize>,
 }
 
-/// The bytes that LLVM gives each element of a memref of `ty`.
+/// The bytes that LLVM gives each element of a memref of `ty`, if a kernel gives it the same.
 fn host_size(ty: Type) -> Option<u64> {
-    let (lanes, scalar) = ty.as_vector().unwrap_or((1, ty));
+    let (lanes, scalar) = match *ty.kind() {
+        TypeKind::Complex(part) => (2, part),
+        // Each row of a vector has room for a power of two.
+        TypeKind::Vector { ref shape, element } => {
+            let row = shape.last().map_or(Some(1), |it| it.fixed())?;
+            (
+                ty.element_count()?
+                    .checked_div(row)?
+                    .checked_mul(row.checked_next_power_of_two()?)?,
+                element,
+            )
+        }
+        _ => (1, ty),
+    };
     let width = if scalar == Type::INDEX { 64 } else { scalar.width()? };
     let is_plain = (8..=64).contains(&width) && width.is_power_of_two() || ty == Type::I1;
-    is_plain.then(|| u64::from(width.div_ceil(8)) * u64::from(lanes).next_power_of_two())
+    lanes.checked_mul(width.div_ceil(8).into()).filter(|_| is_plain)
 }
 
 /// The scalar that a parameter or a variable is made of, and how many there are if that is fixed.
@@ -42,7 +58,7 @@ impl Argument {
         received: Option<Type>,
         variable: Option<OpId>,
     ) -> Result<Argument, (String, Option<String>)> {
-        let argument = Argument { ty, received, variable };
+        let argument = Argument { ty, received, variable, layouts: Vec::new() };
         let Some((stored, count)) = received.map(stored) else { return Ok(argument) };
         let element = argument.element();
         let differs = |help: Option<&str>| {
@@ -61,6 +77,12 @@ impl Argument {
         match element.unwrap_or(ty) {
             _ if ty == Type::INDEX || ty.as_integer().is_some_and(|it| it.0 < 8) => Ok(argument),
             it if host_size(it).is_none() => differs(None),
+            _ if element.is_none()
+                && (matches!(ty.kind(), TypeKind::Complex(_))
+                    || ty.as_shaped().is_some_and(|it| it.0.len() > 1)) =>
+            {
+                Err((format!("is a `{ty}`, which can only be passed in a memref"), None))
+            }
             it if it.scalar() == Type::INDEX && stored.width() != Some(64) => differs(Some(
                 "use `i32` elements, or pass `--convert-gpu-to-spirv=use-64bit-index`",
             )),
@@ -76,40 +98,115 @@ impl Argument {
         let is_memref = matches!(self.ty.kind(), TypeKind::MemRef { .. });
         self.ty.as_shaped().filter(|_| is_memref).map(|(_, element)| element)
     }
+}
 
-    /// Defines `%addressN` and `%bytesN` for argument N, if the kernel has a use for it.
-    pub(super) fn write(&self, out: &mut Launcher<'_>, index: usize) {
-        match (self.received, self.element()) {
-            (None, _) => {}
-            (Some(_), Some(element)) => write_memref(out, index, self.ty, element),
-            (Some(received), None) => write_scalar(out, index, self.ty, stored(received).0),
+/// Defines `%addressN` and `%bytesN` for each argument N that the kernel has a use for.
+pub(super) fn write_arguments(out: &mut Launcher<'_>, arguments: &[Argument]) {
+    let with_layouts = arguments.last().map_or(&[][..], |it| &it.layouts);
+    for (n, argument) in arguments.iter().enumerate() {
+        let descriptor = Descriptor::of(argument.ty);
+        if let Some(Descriptor { ty, .. }) = descriptor {
+            code!(
+                out,
+                "%memref{n} = builtin.unrealized_conversion_cast %arg{n} : {} to {ty}",
+                argument.ty
+            );
+        }
+        let Some((stored, _)) = argument.received.map(stored) else { continue };
+        match descriptor {
+            Some(descriptor) => {
+                let adds_offset = descriptor.has_fixed_offset || with_layouts.contains(&n);
+                write_memref(out, n, descriptor, adds_offset);
+            }
+            None if argument.ty == Type::NONE => write_layouts(out, n, arguments, stored),
+            None => write_scalar(out, n, argument.ty, stored),
         }
     }
 }
 
-/// A kernel adds an offset that is in the type. One that is known only at run time is part of the
-/// address. The size reaches from the address to the end of the last element.
-///
-/// The memref is read as its LLVM descriptor. `memref.extract_strided_metadata` would not do, since
-/// mlir-opt 22's `--convert-to-llvm` folds it to constants that it then leaves unconverted.
-fn write_memref(out: &mut Launcher<'_>, n: usize, ty: Type, element: Type) {
-    let TypeKind::MemRef { shape: Some(shape), layout, space, .. } = ty.kind() else {
-        unreachable!("a memref with an element type has a rank")
-    };
-    let pointer = llvm::pointer(space.as_ref().and_then(Attribute::as_integer).unwrap_or(0) as u32);
-    let (rank, list) = (shape.len(), llvm::array(shape.len() as u32, Type::I64));
-    let members = [pointer, pointer, Type::I64, list, list];
-    let descriptor = llvm::structure(&members[..if rank == 0 { 3 } else { 5 }], false);
-    let layout = layout.as_ref().map(|it| it.to_string().replace(char::is_whitespace, ""));
-    let (in_address, in_kernel) = match layout.is_some_and(|it| it.ends_with("offset:?>")) {
-        true => (format!("%offset{n}"), "%zero".to_owned()),
-        false => ("%zero".to_owned(), format!("%offset{n}")),
+/// A memref as the struct that it is in LLVM. `memref.extract_strided_metadata` would not do, since
+/// mlir-opt 22's `--convert-to-llvm` folds that to constants which it then leaves unconverted.
+#[derive(Clone, Copy)]
+struct Descriptor {
+    ty: Type,
+    pointer: Type,
+    element: Type,
+    rank: usize,
+    has_fixed_offset: bool,
+}
+
+impl Descriptor {
+    fn of(memref: Type) -> Option<Descriptor> {
+        let TypeKind::MemRef { shape: Some(shape), element, layout, space } = memref.kind() else {
+            return None;
+        };
+        let pointer =
+            llvm::pointer(space.as_ref().and_then(Attribute::as_integer).unwrap_or(0) as u32);
+        let (rank, list) = (shape.len(), llvm::array(shape.len() as u32, Type::I64));
+        let members = [pointer, pointer, Type::I64, list, list];
+        let ty = llvm::structure(&members[..if rank == 0 { 3 } else { 5 }], false);
+        let layout = layout.as_ref().map(|it| it.to_string().replace(char::is_whitespace, ""));
+        let has_fixed_offset = layout.is_none_or(|it| !it.ends_with("offset:?>"));
+        Some(Descriptor { ty, pointer, element: *element, rank, has_fixed_offset })
+    }
+}
+
+/// Fills the buffer that [`Layouts`](spvweld_ir::ops::gpu_host::Layouts) describes, with integers
+/// like `stored`.
+fn write_layouts(out: &mut Launcher<'_>, n: usize, arguments: &[Argument], stored: Type) {
+    let mut members = Vec::new();
+    for &memref in &arguments[n].layouts {
+        if let Some(Descriptor { ty, rank, .. }) =
+            arguments.get(memref).and_then(|it| Descriptor::of(it.ty))
+        {
+            let lists = [3, 4]
+                .into_iter()
+                .flat_map(|list| (0..rank).map(move |axis| format!("{list}, {axis}")));
+            let positions = std::iter::once("2".to_owned()).chain(lists);
+            members.extend(positions.map(|position| format!("%memref{memref}[{position}] : {ty}")));
+        }
+    }
+    let (count, bytes) = (members.len(), stored.width().unwrap_or(32) as usize / 8);
+    code!(
+        out,
+        "%address{n} = llvm.alloca %one x !llvm.array<{count} x i64> : (i64) -> !llvm.ptr
+        %bytes{n} = arith.constant {} : i64",
+        count * bytes
+    );
+    for (position, member) in members.iter().enumerate() {
+        code!(out, "%layout{position} = llvm.extractvalue {member}");
+        code!(
+            out,
+            "{}",
+            store_element(&format!("%layout{position}"), stored, &format!("%address{n}"), position)
+        );
+    }
+}
+
+/// The code that cuts the `i64` `value` to the width of `element`, and stores it at `index` of the
+/// array at `address`.
+pub(super) fn store_element(value: &str, element: Type, address: &str, index: usize) -> String {
+    let (ty, name) = (integers_like(element, width(element)), format!("{address}_{index}"));
+    let cast = if ty == Type::I64 { "bitcast" } else { "trunci" };
+    format!(
+        "{name}_value = arith.{cast} {value} : i64 to {ty}
+        {name} = llvm.getelementptr {address}[{index}] : (!llvm.ptr) -> !llvm.ptr, {ty}
+        llvm.store {name}_value, {name} : {ty}, !llvm.ptr\n"
+    )
+}
+
+/// The offset is part of the address, unless the kernel `adds_offset`. The size reaches from the
+/// address to the end of the last element.
+fn write_memref(out: &mut Launcher<'_>, n: usize, descriptor: Descriptor, adds_offset: bool) {
+    let Descriptor { ty: descriptor, pointer, element, rank, .. } = descriptor;
+    let (in_address, in_kernel) = match adds_offset {
+        true => ("%zero".to_owned(), format!("%offset{n}")),
+        false => (format!("%offset{n}"), "%zero".to_owned()),
     };
     let element_size = host_size(element).expect("an element that was checked");
     code!(
         out,
-        "%memref{n} = builtin.unrealized_conversion_cast %arg{n} : {ty} to {descriptor}
-        %aligned{n} = llvm.extractvalue %memref{n}[1] : {descriptor}
+        "%aligned{n} = llvm.extractvalue %memref{n}[1] : {descriptor}
         %offset{n} = llvm.extractvalue %memref{n}[2] : {descriptor}
         %element{n} = arith.constant {element_size} : i64
         %base{n} = llvm.ptrtoint %aligned{n} : {pointer} to i64

@@ -8,11 +8,12 @@ use spvweld_passes::triples::module_target;
 use spvweld_passes::{ENTRY_POINT_ABI, Outcome, PassSettings};
 use spvweld_spec::spirv::{ExecutionMode, StorageClass};
 
+use super::arguments::store_element;
 use super::cpu_module::CpuModule;
 use super::kernels::Kernel;
 use super::launcher::{HostCode, Launcher, code};
 use crate::Lowered;
-use crate::emit::{integers_like, lane_count, width};
+use crate::emit::lane_count;
 use crate::types::Types;
 
 /// Each builtin of three components, with the name of their `i64`s in the launcher. The number of
@@ -166,16 +167,9 @@ fn set_builtin(builtin: &str, ty: Type, address: &str) -> Lowered<String> {
     let value = value
         .filter(|_| fits)
         .ok_or_else(|| format!("it has no `{builtin}` of the type `{ty}`"))?;
-    let scalar = integers_like(ty.scalar(), width(ty));
-    let component = |axis| {
+    let component = |axis: u32| {
         let value = if is_vector { format!("{value}{axis}") } else { value.to_owned() };
-        let (part, cast) =
-            (format!("{address}_{axis}"), if scalar == Type::I64 { "bitcast" } else { "trunci" });
-        format!(
-            "{part}_value = arith.{cast} {value} : i64 to {scalar}
-            {part} = llvm.getelementptr {address}[{axis}] : (!llvm.ptr) -> !llvm.ptr, {scalar}
-            llvm.store {part}_value, {part} : {scalar}, !llvm.ptr\n"
-        )
+        store_element(&value, ty.scalar(), address, axis as usize)
     };
     Ok((0..lane_count(ty)).map(component).collect())
 }

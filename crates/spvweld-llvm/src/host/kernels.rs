@@ -5,7 +5,7 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::pass::{ABI, UNSUPPORTED};
 use spvweld_diagnostics::codes::verify::{SYMBOL, TYPE, UNDEFINED};
 use spvweld_ir::attributes::text::symbol;
-use spvweld_ir::ops::gpu_host::{BLOCK_SLOTS, CLUSTER_SLOTS};
+use spvweld_ir::ops::gpu_host::{BLOCK_SLOTS, CLUSTER_SLOTS, Layouts};
 use spvweld_ir::ops::{arith, gpu, spirv};
 use spvweld_ir::printer::list;
 use spvweld_ir::{Attribute, Body, Name, OpId, OpRef, Type};
@@ -33,6 +33,7 @@ pub(super) struct Kernel {
     pub(super) modes: Vec<OpId>,
     /// `None` if the launch chooses it, as OpenCL allows.
     pub(super) workgroup_size: Option<[u32; 3]>,
+    /// Those of a launch, and then the buffer of layouts if the kernel has one.
     pub(super) arguments: Vec<Argument>,
 }
 
@@ -264,6 +265,8 @@ fn arguments(
         |op: OpRef<'_>| Some((op.integer("descriptor_set")? as u32, op.integer("binding")? as u32));
     let mut unbound: Vec<_> =
         kernel.reached.iter().filter_map(|&it| Some((descriptor(body.op(it))?, it))).collect();
+    let mut claim =
+        |wanted| unbound.iter().position(|it| it.0 == wanted).map(|it| unbound.remove(it).1);
     let (mut arguments, mut errors) = (Vec::new(), Vec::new());
     for (index, &ty) in types.iter().enumerate() {
         let written =
@@ -272,12 +275,17 @@ fn arguments(
             Some(&Attribute::InterfaceVarAbi { set, binding, .. }) => (set, binding),
             _ => (0, index as u32),
         };
-        let variable = unbound.iter().position(|it| it.0 == wanted).map(|it| unbound.remove(it).1);
+        let variable = claim(wanted);
         let received = parameters.get(index).copied().or_else(|| body.op(variable?).symbol_type());
         match Argument::new(ty, received, variable) {
             Ok(argument) => arguments.push(argument),
             Err((reason, help)) => errors.push((format!("argument {} {reason}", index + 1), help)),
         }
+    }
+    if let Some(layouts) = Layouts::of(source) {
+        let variable = claim((0, layouts.binding));
+        let received = variable.and_then(|it| body.op(it).symbol_type());
+        arguments.push(Argument { ty: Type::NONE, received, variable, layouts: layouts.arguments });
     }
     let lack = |((set, binding), _)| {
         (format!("no argument is left for binding {binding} of set {set}"), None)

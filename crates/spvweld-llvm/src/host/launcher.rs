@@ -4,9 +4,10 @@ use spvweld_diagnostics::codes::pass::UNSUPPORTED;
 use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_ir::attributes::text::{quoted, symbol};
 use spvweld_ir::printer::list;
-use spvweld_ir::{BlockId, Body, Name, OpId, parser};
+use spvweld_ir::{BlockId, Body, Name, OpId, Type, parser};
 use spvweld_passes::rewrite::{BlockSymbols, Cloner};
 
+use super::arguments::write_arguments;
 use super::kernels::Kernel;
 
 /// Appends a line, or several, to the text of a [`HostCode`] or a [`Launcher`].
@@ -86,8 +87,8 @@ impl<'a> Launcher<'a> {
         let mut out = Launcher { host, kernel, text: String::new() };
         let sizes = ["grid", "block"].map(|kind| [0, 1, 2].map(|axis| format!("%{kind}{axis}")));
         let parameters = sizes.as_flattened().iter().map(|size| format!("{size}_given: index"));
-        let arguments =
-            kernel.arguments.iter().enumerate().map(|(n, it)| format!("%arg{n}: {}", it.ty));
+        let arguments = kernel.arguments.iter().enumerate().filter(|(_, it)| it.ty != Type::NONE);
+        let arguments = arguments.map(|(n, it)| format!("%arg{n}: {}", it.ty));
         code!(
             out,
             "func.func private {}({}) {{
@@ -106,7 +107,7 @@ impl<'a> Launcher<'a> {
             Some(wanted) => out.check_block(wanted, &sizes[1]),
             None => out.check_range("block", &sizes[1]),
         }
-        kernel.arguments.iter().enumerate().for_each(|(index, it)| it.write(&mut out, index));
+        write_arguments(&mut out, &kernel.arguments);
         out
     }
 

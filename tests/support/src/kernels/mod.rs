@@ -6,7 +6,7 @@ mod vectors;
 use regex_lite::Regex;
 
 use crate::pocl::Launch;
-use crate::{Dispatch, Invocation, Peer, Scalar};
+use crate::{Dispatch, Invocation, Launches, Peer, Scalar};
 pub use generate::Repertoire;
 
 /// From a kernel to a binary.
@@ -158,9 +158,34 @@ impl Kernel {
         let lowered = Peer::MLIR_OPT.pipe(TO_LLVM, self.as_loops()).into_result()?.stdout;
         let outcome =
             Peer::MLIR_RUNNER.pipe("-e main --entry-point-result=void", lowered).into_result()?;
-        let mut words = outcome.stdout.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes));
-        let buffer = |input: &Vec<u32>| words.by_ref().take(input.len()).collect::<Vec<_>>();
-        Ok(self.inputs.iter().map(buffer).collect())
+        Ok(self.buffers_in(&outcome.stdout))
+    }
+
+    /// Has `spvweld` lower a host program that launches the kernel, and runs that.
+    pub fn run_launched(&self, launches: Launches, spvweld: Invocation) -> Buffers {
+        let Parts { name, arguments, workgroup_size, .. } = Parts::of(&self.text);
+        let [globals, mut main, dump] = self.buffer_code();
+        let workgroups = self.workgroups.map(|count| count.to_string());
+        for (index, size) in workgroups.iter().map(String::as_str).chain(workgroup_size).enumerate()
+        {
+            main += &format!("%_size{index} = arith.constant {size} : index\n");
+        }
+        let arguments =
+            Vec::from_iter(arguments.iter().map(|(name, ty)| format!("%{name} : {ty}")));
+        let program = format!(
+            "{}{globals}func.func @main() {{\n{main}gpu.launch_func @kernels::@{name} \
+             blocks in (%_size0, %_size1, %_size2) threads in (%_size3, %_size4, %_size5) args({})\n\
+             {dump}return\n}}\n}}\n",
+            self.text.trim_end().strip_suffix('}').expect("the file is one module"),
+            arguments.join(", ")
+        );
+        let runner = launches.runner(spvweld.words("opt --convert-gpu-to-spirv").stdin(program))?;
+        Ok(self.buffers_in(&runner.arg("--entry-point-result=void").run().into_result()?.stdout))
+    }
+
+    fn buffers_in(&self, output: &[u8]) -> Vec<Vec<u32>> {
+        let mut words = output.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes));
+        self.inputs.iter().map(|input| words.by_ref().take(input.len()).collect()).collect()
     }
 
     /// Whether [`Kernel::run_lowered`] gives what [`Kernel::run_on_cpu`] does, word by word.
@@ -184,9 +209,10 @@ impl Kernel {
         Ok(())
     }
 
-    /// A program that runs the body for each invocation, and writes out the bytes of the buffers.
-    fn as_loops(&self) -> String {
-        let Parts { arguments, workgroup_size, body, .. } = Parts::of(&self.text);
+    /// What a program needs around a run of the kernel: the symbols that hold the buffers, the code
+    /// that names each as the kernel does, and the code that writes out their bytes.
+    fn buffer_code(&self) -> [String; 3] {
+        let arguments = Parts::of(&self.text).arguments;
         let mut globals = "func.func private @write(i32, index, index) -> index\n".to_owned();
         let mut main = "%_0 = arith.constant 0 : index\n%_1 = arith.constant 1 : index\n%_stdout = arith.constant 1 : i32\n".to_owned();
         let mut dump = String::new();
@@ -206,6 +232,13 @@ impl Kernel {
                  func.call @write(%_stdout, %_{name}_at, %_{name}_size) : (i32, index, index) -> index\n"
             );
         }
+        [globals, main, dump]
+    }
+
+    /// A program that runs the body for each invocation, and writes out the bytes of the buffers.
+    fn as_loops(&self) -> String {
+        let Parts { workgroup_size, body, .. } = Parts::of(&self.text);
+        let [mut globals, mut main, dump] = self.buffer_code();
         for ((axis, count), size) in
             ["x", "y", "z"].into_iter().zip(self.workgroups).zip(workgroup_size)
         {

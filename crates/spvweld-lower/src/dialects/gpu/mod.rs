@@ -4,6 +4,7 @@ mod builtins;
 mod exchanges;
 mod kernels;
 mod matrices;
+mod layouts;
 mod modules;
 mod printf;
 mod reductions;

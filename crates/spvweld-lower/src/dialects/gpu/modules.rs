@@ -21,6 +21,8 @@ pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) ->
         copy_module(body, source, symbols)
     };
     let copies: Vec<_> = sources.iter().map(&mut copy).collect();
+    let modules = sources.iter().copied().zip(copies.iter().copied());
+    super::layouts::pass_open_layouts(body, modules, conversion.given_target);
 
     let outcome = lower_kernel_modules(body, &copies, conversion);
 
