@@ -4,6 +4,7 @@ mod assembly;
 mod batch;
 mod bundles;
 mod convert;
+mod host;
 mod keystroke;
 mod lowering;
 mod measure;
@@ -38,6 +39,7 @@ const JOBS: &[Job] = &[
     Job { name: "keystroke", run: keystroke::latency },
     Job { name: "editor-memory", run: keystroke::memory },
     Job { name: "editor-requests", run: keystroke::requests },
+    Job { name: "host", run: host::run },
     Job { name: "lowering", run: lowering::run },
     Job { name: "vector-lowering", run: lowering::of_vectors },
     Job { name: "shapes", run: shapes::run },

@@ -100,8 +100,9 @@ impl Argument {
     }
 }
 
-/// Defines `%addressN` and `%bytesN` for each argument N that the kernel has a use for.
-pub(super) fn write_arguments(out: &mut Launcher<'_>, arguments: &[Argument]) {
+/// Defines `%addressN`, a pointer, for each argument N that the kernel has a use for. If the launcher
+/// `needs_sizes`, it also defines the `i64` `%bytesN`.
+pub(super) fn write_arguments(out: &mut Launcher<'_>, arguments: &[Argument], needs_sizes: bool) {
     let with_layouts = arguments.last().map_or(&[][..], |it| &it.layouts);
     for (n, argument) in arguments.iter().enumerate() {
         let descriptor = Descriptor::of(argument.ty);
@@ -116,7 +117,10 @@ pub(super) fn write_arguments(out: &mut Launcher<'_>, arguments: &[Argument]) {
         match descriptor {
             Some(descriptor) => {
                 let adds_offset = descriptor.has_fixed_offset || with_layouts.contains(&n);
-                write_memref(out, n, descriptor, adds_offset);
+                write_address(out, n, descriptor, adds_offset);
+                if needs_sizes {
+                    write_size(out, n, descriptor, adds_offset);
+                }
             }
             None if argument.ty == Type::NONE => write_layouts(out, n, arguments, stored),
             None => write_scalar(out, n, argument.ty, stored),
@@ -130,7 +134,8 @@ pub(super) fn write_arguments(out: &mut Launcher<'_>, arguments: &[Argument]) {
 struct Descriptor {
     ty: Type,
     pointer: Type,
-    element: Type,
+    /// It is 0 for an element that no kernel may be given.
+    element_size: u64,
     rank: usize,
     has_fixed_offset: bool,
 }
@@ -147,7 +152,8 @@ impl Descriptor {
         let ty = llvm::structure(&members[..if rank == 0 { 3 } else { 5 }], false);
         let layout = layout.as_ref().map(|it| it.to_string().replace(char::is_whitespace, ""));
         let has_fixed_offset = layout.is_none_or(|it| !it.ends_with("offset:?>"));
-        Some(Descriptor { ty, pointer, element: *element, rank, has_fixed_offset })
+        let element_size = host_size(*element).unwrap_or(0);
+        Some(Descriptor { ty, pointer, element_size, rank, has_fixed_offset })
     }
 }
 
@@ -195,25 +201,36 @@ pub(super) fn store_element(value: &str, element: Type, address: &str, index: us
     )
 }
 
-/// The offset is part of the address, unless the kernel `adds_offset`. The size reaches from the
-/// address to the end of the last element.
-fn write_memref(out: &mut Launcher<'_>, n: usize, descriptor: Descriptor, adds_offset: bool) {
-    let Descriptor { ty: descriptor, pointer, element, rank, .. } = descriptor;
-    let (in_address, in_kernel) = match adds_offset {
-        true => ("%zero".to_owned(), format!("%offset{n}")),
-        false => (format!("%offset{n}"), "%zero".to_owned()),
-    };
-    let element_size = host_size(element).expect("an element that was checked");
+/// The offset is part of the address, unless the kernel `adds_offset`.
+fn write_address(out: &mut Launcher<'_>, n: usize, descriptor: Descriptor, adds_offset: bool) {
+    let Descriptor { ty, pointer, element_size, .. } = descriptor;
+    if adds_offset && pointer == llvm::pointer(0) {
+        return code!(out, "%address{n} = llvm.extractvalue %memref{n}[1] : {ty}");
+    }
     code!(
         out,
-        "%aligned{n} = llvm.extractvalue %memref{n}[1] : {descriptor}
-        %offset{n} = llvm.extractvalue %memref{n}[2] : {descriptor}
-        %element{n} = arith.constant {element_size} : i64
+        "%aligned{n} = llvm.extractvalue %memref{n}[1] : {ty}
         %base{n} = llvm.ptrtoint %aligned{n} : {pointer} to i64
-        %skipped{n} = arith.muli {in_address}, %element{n} : i64
-        %start{n} = arith.addi %base{n}, %skipped{n} : i64
-        %address{n} = llvm.inttoptr %start{n} : i64 to !llvm.ptr
-        %span{n}_0 = arith.addi {in_kernel}, %one : i64
+        %skipped{n} = llvm.extractvalue %memref{n}[2] : {ty}
+        %scale{n} = arith.constant {} : i64
+        %distance{n} = arith.muli %skipped{n}, %scale{n} : i64
+        %start{n} = arith.addi %base{n}, %distance{n} : i64
+        %address{n} = llvm.inttoptr %start{n} : i64 to !llvm.ptr",
+        if adds_offset { 0 } else { element_size }
+    );
+}
+
+/// The size reaches from the address to the end of the last element.
+fn write_size(out: &mut Launcher<'_>, n: usize, descriptor: Descriptor, adds_offset: bool) {
+    let Descriptor { ty: descriptor, element_size, rank, .. } = descriptor;
+    match adds_offset {
+        true => code!(out, "%offset{n} = llvm.extractvalue %memref{n}[2] : {descriptor}"),
+        false => code!(out, "%offset{n} = arith.constant 0 : i64"),
+    }
+    code!(
+        out,
+        "%element{n} = arith.constant {element_size} : i64
+        %span{n}_0 = arith.addi %offset{n}, %one : i64
         %empty{n}_0 = arith.constant false"
     );
     for (axis, next) in (0..rank).zip(1..) {

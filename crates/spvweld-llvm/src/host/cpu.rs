@@ -8,7 +8,7 @@ use spvweld_passes::triples::module_target;
 use spvweld_passes::{ENTRY_POINT_ABI, Outcome, PassSettings};
 use spvweld_spec::spirv::{ExecutionMode, StorageClass};
 
-use super::arguments::store_element;
+use super::arguments::{store_element, write_arguments};
 use super::cpu_module::CpuModule;
 use super::kernels::Kernel;
 use super::launcher::{HostCode, Launcher, code};
@@ -49,6 +49,7 @@ pub(super) fn write_launchers(
     let module = CpuModule::plan(body, kernels, code);
     for kernel in kernels {
         let mut out = Launcher::start(code, kernel);
+        write_arguments(&mut out, &kernel.arguments, false);
         let each_invocation = write_table(&mut out, body, kernel, &module, &mut errors);
         let call = write_parameters(&mut out, kernel, &module);
         let call = call.map_err(|why| errors.push(kernel.refusal(body.op(kernel.function), why)));

@@ -91,7 +91,7 @@ pub(super) fn device_code(body: &Body, code: &HostCode) -> FxHashSet<OpId> {
     sources.flat_map(|op| [Some(op), lowered_module(op, code)]).flatten().map(|op| op.id).collect()
 }
 
-/// `--convert-gpu-to-spirv` puts it inside `source` for OpenCL, and else in front of it under a name
+/// `--convert-gpu-to-spirv` puts it first inside `source` for OpenCL, and else in front of it under a name
 /// that says so. Text that was written by hand may have one there without a name.
 fn lowered_module<'a>(source: OpRef<'a>, code: &HostCode) -> Option<OpRef<'a>> {
     let (body, name) = (source.body, format!("__spv__{}", source.symbol_name()?));
@@ -102,7 +102,7 @@ fn lowered_module<'a>(source: OpRef<'a>, code: &HostCode) -> Option<OpRef<'a>> {
         Some(previous)
             .filter(|it| is_spirv(it) && it.symbol_name().is_none_or(|it| it.starts_with(&name)))
     };
-    source.children().find(is_spirv).or_else(named).or_else(in_front)
+    source.children().next().filter(is_spirv).or_else(named).or_else(in_front)
 }
 
 /// The symbols of a `gpu.module` or a `spirv.module`, and what else is looked up there by name.
@@ -181,7 +181,7 @@ impl<'a> Finder<'a> {
         let wanted =
             &signature.ok_or_else(|| error(SYMBOL, format!("`{path}` is no kernel")))?.inputs;
         let given: Vec<_> = launch.slot("arguments").iter().map(|&it| body[it].ty).collect();
-        if given != **wanted {
+        if given.len() != wanted.len() || given.iter().zip(wanted).any(|(a, &b)| !a.matches(b)) {
             let (wanted, given) = (list(wanted), list(&given));
             let message =
                 format!("`{path}` takes `({wanted})`, but the launch gives it `({given})`");

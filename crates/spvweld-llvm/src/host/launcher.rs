@@ -7,7 +7,6 @@ use spvweld_ir::printer::list;
 use spvweld_ir::{BlockId, Body, Name, OpId, Type, parser};
 use spvweld_passes::rewrite::{BlockSymbols, Cloner};
 
-use super::arguments::write_arguments;
 use super::kernels::Kernel;
 
 /// Appends a line, or several, to the text of a [`HostCode`] or a [`Launcher`].
@@ -75,7 +74,7 @@ impl HostCode {
 /// | --- | --- | --- |
 /// | `%zero`, `%one` | `i64` | 0 and 1 |
 /// | `%grid0` to `%grid2`, `%block0` to `%block2` | `i64` | the sizes, each of which fits 32 bits |
-/// | `%addressN`, `%bytesN` | `!llvm.ptr`, `i64` | the memory of argument N, if the kernel uses that |
+/// | `%argN` | as in the launch | argument N |
 pub(super) struct Launcher<'a> {
     pub(super) host: &'a mut HostCode,
     kernel: &'a Kernel,
@@ -107,7 +106,6 @@ impl<'a> Launcher<'a> {
             Some(wanted) => out.check_block(wanted, &sizes[1]),
             None => out.check_range("block", &sizes[1]),
         }
-        write_arguments(&mut out, &kernel.arguments);
         out
     }
 

@@ -21,6 +21,7 @@ use spvweld_spec::spirv::{Decoration, MemoryModel, StorageClass};
 use spvweld_spec::{Api, Target};
 use spvweld_validate::{DeviceNeed, check_binary, device_needs};
 
+use super::arguments::write_arguments;
 use super::kernels::Kernel;
 use super::launcher::{HostCode, Launcher, code};
 use crate::decorations::decoration;
@@ -232,6 +233,7 @@ fn write_launcher(body: &Body, kernel: &Kernel, module: &Embedded, code: &mut Ho
     let name = function.symbol_name().map_or("", |it| it);
     let name = code.string(&format!("{}_name", kernel.launcher), function.id, name);
     let mut out = Launcher::start(code, kernel);
+    write_arguments(&mut out, &kernel.arguments, true);
     let bound =
         kernel.arguments.iter().enumerate().filter_map(|(n, it)| Some((n, body.op(it.variable?))));
     let count = bound.clone().count();
