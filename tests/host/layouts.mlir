@@ -26,6 +26,20 @@ gpu.module @kernels {
     memref.store %0, %to[%i] : memref<3xi32, strided<[2], offset: ?>>
     gpu.return
   }
+  // The last lane is past the end, and so is neither read nor written.
+  gpu.func @tail(%row: memref<?xi32>, %tiles: memref<2xvector<2x5xi32>>) kernel SIZE(1, 1, 1) {
+    %c1 = arith.constant 1 : index
+    %c3 = arith.constant 3 : index
+    %padding = arith.constant 100 : i32
+    %0 = vector.transfer_read %row[%c3], %padding : memref<?xi32>, vector<4xi32>
+    %sum = vector.reduction <add>, %0 : vector<4xi32> into i32
+    %tile = memref.load %tiles[%c1] : memref<2xvector<2x5xi32>>
+    %corner = vector.extract %tile[1, 4] : i32 from vector<2x5xi32>
+    %both = arith.addi %sum, %corner : i32
+    %1 = vector.broadcast %both : i32 to vector<4xi32>
+    vector.transfer_write %1, %row[%c3] : vector<4xi32>, memref<?xi32>
+    gpu.return
+  }
   gpu.func @length(%row: memref<?xi32>) kernel SIZE(1, 1, 1) {
     %c0 = arith.constant 0 : index
     %size = memref.dim %row, %c0 : memref<?xi32>
@@ -67,5 +81,13 @@ func.func @run() {
   gpu.launch_func @kernels::@length blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1) args(%a : memref<?xi32>)
   call @show(%a) : (memref<?xi32>) -> ()
   // prints 6 4 2 2 4 0
+
+  %tiles = memref.alloc() : memref<2xvector<2x5xi32>>
+  %tile = arith.constant dense<[[0, 0, 0, 0, 0], [0, 0, 0, 0, 1000]]> : vector<2x5xi32>
+  memref.store %tile, %tiles[%c1] : memref<2xvector<2x5xi32>>
+  gpu.launch_func @kernels::@tail blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)
+      args(%a : memref<?xi32>, %tiles : memref<2xvector<2x5xi32>>)
+  call @show(%a) : (memref<?xi32>) -> ()
+  // prints 6 4 2 1106 1106 1106
   return
 }

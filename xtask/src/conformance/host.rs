@@ -47,12 +47,14 @@ pub(super) fn kernels(context: &Context, results: &mut Results) -> Result<()> {
             false => Err(format!("the buffers differ, first at word {first:?}")),
         }
     };
-    let seeds = (0..context.rounds as u64).map(|round| context.seed * 1000 + round);
-    let cases: Vec<_> =
-        seeds.flat_map(|seed| Kernel::TARGETS.map(|target| (seed, target))).collect();
-    let verdicts = cases.into_par_iter().map(|(seed, (target, triple))| {
-        (format!("seed {seed}, {target}"), judge(Kernel::generate(seed, triple)))
-    });
+    let mut kernels = Vec::new();
+    for seed in (0..context.rounds as u64).map(|round| context.seed * 1000 + round) {
+        let (target, triple) = Kernel::TARGETS[seed as usize * 3 % Kernel::TARGETS.len()];
+        kernels.push((format!("seed {seed}, {target}"), Kernel::generate(seed, triple)));
+        let with_vectors = Kernel::generate_with_vectors(seed, triple);
+        kernels.push((format!("seed {seed} with vectors, {target}"), with_vectors));
+    }
+    let verdicts = kernels.into_par_iter().map(|(name, kernel)| (name, judge(kernel)));
     results.cases("seeded kernels, launched on the CPU", 100.0, verdicts.collect());
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::attributes::Elements;
 use crate::parser::ValueUse;
 
 /// Among the numbers of a list, the place of an entry that an operand gives.
-const DYNAMIC: u64 = 1 << 63;
+pub const DYNAMIC: u64 = 1 << 63;
 
 pub(super) const NUMBERS: AttributeKind = AttributeKind::Other {
     description: "an `array<i64>`",

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use spvweld_ir::attributes::Elements;
 use spvweld_ir::ops::gpu_host::{LAUNCH_FUNC, LAYOUTS, Layouts};
-use spvweld_ir::ops::memref::DYNAMIC;
+use spvweld_ir::ops::lists::DYNAMIC;
 use spvweld_ir::ops::{arith, gpu, memref};
 use spvweld_ir::types::Dimension;
 use spvweld_ir::{Attributes, Body, Definition, Name, OpRef};

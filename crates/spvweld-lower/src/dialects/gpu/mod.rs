@@ -3,8 +3,8 @@
 mod builtins;
 mod exchanges;
 mod kernels;
-mod matrices;
 mod layouts;
+mod matrices;
 mod modules;
 mod printf;
 mod reductions;
