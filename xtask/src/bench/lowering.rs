@@ -39,3 +39,31 @@ fn compare(bench: &Bench, generate: fn(u64, Repertoire) -> String) -> Result<()>
     }
     Ok(())
 }
+
+/// MLIR has no such pass any more, so the peer only goes as far as loops.
+pub(super) fn reductions(bench: &Bench) -> Result<()> {
+    const FUNCTIONS: usize = 2000;
+    let function = |number| {
+        let (rows, sums) = (format!("memref<4x{}xf32>", 100 + number), "memref<4xf32>");
+        format!(
+            "func.func @sum{number}(%rows: {rows}, %sums: {sums}) attributes {{spirv.entry_point_abi = \
+             #spirv.entry_point_abi<workgroup_size = [64, 1, 1]>}} {{\n\
+             linalg.reduce {{ arith.addf }} ins(%rows : {rows}) outs(%sums : {sums}) dimensions = [1]\n\
+             return\n}}\n"
+        )
+    };
+    let file = |count| (0..count).map(function).collect::<String>();
+    bench.scratch.write("sums.mlir", file(FUNCTIONS)).write("more.mlir", file(4 * FUNCTIONS));
+    let ours = |label, input| {
+        let command =
+            format!("opt {input} --target vulkan1.2 --convert-linalg-to-spirv -o /dev/null");
+        Contender::new(label).then(bench.scratch.spvweld(&command))
+    };
+    let peer = bench.peer(Peer::MLIR_OPT, "sums.mlir --convert-linalg-to-loops -o /dev/null");
+    bench.compare(
+        &ours("spvweld opt", "sums.mlir"),
+        &Contender::new("mlir-opt, to loops").then(peer),
+    );
+    bench.measure(&ours("spvweld opt, four times the input", "more.mlir"));
+    Ok(())
+}

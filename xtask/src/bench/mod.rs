@@ -42,6 +42,7 @@ const JOBS: &[Job] = &[
     Job { name: "host", run: host::run },
     Job { name: "lowering", run: lowering::run },
     Job { name: "vector-lowering", run: lowering::of_vectors },
+    Job { name: "linalg", run: lowering::reductions },
     Job { name: "shapes", run: shapes::run },
 ];
 

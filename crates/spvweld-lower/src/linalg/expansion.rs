@@ -28,7 +28,7 @@ pub(super) struct Workgroup<'a> {
 }
 
 impl Workgroup<'_> {
-    pub(super) fn expand(&self, body: &mut Body, function: OpId) {
+    pub(super) fn expand(&self, body: &mut Body, function: OpId, replacements: &mut ValueMap) {
         let entry = body.op(function).blocks().next().expect("a function with a reduction");
         let has_work = |op: &spvweld_ir::OpRef<'_>| {
             op.is(&memref::STORE) || self.reductions.contains_key(&op.id)
@@ -48,7 +48,7 @@ impl Workgroup<'_> {
             workgroup: self,
             own,
             is_first,
-            replacements: ValueMap::default(),
+            replacements,
             entry,
             shared: FxHashMap::default(),
         };
@@ -170,7 +170,7 @@ struct Expansion<'a> {
     /// The number of the invocation, and whether it is 0.
     own: ValueId,
     is_first: ValueId,
-    replacements: ValueMap,
+    replacements: &'a mut ValueMap,
     /// The first block of the function, which allocates the `shared` memory.
     entry: BlockId,
     shared: FxHashMap<(usize, Type), ValueId>,

@@ -8,6 +8,9 @@ use crate::refusal::{Lowered, refuse};
 /// With a step of at most a workgroup's size, a 32-bit counter below this cannot wrap.
 const MAX_LENGTH: u64 = 1 << 31;
 
+/// Each is a loop within the one before, and nested loops count towards the limit on nesting.
+const MAX_DIMENSIONS: usize = 64;
+
 /// One index of an element.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Subscript {
@@ -28,6 +31,9 @@ impl Loops {
     pub(super) fn of(op: OpRef<'_>) -> Lowered<Loops> {
         let (reduces, subscripts) =
             if op.is(&linalg::GENERIC) { of_generic(op)? } else { of_reduce(op) };
+        if reduces.len() > MAX_DIMENSIONS {
+            refuse!("it has more than {MAX_DIMENSIONS} dimensions");
+        }
         let reduced: Vec<_> = (0..reduces.len()).filter(|&it| reduces[it]).collect();
         let [reduced] = *reduced else {
             refuse!("it has to reduce one dimension, and it reduces {}", reduced.len());

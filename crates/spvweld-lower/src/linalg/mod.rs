@@ -13,7 +13,7 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::pass;
 use spvweld_ir::ops::{func, gpu, linalg, memref, spirv};
 use spvweld_ir::{Attribute, BlockId, Body, NewOp, OpId, OpRef};
-use spvweld_passes::rewrite::{for_each_symbol, module_block};
+use spvweld_passes::rewrite::{ValueMap, for_each_symbol, module_block};
 use spvweld_passes::{ENTRY_POINT_ABI, Outcome};
 
 use crate::dialects::{lower_kernel_modules, workgroup_size};
@@ -35,16 +35,21 @@ pub(crate) fn lower_reductions(body: &mut Body, conversion: &Conversion<'_>) -> 
     // The kernels of one module go into one `spirv.module`, in the place of the first.
     let (mut modules, mut module_of) = (Vec::new(), FxHashMap::default());
     let mut replacements: FxHashMap<OpId, Option<OpId>> = FxHashMap::default();
+    let mut values = ValueMap::default();
     for (function, size) in functions {
-        let parent = body[function].parent;
-        let is_first = !module_of.contains_key(&parent);
-        let module = *module_of.entry(parent).or_insert_with(|| add_module(body, function));
-        modules.extend(is_first.then_some(module));
-        replacements.insert(function, is_first.then_some(module));
-        let environment = Environment::within(body.op(module), conversion.given_target);
-        Workgroup { size, environment: &environment, reductions: &reductions }
-            .expand(body, function);
-        make_kernel(body, function, module_block(body, module));
+        replacements.insert(function, None);
+        let (module, environment) = module_of.entry(body[function].parent).or_insert_with(|| {
+            let module = add_module(body, function);
+            modules.push(module);
+            replacements.insert(function, Some(module));
+            (module, Environment::within(body.op(module), conversion.given_target))
+        });
+        Workgroup { size, environment, reductions: &reductions }.expand(
+            body,
+            function,
+            &mut values,
+        );
+        make_kernel(body, function, module_block(body, *module));
     }
     for &parent in module_of.keys() {
         let replaced = |op: &OpId| replacements.get(op).copied().unwrap_or(Some(*op));

@@ -251,6 +251,36 @@ mod tests {
     }
 
     #[test]
+    fn every_derived_op_reads_back_from_its_own_syntax() {
+        use crate::parser::{ParseOptions, parse};
+        let print = |text: &str| {
+            let parsed = parse(text, ParseOptions::default());
+            assert_eq!(parsed.diagnostics, [], "{text}");
+            crate::printer::print(&parsed.body)
+        };
+        let attribute = |slot: &AttributeSlot| match slot.kind {
+            AttributeKind::Enum(def) => {
+                format!("{} = #{}<{}>", slot.name, def.name, def.names().last().unwrap())
+            }
+            _ => format!("{} = 3 : i32", slot.name),
+        };
+        for (def, result) in names().filter_map(named).flat_map(|def| [(def, "i32"), (def, "f32")])
+        {
+            let Form { operands, attributes, results, .. } = def.form;
+            let generic = format!(
+                "func.func @f(%a: i32) {{\n\"{}\"({}) {{{}}} : ({}) -> ({})\n%b = spirv.Undef : i32\n}}",
+                def.name,
+                list(operands.iter().map(|_| "%a")),
+                list(attributes.iter().map(attribute)),
+                list(operands.iter().map(|_| "i32")),
+                list(results.iter().map(|_| result)),
+            );
+            let printed = print(&generic);
+            assert_eq!(print(&printed), printed);
+        }
+    }
+
+    #[test]
     fn each_spelling_gives_the_same_row_and_what_is_irregular_gives_none() {
         assert_eq!(named("spirv.ExpectKHR").unwrap(), named("spirv.KHR.Expect").unwrap());
         let names = "Phi Label Function TypeInt ConstantNull Decorate Name Capability ExtInst \
