@@ -151,6 +151,14 @@ const PROGRAM: &str = r#"
         %1 = arith.xori %q, %bits : i32
         linalg.yield %0, %1 : i32, i32
       }
+    linalg.generic {iterator_types = ["parallel", "reduction"], indexing_maps = [
+      affine_map<(i, k) -> (36 - (i * 2 + k mod 3))>, affine_map<(i, k) -> (k, 0)>, affine_map<(i, k) -> (i)>
+    ]} ins(%x, %y : memref<37xi32>, memref<3x2xi32>) outs(%z : memref<2xi32>) {
+    ^bb0(%p: i32, %q: i32, %sum: i32):
+      %0 = arith.muli %p, %q : i32
+      %1 = arith.addi %0, %sum : i32
+      linalg.yield %1 : i32
+    }
     scf.for %round = %zero to %two step %one {
       %factor = memref.load %w[%round] : memref<2xi32>
       linalg.generic {iterator_types = ["reduction"], indexing_maps = [

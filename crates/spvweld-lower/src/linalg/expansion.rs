@@ -8,7 +8,7 @@ use spvweld_ir::attributes::kernel_enums::{
     self as cases, AddressSpace, FloatPredicate, IntegerPredicate, Reduction as Operation,
 };
 use spvweld_ir::attributes::{enums, floats};
-use spvweld_ir::ops::{arith, gpu, linalg, memref, scf, spirv};
+use spvweld_ir::ops::{affine, arith, gpu, linalg, memref, scf, spirv};
 use spvweld_ir::types::Dimension;
 use spvweld_ir::{Attribute, BlockId, Body, NewOp, OpDef, OpId, Type, TypeKind, ValueId};
 use spvweld_passes::rewrite::{Builder, ValueMap, take_ops};
@@ -248,9 +248,13 @@ impl Expansion<'_> {
     }
 
     fn indices(&mut self, subscripts: &[Subscript], counters: &[ValueId]) -> Values {
-        let index = |&subscript: &Subscript| match subscript {
+        let index = |subscript: &Subscript| match *subscript {
             Subscript::Loop(number) => counters[number],
             Subscript::Constant(value) => self.source.index(value),
+            Subscript::Computed(ref map) => {
+                let op = self.source.out.op(&affine::APPLY).attribute("map", map.clone());
+                self.source.add(op.operands(counters.iter().copied()).result(Type::INDEX))[0]
+            }
         };
         subscripts.iter().map(index).collect()
     }

@@ -1,6 +1,8 @@
 //! The loops that a Linalg op stands for, and the element of each operand that an iteration reads.
 
+use spvweld_ir::attributes::affine::{AffineMap, Expression, Operator, Term};
 use spvweld_ir::ops::linalg;
+use spvweld_ir::printer::list;
 use spvweld_ir::{Attribute, OpRef, TypeKind};
 
 use crate::refusal::{Lowered, refuse};
@@ -12,11 +14,13 @@ const MAX_LENGTH: u64 = 1 << 31;
 const MAX_DIMENSIONS: usize = 64;
 
 /// One index of an element.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone)]
 pub(super) enum Subscript {
     /// The counter of the loop with this number.
     Loop(usize),
     Constant(u64),
+    /// An affine map from all the counters to the index.
+    Computed(Attribute),
 }
 
 pub(super) struct Loops {
@@ -39,8 +43,15 @@ impl Loops {
             refuse!("it has to reduce one dimension, and it reduces {}", reduced.len());
         };
         let inputs = linalg::inputs_and_outputs(op).0.len();
-        if subscripts[inputs..].iter().flatten().any(|&it| it == Subscript::Loop(reduced)) {
-            refuse!("an output has the dimension that is reduced");
+        let may_vary = |it: &Subscript| match *it {
+            Subscript::Loop(number) => number == reduced,
+            Subscript::Constant(_) => false,
+            Subscript::Computed(_) => true,
+        };
+        if subscripts[inputs..].iter().flatten().any(may_vary) {
+            refuse!(
+                "each index of an output has to be a constant, or a dimension that is not reduced"
+            );
         }
         Ok(Loops { lengths: lengths(op, reduces.len(), &subscripts)?, reduced, subscripts })
     }
@@ -57,7 +68,7 @@ fn of_generic(op: OpRef<'_>) -> Lowered<Iteration> {
         entries("indexing_maps").iter().map(|map| match subscripts(map, reduces.len()) {
             Some(subscripts) => Ok(subscripts),
             None => refuse!(
-                "`{map}` has to take the index of each loop, and give only those or constants"
+                "`{map}` has to be an affine map from the index of each loop, without symbols"
             ),
         });
     let subscripts = subscripts.collect::<Lowered<_>>()?;
@@ -75,18 +86,42 @@ fn of_reduce(op: OpRef<'_>) -> Iteration {
     (reduces, subscripts)
 }
 
-/// The results of a map such as `affine_map<(i, j) -> (j, 0)>`.
+/// The results of a map such as `affine_map<(i, j) -> (j, 0, i + j)>`.
 fn subscripts(map: &Attribute, loops: usize) -> Option<Vec<Subscript>> {
-    let Attribute::Opaque(map) = map else { return None };
-    let text: String = map.text.split_whitespace().collect();
-    let (names, results) =
-        text.strip_prefix("affine_map<(")?.strip_suffix(")>")?.split_once(")->(")?;
-    let names: Vec<_> = names.split_terminator(',').collect();
-    let subscript = |result: &str| {
-        let counter = names.iter().position(|&name| name == result).map(Subscript::Loop);
-        counter.or_else(|| result.parse().ok().map(Subscript::Constant))
+    let map = AffineMap::of(map).filter(|it| it.dimensions == loops && it.symbols == 0)?;
+    let subscript = |result: &Expression| match **result {
+        [Term::Input(number)] => Some(Subscript::Loop(number)),
+        [Term::Constant(index @ 0..)] => Some(Subscript::Constant(index as u64)),
+        _ => map_with_result(loops, result).map(Subscript::Computed),
     };
-    (names.len() == loops).then(|| results.split_terminator(',').map(subscript).collect())?
+    map.results.iter().map(subscript).collect()
+}
+
+/// A map of `dimensions` inputs that has only this `result`.
+fn map_with_result(dimensions: usize, result: &Expression) -> Option<Attribute> {
+    let mut stack = Vec::new();
+    for term in result {
+        let text = match *term {
+            Term::Input(number) => format!("d{number}"),
+            Term::Constant(constant) => constant.to_string(),
+            Term::Operator(operator) => {
+                let (rhs, lhs) = stack.pop().zip(stack.pop())?;
+                let word = match operator {
+                    Operator::Add => "+",
+                    Operator::Multiply => "*",
+                    Operator::FloorDivide => "floordiv",
+                    Operator::CeilDivide => "ceildiv",
+                    Operator::Modulo => "mod",
+                };
+                format!("({lhs} {word} {rhs})")
+            }
+        };
+        stack.push(text);
+    }
+    let inputs = list((0..dimensions).map(|number| format!("d{number}")));
+    let map = Attribute::opaque(format!("affine_map<({inputs}) -> ({})>", stack.pop()?), None);
+    // The parentheses may be past the limit on nesting.
+    AffineMap::of(&map).map(|_| map)
 }
 
 /// A loop is as long as each dimension that it runs over.
@@ -105,12 +140,12 @@ fn lengths(op: OpRef<'_>, loops: usize, subscripts: &[Vec<Subscript>]) -> Lowere
                 subscripts.len()
             );
         }
-        for (size, &subscript) in shape.iter().zip(subscripts) {
+        for (size, subscript) in shape.iter().zip(subscripts) {
             match (subscript, size.fixed()) {
-                (Subscript::Constant(index), Some(size)) if index >= size => {
+                (&Subscript::Constant(index), Some(size)) if index >= size => {
                     refuse!("`{ty}` has no element {index}")
                 }
-                (Subscript::Loop(number), Some(size))
+                (&Subscript::Loop(number), Some(size))
                     if *lengths[number].get_or_insert(size) != size =>
                 {
                     refuse!("its operands disagree on the length of dimension {number}")

@@ -168,8 +168,10 @@ fn kernel_size(function: OpRef<'_>, is_mentioned: bool) -> Lowered<[u64; 3]> {
 /// The function means one run of `op`, but every invocation runs it. So it may have no effect,
 /// unless it is a store that can be left to the first invocation.
 fn require_repeatable(op: OpRef<'_>) -> Lowered {
-    const WITHOUT_EFFECT: [&str; 14] = [
+    const WITHOUT_EFFECT: [&str; 16] = [
         "affine.apply",
+        "affine.delinearize_index",
+        "affine.linearize_index",
         "affine.max",
         "affine.min",
         "func.return",
@@ -188,6 +190,7 @@ fn require_repeatable(op: OpRef<'_>) -> Lowered {
     let is_in_reduction =
         || op.ancestors().any(|it| it.is(&linalg::GENERIC) || it.is(&linalg::REDUCE));
     if ["arith", "cf", "index", "math", "scf", "ub"].contains(&dialect)
+        || dialect == "vector" && !op.results.is_empty()
         || WITHOUT_EFFECT.contains(&op.name())
         || op.is(&memref::STORE) && !is_in_reduction()
     {
