@@ -59,7 +59,10 @@ fn a_launch_that_does_not_fit_its_kernel_is_refused() {
     };
     let plain = |host: &str| one_kernel(LEAST, "() kernel SIZE(2, 1, 1) {", host);
     let clustered = launch(2, "").replace("blocks", "clusters in (%c1, %c1, %c1) blocks");
+    let inline = "gpu.launch blocks(%a, %b, %c) in (%d = %c1, %e = %c1, %f = %c1)
+        threads(%g, %h, %i) in (%j = %c1, %k = %c1, %l = %c1) {\n%sum = arith.addi %a, %g : index\ngpu.terminator\n}";
     for (text, options, code, message) in [
+        (plain(inline), "", "pass/unsupported", "`gpu.launch`"),
         (
             plain(&launch(4, "")),
             "",

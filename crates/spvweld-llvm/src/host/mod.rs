@@ -17,6 +17,7 @@ mod vulkan;
 
 use rustc_hash::FxHashMap;
 use spvweld_diagnostics::Diagnostic;
+use spvweld_diagnostics::codes::pass::UNSUPPORTED;
 use spvweld_ir::ops::{Traits, builtin, gpu, gpu_host};
 use spvweld_ir::{BlockId, Body, OpId, OpRef};
 use spvweld_passes::rewrite::{BlockSymbols, module_block, retain_ops};
@@ -49,7 +50,7 @@ struct HostModule {
 }
 
 fn run(body: &mut Body, options: &PassSettings, write_launchers: WriteLaunchers) -> Outcome {
-    let mut errors = Vec::new();
+    let mut errors = refuse_inline_launches(body);
     for HostModule { block, ops } in host_modules(body) {
         let launches = ops.iter().copied().filter(|&op| body[op].is(&gpu_host::LAUNCH_FUNC));
         let mut code = HostCode::new(block, BlockSymbols::of(body, block));
@@ -66,6 +67,15 @@ fn run(body: &mut Body, options: &PassSettings, write_launchers: WriteLaunchers)
     }
     sites::retype_tokens(body);
     errors
+}
+
+/// A `gpu.launch` holds its kernel's code, which no pass here has lowered.
+fn refuse_inline_launches(body: &Body) -> Outcome {
+    let error = |op: OpRef<'_>| {
+        let error = Diagnostic::new(UNSUPPORTED, op.span, "a `gpu.launch` names no kernel");
+        error.with_help("`mlir-opt --gpu-kernel-outlining` makes it a `gpu.launch_func`".to_owned())
+    };
+    body.walk().filter(|op| op.name() == "gpu.launch").map(error).collect()
 }
 
 /// The modules that hold a `gpu.module`, or an op of the host.
