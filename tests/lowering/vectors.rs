@@ -139,6 +139,19 @@ fn a_row_is_picked_at_run_time_and_passed_to_a_function() {
 }
 
 #[test]
+#[ignore = "needs mlir-opt, spirv-val and lavapipe"]
+fn a_masked_maximum_takes_in_only_the_lanes_that_are_on() {
+    let body = "%on = vector.create_mask %id : vector<5xi1>
+        %v = arith.constant dense<[-7.0, -9.0, -3.0, 4.0, 8.0]> : vector<5xf32>
+        %most = vector.mask %on { vector.reduction <maximumf>, %v : vector<5xf32> into f32 } : vector<5xi1> -> f32
+        memref.store %most, %out[%id] : memref<5xf32>";
+    let kernel =
+        Kernel::new(file(Kernel::ONLY_SHADER, "(%out: memref<5xf32>)", 5, body), [1, 1, 1], 1);
+    let expected = [f32::NEG_INFINITY, -7.0, -7.0, -3.0, 4.0].map(f32::to_bits);
+    assert_eq!(kernel.run_lowered(spvweld()).unwrap(), [expected]);
+}
+
+#[test]
 #[ignore = "needs MLIR, spirv-val and PoCL"]
 fn a_seeded_vector_kernel_is_right_in_opencl() {
     let kernel =

@@ -154,3 +154,15 @@ fn a_widened_float_is_normal_by_its_own_range() {
     let kernel = Kernel { text, workgroups: [1, 1, 1], inputs };
     assert_eq!(kernel.run_lowered(spvweld()).unwrap()[1], [0, 0, 1, 1, 1, 0, 0, 0]);
 }
+
+/// Outlining makes such an argument of a tile that Linalg promotes.
+#[test]
+#[ignore = "needs mlir-opt, spirv-val and lavapipe"]
+fn an_argument_in_workgroup_memory_is_shared_and_not_bound() {
+    let body = "%own = memref.load %io[%id] : memref<2xi32>\nmemref.store %own, %tile[%id] : memref<2xi32, 3>
+        gpu.barrier\n%other = affine.apply affine_map<(d0) -> (1 - d0)>(%id)
+        %swapped = memref.load %tile[%other] : memref<2xi32, 3>\nmemref.store %swapped, %io[%id] : memref<2xi32>";
+    let text = file(Kernel::ONLY_SHADER, "(%io: memref<2xi32>, %tile: memref<2xi32, 3>)", 2, body);
+    let kernel = Kernel { text, workgroups: [1, 1, 1], inputs: vec![vec![5, 6]] };
+    assert_eq!(kernel.run_lowered(spvweld()).unwrap(), [[6, 5]]);
+}

@@ -363,7 +363,9 @@ impl Body {
         let mut pending: Vec<OpId> = roots.iter().rev().copied().collect();
         std::iter::from_fn(move || {
             let op = self.op(pending.pop()?);
-            pending.extend(op.blocks().rev().flat_map(|block| self[block].ops.iter().rev()));
+            if !op.regions().is_empty() {
+                op.blocks().rev().for_each(|block| pending.extend(self[block].ops.iter().rev()));
+            }
             Some(op)
         })
     }
@@ -371,6 +373,14 @@ impl Body {
     /// Every op of the arena, also those that are no longer in the tree.
     pub fn all_ops_mut(&mut self) -> impl Iterator<Item = &mut Op> {
         self.ops.iter_mut()
+    }
+
+    /// The types of all values and the attributes of all ops, also of those no longer in the tree.
+    pub(crate) fn all_parts(
+        &self,
+    ) -> (impl Iterator<Item = Type>, impl Iterator<Item = &Attribute>) {
+        let attributes = self.ops.iter().flat_map(|op| op.attributes.iter().map(|(_, it)| it));
+        (self.values.iter().map(|value| value.ty), attributes)
     }
 
     pub fn add_region(&mut self) -> RegionId {

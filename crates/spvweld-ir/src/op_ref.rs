@@ -73,6 +73,10 @@ impl<'a> OpRef<'a> {
     #[inline]
     pub fn slot_range(self, slot: usize) -> Range<usize> {
         let form = &self.def.form;
+        if self.def.compiled().is_fixed_arity {
+            let index = slot.checked_sub(form.operands.len()).unwrap_or(slot);
+            return index..index + 1;
+        }
         let segments = self.extras().map_or(&[][..], |it| &it.segments);
         match slot.checked_sub(form.operands.len()) {
             None => crate::ops::slot_range(form.operands, self.operands.len(), segments, slot),

@@ -43,7 +43,12 @@ pub(super) fn has_long_parts(body: &Body) -> bool {
     let is_long = |size| size > MAX_UNALIASED_BYTES;
     let is_long_type =
         |it: &Alias| matches!(it.value, AliasValue::Type(ty) if is_long(ty.written_size()));
-    body.aliases.iter().any(is_long_type) || body.walk().any(|op| sizes_in(op).any(is_long))
+    // The arenas are quicker to read than the tree, and nearly always settle it.
+    let (mut types, mut attributes) = body.all_parts();
+    let may_have = types.any(|it| is_long(it.written_size()))
+        || attributes.any(|it| is_long(it.written_size()));
+    body.aliases.iter().any(is_long_type)
+        || may_have && body.walk().any(|op| sizes_in(op).any(is_long))
 }
 
 fn sizes_in(op: OpRef<'_>) -> impl Iterator<Item = u64> {

@@ -52,7 +52,33 @@ impl Lowering<'_> {
     /// The `index` that `value` of the source is.
     pub(crate) fn index(&mut self, value: ValueId) -> Lowered<Index> {
         let value = self.value(value)?;
-        Ok(self.body().constant_integer(value).map_or(Index::variable(value), Index::constant))
+        let Some(known) = self.body().constant_integer(value) else {
+            return Ok(Index::variable(value));
+        };
+        if self.is_in_vector_op() {
+            self.scaffold(value);
+        }
+        Ok(Index::constant(known))
+    }
+
+    /// A vector op has an index for each lane, so it shares them with its neighbours and leaves no
+    /// unused ones. A scalar op has one, and gets the instructions that mlir-opt gives it.
+    fn is_in_vector_op(&self) -> bool {
+        self.source.is_some_and(|op| self.body()[op].def.name.starts_with("vector."))
+    }
+
+    /// The sum or the product of `value` and `constant`.
+    fn index_step(&mut self, value: ValueId, constant: i64, is_product: bool) -> ValueId {
+        let def = if is_product { &spirv::I_MUL } else { &spirv::I_ADD };
+        if !self.is_in_vector_op() {
+            return self.apply_integer(def, value, constant);
+        }
+        let key = (value, constant, is_product);
+        self.unrolling.index_steps.get(&key).copied().unwrap_or_else(|| {
+            let result = self.apply_integer(def, value, constant);
+            self.unrolling.index_steps.insert(key, result);
+            result
+        })
     }
 
     pub(crate) fn index_of_entry(&mut self, entry: Entry) -> Lowered<Index> {
@@ -76,7 +102,7 @@ impl Lowering<'_> {
         match index.variable {
             None => self.integer(self.types.options.index, index.constant),
             Some(value) if index.constant == 0 => value,
-            Some(value) => self.apply_integer(&spirv::I_ADD, value, index.constant),
+            Some(value) => self.index_step(value, index.constant, false),
         }
     }
 
@@ -99,7 +125,7 @@ impl Lowering<'_> {
         };
         let variable = index.variable.filter(|_| factor != 0).map(|value| match factor {
             1 => value,
-            _ => self.apply_integer(&spirv::I_MUL, value, factor),
+            _ => self.index_step(value, factor, true),
         });
         Index { variable, constant: index.constant.wrapping_mul(factor) }
     }

@@ -30,7 +30,9 @@ pub(crate) enum Lane {
 
 pub(super) struct Unrolling {
     /// The members that have been extracted in the current block.
-    pub(super) members: FxHashMap<(ValueId, u32), ValueId>,
+    members: FxHashMap<(ValueId, u32), ValueId>,
+    /// The same for sums and products of an index and a constant.
+    pub(super) index_steps: FxHashMap<(ValueId, i64, bool), ValueId>,
     /// The ops that are dropped unless something uses them, in the order that they were made.
     pub(super) scaffolding: Vec<OpId>,
     /// How many pieces and steps may be written out in all, and how many have been.
@@ -40,8 +42,15 @@ pub(super) struct Unrolling {
 
 impl Unrolling {
     pub(super) fn for_source_of(ops: usize) -> Unrolling {
-        let (members, scaffolding) = Default::default();
-        Unrolling { members, scaffolding, limit: max_added_ops(ops), spent: 0 }
+        let (members, index_steps, scaffolding) = Default::default();
+        Unrolling { members, index_steps, scaffolding, limit: max_added_ops(ops), spent: 0 }
+    }
+
+    pub(super) fn leave_block(&mut self) {
+        self.members.clear();
+        self.members.shrink_to(64);
+        self.index_steps.clear();
+        self.index_steps.shrink_to(64);
     }
 }
 
@@ -81,9 +90,7 @@ impl Lowering<'_> {
             return;
         }
         let body = &mut *self.out.body;
-        let mut counts = UseCounts::default();
-        let mut count = |value: ValueId| *counts.get_mut(value) += 1;
-        body.walk_from(roots).for_each(|op| op.uses().for_each(&mut count));
+        let mut counts = UseCounts::within(body, roots);
         let (mut is_unused, mut blocks) = (vec![false; body.op_count()], FxHashSet::default());
         for &op in self.unrolling.scaffolding.iter().rev() {
             if !is_unused[op.index()] && counts.is_unused(body.op(op)) {

@@ -140,8 +140,7 @@ impl<'a> Lowering<'a> {
         self.constants.clear();
         // Or else clearing would take each small block as long as the largest before it.
         self.constants.shrink_to(64);
-        self.unrolling.members.clear();
-        self.unrolling.members.shrink_to(64);
+        self.unrolling.leave_block();
     }
 
     /// Lowers what is inside `op`, which itself stays.

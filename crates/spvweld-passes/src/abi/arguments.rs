@@ -183,11 +183,14 @@ impl Maker<'_, '_> {
     ) -> Name {
         let owner = self.builder.body.op(owner).symbol_name().map_or("", Name::as_str);
         let name = self.symbols.fresh_name(&format!("{owner}_{role}_{index}"));
-        let variable = (self.builder.op(&spirv::GLOBAL_VARIABLE))
+        let mut variable = (self.builder.op(&spirv::GLOBAL_VARIABLE))
             .attribute("sym_name", Attribute::String(name.clone()))
-            .attribute("type", Attribute::Type(ty))
-            .attribute("descriptor_set", Attribute::i32(at.set))
-            .attribute("binding", Attribute::i32(at.binding));
+            .attribute("type", Attribute::Type(ty));
+        // No host can bind a workgroup's memory (VUID-StandaloneSpirv-DescriptorSet-06491).
+        if !matches!(ty.as_pointer(), Some((_, spvweld_spec::spirv::StorageClass::Workgroup))) {
+            variable.set("descriptor_set", Attribute::i32(at.set));
+            variable.set("binding", Attribute::i32(at.binding));
+        }
         self.symbols.insert(name.clone(), self.builder.add(variable));
         name
     }

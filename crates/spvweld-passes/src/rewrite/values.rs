@@ -65,8 +65,15 @@ pub struct UseCounts(Vec<u32>);
 impl UseCounts {
     /// The uses in the whole tree.
     pub fn of(body: &Body) -> UseCounts {
+        UseCounts::within(body, &body[Body::ROOT].ops)
+    }
+
+    /// The uses by `roots` and the ops inside them.
+    pub fn within(body: &Body, roots: &[OpId]) -> UseCounts {
         let mut counts = UseCounts(vec![0; body.value_count()]);
-        body.walk().flat_map(|op| op.data().uses()).for_each(|value| *counts.get_mut(value) += 1);
+        body.walk_from(roots)
+            .flat_map(|op| op.data().uses())
+            .for_each(|value| *counts.get_mut(value) += 1);
         counts
     }
 

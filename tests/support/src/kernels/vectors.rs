@@ -334,7 +334,9 @@ impl Writer {
             row.name,
             row.ty()
         );
-        if !self.is_native && !initial.is_empty() && self.random.bool() {
+        // MLIR's CPU lowering puts zero in the lanes of a float maximum that are masked off.
+        let may_be_masked = !self.is_native && !initial.is_empty() && !kind.ends_with('f');
+        if may_be_masked && self.random.bool() {
             let mask = self.mask(&row.shape);
             op = format!("vector.mask {} {{ {op} }} : {} -> {element}", mask.name, mask.ty());
         }
