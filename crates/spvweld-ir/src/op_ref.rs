@@ -73,9 +73,14 @@ impl<'a> OpRef<'a> {
     #[inline]
     pub fn slot_range(self, slot: usize) -> Range<usize> {
         let form = &self.def.form;
-        if self.def.compiled().is_fixed_arity {
+        let compiled = self.def.compiled();
+        if compiled.is_fixed_arity {
             let index = slot.checked_sub(form.operands.len()).unwrap_or(slot);
             return index..index + 1;
+        } else if let Some(varying) = compiled.only_varying.filter(|_| slot < form.operands.len()) {
+            let size = (self.operands.len() + 1).saturating_sub(form.operands.len());
+            let start = if slot > varying { slot + size - 1 } else { slot };
+            return start..start + if slot == varying { size } else { 1 };
         }
         let segments = self.extras().map_or(&[][..], |it| &it.segments);
         match slot.checked_sub(form.operands.len()) {

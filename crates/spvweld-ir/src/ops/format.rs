@@ -35,6 +35,8 @@ pub(crate) struct Compiled {
     pub derivations: Vec<Derivation>,
     /// Whether each slot has exactly one value.
     pub is_fixed_arity: bool,
+    /// The operand slot whose size varies, if exactly one does.
+    pub only_varying: Option<usize>,
 }
 
 /// A slot's source, by number. Each comes after the derivation of its own source.
@@ -80,7 +82,9 @@ pub(super) fn compile(def: &OpDef) -> Compiled {
         .collect();
     derivations.sort_by_key(|it| source_depth(form, it.slot));
     let is_fixed_arity = (0..form.slot_count()).all(|slot| form.slot(slot).arity == Arity::One);
-    Compiled { elements, derivations, is_fixed_arity }
+    let first_varying = form.operands.iter().position(|slot| slot.arity != Arity::One);
+    let only_varying = first_varying.filter(|_| !form.has_segments());
+    Compiled { elements, derivations, is_fixed_arity, only_varying }
 }
 
 fn source_depth(form: &Form, slot: usize) -> usize {

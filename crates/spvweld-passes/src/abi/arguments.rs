@@ -136,6 +136,9 @@ impl Maker<'_, '_> {
                 return Err("it is no pointer, and its attribute names no storage class".into());
             }
         };
+        if storage == StorageClass::Workgroup {
+            return Ok(Type::pointer(pointee, storage));
+        }
         Ok(Type::pointer(self.layout.resource(pointee)?, storage))
     }
 
@@ -187,7 +190,7 @@ impl Maker<'_, '_> {
             .attribute("sym_name", Attribute::String(name.clone()))
             .attribute("type", Attribute::Type(ty));
         // No host can bind a workgroup's memory (VUID-StandaloneSpirv-DescriptorSet-06491).
-        if !matches!(ty.as_pointer(), Some((_, spvweld_spec::spirv::StorageClass::Workgroup))) {
+        if !matches!(ty.as_pointer(), Some((_, StorageClass::Workgroup))) {
             variable.set("descriptor_set", Attribute::i32(at.set));
             variable.set("binding", Attribute::i32(at.binding));
         }
