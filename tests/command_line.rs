@@ -27,6 +27,8 @@ fn wrong_usage_and_io_trouble_exit_with_2() {
         ("link -o x.spv", "<IN>"),
         ("check a.mlir --no-fold", "need `--link`"),
         ("check a.mlir --allow link/renmaed", "did you mean `link/renamed`"),
+        ("check a.mlir --allow everything", "has its code in brackets"),
+        ("opt a.mlir --cse", "only some of mlir-opt's passes"),
         ("check a.mlir --target vulkan", "no target is named `vulkan`"),
         ("check a.mlir --target gpu.json", "cannot read `gpu.json`"),
         ("check a.mlir -j 0", "--jobs"),

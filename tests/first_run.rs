@@ -187,3 +187,25 @@ fn help_shows_the_flags_that_relax_rules_only_where_rules_run() {
     assert_eq!(["check --help", "help link", "requires -h"].map(has_them), [true; 3]);
     assert_eq!(["--help", "help init", "explain -h", "completions -h"].map(has_them), [false; 4]);
 }
+
+#[test]
+fn the_source_of_a_shader_is_called_that() {
+    let folder = scratch();
+    folder.write("k.comp", "#version 450\nvoid main() {}\n").write("k.frag", KERNEL);
+    for command in ["check k.comp", "link k.comp", "convert k.comp -o k.spv", "opt k.comp"] {
+        folder.run(command).exits(1).says("a shader's source").says("glslang");
+    }
+    folder.run("check k.frag").success();
+}
+
+#[test]
+fn check_offers_fix_only_where_that_would_help() {
+    let wide = KERNEL.replace("%fn =", "%t = OpTypeFloat 64\n%fn =");
+    let folder = shaders(1, &wide);
+    folder.write("wide.spvasm", &wide).write("typo.spvasm", KERNEL.replace("OpLabel", "OpLable"));
+    for command in ["check k0.spv", "check typo.spvasm", "link wide.spvasm"] {
+        assert!(!folder.run(command).exits(1).stderr.contains("--fix"), "{command}");
+    }
+    folder.run("check .").exits(1).says("help: `--fix` can mend 1 problem\n");
+    folder.run("check . --fix").exits(1).says("fixed: 1 problem ");
+}

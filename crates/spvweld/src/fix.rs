@@ -123,16 +123,24 @@ fn mend_in_rounds(
 /// The text after one round of fixes and their number, if there are any.
 fn mend(db: &Database, file: File, settings: &Settings, check: Check) -> Option<(String, usize)> {
     let mut found = check(db, file, settings.target());
-    found.retain(|it| it.code.group() == "target" && !settings.allows(it.code));
+    found.retain(|it| is_fixable(it) && !settings.allows(it.code));
     // What is added may give a use to what now seems unneeded.
     found.sort_by_key(|it| !it.is_error());
-    let has_errors = found.iter().any(|it| it.is_error() && !it.fixes.is_empty());
+    let has_errors = found.iter().any(|it| it.is_error());
     let fixes: Vec<_> = found
         .into_iter()
         .filter(|it| it.is_error() == has_errors)
         .filter_map(preferred_fix)
         .collect();
     (!fixes.is_empty()).then_some(apply_fixes(file.source_text(db)?, fixes.iter()))
+}
+
+/// Whether `--fix` applies a fix of `diagnostic`. The fixes of other groups are guesses, which only
+/// an editor offers.
+pub(crate) fn is_fixable(diagnostic: &Diagnostic<Location>) -> bool {
+    let is_in_text = |edit: &Edit<Location>| matches!(edit.place.position, Position::Text(_));
+    diagnostic.code.group() == "target"
+        && diagnostic.fixes.first().is_some_and(|fix| fix.edits.iter().all(is_in_text))
 }
 
 fn preferred_fix(diagnostic: Diagnostic<Location>) -> Option<Fix> {

@@ -64,7 +64,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Status {
     commands::opt::double_the_dashes(&mut arguments.values);
     let command_line = match CommandLine::try_parse_from(&arguments.values) {
         Ok(command_line) => command_line,
-        Err(error) if error.use_stderr() => {
+        Err(mut error) if error.use_stderr() => {
+            commands::opt::advise_on_unknown_pass(&arguments.values, &mut error);
             // If this fails there is nobody to tell.
             let _ = error.print();
             return Status::Trouble;

@@ -26,8 +26,8 @@ const FEW_BYTES: u64 = 32 << 10;
 pub(crate) struct SharedOptions {
     /// What will run the code: an environment such as vulkan1.2, or a Vulkan Profiles JSON file
     ///
-    /// The environments are vulkan1.0 to vulkan1.4, opencl1.2 to opencl3.0, opengl4.0 to opengl4.5 and
-    /// spv1.0 to spv1.6. `vulkaninfo --json` writes the profile of a real device. Without a target,
+    /// The environments are vulkan1.0 to vulkan1.4, opencl1.2 to opencl3.0, opengl4.0 to opengl4.3,
+    /// opengl4.5 and spv1.0 to spv1.6. `vulkaninfo --json` writes the profile of a real device. Without a target,
     /// only SPIR-V's own rules hold.
     #[arg(long, global = true, value_name = "ENV", visible_alias = "target-env", value_parser = parse_target)]
     pub(crate) target: Option<LoadedTarget>,

@@ -73,8 +73,10 @@ impl FromStr for Allowed {
         let name = name.strip_suffix("/*").unwrap_or(name);
         let known = || Code::all().flat_map(|code| [code.group(), code.name()]);
         known().find(|known| *known == name).map(Allowed).ok_or_else(|| {
-            let hint = did_you_mean("", name, known()).map(|hint| format!("; {hint}"));
-            format!("no diagnostic code or group is named `{name}`{}", hint.unwrap_or_default())
+            let hint = did_you_mean("", name, known()).unwrap_or_else(|| {
+                "a message has its code in brackets, as in `warning[target/unneeded]`".to_owned()
+            });
+            format!("no diagnostic code or group is named `{name}`; {hint}")
         })
     }
 }

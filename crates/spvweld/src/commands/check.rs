@@ -37,6 +37,7 @@ pub(crate) struct Check {
 
 impl Check {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
+        session.report.offers_fix = !self.fix;
         let manifest = match &self.paths[..] {
             _ if self.split_input_file => None,
             [] => manifest::find(),

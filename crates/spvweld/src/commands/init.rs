@@ -5,15 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::files::{Ignored, Listing, Outputs, has_suffix};
+use crate::files::{Ignored, Listing, Outputs, SHADER_SUFFIXES, has_suffix};
 use crate::manifest::FILE_NAME;
 use crate::session::Session;
 use crate::streams::print_note;
 
 const OUTPUT_FOLDER: &str = "out";
-
-/// Sources that a compiler turns into binaries.
-const SHADER_SUFFIXES: &[&str] = &["comp", "vert", "frag", "rgen", "mesh", "glsl", "hlsl", "slang"];
 
 /// Write a spvweld.toml that links the modules in a folder
 #[derive(clap::Args)]

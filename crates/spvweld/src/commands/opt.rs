@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches};
 use spvweld_db::link::LinkOutput;
 use spvweld_db::{Contents, File, Location, Position};
@@ -264,6 +265,21 @@ pub(crate) fn double_the_dashes(arguments: &mut [OsString]) {
             && is_flag(flag.split_once('=').map_or(flag, |(name, _)| name))
         {
             *argument = format!("--{flag}").into();
+        }
+    }
+}
+
+/// An unknown flag of `opt` is most likely a pass of mlir-opt, so clap's tip on how to pass it as a
+/// file's name would mislead.
+pub(crate) fn advise_on_unknown_pass(arguments: &[OsString], error: &mut clap::Error) {
+    let is_near_miss = error.get(ContextKind::SuggestedArg).is_some();
+    if error.kind() == ErrorKind::UnknownArgument
+        && arguments.get(1).is_some_and(|it| it == "opt")
+        && !is_near_miss
+    {
+        let tip = "spvweld has only some of mlir-opt's passes, which `spvweld opt --help` lists";
+        if error.remove(ContextKind::Suggested).is_some() {
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
         }
     }
 }

@@ -12,6 +12,12 @@ pub(crate) const INPUT_SUFFIXES: &[&str] = &["mlir", "spv", "spvasm"];
 /// The same for a link. A folder often holds a binary beside its disassembly.
 pub(crate) const LINKED_SUFFIXES: &[&str] = &["mlir", "spv"];
 
+/// Sources that a compiler turns into binaries.
+pub(crate) const SHADER_SUFFIXES: &[&str] = &[
+    "comp", "vert", "frag", "geom", "tesc", "tese", "mesh", "task", "rgen", "rchit", "rahit",
+    "rmiss", "rint", "rcall", "glsl", "hlsl", "slang",
+];
+
 /// What a search of a folder does with the files that `.gitignore` and `.ignore` list.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ignored {

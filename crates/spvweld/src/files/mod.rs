@@ -12,7 +12,8 @@ use std::path::Path;
 
 pub(crate) use depfile::Dependencies;
 pub(crate) use find::{
-    INPUT_SUFFIXES, Ignored, LINKED_SUFFIXES, Listing, find_inputs, has_suffix, search_inputs,
+    INPUT_SUFFIXES, Ignored, LINKED_SUFFIXES, Listing, SHADER_SUFFIXES, find_inputs, has_suffix,
+    search_inputs,
 };
 pub(crate) use guard::find_clashes;
 pub(crate) use identity::{identity, places_on_the_way};

@@ -9,7 +9,7 @@ use spvweld_db::{Contents, Position};
 use spvweld_diagnostics::limits::MAX_INPUT_BYTES;
 use spvweld_diagnostics::{Diagnostic, codes};
 
-use super::{Kind, display, is_stream};
+use super::{Kind, SHADER_SUFFIXES, display, has_suffix, is_stream};
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -70,15 +70,27 @@ impl RawInput {
                 contents: Contents::from_vec(bytes).named(path),
             },
         };
-        if Kind::of(path) == Some(Kind::Spv)
-            && matches!(&loaded.contents, Contents::Text(text) if is_other_text(text))
+        if let Contents::Text(text) = &loaded.contents
+            && let Some(error) = error_of_other_text(path).filter(|_| is_other_text(text))
         {
-            let message = "the file is not a SPIR-V binary: it lacks the magic number, and its text is neither MLIR nor SPIR-V assembly";
-            let error = Diagnostic::new(codes::syntax::BINARY, Position::Whole, message);
             loaded.contents = Contents::Undecodable(error.into());
         }
         loaded
     }
+}
+
+/// What to say of a file whose text is not SPIR-V, if its name tells more than a syntax error would.
+fn error_of_other_text(path: &Path) -> Option<Diagnostic<Position>> {
+    if Kind::of(path) == Some(Kind::Spv) {
+        let message = "the file is not a SPIR-V binary: it lacks the magic number, and its text is neither MLIR nor SPIR-V assembly";
+        return Some(Diagnostic::new(codes::syntax::BINARY, Position::Whole, message));
+    }
+    SHADER_SUFFIXES.iter().any(|suffix| has_suffix(path, suffix)).then(|| {
+        let message = "the file is a shader's source, and spvweld reads only SPIR-V";
+        let help = "compile it first, as with `glslang -V a.comp -o a.spv`";
+        Diagnostic::new(codes::syntax::UNEXPECTED, Position::Whole, message)
+            .with_help(help.to_owned())
+    })
 }
 
 /// Whether `text` has no word that a module or an instruction could begin with, as a shader's source

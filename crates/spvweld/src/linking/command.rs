@@ -61,9 +61,12 @@ pub(crate) fn lack_of_modules<P>(
     found: &[Diagnostic<P>],
     place: P,
 ) -> Option<Diagnostic<P>> {
-    let message = "the file has no `spirv.module`, so there is nothing in it to link";
+    let message = "the file has no `spirv.module`, so it holds no SPIR-V to link or write";
+    let help =
+        "if it has kernels in other dialects, lower them with `spvweld opt --convert-gpu-to-spirv`";
     let is_lacking = modules.is_empty() && !found.iter().any(Diagnostic::is_error);
-    is_lacking.then(|| Diagnostic::new(codes::link::NO_MODULE, place, message))
+    is_lacking
+        .then(|| Diagnostic::new(codes::link::NO_MODULE, place, message).with_help(help.to_owned()))
 }
 
 impl LinkCommand {
@@ -168,7 +171,8 @@ impl LinkCommand {
     /// The command line gives only the count. The map and the editor show each rename.
     fn rename_note(&self, count: usize) -> Option<Diagnostic<Location>> {
         let place = Location::whole(self.members.last().filter(|_| count > 0)?.file);
-        let message = format!("the link renames {}; `--map` lists each", counted(count, "symbol"));
+        let message =
+            format!("the link renames {}; `--map` lists the new names", counted(count, "symbol"));
         Some(Diagnostic::new(codes::link::RENAMED, place, message))
     }
 }

@@ -17,7 +17,7 @@ pub(crate) struct LinkOptions {
     /// Do not merge functions that are identical
     #[arg(long)]
     pub(crate) no_fold: bool,
-    /// Drop what no entry point or export reaches
+    /// Drop the code and data that no entry point or export uses
     #[arg(long)]
     pub(crate) strip_unused: bool,
     /// Drop names, lines, sources and the DebugInfo instruction sets
@@ -26,13 +26,13 @@ pub(crate) struct LinkOptions {
     /// Drop every non-semantic instruction set, debugPrintf and reflection too
     #[arg(long)]
     pub(crate) strip_nonsemantic: bool,
-    /// Keep only this entry point, the others that are named, and what they reach
+    /// Keep only the named entry points and what they use; repeat it for each
     #[arg(long, value_name = "NAME")]
     pub(crate) entry: Vec<String>,
-    /// Keep only this export, the others that are named, and what they reach
+    /// Keep only the named exports and what they use, as a library; repeat it for each
     #[arg(long, value_name = "NAME")]
     pub(crate) export: Vec<String>,
-    /// Make the specialization constants with this SpecId ordinary ones of this value
+    /// Replace the specialization constants that have this SpecId with this value; repeat it for each
     #[arg(long, value_name = "ID=VALUE")]
     pub(crate) specialize: Vec<Specialization>,
     /// Keep exports, for a later link

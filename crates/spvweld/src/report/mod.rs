@@ -14,6 +14,7 @@ use spvweld_diagnostics::{Diagnostic, Severity};
 
 pub(crate) use self::json::JsonPlace;
 pub(crate) use self::place::Places;
+use crate::fix::is_fixable;
 use crate::streams::{counted, print_note, write_stderr, write_stdout};
 
 /// How many diagnostics a worker renders at a time.
@@ -37,6 +38,8 @@ pub(crate) struct Report {
     diagnostics: Vec<Diagnostic<Location>>,
     /// Standard output carries the command's result, so every format goes to standard error.
     pub(crate) stdout_is_taken: bool,
+    /// The command takes `--fix`, and was run without it.
+    pub(crate) offers_fix: bool,
 }
 
 impl Report {
@@ -101,6 +104,11 @@ impl Report {
         let places = Places::new(db, files).with_disassemblers();
         for text in render_each(db, &causes, |cause| human::render(&places, &renderer, cause)) {
             write_stderr(&text);
+        }
+        let fixable =
+            self.diagnostics.iter().filter(|it| self.offers_fix && is_fixable(it)).count();
+        if fixable > 0 {
+            print_note("help", &format!("`--fix` can mend {}", counted(fixable, "problem")));
         }
         let count = |severity, noun| {
             let count = self.diagnostics.iter().filter(|it| it.severity == severity).count();
