@@ -97,7 +97,7 @@ fn an_upgraded_shader_has_the_accesses_that_glslang_gives_it_in_the_vulkan_model
 fn a_kernel_takes_only_what_it_calls_from_libclc_and_runs() {
     let scratch = crate::scratch();
     scratch.write("libclc.spv", libclc());
-    scratch.write("wave.spvasm", include_str!("shaders/calls-libclc.spvasm"));
+    scratch.write("wave.spvasm", include_str!("../../examples/opencl/wave.spvasm"));
     let command = "link wave.spvasm libclc.spv --strip-unused --strip-debug -o -";
     let binary = scratch.run(command).success().stdout;
     assert!(binary.len() < 64 << 10, "{} bytes", binary.len());
