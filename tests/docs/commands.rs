@@ -127,7 +127,8 @@ fn steps_of<'a>(page: &Page, block: &Block<'a>) -> Vec<Step<'a>> {
 
 impl Command {
     fn needs_peer(&self) -> bool {
-        self.script.split_whitespace().any(|word| PEERS.iter().any(|it| word.starts_with(it)))
+        let mut words = self.script.split_whitespace().take_while(|word| *word != "#");
+        words.any(|word| PEERS.iter().any(|it| word.starts_with(it)))
     }
 
     fn expected_code(&self) -> i32 {

@@ -35,7 +35,8 @@ pub(crate) fn run() -> Result<()> {
         fs::write(contents.join("completions").join(file), script.stdout)?;
     }
     // Only what git tracks, which leaves out whatever has been built among the examples.
-    let list = Invocation::new("git").words("ls-files -z README.md LICENSE docs examples");
+    let list =
+        Invocation::new("git").words("ls-files -z README.md CHANGELOG.md LICENSE docs examples");
     for file in list.in_folder(project_root()).run().success().text().split_terminator('\0') {
         let copy = contents.join(file);
         fs::create_dir_all(copy.parent().unwrap_or(&contents))?;

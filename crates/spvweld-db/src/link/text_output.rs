@@ -67,7 +67,7 @@ pub(super) fn print<'db>(db: &'db Database, link: GroupLink<'db>) -> Outcome<Pri
         inputs[input].distinctions.iter().any(|it| it.is_kernel) && is_rewritten(input)
     };
     if let Some(input) = (0..inputs.len()).find(loses_kernel) {
-        let reason = "code has to be rewritten, and a kernel of this module is no entry point yet";
+        let reason = "the link has to rewrite this module as a binary, but it has a kernel that is not an entry point yet";
         let help = "run `spvweld opt --spirv-lower-abi-attrs` first".to_owned();
         return Err(Box::new(no_text_form(input, reason.to_owned()).with_help(help)));
     }
@@ -75,7 +75,7 @@ pub(super) fn print<'db>(db: &'db Database, link: GroupLink<'db>) -> Outcome<Pri
         let is_rewritten =
             |(index, it): (usize, &LinkInput)| it.form == Form::Outline && is_rewritten(index);
         if plan.has_casts() || inputs.iter().enumerate().any(is_rewritten) {
-            let reason = "code has to be rewritten, and a part of this module has no binary form";
+            let reason = "the link has to rewrite this module as a binary, but a part of it has no binary form";
             return Err(no_text_form(input, reason.to_owned()));
         }
         return apply_plan(plan, inputs, modules);
@@ -153,7 +153,7 @@ fn alias_clash(
     let error =
         error.with_related(InputPlace { input: both[0], word: 0 }, "this has the first definition");
     Box::new(
-        error.with_help("text of another dialect mentions it, so rename one by hand".to_owned()),
+        error.with_help("rename one of the two aliases; the link cannot, since an op of another dialect uses it".to_owned()),
     )
 }
 

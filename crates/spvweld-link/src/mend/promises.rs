@@ -26,7 +26,7 @@ impl Repairs<'_> {
     pub(super) fn drop_undeclared_promises(&mut self) {
         let offsets: Vec<_> = undeclared_promises(self.object).iter().map(|it| it.offset).collect();
         self.removed.extend(&offsets);
-        let fault = "this promise not to wrap needs SPIR-V 1.4 or an extension";
+        let fault = "this decoration needs SPIR-V 1.4 or `SPV_KHR_no_integer_wrap_decoration`";
         self.warn(&offsets, fault, "drops it");
     }
 }

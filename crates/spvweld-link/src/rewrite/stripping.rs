@@ -62,7 +62,7 @@ impl Stripping {
             return Ok(None);
         }
         words.shrink_to_fit();
-        let reason = "an instruction that has a meaning uses one that has none";
+        let reason = "an instruction that has to stay uses one that would be stripped";
         Object::from_words(words).map(Some).map_err(|_| Refusal { id: 0, reason })
     }
 

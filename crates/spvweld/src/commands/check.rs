@@ -50,7 +50,10 @@ impl Check {
         );
         let has_link_options = self.link_options.are_given();
         if let Some(path) = manifest {
-            ensure!(!has_link_options, "the options of a manifest's groups are keys in it");
+            ensure!(
+                !has_link_options,
+                "with a manifest, set the options of a link as keys of its `[[link]]` groups"
+            );
             return check_project(session, &path, self.fix);
         }
         ensure!(self.link || !has_link_options, "the options of a link need `--link`");

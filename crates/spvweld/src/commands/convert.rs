@@ -72,7 +72,7 @@ impl Convert {
                 link_modules(session, file, file, &self.link_options, Kind::Mlir)
             }
             (Kind::Mlir, Contents::Text(_)) => {
-                bail!("the input is text already; `spvweld opt` prints it")
+                bail!("the input is MLIR text already; `spvweld opt` prints it")
             }
             (Kind::Mlir, Contents::Undecodable(_)) => {
                 session.check(&[file]);

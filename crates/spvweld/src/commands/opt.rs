@@ -77,7 +77,7 @@ impl Opt {
                 .and_then(|it| link_modules(session, it, file, &self.link_options, Kind::Mlir)),
             Kind::Mlir => Some(LinkOutput::Text(self.text(session, file))),
             _ if self.split_input_file => {
-                bail!("`--split-input-file` needs an output that is text of MLIR")
+                bail!("`--split-input-file` works only if the output is MLIR text")
             }
             kind => {
                 self.binary(session, file).map(|it| transcribe(it, kind, &array_name(&self.output)))
