@@ -186,6 +186,34 @@ fn text_needs_what_its_binary_does() {
 }
 
 #[test]
+fn of_two_ways_the_one_that_a_profile_has_is_named() {
+    let scratch = crate::scratch();
+    let head =
+        r#"OpCapability FragmentBarycentricKHR OpExtension "SPV_KHR_fragment_shader_barycentric""#;
+    scratch.write("half.spvasm", Shader { head: "OpCapability Float16", ..COMPUTE }.text());
+    scratch.write("weights.spvasm", Shader { head, ..FRAGMENT }.text());
+    let block = json!({
+        "extensions": { "VK_AMD_gpu_shader_half_float": 1, "VK_KHR_fragment_shader_barycentric": 1 },
+        "features": {
+            "VkPhysicalDeviceFragmentShaderBarycentricFeaturesKHR": { "fragmentShaderBarycentric": true }
+        }
+    });
+    let profile = json!({ "api-version": "1.2.0", "capabilities": ["all"] });
+    let file = json!({ "capabilities": { "all": block }, "profiles": { "device": profile } });
+    scratch.write("device.json", file.to_string());
+    let enabled = |arguments: &str| {
+        let output = scratch.run(&format!("requires {arguments} --format json")).success().stdout;
+        let vulkan = serde_json::from_slice::<Value>(&output).unwrap()["vulkan"].take();
+        json!([vulkan["features"], vulkan["extensions"]])
+    };
+    assert_eq!(enabled("half.spvasm --target vulkan1.2"), json!([["shaderFloat16"], []]));
+    let of_vendor = json!([[], ["VK_AMD_gpu_shader_half_float"]]);
+    assert_eq!(enabled("half.spvasm --target device.json"), of_vendor);
+    let of_khronos = json!([["fragmentShaderBarycentric"], ["VK_KHR_fragment_shader_barycentric"]]);
+    assert_eq!(enabled("weights.spvasm --target device.json"), of_khronos);
+}
+
+#[test]
 fn several_files_get_one_summary() {
     let scratch = crate::scratch();
     let bytes = Shader { head: "OpCapability Int8", globals: "%u8 = OpTypeInt 8 0", ..COMPUTE };

@@ -8,7 +8,7 @@ use std::fmt;
 
 use crate::grammar::generated::vulkan;
 use crate::target::profile::Enable;
-use crate::{Api, Capability, Extension, Version};
+use crate::{Api, Capability, Extension, Target, Version};
 
 const LATEST_MINOR: u8 = 4;
 const STRUCTURE_PREFIX: &str = "VkPhysicalDevice";
@@ -219,6 +219,15 @@ impl Vulkan {
     }
 }
 
+/// Each extension, feature and property that a [`DeviceRequirement`] can name, after that name.
+pub(crate) fn nameable() -> impl Iterator<Item = (&'static str, Enable)> {
+    let members = vulkan::STRUCTURES.iter().flat_map(|row| {
+        let structure = &row.name[STRUCTURE_PREFIX.len()..];
+        row.members.split(' ').map(move |member| (member, Enable::True(structure, member)))
+    });
+    Vulkan::extension_names().map(|name| (name, Enable::Extension(name))).chain(members)
+}
+
 impl StructureRow {
     fn member(&self, name: &str) -> Option<(usize, &'static str)> {
         let members = self.members.contains(name).then_some(self.members)?;
@@ -242,6 +251,18 @@ impl DeviceRequirement {
             DeviceRequirement::Feature(_) => "feature",
             DeviceRequirement::Property { .. } => "property",
         }
+    }
+
+    /// Whether `target` is a profile that does not have it. A profile need not list the extensions
+    /// of the instance, and its version and subgroup operations leave no choice.
+    pub fn is_lacking_in(&self, target: &Target) -> bool {
+        let name = match *self {
+            DeviceRequirement::Extension(name)
+            | DeviceRequirement::Feature(DeviceFeature { name, .. })
+            | DeviceRequirement::Property { name, flag: None, .. } => name,
+            _ => return false,
+        };
+        target.offered.as_ref().is_some_and(|it| !it.contains(name))
     }
 
     pub fn is_extension(&self) -> bool {

@@ -7,6 +7,9 @@ mod environment;
 mod features;
 pub(crate) mod profile;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 pub use self::features::{Features, UniversalLimits};
 use crate::{Capability, CapabilitySet, Extension, ExtensionSet, Triple, Version};
 
@@ -25,6 +28,8 @@ pub struct Target {
     /// Those of `features` that the user turned on, which hold beside any other target too.
     pub relaxations: Features,
     pub limits: Limits,
+    /// For a Vulkan profile, the names of the extensions, features and properties that it has.
+    pub offered: Option<Arc<BTreeSet<&'static str>>>,
 }
 
 /// The client API, which adds rules of its own.
@@ -80,6 +85,7 @@ impl Target {
             features: api.features(),
             relaxations: Features::default(),
             limits: Limits::default(),
+            offered: None,
         }
     }
 
@@ -127,6 +133,7 @@ impl Target {
             features: with_api.features.union(self.relaxations),
             relaxations: self.relaxations,
             limits: self.limits.and(other.limits),
+            offered: self.offered.clone().or_else(|| other.offered.clone()),
         }
     }
 }

@@ -1,12 +1,14 @@
 //! Targets from Vulkan Profiles JSON, such as `vulkaninfo --json` writes.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
 use spvweld_diagnostics::did_you_mean;
 
 use super::{Api, Features, Limits, Target};
+use crate::device::nameable;
 use crate::grammar::generated::vulkan;
 use crate::{Triple, Version};
 
@@ -188,10 +190,12 @@ impl Device<'_> {
             capabilities: capabilities.map(|(it, _)| *it).collect(),
             extensions: extensions.map(|(it, _)| *it).collect(),
         };
+        let offered = nameable().filter(|(_, way)| self.has(std::slice::from_ref(way)));
         let target = Target::new(name.to_owned(), Api::Vulkan { minor: self.minor }, supported);
         Target {
             features: Features::of_device(|ways| self.has(ways)),
             limits: self.limits(),
+            offered: Some(Arc::new(offered.map(|(name, _)| name).collect())),
             ..target
         }
     }

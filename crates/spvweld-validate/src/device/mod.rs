@@ -24,7 +24,7 @@ pub struct DeviceNeed<P = u32> {
 }
 
 /// All that a device of the target's version of Vulkan needs for a binary, each thing once, sorted.
-/// It is empty for a target that is not Vulkan's. Of a profile only the version counts.
+/// It is empty for a target that is not Vulkan's. Where there is a choice, it takes what a profile has.
 ///
 /// A feature that the version makes mandatory is listed too, since a host must still enable it.
 /// What Vulkan does not have at all, such as `Linkage`, is left for the validator to report.
@@ -61,7 +61,7 @@ impl Analysis {
             debug_assert!(!ways.is_empty(), "the registry has no {wanted:?}");
             wishes.push((ways, reason, offset));
         }
-        choose(wishes)
+        choose(wishes, target)
     }
 
     /// What the module declares, with what its code needs beyond that. An implied capability counts only
@@ -87,14 +87,17 @@ impl Analysis {
 }
 
 /// Takes one of the ways of each wish, which comes with its reason and its place.
-fn choose(mut wishes: Vec<(Vec<Way>, String, u32)>) -> Vec<DeviceNeed> {
+fn choose(mut wishes: Vec<(Vec<Way>, String, u32)>, target: &Target) -> Vec<DeviceNeed> {
     // Wishes without a choice go first, since what they enable often settles the others.
     wishes.sort_by_key(|(ways, ..)| ways.len() > 1);
     let mut needs: Vec<DeviceNeed> = Vec::new();
     for (ways, reason, place) in wishes {
         let is_new = |it: &DeviceRequirement| needs.iter().all(|need| need.requirement != *it);
         let additions = ways.into_iter().map(|way| way.into_iter().filter(is_new).collect::<Way>());
-        let cost = |way: &Way| (!way.is_empty(), way.iter().any(DeviceRequirement::is_extension));
+        let cost = |way: &Way| {
+            let lacking = way.iter().filter(|it| it.is_lacking_in(target)).count();
+            (lacking, !way.is_empty(), way.iter().any(DeviceRequirement::is_extension))
+        };
         let chosen = additions.min_by_key(cost).unwrap_or_default();
         let need = |requirement| DeviceNeed { requirement, reason: reason.clone(), place };
         needs.extend(chosen.into_iter().map(need));
