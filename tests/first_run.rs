@@ -82,6 +82,33 @@ fn init_says_that_glsl_has_to_be_compiled_first() {
 }
 
 #[test]
+fn init_finds_compiled_shaders_that_version_control_ignores() {
+    let folder = scratch();
+    folder.write(".gitignore", "*.spv\n").write("shaders/k.comp", "");
+    folder.write("shaders/k.comp.spv", assemble(KERNEL)).run("init").success();
+    folder.run("build").success();
+}
+
+#[test]
+fn the_map_computes_sizes_from_the_defaults() {
+    let computed =
+        "%length = OpSpecConstant %u32 3 %five = OpSpecConstantOp %u32 IAdd %length %two";
+    let text = RESOURCES
+        .replace("%length = OpSpecConstant %u32 3", computed)
+        .replace("%lanes %two %two", "%lanes %five %two")
+        .replace("%f32 %length", "%f32 %five")
+        .replace("%sampled %two", "%sampled %five");
+    let folder = shaders(1, &text);
+    folder.run("link k0.spv --map m.json -o a.spv").success();
+    let entry = &entry_points(&folder, "m.json")[0];
+    assert_eq!(entry["bindings"][0]["count"], 5);
+    assert_eq!(entry["push_constants"], json!({ "offset": 16, "size": 24 }));
+    assert_eq!(entry["workgroup_size"], json!([64, 5, 2]));
+    assert_eq!(entry["workgroup_size_ids"], json!([5, null, null]));
+    assert_eq!(entry["specialization_constants"].as_array().unwrap().len(), 3);
+}
+
+#[test]
 fn the_map_says_how_to_run_each_entry_point() {
     let folder = shaders(1, KERNEL);
     folder.write("r.spv", assemble(RESOURCES));

@@ -42,7 +42,7 @@ pub use plan::{
     PlannedSymbolKind, SymbolId,
 };
 pub use resolve::{Numbering, Resolution, Survey};
-pub use rewrite::{FlagChange, IndexJob, IndexedInput};
+pub use rewrite::{FlagChange, IndexJob, IndexedInput, with_default_values};
 pub use spvweld_validate::Proviso;
 pub use verify::{IN_LINKED_MODULE, with_linkage};
 

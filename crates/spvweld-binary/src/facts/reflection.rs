@@ -30,7 +30,7 @@ pub struct ReflectedBinding {
     pub binding: u32,
     pub variable: Id,
     pub descriptor_type: DescriptorType,
-    /// `None` for a runtime array, and for a length that `OpSpecConstantOp` computes.
+    /// `None` for a runtime array, and for a length that is undefined.
     pub count: Option<u32>,
 }
 
@@ -39,13 +39,13 @@ pub struct ReflectedBinding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PushConstantRange {
     pub offset: u32,
-    /// `None` if it depends on a length that `OpSpecConstantOp` computes.
+    /// `None` if it depends on a length that is undefined.
     pub size: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WorkgroupAxis {
-    /// `None` if `OpSpecConstantOp` computes it.
+    /// `None` if it is undefined.
     pub size: Option<u32>,
     pub spec_id: Option<u32>,
 }
@@ -53,6 +53,7 @@ pub struct WorkgroupAxis {
 /// Reflects the entry points of one module.
 pub struct Reflector<'a> {
     object: &'a Object,
+    evaluated: &'a Object,
     /// The id of each node of `reach`: the globals, and then the functions.
     ids: Vec<Id>,
     nodes: FxHashMap<Id, u32>,
@@ -63,7 +64,9 @@ pub struct Reflector<'a> {
 }
 
 impl<'a> Reflector<'a> {
-    pub fn new(object: &'a Object) -> Reflector<'a> {
+    /// Counts and sizes are read from `evaluated`, which is `object` with the same ids and with an
+    /// ordinary constant for each that is computed.
+    pub fn new(object: &'a Object, evaluated: &'a Object) -> Reflector<'a> {
         // Debug information mentions variables that the code does not use.
         let globals = object.section(Section::Globals).filter(|it| AnyExtInst::of(*it).is_none());
         let functions = object.functions().iter().map(|it| it.id);
@@ -91,6 +94,7 @@ impl<'a> Reflector<'a> {
         }
         Reflector {
             object,
+            evaluated,
             ids,
             nodes,
             reach,
@@ -102,7 +106,7 @@ impl<'a> Reflector<'a> {
 
     pub fn reflect(&mut self, entry: &EntryPoint<'_>) -> Reflection {
         use ExecutionModel::*;
-        let object = self.object;
+        let (object, evaluated) = (self.object, self.evaluated);
         let has_workgroups = matches!(
             ExecutionModel::of(entry.model),
             GLCompute | Kernel | TaskEXT | TaskNV | MeshEXT | MeshNV
@@ -116,17 +120,17 @@ impl<'a> Reflector<'a> {
         reached.sort_unstable();
         reached.dedup();
 
-        let workgroup_size = workgroup_size(object, builtin, modes);
+        let workgroup_size = workgroup_size(object, evaluated, builtin, modes);
         let mut reflection = Reflection { workgroup_size, ..Reflection::default() };
         for id in reached.into_iter().map(|node| self.ids[node as usize]) {
-            let Some(variable) = DeclaredVariable::of(object, id) else {
+            let Some(variable) = DeclaredVariable::of(evaluated, id) else {
                 let spec_id = object.decoration_value(id, Decoration::SpecId);
                 reflection.specialization_constants.extend(spec_id.map(|it| (it, id)));
                 continue;
             };
-            reflection.bindings.extend(binding(object, &variable));
+            reflection.bindings.extend(binding(evaluated, &variable));
             if variable.is(StorageClass::PushConstant) && self.has_shallow_types {
-                let range = variable.pointee.and_then(|it| push_constant_range(object, it));
+                let range = variable.pointee.and_then(|it| push_constant_range(evaluated, it));
                 reflection.push_constants = reflection.push_constants.or(range);
             }
         }
@@ -167,14 +171,16 @@ fn push_constant_range<'a>(
 /// A constant with the builtin `WorkgroupSize` overrides the execution modes.
 fn workgroup_size(
     object: &Object,
+    evaluated: &Object,
     builtin: Option<Id>,
     modes: &[AnyExecutionMode<'_>],
 ) -> Option<[WorkgroupAxis; 3]> {
     let of_constant = |id| WorkgroupAxis {
-        size: object.types().default_integer(id),
+        size: evaluated.types().default_integer(id),
         spec_id: object.decoration_value(id, Decoration::SpecId),
     };
-    if let Some(constant) = builtin.and_then(|id| AnyCompositeConstant::of(object.definition(id)?))
+    if let Some(constant) =
+        builtin.and_then(|id| AnyCompositeConstant::of(evaluated.definition(id)?))
     {
         return Some(constant.constituents().first_chunk()?.map(of_constant));
     }

@@ -6,18 +6,23 @@
 mod debug_info;
 mod declarations;
 mod promises;
+mod version;
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_binary::{AppliedDecoration, HEADER_WORDS, Id, Instruction, Object, Writer, view};
 use spvweld_diagnostics::{Diagnostic, codes};
-use spvweld_spec::Target;
 use spvweld_spec::spirv::Op;
+use spvweld_spec::{Target, Version};
 use spvweld_validate::{Proviso, Validator, at_instructions};
 
 use crate::rewrite::HEADER_BOUND;
 pub(crate) use promises::undeclared_promises;
+pub(crate) use version::version_of_code;
+
+/// The index of the version in the header.
+const HEADER_VERSION: usize = 1;
 
 /// An input after its repairs.
 #[derive(Debug, PartialEq, Eq)]
@@ -41,6 +46,7 @@ impl Mended {
 /// Gives nothing if there is nothing to mend. `target` has only the rules that the user has relaxed.
 pub fn mend(object: &Object, target: &Target) -> Option<Mended> {
     let mut repairs = Repairs::new(object);
+    repairs.raise_version();
     repairs.fit_interfaces();
     repairs.merge_repeated_types();
     repairs.drop_repeated_decorations();
@@ -71,6 +77,7 @@ pub fn mend_text(object: &Object, target: &Target) -> Option<Vec<Diagnostic<u32>
 /// Edits to `object`, by the offsets of its instructions.
 struct Repairs<'a> {
     object: &'a Object,
+    version: Version,
     /// Every instruction, in the order in which it is written.
     order: Vec<Instruction<'a>>,
     removed: FxHashSet<u32>,
@@ -87,6 +94,7 @@ impl<'a> Repairs<'a> {
     fn new(object: &'a Object) -> Repairs<'a> {
         Repairs {
             object,
+            version: object.version(),
             order: object.instructions().collect(),
             removed: FxHashSet::default(),
             interfaces: FxHashMap::default(),
@@ -133,6 +141,7 @@ impl<'a> Repairs<'a> {
     /// The repaired module, checked. It gives nothing if that would be malformed.
     fn apply(&self, target: &Target) -> Option<Mended> {
         let (mut words, mut origins) = (self.object.words()[..HEADER_WORDS].to_vec(), Vec::new());
+        words[HEADER_VERSION] = self.version.word();
         let mut lacks_empty_string = !self.emptied.is_empty();
         for &instruction in self.order.iter().filter(|it| !self.removed.contains(&it.offset)) {
             if instruction.is(Op::String) && std::mem::take(&mut lacks_empty_string) {

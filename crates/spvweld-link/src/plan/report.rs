@@ -104,7 +104,7 @@ impl Plan {
                 kind: kind_of(given[node].role),
                 fate: if final_id.is_some() { Fate::Specialized } else { Fate::Stripped },
                 survivor: id,
-                final_name: final_id.and(name.clone()),
+                final_name: final_id.and(name.clone()).filter(|_| !unit.input.is_text()),
                 name,
                 final_id,
                 keeps_linkage: false,

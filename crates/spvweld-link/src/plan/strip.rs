@@ -20,6 +20,13 @@ impl Resolution {
         is_kept
     }
 
+    /// Whether an entry point or a surviving export reaches each node.
+    pub(crate) fn used_nodes(&self) -> NodeMap<bool> {
+        let mut is_used = self.graph.map(|_| false);
+        self.keep(self.roots(), &mut is_used);
+        is_used
+    }
+
     /// The decoration groups that are applied inside functions. No other is written.
     fn groups_of_locals(&self) -> impl Iterator<Item = Node> {
         self.graph.units.iter().flat_map(|unit| {

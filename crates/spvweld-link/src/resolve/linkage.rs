@@ -191,9 +191,12 @@ impl Resolution {
         let graph = &self.graph;
         let (mut unresolved, defined): (Vec<&LinkageGroup>, Vec<&LinkageGroup>) =
             groups.iter().partition(|group| group.leader().kind == LinkageType::Import);
-        if self.options.drops_unused() && !unresolved.is_empty() {
-            let is_kept = self.kept_nodes();
-            unresolved.retain(|group| is_kept[group.leader().node]);
+        if unresolved.is_empty() {
+            return;
+        }
+        let is_used = self.used_nodes();
+        if self.options.drops_unused() {
+            unresolved.retain(|group| is_used[group.leader().node]);
         }
         for (index, group) in unresolved.into_iter().enumerate() {
             let name = &group.name;
@@ -203,7 +206,13 @@ impl Resolution {
                 let message = format!("`{file}` imports `{name}`, which no input exports");
                 let place = graph.place(member.node);
                 let error = Diagnostic::new(codes::link::UNRESOLVED_IMPORT, place, message);
-                let help = "add the input that exports it, or pass `--allow-partial-linkage`";
+                let help = match is_used[group.leader().node] {
+                    true => "add the input that exports it, or pass `--allow-partial-linkage`",
+                    false => {
+                        "no entry point reaches it: pass `--strip-unused`, add the input that \
+                         exports it, or pass `--allow-partial-linkage`"
+                    }
+                };
                 self.diagnostics.push(match hint.clone() {
                     Some(ImportHint { node, help, note }) => {
                         error.with_help(help).with_related(graph.place(node), note)

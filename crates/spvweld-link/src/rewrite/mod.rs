@@ -19,16 +19,17 @@ use std::sync::Arc;
 use spvweld_binary::{Id, Instruction, Object, Writer, header};
 use spvweld_diagnostics::codes;
 use spvweld_spec::Version;
-use spvweld_spec::spirv::{Capability, Op};
+use spvweld_spec::spirv::Op;
 use spvweld_validate::Proviso;
 
 pub use self::amendments::FlagChange;
 pub(crate) use self::amendments::{Amendment, amend};
-use self::memory_model::Qualifiers;
+use self::memory_model::OtherInputs;
+pub use self::specialize::with_default_values;
 use self::stripping::Stripping;
 use self::workgroup_size::SizeRewrite;
 use crate::graph::{InputChange, InputIndex};
-use crate::mend::undeclared_promises;
+use crate::mend::{undeclared_promises, version_of_code};
 use crate::resolve::Models;
 use crate::selection::Selection;
 use crate::{Diagnostic, Form, InputPlace, LinkInput, Options};
@@ -64,8 +65,8 @@ pub struct IndexJob {
     values: specialize::Values,
     size_rewrite: Option<SizeRewrite>,
     output_version: Version,
-    /// If the memory model is to be upgraded, what the memory of other inputs may be.
-    upgrade: Option<Qualifiers>,
+    /// If the memory model is to be upgraded, what that has to know of the other inputs.
+    upgrade: Option<OtherInputs>,
 }
 
 /// What an [`IndexJob`] gives.
@@ -99,12 +100,8 @@ pub(crate) fn index_jobs(
         let goal = Goal::new(inputs, models.version);
         subgroups::report(selection.taking_part(inputs), &goal, diagnostics);
     }
-    let shares_memory = |input: &&LinkInput| {
-        models.upgrades(input)
-            && input.object.capabilities().any(|it| it == Capability::Linkage as u32)
-    };
-    let sharing = inputs.iter().filter(shares_memory);
-    let foreign = Qualifiers::of_all(sharing.flat_map(|it| it.object.all_decorations()));
+    let upgraded = inputs.iter().filter(|it| models.upgrades(it));
+    let others = OtherInputs::new(upgraded.map(|it| &*it.object), &selection.entry_points);
     let job = |(index, (input, values)): (usize, (&LinkInput, _))| IndexJob {
         object: Arc::clone(&input.object),
         form: input.form,
@@ -117,7 +114,7 @@ pub(crate) fn index_jobs(
         values,
         size_rewrite: size_rewrites[index],
         output_version: models.version,
-        upgrade: models.upgrades(input).then_some(foreign),
+        upgrade: models.upgrades(input).then_some(others),
     };
     inputs.iter().zip(values).enumerate().map(job).collect()
 }
@@ -148,10 +145,10 @@ impl IndexJob {
             Ok(())
         };
         if !self.values.is_empty() {
-            apply(Step::Specialize, &|edits| specialize::rewrite(edits, &self.values))?;
+            apply(Step::Specialize, &|edits| specialize::rewrite(edits, &self.values, self.form))?;
         }
-        let is_crossed =
-            |version| self.object.version() < version && version <= self.output_version;
+        let own_version = version_of_code(&self.object);
+        let is_crossed = |version| own_version < version && version <= self.output_version;
         let raises = RAISES.iter().filter(|it| is_crossed(it.0)).map(|it| it.1);
         // A binary has been mended already.
         let mends = (self.form != Form::Binary).then_some(drop_undeclared_promises as Rewrite);
@@ -159,8 +156,8 @@ impl IndexJob {
         for rewrite in mends.into_iter().chain(sizes).chain(raises) {
             apply(Step::Raise, &rewrite)?;
         }
-        if let Some(foreign) = self.upgrade {
-            apply(Step::Upgrade, &|edits| memory_model::rewrite(edits, foreign))?;
+        if let Some(others) = self.upgrade {
+            apply(Step::Upgrade, &|edits| memory_model::rewrite(edits, others))?;
         }
         Ok((object, change))
     }

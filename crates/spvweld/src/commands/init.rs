@@ -26,15 +26,18 @@ impl Init {
         ensure!(path.symlink_metadata().is_err(), "`{}` exists already", path.display());
         std::fs::create_dir_all(&self.folder)
             .with_context(|| format!("cannot create `{}`", self.folder.display()))?;
-        let mut files = Listing::of(&self.folder, Ignored::Skip, None)?.files;
-        files.retain(|file| !file.starts_with(OUTPUT_FOLDER));
+        let files = self.files(Ignored::Skip)?;
         // Binaries beside text are most likely made from it.
-        let globs = ["mlir", "spv", "spvasm"].iter().find_map(|suffix| globs(&files, suffix));
-        let lacks_inputs = globs.is_none();
+        let mut found = ["mlir", "spv", "spvasm"].iter().find_map(|suffix| globs(&files, suffix));
         let has_shaders =
             files.iter().any(|file| SHADER_SUFFIXES.iter().any(|it| has_suffix(file, it)));
+        // Projects seldom keep their compiled shaders under version control.
+        if found.is_none() && has_shaders {
+            found = globs(&self.files(Ignored::Include)?, "spv");
+        }
+        let lacks_inputs = found.is_none();
         let expected = if has_shaders { "*.spv" } else { "*.mlir" };
-        let inputs = toml::Value::from(globs.unwrap_or_else(|| vec![expected.to_owned()]));
+        let inputs = toml::Value::from(found.unwrap_or_else(|| vec![expected.to_owned()]));
         let target = match &session.options.target {
             Some(target) => {
                 format!("target = {}", toml::Value::from(target.spelling_from(&self.folder)?))
@@ -63,6 +66,12 @@ impl Init {
             print_note("note", &format!("the folder has no SPIR-V yet; {step}"));
         }
         Ok(())
+    }
+
+    fn files(&self, ignored: Ignored) -> Result<Vec<PathBuf>> {
+        let mut files = Listing::of(&self.folder, ignored, None)?.files;
+        files.retain(|file| !file.starts_with(OUTPUT_FOLDER));
+        Ok(files)
     }
 }
 

@@ -47,7 +47,8 @@ struct JsonConstant {
 pub(super) fn of_entry_points(
     object: &Object,
 ) -> FxHashMap<(&'static str, String), JsonReflection> {
-    let mut reflector = Reflector::new(object);
+    let evaluated = spvweld_link::with_default_values(object);
+    let mut reflector = Reflector::new(object, evaluated.as_ref().unwrap_or(object));
     let reflected = object.entry_points().filter_map(|entry| {
         let model = Kind::ExecutionModel.enumerant(entry.model)?.name;
         Some(((model, entry.name.to_string()), to_json(object, reflector.reflect(&entry))))

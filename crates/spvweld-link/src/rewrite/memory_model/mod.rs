@@ -8,12 +8,41 @@ mod synchronization;
 
 use rustc_hash::FxHashMap;
 use spvweld_binary::view::{self, View};
-use spvweld_binary::{Id, Section, Writer};
-use spvweld_spec::spirv::{Capability, Decoration, MemoryModel, MemorySemantics, Op};
+use spvweld_binary::{Id, Object, Section, Writer};
+use spvweld_spec::spirv::{
+    Capability, Decoration, ExecutionModel, MemoryModel, MemorySemantics, Op,
+};
 
-use self::qualifiers::PointerQualifiers;
-pub(super) use self::qualifiers::Qualifiers;
+use self::qualifiers::{PointerQualifiers, Qualifiers};
 use super::{Edits, Refusal, code};
+use crate::resolve::EntryPoint;
+
+/// What the code of an input with `Linkage` may meet in the other inputs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct OtherInputs {
+    /// Those of any memory that they hand to it.
+    qualifiers: Qualifiers,
+    /// Whether a tessellation control shader may call it.
+    control_tessellation: bool,
+}
+
+impl OtherInputs {
+    pub(super) fn new<'a>(
+        upgraded: impl Iterator<Item = &'a Object>,
+        entry_points: &[EntryPoint],
+    ) -> OtherInputs {
+        let sharing = upgraded.filter(|it| has_linkage(it));
+        OtherInputs {
+            qualifiers: Qualifiers::of_all(sharing.flat_map(Object::all_decorations)),
+            control_tessellation: (entry_points.iter())
+                .any(|it| it.model == ExecutionModel::TessellationControl as u32),
+        }
+    }
+}
+
+fn has_linkage(object: &Object) -> bool {
+    object.capabilities().any(|it| it == Capability::Linkage as u32)
+}
 
 struct Upgrade<'e, 'a> {
     edits: &'e mut Edits<'a>,
@@ -27,8 +56,7 @@ struct Upgrade<'e, 'a> {
     constants: FxHashMap<u32, Id>,
 }
 
-/// `foreign` is what the memory may be that another input hands to this one.
-pub(super) fn rewrite(edits: &mut Edits<'_>, foreign: Qualifiers) -> Result<(), Refusal> {
+pub(super) fn rewrite(edits: &mut Edits<'_>, others: OtherInputs) -> Result<(), Refusal> {
     let object = edits.object;
     edits.edit(object.memory_model())[view::MemoryModel::MEMORY_MODEL] = MemoryModel::Vulkan as u32;
     for annotation in object.section(Section::Annotations).filter_map(view::AnyDecorate::of) {
@@ -36,12 +64,11 @@ pub(super) fn rewrite(edits: &mut Edits<'_>, foreign: Qualifiers) -> Result<(), 
             edits.replace(*annotation);
         }
     }
-    let has_linkage = object.capabilities().any(|it| it == Capability::Linkage as u32);
     let mut upgrade = Upgrade {
         edits,
-        qualifiers: PointerQualifiers::of(object, foreign),
+        qualifiers: PointerQualifiers::of(object, others.qualifiers),
         // The barrier may be in another input.
-        ordered_memory: match has_linkage {
+        ordered_memory: match has_linkage(object) {
             true => MemorySemantics::all(),
             false => synchronization::ordered_memory(object),
         },
@@ -49,7 +76,8 @@ pub(super) fn rewrite(edits: &mut Edits<'_>, foreign: Qualifiers) -> Result<(), 
         word_type: None,
         constants: FxHashMap::default(),
     };
-    let synchronizes_outputs = synchronization::may_control_tessellation(object);
+    let synchronizes_outputs = synchronization::may_control_tessellation(object)
+        || others.control_tessellation && has_linkage(object);
     for instruction in code(object) {
         if let Some(atomic) = view::AnyAtomic::of(instruction) {
             upgrade.atomic(atomic)?;

@@ -10,7 +10,7 @@ use spvweld_binary::{AppliedDecoration, Id, IndexedFunction, Instruction, Object
 use spvweld_spec::spirv::{Decoration, LinkageType, Op, StorageClass};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(in crate::rewrite) struct Qualifiers {
+pub(super) struct Qualifiers {
     pub(super) is_coherent: bool,
     pub(super) is_volatile: bool,
 }
@@ -34,7 +34,7 @@ impl Qualifiers {
         }
     }
 
-    pub(in crate::rewrite) fn of_all<'a>(
+    pub(super) fn of_all<'a>(
         decorations: impl Iterator<Item = AppliedDecoration<'a>>,
     ) -> Qualifiers {
         decorations
@@ -101,6 +101,9 @@ impl Flows<'_> {
         for decoration in object.all_decorations() {
             self.found.add(decoration.target, Qualifiers::of_decoration(decoration.kind()));
         }
+        // A struct may hold a pointer whose type is declared after it.
+        let ahead = object.section(Section::Globals).filter_map(view::TypeForwardPointer::of);
+        self.handle_types.extend(ahead.map(view::TypeForwardPointer::pointer_type));
         for id in object.section(Section::Globals).filter_map(Instruction::result_id) {
             let ty = object.types().get(id);
             let holds_handle = ty.constituent_types().any(|it| self.handle_types.contains(&it));
@@ -110,6 +113,9 @@ impl Flows<'_> {
             for part in ty.constituent_types() {
                 self.found.add(id, self.found.get(part));
             }
+            // An untyped pointer may reach any member of its variable without naming it.
+            let untyped = view::UntypedVariableKHR::of(*ty).and_then(|it| it.data_type());
+            self.found.add(id, self.found.get(untyped.unwrap_or(0)));
         }
         for decoration in object.all_decorations().filter(|it| it.is(Decoration::LinkageAttributes))
         {
@@ -162,8 +168,14 @@ impl Flows<'_> {
             }
             Op::Function => {}
             _ if self.handle_types.contains(&types.of_result(instruction).id) => {
-                let sources = object.used_ids(instruction).skip(1);
-                sources.for_each(|source| self.alias(source, result));
+                for source in object.used_ids(instruction).skip(1) {
+                    self.alias(source, result);
+                    // After a cast or a raw access chain, the type no longer tells the members.
+                    let pointee = types.of_value(source).pointee().id;
+                    if pointee != types.of_result(instruction).pointee().id {
+                        self.found.add(result, self.found.get(pointee));
+                    }
+                }
             }
             _ => {}
         }

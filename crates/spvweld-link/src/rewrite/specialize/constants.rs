@@ -5,7 +5,7 @@ use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, Instruction, Object, Section, Writer};
 use spvweld_diagnostics::limits::MAX_INSTRUCTION_WORDS;
 use spvweld_spec::grammar::Properties;
-use spvweld_spec::spirv::{Decoration, Op};
+use spvweld_spec::spirv::{Decoration, ExecutionMode, Op};
 
 use super::Values;
 use super::operations::{Scalar, evaluate};
@@ -21,6 +21,9 @@ pub(in crate::rewrite) struct Constants<'a> {
     /// The first of the new parts that each changed constant has to be preceded by, and their end.
     new_parts: FxHashMap<Id, [Id; 2]>,
     next_id: Id,
+    /// The widths of the floats that some entry point rounds towards zero, or whose denormals it
+    /// flushes. Arithmetic on those is left to the driver.
+    widths_with_modes: Vec<u32>,
 }
 
 /// A constant before it has an id: its opcode, its type and its operands.
@@ -29,11 +32,14 @@ struct Folded(Op, Id, Vec<u32>);
 impl<'a> Constants<'a> {
     /// An operation whose result is undefined, such as a division by zero, is left to the driver.
     pub(in crate::rewrite) fn specialized(object: &'a Object, values: &Values) -> Constants<'a> {
-        let (definitions, new_parts) = Default::default();
-        let mut constants = Constants { object, definitions, new_parts, next_id: object.bound() };
+        let (definitions, new_parts, widths_with_modes) = Default::default();
+        let next_id = object.bound();
+        let mut constants =
+            Constants { object, definitions, new_parts, next_id, widths_with_modes };
         if values.is_empty() {
             return constants;
         }
+        constants.widths_with_modes = widths_with_modes_of(object);
         let values: FxHashMap<Id, u64> = values.iter().copied().collect();
         let all = object.section(Section::Globals);
         for original in all.filter(|it| it.op().has(Properties::SPECIALIZABLE)) {
@@ -217,7 +223,15 @@ impl<'a> Constants<'a> {
                 None => {
                     let operands = operands.iter().map(|&it| self.scalar(it));
                     let operands: Vec<Scalar> = operands.collect::<Option<_>>()?;
-                    self.scalar_constant(ty, evaluate(op, ScalarType::of(result)?, &operands)?)
+                    let result = ScalarType::of(result)?;
+                    let has_mode = |it: ScalarType| {
+                        matches!(it, ScalarType::Float(_))
+                            && self.widths_with_modes.contains(&it.width())
+                    };
+                    if has_mode(result) || operands.iter().any(|it| has_mode(it.ty)) {
+                        return None;
+                    }
+                    self.scalar_constant(ty, evaluate(op, result, &operands)?)
                 }
             },
         }
@@ -251,4 +265,18 @@ impl<'a> Constants<'a> {
         }
         Some(folded)
     }
+}
+
+fn widths_with_modes_of(object: &Object) -> Vec<u32> {
+    use ExecutionMode::{
+        DenormFlushToZero, RoundingModeRTNINTEL, RoundingModeRTPINTEL, RoundingModeRTZ,
+    };
+    let modes = object.section(Section::ExecutionModes).filter_map(view::AnyExecutionMode::of);
+    let modes = modes.map(|it| it.mode()).filter(|it| {
+        matches!(
+            it.kind,
+            RoundingModeRTZ | RoundingModeRTPINTEL | RoundingModeRTNINTEL | DenormFlushToZero
+        )
+    });
+    modes.filter_map(|it| it.parameter()).collect()
 }

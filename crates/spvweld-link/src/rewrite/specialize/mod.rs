@@ -7,16 +7,17 @@ mod scalars;
 
 use rustc_hash::FxHashMap;
 use spvweld_binary::view::{self, View};
-use spvweld_binary::{AppliedDecoration, Id, Object, Section, Writer};
+use spvweld_binary::{AppliedDecoration, Id, Instruction, Object, Section, Writer};
 use spvweld_diagnostics::codes;
 use spvweld_spec::spirv::{Capability, Decoration, ExecutionMode, Op};
 
 pub(super) use self::constants::Constants;
 use self::scalars::ScalarType;
 use super::workgroup_size::size_modes;
-use super::{Edits, Refusal};
+use super::{Edits, Refusal, edited};
 use crate::selection::{Selection, choices};
-use crate::{Diagnostic, InputPlace, LinkInput, Options, Specialization};
+use crate::structure::constant_bits;
+use crate::{Diagnostic, Form, InputPlace, LinkInput, Options, Specialization};
 
 /// The specialization constants of one input that get a value, each with its bits.
 pub(super) type Values = Vec<(Id, u64)>;
@@ -94,7 +95,23 @@ fn parse_value(input: &LinkInput, constant: Id, text: &str) -> Result<u64, Strin
     ty.parse(text, is_signless).ok_or_else(|| ty.describe(is_signless))
 }
 
-pub(super) fn rewrite(edits: &mut Edits<'_>, values: &Values) -> Result<(), Refusal> {
+/// The module as a driver sees it when the host specializes nothing. Its ids keep their numbers.
+/// It gives nothing if the module computes no constant, since each default can then simply be read.
+pub fn with_default_values(object: &Object) -> Option<Object> {
+    object.section(Section::Globals).find(|it| it.is(Op::SpecConstantOp))?;
+    let default = |it: Instruction<'_>| {
+        let bits = match it.op() {
+            Op::SpecConstantTrue => 1,
+            Op::SpecConstantFalse => 0,
+            _ => constant_bits(view::SpecConstant::of(it)?.value()),
+        };
+        Some((it.result_id()?, bits))
+    };
+    let values = object.section(Section::Globals).filter_map(default).collect();
+    edited(object, |edits| rewrite(edits, &values, Form::Binary)).ok().flatten()
+}
+
+pub(super) fn rewrite(edits: &mut Edits<'_>, values: &Values, form: Form) -> Result<(), Refusal> {
     let object = edits.object;
     let constants = Constants::specialized(object, values);
     edits.next_id = constants.bound();
@@ -105,6 +122,10 @@ pub(super) fn rewrite(edits: &mut Edits<'_>, values: &Values) -> Result<(), Refu
         edits.replace(original).extend(words);
         for continuation in object.continuations(original) {
             super::removed::change_op(edits, continuation, Op::ConstantCompositeContinuedINTEL);
+        }
+        // In text, an ordinary constant is no symbol.
+        if form != Form::Binary {
+            object.names_within(original.range()).for_each(|it| _ = edits.replace(it.instruction));
         }
         // These are for a specialization constant or for an operation, which it no longer is.
         for decoration in object.decorations_within(original.range()) {

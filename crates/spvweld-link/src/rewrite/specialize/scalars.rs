@@ -97,19 +97,21 @@ impl ScalarType {
             (ScalarType::Bool, "true" | "1") => Some(1),
             (ScalarType::Bool, "false" | "0") => Some(0),
             (ScalarType::Bool, _) => None,
-            (ScalarType::Float(format), _) => in_format!(format, parse_float(text)),
+            (ScalarType::Float(format), _) => {
+                let text = text.to_ascii_lowercase().replace("infinity", "inf");
+                in_format!(format, parse_float(text.strip_prefix('+').unwrap_or(&text)))
+            }
             (ScalarType::Integer { .. }, _) => {
                 let [least, greatest] = self.accepted_range(is_signless);
-                let value = match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
+                let (value, greatest) = match text.to_ascii_lowercase().split_once("0x") {
                     // Hexadecimal digits give the bits, so they may set the sign bit.
-                    Some(digits) => {
-                        u64::from_str_radix(digits, 16).ok().filter(|&it| it == self.truncated(it))
+                    Some((sign @ ("" | "+" | "-"), digits)) if !digits.starts_with(['+', '-']) => {
+                        (i128::from_str_radix(&format!("{sign}{digits}"), 16), self.range(false)[1])
                     }
-                    None => (text.parse::<i128>().ok())
-                        .filter(|it| (least..=greatest).contains(it))
-                        .map(|it| it as u64),
+                    _ => (text.parse(), greatest),
                 };
-                value.map(|bits| self.truncated(bits))
+                let value = value.ok().filter(|it| (least..=greatest).contains(it))?;
+                Some(self.truncated(value as u64))
             }
         }
     }
@@ -162,7 +164,7 @@ fn parse_float<F: Float>(text: &str) -> Option<u64> {
     let parsed = F::from_str_r(is_number.then_some(text)?, Round::NearestTiesToEven).ok()?;
     let is_lost = parsed.status.contains(Status::OVERFLOW)
         || parsed.status.contains(Status::INEXACT) && parsed.value.is_zero()
-        || parsed.value.is_nan() && !digits.eq_ignore_ascii_case("nan");
+        || parsed.value.is_nan() && digits != "nan";
     (!is_lost).then(|| parsed.value.to_bits() as u64)
 }
 
