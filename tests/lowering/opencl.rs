@@ -140,3 +140,13 @@ fn a_kernel_rounds_in_each_mode() {
         assert_eq!(results[1], expected, "to {}", format.name);
     }
 }
+
+#[test]
+#[ignore = "needs spirv-val and PoCL"]
+fn a_module_is_loaded_whose_other_capabilities_imply_kernel() {
+    let body = "%v = vector.load %a[%id] : memref<8xi32>, vector<8xi32>
+        %w = arith.muli %v, %v : vector<8xi32>\nvector.store %w, %a[%id] : memref<8xi32>, vector<8xi32>";
+    let triple = "v1.0, [Kernel, Addresses, Int64, Vector16], []";
+    let squares = run(triple, "(%a: memref<8xi32>)", 1, body, &[(0..8).collect()]);
+    assert_eq!(squares, [[0, 1, 4, 9, 16, 25, 36, 49]]);
+}

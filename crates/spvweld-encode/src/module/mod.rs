@@ -12,7 +12,8 @@ use spvweld_ir::attributes::Vce;
 use spvweld_ir::ops::{Traits, spirv};
 use spvweld_ir::verifier::{Place, Summary, SymbolTable};
 use spvweld_ir::{Attribute, Attributes, Name, OpId, OpRef, OpState, extension};
-use spvweld_spec::spirv::Op;
+use spvweld_spec::Capability;
+use spvweld_spec::spirv::{MemoryModel, Op};
 
 use crate::code::{Origins, Section, string_words};
 use crate::declarations::{Declarations, ModuleSymbol, SymbolState, Symbols};
@@ -268,7 +269,14 @@ impl Assembler<'_> {
     /// All up to the memory model.
     fn preamble(&mut self, triple: Option<&Vce>, out: &mut Section<Place>) -> Encoded {
         let (module, place) = (self.source.module, self.declarations.origin);
-        first_of_each(triple.map_or(&[][..], |it| &it.capabilities))
+        let listed = triple.map_or(&[][..], |it| &it.capabilities);
+        // PoCL knows an OpenCL module by `OpCapability Kernel`, so it is not enough to imply that.
+        let kernel = Capability::of(spvweld_spec::spirv::Capability::Kernel);
+        let only_implies_kernel = module.enumerant("memory_model")
+            == Some(MemoryModel::OpenCL as u32)
+            && !listed.contains(&kernel)
+            && listed.iter().any(|it| it.closure().contains(kernel));
+        first_of_each(&[listed, only_implies_kernel.then_some(kernel).as_slice()].concat())
             .try_for_each(|it| out.add(place, Op::Capability, &[&[it.value()]]))?;
         out.append(&self.declarations.capabilities);
         first_of_each(triple.map_or(&[][..], |it| &it.extensions))
