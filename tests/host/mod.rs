@@ -293,3 +293,11 @@ fn private_variables_start_afresh_in_each_invocation() {
         assert_eq!(outcome.text(), "20 21 22 23 \n", "{launches:?}");
     }
 }
+
+#[test]
+#[ignore = "needs MLIR"]
+fn what_is_left_of_a_transform_script_does_not_hinder_the_cpu() {
+    let text = include_str!("launches.mlir");
+    let with_module = format!("{text}\nmodule attributes {{transform.with_named_sequence}} {{\n}}");
+    assert_eq!(printed(Launches::OnCpu, &program(LEAST, &with_module)), promised(text));
+}

@@ -53,14 +53,15 @@ fn the_cpu_refuses_each_op_at_which_invocations_wait() {
 #[test]
 fn a_launch_that_does_not_fit_its_kernel_is_refused() {
     let with_memref = |ty: &str| {
+        let size = if ty.contains('?') { "%c4" } else { "" };
         let host =
-            format!("%m = memref.alloc() : {ty}\n{}", launch(1, &format!("args(%m : {ty})")));
+            format!("%m = memref.alloc({size}) : {ty}\n{}", launch(1, &format!("args(%m : {ty})")));
         one_kernel(LEAST, &format!("(%m: {ty}) kernel SIZE(1, 1, 1) {{"), &host)
     };
     let plain = |host: &str| one_kernel(LEAST, "() kernel SIZE(2, 1, 1) {", host);
     let clustered = launch(2, "").replace("blocks", "clusters in (%c1, %c1, %c1) blocks");
     let inline = "gpu.launch blocks(%a, %b, %c) in (%d = %c1, %e = %c1, %f = %c1)
-        threads(%g, %h, %i) in (%j = %c1, %k = %c1, %l = %c1) {\n%sum = arith.addi %a, %g : index\ngpu.terminator\n}";
+        threads(%g, %h, %i) in (%j = %c1, %k = %c1, %l = %c1) { gpu.terminator }";
     for (text, options, code, message) in [
         (plain(inline), "", "pass/unsupported", "`gpu.launch`"),
         (
@@ -85,6 +86,8 @@ fn a_launch_that_does_not_fit_its_kernel_is_refused() {
         (with_memref("memref<4xindex>"), "", "pass/abi", "argument 1 is a `memref<4xindex>`"),
         (with_memref("memref<4xi4>"), "", "pass/abi", "lay out differently"),
         (with_memref("memref<4xi1>"), "=bool-num-bits=32", "pass/abi", "lay out differently"),
+        (with_memref("memref<?xi1>"), "=bool-num-bits=32", "pass/abi", "lay out differently"),
+        (with_memref("memref<2xi1>"), "=bool-num-bits=16", "pass/abi", "lay out differently"),
     ] {
         for launches in Launches::BOTH {
             let found = findings(&format!("{TO_SPIRV}{options} {}", launches.passes()), &text);
@@ -144,7 +147,7 @@ fn only_a_launched_kernel_that_needs_them_is_told_layouts() {
     assert_eq!(bindings(text("%x = memref.load %m[%i, %i] : memref<?x2xi32>", true)), 1);
     assert_eq!(bindings(text(&size(1), true)), 1);
     assert_eq!(bindings(text(&size(0), true)), 2);
-    assert_eq!(findings(TO_SPIRV, &text(&size(0), false))[0].code, "pass/unsupported");
+    assert_eq!(bindings(text(&size(0), false)), 1);
 }
 
 /// The binary that the launch of a kernel with two memrefs embeds, as assembly.

@@ -154,3 +154,31 @@ fn builtins_add_up_to_the_global_id() {
         %4 = arith.muli %3, %blocks : index\n%result = arith.index_cast %4 : index to i8";
     gives(SUBGROUPS, "", body, |_, id| (id * WORKGROUPS) as i8);
 }
+
+#[test]
+#[ignore = "needs mlir-opt, spirv-val, lavapipe and PoCL"]
+fn a_minimum_of_numbers_is_a_nan_only_if_all_values_are() {
+    let mut values = [f32::NAN; 16];
+    (values[9], values[14]) = (3.0, -2.0);
+    for (name, of_numbers) in [("minnumf", -2.0), ("maxnumf", 3.0)] {
+        let kernel = |triple, op: &str| {
+            let body = format!(
+                "%x = memref.load %a[%id] : memref<16xf32>\n%y = {op} : (f32) -> f32
+                memref.store %y, %a[%id] : memref<16xf32>"
+            );
+            let text = file(triple, "(%a: memref<16xf32>)", 8, &body);
+            Kernel { text, workgroups: [2, 1, 1], inputs: vec![values.map(f32::to_bits).to_vec()] }
+        };
+        let of_subgroup = kernel(SUBGROUPS, &format!("gpu.subgroup_reduce {name} %x"));
+        let opencl = "v1.0, [Kernel, Addresses, Groups, Int64], []";
+        let of_workgroup = kernel(opencl, &format!("gpu.all_reduce {name} %x uniform {{}}"));
+        for buffers in
+            [of_subgroup.run_lowered(spvweld()), of_workgroup.run_on_pocl(spvweld(), &[])]
+        {
+            let results: Vec<_> =
+                buffers.unwrap()[0].iter().map(|&it| f32::from_bits(it)).collect();
+            assert!(results[..8].iter().all(|it| it.is_nan()), "{name}: {results:?}");
+            assert_eq!(results[8..], [of_numbers; 8], "{name}");
+        }
+    }
+}

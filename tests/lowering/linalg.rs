@@ -134,6 +134,31 @@ fn each_minimum_and_maximum_treats_nans_as_it_says() {
     }
 }
 
+#[test]
+#[ignore = "needs spirv-val and lavapipe"]
+fn open_lengths_follow_from_the_buffers() {
+    let body = "linalg.reduce { arith.addi } ins(%a : memref<?x3xi32>) outs(%columns : memref<3xi32>) dimensions = [0]
+        linalg.reduce { arith.addi } ins(%a : memref<?x3xi32>) outs(%rows : memref<?xi32>) dimensions = [1]";
+    let signature = "(%a: memref<?x3xi32>, %columns: memref<3xi32>, %rows: memref<?xi32>)";
+    let inputs = [(0..63).collect(), vec![1; 3], vec![1; 21]];
+    let buffers = run_on_lavapipe(&file(SUBGROUPS, signature, [16, 1, 1], body), &inputs);
+    assert_eq!(buffers[1], [631, 652, 673]);
+    assert_eq!(buffers[2], Vec::from_iter((0..21).map(|row| 9 * row + 4)));
+}
+
+/// lavapipe ends an invocation's loops after 65,535 rounds in all, which it would take to combine
+/// the partial results of each of these elements.
+#[test]
+#[ignore = "needs mlir-opt, spirv-val and lavapipe"]
+fn the_invocations_share_out_a_large_output() {
+    let signature = "(%a: memref<40x3x1x30xi32>, %b: memref<40x1x30xi32>, %c: memref<40x1xi32>)";
+    let body = "linalg.reduce { arith.addi } ins(%a : memref<40x3x1x30xi32>) outs(%b : memref<40x1x30xi32>) dimensions = [1]
+        linalg.reduce { arith.xori } ins(%b : memref<40x1x30xi32>) outs(%c : memref<40x1xi32>) dimensions = [2]";
+    let kernel = reference(signature, body);
+    let actual = run_on_lavapipe(&file(SUBGROUPS, signature, [100, 1, 1], body), &kernel.inputs);
+    assert_eq!(actual, kernel.run_on_cpu().unwrap());
+}
+
 /// Reductions that read each other's results, with a store before them and one in a loop.
 const SIGNATURE: &str = "(%a: memref<3x37x2xi32>, %x: memref<37xi32>, %y: memref<3x2xi32>, \
     %z: memref<2xi32>, %w: memref<2xi32>, %total: memref<1xi32>)";
@@ -238,7 +263,7 @@ fn subgroups_reduce_where_the_target_has_them() {
 
 #[test]
 fn what_is_no_such_reduction_is_refused_in_one_run_with_a_way_on() {
-    let signature = "(%a: memref<4x4xi32>, %b: memref<4xi32>, %c: memref<i32>, %d: memref<?xi32>, %t: tensor<4xi32>, %u: tensor<i32>, %n: i32, %i: index)";
+    let signature = "(%a: memref<4x4xi32>, %b: memref<4xi32>, %c: memref<i32>, %t: tensor<4xi32>, %u: tensor<i32>, %n: i32, %i: index)";
     let cases = [
         ("linalg.fill ins(%n : i32) outs(%b : memref<4xi32>)", "only a `linalg.generic`"),
         (
@@ -253,10 +278,6 @@ fn what_is_no_such_reduction_is_refused_in_one_run_with_a_way_on() {
             "linalg.reduce ins(%b : memref<4xi32>) outs(%c : memref<i32>) dimensions = [0] (%p: i32, %q: i32) \
              { %0 = arith.muli %p, %q : i32 %1 = arith.addi %0, %q : i32 linalg.yield %1 : i32 }",
             "use each output once",
-        ),
-        (
-            "linalg.reduce { arith.addi } ins(%d : memref<?xi32>) outs(%c : memref<i32>) dimensions = [0]",
-            "has to be in a type",
         ),
         (
             "%r = linalg.reduce { arith.addi } ins(%t : tensor<4xi32>) outs(%u : tensor<i32>) dimensions = [0]",

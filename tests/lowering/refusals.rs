@@ -10,8 +10,8 @@ const FIRST_LINE: usize = 5;
 /// Expects one error with `code` and `reason`, at the last line of `body`.
 #[track_caller]
 fn refuses(code: &str, reason: &str, body: &str) {
-    let signature =
-        "(%f: f32, %i: i32, %open: memref<4x?xf32>, %floats: memref<4xf32>, %rows: memref<?xf32>)";
+    let signature = "(%f: f32, %i: i32, %open: memref<4x?xf32>, %floats: memref<4xf32>, %rows: memref<?xf32>, \
+        %bytes: memref<?xi8>, %byte: i8)";
     let text = file(Kernel::ONLY_SHADER, signature, 8, body);
     let findings =
         opt("--convert-gpu-to-spirv --format json -o out.mlir", &text).exits(1).findings();
@@ -54,7 +54,13 @@ fn what_has_no_form_is_explained() {
         ("scalable", "%0 = arith.constant dense<1> : vector<[4]xi32>"),
         ("not the layout", "%0 = memref.subview %floats[1] [2] [1] : memref<4xf32> to memref<2xf32>"),
         ("32768 lanes", "%0 = vector.broadcast %f : f32 to vector<256x256xf32>"),
-        ("sizes", "%0 = vector.transfer_read %rows[%id], %f : memref<?xf32>, vector<4xf32>"),
+        ("sizes", "%0 = vector.transfer_read %bytes[%id], %byte : memref<?xi8>, vector<4xi8>"),
+        ("allocate these bytes", "%0 = memref.view %bytes[%id][] : memref<?xi8> to memref<2xf32>"),
+        (
+            "allocate these bytes",
+            "%0 = memref.alloca() : memref<8xi8>\nmemref.store %byte, %0[%id] : memref<8xi8>
+             %1 = memref.view %0[%id][] : memref<8xi8> to memref<2xf32>",
+        ),
         (
             "start within an array",
             "%0 = memref.subview %rows[%id] [2] [1] : memref<?xf32> to memref<2xf32, strided<[1], offset: ?>>

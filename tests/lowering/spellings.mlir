@@ -67,10 +67,20 @@ func.func @vectors(%f: f32, %i: index, %v: vector<4xf32>, %w: vector<4x4xf32>, %
   %53 = gpu.subgroup_mma_elementwise negatef %52 : (!gpu.mma_matrix<8x8xf32, "COp">) -> !gpu.mma_matrix<8x8xf32, "COp">
   %b, %o, %s:2, %r:2 = memref.extract_strided_metadata %m : memref<8x8xf32> -> memref<f32>, index, index, index, index, index
   %54 = memref.transpose %m (i, j) -> (j, i) : memref<8x8xf32> to memref<8x8xf32, strided<[1, 8]>>
+  %bytes = memref.alloca() : memref<64xi8>
+  %typed = memref.view %bytes[%i][%i] {note} : memref<64xi8> to memref<2x?xf32>
   %55 = vector.type_cast %m : memref<8x8xf32> to memref<vector<8x8xf32>>
   %56:2 = affine.delinearize_index %i into (4, %i) : index, index
   %57 = affine.linearize_index disjoint [%i, %i] by (4, 8) : index
   %58:2 = vector.scan <add>, %w, %v {inclusive = true, reduction_dim = 0 : i64} : vector<4x4xf32>, vector<4xf32>
+  return
+}
+func.func @regions_that_look_like_dictionaries(%n: index) {
+  gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) { gpu.terminator }
+  affine.for %i = 0 to 4 {
+  } {some.yield}
+  scf.forall (%i) in (4) {}
+  scf.parallel (%i) = (%n) to (%n) step (%n) { scf.reduce }
   return
 }
 func.func @corners(%m: !gpu.mma_matrix<16x16xf16, "COp">, %i: index, %f: f16, %v: vector<4xf32>, %k: vector<4xi1>, %mm: memref<8xf32>) {

@@ -179,6 +179,9 @@ fn unrolling_is_bounded() {
     let body = r#"%a = ub.poison : vector<180x180xf32>
         %c = vector.contract {indexing_maps = [affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (i, j)>], iterator_types = ["parallel", "parallel", "reduction"]} %a, %a, %a : vector<180x180xf32>, vector<180x180xf32> into vector<180x180xf32>"#;
     opt(TO_BINARY, &file(Kernel::ONLY_SHADER, "()", 1, body)).exits(1).says("adds more than");
+    // Here the lanes are few enough, but each takes a hundred instructions.
+    let body = "%a = ub.poison : vector<32767xf32>\n%b = math.erfc %a : vector<32767xf32>";
+    opt(TO_BINARY, &file(Kernel::ONLY_SHADER, "()", 1, body)).exits(1).says("gives it more than");
 }
 
 #[test]

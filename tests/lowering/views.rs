@@ -1,10 +1,10 @@
 //! Views of memrefs and the index arithmetic around them, against MLIR's CPU lowering.
 
-use test_support::Kernel;
+use test_support::{Dispatch, Kernel, Peer};
 
 use super::values::{agrees, agrees_on_each_target, each, table};
 use super::vectors::with_indices;
-use super::{file, spvweld};
+use super::{TO_BINARY, file, opt, spvweld};
 
 const SIGNATURE: &str = "(%in: memref<32x4x6xi8>, %out: memref<32x24xi8>)";
 
@@ -165,4 +165,61 @@ fn an_argument_in_workgroup_memory_is_shared_and_not_bound() {
     let text = file(Kernel::ONLY_SHADER, "(%io: memref<2xi32>, %tile: memref<2xi32, 3>)", 2, body);
     let kernel = Kernel { text, workgroups: [1, 1, 1], inputs: vec![vec![5, 6]] };
     assert_eq!(kernel.run_lowered(spvweld()).unwrap(), [[6, 5]]);
+}
+
+#[test]
+#[ignore = "needs spirv-val and lavapipe"]
+fn the_first_size_of_an_argument_follows_from_its_buffer() {
+    let body = with_indices(
+        "%pad = arith.constant 77 : i32
+        %flat = memref.collapse_shape %in [[0, 1]] : memref<?x3xi32> into memref<?xi32>
+        %start = arith.muli %id, %c4 : index
+        %v = vector.transfer_read %flat[%start], %pad : memref<?xi32>, vector<4xi32>
+        %rows = memref.dim %in, %c0 : memref<?x3xi32>
+        %count = arith.index_cast %rows : index to i32
+        %counts = vector.broadcast %count : i32 to vector<4xi32>
+        %sum = arith.addi %v, %counts : vector<4xi32>
+        vector.transfer_write %sum, %out[%start] : vector<4xi32>, memref<?xi32>",
+    );
+    let text =
+        file("v1.3, [Shader, Int64], []", "(%in: memref<?x3xi32>, %out: memref<?xi32>)", 3, &body);
+    for option in [" ", "=use-64bit-index "] {
+        let binary = opt(&TO_BINARY.replacen(' ', option, 1), &text).success().stdout;
+        Peer::validate("--target-env vulkan1.1", &binary).success();
+        let buffers = Dispatch::new(&binary, "main").run(&[(10..16).collect(), vec![0; 9]]);
+        assert_eq!(buffers[1], [12, 13, 14, 15, 16, 17, 79, 79, 79]);
+    }
+}
+
+#[test]
+fn a_buffer_is_not_measured_unless_its_size_is_used() {
+    let body = "%flat = memref.collapse_shape %a [[0, 1, 2]] : memref<?x3x2xi32> into memref<?xi32>
+        %pad = memref.load %flat[%id] : memref<?xi32>
+        %v = vector.transfer_read %flat[%id], %pad {in_bounds = [true]} : memref<?xi32>, vector<2xi32>";
+    let text = file(Kernel::ONLY_SHADER, "(%a: memref<?x3x2xi32>)", 1, body);
+    assert!(!opt("--convert-gpu-to-spirv", &text).success().text().contains("ArrayLength"));
+}
+
+#[test]
+#[ignore = "needs MLIR, spirv-val and lavapipe"]
+fn views_give_a_type_to_allocated_bytes() {
+    let body = with_indices(
+        "%bytes = memref.alloca() : memref<40xi8>
+        %all = memref.view %bytes[%c0][] : memref<40xi8> to memref<10xi32>
+        %known = vector.load %in[%c0] : memref<10xi32>, vector<10xi32>
+        vector.store %known, %all[%c0] : memref<10xi32>, vector<10xi32>
+        %shift = arith.muli %id, %c4 : index
+        %rows = memref.view %bytes[%shift][%c4] : memref<40xi8> to memref<2x?xi32>
+        %row = memref.subview %rows[1, 1] [1, 2] [1, 1] : memref<2x?xi32> to memref<2xi32, strided<[1], offset: ?>>
+        %later = memref.view %bytes[%c4][] : memref<40xi8> to memref<4xi32>
+        %end = memref.subview %later[2] [2] [1] : memref<4xi32> to memref<2xi32, strided<[1], offset: 2>>
+        %x = memref.load %row[%c1] : memref<2xi32, strided<[1], offset: ?>>
+        %y = memref.load %end[%id] : memref<2xi32, strided<[1], offset: 2>>
+        memref.store %x, %out[%id, %c0] : memref<2x2xi32>
+        memref.store %y, %out[%id, %c1] : memref<2x2xi32>",
+    );
+    let text = file(Kernel::ONLY_SHADER, "(%in: memref<10xi32>, %out: memref<2x2xi32>)", 2, &body);
+    let kernel =
+        Kernel { text, workgroups: [1, 1, 1], inputs: vec![(0..10).collect(), vec![0; 4]] };
+    assert_eq!(kernel.run_lowered(spvweld()).unwrap()[1], [6, 3, 7, 4]);
 }

@@ -56,6 +56,12 @@ pub const fn max_added_ops(ops: usize) -> u64 {
     (1 << 20) + 16 * ops as u64
 }
 
+/// The ops that a file of `ops` ops may grow to when its vectors are unrolled. A small file then
+/// still fits in 2 GB of memory, and a large one has room for the tiles of ordinary kernels.
+pub const fn max_unrolled_ops(ops: usize) -> u64 {
+    (1 << 20) + 64 * ops as u64
+}
+
 /// The lanes of a vector that is taken apart. Its pieces have to fit in one instruction.
 pub const MAX_UNROLLED_LANES: u64 = 1 << 15;
 

@@ -41,10 +41,3 @@ pub(crate) fn for_op(name: &str) -> String {
         _ => "no pass of mlir-opt turns it into ops that have one, so write it another way".into(),
     }
 }
-
-/// Whether an op named `name` ends the region of another, whose fate it shares.
-pub(crate) fn ends_region(name: &str) -> bool {
-    [".yield", ".return", ".reduce", ".in_parallel", ".terminator"]
-        .iter()
-        .any(|it| name.ends_with(it))
-}

@@ -68,10 +68,15 @@ pub static PASSES: &[&Pass] = &[
     },
     &Pass {
         flag: "convert-scf-to-spirv",
-        summary: "Lower the loops and conditionals of scf, with the func, arith and memref ops",
+        summary: "Lower the loops and conditionals of scf, with the func, arith, memref and index ops",
         options: TYPE_OPTIONS,
         run: |body, options| {
-            in_place(body, &[&SCF, &FUNC, &ARITH, &MEMREF], Coverage::Partial, options)
+            in_place(
+                body,
+                &[&SCF, &FUNC, &ARITH, &MEMREF, &dialects::INDEX],
+                Coverage::Partial,
+                options,
+            )
         },
     },
     &Pass {

@@ -71,6 +71,10 @@ ops! {
     HOST_UNREGISTER "gpu.host_unregister" = REGISTRATION;
 }
 
+/// The attribute of a `gpu.module` whose kernels were lowered with more than a byte for each `i1`
+/// in memory. It holds the number of bits.
+pub const BOOL_BITS: &str = "spvweld.bool_bits";
+
 /// The attribute of a `gpu.func` that holds its [`Layouts`].
 pub const LAYOUTS: &str = "spvweld.layouts";
 

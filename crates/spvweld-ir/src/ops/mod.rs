@@ -160,6 +160,13 @@ impl fmt::Debug for OpDef {
     }
 }
 
+/// Whether an op of another dialect that is named `name` may be taken to end a region.
+pub fn is_named_like_terminator(name: &str) -> bool {
+    [".yield", ".return", ".reduce", ".in_parallel", ".terminator"]
+        .iter()
+        .any(|it| name.ends_with(it))
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -85,7 +85,9 @@ impl Parser<'_> {
             let token = self.token;
             previous = token.kind;
             match token.kind {
-                LeftBrace if self.starts_region(token) => self.scan_region(op, scan)?,
+                LeftBrace if self.starts_region(token) || self.starts_bare_region(scan, token) => {
+                    self.scan_region(op, scan)?
+                }
                 ValueName => self.scan_value(op, scan),
                 BlockName if !scan.is_broken => {
                     let successor =
@@ -292,6 +294,20 @@ impl Parser<'_> {
         let line = rest.lines().next().unwrap_or(rest);
         token.kind == SyntaxKind::BlockName
             && (line.starts_with(':') || line.starts_with('(') && line.contains("):"))
+    }
+
+    /// Whether the brace opens `{}` or `{ gpu.terminator }` as a region. Both could be dictionaries,
+    /// but an op that has named arguments has a region for them, and this is its last chance.
+    fn starts_bare_region(&self, scan: &Scan, brace: Token) -> bool {
+        use SyntaxKind::*;
+        let first = self.after(brace);
+        let is_op = first.kind == Word && ops::is_named_like_terminator(self.text_of(first));
+        let end = if is_op { self.after(first) } else { first };
+        let next = self.after(end);
+        let op_goes_on = matches!(next.kind, Colon | Arrow)
+            || next.kind == LeftBrace && self.starts_region(next);
+        let needs_region = !scan.unclaimed.is_empty() && !scan.is_broken;
+        end.kind == RightBrace && needs_region && !op_goes_on
     }
 
     /// Whether the brace opens a region, and not a dictionary or some syntax of the op's own.

@@ -42,37 +42,30 @@ fn host_size(ty: Type) -> Option<u64> {
     lanes.checked_mul(width.div_ceil(8).into()).filter(|_| is_plain)
 }
 
-/// The scalar that a parameter or a variable is made of, and how many there are if that is fixed.
-fn stored(received: Type) -> (Type, Option<u32>) {
-    let (mut ty, mut count) = (received.pointee().unwrap_or(received), None);
+/// The scalar that a parameter or a variable is made of.
+fn stored(received: Type) -> Type {
+    let mut ty = received.pointee().unwrap_or(received);
     while let Some(member) = ty.member(0).filter(|_| ty.as_vector().is_none()) {
-        (ty, count) = (member, ty.member_count().filter(|_| ty.as_struct().is_none()));
+        ty = member;
     }
-    (ty.scalar(), count)
+    ty.scalar()
 }
 
 impl Argument {
+    /// The kernel `has_wide_booleans` if it gives an `i1` in memory more than the host's one byte.
     /// An error completes "argument 1 ...", and may come with a help.
     pub(super) fn new(
         ty: Type,
         received: Option<Type>,
         variable: Option<OpId>,
+        has_wide_booleans: bool,
     ) -> Result<Argument, (String, Option<String>)> {
         let argument = Argument { ty, received, variable, layouts: Vec::new() };
-        let Some((stored, count)) = received.map(stored) else { return Ok(argument) };
+        let Some(stored) = received.map(stored) else { return Ok(argument) };
         let element = argument.element();
         let differs = |help: Option<&str>| {
             let reason = format!("is a `{ty}`, which the host and the kernel lay out differently");
             Err((reason, help.map(str::to_owned)))
-        };
-        let has_wide_booleans = || {
-            let is_dense = matches!(ty.kind(), TypeKind::MemRef { layout: None, .. });
-            let bytes = count
-                .zip(stored.width())
-                .map(|(count, width)| u64::from(count) * u64::from(width / 8));
-            let both = bytes.zip(ty.element_count()).filter(|_| is_dense);
-            stored == Type::I16
-                || both.is_some_and(|(bytes, count)| bytes > count.next_multiple_of(4))
         };
         match element.unwrap_or(ty) {
             _ if ty == Type::INDEX || ty.as_integer().is_some_and(|it| it.0 < 8) => Ok(argument),
@@ -86,7 +79,7 @@ impl Argument {
             it if it.scalar() == Type::INDEX && stored.width() != Some(64) => differs(Some(
                 "use `i32` elements, or pass `--convert-gpu-to-spirv=use-64bit-index`",
             )),
-            it if it == Type::I1 && has_wide_booleans() => {
+            it if it == Type::I1 && has_wide_booleans => {
                 differs(Some("leave `bool-num-bits` at 8"))
             }
             _ => Ok(argument),
@@ -113,7 +106,7 @@ pub(super) fn write_arguments(out: &mut Launcher<'_>, arguments: &[Argument], ne
                 argument.ty
             );
         }
-        let Some((stored, _)) = argument.received.map(stored) else { continue };
+        let Some(stored) = argument.received.map(stored) else { continue };
         match descriptor {
             Some(descriptor) => {
                 let adds_offset = descriptor.has_fixed_offset || with_layouts.contains(&n);

@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashSet;
 use spvweld_ir::attributes::text::symbol;
+use spvweld_ir::ops::builtin;
 use spvweld_ir::printer::list;
 use spvweld_ir::{Body, OpRef, Type};
+use spvweld_passes::rewrite::retain_ops;
 use spvweld_passes::triples::module_target;
 use spvweld_passes::{ENTRY_POINT_ABI, Outcome, PassSettings};
 use spvweld_spec::spirv::{ExecutionMode, StorageClass};
@@ -61,6 +63,10 @@ pub(super) fn write_launchers(
         out.finish();
     }
     if errors.is_empty() {
+        // mlir-runner takes only one nested module, and an erased transform script leaves an empty one.
+        retain_ops(body, code.block, |op| {
+            !op.is(&builtin::MODULE) || op.children().next().is_some()
+        });
         module.build(body, kernels, code);
     }
     errors

@@ -5,7 +5,7 @@ use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::pass::{ABI, UNSUPPORTED};
 use spvweld_diagnostics::codes::verify::{SYMBOL, TYPE, UNDEFINED};
 use spvweld_ir::attributes::text::symbol;
-use spvweld_ir::ops::gpu_host::{BLOCK_SLOTS, CLUSTER_SLOTS, Layouts};
+use spvweld_ir::ops::gpu_host::{BLOCK_SLOTS, BOOL_BITS, CLUSTER_SLOTS, Layouts};
 use spvweld_ir::ops::{arith, gpu, spirv};
 use spvweld_ir::printer::list;
 use spvweld_ir::{Attribute, Body, Name, OpId, OpRef, Type};
@@ -267,6 +267,7 @@ fn arguments(
         kernel.reached.iter().filter_map(|&it| Some((descriptor(body.op(it))?, it))).collect();
     let mut claim =
         |wanted| unbound.iter().position(|it| it.0 == wanted).map(|it| unbound.remove(it).1);
+    let has_wide_booleans = source.parent_op().is_some_and(|it| it.attribute(BOOL_BITS).is_some());
     let (mut arguments, mut errors) = (Vec::new(), Vec::new());
     for (index, &ty) in types.iter().enumerate() {
         let written =
@@ -277,7 +278,7 @@ fn arguments(
         };
         let variable = claim(wanted);
         let received = parameters.get(index).copied().or_else(|| body.op(variable?).symbol_type());
-        match Argument::new(ty, received, variable) {
+        match Argument::new(ty, received, variable, has_wide_booleans) {
             Ok(argument) => arguments.push(argument),
             Err((reason, help)) => errors.push((format!("argument {} {reason}", index + 1), help)),
         }

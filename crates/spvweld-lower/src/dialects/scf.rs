@@ -122,7 +122,7 @@ fn drop_invariant_memrefs(l: &mut Lowering<'_>, op: OpId, block: BlockId) -> Low
             && [argument, results[index]].iter().all(|&it| l.type_of(it) == ty)
             && is_invariant(l.op(op), index)
         {
-            let view = View::of(l, initial)?;
+            let view = View::with_sizes(l, initial)?;
             view.clone().define(l, argument)?;
             view.define(l, results.remove(index))?;
             let end = *l.body()[block].ops.last().expect("a verified block has a terminator");

@@ -1,11 +1,12 @@
 //! Writes a reduction out as the loops of a workgroup.
 //!
 //! Invocation `i` of `n` combines the elements `i`, `i + n`, `i + 2n` and so on. The workgroup then
-//! combines these partial results, and the first invocation stores the total.
+//! combines these partial results, and the first invocation stores the total. If the outputs have
+//! many elements, invocation `i` instead computes their elements `i`, `i + n` and so on by itself.
 
 use rustc_hash::FxHashMap;
 use spvweld_ir::attributes::kernel_enums::{
-    self as cases, AddressSpace, FloatPredicate, IntegerPredicate, Reduction as Operation,
+    self as cases, AddressSpace, IntegerPredicate, Reduction as Operation,
 };
 use spvweld_ir::attributes::{enums, floats};
 use spvweld_ir::ops::{affine, arith, gpu, linalg, memref, scf, spirv};
@@ -15,10 +16,14 @@ use spvweld_passes::rewrite::{Builder, ValueMap, take_ops};
 use spvweld_spec::Version;
 use spvweld_spec::spirv::{Capability, Scope};
 
-use super::loops::Subscript;
+use super::loops::{Length, Subscript};
 use super::reduction::{Combiner, Reduction};
 use crate::environment::Environment;
 use crate::lowering::{Values, with_enum};
+
+/// From this many elements of an output on, the invocations share out the elements. To combine
+/// partial results for each would then take longer than the reduction itself.
+const MANY_ELEMENTS: u64 = 256;
 
 /// The invocations that run a function.
 pub(super) struct Workgroup<'a> {
@@ -110,13 +115,10 @@ impl Source<'_> {
         self.constant(value, Type::INDEX)
     }
 
-    fn compare(&mut self, def: &'static OpDef, predicate: i64, operands: [ValueId; 2]) -> ValueId {
-        let op = self.out.op(def).operands(operands).result(Type::I1);
-        self.add(op.attribute("predicate", Attribute::integer(predicate, Type::I64)))[0]
-    }
-
     fn equals(&mut self, lhs: ValueId, rhs: ValueId) -> ValueId {
-        self.compare(&arith::CMPI, IntegerPredicate::Eq as i64, [lhs, rhs])
+        let op = self.out.op(&arith::CMPI).operands([lhs, rhs]).result(Type::I1);
+        let predicate = Attribute::integer(IntegerPredicate::Eq as i64, Type::I64);
+        self.add(op.attribute("predicate", predicate))[0]
     }
 
     /// The number of the invocation within a workgroup of `size`.
@@ -132,6 +134,18 @@ impl Source<'_> {
             }));
         }
         index.expect("the x axis")
+    }
+
+    /// How often a loop of the Linalg op that is being expanded goes round.
+    fn length(&mut self, length: Length) -> ValueId {
+        match length {
+            Length::Fixed(length) => self.index(length),
+            Length::OfOperand { operand, dimension } => {
+                let memory = self.out.body[self.origin].operands[operand];
+                let dimension = self.index(dimension as u64);
+                self.value(&memref::DIM, &[memory, dimension], Type::INDEX)
+            }
+        }
     }
 
     fn load(&mut self, memory: ValueId, indices: &[ValueId]) -> ValueId {
@@ -182,7 +196,10 @@ impl Expansion<'_> {
         for op in take_ops(self.source.out.body, block) {
             (self.source.origin, self.source.out.span) = (op, self.source.out.body[op].span);
             if let Some(reduction) = self.workgroup.reductions.get(&op) {
-                self.parallel_loops(reduction, &mut Vec::new());
+                match reduction.separate_elements() {
+                    Some(count @ MANY_ELEMENTS..) => self.share_out_elements(reduction, count),
+                    _ => self.parallel_loops(reduction, &mut Vec::new()),
+                }
             } else if self.source.out.body[op].is(&memref::STORE) {
                 // The others may still have to read the old value.
                 self.source.barrier();
@@ -232,12 +249,13 @@ impl Expansion<'_> {
         let loops = &reduction.loops;
         match loops.lengths.get(counters.len()) {
             None => self.reduce(reduction, counters),
-            Some(&length) if counters.len() == loops.reduced || length == 1 => {
+            Some(&length) if counters.len() == loops.reduced || length == Length::Fixed(1) => {
                 counters.push(self.source.index(0));
                 self.parallel_loops(reduction, counters);
             }
             Some(&length) => {
-                let bounds = [0, length, 1].map(|it| self.source.index(it));
+                let [zero, one] = [0, 1].map(|it| self.source.index(it));
+                let bounds = [zero, self.source.length(length), one];
                 self.repeat(bounds, &[], |this, counter, _| {
                     counters.push(counter);
                     this.parallel_loops(reduction, counters);
@@ -259,42 +277,88 @@ impl Expansion<'_> {
         subscripts.iter().map(index).collect()
     }
 
-    /// Computes one element of each output.
-    fn reduce(&mut self, reduction: &Reduction, counters: &mut [ValueId]) {
-        let (loops, combiners) = (&reduction.loops, &reduction.combiners);
+    /// Has each invocation compute its share of the `count` elements of each output alone.
+    fn share_out_elements(&mut self, reduction: &Reduction, count: u64) {
+        let loops = &reduction.loops;
+        let [zero, one, end, step] =
+            [0, 1, count, self.workgroup.count()].map(|it| self.source.index(it));
+        // The others may still have to read the old values.
+        self.source.barrier();
+        self.repeat([self.own, end, step], &[], |this, mut rest, _| {
+            let mut counters = vec![zero; loops.lengths.len()];
+            for number in loops.parallel().rev() {
+                let operands = [rest, this.source.length(loops.lengths[number])];
+                counters[number] = this.source.value(&arith::REMUI, &operands, Type::INDEX);
+                rest = this.source.value(&arith::DIVUI, &operands, Type::INDEX);
+            }
+            let outputs = this.output_elements(reduction, &counters);
+            let old: Values =
+                outputs.iter().map(|(output, place)| this.source.load(*output, place)).collect();
+            let totals = this.take_in(reduction, &mut counters, [zero, one], &old);
+            for (total, (output, place)) in totals.into_iter().zip(outputs) {
+                this.source.store(total, output, &place);
+            }
+            Values::new()
+        });
+        self.source.barrier();
+    }
+
+    /// Each output, with the indices of its element for these `counters`.
+    fn output_elements(
+        &mut self,
+        reduction: &Reduction,
+        counters: &[ValueId],
+    ) -> Vec<(ValueId, Values)> {
         let operands = self.source.out.body[self.source.origin].operands.clone();
-        let inputs = operands.len() - combiners.len();
-        let places: Vec<_> =
-            loops.subscripts[inputs..].iter().map(|it| self.indices(it, counters)).collect();
-        let outputs = || operands[inputs..].iter().copied().zip(&places);
-        let initial = outputs().zip(combiners).map(|((output, place), &combiner)| {
-            let old = self.source.load(output, place);
+        let outputs =
+            operands.iter().zip(&reduction.loops.subscripts).skip(reduction.input_count());
+        outputs.map(|(&output, subscripts)| (output, self.indices(subscripts, counters))).collect()
+    }
+
+    /// Combines the `initial` values with every `step`th term of the reduction, from the `first` on.
+    fn take_in(
+        &mut self,
+        reduction: &Reduction,
+        counters: &mut [ValueId],
+        [first, step]: [ValueId; 2],
+        initial: &[ValueId],
+    ) -> Values {
+        let loops = &reduction.loops;
+        let operands = self.source.out.body[self.source.origin].operands.clone();
+        let length = self.source.length(loops.lengths[loops.reduced]);
+        self.repeat([first, length, step], initial, |this, counter, carried| {
+            counters[loops.reduced] = counter;
+            let element = |(&input, subscripts): (&ValueId, &Vec<_>)| {
+                let indices = this.indices(subscripts, counters);
+                let is_memref = this.source.out.type_of(input).as_shaped().is_some();
+                if is_memref { this.source.load(input, &indices) } else { input }
+            };
+            let inputs = operands[..reduction.input_count()].iter();
+            let mut arguments: Values = inputs.zip(&loops.subscripts).map(element).collect();
+            arguments.extend_from_slice(carried);
+            this.move_body(&reduction.combiners, &arguments, counters)
+        })
+    }
+
+    /// Has the whole workgroup compute one element of each output.
+    fn reduce(&mut self, reduction: &Reduction, counters: &mut [ValueId]) {
+        let (combiners, outputs) =
+            (&reduction.combiners, self.output_elements(reduction, counters));
+        let initial = outputs.iter().zip(combiners).map(|((output, place), &combiner)| {
+            let old = self.source.load(*output, place);
             self.initial_value(combiner, old)
         });
         let initial: Values = initial.collect();
-        let [length, count] =
-            [loops.lengths[loops.reduced], self.workgroup.count()].map(|it| self.source.index(it));
-        let partials =
-            self.repeat([self.own, length, count], &initial, |this, counter, carried| {
-                counters[loops.reduced] = counter;
-                let element = |(&input, subscripts): (&ValueId, &Vec<_>)| {
-                    let indices = this.indices(subscripts, counters);
-                    let is_memref = this.source.out.type_of(input).as_shaped().is_some();
-                    if is_memref { this.source.load(input, &indices) } else { input }
-                };
-                let mut arguments: Values =
-                    operands[..inputs].iter().zip(&loops.subscripts).map(element).collect();
-                arguments.extend_from_slice(carried);
-                this.move_body(combiners, &arguments, counters)
-            });
+        let count = self.source.index(self.workgroup.count());
+        let partials = self.take_in(reduction, counters, [self.own, count], &initial);
         let totals: Vec<_> =
             (0..combiners.len()).map(|it| self.gather(it, combiners[it], partials[it])).collect();
         self.in_first_invocation(|this| {
             for ((total, &combiner), (output, place)) in
-                totals.into_iter().zip(combiners).zip(outputs())
+                totals.into_iter().zip(combiners).zip(outputs)
             {
                 let total = this.finish(combiner, total);
-                this.source.store(total, output, place);
+                this.source.store(total, output, &place);
             }
         });
     }
@@ -411,15 +475,7 @@ impl Expansion<'_> {
         if def == &gpu::ALL_REDUCE {
             op = op.region(self.source.out.body.add_region());
         }
-        let result = self.source.add(with_enum(op, "op", &cases::REDUCTION, operation as u32))[0];
-        let is_instruction = def == &gpu::SUBGROUP_REDUCE || self.workgroup.has_own_instructions();
-        if !is_instruction || !matches!(operation, Operation::MinNumF | Operation::MaxNumF) {
-            return result;
-        }
-        // SPIR-V leaves the minimum or maximum of nothing but NaNs undefined.
-        let is_nan = self.source.compare(&arith::CMPF, FloatPredicate::Uno as i64, [value; 2]);
-        let are_all_nan = self.reduce_over(def, Operation::MinUI, is_nan);
-        self.source.value(&arith::SELECT, &[are_all_nan, value, result], ty)
+        self.source.add(with_enum(op, "op", &cases::REDUCTION, operation as u32))[0]
     }
 
     /// Room for a `ty` from each invocation. The same output of every reduction may use it, since

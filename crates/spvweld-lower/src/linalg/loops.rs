@@ -8,7 +8,7 @@ use spvweld_ir::{Attribute, OpRef, TypeKind};
 use crate::refusal::{Lowered, refuse};
 
 /// With a step of at most a workgroup's size, a 32-bit counter below this cannot wrap.
-const MAX_LENGTH: u64 = 1 << 31;
+pub(super) const MAX_LENGTH: u64 = 1 << 31;
 
 /// Each is a loop within the one before, and nested loops count towards the limit on nesting.
 const MAX_DIMENSIONS: usize = 64;
@@ -23,8 +23,19 @@ pub(super) enum Subscript {
     Computed(Attribute),
 }
 
+/// How often a loop goes round.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Length {
+    Fixed(u64),
+    /// The size of a dimension that is `?` in the type of an operand.
+    OfOperand {
+        operand: usize,
+        dimension: usize,
+    },
+}
+
 pub(super) struct Loops {
-    pub(super) lengths: Vec<u64>,
+    pub(super) lengths: Vec<Length>,
     /// The number of the one loop that reduces.
     pub(super) reduced: usize,
     /// For each operand.
@@ -32,6 +43,12 @@ pub(super) struct Loops {
 }
 
 impl Loops {
+    /// The numbers of the loops that do not reduce and may go round more than once.
+    pub(super) fn parallel(&self) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.lengths.len())
+            .filter(|&it| it != self.reduced && self.lengths[it] != Length::Fixed(1))
+    }
+
     pub(super) fn of(op: OpRef<'_>) -> Lowered<Loops> {
         let (reduces, subscripts) =
             if op.is(&linalg::GENERIC) { of_generic(op)? } else { of_reduce(op) };
@@ -125,9 +142,9 @@ fn map_with_result(dimensions: usize, result: &Expression) -> Option<Attribute> 
 }
 
 /// A loop is as long as each dimension that it runs over.
-fn lengths(op: OpRef<'_>, loops: usize, subscripts: &[Vec<Subscript>]) -> Lowered<Vec<u64>> {
-    let mut lengths = vec![None; loops];
-    for (ty, subscripts) in op.operand_types().zip(subscripts) {
+fn lengths(op: OpRef<'_>, loops: usize, subscripts: &[Vec<Subscript>]) -> Lowered<Vec<Length>> {
+    let (mut lengths, mut open) = (vec![None; loops], vec![None; loops]);
+    for (operand, (ty, subscripts)) in op.operand_types().zip(subscripts).enumerate() {
         let shape = match ty.kind() {
             TypeKind::MemRef { shape: Some(shape), .. } => &**shape,
             TypeKind::Integer { .. } | TypeKind::Float(_) | TypeKind::Index => &[],
@@ -140,7 +157,7 @@ fn lengths(op: OpRef<'_>, loops: usize, subscripts: &[Vec<Subscript>]) -> Lowere
                 subscripts.len()
             );
         }
-        for (size, subscript) in shape.iter().zip(subscripts) {
+        for (dimension, (size, subscript)) in shape.iter().zip(subscripts).enumerate() {
             match (subscript, size.fixed()) {
                 (&Subscript::Constant(index), Some(size)) if index >= size => {
                     refuse!("`{ty}` has no element {index}")
@@ -150,16 +167,18 @@ fn lengths(op: OpRef<'_>, loops: usize, subscripts: &[Vec<Subscript>]) -> Lowere
                 {
                     refuse!("its operands disagree on the length of dimension {number}")
                 }
+                (&Subscript::Loop(number), None) => {
+                    open[number].get_or_insert(Length::OfOperand { operand, dimension });
+                }
                 _ => {}
             }
         }
     }
-    let known = |(number, length): (usize, Option<u64>)| match length {
-        Some(length @ ..=MAX_LENGTH) => Ok(length),
-        Some(length) => refuse!("a length of {length} is more than a kernel can count to"),
-        None => refuse!(
-            "a kernel is not told the sizes of a memref, so the length of dimension {number} has to be in a type"
-        ),
+    let known = |(number, length): (usize, Option<u64>)| match (length, open[number]) {
+        (Some(length @ ..=MAX_LENGTH), _) => Ok(Length::Fixed(length)),
+        (Some(length), _) => refuse!("a length of {length} is more than a kernel can count to"),
+        (None, Some(length)) => Ok(length),
+        (None, None) => refuse!("no operand gives the length of dimension {number}"),
     };
     lengths.into_iter().enumerate().map(known).collect()
 }

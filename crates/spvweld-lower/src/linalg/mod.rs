@@ -2,7 +2,7 @@
 //!
 //! This module emits no SPIR-V of its own. It makes each function a `gpu.func` of `scf`, `memref`
 //! and `gpu` ops, which the rules for kernels then lower. Every invocation runs the whole function
-//! and has the same values, except within a reduction, and only the first one writes to buffers.
+//! and has the same values, except within a reduction, and only the first one runs a `memref.store`.
 
 mod expansion;
 mod loops;

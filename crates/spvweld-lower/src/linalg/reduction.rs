@@ -5,7 +5,7 @@ use spvweld_ir::attributes::kernel_enums::Reduction as Operation;
 use spvweld_ir::ops::{arith, linalg};
 use spvweld_ir::{OpDef, OpId, OpRef, ValueId};
 
-use super::loops::Loops;
+use super::loops::{Length, Loops, MAX_LENGTH, Subscript};
 use crate::refusal::{Lowered, refuse};
 
 static OPERATIONS: [(&OpDef, Operation); 15] = [
@@ -40,6 +40,27 @@ pub(super) struct Combiner {
 }
 
 impl Reduction {
+    pub(super) fn input_count(&self) -> usize {
+        self.loops.subscripts.len() - self.combiners.len()
+    }
+
+    /// How many rounds the parallel loops make in all, if that is known and each round has its own
+    /// element of every output.
+    pub(super) fn separate_elements(&self) -> Option<u64> {
+        let outputs = &self.loops.subscripts[self.input_count()..];
+        self.loops.parallel().try_fold(1u64, |count, number| {
+            let is_this_loop =
+                |it: &Subscript| matches!(*it, Subscript::Loop(own) if own == number);
+            let is_separate = outputs.iter().all(|subscripts| subscripts.iter().any(is_this_loop));
+            match self.loops.lengths[number] {
+                Length::Fixed(length) if is_separate => {
+                    count.checked_mul(length).filter(|&it| it <= MAX_LENGTH)
+                }
+                _ => None,
+            }
+        })
+    }
+
     pub(super) fn of(op: OpRef<'_>) -> Lowered<Reduction> {
         if !op.is(&linalg::GENERIC) && !op.is(&linalg::REDUCE) {
             refuse!("only a `linalg.generic` or `linalg.reduce` that reduces one dimension can");

@@ -130,6 +130,16 @@ impl Lowering<'_> {
         Index { variable, constant: index.constant.wrapping_mul(factor) }
     }
 
+    /// The same, where the instruction for the product is dropped unless something uses it.
+    pub(crate) fn index_product_if_used(&mut self, lhs: Index, rhs: Index) -> Index {
+        let known_values = self.body().value_count();
+        let product = self.index_product(lhs, rhs);
+        if let Some(value) = product.variable.filter(|it| it.index() >= known_values) {
+            self.scaffold(value);
+        }
+        product
+    }
+
     /// `start + count * stride`
     pub(crate) fn index_after(&mut self, start: Index, count: Index, stride: Index) -> Index {
         let distance = self.index_product(count, stride);

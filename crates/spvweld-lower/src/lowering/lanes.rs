@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use spvweld_diagnostics::limits::max_added_ops;
+use spvweld_diagnostics::limits::{max_added_ops, max_unrolled_ops};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Definition, NewOp, OpId, Type, TypeKind, ValueId};
 use spvweld_passes::rewrite::{UseCounts, retain_ops};
@@ -38,12 +38,15 @@ pub(super) struct Unrolling {
     /// How many pieces and steps may be written out in all, and how many have been.
     limit: u64,
     spent: u64,
+    /// How many ops the body may grow to, since one step may take a hundred.
+    most_ops: u64,
 }
 
 impl Unrolling {
     pub(super) fn for_source_of(ops: usize) -> Unrolling {
         let (members, index_steps, scaffolding) = Default::default();
-        Unrolling { members, index_steps, scaffolding, limit: max_added_ops(ops), spent: 0 }
+        let (limit, most_ops) = (max_added_ops(ops), max_unrolled_ops(ops));
+        Unrolling { members, index_steps, scaffolding, limit, spent: 0, most_ops }
     }
 
     pub(super) fn leave_block(&mut self) {
@@ -72,7 +75,17 @@ impl Lowering<'_> {
         let Unrolling { limit, spent, .. } = &mut self.unrolling;
         *spent = spent.saturating_add(steps as u64);
         if spent > limit {
-            refuse!("unrolling the vectors of this file adds more than {limit} ops");
+            refuse!("unrolling the vectors of this file adds more than {limit} steps");
+        }
+        self.require_room()
+    }
+
+    /// Refuses once the body has grown too large. A rule asks before each step that it writes out.
+    #[inline]
+    pub(crate) fn require_room(&self) -> Lowered {
+        let most = self.unrolling.most_ops;
+        if self.body().op_count() as u64 > most {
+            refuse!("unrolling the vectors of this file gives it more than {most} ops");
         }
         Ok(())
     }
@@ -173,7 +186,10 @@ impl Lowering<'_> {
             return piece(self, 0, 0..lanes);
         }
         self.spend(count)?;
-        let each = |index| piece(self, index, index * lanes..(index + 1) * lanes);
+        let each = |index| {
+            self.require_room()?;
+            piece(self, index, index * lanes..(index + 1) * lanes)
+        };
         let pieces: Values = (0..count).map(each).collect::<Lowered<_>>()?;
         Ok(self.construct_composite(ty, &pieces))
     }
@@ -284,6 +300,7 @@ impl Lowering<'_> {
         let stand_in = self.out.body.add_op(self.out.block, stand_in);
         let mut results = vec![Values::new(); types.len()];
         for index in 0..count {
+            self.require_room()?;
             for (position, &whole) in wholes.iter().enumerate() {
                 let piece = self.piece(whole, index);
                 self.define(self.body()[stand_in].operands[position], piece);

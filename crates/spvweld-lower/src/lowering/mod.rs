@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvweld_diagnostics::codes::pass;
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_ir::ops::{Traits, builtin, spirv, vector};
+use spvweld_ir::ops::{Traits, builtin, is_named_like_terminator, spirv, vector};
 use spvweld_ir::{BlockId, Body, Definition, OpId, OpRef, Type, TypeKind, ValueId};
 use spvweld_passes::rewrite::{Builder, take_ops};
 use spvweld_passes::{Outcome, RowMap};
@@ -225,7 +225,7 @@ impl<'a> Lowering<'a> {
         // A terminator shares the fate of the op around it, which has been reported.
         let is_terminator = op.def.has_any(Traits::TERMINATOR)
             || op.def.is_foreign()
-                && advice::ends_region(op.name())
+                && is_named_like_terminator(op.name())
                 && op.parent_op().is_some_and(|parent| parent.def.is_foreign());
         if is_wanted && !is_terminator {
             refuse!("it is not one of the ops that have a SPIR-V form");

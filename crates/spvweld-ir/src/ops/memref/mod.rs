@@ -111,6 +111,11 @@ ops! {
         .format("%source #reassociation output_shape [ list(static_output_shape=sizes) ] \
             attrs : type(source) into type(result)")
         .rule(views::verify_expansion);
+    VIEW_OF_BYTES "memref.view" = Form::new()
+        .operands(slots![one("source", MEMREF), one("byte_shift", INDEX), many("sizes", INDEX)])
+        .results(slots![one("result", MEMREF)])
+        .format("%source ~ [ %byte_shift ] ~ [ %sizes ] attrs : type(source) to type(result)")
+        .rule(views::verify_view_of_bytes);
     ASSUME_ALIGNMENT "memref.assume_alignment" = Form::new()
         .attributes(slots![required("alignment", I32_VALUE)])
         .operands(slots![one("source", MEMREF)])

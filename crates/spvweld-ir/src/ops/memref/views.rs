@@ -90,6 +90,14 @@ pub(super) fn verify_expansion(op: OpRef<'_>) -> Verdict {
     verify_reshape(op, ty, op.operand_type(0))
 }
 
+pub(super) fn verify_view_of_bytes(op: OpRef<'_>) -> Verdict {
+    let source = op.operand_type(0);
+    let is_bytes =
+        shape_of(source).len() == 1 && element_of(source).is_some_and(|it| it.matches(Type::I8));
+    ensure!(is_bytes, op, TYPE, "the source must be one row of `i8`, and `{source}` is not");
+    super::verify_allocation(op)
+}
+
 pub(super) fn verify_metadata(op: OpRef<'_>) -> Verdict {
     let (source, base) = (op.operand_type(0), op.result_type());
     let fits = op.results.len() == 2 + 2 * shape_of(source).len()

@@ -2,12 +2,14 @@
 //! lowering looks for it: in front of it for Vulkan, and inside it for OpenCL.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spvweld_ir::ops::gpu_host::BOOL_BITS;
 use spvweld_ir::ops::{func, gpu};
 use spvweld_ir::{BlockId, Body, NewOp, OpRef};
 use spvweld_passes::rewrite::{BlockSymbols, Cloner, TARGET_ENV, find_ops, module_block};
 use spvweld_passes::{ENTRY_POINT_ABI, Outcome};
 use spvweld_spec::spirv::{AddressingModel, MemoryModel, StorageClass};
 
+use crate::dialects::memref::retype_viewed_allocations;
 use crate::dialects::prelude::*;
 use crate::environment::Environment;
 use crate::lowering::Conversion;
@@ -28,6 +30,9 @@ pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) ->
 
     let mut in_front = FxHashMap::default();
     for (source, copy) in sources.into_iter().zip(copies) {
+        if conversion.types.bool_bits != 8 {
+            body[source].attributes.set(BOOL_BITS, Attribute::i32(conversion.types.bool_bits));
+        }
         if Environment::within(body.op(copy), conversion.given_target).is_opencl() {
             let block = module_block(body, source);
             leave_signatures(body, block);
@@ -50,6 +55,7 @@ pub(crate) fn lower_kernel_modules(
     modules: &[OpId],
     conversion: &Conversion<'_>,
 ) -> Outcome {
+    modules.iter().for_each(|&module| retype_viewed_allocations(body, module));
     let mut lowering = Lowering::new(body, conversion);
     for &module in modules {
         lowering.kernels = KernelFacts::of(lowering.op(module));

@@ -73,23 +73,45 @@ impl Group {
         value: ValueId,
     ) -> Lowered<ValueId> {
         let method = method(reduction, number);
+        if number.is_float() {
+            let result = self.reduce_floats(l, reduction, &method, value)?;
+            return l.round(number, result);
+        }
         let extended = match self.uniform_instruction(l, &method) {
             // The OpenCL environment has these for no integer of less than 32 bits.
             Some(_) => l.promote(number, value, method.sign),
             None => l.extend(number, value, method.sign),
         };
-        let mut result = self.emit(l, &method, extended)?;
-        if !number.is_float() {
-            return Ok(l.truncate(number, result));
-        } else if matches!(reduction, Reduction::MinimumF | Reduction::MaximumF) {
-            // The instruction passes over a NaN, which this reduction must give.
-            let is_nan = l.apply(&spirv::IS_NAN, &[value]);
-            let bools = Number { source: Type::I1, ty: l.type_of(is_nan) };
-            let any_is_nan = self.reduce(l, Reduction::MaxUI, bools, is_nan)?;
-            let nan = l.float(number.ty, f64::NAN);
-            result = l.select(any_is_nan, nan, result);
+        let result = self.emit(l, &method, extended)?;
+        Ok(l.truncate(number, result))
+    }
+
+    /// `minimumf` must give a NaN if any value is one, and `minnumf` only if all are. No instruction
+    /// promises either, so a second reduction decides whether the result is a NaN.
+    fn reduce_floats(
+        self,
+        l: &mut Lowering<'_>,
+        reduction: Reduction,
+        method: &Method,
+        mut value: ValueId,
+    ) -> Lowered<ValueId> {
+        let (any_or_all, in_place_of_nan) = match reduction {
+            Reduction::MinimumF | Reduction::MaximumF => (Reduction::MaxUI, None),
+            Reduction::MinNumF => (Reduction::MinUI, Some(f64::INFINITY)),
+            Reduction::MaxNumF => (Reduction::MinUI, Some(f64::NEG_INFINITY)),
+            _ => return self.emit(l, method, value),
+        };
+        let (ty, is_nan) = (l.type_of(value), l.apply(&spirv::IS_NAN, &[value]));
+        // `OpGroupFMin` need not pass over a NaN, and on PoCL it does not.
+        if let Some(identity) = in_place_of_nan {
+            let identity = l.float(ty, identity);
+            value = l.select(is_nan, identity, value);
         }
-        l.round(number, result)
+        let result = self.emit(l, method, value)?;
+        let bools = Number { source: Type::I1, ty: l.type_of(is_nan) };
+        let gives_nan = self.reduce(l, any_or_all, bools, is_nan)?;
+        let nan = l.float(ty, f64::NAN);
+        Ok(l.select(gives_nan, nan, result))
     }
 
     /// The instruction for invocations that all take part, if they do and the target has it.

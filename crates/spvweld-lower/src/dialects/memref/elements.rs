@@ -1,5 +1,6 @@
 //! Whole elements of a view, of which a large vector takes several cells, and copies of views.
 
+use spvweld_ir::ops::vector;
 use spvweld_spec::spirv::StorageClass;
 
 use super::access::{Element, load, store};
@@ -34,7 +35,9 @@ impl Elements {
         l: &mut Lowering<'_>,
         op: OpId,
     ) -> Lowered<(View, Elements, Index)> {
-        let view = View::of(l, l.op(op).slot("memref")[0])?;
+        let memref = l.op(op).slot("memref")[0];
+        let has_bounds = [&vector::TRANSFER_READ, &vector::TRANSFER_WRITE].contains(&l.op(op).def);
+        let view = if has_bounds { View::with_sizes(l, memref)? } else { View::of(l, memref)? };
         let place = view.place(l, &Values::from_slice(l.op(op).slot("indices")))?;
         let elements = Elements { aligned: Some(place), ..Elements::of(l, op, &view)? };
         Ok((view, elements, place))
@@ -108,7 +111,7 @@ pub(super) fn lower_store(l: &mut Lowering<'_>, op: OpId) -> Lowered {
 type CopyLoop = (Index, [Index; 2]);
 
 pub(super) fn lower_copy(l: &mut Lowering<'_>, op: OpId) -> Lowered {
-    let (from, to) = (View::of_source(l, op)?, View::of(l, l.op(op).operands[1])?);
+    let (from, to) = (View::of_source(l, op)?, View::with_sizes(l, l.op(op).operands[1])?);
     if from.element_type() != to.element_type() {
         refuse!("the elements of `{}` and `{}` differ", from.ty, to.ty);
     }

@@ -4,6 +4,7 @@
 
 mod access;
 mod atomics;
+mod bytes;
 mod elements;
 mod views;
 
@@ -13,6 +14,7 @@ use spvweld_spec::spirv::StorageClass;
 use super::prelude::*;
 use crate::types::Strides;
 pub(super) use access::decode;
+pub(super) use bytes::retype_viewed_allocations;
 pub(super) use elements::Elements;
 pub(super) use views::{View, lower_type_cast};
 pub(crate) use views::{Views, hand_on};
@@ -30,6 +32,7 @@ pub(super) static RULES: Rules = &[
     (&ASSUME_ALIGNMENT, views::lower_cast),
     (&REINTERPRET_CAST, views::lower_reinterpretation),
     (&SUBVIEW, views::lower_subview),
+    (&VIEW_OF_BYTES, bytes::lower_view),
     (&COLLAPSE_SHAPE, views::lower_collapse),
     (&EXPAND_SHAPE, views::lower_expansion),
     (&EXTRACT_STRIDED_METADATA, views::lower_metadata),
@@ -111,7 +114,7 @@ fn lower_dimension(l: &mut Lowering<'_>, op: OpId) -> Lowered {
         l.type_of(memref).as_shaped().and_then(|(shape, _)| shape.get(axis as usize)?.fixed());
     let size = match in_type {
         Some(size) => Index::constant(size as i64),
-        None => View::of(l, memref)?.size(axis as usize)?,
+        None => View::with_sizes(l, memref)?.size(axis as usize)?,
     };
     let size = l.index_value(size);
     l.give(op, &[size])

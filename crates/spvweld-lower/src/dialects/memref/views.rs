@@ -7,8 +7,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use spvweld_ir::Definition;
 use spvweld_ir::ops::lists::entries;
 use spvweld_ir::ops::memref::{VIEW_LISTS, kept_dimensions, reassociation};
+use spvweld_ir::ops::newer;
+use spvweld_passes::ENTRY_POINT_ABI;
+use spvweld_spec::spirv::StorageClass;
 
 use super::class_of;
 use crate::dialects::prelude::*;
@@ -22,7 +26,7 @@ type Extents = SmallVec<[Option<Index>; 4]>;
 pub(in crate::dialects) struct View {
     pub(super) ty: Type,
     pub(super) memory: ValueId,
-    /// Whether `memory` points past the start of the allocation, by an unknown amount.
+    /// Whether the offset in the type counts from somewhere else than `memory`.
     pub(super) is_displaced: bool,
     offset: Option<Index>,
     sizes: Extents,
@@ -62,6 +66,48 @@ impl View {
             (view.is_displaced, view.offset) = (true, Some(Index::ZERO));
         }
         Ok(view)
+    }
+
+    /// The same, for an op that may need the sizes. If only the first size of a Vulkan kernel's
+    /// argument is open, it follows from the size of the buffer that is bound.
+    pub(in crate::dialects) fn with_sizes(l: &mut Lowering<'_>, memref: ValueId) -> Lowered<View> {
+        let mut view = View::of(l, memref)?;
+        if let Some(cells) = view.cells_in_each_row_of_buffer(l, memref) {
+            let def = newer::named("spirv.ArrayLength").expect("an instruction of the grammar");
+            let op = l.out.op(def).operands([view.memory]).result(Type::I32);
+            let mut rows =
+                l.out.add_value(op.attribute(def.form.attributes[0].name, Attribute::i32(0)));
+            if cells > 1 {
+                l.scaffold(rows);
+                let cells = l.integer(Type::I32, cells.into());
+                let operands = [rows, l.scaffold(cells)];
+                rows = l.apply(&spirv::U_DIV, &operands);
+            }
+            l.scaffold(rows);
+            let rows = l.convert_to(&spirv::U_CONVERT, rows, l.types.options.index);
+            view.sizes[0] = Some(Index::variable(l.scaffold(rows)));
+        }
+        Ok(view)
+    }
+
+    /// How many cells each index of the first dimension takes, if `memref` is such an argument.
+    /// Hosts pad buffers to whole words, so the size of a buffer of narrower cells tells nothing.
+    fn cells_in_each_row_of_buffer(&self, l: &Lowering<'_>, memref: ValueId) -> Option<u32> {
+        let (Some(None), Definition::Argument(block)) =
+            (self.sizes.first(), l.body()[memref].definition)
+        else {
+            return None;
+        };
+        let kernel = l.body().owner(block).filter(|it| it.attribute(ENTRY_POINT_ABI).is_some())?;
+        let is_bound = l.is_for_kernels()
+            && l.environment().is_shader()
+            && kernel.blocks().next() == Some(block)
+            && class_of(l, self.memory) == StorageClass::StorageBuffer
+            && matches!(self.ty.kind(), TypeKind::MemRef { layout: None, .. });
+        let layout = l.types.element_layout(self.element_type()).ok().filter(|_| is_bound)?;
+        let cell = l.types.cell(layout.part, StorageClass::StorageBuffer).ok()?;
+        let cells = self.strides[0]?.known()?.checked_mul(layout.cells() as i64)?;
+        u32::try_from(cells).ok().filter(|_| cell.bits >= 32)
     }
 
     fn by_type(ty: Type, memory: ValueId) -> Lowered<View> {
@@ -199,13 +245,30 @@ impl View {
     }
 
     pub(super) fn of_source(l: &mut Lowering<'_>, op: OpId) -> Lowered<View> {
-        View::of(l, l.op(op).operands[0])
+        View::with_sizes(l, l.op(op).operands[0])
+    }
+
+    /// A view of the same memory whose elements lie in one run, `distance` elements further on.
+    pub(super) fn dense(
+        self,
+        l: &mut Lowering<'_>,
+        distance: Index,
+        sizes: &[Index],
+    ) -> Lowered<View> {
+        let offset = l.index_sum(self.offset()?, distance);
+        let mut strides = Extents::from_elem(Some(Index::constant(1)), sizes.len());
+        for dimension in (1..sizes.len()).rev() {
+            strides[dimension - 1] = product(l, strides[dimension], Some(sizes[dimension]));
+        }
+        let (sizes, is_displaced) =
+            (sizes.iter().copied().map(Some).collect(), offset != Index::ZERO);
+        Ok(View { offset: Some(offset), sizes, strides, is_displaced, ..self })
     }
 
     /// Refuses a view that has lost the start of its allocation.
     pub(super) fn require_start(&self) -> Lowered {
         if self.is_displaced {
-            refuse!("the offset of its operand is already in the pointer");
+            refuse!("its operand does not start where its memory does, and that start is lost");
         }
         Ok(())
     }
@@ -266,7 +329,9 @@ pub(super) fn lower_collapse(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     let (source, one) = (View::of_source(l, op)?, Some(Index::constant(1)));
     let (mut sizes, mut strides) = (Extents::new(), Extents::new());
     for group in reassociation(l.op(op)) {
-        sizes.push(group.iter().fold(one, |all, &it| product(l, all, source.sizes[it])));
+        // A size that nothing asks for must not keep the length of a buffer alive.
+        let times = |all, &it: &usize| Some(l.index_product_if_used(all, source.sizes[it]?));
+        sizes.push(group.iter().try_fold(Index::constant(1), times));
         let last = group.iter().rfind(|&&it| source.sizes[it] != one);
         strides.push(last.map_or(one, |&it| source.strides[it]));
     }

@@ -25,6 +25,7 @@ pub(super) fn lower(l: &mut Lowering<'_>, op: OpId) -> Lowered {
     l.spend(given + wanted)?;
     let mut lanes = Vec::with_capacity(wanted);
     for first in (0..given).step_by(inputs) {
+        l.require_room()?;
         if is_exact && inputs.max(outputs) <= 4 {
             let group = with_lanes(inputs as u32, from.ty);
             let group = l.build_lanes(group, |l, lane| l.lane(source, first + lane))?;

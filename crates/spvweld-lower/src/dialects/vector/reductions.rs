@@ -62,6 +62,7 @@ impl Nest {
         let result = l.build_pieces(ty, |l, index, lanes| {
             let mut total = initial.map(|initial| l.piece(initial, index));
             for step in 0..steps {
+                l.require_room()?;
                 let read = |l: &mut Lowering<'_>, reading: &Reading, ty| {
                     let (by_lane, first) = (&reading.by_lane[lanes.clone()], reading.by_step[step]);
                     l.build_lanes(ty, |l, lane| l.lane(reading.value, first + by_lane[lane]))
