@@ -68,7 +68,9 @@ export function everydayJobs(code: Workbench, layout: Layout): void {
     // After a type that is typed in full, Enter starts a new line.
     await press("Enter");
     await code.page.keyboard.insertText("%product = spirv.FMul %v, %v :");
-    await type(" f32");
+    await type(" ");
+    await code.shows(".suggest-widget.visible .monaco-list-row.focused", "f32");
+    await type("f32");
     await code.shows(".suggest-widget.visible .monaco-list-row.focused", "f32");
     await press("Enter");
     await code.shows(".statusbar", "Ln 7, Col 5");

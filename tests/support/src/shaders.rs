@@ -39,12 +39,14 @@ pub fn libclc() -> Vec<u8> {
 }
 
 /// The shader with `number` after the name `main`, if spirv-link can put it in one module with the
-/// others that this gives. That takes only one addressing model, and cannot rename entry points.
+/// others that this gives. spirv-link takes only one addressing model, cannot rename entry points,
+/// and makes an unreadable module of several with non-semantic debug information.
 pub fn for_spirv_link(binary: &[u8], number: usize) -> Option<Vec<u8>> {
     Peer::validate("--target-env vulkan1.3 --scalar-block-layout", binary).into_result().ok()?;
     let text = Peer::SPIRV_DIS.pipe("--raw-id -", binary).text();
     let version = text.lines().find_map(|line| line.strip_prefix("; Version: "))?;
     let renamed = text.replace("\"main\"", &format!("\"main{number}\""));
     let options = format!("--target-env spv{version} --preserve-numeric-ids - -o -");
-    text.contains("Logical GLSL450").then(|| Peer::SPIRV_AS.pipe(&options, renamed).stdout)
+    let is_linkable = text.contains("Logical GLSL450") && !text.contains("DebugInfo");
+    is_linkable.then(|| Peer::SPIRV_AS.pipe(&options, renamed).stdout)
 }
