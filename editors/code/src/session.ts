@@ -43,6 +43,14 @@ export class Session {
       outputChannel: options.log,
       initializationOptions: () => ({ target: setting("target"), notifyWhenSettled: true, showsBinariesAsText: true }),
       initializationFailedHandler: () => false,
+      middleware: {
+        // VS Code decides whether Enter takes a suggestion only when it is given a new list. With an
+        // old one it would swallow the Enter after a word that has been typed in full.
+        provideCompletionItem: async (document, position, context, token, next) => {
+          const found = await next(document, position, context, token);
+          return Array.isArray(found) && found.length > 0 ? new vscode.CompletionList(found, true) : found;
+        },
+      },
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue }),
         closed: () => {

@@ -71,7 +71,7 @@ export function everydayJobs(code: Workbench, layout: Layout): void {
     await type(" ");
     await code.shows(".suggest-widget.visible .monaco-list-row.focused", "f32");
     await type("f32");
-    await code.shows(".suggest-widget.visible .monaco-list-row.focused", "f32");
+    await code.shows(".suggest-widget.visible .monaco-list-row.focused .highlight", "f32");
     await press("Enter");
     await code.shows(".statusbar", "Ln 7, Col 5");
     await press("Control+s");
