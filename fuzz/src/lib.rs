@@ -40,7 +40,7 @@ pub fn link(db: &Database, inputs: &[Input], options: Options, output: OutputKin
         ..LinkRequest::default()
     };
     if let Some(binary @ LinkOutput::Binary(_)) = link::link(db, group, &request).output {
-        let read_back = Contents::from_bytes(&binary.as_bytes());
+        let read_back = Contents::from_bytes(&binary.to_bytes());
         assert!(matches!(read_back, Contents::Binary(_)), "{read_back:?}");
     }
 }

@@ -59,6 +59,7 @@ fn no_changed_word_makes_the_linker_panic() {
                     is_incomplete: false,
                     symbol_names: Vec::new(),
                     provisos: Default::default(),
+                    is_judged_alone: false,
                     distinctions: Vec::new(),
                     assembly: None,
                 })

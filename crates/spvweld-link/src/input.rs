@@ -25,6 +25,9 @@ pub struct LinkInput {
     pub symbol_names: Vec<SymbolName>,
     /// What the scan of its functions has left open, for the check of the output.
     pub provisos: Arc<[Proviso]>,
+    /// Whether the check of this object as a binary, under its own triple, has nothing left to
+    /// report. It holds for every binary, and for text whose words have passed.
+    pub is_judged_alone: bool,
     /// For text output, by id from 1. A missing one is the default.
     pub distinctions: Vec<Distinction>,
     /// The assembly that the object was made of, whose names for ids messages use.

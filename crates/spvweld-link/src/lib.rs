@@ -9,7 +9,7 @@
 //! | [`Resolution::prepare_folding`] | the group | equal types and constants, and which functions may fold |
 //! | [`FoldJob::run`] | one input | nothing: it spells those functions so that they can be compared |
 //! | [`Resolution::plan`] | the group | folds, what is stripped, names, order and ids |
-//! | [`SectionJob::run`] | one input | nothing: it copies words and patches their ids |
+//! | [`SectionJob::run`] | one input | nothing: it copies names and decorations, and measures the functions |
 //! | [`Plan::emit`] | the group | nothing: it writes the globals and lines the sections up |
 //!
 //! The linker starts no threads and keeps no cache. A job owns all that it reads and can be compared
@@ -32,7 +32,7 @@ mod selection;
 mod structure;
 mod verify;
 
-pub use emit::{LinkedWords, OutputSection, SectionJob};
+pub use emit::{LinkedWords, OutputSection, SectionJob, WordRun};
 pub use input::{
     Distinction, EntryNames, Form, InputPlace, LinkInput, Options, Specialization, SymbolName,
 };

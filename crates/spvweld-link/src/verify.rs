@@ -13,7 +13,7 @@ use spvweld_validate::{Proviso, Validator, at_instructions, check_support, decla
 use crate::graph::{Node, Role, Unit};
 use crate::plan::Origins;
 use crate::resolve::Cause;
-use crate::{Diagnostic, Form, IndexJob, InputPlace, LinkedWords, Plan};
+use crate::{Diagnostic, IndexJob, InputPlace, LinkedWords, Plan};
 
 /// How a message starts that is about the output, and may speak of its ids.
 pub const IN_LINKED_MODULE: &str = "in the linked module, ";
@@ -133,8 +133,7 @@ impl IndexJob {
     pub fn suits(&self, triple: &Triple, target: &Target) -> bool {
         let (object, target) = (&*self.object, with_linkage(target.clone()));
         let is_as_scanned = is_scanned_for(object, triple, &target);
-        // Text has been judged in parts, so the rules have yet to see its declarations as a binary.
-        if is_as_scanned && self.form == Form::Binary {
+        if is_as_scanned && self.is_judged_alone {
             return true;
         }
         let open = self.provisos.iter().filter(|it| !(is_as_scanned && it.needs_other_setting()));
@@ -157,7 +156,7 @@ fn has_unregistered(triple: &Triple, target: &Target) -> bool {
 impl LinkedWords {
     /// Joins and indexes the words, which shows that each id is defined exactly once.
     pub fn into_object(self) -> Result<Object, Box<Diagnostic>> {
-        Object::from_words(self.to_vec()).map_err(|mut malformed| {
+        Object::from_words(self.words().into_owned()).map_err(|mut malformed| {
             malformed.message.insert_str(0, IN_LINKED_MODULE);
             Box::new(malformed.map_places(|_| InputPlace { input: 0, word: 0 }))
         })

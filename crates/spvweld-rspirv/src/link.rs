@@ -48,7 +48,7 @@ pub fn link(db: &Database, group: LinkGroup) -> Result<LinkedModule, LinkError> 
     let Some(LinkOutput::Binary(words)) = linked.output else {
         return Err(LinkError::Diagnostics(diagnostics));
     };
-    let module = module_of(&words.to_vec()).map_err(LinkError::Unrepresentable)?;
+    let module = module_of(&words.words()).map_err(LinkError::Unrepresentable)?;
     Ok(LinkedModule { module, warnings: diagnostics })
 }
 

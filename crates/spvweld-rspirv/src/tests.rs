@@ -45,7 +45,7 @@ fn the_loader_of_rspirv_reads_what_a_link_writes() {
             GroupDefinition { members: members.to_vec(), options: options.clone(), target: None };
         let linked = check_and_link(&db, LinkGroup::new(&db, definition), OutputKind::Binary);
         let Some(LinkOutput::Binary(words)) = linked.output else { panic!("{linked:?}") };
-        let words = words.to_vec();
+        let words = words.words().into_owned();
         // The loader does not keep the generator's number, which is in the header.
         assert_eq!(dr::load_words(&words).unwrap().assemble()[3..], words[3..]);
         assert_eq!(module_of(&words).unwrap().assemble(), words);

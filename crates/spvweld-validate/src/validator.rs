@@ -138,12 +138,6 @@ impl<'a> Validator<'a> {
         (self.finish(&declarations, [&functions]), Proviso::all_of(self.object, [&functions]))
     }
 
-    /// The provisos alone, which spares the whole-module rules.
-    pub fn provisos(self) -> Vec<Proviso> {
-        let functions = self.functions(&self.declarations(), 0..self.object.functions().len());
-        Proviso::all_of(self.object, [&functions])
-    }
-
     /// Whether [`Validator::check`] would surely find no error, for a binary whose functions have
     /// been scanned before. Of those it scans only the `changed` ones, and those with a proviso that
     /// may hold. The function of a proviso may be gone.

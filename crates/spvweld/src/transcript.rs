@@ -1,6 +1,5 @@
 //! The outputs that spell a binary's words as text: assembly, and a C array.
 
-use std::borrow::Cow;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -16,10 +15,7 @@ pub(crate) fn transcribe(output: LinkOutput, kind: Kind, array_name: &str) -> Li
     let (LinkOutput::Binary(linked), Kind::Spvasm | Kind::C) = (&output, kind) else {
         return output;
     };
-    let words = match linked.pieces().collect::<Vec<_>>()[..] {
-        [only] => Cow::Borrowed(only),
-        _ => Cow::Owned(linked.to_vec()),
-    };
+    let words = linked.words();
     LinkOutput::Transcript(match kind {
         Kind::C => vec![c_array(&words, array_name)],
         _ => disassemble_on_all_cores(&words).expect("the words follow the grammar"),

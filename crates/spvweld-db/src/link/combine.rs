@@ -1,8 +1,6 @@
 //! The result of a link: its output, its diagnostics and the fate of each symbol.
 
-use std::borrow::Cow;
-
-use spvweld_binary::{Id, words_as_bytes};
+use spvweld_binary::Id;
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
 use spvweld_diagnostics::{Code, Diagnostic};
 use spvweld_link::{Fate, Form, InputPlace, LinkedWords, Plan, PlannedSymbolKind, SymbolId};
@@ -15,7 +13,7 @@ use super::phases::{
     suits_target, survey,
 };
 use super::places::InputLocator;
-use super::{Compiled, GroupMember, LinkGroup, text_output};
+use super::{Compiled, GroupMember, LinkGroup, LinkOutput, text_output};
 use crate::target::closure;
 use crate::{Database, Db, Location, parallel_map};
 
@@ -43,34 +41,6 @@ pub struct LinkRequest {
 pub enum OutputKind {
     Binary,
     Text,
-}
-
-#[derive(Clone, Debug)]
-pub enum LinkOutput {
-    Binary(LinkedWords),
-    Text(String),
-    /// Text in pieces, which a caller has made of the binary.
-    Transcript(Vec<String>),
-}
-
-impl LinkOutput {
-    /// The bytes in order. A writer that takes them in pieces spares the copy that joins them.
-    pub fn pieces(&self) -> Vec<Cow<'_, [u8]>> {
-        match self {
-            LinkOutput::Binary(words) => words.pieces().map(words_as_bytes).collect(),
-            LinkOutput::Text(text) => vec![text.as_bytes().into()],
-            LinkOutput::Transcript(pieces) => {
-                pieces.iter().map(|it| it.as_bytes().into()).collect()
-            }
-        }
-    }
-
-    pub fn as_bytes(&self) -> Cow<'_, [u8]> {
-        match <[_; 1]>::try_from(self.pieces()) {
-            Ok([only]) => only,
-            Err(pieces) => pieces.concat().into(),
-        }
-    }
 }
 
 #[derive(Clone, Debug)]

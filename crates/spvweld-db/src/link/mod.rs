@@ -8,6 +8,7 @@ mod combine;
 mod compiled;
 mod group;
 mod modules;
+mod output;
 mod phases;
 mod places;
 #[cfg(test)]
@@ -16,10 +17,11 @@ mod text_output;
 
 pub use alone::whole_binary;
 pub use combine::{
-    Combined, LinkOutput, LinkRequest, LinkedEntryPoint, LinkedSymbol, OutputKind, SymbolOrigin,
+    Combined, LinkRequest, LinkedEntryPoint, LinkedSymbol, OutputKind, SymbolOrigin,
     check_and_link, conflicts, link, link_on_one_thread, spread_link,
 };
 pub use compiled::Compiled;
 pub use group::{GroupDefinition, GroupMember, LinkGroup};
 pub use modules::{LinkModule, objects, outlines};
+pub use output::{LinkOutput, OutputPiece};
 pub use spvweld_link::{EntryNames, LinkedWords, Options, Specialization};

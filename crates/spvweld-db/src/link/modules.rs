@@ -30,6 +30,8 @@ pub struct LinkModule {
     pub symbol_names: Vec<SymbolName>,
     /// See [`spvweld_link::LinkInput::provisos`].
     pub provisos: Arc<[Proviso]>,
+    /// See [`spvweld_link::LinkInput::is_judged_alone`].
+    pub is_judged_alone: bool,
 }
 
 impl LinkModule {
@@ -41,6 +43,7 @@ impl LinkModule {
             is_incomplete: false,
             symbol_names: Vec::new(),
             provisos: Arc::clone(provisos),
+            is_judged_alone: true,
         }
     }
 }
@@ -110,7 +113,7 @@ pub(super) fn spread_encoding(db: &Database, file: File, target: Option<&Target>
     }
     text::verify_all(db, file);
     text::map_parts(db, file, text::modules(db, file), |db, &module| {
-        text_provisos(db, module, TargetKey::of(db, target));
+        text_verdict(db, module, TargetKey::of(db, target));
     });
 }
 
@@ -144,17 +147,26 @@ fn binary_module<'db>(db: &'db dyn Db, file: File, target: TargetKey<'db>) -> Op
     })
 }
 
-/// Scans the words that a text module has become. The rules have seen its functions only as
-/// fragments, so whatever they find here is left to the check of the output.
+#[derive(Clone, Default, PartialEq, Eq)]
+struct TextVerdict {
+    provisos: Arc<[Proviso]>,
+    is_valid: bool,
+}
+
+/// Checks the words that a text module has become. The rules have seen its functions only as
+/// fragments, so whatever they find here is left for the check of the output to report.
 #[salsa::tracked]
-fn text_provisos<'db>(
+fn text_verdict<'db>(
     db: &'db dyn Db,
     module: text::DialectModule<'db>,
     target: TargetKey<'db>,
-) -> Arc<[Proviso]> {
+) -> TextVerdict {
     let judge = closure(db, TargetKey::of_link_inputs(db, target.given(db)));
-    let object = text::object(db, module, target.given(db)).object.as_ref();
-    object.map(|object| Validator::new(object, judge).provisos().into()).unwrap_or_default()
+    let Some(object) = &text::object(db, module, target.given(db)).object else {
+        return TextVerdict::default();
+    };
+    let (found, provisos) = Validator::new(object, judge).check_with_provisos();
+    TextVerdict { provisos: provisos.into(), is_valid: !found.iter().any(Diagnostic::is_error) }
 }
 
 #[salsa::tracked(returns(deref))]
@@ -172,12 +184,14 @@ fn text_modules<'db>(
         let encoding = (detail != Detail::Outline).then(|| text::object(db, module, target))?;
         let is_usable = encoding.is_complete || detail == Detail::Draft;
         let object = encoding.object.clone().filter(|_| is_usable)?;
+        let TextVerdict { provisos, is_valid } = text_verdict(db, module, key).clone();
         Some(LinkModule {
             name: name_of(module.op(db)),
             symbol_names: symbol_names(encoding, &object),
             object,
             form: Form::Text,
-            provisos: Arc::clone(text_provisos(db, module, key)),
+            provisos,
+            is_judged_alone: is_valid,
             is_incomplete: has_broken_skeleton(db, file)
                 || !encoding.is_complete && outline(db, module).is_incomplete,
         })
@@ -201,6 +215,7 @@ fn outline(db: &dyn Db, module: text::DialectModule<'_>) -> LinkModule {
         is_incomplete: !encoding.is_complete || has_broken_skeleton(db, module.file(db)),
         symbol_names: Vec::new(),
         provisos: Arc::default(),
+        is_judged_alone: false,
     }
 }
 

@@ -73,7 +73,7 @@ struct FoldTask<'db> {
 #[salsa::tracked]
 pub(super) struct SectionTask<'db> {
     #[tracked]
-    job: SectionJob,
+    job: Arc<SectionJob>,
 }
 
 /// The file and the module that an input of the linker comes from.
@@ -117,6 +117,7 @@ pub(super) fn survey<'db>(db: &'db dyn Db, link: GroupLink<'db>) -> Surveyed<'db
                 is_incomplete: module.is_incomplete || lacks_modules,
                 symbol_names: module.symbol_names.clone(),
                 provisos: Arc::clone(&module.provisos),
+                is_judged_alone: module.is_judged_alone,
                 distinctions: distinctions.get(number).cloned().unwrap_or_default(),
                 assembly: assembly.cloned(),
             });

@@ -54,7 +54,7 @@ impl Project {
     fn output(&self) -> Vec<u8> {
         let linked = check_and_link(&self.db, self.group, OutputKind::Binary);
         assert_eq!(linked.diagnostics, []);
-        linked.output.expect("there is no error").as_bytes().into_owned()
+        linked.output.expect("there is no error").to_bytes()
     }
 
     /// Replaces the text and links again, which has to give what a new database gives.
@@ -160,7 +160,7 @@ fn supplied_objects_spare_the_parser_until_the_file_changes() {
     project.files[1].supply_objects(&mut project.db, None, &objects);
     let request = super::LinkRequest { output: Some(OutputKind::Binary), ..Default::default() };
     let output = super::link(&project.db, project.group, &request).output;
-    assert_eq!(output.expect("there is no error").as_bytes(), other.output());
+    assert_eq!(output.expect("there is no error").to_bytes(), other.output());
     assert_eq!(project.db.take_executed().count("items"), 0);
     assert_eq!(project.edit(&kernel("middle", "IAdd")).count("items"), 1);
 }

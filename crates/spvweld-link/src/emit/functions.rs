@@ -1,7 +1,5 @@
 //! Copies functions.
 
-use std::sync::Arc;
-
 use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, IndexedFunction, Writer, first_word};
 use spvweld_spec::Version;
@@ -11,39 +9,60 @@ use super::section::{RenumberedInput, SectionJob};
 use crate::graph::InputChange;
 use crate::plan::Cast;
 
-/// The kept functions of one input, by the part of the module that they go to.
-pub(super) struct SectionCode {
-    pub(super) declarations: Arc<Vec<u32>>,
-    pub(super) definitions: Arc<Vec<u32>>,
-    pub(super) graphs: Arc<Vec<u32>>,
+/// The parts of a module that functions go to, in their order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FunctionPart {
+    Declarations,
+    Definitions,
+    Graphs,
 }
 
-impl SectionCode {
-    pub(super) fn of(job: &SectionJob, source: &RenumberedInput) -> SectionCode {
-        let object = &source.object;
-        let part_of = |function: &IndexedFunction| {
-            let is_graph = object.instruction(function.offset).is(Op::GraphARM);
-            usize::from(function.has_body) + usize::from(is_graph)
-        };
-        let mut sizes = [0, job.casts.len() * Cast::WORDS, 0];
-        job.kept_functions().for_each(|it| sizes[part_of(it)] += it.range.len());
-        let mut parts = sizes.map(Vec::with_capacity);
+impl FunctionPart {
+    pub(super) const COUNT: usize = FunctionPart::Graphs as usize + 1;
+}
 
+impl SectionJob {
+    /// How many words the kept functions add to each part.
+    pub(super) fn word_counts(&self) -> [usize; FunctionPart::COUNT] {
+        let mut counts = [0; FunctionPart::COUNT];
+        for (function, part, casts) in self.placed_functions() {
+            counts[part as usize] += function.range.len() + casts.len() * Cast::WORDS;
+        }
+        counts
+    }
+
+    /// Appends the kept functions that go to `wanted`.
+    pub(super) fn append_functions(&self, wanted: FunctionPart, words: &mut Vec<u32>) {
+        let source = self.renumbered();
         let may_copy_logically =
-            object.version() >= Version::V1_4 || job.index.change == InputChange::Edited;
-        let has_joined_types = may_copy_logically && has_joined_aggregates(job);
-        let (mut later_casts, mut cast_ids) = (&job.casts[..], (0..job.local_ids.end).rev());
-        for function in job.kept_functions() {
-            let count = later_casts.partition_point(|cast| cast.call < function.range.end);
-            let casts = later_casts.split_off(..count).unwrap_or_default();
-            let words = &mut parts[part_of(function)];
-            match casts.is_empty() && !has_joined_types {
-                true => source.append(function.range.clone(), words),
-                false => append_edited(source, function, casts, &mut cast_ids, words),
+            source.object.version() >= Version::V1_4 || self.index.change == InputChange::Edited;
+        let has_joined_types = may_copy_logically && has_joined_aggregates(self);
+        let mut cast_ids = (0..self.local_ids.end).rev();
+        for (function, part, casts) in self.placed_functions() {
+            if part != wanted {
+                cast_ids.by_ref().take(casts.len()).for_each(drop);
+            } else if casts.is_empty() && !has_joined_types {
+                source.append(function.range.clone(), words);
+            } else {
+                append_edited(&source, function, casts, &mut cast_ids, words);
             }
         }
-        let [declarations, definitions, graphs] = parts.map(Arc::new);
-        SectionCode { declarations, definitions, graphs }
+    }
+
+    /// Each kept function, with its part and its casts.
+    fn placed_functions(
+        &self,
+    ) -> impl Iterator<Item = (&IndexedFunction, FunctionPart, &[Cast<Id>])> {
+        let mut later_casts = &self.casts[..];
+        self.kept_functions().map(move |function| {
+            let part = match self.index.object.instruction(function.offset).op() {
+                Op::GraphARM => FunctionPart::Graphs,
+                _ if function.has_body => FunctionPart::Definitions,
+                _ => FunctionPart::Declarations,
+            };
+            let count = later_casts.partition_point(|cast| cast.call < function.range.end);
+            (function, part, later_casts.split_off(..count).unwrap_or_default())
+        })
     }
 }
 

@@ -1,59 +1,28 @@
 //! Writes a plan as a binary.
 //!
-//! Each input's names, decorations and functions are written by a job of its own. The rest of the
-//! module is written in one piece, and the functions are lined up after it without being copied.
+//! Each input's names and decorations are written by a job of its own. The rest of the declarations
+//! are written in one piece, and the functions are lined up after it without being copied.
 
 mod annotations;
 mod functions;
+mod pieces;
 mod preamble;
 mod section;
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use spvweld_binary::{Object, Writer, may_need_ordering, order_declarations, view};
+use spvweld_binary::{Writer, may_need_ordering, order_declarations, view};
 use spvweld_spec::spirv::Op;
 
-use self::section::RenumberedInput;
+use self::functions::FunctionPart;
+use self::pieces::Piece;
+pub use self::pieces::{LinkedWords, WordRun};
+use self::section::append_renumbered;
 pub use self::section::{OutputSection, SectionJob};
 use crate::Plan;
-use crate::graph::{Node, Role};
+use crate::graph::{Node, Role, Unit};
 use crate::plan::Global;
-
-/// The words of a linked module, in pieces that it shares with the sections of its inputs.
-#[derive(Clone, Debug)]
-pub struct LinkedWords(Pieces);
-
-#[derive(Clone, Debug)]
-enum Pieces {
-    Several(Vec<Arc<Vec<u32>>>),
-    Object(Arc<Object>),
-}
-
-impl LinkedWords {
-    pub fn pieces(&self) -> impl Iterator<Item = &[u32]> {
-        let (several, object) = match &self.0 {
-            Pieces::Several(pieces) => (&pieces[..], None),
-            Pieces::Object(object) => (&[][..], Some(object.words())),
-        };
-        several.iter().map(|piece| &piece[..]).chain(object)
-    }
-
-    pub fn to_vec(&self) -> Vec<u32> {
-        Vec::from_iter(self.pieces()).concat()
-    }
-}
-
-impl From<Vec<u32>> for LinkedWords {
-    fn from(words: Vec<u32>) -> LinkedWords {
-        LinkedWords(Pieces::Several(vec![Arc::new(words)]))
-    }
-}
-
-impl From<Arc<Object>> for LinkedWords {
-    fn from(object: Arc<Object>) -> LinkedWords {
-        LinkedWords(Pieces::Object(object))
-    }
-}
 
 struct Emitter<'a> {
     plan: &'a Plan,
@@ -71,19 +40,19 @@ impl Plan {
         let mut trailing = Vec::new();
         emitter.globals(emitter.kept(Role::Trailing).map(Global::Definition), &mut trailing);
 
-        let code = || sections.iter().map(|section| &section.code);
-        let mut pieces = vec![Arc::new(front)];
-        pieces.extend(code().map(|it| Arc::clone(&it.declarations)));
-        pieces.extend(code().map(|it| Arc::clone(&it.definitions)));
+        let functions = |part| sections.iter().filter_map(move |section| section.functions(part));
+        let is_ordered = !may_need_ordering(&front);
+        let mut pieces = vec![Piece::Words(Arc::new(front))];
+        pieces.extend(functions(FunctionPart::Declarations));
+        pieces.extend(functions(FunctionPart::Definitions));
         // Without a function before them, the trailing instructions count as globals too.
-        let has_functions = pieces[1..].iter().any(|piece| !piece.is_empty());
-        pieces.push(Arc::new(trailing));
-        pieces.extend(code().map(|it| Arc::clone(&it.graphs)));
-        pieces.retain(|piece| !piece.is_empty());
-        if has_functions && !may_need_ordering(&pieces[0]) {
-            return LinkedWords(Pieces::Several(pieces));
+        let has_functions = pieces.len() > 1;
+        pieces.push(Piece::Words(Arc::new(trailing)));
+        pieces.extend(functions(FunctionPart::Graphs));
+        if has_functions && is_ordered {
+            return LinkedWords(pieces);
         }
-        let mut words = LinkedWords(Pieces::Several(pieces)).to_vec();
+        let mut words = LinkedWords(pieces).words().into_owned();
         order_declarations(&mut words);
         words.into()
     }
@@ -94,12 +63,14 @@ impl Emitter<'_> {
         self.plan.resolution.graph.nodes_with(role).filter(|&node| self.plan.is_kept[node])
     }
 
-    fn source(&self, node: Node) -> &RenumberedInput {
-        &self.sections[self.plan.resolution.graph[node].input as usize].input
+    /// Appends words of `unit` that have only module-level ids.
+    fn append(&self, unit: &Unit, range: Range<u32>, words: &mut Vec<u32>) {
+        append_renumbered(&unit.object, range, |id| self.plan.ids[unit.node(id)], words);
     }
 
     fn definition(&self, node: Node, words: &mut Vec<u32>) {
-        self.source(node).append(self.plan.resolution.graph[node].range.clone(), words);
+        let graph = &self.plan.resolution.graph;
+        self.append(graph.unit(node), graph[node].range.clone(), words);
     }
 
     /// Writes each global under the `OpLine` that it had in its input, and leaves none in force.
@@ -117,12 +88,12 @@ impl Emitter<'_> {
                     continue;
                 }
             };
-            let (source, definition) = (self.source(node), &graph[node]);
+            let (unit, definition) = (graph.unit(node), &graph[node]);
             let line = (definition.line != 0).then_some((definition.input, definition.line));
             if std::mem::replace(&mut line_in_force, line) != line {
                 match line {
                     Some((_, offset)) => {
-                        source.append(source.object.instruction(offset).range(), words)
+                        self.append(unit, unit.object.instruction(offset).range(), words)
                     }
                     None => words.instruction(Op::NoLine, &[]),
                 }

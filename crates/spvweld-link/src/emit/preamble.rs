@@ -70,12 +70,12 @@ impl Emitter<'_> {
         words: &mut Vec<u32>,
     ) {
         let mut seen = FxHashSet::default();
-        for (input, source) in self.sections.iter().map(|it| &it.input).enumerate() {
-            let copied = source.object.section(section).filter(|&it| is_copied(input, it));
+        for (input, unit) in self.plan.resolution.graph.units.iter().enumerate() {
+            let copied = unit.object.section(section).filter(|&it| is_copied(input, it));
             let copied: Vec<_> = copied.collect();
             for parts in copied.chunk_by(|_, next| next.is(Op::SourceContinued)) {
                 let start = words.len();
-                parts.iter().for_each(|part| source.append(part.range(), words));
+                parts.iter().for_each(|part| self.append(unit, part.range(), words));
                 if !seen.insert(words[start..].to_vec()) {
                     words.truncate(start);
                 }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use spvweld_binary::{Id, IdMap, IndexedFunction, Object};
 
 use super::annotations::{Annotations, changed_names};
-use super::functions::SectionCode;
+use super::functions::FunctionPart;
+use super::pieces::Piece;
 use crate::Plan;
 use crate::graph::InputIndex;
 use crate::plan::Cast;
@@ -37,14 +38,22 @@ pub(super) struct PlannedNode {
 
 /// What a [`SectionJob`] gives.
 pub struct OutputSection {
-    pub(super) input: RenumberedInput,
+    job: Arc<SectionJob>,
     pub(super) annotations: Annotations,
-    pub(super) code: SectionCode,
+    word_counts: [usize; FunctionPart::COUNT],
+}
+
+impl OutputSection {
+    /// The input's functions in one part of the module, if it has any there.
+    pub(super) fn functions(&self, part: FunctionPart) -> Option<Piece> {
+        let word_count = self.word_counts[part as usize];
+        (word_count > 0).then(|| Piece::Functions { job: Arc::clone(&self.job), part, word_count })
+    }
 }
 
 impl Plan {
     /// A job for each input.
-    pub fn section_jobs(&self) -> impl Iterator<Item = SectionJob> {
+    pub fn section_jobs(&self) -> impl Iterator<Item = Arc<SectionJob>> {
         let units = self.resolution.graph.units.iter().zip(self.first_locals.windows(2));
         units.zip(changed_names(self)).map(|((unit, locals), changed_names)| {
             let planned = |node| PlannedNode {
@@ -59,20 +68,29 @@ impl Plan {
                 index,
                 defined_type: self.ids[defined_type],
             };
-            SectionJob {
+            Arc::new(SectionJob {
                 index: Arc::clone(&unit.index),
                 nodes: unit.nodes().map(planned).collect(),
                 changed_names,
                 strips_names: self.resolution.graph.strips_names,
                 casts: casts.map(with_id).collect(),
                 local_ids: locals[0]..locals[1],
-            }
+            })
         })
     }
 }
 
 impl SectionJob {
-    pub fn run(&self) -> OutputSection {
+    pub fn run(self: &Arc<Self>) -> OutputSection {
+        OutputSection {
+            job: Arc::clone(self),
+            annotations: Annotations::of(self, &self.renumbered()),
+            word_counts: self.word_counts(),
+        }
+    }
+
+    /// The table is made anew for each use, which costs less than the memory to keep it in.
+    pub(super) fn renumbered(&self) -> RenumberedInput<'_> {
         let object = &self.index.object;
         let mut ids = object.id_map();
         for (definition, node) in self.index.definitions.iter().zip(&self.nodes) {
@@ -85,12 +103,7 @@ impl SectionJob {
                 next = next.wrapping_add(1);
             }
         }
-        let input = RenumberedInput { object: Arc::clone(object), ids };
-        OutputSection {
-            annotations: Annotations::of(self, &input),
-            code: SectionCode::of(self, &input),
-            input,
-        }
+        RenumberedInput { object, ids }
     }
 
     pub(super) fn kept_functions(&self) -> impl Iterator<Item = &IndexedFunction> {
@@ -101,21 +114,31 @@ impl SectionJob {
 }
 
 /// An input, with the output id of each of its ids.
-pub(super) struct RenumberedInput {
-    pub(super) object: Arc<Object>,
+pub(super) struct RenumberedInput<'a> {
+    pub(super) object: &'a Object,
     pub(super) ids: IdMap<Id>,
 }
 
-impl RenumberedInput {
-    /// Appends the words in `range` to `output`, with their ids patched.
+impl RenumberedInput<'_> {
     #[inline]
     pub(super) fn append(&self, range: Range<u32>, output: &mut Vec<u32>) {
-        let start = output.len();
-        output.extend_from_slice(&self.object.words()[range.start as usize..range.end as usize]);
-        let copy = &mut output[start..];
-        self.object.for_each_id(range.clone(), |offset| {
-            let word = &mut copy[(offset - range.start) as usize];
-            *word = self.ids[*word];
-        });
+        append_renumbered(self.object, range, |id| self.ids[id], output);
     }
+}
+
+/// Appends the words of `object` in `range` to `output`, with their ids patched.
+#[inline]
+pub(super) fn append_renumbered(
+    object: &Object,
+    range: Range<u32>,
+    output_id: impl Fn(Id) -> Id,
+    output: &mut Vec<u32>,
+) {
+    let start = output.len();
+    output.extend_from_slice(&object.words()[range.start as usize..range.end as usize]);
+    let copy = &mut output[start..];
+    object.for_each_id(range.clone(), |offset| {
+        let word = &mut copy[(offset - range.start) as usize];
+        *word = output_id(*word);
+    });
 }

@@ -60,6 +60,7 @@ pub struct IndexJob {
     pub(crate) object: Arc<Object>,
     pub(crate) form: Form,
     pub(crate) provisos: Arc<[Proviso]>,
+    pub(crate) is_judged_alone: bool,
     is_left_out: bool,
     stripping: Stripping,
     values: specialize::Values,
@@ -106,6 +107,7 @@ pub(crate) fn index_jobs(
         object: Arc::clone(&input.object),
         form: input.form,
         provisos: Arc::clone(&input.provisos),
+        is_judged_alone: input.is_judged_alone,
         is_left_out: selection.is_left_out[index],
         stripping: Stripping {
             debug: options.strip_debug,

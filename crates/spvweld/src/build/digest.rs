@@ -7,6 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spvweld_binary::words_as_bytes;
 use spvweld_db::Contents;
+use spvweld_db::link::OutputPiece;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Digest(pub(super) blake3::Hash);
@@ -24,18 +25,19 @@ impl Digest {
     }
 
     /// The digest of the pieces laid end to end.
-    pub(super) fn of_pieces(pieces: &[impl AsRef<[u8]>]) -> Digest {
+    pub(super) fn of_pieces(pieces: &[OutputPiece<'_>]) -> Digest {
         // BLAKE3 reaches its speed only on long runs of bytes that start at a round offset.
         const RUN_BYTES: usize = 64 << 10;
         let (mut hasher, mut run) = (blake3::Hasher::new(), Vec::with_capacity(RUN_BYTES));
-        for mut piece in pieces.iter().map(AsRef::as_ref) {
+        let mut add = |mut piece: &[u8]| {
             while let Some(rest_of_run) = piece.split_off(..RUN_BYTES - run.len()) {
                 run.extend_from_slice(rest_of_run);
                 hasher.update(&run);
                 run.clear();
             }
             run.extend_from_slice(piece);
-        }
+        };
+        pieces.iter().for_each(|piece| piece.with_bytes(&mut add));
         Digest(hasher.update(&run).finalize())
     }
 

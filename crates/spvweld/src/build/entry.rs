@@ -25,6 +25,7 @@ struct ModuleHeader {
     is_incomplete: bool,
     symbol_names: Vec<SymbolName>,
     provisos: Vec<Proviso>,
+    is_judged_alone: bool,
 }
 
 /// The bytes that the cache stores for a file with these `contents`.
@@ -37,6 +38,7 @@ pub(super) fn encode_entry(compiled: &Compiled, contents: &Contents) -> Vec<u8> 
         is_incomplete: module.is_incomplete,
         symbol_names: module.symbol_names.clone(),
         provisos: module.provisos.to_vec(),
+        is_judged_alone: module.is_judged_alone,
     };
     let modules = compiled.modules.iter().map(describe).collect();
     let header = EntryHeader { diagnostics: compiled.diagnostics.clone(), modules };
@@ -53,23 +55,23 @@ pub fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Compiled> {
     let (header, rest) = payload.split_at(payload.iter().position(|&byte| byte == b'\n')? + 1);
     let EntryHeader { diagnostics, modules } = serde_json::from_slice(header).ok()?;
     let mut rest = rest;
-    let restore =
-        |ModuleHeader { bytes, name, form, is_incomplete, symbol_names, provisos }: ModuleHeader| {
-            let object: Arc<Object> = match (bytes, contents) {
-                (Some(length), _) => Object::from_bytes(rest.split_off(..length)?).ok()?.into(),
-                (None, Contents::Binary(object)) => object.clone(),
-                (None, _) => return None,
-            };
-            provisos.iter().all(|it| object.function(it.function).is_some()).then_some(())?;
-            Some(LinkModule {
-                name,
-                object,
-                form,
-                is_incomplete,
-                symbol_names,
-                provisos: provisos.into(),
-            })
+    let restore = |module: ModuleHeader| {
+        let object: Arc<Object> = match (module.bytes, contents) {
+            (Some(length), _) => Object::from_bytes(rest.split_off(..length)?).ok()?.into(),
+            (None, Contents::Binary(object)) => object.clone(),
+            (None, _) => return None,
         };
+        module.provisos.iter().all(|it| object.function(it.function).is_some()).then_some(())?;
+        Some(LinkModule {
+            name: module.name,
+            object,
+            form: module.form,
+            is_incomplete: module.is_incomplete,
+            symbol_names: module.symbol_names,
+            provisos: module.provisos.into(),
+            is_judged_alone: module.is_judged_alone,
+        })
+    };
     Some(Compiled {
         diagnostics,
         modules: modules.into_iter().map(restore).collect::<Option<_>>()?,

@@ -86,7 +86,7 @@ impl Opt {
         let Some(result) = result else { return Ok(()) };
         if self.split_input_file && is_stream(&self.output) {
             // The parts are independent, so one that failed does not hide the others.
-            return write_stdout(&result.as_bytes());
+            return write_stdout(&result.to_bytes());
         }
         let mut outputs = Outputs::default();
         outputs.add_pieces(&self.output, result.pieces());

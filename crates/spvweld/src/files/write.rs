@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 use std::fs;
-use std::io::{self, IoSlice, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
+use spvweld_db::link::OutputPiece;
 use tempfile::TempPath;
 
 use super::identity::MAX_LINKS;
@@ -14,6 +17,9 @@ use crate::streams::write_stdout;
 
 /// How much of an old output is read at a time.
 const COMPARED_BYTES: usize = 64 << 10;
+
+/// An output of fewer pieces is written by one thread.
+const MANY_PIECES: usize = 8;
 
 /// What these name is open already, and whoever has it open would not see a file put in its place.
 const DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
@@ -27,7 +33,7 @@ pub(crate) struct Outputs<'a> {
 struct Output<'a> {
     path: &'a Path,
     /// The bytes of the file, in order.
-    pieces: Vec<Cow<'a, [u8]>>,
+    pieces: Vec<OutputPiece<'a>>,
     /// A source cannot be made again, so it is on the disk before it replaces the old one.
     is_source: bool,
 }
@@ -40,17 +46,18 @@ struct Staged {
 impl<'a> Outputs<'a> {
     /// Adds a product of the run. The path `-` is standard output.
     pub(crate) fn add(&mut self, path: &'a Path, bytes: impl Into<Cow<'a, [u8]>>) {
-        self.add_pieces(path, vec![bytes.into()]);
+        self.add_pieces(path, vec![OutputPiece::Bytes(bytes.into())]);
     }
 
     /// Adds a product whose bytes are not in one place in memory.
-    pub(crate) fn add_pieces(&mut self, path: &'a Path, pieces: Vec<Cow<'a, [u8]>>) {
+    pub(crate) fn add_pieces(&mut self, path: &'a Path, pieces: Vec<OutputPiece<'a>>) {
         self.files.push(Output { path, pieces, is_source: false });
     }
 
     /// Adds new contents for one of the user's own files.
     pub(crate) fn add_source(&mut self, path: &'a Path, bytes: impl Into<Cow<'a, [u8]>>) {
-        self.files.push(Output { path, pieces: vec![bytes.into()], is_source: true });
+        let pieces = vec![OutputPiece::Bytes(bytes.into())];
+        self.files.push(Output { path, pieces, is_source: true });
     }
 
     /// Like [`Outputs::commit`], but makes the folders that are missing, and leaves alone the files
@@ -71,7 +78,9 @@ impl<'a> Outputs<'a> {
         // A stream can fail or block, so streams go first.
         for output in streamed {
             match super::is_stream(output.path) {
-                true => output.pieces.iter().try_for_each(|piece| write_stdout(piece))?,
+                true => {
+                    output.pieces.iter().try_for_each(|piece| piece.with_bytes(write_stdout))?
+                }
                 false => fs::File::create(output.path)
                     .and_then(|mut file| output.write_to(&mut file))
                     .with_context(|| output.failure())?,
@@ -94,7 +103,7 @@ impl Output<'_> {
     }
 
     fn length(&self) -> u64 {
-        self.pieces.iter().map(|piece| piece.len() as u64).sum()
+        self.pieces.iter().map(|piece| piece.byte_count() as u64).sum()
     }
 
     /// Whether it goes to a stream, a pipe or a device, which cannot be replaced.
@@ -111,29 +120,33 @@ impl Output<'_> {
         }
         let mut file = fs::File::open(self.path)?;
         let mut buffer = vec![0; COMPARED_BYTES];
-        for chunk in self.pieces.iter().flat_map(|piece| piece.chunks(COMPARED_BYTES)) {
-            file.read_exact(&mut buffer[..chunk.len()])?;
-            if buffer[..chunk.len()] != *chunk {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        let mut is_next = |chunk: &[u8]| {
+            let old = &mut buffer[..chunk.len()];
+            file.read_exact(old).is_ok() && old == chunk
+        };
+        let mut are_next = |bytes: &[u8]| bytes.chunks(COMPARED_BYTES).all(&mut is_next);
+        Ok(self.pieces.iter().all(|piece| piece.with_bytes(&mut are_next)))
     }
 
-    /// Writes all the pieces in as few system calls as the platform allows.
     fn write_to(&self, file: &mut fs::File) -> io::Result<()> {
-        let pieces = self.pieces.iter().filter(|piece| !piece.is_empty());
-        let mut slices: Vec<_> = pieces.map(|piece| IoSlice::new(piece)).collect();
-        let mut rest = &mut slices[..];
-        while !rest.is_empty() {
-            match file.write_vectored(rest) {
-                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
-                Ok(written) => IoSlice::advance_slices(&mut rest, written),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
+        self.pieces.iter().try_for_each(|piece| piece.with_bytes(|bytes| file.write_all(bytes)))
+    }
+
+    /// While one thread writes a piece to its place in the file, the others make theirs.
+    fn write_on_all_cores(&self, file: &mut fs::File) -> io::Result<()> {
+        let (file, mut end) = (Mutex::new(file), 0);
+        let placed = Vec::from_iter(self.pieces.iter().map(|piece| {
+            let start = end;
+            end += piece.byte_count() as u64;
+            (start, piece)
+        }));
+        placed.into_par_iter().try_for_each(|(start, piece)| {
+            piece.with_bytes(|bytes| {
+                let mut file = file.lock().expect("writing does not panic");
+                file.seek(SeekFrom::Start(start))?;
+                file.write_all(bytes)
+            })
+        })
     }
 
     /// Writes the bytes to a temporary file beside their place.
@@ -157,7 +170,10 @@ impl Output<'_> {
         }
         #[cfg(target_os = "linux")]
         reserve_blocks(file, self.length());
-        self.write_to(file)?;
+        match self.pieces.len() {
+            ..MANY_PIECES => self.write_to(file)?,
+            _ => self.write_on_all_cores(file)?,
+        }
         if self.is_source {
             file.sync_all()?;
         }

@@ -185,11 +185,11 @@ fn linked_object(
     output: &LinkOutput,
 ) -> Option<Object> {
     if let LinkOutput::Binary(_) = output {
-        return Object::from_bytes(&output.as_bytes()).ok();
+        return Object::from_bytes(&output.to_bytes()).ok();
     }
     let (output, allowed) = (Some(OutputKind::Binary), request.allowed.clone());
     let binary = link::link(db, group, &LinkRequest { output, allowed, ..LinkRequest::default() });
-    Object::from_bytes(&binary.output?.as_bytes()).ok()
+    Object::from_bytes(&binary.output?.to_bytes()).ok()
 }
 
 /// Compiles each file once for each target, links each group, and reports what is found.

@@ -78,7 +78,7 @@ fn build_as_text(snapshot: &Snapshot, group: &ManifestGroup) -> Result<String, D
     let to_text = LinkCommand { kind: Some(Kind::Mlir), wants_map: false, ..link.clone() };
     Ok(match to_text.link(db, group.as_built, &compiled, &phases).products.map(|it| it.module) {
         Some(LinkOutput::Text(text)) => text,
-        _ => text_of_contents(Contents::from_bytes(&products.module.as_bytes())),
+        _ => text_of_contents(Contents::from_bytes(&products.module.to_bytes())),
     })
 }
 
