@@ -37,7 +37,7 @@ impl Definitions {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn define(&mut self, id: Id, instruction: Instruction<'_>) {
         self.offsets[id] = instruction.offset + 1;
         self.highest_id = self.highest_id.max(id);
@@ -46,6 +46,7 @@ impl Definitions {
         }
     }
 
+    #[cold]
     fn import(&mut self, id: Id, import: ExtInstImport<'_>) {
         if let Some(set) = ExtendedSet::named(&import.name())
             && self.sets.iter().all(|&(_, known)| known.name != set.name)

@@ -7,7 +7,6 @@
 pub mod attributes;
 mod body;
 pub mod extension;
-mod name_key;
 pub mod namespace;
 mod op_ref;
 pub mod ops;

@@ -6,6 +6,7 @@ mod capability;
 pub mod device;
 mod extension;
 pub mod grammar;
+mod name_key;
 mod set;
 pub mod spirv;
 mod target;
@@ -14,6 +15,7 @@ mod version;
 
 pub use capability::Capability;
 pub use extension::Extension;
+pub use name_key::NameKey;
 pub use set::{CapabilitySet, ExtensionSet, Set};
 pub use target::{Api, Features, Limits, Target, UniversalLimits};
 pub use triple::Triple;

@@ -31,7 +31,9 @@ fn reading_in_parts_changes_neither_words_nor_errors() {
     let (mut random, mut sound_count) = (fastrand::Rng::with_seed(3), 0);
     for _ in 0..600 {
         let functions: String = (0..6).map(|index| function(index, &mut random)).collect();
-        let text = format!("OpName %f4 \"f\"\n{SHADER}{functions}%f6 = OpUndef %void");
+        let decoy = ["; %long = OpTypeInt 32 0", "; %glsl = OpExtInstImport \"OpenCL.std\"", ""];
+        let decoy = decoy[random.usize(..8).min(2)];
+        let text = format!("{decoy}\nOpName %f4 \"f\"\n{SHADER}{functions}%f6 = OpUndef %void");
         let text = damaged(&text, random.usize(..4) / 3, &mut random);
         let whole = assemble_in_parts(&text, None, 1);
         assert_eq!(assemble_in_parts(&text, None, random.usize(2..6)), whole, "{text}");

@@ -35,8 +35,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
+use spvweld_spec::NameKey;
 
-use crate::name_key::NameKey;
 use crate::{Attribute, Attributes, Type};
 pub(crate) use form::slot_range;
 pub use form::{

@@ -6,10 +6,10 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use spvweld_diagnostics::codes::{syntax, verify};
 use spvweld_diagnostics::{Diagnostic, Span};
+use spvweld_spec::NameKey;
 use spvweld_syntax::{SyntaxKind, Token};
 
 use super::{Parsed, Parser, Target};
-use crate::name_key::NameKey;
 use crate::{Definition, Name, NewOp, Type, ValueId, ValueRange};
 
 /// `%name` or `%name#1`, before its type is known.

@@ -13,7 +13,7 @@ pub use generated::kinds::Kind;
 use generated::operand_names::OPERAND_NAMES;
 use rustc_hash::FxHashMap;
 
-use crate::{Capability, Extension, Version};
+use crate::{Capability, Extension, NameKey, Version};
 
 /// Ends a sentence about a number or name that the grammar does not have, after "is".
 pub const NOT_IN_GRAMMAR: NotInGrammar = NotInGrammar;
@@ -170,10 +170,11 @@ pub fn instruction(opcode: u32) -> Option<&'static Instruction> {
 }
 
 /// Looks up a name or alias, given without `Op`.
+#[inline]
 pub fn instruction_named(name: &str) -> Option<&'static Instruction> {
     static BY_NAME: LazyLock<ByName<Instruction>> =
         LazyLock::new(|| by_name(instructions(), |row| (row.name, row.aliases)));
-    BY_NAME.get(name).copied()
+    find_named(&BY_NAME, name)
 }
 
 /// One more than the highest opcode.
@@ -244,7 +245,7 @@ impl Kind {
         static BY_NAME: [OnceLock<ByName<Enumerant>>; KINDS.len()] =
             [const { OnceLock::new() }; KINDS.len()];
         let index = || by_name(self.enumerants(), |row| (row.name, row.aliases));
-        BY_NAME[self as usize].get_or_init(index).get(name).copied()
+        find_named(BY_NAME[self as usize].get_or_init(index), name)
     }
 }
 
@@ -297,7 +298,15 @@ fn find_numbered<T>(rows: &[T], number: u32, number_of: impl Fn(&T) -> u32) -> O
     direct.or_else(|| rows.binary_search_by_key(&number, &number_of).ok().map(|row| &rows[row]))
 }
 
-type ByName<Row> = FxHashMap<&'static str, &'static Row>;
+type ByName<Row> = FxHashMap<NameKey<'static>, &'static Row>;
+
+#[inline]
+fn find_named<'a, Row>(
+    index: &FxHashMap<NameKey<'a>, &'static Row>,
+    name: &'a str,
+) -> Option<&'static Row> {
+    index.get(&NameKey::of(name)).copied()
+}
 
 /// `names_of` gives the name of a row and its aliases.
 fn by_name<Row>(
@@ -307,7 +316,7 @@ fn by_name<Row>(
     let mut index = ByName::with_capacity_and_hasher(rows.len(), Default::default());
     for row in rows {
         let (name, aliases) = names_of(row);
-        index.extend(aliases.iter().chain([&name]).map(|&spelling| (spelling, row)));
+        index.extend(aliases.iter().chain([&name]).map(|&spelling| (NameKey::of(spelling), row)));
     }
     index
 }

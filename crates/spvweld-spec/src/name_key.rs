@@ -1,4 +1,4 @@
-//! A name as the key of a hash map that the parser asks several times a line.
+//! A name as the key of a hash map that a reader of text asks several times a line.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 /// A name of up to 16 bytes, as nearly all are, is hashed and compared as two numbers. That takes
 /// no call and no branch on its length, which the processor would often guess wrong.
 #[derive(Clone, Copy)]
-pub(crate) struct NameKey<'a> {
+pub struct NameKey<'a> {
     /// The first eight bytes, with zeros for those that it lacks.
     head: u64,
     /// The last eight bytes, if it has as many.
@@ -18,13 +18,13 @@ pub(crate) struct NameKey<'a> {
 
 impl<'a> NameKey<'a> {
     #[inline]
-    pub(crate) fn of(name: &'a str) -> NameKey<'a> {
+    pub fn of(name: &'a str) -> NameKey<'a> {
         NameKey::within(name, 0..name.len())
     }
 
     /// The name at `range` of `source`. What follows it there lets a short one be read at once.
     #[inline]
-    pub(crate) fn within(source: &'a str, range: Range<usize>) -> NameKey<'a> {
+    pub fn within(source: &'a str, range: Range<usize>) -> NameKey<'a> {
         let (from_start, text) = (&source.as_bytes()[range.start..], &source[range]);
         let eight = match from_start.first_chunk() {
             Some(&bytes) => u64::from_le_bytes(bytes),
