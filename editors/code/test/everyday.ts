@@ -70,8 +70,11 @@ export function everydayJobs(code: Workbench, layout: Layout): void {
     await code.page.keyboard.insertText("%product = spirv.FMul %v, %v :");
     await type(" ");
     await code.shows(".suggest-widget.visible .monaco-list-row.focused", "f32");
-    await type("f32");
-    await code.shows(".suggest-widget.visible .monaco-list-row.focused .highlight", "f32");
+    // A key that comes before the answer to the last one closes the list.
+    for (const typed of ["f", "f3", "f32"]) {
+      await type(typed.slice(-1));
+      await code.shows(".suggest-widget.visible .monaco-list-row.focused .highlight", typed);
+    }
     await press("Enter");
     await code.shows(".statusbar", "Ln 7, Col 5");
     await press("Control+s");
