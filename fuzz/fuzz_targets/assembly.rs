@@ -19,7 +19,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     assert_eq!(assemble(&formatted, None).words, assembly.words);
 
     // With `!` immediates, a text can give any words at all.
-    let disassembler = Disassembler::new(&assembly.words);
+    let definitions = spvweld_binary::Definitions::of(&assembly.words);
+    let disassembler = Disassembler::new(&assembly.words, &definitions);
     for offset in 0..assembly.words.len().min(256) as u32 {
         assert!(text.get(assembly.span_of_word(text, offset).range()).is_some());
         let excerpt = disassembler.excerpt(offset);

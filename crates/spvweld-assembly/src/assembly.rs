@@ -128,17 +128,20 @@ fn token_at(text: &str, start: u32) -> Span {
 
 /// Replaces each `%` and number in `message` by what `name_of` gives, which includes the `%`.
 /// A `%` in the middle of a word is part of a string that the message quotes.
-pub(crate) fn replace_ids<'a>(message: &str, name_of: impl Fn(u32) -> Option<&'a str>) -> String {
+pub(crate) fn replace_ids<Name: AsRef<str>>(
+    message: &str,
+    mut name_of: impl FnMut(u32) -> Option<Name>,
+) -> String {
     let mut pieces = message.split('%');
     let mut replaced = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let (number, rest) =
             piece.split_at(piece.bytes().take_while(|&it| is_name_byte(it)).count());
         let starts_word = !replaced.bytes().next_back().is_some_and(is_name_byte);
-        replaced.extend(match number.parse().ok().filter(|_| starts_word).and_then(&name_of) {
-            Some(name) => [name, rest],
-            None => ["%", piece],
-        });
+        match number.parse().ok().filter(|_| starts_word).and_then(&mut name_of) {
+            Some(name) => replaced.extend([name.as_ref(), rest]),
+            None => replaced.extend(["%", piece]),
+        }
     }
     replaced
 }

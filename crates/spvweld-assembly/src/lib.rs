@@ -20,6 +20,7 @@ mod header;
 mod lexer;
 mod number;
 mod read;
+mod short_hash;
 #[cfg(test)]
 mod tests;
 mod write;

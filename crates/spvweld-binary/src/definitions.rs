@@ -24,6 +24,12 @@ impl Definitions {
         Definitions { offsets: IdMap::new(bound, word_count), ..Definitions::default() }
     }
 
+    pub fn of(words: &[u32]) -> Definitions {
+        let mut definitions = Definitions::default();
+        definitions.scan(words);
+        definitions
+    }
+
     /// Forgets everything, then records each result of `words` within the specification's limit.
     pub fn scan(&mut self, words: &[u32]) {
         // An instruction with a result has at least two words.

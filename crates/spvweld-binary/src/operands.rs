@@ -59,10 +59,31 @@ pub fn walk_ids(
         (1..count + 1).for_each(visit);
         return Ok(());
     }
+    if is_plain_extended(words, definitions, instruction) {
+        let indices = 1..instruction.words.len();
+        indices.filter(|&index| index != view::ExtInst::INSTRUCTION).for_each(visit);
+        return Ok(());
+    }
     walk_operands(words, definitions, instruction, |operand| {
         if operand.kind.category() == Category::Id {
             visit(operand.index);
         }
+    })
+}
+
+/// Whether it is an `OpExtInst` with exactly the operands of its grammar, all of which are ids.
+#[inline]
+fn is_plain_extended(
+    words: &[u32],
+    definitions: &Definitions,
+    instruction: Instruction<'_>,
+) -> bool {
+    let row = view::ExtInst::of(instruction).and_then(|call| {
+        definitions.extended_set(words, call.set())?.instruction(call.instruction())
+    });
+    row.is_some_and(|row| {
+        instruction.words.len() == view::ExtInst::INSTRUCTION + 1 + row.operands.len()
+            && row.operands.iter().all(|it| it.kind == Kind::IdRef)
     })
 }
 

@@ -72,6 +72,11 @@ impl Shape {
             let is_id = shape.has_pairs || matches!(operand.kind.category(), Category::Id);
             let is_plain = is_id && only_ids_so_far || matches!(operand.kind, Kind::LiteralInteger);
             match (is_plain, operand.quantifier) {
+                // The value of a constant takes all the words that are left.
+                _ if matches!(operand.kind, Kind::LiteralContextDependentNumber) => {
+                    shape.min_words += 1;
+                    shape.max_words = u16::MAX;
+                }
                 (false, Quantifier::One) => return Shape { result_index, ..Shape::IRREGULAR },
                 (false, _) => {
                     shape.has_memory_access = matches!(operand.kind, Kind::MemoryAccess);

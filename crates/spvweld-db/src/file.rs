@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use salsa::{Durability, Setter};
 use spvweld_assembly::{Disassembler, is_assembly};
-use spvweld_binary::{Malformed, Object, is_binary, read_words};
+use spvweld_binary::{Definitions, Malformed, Object, is_binary, read_words};
 use spvweld_diagnostics::limits::MAX_INPUT_BYTES;
 use spvweld_diagnostics::{Diagnostic, codes};
 use spvweld_spec::Target;
@@ -171,7 +171,8 @@ impl Contents {
             Ok(object) => Contents::Binary(object.into()),
             Err(malformed) => {
                 let words = words().unwrap_or_default();
-                let disassembler = Disassembler::new(&words);
+                let definitions = Definitions::of(&words);
+                let disassembler = Disassembler::new(&words, &definitions);
                 let locate = |word| Position::quoting(word, disassembler.excerpt(word));
                 Contents::Undecodable(malformed.map_places(locate).into())
             }

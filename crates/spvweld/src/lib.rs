@@ -29,8 +29,6 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use crate::arguments::Arguments;
 /// The fuzz target `cache` reads entries through this function.
 #[doc(hidden)]
@@ -62,7 +60,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Status {
         Err(error) => return streams::print_trouble(&error),
     };
     commands::opt::double_the_dashes(&mut arguments.values);
-    let command_line = match CommandLine::try_parse_from(&arguments.values) {
+    let command_line = match CommandLine::of(&arguments.values) {
         Ok(command_line) => command_line,
         Err(mut error) if error.use_stderr() => {
             commands::opt::advise_on_unknown_pass(&arguments.values, &mut error);

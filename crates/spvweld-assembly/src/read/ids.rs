@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
 
 use crate::lexer::{is_id_name, is_name_byte};
+use crate::short_hash::ShortHash;
 
 /// Marks an id that no readable instruction defines.
 const NOT_DEFINED: u32 = 0;
@@ -21,7 +22,8 @@ pub(super) enum IdDefinition {
 
 pub(super) struct Ids<'a> {
     text: &'a [u8],
-    by_name: FxHashMap<&'a [u8], u32>,
+    /// The name of an entry is in the text, at the start of its id.
+    by_name: HashTable<(ShortHash, u32)>,
     /// The id for each name that is a decimal number, or zero. Most names are, and need no hashing.
     by_number: Vec<u32>,
     /// Larger numbers go into `by_name`, so that memory follows the size of the text.
@@ -36,7 +38,7 @@ impl<'a> Ids<'a> {
     pub(super) fn new(text: &'a str) -> Ids<'a> {
         Ids {
             text: text.as_bytes(),
-            by_name: FxHashMap::default(),
+            by_name: HashTable::new(),
             by_number: Vec::new(),
             number_limit: 1024 + text.len() / 8,
             starts: vec![0],
@@ -67,12 +69,23 @@ impl<'a> Ids<'a> {
 
     #[inline(never)]
     fn intern_name(&mut self, name: &'a [u8], start: u32) -> Option<u32> {
-        if let Some(&id) = self.by_name.get(name) {
+        let hash = ShortHash::of(name);
+        if let Some(id) = self.find_name(name, hash) {
             return Some(id);
         }
         let id = str::from_utf8(name).is_ok_and(is_id_name).then(|| self.add(start))?;
-        self.by_name.insert(name, id);
+        self.by_name.insert_unique(hash.widened(), (hash, id), |(hash, _)| hash.widened());
         Some(id)
+    }
+
+    #[inline]
+    fn find_name(&self, name: &[u8], hash: ShortHash) -> Option<u32> {
+        let has_name = |id| {
+            let rest = self.text[self.name_start(id)..].strip_prefix(name);
+            rest.is_some_and(|rest| !rest.first().copied().is_some_and(is_name_byte))
+        };
+        let found = self.by_name.find(hash.widened(), |&(own, id)| own == hash && has_name(id));
+        found.map(|&(_, id)| id)
     }
 
     /// The id of a name that has been interned.
@@ -80,15 +93,22 @@ impl<'a> Ids<'a> {
     pub(super) fn find(&self, name: Range<usize>) -> Option<u32> {
         match self.number(name.clone()) {
             Some(number) => self.by_number.get(number).copied().filter(|&id| id != 0),
-            None => self.by_name.get(&self.text[name]).copied(),
+            None => self.find_name(&self.text[name.clone()], ShortHash::of(&self.text[name])),
         }
     }
 
     /// The bytes of the name of `id`, without the `%`.
     #[inline]
     pub(super) fn name(&self, id: u32) -> Range<usize> {
-        let start = self.starts[id as usize] as usize + 1;
+        let start = self.name_start(id);
         start..start + self.text[start..].iter().take_while(|&&byte| is_name_byte(byte)).count()
+    }
+
+    /// A broken instruction may have left the `%` out, or have written several.
+    #[inline]
+    fn name_start(&self, id: u32) -> usize {
+        let start = self.starts[id as usize] as usize;
+        start + self.text[start..].iter().take_while(|&&byte| byte == b'%').count()
     }
 
     #[inline(always)]
@@ -98,7 +118,8 @@ impl<'a> Ids<'a> {
 
     /// The ids whose names are not plain numbers, in no order.
     pub(super) fn named(&self) -> impl Iterator<Item = (&'a str, u32)> {
-        self.by_name.iter().filter_map(|(&name, &id)| Some((str::from_utf8(name).ok()?, id)))
+        let ids = self.by_name.iter().map(|&(_, id)| id);
+        ids.filter_map(|id| Some((str::from_utf8(&self.text[self.name(id)]).ok()?, id)))
     }
 
     #[inline]

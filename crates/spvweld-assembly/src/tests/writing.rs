@@ -1,5 +1,7 @@
 use expect_test::expect;
 
+use spvweld_binary::Definitions;
+
 use super::{FLOAT_TYPES, SHADER, float_constants, module};
 use crate::{Disassembler, assemble, disassemble, format};
 
@@ -78,7 +80,8 @@ fn a_malformed_binary_is_quoted_as_far_as_it_can_be_read() {
     let text = "%t = OpTypeInt 32 0 %p = OpTypePointer !999 %t OpUnknown(9999, 2) 5 !0x00090005 %t";
     let words = module(text);
     assert_eq!(disassemble(&words).unwrap_err().place, 9);
-    let disassembler = Disassembler::new(&words);
+    let definitions = Definitions::of(&words);
+    let disassembler = Disassembler::new(&words, &definitions);
     let quoted = |offset| {
         let excerpt = disassembler.excerpt(offset)?;
         Some(format!("{} <{}>", excerpt.text, &excerpt.text[excerpt.marked.clone()]))
@@ -101,7 +104,9 @@ fn damaged_words_are_refused_or_read_back() {
         let mut words = original.clone();
         let offset = random.usize(5..words.len());
         words[offset] ^= 1 << random.u32(..32);
-        assert!(Disassembler::new(&words).excerpt(offset as u32).is_some());
+        assert!(
+            Disassembler::new(&words, &Definitions::of(&words)).excerpt(offset as u32).is_some()
+        );
         if let Ok(text) = disassemble(&words) {
             let errors = assemble(&text, None).errors;
             let is_about_names =

@@ -1,15 +1,15 @@
 //! From words to text.
 
+mod excerpts;
 mod names;
 
-use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
 
 use rayon::prelude::*;
 use spvweld_binary::{
-    Definitions, HEADER_WORDS, Instruction, Instructions, Malformed, Object, WalkedOperand,
-    instructions, view, walk_operands, words_as_bytes,
+    Definitions, HEADER_WORDS, Instruction, Instructions, Malformed, WalkedOperand, instructions,
+    view, walk_operands, words_as_bytes,
 };
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::syntax;
@@ -17,8 +17,8 @@ use spvweld_spec::Version;
 use spvweld_spec::grammar::{self, Category, Kind, NOT_IN_GRAMMAR, Quantifier};
 use spvweld_spec::spirv::{MAGIC_NUMBER, Op};
 
+pub use self::excerpts::{Disassembler, Excerpt};
 use self::names::FriendlyNames;
-use crate::assembly::replace_ids;
 use crate::indent;
 use crate::number::NumberType;
 
@@ -28,7 +28,9 @@ use crate::number::NumberType;
 /// no text would keep the meaning of words that may or may not be ids.
 pub fn disassemble(words: &[u32]) -> Result<String, Malformed> {
     let header = header_comments(words)?;
-    Ok(header + &Disassembler::new(words).lines(HEADER_WORDS as u32..words.len() as u32)?)
+    let (definitions, names) = definitions_and_names(words);
+    let module = NamedModule { words, definitions: &definitions, names: &names };
+    Ok(header + &module.lines(HEADER_WORDS as u32..words.len() as u32)?)
 }
 
 /// Like [`disassemble`], in pieces that are written side by side and need not be joined.
@@ -44,13 +46,20 @@ pub fn disassemble_on_all_cores(words: &[u32]) -> Result<Vec<String>, Malformed>
         cuts.push(words.len() as u32);
         cuts
     };
-    let (disassembler, cuts) = rayon::join(|| Disassembler::new(words), cut);
-    let pieces: Vec<_> = cuts.par_windows(2).map(|it| disassembler.lines(it[0]..it[1])).collect();
+    let ((definitions, names), cuts) = rayon::join(|| definitions_and_names(words), cut);
+    let module = NamedModule { words, definitions: &definitions, names: &names };
+    let pieces: Vec<_> = cuts.par_windows(2).map(|it| module.lines(it[0]..it[1])).collect();
     [Ok(header)].into_iter().chain(pieces).collect()
 }
 
 /// How many words a worker turns into text at a time.
 const PIECE_WORDS: u32 = 16 << 10;
+
+fn definitions_and_names(words: &[u32]) -> (Definitions, FriendlyNames) {
+    let definitions = Definitions::of(words);
+    let names = FriendlyNames::of(words, &definitions);
+    (definitions, names)
+}
 
 fn header_comments(words: &[u32]) -> Result<String, Malformed> {
     let &[MAGIC_NUMBER, version, generator, bound, schema, ..] = words else {
@@ -70,81 +79,15 @@ fn malformed(offset: u32, message: &str) -> Malformed {
     Box::new(Diagnostic::new(syntax::BINARY, offset, message))
 }
 
-/// Quotes single instructions of a binary, which need not be well formed. Making one takes a pass
-/// over the words, so one should serve all the diagnostics of a binary.
-pub struct Disassembler<'a> {
+/// Words, with all that it takes to write their instructions.
+#[derive(Clone, Copy)]
+struct NamedModule<'a> {
     words: &'a [u32],
-    definitions: Cow<'a, Definitions>,
-    names: FriendlyNames,
-    /// Where every so many instructions start, from the first. Found on first use.
-    offsets: std::sync::OnceLock<Vec<u32>>,
+    definitions: &'a Definitions,
+    names: &'a FriendlyNames,
 }
 
-/// One instruction as assembly, without indentation or a final line break.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Excerpt {
-    /// The word offset of the instruction.
-    pub offset: u32,
-    /// It has line breaks only where a string does.
-    pub text: String,
-    /// The bytes of `text` that stand for the word that was asked for. For the first word of an
-    /// instruction, that is all of them.
-    pub marked: Range<usize>,
-}
-
-impl<'a> Disassembler<'a> {
-    pub fn new(words: &'a [u32]) -> Disassembler<'a> {
-        let mut definitions = Definitions::default();
-        definitions.scan(words);
-        Disassembler::with(words, Cow::Owned(definitions))
-    }
-
-    /// Like [`Disassembler::new`], without looking for the definitions again.
-    pub fn of_object(object: &'a Object) -> Disassembler<'a> {
-        Disassembler::with(object.words(), Cow::Borrowed(object.definitions()))
-    }
-
-    fn with(words: &'a [u32], definitions: Cow<'a, Definitions>) -> Disassembler<'a> {
-        let names = FriendlyNames::of(words, &definitions);
-        Disassembler { words, definitions, names, offsets: Default::default() }
-    }
-
-    /// The instruction that has the word at `offset`, with that word's operand marked. Words that
-    /// do not follow the grammar are shown as `!` immediates. There is none for the header, nor
-    /// past the first word of an instruction whose word count is zero.
-    pub fn excerpt(&self, offset: u32) -> Option<Excerpt> {
-        let offsets = self.offsets.get_or_init(|| {
-            let all = instructions(self.words);
-            [all.offset()].into_iter().chain(all.map(Instruction::end)).step_by(64).collect()
-        });
-        let near = offsets[offsets.partition_point(|&start| start <= offset).checked_sub(1)?];
-        let ends = Instructions::within(self.words, near..u32::MAX).map(Instruction::end);
-        let start = ends.take_while(|&end| end <= offset).last().unwrap_or(near);
-        let rest = self.words.get(start as usize..)?;
-        let word_count = ((*rest.first()? >> 16) as usize).clamp(1, rest.len());
-        let index = Some((offset - start) as usize).filter(|&index| index < word_count)?;
-        let mut text = String::new();
-        let mut marked = None;
-        let instruction = Instruction { offset: start, words: &rest[..word_count] };
-        _ = Line::new(self, instruction, &mut text).write(|words, bytes| {
-            if words.contains(&index) {
-                marked = Some(bytes);
-            }
-        });
-        Some(Excerpt { offset: start, marked: marked.unwrap_or(0..text.len()), text })
-    }
-
-    /// The instruction that defines `id`, with its result id marked.
-    pub fn definition(&self, id: u32) -> Option<Excerpt> {
-        let instruction = self.definitions.get(self.words, id)?;
-        self.excerpt(instruction.offset + instruction.result_index()? as u32)
-    }
-
-    /// `message` with each `%12` replaced by the name that the excerpts have for that id.
-    pub fn with_names(&self, message: &str) -> String {
-        replace_ids(message, |id| self.names.get(id))
-    }
-
+impl NamedModule<'_> {
     /// The text of the instructions that fill `range`.
     fn lines(&self, range: Range<u32>) -> Result<String, Malformed> {
         let mut text = String::with_capacity(12 * range.len());
@@ -167,7 +110,7 @@ impl<'a> Disassembler<'a> {
 
 /// Writes one instruction.
 struct Line<'a> {
-    module: &'a Disassembler<'a>,
+    module: &'a NamedModule<'a>,
     instruction: Instruction<'a>,
     text: &'a mut String,
     /// Whether a `!` immediate has been written, after which a reader no longer follows the grammar.
@@ -176,7 +119,7 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn new(
-        module: &'a Disassembler<'a>,
+        module: &'a NamedModule<'a>,
         instruction: Instruction<'a>,
         text: &'a mut String,
     ) -> Line<'a> {
@@ -213,7 +156,7 @@ impl<'a> Line<'a> {
         }
         let mut next_index = 1;
         let outcome =
-            walk_operands(self.module.words, &self.module.definitions, instruction, |operand| {
+            walk_operands(self.module.words, self.module.definitions, instruction, |operand| {
                 next_index = operand.index + operand.words.len();
                 if operand.kind != Kind::IdResult {
                     self.text.push(' ');

@@ -1,17 +1,18 @@
 //! Readable names for ids, the same that spirv-dis gives.
 
 use std::fmt::Write;
-use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
-use spvweld_binary::{Definitions, IdMap, Instruction, instructions, view};
-use spvweld_spec::grammar::Kind;
+use spvweld_binary::facts::Types;
+use spvweld_binary::{Definitions, IdMap, Instruction, Instructions, instructions, view};
+use spvweld_spec::grammar::{Kind, Properties};
 use spvweld_spec::spirv::{Decoration, Op};
 
 use crate::float::FloatFormat;
 use crate::lexer::is_name_byte;
 use crate::number::NumberType;
+use crate::short_hash::ShortHash;
 
 /// A longer name gives way to the id's number. Without a limit, the names of nested types could
 /// grow exponentially.
@@ -67,22 +68,9 @@ pub(super) struct FriendlyNames {
 
 impl FriendlyNames {
     pub(super) fn of(words: &[u32], definitions: &Definitions) -> FriendlyNames {
-        let ranges = IdMap::new(definitions.bound(), words.len());
-        let mut namer = Namer {
-            words,
-            definitions,
-            names: FriendlyNames { text: String::new(), ranges },
-            in_use: HashTable::new(),
-            numbers_taken: Vec::new(),
-        };
-        // Everything that gives a name comes before the functions.
-        for instruction in instructions(words).take_while(|it| !it.is(Op::Function)) {
-            namer.visit(instruction);
-        }
-        // An `OpName` may have taken the number of another id, which then needs a name too.
-        for id in std::mem::take(&mut namer.numbers_taken) {
-            namer.assign(id, &id.to_string());
-        }
+        let module = Types { words, definitions };
+        let mut namer = Namer::new(module);
+        namer.read_through(module, u32::MAX);
         namer.names
     }
 
@@ -94,9 +82,12 @@ impl FriendlyNames {
     }
 }
 
-struct Namer<'a> {
-    words: &'a [u32],
-    definitions: &'a Definitions,
+/// Gives the names in the order of the words, and only as far as it is asked. Each method takes
+/// the module that it was made for.
+pub(super) struct Namer {
+    unread: Range<u32>,
+    /// Where the last instruction is that names another.
+    last_annotation: Option<u32>,
     names: FriendlyNames,
     in_use: HashTable<NameInUse>,
     /// The names in use that are numbers.
@@ -104,21 +95,66 @@ struct Namer<'a> {
 }
 
 struct NameInUse {
-    hash: u32,
+    hash: ShortHash,
     /// The id that has the name.
     id: u32,
     /// The suffix to try first when the name is asked for again.
     next_suffix: u32,
 }
 
-/// Spreads a short hash over the bits that a table reads.
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
+impl Namer {
+    pub(super) fn new(module: Types<'_>) -> Namer {
+        let ranges = IdMap::new(module.definitions.bound(), module.words.len());
+        Namer {
+            unread: instructions(module.words).offset()..u32::MAX,
+            last_annotation: None,
+            names: FriendlyNames { text: String::new(), ranges },
+            in_use: HashTable::new(),
+            numbers_taken: Vec::new(),
+        }
+    }
 
-impl Namer<'_> {
+    /// Names in which those of `ids` are final. A module may have thousands of constants, whose
+    /// names would cost a good part of its check.
+    pub(super) fn names_for(&mut self, module: Types<'_>, ids: &[u32]) -> &FriendlyNames {
+        let last_annotation = *self.last_annotation.get_or_insert_with(|| {
+            let declarations = instructions(module.words).take_while(|it| !it.is(Op::Function));
+            let annotations = declarations.filter(|it| it.is(Op::Name) || it.is(Op::Decorate));
+            annotations.last().map_or(0, |it| it.offset)
+        });
+        let definitions = ids.iter().filter_map(|&id| module.definitions.get(module.words, id));
+        let described = definitions.filter(|it| {
+            it.op().has(Properties::DECLARES_TYPE) || it.op().has(Properties::DECLARES_CONSTANT)
+        });
+        self.read_through(module, described.map(|it| it.offset).fold(last_annotation, u32::max));
+        if !self.numbers_taken.is_empty() {
+            self.read_through(module, u32::MAX);
+        }
+        &self.names
+    }
+
+    fn read_through(&mut self, module: Types<'_>, offset: u32) {
+        let mut unread = Instructions::within(module.words, self.unread.clone());
+        while unread.offset() <= offset {
+            // Everything that gives a name comes before the functions.
+            let Some(instruction) = unread.next().filter(|it| !it.is(Op::Function)) else {
+                return self.finish();
+            };
+            self.visit(module, instruction);
+        }
+        self.unread.start = unread.offset();
+    }
+
+    fn finish(&mut self) {
+        self.unread = 0..0;
+        // An `OpName` may have taken the number of another id, which then needs a name too.
+        for id in std::mem::take(&mut self.numbers_taken) {
+            self.assign(id, &id.to_string());
+        }
+    }
+
     #[inline]
-    fn visit(&mut self, instruction: Instruction<'_>) {
+    fn visit(&mut self, module: Types<'_>, instruction: Instruction<'_>) {
         match instruction.op() {
             Op::Name => {
                 let name: view::Name = instruction.view();
@@ -134,7 +170,7 @@ impl Namer<'_> {
                 }
             }
             _ => {
-                if let Some(name) = self.derived_name(instruction)
+                if let Some(name) = self.derived_name(module, instruction)
                     && let Some(id) = instruction.result_id()
                 {
                     self.assign(id, &name);
@@ -144,7 +180,7 @@ impl Namer<'_> {
     }
 
     /// The name that describes a type or a constant.
-    fn derived_name(&self, instruction: Instruction<'_>) -> Option<String> {
+    fn derived_name(&self, module: Types<'_>, instruction: Instruction<'_>) -> Option<String> {
         let name = |id| self.names.get(id).map_or_else(|| id.to_string(), |it| it[1..].to_owned());
         let enumerant = |kind: Kind, value| kind.enumerant(value).map_or("", |it| it.name);
         Some(match instruction.op() {
@@ -204,7 +240,8 @@ impl Namer<'_> {
             Op::Constant => {
                 let constant: view::Constant = instruction.view();
                 let ty = constant.result_type();
-                let number_type = NumberType::declared_by(self.definitions.get(self.words, ty)?)?;
+                let number_type =
+                    NumberType::declared_by(module.definitions.get(module.words, ty)?)?;
                 let mut literal = String::new();
                 let has_literal = number_type.write(constant.value(), &mut literal);
                 has_literal.then(|| format!("{}_{}", name(ty), literal.replace('-', "n")))?
@@ -246,17 +283,17 @@ impl Namer<'_> {
         let name = &self.names.text[start..];
         let number = name[1..].parse::<u32>().ok().filter(|it| it.to_string() == name[1..]);
         self.numbers_taken.extend(number);
-        let hash = FxBuildHasher.hash_one(name) as u32;
+        let hash = ShortHash::of(name.as_bytes());
         let entry = NameInUse { hash, id, next_suffix: 0 };
-        self.in_use.insert_unique(widened(hash), entry, |it| widened(it.hash));
+        self.in_use.insert_unique(hash.widened(), entry, |it| it.hash.widened());
         self.names.ranges[id] = (start as u32, self.names.text.len() as u32);
     }
 
     /// What has the name that stands at the end of the text, from `start` on.
     fn holder(&mut self, start: usize) -> Option<&mut NameInUse> {
         let (names, name) = (&self.names, &self.names.text[start..]);
-        let hash = FxBuildHasher.hash_one(name) as u32;
-        self.in_use.find_mut(widened(hash), |it| it.hash == hash && names.get(it.id) == Some(name))
+        let hash = ShortHash::of(name.as_bytes());
+        self.in_use.find_mut(hash.widened(), |it| it.hash == hash && names.get(it.id) == Some(name))
     }
 }
 

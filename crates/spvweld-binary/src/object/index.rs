@@ -22,10 +22,10 @@ pub(super) fn index(words: Vec<u32>) -> Result<Object, Malformed> {
         words: Vec::new(),
         version,
         id_bits: vec![0; words.len() / 64 + 2],
+        result_bits: vec![0; words.len() / 64 + 2],
         definitions: Definitions::with_room(bound, words.len()),
         sections: Default::default(),
         functions: Vec::new(),
-        locals: Vec::with_capacity(words.len().min(bound as usize)),
         mentions: Vec::new(),
         calls: Vec::new(),
         names: Vec::new(),
@@ -34,7 +34,8 @@ pub(super) fn index(words: Vec<u32>) -> Result<Object, Malformed> {
     let mut indexer = Indexer {
         words: &words,
         bound,
-        no_use_bits: object.id_bits.clone(),
+        callee_bits: object.id_bits.clone(),
+        result_count: 0,
         object: &mut object,
         usable_from: IdMap::new(bound, words.len()),
         phis: Vec::new(),
@@ -62,8 +63,10 @@ struct Indexer<'a> {
     bound: u32,
     /// Its own words are empty until the pass is over.
     object: &'a mut Object,
-    /// One bit a word, set where the id is a result or a callee.
-    no_use_bits: Vec<u64>,
+    /// One bit a word, set where the id is a callee.
+    callee_bits: Vec<u64>,
+    /// How many results the function that is being read has had.
+    result_count: u32,
     /// For a local id, the offset from which it may be used. For any other, the start of the last
     /// function that mentioned it.
     usable_from: IdMap<u32>,
@@ -144,7 +147,7 @@ impl<'a> Indexer<'a> {
     ) -> Result<(), Malformed> {
         let start = rest.offset();
         let end_op = if head.is(Op::Function) { Op::FunctionEnd } else { Op::GraphEndARM };
-        let first_local = self.object.locals.len();
+        self.result_count = 0;
         let first_mention = self.object.mentions.len();
         let first_call = self.object.calls.len();
         let mut has_body = !head.is(Op::Function);
@@ -162,7 +165,7 @@ impl<'a> Indexer<'a> {
                     has_body,
                     has_early_use,
                     // The first result is the function's own id.
-                    locals: first_local as u32 + 1..object.locals.len() as u32,
+                    local_count: self.result_count - 1,
                     mentions: first_mention as u32..object.mentions.len() as u32,
                     calls: first_call as u32..object.calls.len() as u32,
                 });
@@ -187,8 +190,8 @@ impl<'a> Indexer<'a> {
         if result_index != 0 {
             let id = instruction.words[result_index];
             self.define(id, instruction)?;
-            self.object.locals.push(id);
-            set_bit(&mut self.no_use_bits, instruction.offset as usize + result_index);
+            self.result_count += 1;
+            set_bit(&mut self.object.result_bits, instruction.offset as usize + result_index);
             let from = if instruction.is(Op::Label) { start } else { instruction.end() };
             self.usable_from[id] = from;
         }
@@ -197,7 +200,7 @@ impl<'a> Indexer<'a> {
             self.object
                 .calls
                 .push(Call { callee: instruction.words[FunctionCall::FUNCTION], offset });
-            set_bit(&mut self.no_use_bits, offset as usize + FunctionCall::FUNCTION);
+            set_bit(&mut self.callee_bits, offset as usize + FunctionCall::FUNCTION);
         } else if instruction.is(Op::Phi) {
             self.phis.push(instruction);
         }
@@ -217,7 +220,8 @@ impl<'a> Indexer<'a> {
         let (mut found, mut start) = ([0; 64], range.start);
         while start < range.end {
             let (chunk, length) = (start as usize / 64, (64 - start % 64).min(range.end - start));
-            let uses = self.object.id_bits[chunk] & !self.no_use_bits[chunk];
+            let no_uses = self.object.result_bits[chunk] | self.callee_bits[chunk];
+            let uses = self.object.id_bits[chunk] & !no_uses;
             let mut bits = uses >> (start % 64) & u64::MAX >> (64 - length);
             let mut count = 0;
             while bits != 0 {

@@ -26,11 +26,12 @@ pub struct Object {
     version: Version,
     /// One bit a word, set where the word is an id.
     id_bits: Vec<u64>,
+    /// One bit a word, set where the word is a result id within a function.
+    result_bits: Vec<u64>,
     definitions: Definitions,
     /// The offsets of the instructions of each section.
     sections: [Vec<u32>; Section::COUNT],
     functions: Vec<IndexedFunction>,
-    locals: Vec<Id>,
     mentions: Vec<Id>,
     calls: Vec<Call>,
     names: Vec<Attachment>,
@@ -88,7 +89,8 @@ pub struct IndexedFunction {
     pub has_body: bool,
     /// Whether an instruction other than `OpPhi` uses a value of the function before its definition.
     pub has_early_use: bool,
-    locals: Range<u32>,
+    /// How many ids are defined inside it, without its own.
+    pub local_count: u32,
     mentions: Range<u32>,
     calls: Range<u32>,
 }
@@ -243,9 +245,11 @@ impl Object {
         Instructions::within(&self.words, function.range.clone())
     }
 
-    /// The ids that are defined inside the function, in order, without its own.
-    pub fn locals(&self, function: &IndexedFunction) -> &[Id] {
-        slice(&self.locals, &function.locals)
+    /// Visits the ids that are defined inside the function, in order, without its own.
+    #[inline]
+    pub fn for_each_local(&self, function: &IndexedFunction, mut visit: impl FnMut(Id)) {
+        let inside = self.instruction(function.offset).end()..function.range.end;
+        for_each_bit(&self.result_bits, inside, |offset| visit(self.words[offset as usize]));
     }
 
     /// The module-level ids that the function mentions other than as a callee: types, constants,
@@ -269,18 +273,8 @@ impl Object {
     /// Calls `visit` with the offset of every id in `range`, results included, in order. This
     /// reads a table, not the grammar.
     #[inline]
-    pub fn for_each_id(&self, range: Range<u32>, mut visit: impl FnMut(u32)) {
-        let mut start = range.start;
-        while start < range.end {
-            let count = (64 - start % 64).min(range.end - start);
-            let mut bits =
-                self.id_bits[start as usize / 64] >> (start % 64) & u64::MAX >> (64 - count);
-            while bits != 0 {
-                visit(start + bits.trailing_zeros());
-                bits &= bits - 1;
-            }
-            start += count;
-        }
+    pub fn for_each_id(&self, range: Range<u32>, visit: impl FnMut(u32)) {
+        for_each_bit(&self.id_bits, range, visit);
     }
 
     /// The ids that an instruction of this object uses, its result type included.
@@ -289,6 +283,21 @@ impl Object {
         let offsets =
             instruction.range().filter(move |&offset| offset != result && self.is_id(offset));
         offsets.map(|offset| self.words[offset as usize])
+    }
+}
+
+/// Visits the index of each bit in `range` that is set.
+#[inline]
+fn for_each_bit(all_bits: &[u64], range: Range<u32>, mut visit: impl FnMut(u32)) {
+    let mut start = range.start;
+    while start < range.end {
+        let count = (64 - start % 64).min(range.end - start);
+        let mut bits = all_bits[start as usize / 64] >> (start % 64) & u64::MAX >> (64 - count);
+        while bits != 0 {
+            visit(start + bits.trailing_zeros());
+            bits &= bits - 1;
+        }
+        start += count;
     }
 }
 

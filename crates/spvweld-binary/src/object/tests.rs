@@ -41,7 +41,9 @@ fn the_index_tells_ids_from_numbers() {
     let object = Object::from_words(sample()).unwrap();
     let [caller, callee] = object.functions() else { panic!("there are two functions") };
     assert_eq!(object.mentions(caller), [1, 2, 4]);
-    assert_eq!(object.locals(caller), [11, 12, 13]);
+    let mut locals = Vec::new();
+    object.for_each_local(caller, |id| locals.push(id));
+    assert_eq!((locals, caller.local_count), (vec![11, 12, 13], 3));
     assert_eq!(object.calls(caller)[0].callee, 20);
     assert!(caller.has_body && !callee.has_body);
     assert!(object.body(caller).next().unwrap().is(Op::NoLine));

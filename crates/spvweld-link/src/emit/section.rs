@@ -98,10 +98,10 @@ impl SectionJob {
         }
         let mut next = self.local_ids.start;
         for function in self.kept_functions() {
-            for &local in object.locals(function) {
+            object.for_each_local(function, |local| {
                 ids[local] = next;
                 next = next.wrapping_add(1);
-            }
+            });
         }
         RenumberedInput { object, ids }
     }

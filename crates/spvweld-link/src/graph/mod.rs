@@ -3,6 +3,7 @@
 //! Nodes are in input order and, within an input, in the order of its words. Later phases keep
 //! their findings in vectors indexed by node, so no id is ever hashed.
 
+mod node_numbers;
 mod payloads;
 mod scan;
 
@@ -110,7 +111,7 @@ impl Unit {
     /// The node of a module-level id.
     #[inline]
     pub(crate) fn node(&self, id: Id) -> Node {
-        Node(self.nodes.start + self.index.node_of_id[id])
+        Node(self.nodes.start + self.index.node_numbers.get(id))
     }
 
     pub(crate) fn nodes(&self) -> impl Iterator<Item = Node> + use<> {

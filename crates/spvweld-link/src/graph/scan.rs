@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use spvweld_binary::{Id, IdMap, Instruction, Object, Section};
+use spvweld_binary::{Id, Instruction, Object, Section};
 use spvweld_spec::grammar::Properties;
 use spvweld_spec::spirv::Op;
 
+use super::node_numbers::NodeNumbers;
 use super::{Definition, Payloads, Role, for_each_used_id};
 
 /// How an indexed object differs from the input as it was given.
@@ -26,7 +27,7 @@ pub(crate) struct InputIndex {
     /// Their field `input` is set only in the graph.
     pub(crate) definitions: Vec<Definition>,
     pub(crate) first_function: u32,
-    pub(crate) node_of_id: IdMap<u32>,
+    pub(crate) node_numbers: NodeNumbers,
     pub(super) edges: Vec<u32>,
     pub(super) payloads: Payloads,
 }
@@ -48,7 +49,7 @@ impl InputIndex {
             change,
             definitions: Vec::with_capacity(count + 4),
             first_function: 0,
-            node_of_id: object.id_map(),
+            node_numbers: NodeNumbers::default(),
             edges: Vec::new(),
             payloads: Payloads::of(object),
         };
@@ -63,6 +64,7 @@ impl InputIndex {
             scan.push(object.instruction(function.offset), Role::Function, 0);
         }
         scan.globals(object.section(Section::Trailing), Role::Trailing);
+        scan.node_numbers = NodeNumbers::of(&scan.definitions, object.bound());
         scan.mark_annotated(object);
         scan.find_edges(object);
         Arc::new(scan)
@@ -105,13 +107,9 @@ impl InputIndex {
     }
 
     fn push(&mut self, instruction: Instruction<'_>, role: Role, line: u32) {
-        let id = instruction.result_id().unwrap_or(0);
-        if id != 0 {
-            self.node_of_id[id] = self.definitions.len() as u32;
-        }
         self.definitions.push(Definition {
             input: 0,
-            id,
+            id: instruction.result_id().unwrap_or(0),
             range: instruction.range(),
             line,
             role,
@@ -136,7 +134,7 @@ impl InputIndex {
     }
 
     fn definition_mut(&mut self, id: Id) -> Option<&mut Definition> {
-        self.definitions.get_mut(self.node_of_id[id] as usize).filter(|it| it.id == id)
+        self.definitions.get_mut(self.node_numbers.get(id) as usize).filter(|it| it.id == id)
     }
 
     fn find_edges(&mut self, object: &Object) {
@@ -144,7 +142,7 @@ impl InputIndex {
             let start = self.edges.len() as u32;
             let function = object.functions().get(index.wrapping_sub(self.first_function as usize));
             for_each_used_id(object, &self.payloads, &self.definitions[index], function, |id| {
-                let used = self.node_of_id[id];
+                let used = self.node_numbers.get(id);
                 if !self.definitions[used as usize].is_inert {
                     self.edges.push(used);
                 }

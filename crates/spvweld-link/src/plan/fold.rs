@@ -1,15 +1,15 @@
 //! Folds identical functions, callees before callers.
 //!
-//! Functions are compared word for word, so no hash decides a fold. Most are never read: their
-//! length and what they mention already tell them from all others. The rest are read by jobs,
-//! each without its callees, which gives its shape. A class is a shape with the callees' classes.
+//! Most functions are never read: their length and what they mention already tell them from all
+//! others. The rest are read by jobs, each without its callees, which gives its shape. A shape is a
+//! cryptographic hash of every word. A class is a shape with the callees' classes.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use spvweld_binary::facts::graph::{DepthFirstWalk, WalkEvent};
-use spvweld_binary::{Id, IndexedFunction, Section, WordMap, view};
+use spvweld_binary::{Id, IndexedFunction, Section, WordMap, view, words_as_bytes};
 use spvweld_spec::spirv::Op;
 
 use crate::graph::{InputIndex, Node, NodeMap, Role, Unit};
@@ -30,16 +30,16 @@ pub struct FoldJob {
     functions: Vec<(usize, u64)>,
 }
 
-/// What a [`FoldJob`] gives. Two functions with equal words differ in their callees at most.
-pub struct FunctionShapes(Vec<Vec<u32>>);
+/// What a [`FoldJob`] gives. Two functions of one shape differ in their callees at most.
+pub struct FunctionShapes(Vec<blake3::Hash>);
 
 impl FoldJob {
     pub fn run(&self) -> FunctionShapes {
         let all = self.index.object.functions();
-        let words = |&(position, distinction): &(usize, u64)| {
-            self.canonical_words(&all[position], distinction)
+        let shape = |&(position, distinction): &(usize, u64)| {
+            blake3::hash(&words_as_bytes(&self.canonical_words(&all[position], distinction)))
         };
-        FunctionShapes(self.functions.iter().map(words).collect())
+        FunctionShapes(self.functions.iter().map(shape).collect())
     }
 
     /// All that the function says but its callees, in terms that hold across inputs.
@@ -47,7 +47,7 @@ impl FoldJob {
         let (object, range) = (&*self.index.object, function.range.clone());
         let canonical = |id: Id| match object.definitions().offset(id) {
             Some(offset) if range.contains(&offset) => LOCAL | (offset - range.start),
-            _ => self.survivors[self.index.node_of_id[id] as usize].0,
+            _ => self.survivors[self.index.node_numbers.get(id) as usize].0,
         };
         let mut words = Vec::with_capacity(range.len() + 2);
         words.extend(&object.words()[range.start as usize..range.end as usize]);
@@ -69,12 +69,12 @@ impl FoldJob {
 }
 
 impl Resolution {
-    pub(super) fn fold_functions(&mut self, candidates: &[Node], words: &[&FunctionShapes]) {
+    pub(super) fn fold_functions(&mut self, candidates: &[Node], hashes: &[&FunctionShapes]) {
         let graph = &self.graph;
         // A shape goes by the first function that has it.
         let (mut shapes, mut firsts) = (graph.map(|_| None), FxHashMap::default());
-        for (&node, words) in candidates.iter().zip(words.iter().flat_map(|it| &it.0)) {
-            shapes[node] = Some(*firsts.entry(words).or_insert(node));
+        for (&node, hash) in candidates.iter().zip(hashes.iter().flat_map(|it| &it.0)) {
+            shapes[node] = Some(*firsts.entry(hash).or_insert(node));
         }
         let functions = || candidates.iter().copied();
         let mut classes = graph.map(|node| self.replacements.survivor(node));

@@ -188,8 +188,8 @@ impl Plan {
         for unit in &graph.units {
             self.first_locals.push(next);
             for (node, function) in unit.functions().filter(|&(node, _)| self.is_kept[node]) {
-                let count = unit.object.locals(function).len() + self.casts_in(node).len();
-                next = next.saturating_add(count as u32);
+                let count = function.local_count + self.casts_in(node).len() as u32;
+                next = next.saturating_add(count);
             }
         }
         self.first_locals.push(next);

@@ -65,7 +65,7 @@ impl<'a> Scan<'a> {
         function: &spvweld_binary::IndexedFunction,
     ) {
         let most = self.limits().local_variables();
-        if object.locals(function).len() > most
+        if function.local_count as usize > most
             && let Some(excess) = object.body(function).filter(is_variable).nth(most)
         {
             require!(self, false, LIMIT, excess, "a function may have at most {most} variables");

@@ -16,6 +16,7 @@ use std::ffi::OsString;
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use clap::{Args, FromArgMatches, Parser};
 
 use crate::relaxations;
 use crate::session::{Session, SharedOptions};
@@ -46,6 +47,28 @@ Examples:
 Exit code: 0 on success, 1 for errors in the input, 2 for wrong usage or I/O trouble.";
 
 impl CommandLine {
+    pub(crate) fn of(arguments: &[OsString]) -> clap::error::Result<CommandLine> {
+        // Describing all the commands to the parser is a sixth of the time of a small job. So those
+        // that build systems call are tried alone first. Help and errors come from the whole.
+        let alone = match arguments.get(1).and_then(|name| name.to_str()) {
+            Some("check") => CommandLine::of_one(Command::Check, arguments),
+            Some("link") => CommandLine::of_one(Command::Link, arguments),
+            Some("build") => CommandLine::of_one(Command::Build, arguments),
+            Some("convert") => CommandLine::of_one(Command::Convert, arguments),
+            _ => None,
+        };
+        alone.map_or_else(|| CommandLine::try_parse_from(arguments), Ok)
+    }
+
+    fn of_one<Own: Args>(command: fn(Own) -> Command, arguments: &[OsString]) -> Option<Self> {
+        let parser = SharedOptions::augment_args(Own::augment_args(clap::Command::new("spvweld")));
+        let mut matches = parser.try_get_matches_from(&arguments[1..]).ok()?;
+        Some(CommandLine {
+            command: command(Own::from_arg_matches_mut(&mut matches).ok()?),
+            shared: SharedOptions::from_arg_matches_mut(&mut matches).ok()?,
+        })
+    }
+
     /// The help that `arguments` ask for, less the shared options that their command does not read.
     pub(crate) fn help_for(arguments: &[OsString]) -> Option<clap::Error> {
         let all = <CommandLine as clap::CommandFactory>::command();

@@ -1,7 +1,7 @@
 //! Reads inputs, never more of one than the limit allows.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -12,6 +12,8 @@ use spvweld_diagnostics::{Diagnostic, codes};
 use super::{Kind, SHADER_SUFFIXES, display, has_suffix, is_stream};
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+const LARGE_BYTES: u64 = 256 << 10;
 
 pub(crate) struct Loaded {
     pub(crate) contents: Contents,
@@ -36,27 +38,34 @@ pub(crate) fn load(path: &Path) -> Result<Loaded> {
 /// Reads a large binary straight into words. Reading it as bytes first would touch twice as much
 /// fresh memory. Any other file, and any error, is left to [`read_raw`].
 fn read_large_binary(path: &Path) -> Option<Contents> {
-    const LARGE_BYTES: u64 = 256 << 10;
     let length = (Kind::of(path)? == Kind::Spv).then(|| path.metadata().ok())??.len();
     if !(LARGE_BYTES..=MAX_INPUT_BYTES).contains(&length) || length % 4 != 0 {
         return None;
     }
     let mut words = vec![0u32; length as usize / 4];
-    File::open(path).ok()?.read_exact(bytemuck::cast_slice_mut(&mut words)).ok()?;
+    fill(&File::open(path).ok()?, bytemuck::cast_slice_mut(&mut words)).ok()?;
     Some(Contents::from_words(words))
 }
 
 pub(crate) fn read_raw(path: &Path) -> Result<RawInput> {
     let read = || {
         if is_stream(path) {
-            return read_to_limit(io::stdin().lock(), 0);
+            return read_to_limit(io::stdin().lock(), Vec::new());
         }
-        let file = File::open(path)?;
+        let mut file = File::open(path)?;
         let length = file.metadata()?.len();
-        match Contents::too_large(length) {
-            Some(contents) => Ok(RawInput::Refused(contents)),
-            None => read_to_limit(file, length),
+        if let Some(contents) = Contents::too_large(length) {
+            return Ok(RawInput::Refused(contents));
         }
+        if length < LARGE_BYTES {
+            return read_to_limit(file, Vec::with_capacity(length as usize + 1));
+        }
+        // With a byte to spare, the read that finds the end does not move the rest.
+        let mut bytes = vec![0; length as usize + 1];
+        bytes.pop();
+        fill(&file, &mut bytes)?;
+        file.seek(SeekFrom::Start(length))?;
+        read_to_limit(file, bytes)
     };
     read().with_context(|| cannot_read(path))
 }
@@ -113,10 +122,25 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches(BYTE_ORDER_MARK).to_owned())
 }
 
-fn read_to_limit(source: impl Read, expected_length: u64) -> io::Result<RawInput> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(expected_length as usize + 1)?;
-    source.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)?;
+/// Reads the start of a file into `bytes`. Most of that time goes to the first touch of the memory,
+/// which the threads share if they have been started.
+fn fill(mut file: &File, bytes: &mut [u8]) -> io::Result<()> {
+    #[cfg(unix)]
+    if rayon::current_thread_index().is_some() {
+        use std::os::unix::fs::FileExt;
+
+        use rayon::prelude::*;
+
+        const CHUNK_BYTES: usize = 512 << 10;
+        let read = |(index, chunk)| file.read_exact_at(chunk, (index * CHUNK_BYTES) as u64);
+        return bytes.par_chunks_mut(CHUNK_BYTES).enumerate().try_for_each(read);
+    }
+    file.read_exact(bytes)
+}
+
+/// Adds the rest of `source` to `bytes`.
+fn read_to_limit(source: impl Read, mut bytes: Vec<u8>) -> io::Result<RawInput> {
+    source.take(MAX_INPUT_BYTES + 1 - bytes.len() as u64).read_to_end(&mut bytes)?;
     Ok(RawInput::Bytes(bytes))
 }
 

@@ -9,7 +9,7 @@ mod sarif;
 
 use anyhow::{Error, Result};
 use rustc_hash::FxHashSet;
-use spvweld_db::{Database, File, Location, parallel_map};
+use spvweld_db::{Database, Location, parallel_map};
 use spvweld_diagnostics::{Diagnostic, Severity};
 
 pub(crate) use self::json::JsonPlace;
@@ -59,7 +59,7 @@ impl Report {
 
     /// `troubles` are what kept the run from being complete. The caller prints them for people.
     pub(crate) fn print(&self, db: &Database, format: Format, troubles: &[Error]) -> Result<()> {
-        let places = || Places::new(db, self.diagnostics.iter().flat_map(files_of));
+        let places = || Places::at(db, self.diagnostics.iter().flat_map(locations_of));
         let texts = match format {
             Format::Human => {
                 self.print_human(db);
@@ -99,9 +99,8 @@ impl Report {
         let renderer = human::renderer();
         let causes = causes::gather(db, &self.diagnostics);
         let repeats = causes.iter().flat_map(|it| &it.repeats).flat_map(|it| &it.places);
-        let files =
-            causes.iter().flat_map(|it| files_of(it.first)).chain(repeats.map(|it| it.file));
-        let places = Places::new(db, files).with_disassemblers();
+        let shown = causes.iter().flat_map(|it| locations_of(it.first));
+        let places = Places::at(db, shown.chain(repeats.copied())).with_disassemblers();
         for text in render_each(db, &causes, |cause| human::render(&places, &renderer, cause)) {
             write_stderr(&text);
         }
@@ -122,8 +121,8 @@ impl Report {
     }
 }
 
-fn files_of(found: &Diagnostic<Location>) -> impl Iterator<Item = File> {
-    found.related.iter().map(|related| related.place.file).chain([found.place.file])
+fn locations_of(found: &Diagnostic<Location>) -> impl Iterator<Item = &Location> {
+    found.related.iter().map(|related| &related.place).chain([&found.place])
 }
 
 fn render_each<T: Sync>(

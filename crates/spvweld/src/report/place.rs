@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use spvweld_assembly::Disassembler;
 use spvweld_binary::Object;
@@ -17,7 +16,7 @@ pub(crate) struct Places<'a>(FxHashMap<File, Source<'a>>);
 pub(super) struct Source<'a> {
     pub(super) path: &'a str,
     pub(super) is_binary: bool,
-    /// Empty unless the file is text.
+    /// Empty unless the file is text. It may end with the line of the last place.
     pub(super) text: &'a str,
     pub(super) lines: LineTable,
     /// Set if the file is a well-formed binary.
@@ -49,28 +48,47 @@ impl LineColumn {
 }
 
 impl<'a> Places<'a> {
-    pub(crate) fn new(db: &'a Database, files: impl IntoIterator<Item = File>) -> Places<'a> {
-        let mut sources = FxHashMap::default();
-        for file in files {
-            sources.entry(file).or_insert_with(|| {
-                let text = file.source_text(db).map_or("", |text| text);
-                let object = match file.contents(db) {
-                    Contents::Binary(object) => Some(&**object),
-                    _ => None,
-                };
-                let (is_binary, disassembler) = (object.is_some(), None);
-                let lines = LineTable::new(text, Encoding::Utf32);
-                Source { path: file.path(db), is_binary, text, lines, object, disassembler }
-            });
-        }
-        Places(sources)
+    /// For any place in `file`.
+    pub(crate) fn in_file(db: &'a Database, file: File) -> Places<'a> {
+        Places::up_to(db, FxHashMap::from_iter([(file, u32::MAX)]))
     }
 
-    /// Prepares to quote the instructions of binaries, which takes a pass over each.
+    /// For `locations` alone, which spares counting the lines after the last of them.
+    pub(super) fn at<'l>(
+        db: &'a Database,
+        locations: impl Iterator<Item = &'l Location>,
+    ) -> Places<'a> {
+        let mut ends = FxHashMap::default();
+        for Location { file, position } in locations {
+            let end: &mut u32 = ends.entry(*file).or_default();
+            if let Position::Text(span) = position {
+                *end = span.end.max(*end);
+            }
+        }
+        Places::up_to(db, ends)
+    }
+
+    fn up_to(db: &'a Database, ends: FxHashMap<File, u32>) -> Places<'a> {
+        let source = |(file, end): (File, u32)| {
+            let whole = file.source_text(db).map_or("", |text| text);
+            let end = whole.floor_char_boundary(end as usize);
+            let text = whole[end..].find('\n').map_or(whole, |rest| &whole[..=end + rest]);
+            let object = match file.contents(db) {
+                Contents::Binary(object) => Some(&**object),
+                _ => None,
+            };
+            let (is_binary, disassembler) = (object.is_some(), None);
+            let lines = LineTable::new(text, Encoding::Utf32);
+            (file, Source { path: file.path(db), is_binary, text, lines, object, disassembler })
+        };
+        Places(ends.into_iter().map(source).collect())
+    }
+
+    /// Prepares to quote the instructions of binaries.
     pub(super) fn with_disassemblers(mut self) -> Places<'a> {
-        self.0.par_iter_mut().filter(|(_, source)| source.is_binary).for_each(|(_, source)| {
+        for source in self.0.values_mut() {
             source.disassembler = source.object.map(Disassembler::of_object);
-        });
+        }
         self
     }
 

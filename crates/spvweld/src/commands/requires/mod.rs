@@ -42,7 +42,7 @@ impl Requires {
         let answers = session.map("deduce", &files, |db, &file| {
             let render = if format == Format::Json { json::render } else { table::render };
             let modules = requirements(db, file, settings.target());
-            let places = Places::new(db, [file]);
+            let places = Places::in_file(db, file);
             let shown = modules.iter().filter(|_| !is_summary);
             let printed: String = shown.map(|module| render(&places, module)).collect();
             // What a module declares is beside the point here, but an op that cannot be read has
