@@ -75,6 +75,16 @@ fn init_then_build_links_shaders_that_are_all_named_main() {
 }
 
 #[test]
+fn init_keeps_the_flags_that_relax_a_rule() {
+    let folder = shaders(1, KERNEL);
+    folder.run("init --scalar-block-layout").success();
+    let manifest = folder.read_text("spvweld.toml");
+    let flags: Vec<_> = manifest.lines().filter(|line| line.ends_with("= true")).collect();
+    assert_eq!(flags, ["scalar-block-layout = true"]);
+    folder.run("build").success();
+}
+
+#[test]
 fn init_says_that_glsl_has_to_be_compiled_first() {
     let folder = scratch();
     folder.write("k.comp", "").run("init").success().says("glslang");

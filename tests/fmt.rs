@@ -125,3 +125,12 @@ fn an_upgrade_says_what_has_no_new_spelling() {
         b"func.func private @f(!spv.coopmatrix<8x8xf32, Subgroup>)\n"
     );
 }
+
+#[test]
+fn the_examples_are_formatted() {
+    scratch()
+        .spvweld("fmt --check")
+        .arg(test_support::project_root().join("examples"))
+        .run()
+        .success();
+}

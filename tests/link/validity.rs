@@ -43,8 +43,10 @@ fn a_module_without_an_entry_point_is_written_as_a_library_or_refused() {
         let for_device = format!("{command} -o refused.spv --target vulkan1.1");
         scratch.run(&for_device).exits(1).says("no entry point");
     }
-    let lower = "opt kernel.mlir --convert-gpu-to-spirv --spirv-update-vce -o refused.spv";
-    scratch.run(lower).exits(1).says("--spirv-lower-abi-attrs");
+    for later_pass in ["--spirv-update-vce", "--canonicalize"] {
+        let lower = format!("opt kernel.mlir --convert-gpu-to-spirv {later_pass} -o refused.spv");
+        scratch.run(&lower).exits(1).says("--spirv-lower-abi-attrs");
+    }
     assert!(!scratch.path("refused.spv").exists());
 }
 

@@ -165,5 +165,5 @@ pub struct InputPlace {
 
 impl InputPlace {
     /// The place of what is about the options, and not about any one input.
-    pub(crate) const WHOLE_LINK: InputPlace = InputPlace { input: 0, word: 0 };
+    pub const WHOLE_LINK: InputPlace = InputPlace { input: 0, word: u32::MAX };
 }

@@ -129,9 +129,9 @@ impl Formatter {
         let Some(node) = self.open.last().filter(|node| node.kind != Region) else { return };
         match kind {
             LeftParen | LeftSquare | LeftBrace | LeftAngle => {
-                // A launch passes values in `args(...)`, as a branch does after a block's name.
+                // A launch or a Linalg op passes values here, as a branch does after a block's name.
                 let holds_arguments = kind == LeftParen
-                    && !self.out.ends_with(" args(")
+                    && ![" args(", " ins(", " outs("].iter().any(|it| self.out.ends_with(it))
                     && (node.kind == BlockHeader || self.previous != Some(BlockName));
                 self.brackets.push(Bracket { line_indent: self.line_indent, holds_arguments });
             }

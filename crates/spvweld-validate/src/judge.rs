@@ -2,6 +2,7 @@
 
 use spvweld_diagnostics::codes::target as codes;
 use spvweld_diagnostics::{Diagnostic, Severity};
+use spvweld_spec::spirv::Capability;
 use spvweld_spec::{Target, Triple};
 
 use crate::condition::Setting;
@@ -220,7 +221,11 @@ impl<'a, P: Copy + PartialEq> Judge<'a, P> {
         let subject = self.solver.root(&self.declared.triple, live).need.reason;
         let message =
             format!("{subject} needs {}, which `{}` lacks", live.need.one_of, target.name);
-        let diagnostic = Diagnostic::new(codes::UNSUPPORTED, self.place(live), message);
+        let help = (member == TripleMember::Capability(Capability::Linkage.into())).then(|| {
+            "link it with the rest of the program; `check --link` judges the result".into()
+        });
+        let diagnostic =
+            Diagnostic::new(codes::UNSUPPORTED, self.place(live), message).with_help(help);
         let declaration = (self.declared.place_of)(member);
         Some(Problem::from(match self.is_written && diagnostic.place != declaration {
             true => diagnostic.with_related(declaration, "declared here"),

@@ -1,5 +1,4 @@
 use expect_test::expect;
-
 use spvweld_binary::Definitions;
 
 use super::{FLOAT_TYPES, SHADER, float_constants, module};
@@ -12,6 +11,18 @@ fn round_trip(text: &str) -> String {
     assert_eq!(module(&written), words);
     assert_eq!(format(&written), written);
     written
+}
+
+#[test]
+fn an_excerpt_has_the_names_of_the_whole_text_whatever_was_quoted_before() {
+    let words = module(SHADER);
+    let (definitions, whole) = (Definitions::of(&words), disassemble(&words).unwrap());
+    assert!(whole.contains("%float_0_5"), "{whole}");
+    for instruction in spvweld_binary::instructions(&words) {
+        let excerpt = Disassembler::new(&words, &definitions).excerpt(instruction.offset);
+        let line = excerpt.unwrap().text + "\n";
+        assert!(whole.contains(&line), "{line}");
+    }
 }
 
 #[test]

@@ -34,11 +34,13 @@ pub fn whole_binary(
     };
     let (judge, mut errors) = (closure(db, TargetKey::of(db, target)), Vec::new());
     let (mut front, mut added) = (object.words()[..HEADER_WORDS].to_vec(), Triple::default());
-    if lacks_entry_point(object)
-        && !declared_triple(object).capabilities.contains(Capability::Linkage)
-    {
-        added.capabilities.insert(Capability::Linkage);
-        front.instruction(Op::Capability, &[Capability::Linkage as u32]);
+    let has_linkage = declared_triple(object).capabilities.contains(Capability::Linkage);
+    // A capability that was only deduced does not show that the author means a library.
+    if lacks_entry_point(object) && (!has_linkage || source.deduces_triple(db)) {
+        if !has_linkage {
+            added.capabilities.insert(Capability::Linkage);
+            front.instruction(Op::Capability, &[Capability::Linkage as u32]);
+        }
         let help = match has_kernels(db, file) {
             true => Some(
                 "run `spvweld opt --spirv-lower-abi-attrs`, which makes its kernels entry points",

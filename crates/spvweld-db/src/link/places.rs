@@ -26,6 +26,9 @@ impl<'db> InputLocator<'db> {
     pub(super) fn location(&mut self, place: InputPlace) -> Location {
         let (db, input) = (self.db, &self.surveyed.survey.inputs()[place.input]);
         let InputOrigin { file, module, .. } = self.surveyed.origins[place.input];
+        if place == InputPlace::WHOLE_LINK {
+            return Location::whole(file);
+        }
         let encoding = match input.form {
             Form::Binary => {
                 let words = WordFile::of(db, file, self.link.target(db));

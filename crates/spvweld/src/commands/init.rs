@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::files::{Ignored, Listing, Outputs, SHADER_SUFFIXES, has_suffix};
 use crate::manifest::FILE_NAME;
+use crate::relaxations::Relaxations;
 use crate::session::Session;
 use crate::streams::print_note;
 
@@ -44,9 +45,14 @@ impl Init {
             }
             None => "# target = \"vulkan1.2\"".to_owned(),
         };
+        let relaxed = session.settings().relaxations;
+        let is_on =
+            |key: &String| Relaxations::of_key(key).is_some_and(|it| relaxed.union(it) == relaxed);
+        let relaxations: String =
+            Relaxations::keys().into_iter().filter(is_on).map(|key| key + " = true\n").collect();
         let text = format!(
             "# What will run the code: an environment, or a Vulkan Profiles JSON file.\n\
-             {target}\n\n\
+             {target}\n{relaxations}\n\
              # One table for each output. The options of `spvweld link` are keys here.\n\
              [[link]]\n\
              output = \"{OUTPUT_FOLDER}/kernels.spv\"\n\

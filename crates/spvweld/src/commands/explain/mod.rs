@@ -32,7 +32,9 @@ pub(crate) struct Explain {
 impl Explain {
     pub(crate) fn run(self, session: &mut Session) -> Result<()> {
         let (name, settings) = (self.name.as_str(), session.settings());
-        let mut page = Page { text: String::new(), target: settings.target() };
+        // Flags that relax a rule make up a target too, of which there is nothing to tell.
+        let target = settings.target().filter(|_| settings.target.is_some());
+        let mut page = Page { text: String::new(), target };
         Code::all()
             .filter(|code| code.name() == name || code.group() == name)
             .for_each(|code| page.code(code));
