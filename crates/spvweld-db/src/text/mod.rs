@@ -12,6 +12,7 @@
 mod assembly;
 mod functions;
 mod given_ir;
+mod item_text;
 mod split;
 #[cfg(test)]
 mod tests;

@@ -6,6 +6,7 @@ use spvweld_ir::verifier::{self, Place, Unit, Use};
 use spvweld_ir::{Body, OpId};
 use spvweld_syntax::{Items as Split, SkeletonMap, split_items, unsplit_items};
 
+use super::item_text::{ItemText, TextToIntern};
 use crate::{Db, File};
 
 /// The size from which an item of an edited file has a [`ItemSlot`].
@@ -16,8 +17,7 @@ const LARGE_BYTES: usize = 32 << 10;
 #[salsa::interned(debug)]
 pub struct Item<'db> {
     /// Empty if it has a slot.
-    #[returns(deref)]
-    own_text: String,
+    own_text: ItemText,
     role: ItemRole,
     #[returns(copy)]
     slot: Option<ItemSlot>,
@@ -67,7 +67,7 @@ pub fn items<'db>(db: &'db dyn Db, file: File) -> Items<'db> {
     let skeleton = match was_edited && split.skeleton.len() >= LARGE_BYTES {
         true => Item::new(
             db,
-            "",
+            TextToIntern::copied(""),
             ItemRole::Skeleton { holes: Vec::new() },
             Some(ItemSlot::Skeleton(file)),
         ),
@@ -83,7 +83,12 @@ pub fn items<'db>(db: &'db dyn Db, file: File) -> Items<'db> {
     let mut large_functions = 0..;
     let place = |&span: &Span| {
         let number = (was_edited && is_large(&span)).then(|| large_functions.next()).flatten();
-        let own_text = if number.is_some() { "" } else { &text[span.range()] };
+        let own_text = match file.text(db) {
+            _ if number.is_some() => TextToIntern::copied(""),
+            // An edited file's items would each keep one of its versions.
+            Some(source) if !was_edited => TextToIntern::shared(source, span),
+            _ => TextToIntern::copied(&text[span.range()]),
+        };
         let slot = number.map(|number| ItemSlot::Function(file, number));
         PlacedFunction { item: Item::new(db, own_text, &role, slot), span }
     };
@@ -100,7 +105,8 @@ fn is_large(function: &Span) -> bool {
 }
 
 fn skeleton_by_text<'db>(db: &'db dyn Db, split: &Split) -> Item<'db> {
-    Item::new(db, &*split.skeleton, ItemRole::Skeleton { holes: split.holes.clone() }, None)
+    let role = ItemRole::Skeleton { holes: split.holes.clone() };
+    Item::new(db, TextToIntern::copied(&split.skeleton), role, None)
 }
 
 #[salsa::tracked]
@@ -135,7 +141,7 @@ impl<'db> Item<'db> {
     pub fn text(self, db: &'db dyn Db) -> &'db str {
         match self.slot(db) {
             Some(_) => &slot_contents(db, self).text,
-            None => self.own_text(db),
+            None => self.own_text(db).as_str(),
         }
     }
 
