@@ -4,6 +4,7 @@ use spvweld_diagnostics::limits::MAX_ID_BOUND;
 use spvweld_spec::grammar::ExtendedSet;
 use spvweld_spec::spirv::Op;
 
+use crate::object::stored::{put_table, take_table};
 use crate::view::{ExtInstImport, View};
 use crate::{Id, IdMap, Instruction, instructions};
 
@@ -59,6 +60,22 @@ impl Definitions {
         {
             self.sets.push((id, set));
         }
+    }
+
+    pub(crate) fn store(&self, bytes: &mut Vec<u8>) {
+        self.offsets.store(bytes);
+        put_table(bytes, &[self.highest_id]);
+        put_table(bytes, &Vec::from_iter(self.sets.iter().map(|&(import, _)| import)));
+    }
+
+    /// Takes from the front of `bytes` what [`Definitions::store`] wrote for these `words`.
+    pub(crate) fn restore(bytes: &mut &[u8], words: &[u32]) -> Option<Definitions> {
+        let (offsets, highest_id) = (IdMap::restore(bytes)?, take_table(bytes)?.pop()?);
+        let mut restored = Definitions { offsets, highest_id, sets: Vec::new() };
+        for import in take_table(bytes)? {
+            restored.sets.push((import, restored.extended_set(words, import)?));
+        }
+        Some(restored)
     }
 
     /// A number above every id that is defined.

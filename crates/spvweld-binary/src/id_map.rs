@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use rustc_hash::FxHashMap;
 
 use crate::Id;
+use crate::object::stored::{put_table, take_table};
 
 /// Every id starts with the default value. Producers number densely, so this is a plain table, but
 /// its size follows the words of the module: a few instructions may have ids in the millions.
@@ -39,6 +40,19 @@ impl<T: Copy + Default> IdMap<T> {
     #[cold]
     fn sparse_mut(&mut self, id: Id) -> &mut T {
         self.sparse.entry(id).or_default()
+    }
+}
+
+impl IdMap<u32> {
+    pub(crate) fn store(&self, bytes: &mut Vec<u8>) {
+        put_table(bytes, &self.dense);
+        put_table(bytes, &Vec::from_iter(self.sparse.iter().map(|(&id, &value)| [id, value])));
+    }
+
+    pub(crate) fn restore(bytes: &mut &[u8]) -> Option<IdMap<u32>> {
+        let dense = take_table(bytes)?;
+        let sparse = take_table::<[u32; 2]>(bytes)?.into_iter().map(Into::into).collect();
+        Some(IdMap { dense, sparse, default: 0 })
     }
 }
 

@@ -32,7 +32,6 @@ use std::process::ExitCode;
 use crate::arguments::Arguments;
 /// The fuzz target `cache` reads entries through this function.
 #[doc(hidden)]
-pub use crate::build::decode_entry;
 use crate::commands::CommandLine;
 use crate::session::Session;
 

@@ -6,6 +6,7 @@
 
 mod annotations;
 mod index;
+pub(crate) mod stored;
 #[cfg(test)]
 mod tests;
 

@@ -55,6 +55,24 @@ fn the_index_tells_ids_from_numbers() {
 }
 
 #[test]
+fn a_stored_object_comes_back_with_its_whole_index() {
+    let mut sparse = module(|words| {
+        let name = b"GLSL.std.450\0\0\0\0".as_chunks().0.iter().map(|it| u32::from_le_bytes(*it));
+        words.instruction(Op::ExtInstImport, &Vec::from_iter([3_000_000].into_iter().chain(name)));
+    });
+    sparse[3] = 3_000_001;
+    for words in [sample(), sparse] {
+        let (object, mut bytes) = (Object::from_words(words).unwrap(), Vec::new());
+        object.store(&mut bytes);
+        let mut rest = &bytes[..];
+        let restored = Object::restore(&mut rest).unwrap();
+        // Equality looks only at the words, and this at every table.
+        assert!(format!("{restored:?}") == format!("{object:?}") && rest.is_empty());
+        assert!((0..bytes.len()).all(|length| Object::restore(&mut &bytes[..length]).is_none()));
+    }
+}
+
+#[test]
 fn decoration_groups_are_written_out() {
     let object = Object::from_words(sample()).unwrap();
     assert!(object.decoration(4, Decoration::RelaxedPrecision).is_some());

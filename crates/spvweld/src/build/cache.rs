@@ -50,8 +50,8 @@ impl Cache {
         let metadata =
             path.metadata().ok().filter(|it| it.is_file() && it.len() <= self.limit_bytes)?;
         let mut file = File::open(path).ok()?;
-        let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        (&mut file).take(metadata.len()).read_to_end(&mut bytes).ok()?;
+        let mut bytes = vec![0; metadata.len() as usize];
+        file.read_exact(&mut bytes).ok()?;
         let (checksum, payload) = bytes.split_first_chunk::<{ blake3::OUT_LEN }>()?;
         if blake3::keyed_hash(key.0.as_bytes(), payload) != *checksum {
             return None;

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use spvweld_binary::{Object, words_as_bytes};
+use spvweld_binary::Object;
 use spvweld_db::link::{Compiled, LinkModule};
 use spvweld_db::{Contents, Position};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_link::{Form, Proviso, SymbolName};
 
-/// The first line of the bytes, as JSON. The bytes of the modules follow it.
+/// The first line of the bytes, as JSON. The modules follow it, each with its index.
 #[derive(Serialize, Deserialize)]
 struct EntryHeader {
     diagnostics: Vec<Diagnostic<Position>>,
@@ -18,8 +18,8 @@ struct EntryHeader {
 
 #[derive(Serialize, Deserialize)]
 struct ModuleHeader {
-    /// `None` if the module is the input itself, which need not be stored.
-    bytes: Option<usize>,
+    /// A module that is the input itself is not stored.
+    is_stored: bool,
     name: Option<String>,
     form: Form,
     is_incomplete: bool,
@@ -32,7 +32,7 @@ struct ModuleHeader {
 pub(super) fn encode_entry(compiled: &Compiled, contents: &Contents) -> Vec<u8> {
     let is_stored = |module: &LinkModule| !matches!(contents, Contents::Binary(given) if *given == module.object);
     let describe = |module: &LinkModule| ModuleHeader {
-        bytes: is_stored(module).then(|| size_of_val(module.object.words())),
+        is_stored: is_stored(module),
         name: module.name.clone(),
         form: module.form,
         is_incomplete: module.is_incomplete,
@@ -45,23 +45,22 @@ pub(super) fn encode_entry(compiled: &Compiled, contents: &Contents) -> Vec<u8> 
     let mut payload = serde_json::to_vec(&header).expect("every key is a string");
     payload.push(b'\n');
     for module in compiled.modules.iter().filter(|it| is_stored(it)) {
-        payload.extend_from_slice(&words_as_bytes(module.object.words()));
+        module.object.store(&mut payload);
     }
     payload
 }
 
-/// The inverse of [`encode_entry`]. Any other bytes give nothing, or some sound value.
-pub fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Compiled> {
+/// The inverse of [`encode_entry`]. It trusts the bytes, for which the cache's checksum answers.
+pub(super) fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Compiled> {
     let (header, rest) = payload.split_at(payload.iter().position(|&byte| byte == b'\n')? + 1);
     let EntryHeader { diagnostics, modules } = serde_json::from_slice(header).ok()?;
     let mut rest = rest;
     let restore = |module: ModuleHeader| {
-        let object: Arc<Object> = match (module.bytes, contents) {
-            (Some(length), _) => Object::from_bytes(rest.split_off(..length)?).ok()?.into(),
-            (None, Contents::Binary(object)) => object.clone(),
-            (None, _) => return None,
+        let object: Arc<Object> = match (module.is_stored, contents) {
+            (true, _) => Object::restore(&mut rest)?.into(),
+            (false, Contents::Binary(object)) => object.clone(),
+            (false, _) => return None,
         };
-        module.provisos.iter().all(|it| object.function(it.function).is_some()).then_some(())?;
         Some(LinkModule {
             name: module.name,
             object,

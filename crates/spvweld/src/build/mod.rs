@@ -23,7 +23,6 @@ use spvweld_diagnostics::{Diagnostic, codes};
 
 use self::cache::Cache;
 use self::digest::Digest;
-pub use self::entry::decode_entry;
 use self::inputs::BuildInputs;
 use self::objects::Objects;
 use self::record::{BuildRecord, Ingredients, MemberPosition, RecordedInput};
