@@ -342,6 +342,14 @@ impl Body {
         body
     }
 
+    /// Makes room for about `ops` more ops. Room that stays unused costs only addresses, while an
+    /// arena that grows is copied to fresh memory each time.
+    pub fn reserve(&mut self, ops: usize) {
+        self.ops.reserve(ops);
+        self.values.reserve(ops);
+        self.value_names.reserve(self.values.capacity());
+    }
+
     #[inline]
     pub fn op(&self, id: OpId) -> OpRef<'_> {
         OpRef::new(self, id)

@@ -21,6 +21,11 @@ impl ValueNames {
         self.0[value.index()] = Some(name);
     }
 
+    /// Makes room for the names of `count` values in all.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.0.reserve(count.saturating_sub(self.0.len()));
+    }
+
     /// Gives `new` the name of `old`, unless it has its own.
     #[inline]
     pub fn inherit(&mut self, old: ValueId, new: ValueId) {

@@ -137,9 +137,13 @@ impl<'a> DeclaredType<'a> {
     }
 
     /// The type inside any arrays. It is still an array if they nest beyond the limit.
-    pub fn without_arrays(self) -> DeclaredType<'a> {
-        let layers = std::iter::successors(Some(self), |it| it.is_array().then(|| it.element()));
-        layers.take(usize::from(MAX_TYPE_NESTING) + 2).last().unwrap_or(self)
+    #[inline]
+    pub fn without_arrays(mut self) -> DeclaredType<'a> {
+        for _ in 0..=MAX_TYPE_NESTING {
+            let Some(array) = AnyArrayType::of(*self) else { break };
+            self = self.types.get(array.element_type());
+        }
+        self
     }
 
     pub fn vector_length(self) -> Option<u32> {

@@ -36,8 +36,10 @@ fn print_abbreviated(body: &Body) -> (String, Abbreviations) {
 
 /// The text of `body` with no new aliases, after what `out` holds, and where each op starts.
 pub fn print_placed(body: &Body, mut out: String) -> (String, Vec<(OpId, u32)>) {
-    out.reserve(body.op_count() * 48);
+    // Room that stays unused costs only addresses, while growing copies all to fresh memory.
+    out.reserve(body.op_count() * 96);
     let mut printer = Printer::new(body, out);
+    printer.starts.reserve(body.op_count());
     for alias in body.aliases.iter().filter(|alias| alias.is_needed) {
         match &alias.value {
             AliasValue::Type(ty) => emit!(printer, "{} = {ty}\n", alias.name),

@@ -7,9 +7,12 @@ use smol_str::format_smolstr;
 use crate::ops::Traits;
 use crate::{BlockId, Body, Name, OpRef, RegionId, ValueId};
 
+const NAMED: u32 = 1 << 31;
+
 pub(super) struct PrintedNames {
-    values: Vec<Label>,
-    blocks: Vec<Label>,
+    /// Each value's number, or with [`NAMED`] the position of its name in `trail`.
+    values: Vec<u32>,
+    blocks: Vec<BlockLabel>,
     next_number: u32,
     next_suffix: u32,
     taken: FxHashSet<Name>,
@@ -18,7 +21,7 @@ pub(super) struct PrintedNames {
 }
 
 #[derive(Clone)]
-enum Label {
+enum BlockLabel {
     Number(u32),
     Name(Name),
 }
@@ -32,11 +35,9 @@ pub(super) struct Scope {
 
 impl PrintedNames {
     pub(super) fn new(body: &Body) -> PrintedNames {
-        let unnamed = |count| vec![Label::Number(u32::MAX); count];
-        let (values, blocks) = (unnamed(body.value_count()), unnamed(body.block_count()));
         PrintedNames {
-            values,
-            blocks,
+            values: vec![!NAMED; body.value_count()],
+            blocks: vec![BlockLabel::Number(u32::MAX); body.block_count()],
             next_number: 0,
             next_suffix: 0,
             taken: FxHashSet::default(),
@@ -64,7 +65,8 @@ impl PrintedNames {
     }
 
     pub(super) fn set(&mut self, value: ValueId, name: Name) {
-        self.values[value.index()] = Label::Name(name);
+        self.values[value.index()] = NAMED | self.trail.len() as u32;
+        self.trail.push(name);
     }
 
     fn name_contents(&mut self, body: &Body, block: BlockId) {
@@ -81,17 +83,13 @@ impl PrintedNames {
     }
 
     fn name_value(&mut self, body: &Body, value: ValueId) {
-        self.values[value.index()] = match body.value_names.get(&value) {
-            Some(wanted) => {
-                let name = claim(wanted, &mut self.taken, &mut self.next_suffix);
-                self.trail.push(name.clone());
-                Label::Name(name)
-            }
-            None => {
-                self.next_number += 1;
-                Label::Number(self.next_number - 1)
-            }
-        };
+        if let Some(wanted) = body.value_names.get(&value) {
+            let name = claim(wanted, &mut self.taken, &mut self.next_suffix);
+            self.set(value, name);
+        } else {
+            self.values[value.index()] = self.next_number;
+            self.next_number += 1;
+        }
     }
 
     fn name_blocks(&mut self, body: &Body, region: RegionId) {
@@ -103,8 +101,10 @@ impl PrintedNames {
             };
             self.blocks[block.index()] =
                 match body.block_names.get(block).filter(|name| !is_a_place(name)) {
-                    Some(wanted) => Label::Name(claim(wanted, &mut taken, &mut self.next_suffix)),
-                    None => Label::Number(index as u32),
+                    Some(wanted) => {
+                        BlockLabel::Name(claim(wanted, &mut taken, &mut self.next_suffix))
+                    }
+                    None => BlockLabel::Number(index as u32),
                 };
         }
     }
@@ -112,23 +112,18 @@ impl PrintedNames {
     #[inline]
     pub(super) fn write_value(&self, value: ValueId, out: &mut String) {
         out.push('%');
-        self.values[value.index()].write("", out);
+        let label = self.values[value.index()];
+        // In a body that does not verify, a value may be used where its name is gone.
+        match label.checked_sub(NAMED).and_then(|position| self.trail.get(position as usize)) {
+            Some(name) => out.push_str(name),
+            None => out.push_str(itoa::Buffer::new().format(label)),
+        }
     }
 
     pub(super) fn write_block(&self, block: BlockId, out: &mut String) {
-        out.push('^');
-        self.blocks[block.index()].write("bb", out);
-    }
-}
-
-impl Label {
-    #[inline]
-    fn write(&self, number_prefix: &str, out: &mut String) {
-        match self {
-            Label::Number(number) => {
-                out.extend([number_prefix, itoa::Buffer::new().format(*number)])
-            }
-            Label::Name(name) => out.push_str(name),
+        match &self.blocks[block.index()] {
+            BlockLabel::Number(number) => out.extend(["^bb", itoa::Buffer::new().format(*number)]),
+            BlockLabel::Name(name) => out.extend(["^", name]),
         }
     }
 }

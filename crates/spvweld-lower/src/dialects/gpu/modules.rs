@@ -15,6 +15,8 @@ use crate::environment::Environment;
 use crate::lowering::Conversion;
 
 pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) -> Outcome {
+    // The copy of the source and its lowered form mostly take a few ops for each of the source's.
+    body.reserve((6 * body.op_count()).min(1 << 21));
     let sources = find_ops(body, &gpu::MODULE);
     let mut symbols: FxHashMap<BlockId, BlockSymbols> = FxHashMap::default();
     let mut copy = |&source: &OpId| {
