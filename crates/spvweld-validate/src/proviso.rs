@@ -11,6 +11,7 @@ use crate::{Findings, Stages, Strength, declared_triple};
 
 /// Circumstances under which a function may have an error. It errs on the side of holding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "StoredProviso", into = "StoredProviso")]
 pub struct Proviso {
     pub function: Id,
     circumstances: Circumstances,
@@ -18,15 +19,30 @@ pub struct Proviso {
     pub(crate) is_shared: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Circumstances {
     pub(crate) when: When,
     pub(crate) stages: Stages,
-    /// A function cannot be stored, so a condition that comes from a cache counts as true.
-    #[serde(skip)]
     pub(crate) condition: Option<Condition>,
     /// Whether it takes another triple or target than those of the scan.
     pub(crate) needs_other_setting: bool,
+}
+
+/// Most functions have a proviso, and a relink reads them all, so they are stored without field names.
+type StoredProviso = (Id, bool, When, Stages, bool);
+
+impl From<Proviso> for StoredProviso {
+    fn from(Proviso { function, circumstances: it, is_shared }: Proviso) -> StoredProviso {
+        (function, is_shared, it.when, it.stages, it.needs_other_setting)
+    }
+}
+
+impl From<StoredProviso> for Proviso {
+    fn from((function, is_shared, when, stages, needs_other_setting): StoredProviso) -> Proviso {
+        // A condition is code and cannot be stored, so it counts as true.
+        let circumstances = Circumstances { when, stages, condition: None, needs_other_setting };
+        Proviso { function, circumstances, is_shared }
+    }
 }
 
 impl Proviso {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use spvweld_binary::{Id, IdMap, IndexedFunction, Object};
+use spvweld_binary::{Id, IdMap, IndexedFunction, Object, Section};
 
 use super::annotations::{Annotations, changed_names};
 use super::functions::FunctionPart;
@@ -82,20 +82,37 @@ impl Plan {
 
 impl SectionJob {
     pub fn run(self: &Arc<Self>) -> OutputSection {
+        let source = match self.annotates_locals() {
+            true => self.renumbered(),
+            false => self.renumbered_outside_functions(),
+        };
         OutputSection {
             job: Arc::clone(self),
-            annotations: Annotations::of(self, &self.renumbered()),
+            annotations: Annotations::of(self, &source),
             word_counts: self.word_counts(),
         }
     }
 
-    /// The table is made anew for each use, which costs less than the memory to keep it in.
-    pub(super) fn renumbered(&self) -> RenumberedInput<'_> {
+    /// Whether a name or a decoration that may be written mentions an id inside a function.
+    fn annotates_locals(&self) -> bool {
+        let object = &self.index.object;
+        let names = object.section(Section::Names).take_while(|_| !self.strips_names);
+        let annotations = names.chain(object.section(Section::Annotations));
+        annotations.flat_map(|it| object.used_ids(it)).any(|id| self.index.is_local(id))
+    }
+
+    fn renumbered_outside_functions(&self) -> RenumberedInput<'_> {
         let object = &self.index.object;
         let mut ids = object.id_map();
         for (definition, node) in self.index.definitions.iter().zip(&self.nodes) {
             ids[definition.id] = node.id;
         }
+        RenumberedInput { object, ids }
+    }
+
+    /// The table is made anew for each use, which costs less than the memory to keep it in.
+    pub(super) fn renumbered(&self) -> RenumberedInput<'_> {
+        let RenumberedInput { object, mut ids } = self.renumbered_outside_functions();
         let mut next = self.local_ids.start;
         for function in self.kept_functions() {
             object.for_each_local(function, |local| {

@@ -9,6 +9,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use super::digest::Digest;
@@ -22,13 +23,16 @@ const BLOCK_BYTES: u64 = 4096;
 pub(super) struct Cache {
     folder: PathBuf,
     limit_bytes: u64,
+    /// What this process has added, in whole blocks.
+    written_bytes: AtomicU64,
     /// The first failure to write.
     failure: OnceLock<io::Error>,
 }
 
 impl Cache {
     pub(super) fn open(folder: PathBuf, limit_bytes: u64) -> Cache {
-        let cache = Cache { folder, limit_bytes, failure: OnceLock::new() };
+        let cache =
+            Cache { folder, limit_bytes, written_bytes: 0.into(), failure: OnceLock::new() };
         if !cache.folder.exists() {
             let created = fs::create_dir_all(&cache.folder);
             cache.note(created.and_then(|()| fs::write(cache.folder.join(".gitignore"), "*\n")));
@@ -71,6 +75,8 @@ impl Cache {
             temporary.persist(self.folder.join(name)).map(drop).map_err(|failure| failure.error)
         };
         self.note(write());
+        let size = in_blocks((blake3::OUT_LEN + payload.len()) as u64);
+        self.written_bytes.fetch_add(size, Ordering::Relaxed);
     }
 
     /// Counts an entry as used, without reading it.
@@ -81,15 +87,28 @@ impl Cache {
         }
     }
 
-    /// Removes the entries that were used longest ago, until the rest are within the limit.
-    pub(super) fn trim(&self) {
+    /// Each entry, with its last use and its size.
+    fn entries(&self) -> impl Iterator<Item = (SystemTime, u64, fs::DirEntry)> {
         let listing = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let listing = listing.filter(|entry| entry.file_name().to_str().is_some_and(is_entry));
-        let described = listing.filter_map(|entry| {
+        listing.filter_map(|entry| {
             let metadata = entry.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len().next_multiple_of(BLOCK_BYTES), entry))
-        });
-        let mut entries: Vec<_> = described.collect();
+            Some((metadata.modified().ok()?, in_blocks(metadata.len()), entry))
+        })
+    }
+
+    /// What the entries take up. It may be asked while others are being written.
+    pub(super) fn size(&self) -> u64 {
+        self.entries().map(|(_, size, _)| size).sum()
+    }
+
+    /// Removes the entries that were used longest ago, until the rest are within the limit. An
+    /// `earlier_size` that leaves room for all that has been written spares it a look at them.
+    pub(super) fn trim(&self, earlier_size: u64) {
+        if earlier_size + self.written_bytes.load(Ordering::Relaxed) <= self.limit_bytes {
+            return;
+        }
+        let mut entries: Vec<_> = self.entries().collect();
         entries.sort_unstable_by_key(|(used, ..)| std::cmp::Reverse(*used));
         let mut total = 0;
         for (_, size, entry) in entries {
@@ -106,6 +125,10 @@ impl Cache {
             self.failure.get_or_init(|| error);
         }
     }
+}
+
+fn in_blocks(bytes: u64) -> u64 {
+    bytes.next_multiple_of(BLOCK_BYTES)
 }
 
 fn name(key: Digest) -> String {
@@ -162,7 +185,7 @@ mod tests {
             file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(key.into())).unwrap();
         }
         read(&cache, 0).unwrap();
-        cache.trim();
+        cache.trim(0);
         assert_eq!([0, 1, 2, 3].map(|key| read(&cache, key).is_some()), [true, false, false, true]);
         assert!(folder.path().join("notes.spvweld").exists());
     }

@@ -1,13 +1,11 @@
 //! Content hashes, which name everything in the cache.
 
-use std::fs::File;
 use std::hash::{Hash, Hasher};
-use std::path::Path;
+use std::io::Read;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use spvweld_binary::words_as_bytes;
 use spvweld_db::Contents;
-use spvweld_db::link::OutputPiece;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Digest(pub(super) blake3::Hash);
@@ -24,27 +22,9 @@ impl Digest {
         Digest(blake3::hash(bytes))
     }
 
-    /// The digest of the pieces laid end to end.
-    pub(super) fn of_pieces(pieces: &[OutputPiece<'_>]) -> Digest {
-        // BLAKE3 reaches its speed only on long runs of bytes that start at a round offset.
-        const RUN_BYTES: usize = 64 << 10;
-        let (mut hasher, mut run) = (blake3::Hasher::new(), Vec::with_capacity(RUN_BYTES));
-        let mut add = |mut piece: &[u8]| {
-            while let Some(rest_of_run) = piece.split_off(..RUN_BYTES - run.len()) {
-                run.extend_from_slice(rest_of_run);
-                hasher.update(&run);
-                run.clear();
-            }
-            run.extend_from_slice(piece);
-        };
-        pieces.iter().for_each(|piece| piece.with_bytes(&mut add));
-        Digest(hasher.update(&run).finalize())
-    }
-
-    /// Nothing unless it is a regular file that can be read.
-    pub(super) fn of_file(path: &Path) -> Option<Digest> {
-        let file = path.is_file().then(|| File::open(path))?.ok()?;
-        Some(Digest(blake3::Hasher::new().update_reader(file).ok()?.finalize()))
+    /// Nothing if reading fails.
+    pub(super) fn of_reader(reader: impl Read) -> Option<Digest> {
+        Some(Digest(blake3::Hasher::new().update_reader(reader).ok()?.finalize()))
     }
 
     pub(super) fn of_contents(contents: &Contents) -> Digest {

@@ -8,6 +8,7 @@ mod digest;
 mod entry;
 mod inputs;
 mod objects;
+mod product;
 mod record;
 mod watch;
 
@@ -25,10 +26,11 @@ use self::cache::Cache;
 use self::digest::Digest;
 use self::inputs::BuildInputs;
 use self::objects::Objects;
+use self::product::{PieceDigests, ProductDigest};
 use self::record::{BuildRecord, Ingredients, MemberPosition, RecordedInput};
 pub(crate) use self::watch::watch;
 use crate::files::Outputs;
-use crate::linking::{LinkOutcome, Products};
+use crate::linking::LinkOutcome;
 use crate::manifest::Manifest;
 use crate::project::{ProjectGroup, groups_of, input_paths};
 use crate::session::Session;
@@ -38,7 +40,7 @@ use crate::streams::print_note;
 /// linker's build id is a hash of the program that costs nothing to read.
 static TOOL: LazyLock<Option<Digest>> = LazyLock::new(|| {
     let build_id = buildid::build_id().map(Digest::of_bytes);
-    build_id.or_else(|| Digest::of_file(&std::env::current_exe().ok()?))
+    build_id.or_else(|| Digest::of_reader(std::fs::File::open(std::env::current_exe().ok()?).ok()?))
 });
 
 pub(crate) struct CacheSettings {
@@ -127,10 +129,10 @@ impl Builder {
         }
 
         let (objects, phases) = (&self.objects, &session.phases);
-        let made = parallel_map(&session.db, &groups, |db, (group, state)| match state {
+        let make = |db: &Database, (group, state): &(&ProjectGroup, Freshness)| match state {
             Freshness::UpToDate(warnings) => {
                 round.keep_objects(&group.link);
-                let written = phases.run("write", 1, || write(group, None));
+                let written = phases.run("write", 1, || write(group, Outputs::default()));
                 let explanation = written.map(|_| ("up to date", group.name.clone()));
                 GroupOutcome {
                     is_in_place: explanation.is_ok(),
@@ -143,6 +145,12 @@ impl Builder {
                 let linked = group.link.link(db, handle, &objects.of(&round, &group.link), phases);
                 phases.run("write", 1, || round.conclude(group, linked, reason))
             }
+        };
+        let mut cache_size = 0;
+        let made = rayon::in_place_scope(|scope| {
+            // Much of a link runs on one core, so this costs no time.
+            scope.spawn(|_| cache_size = round.cache.as_ref().map_or(0, Cache::size));
+            parallel_map(&session.db, &groups, make)
         });
         // This waits for every group, since one may write to a folder that another searches.
         for ((group, _), made) in groups.iter().zip(&made) {
@@ -152,7 +160,7 @@ impl Builder {
         }
         self.report(session, compiled, made);
         if let Some(cache) = &round.cache {
-            session.phases.run("trim", 1, || cache.trim());
+            session.phases.run("trim", 1, || cache.trim(cache_size));
             if let Some(error) = cache.failure() {
                 let folder = cache.folder().display();
                 print_note("warning", &format!("cannot write to the cache `{folder}`: {error}"));
@@ -246,10 +254,19 @@ impl Round {
             let explanation = Ok(("failed", format!("{name}: {reason}")));
             return GroupOutcome { is_in_place: false, diagnostics, explanation };
         };
-        let (written, ()) = rayon::join(
-            || write(group, Some(&products)),
-            || self.record(group, &products, &diagnostics),
-        );
+        let (cache, digests) = (self.writable_cache(), PieceDigests::new(products.module.pieces()));
+        let observe = |index, bytes: &[u8]| digests.observe(index, bytes);
+        let mut outputs = Outputs::default();
+        products.add_to(&mut outputs, &group.output, group.map.as_deref());
+        if cache.is_some() {
+            outputs.observe(&group.output, &observe);
+        }
+        let written = write(group, outputs);
+        if let Some(cache) = cache {
+            let map = products.map.as_deref().map(ProductDigest::of_bytes);
+            let digests = [digests.finish()].into_iter().chain(map).collect();
+            self.record(cache, group, digests, &diagnostics);
+        }
         let explanation = written.map(|changed| {
             let remark = if changed { "" } else { " (the result is the same, and was left alone)" };
             ("linked", format!("{name}: {reason}{remark}"))
@@ -257,19 +274,20 @@ impl Round {
         GroupOutcome { is_in_place: explanation.is_ok(), diagnostics, explanation }
     }
 
-    fn record(&self, group: &ProjectGroup, products: &Products, found: &[Diagnostic<Location>]) {
-        let Some(cache) = self.writable_cache() else { return };
+    fn record(
+        &self,
+        cache: &Cache,
+        group: &ProjectGroup,
+        products: Vec<ProductDigest>,
+        found: &[Diagnostic<Location>],
+    ) {
         let members = group.link.members.iter().enumerate();
         let members: FxHashMap<File, usize> = members.map(|(index, it)| (it.file, index)).collect();
         let detach =
             |Location { file, position }| MemberPosition { member: members[&file], position };
-        let module = Digest::of_pieces(&products.module.pieces());
         let record = BuildRecord {
             ingredients: self.ingredients(group),
-            products: [module]
-                .into_iter()
-                .chain(products.map.as_deref().map(Digest::of_bytes))
-                .collect(),
+            products,
             diagnostics: found.iter().map(|it| it.clone().map_places(detach)).collect(),
         };
         cache.put(record_key(group), &serde_json::to_vec(&record).expect("every key is a string"));
@@ -281,12 +299,8 @@ fn record_key(group: &ProjectGroup) -> Digest {
     Digest::of_bytes(format!("record of {}", group.name).as_bytes())
 }
 
-/// Writes those of the group's files that differ, and says whether any did.
-fn write(group: &ProjectGroup, products: Option<&Products>) -> Result<bool> {
-    let mut outputs = Outputs::default();
-    if let Some(products) = products {
-        products.add_to(&mut outputs, &group.output, group.map.as_deref());
-    }
+/// Writes those of `outputs` and the group's depfile that differ, and says whether any did.
+fn write<'a>(group: &'a ProjectGroup, mut outputs: Outputs<'a>) -> Result<bool> {
     if let Some(path) = &group.depfile {
         outputs.add(path, group.dependencies.depfile(&group.output)?);
     }

@@ -11,6 +11,7 @@ use spvweld_db::Position;
 use spvweld_diagnostics::Diagnostic;
 
 use super::digest::Digest;
+use super::product::ProductDigest;
 use crate::streams::counted;
 
 /// How many changed inputs `--explain` names.
@@ -20,7 +21,7 @@ const NAMED_CHANGES: usize = 5;
 pub(super) struct BuildRecord {
     pub(super) ingredients: Ingredients,
     /// The digests of the output and, if there is one, the map.
-    pub(super) products: Vec<Digest>,
+    pub(super) products: Vec<ProductDigest>,
     /// Warnings, to be reported again.
     pub(super) diagnostics: Vec<Diagnostic<MemberPosition>>,
 }
@@ -53,9 +54,9 @@ impl BuildRecord {
             return Some(self.ingredients.changes(now).join("; "));
         }
         products.iter().zip(&self.products).find_map(|(path, recorded)| {
-            match Digest::of_file(path) {
-                Some(found) if found == *recorded => None,
-                Some(_) => Some(format!("{} is not what the last build wrote", path.display())),
+            match recorded.is_in(path) {
+                Some(true) => None,
+                Some(false) => Some(format!("{} is not what the last build wrote", path.display())),
                 None => Some(format!("{} is missing", path.display())),
             }
         })

@@ -18,7 +18,7 @@ use crate::streams::write_stdout;
 /// How much of an old output is read at a time.
 const COMPARED_BYTES: usize = 64 << 10;
 
-/// An output of fewer pieces is written by one thread.
+/// An output of fewer pieces is made by one thread.
 const MANY_PIECES: usize = 8;
 
 /// What these name is open already, and whoever has it open would not see a file put in its place.
@@ -36,7 +36,11 @@ struct Output<'a> {
     pieces: Vec<OutputPiece<'a>>,
     /// A source cannot be made again, so it is on the disk before it replaces the old one.
     is_source: bool,
+    observer: Option<PieceObserver<'a>>,
 }
+
+/// Is lent the index and the bytes of a piece.
+type PieceObserver<'a> = &'a (dyn Fn(usize, &[u8]) + Sync);
 
 struct Staged {
     temporary: TempPath,
@@ -51,13 +55,19 @@ impl<'a> Outputs<'a> {
 
     /// Adds a product whose bytes are not in one place in memory.
     pub(crate) fn add_pieces(&mut self, path: &'a Path, pieces: Vec<OutputPiece<'a>>) {
-        self.files.push(Output { path, pieces, is_source: false });
+        self.files.push(Output { path, pieces, is_source: false, observer: None });
     }
 
     /// Adds new contents for one of the user's own files.
     pub(crate) fn add_source(&mut self, path: &'a Path, bytes: impl Into<Cow<'a, [u8]>>) {
         let pieces = vec![OutputPiece::Bytes(bytes.into())];
-        self.files.push(Output { path, pieces, is_source: true });
+        self.files.push(Output { path, pieces, is_source: true, observer: None });
+    }
+
+    /// Lets `observer` see the pieces of the file at `path` as they are made, which may be never or twice.
+    pub(crate) fn observe(&mut self, path: &Path, observer: PieceObserver<'a>) {
+        let files = self.files.iter_mut().filter(|output| output.path == path);
+        files.for_each(|output| output.observer = Some(observer));
     }
 
     /// Like [`Outputs::commit`], but makes the folders that are missing, and leaves alone the files
@@ -82,7 +92,7 @@ impl<'a> Outputs<'a> {
                     output.pieces.iter().try_for_each(|piece| piece.with_bytes(write_stdout))?
                 }
                 false => fs::File::create(output.path)
-                    .and_then(|mut file| output.write_to(&mut file))
+                    .and_then(|mut file| output.write_in_order(&mut file))
                     .with_context(|| output.failure())?,
             }
         }
@@ -118,35 +128,47 @@ impl Output<'_> {
         if !old.is_file() || old.len() != self.length() {
             return Ok(false);
         }
-        let mut file = fs::File::open(self.path)?;
-        let mut buffer = vec![0; COMPARED_BYTES];
-        let mut is_next = |chunk: &[u8]| {
-            let old = &mut buffer[..chunk.len()];
-            file.read_exact(old).is_ok() && old == chunk
-        };
-        let mut are_next = |bytes: &[u8]| bytes.chunks(COMPARED_BYTES).all(&mut is_next);
-        Ok(self.pieces.iter().all(|piece| piece.with_bytes(&mut are_next)))
+        let file = fs::File::open(self.path)?;
+        let file = Mutex::new(&file);
+        let compared = self.for_each_piece(|start, bytes| {
+            let mut buffer = vec![0; COMPARED_BYTES];
+            for (chunk, start) in
+                bytes.chunks(COMPARED_BYTES).zip((start..).step_by(COMPARED_BYTES))
+            {
+                let old = &mut buffer[..chunk.len()];
+                at_offset(&file, start, |file| file.read_exact(old))?;
+                if old != chunk {
+                    return Err(io::ErrorKind::InvalidData.into());
+                }
+            }
+            Ok(())
+        });
+        Ok(compared.is_ok())
     }
 
-    fn write_to(&self, file: &mut fs::File) -> io::Result<()> {
+    fn write_in_order(&self, file: &mut fs::File) -> io::Result<()> {
         self.pieces.iter().try_for_each(|piece| piece.with_bytes(|bytes| file.write_all(bytes)))
     }
 
-    /// While one thread writes a piece to its place in the file, the others make theirs.
-    fn write_on_all_cores(&self, file: &mut fs::File) -> io::Result<()> {
-        let (file, mut end) = (Mutex::new(file), 0);
-        let placed = Vec::from_iter(self.pieces.iter().map(|piece| {
+    /// Makes the pieces, and gives `take` the offset and the bytes of each, up to the first error.
+    /// While one thread has the file for its piece, the others make theirs.
+    fn for_each_piece(&self, take: impl Fn(u64, &[u8]) -> io::Result<()> + Sync) -> io::Result<()> {
+        let mut end = 0;
+        let starts = Vec::from_iter(self.pieces.iter().map(|piece| {
             let start = end;
             end += piece.byte_count() as u64;
-            (start, piece)
+            start
         }));
-        placed.into_par_iter().try_for_each(|(start, piece)| {
-            piece.with_bytes(|bytes| {
-                let mut file = file.lock().expect("writing does not panic");
-                file.seek(SeekFrom::Start(start))?;
-                file.write_all(bytes)
+        let make = |index: usize| {
+            self.pieces[index].with_bytes(|bytes| {
+                self.observer.inspect(|observe| observe(index, bytes));
+                take(starts[index], bytes)
             })
-        })
+        };
+        match starts.len() {
+            count @ ..MANY_PIECES => (0..count).try_for_each(make),
+            count => (0..count).into_par_iter().try_for_each(make),
+        }
     }
 
     /// Writes the bytes to a temporary file beside their place.
@@ -170,15 +192,25 @@ impl Output<'_> {
         }
         #[cfg(target_os = "linux")]
         reserve_blocks(file, self.length());
-        match self.pieces.len() {
-            ..MANY_PIECES => self.write_to(file)?,
-            _ => self.write_on_all_cores(file)?,
-        }
+        let shared = Mutex::new(&*file);
+        self.for_each_piece(|start, bytes| {
+            at_offset(&shared, start, |file| file.write_all(bytes))
+        })?;
         if self.is_source {
             file.sync_all()?;
         }
         Ok(Staged { temporary: temporary.into_temp_path(), destination })
     }
+}
+
+fn at_offset(
+    file: &Mutex<&fs::File>,
+    offset: u64,
+    access: impl FnOnce(&mut &fs::File) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut file = file.lock().expect("reading and writing do not panic");
+    file.seek(SeekFrom::Start(offset))?;
+    access(&mut file)
 }
 
 /// Otherwise ext4 starts to write the file to the disk when it is renamed, which takes longer than a

@@ -5,7 +5,5 @@ mod map;
 mod options;
 mod reflection;
 
-pub(crate) use command::{
-    LinkCommand, LinkOutcome, Products, compile, lack_of_modules, link_groups,
-};
+pub(crate) use command::{LinkCommand, LinkOutcome, compile, lack_of_modules, link_groups};
 pub(crate) use options::{LinkOptions, SideOutputs};

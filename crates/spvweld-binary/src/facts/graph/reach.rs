@@ -20,16 +20,16 @@ pub struct Reach {
     nodes: Vec<ReachNode>,
     successors: Vec<u32>,
     /// The number of the present walk.
-    walk: usize,
+    walk: u32,
     pending: Vec<u32>,
     followed_edges: usize,
     is_shortened: bool,
 }
 
 struct ReachNode {
-    successors: Range<usize>,
+    successors: Range<u32>,
     is_wanted: bool,
-    last_walk: usize,
+    last_walk: u32,
 }
 
 impl Reach {
@@ -40,10 +40,10 @@ impl Reach {
     ) -> Reach {
         let mut successors = Vec::new();
         let node = |number| {
-            let start = successors.len();
+            let start = successors.len() as u32;
             successors.extend(successors_of(number));
             ReachNode {
-                successors: start..successors.len(),
+                successors: start..successors.len() as u32,
                 is_wanted: is_wanted(number),
                 last_walk: 0,
             }
@@ -89,14 +89,14 @@ impl Reach {
     fn follow(&mut self, number: u32) {
         let range = self.nodes[number as usize].successors.clone();
         self.followed_edges += range.len();
-        self.pending.extend(self.successors[range].iter().rev());
+        self.pending.extend(self.successors[range.start as usize..range.end as usize].iter().rev());
     }
 
     /// Each node comes after those that it reaches, unless they reach it too.
     fn postorder(&self) -> Vec<u32> {
         let follow = |step: PathStep| {
             let edge = self.nodes[step.node].successors.clone().nth(step.edge)?;
-            Some(self.successors[edge] as usize)
+            Some(self.successors[edge as usize] as usize)
         };
         let (mut walk, mut order) = (DepthFirstWalk::new(self.nodes.len()), Vec::new());
         for root in 0..self.nodes.len() {
@@ -110,7 +110,7 @@ impl Reach {
     }
 
     fn shorten(&mut self, number: u32) {
-        let start = self.successors.len();
+        let start = self.successors.len() as u32;
         let mut budget = SPARE_BUDGET + 2 * self.nodes[number as usize].successors.len();
         self.walk += 1;
         self.nodes[number as usize].last_walk = self.walk;
@@ -125,7 +125,7 @@ impl Reach {
                 None => self.successors.push(next),
             }
         }
-        self.nodes[number as usize].successors = start..self.successors.len();
+        self.nodes[number as usize].successors = start..self.successors.len() as u32;
     }
 }
 
