@@ -88,6 +88,7 @@ impl Resolution {
         let wanted_name =
             |symbol: &'_ Named<'_>| entry_names.get(&symbol.node).map(|it| it.name.as_str());
         let mut owners: FxHashMap<Cow<'_, str>, Node> = FxHashMap::default();
+        owners.reserve(symbols.len());
         let rivals: Vec<Node> = symbols
             .iter()
             .map(|it| *owners.entry(wanted_name(it).unwrap_or(&it.name).into()).or_insert(it.node))
