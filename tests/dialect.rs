@@ -308,6 +308,26 @@ fn a_constant_that_a_binary_cannot_say_is_refused() {
     scratch().write("a.mlir", text).run("convert a.mlir -o -").exits(1).says("cannot fill");
 }
 
+#[test]
+fn a_name_or_path_that_a_binary_cannot_hold_is_left_out() {
+    for (name, is_kept) in [("odd", true), ("odd\\00", false), (&"odd".repeat(90_000), false)] {
+        let text = format!(
+            r#"!s = !spirv.struct<(f32)>
+            spirv.module Logical GLSL450
+              attributes {{spvweld.types = [{{name = "{name}", members = ["{name}"], type = !s}}]}} {{
+              spirv.func @f() "None" {{
+                %0 = spirv.Variable : !spirv.ptr<!s, Function> loc("{name}"("{name}":2:1))
+                spirv.Return
+              }} loc("{name}"("{name}":1:1))
+            }}"#
+        );
+        let written = scratch().write("a.mlir", text).run("convert a.mlir -o -").success().stdout;
+        // The struct, its member, the variable, the function and the path.
+        let count = written.windows(3).filter(|it| it == b"odd").count();
+        assert_eq!(count, if is_kept { 5 } else { 0 });
+    }
+}
+
 /// Each renamed op of `std`, as MLIR 13 wrote it and as MLIR 22 does.
 fn functions_of_std() -> [String; 2] {
     let binary = "and andi, or ori, xor xori, divi_signed divsi, divi_unsigned divui, \

@@ -95,6 +95,13 @@ fn split<W>(opcode: u32, operands: &[W]) -> Encoded<impl Iterator<Item = (u32, &
     Ok(opcodes.zip(operands.chunks(MAX_OPERAND_WORDS)))
 }
 
+/// Whether a binary can hold `text` as a name or a path. These are only debug information, so one that
+/// it cannot hold is left out.
+pub(crate) fn fits_as_debug_text(text: &str) -> bool {
+    // `OpMemberName` has the most operands before its string.
+    !text.contains('\0') && text.len() / 4 < MAX_OPERAND_WORDS - 2
+}
+
 pub(crate) fn string_words(text: &str) -> Encoded<Vec<u32>> {
     if text.contains('\0') {
         return Err(unencodable("a string in a binary cannot hold a NUL"));

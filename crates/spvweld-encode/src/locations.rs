@@ -3,6 +3,8 @@
 use spvweld_ir::attributes::Location;
 use spvweld_ir::{Name, OpRef};
 
+use crate::code::fits_as_debug_text;
+
 /// What an `OpLine` says.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct SourceLine {
@@ -20,6 +22,7 @@ impl SourceLine {
     fn within(location: &Location) -> Option<SourceLine> {
         match location {
             Location::Unknown => None,
+            Location::File { path, .. } if !fits_as_debug_text(path) => None,
             Location::File { path, line, column, .. } => {
                 Some(SourceLine { path: path.clone(), line: *line, column: column.unwrap_or(0) })
             }
@@ -33,7 +36,7 @@ impl SourceLine {
 /// The `OpName` that `loc("name")` gives.
 pub(crate) fn own_name(location: &Location) -> Option<&Name> {
     match location {
-        Location::Named { name, .. } if !name.contains('\0') => Some(name),
+        Location::Named { name, .. } if fits_as_debug_text(name) => Some(name),
         _ => None,
     }
 }

@@ -30,8 +30,6 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use crate::arguments::Arguments;
-/// The fuzz target `cache` reads entries through this function.
-#[doc(hidden)]
 use crate::commands::CommandLine;
 use crate::session::Session;
 

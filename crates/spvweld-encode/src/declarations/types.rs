@@ -13,7 +13,7 @@ use spvweld_spec::spirv::{Decoration, FPEncoding, Op, StorageClass};
 
 use super::Declarations;
 use super::decorations::Decorated;
-use crate::code::string_words;
+use crate::code::{fits_as_debug_text, string_words};
 use crate::{Encoded, Unencodable, unencodable};
 
 /// The state of declaring a struct that refers to itself.
@@ -65,11 +65,11 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
             Some(given) => given.as_string(),
             None => ty.as_struct().and_then(|structure| structure.name.as_ref()),
         };
-        name.iter().try_for_each(|name| self.name(id, name))?;
+        name.iter().filter(|it| fits_as_debug_text(it)).try_for_each(|it| self.name(id, it))?;
         let members = entry.and_then(|entry| entry.get("members")?.as_array()).unwrap_or_default();
         let count = ty.as_struct().map_or(0, |structure| structure.members.len() as u32);
         for (index, name) in (0..count).zip(members) {
-            if let Some(name) = name.as_string() {
+            if let Some(name) = name.as_string().filter(|it| fits_as_debug_text(it)) {
                 self.names.add(
                     self.origin,
                     Op::MemberName,

@@ -5,6 +5,7 @@ use spvweld_ir::extension::{self, Argument, instruction_row};
 use spvweld_ir::{Attribute, BlockId, Body, OpRef};
 
 use super::Encoder;
+use crate::code::fits_as_debug_text;
 use crate::declarations::Global;
 use crate::declarations::decorations::{Words, argument_decorations};
 use crate::declarations::spelled::argument_words;
@@ -73,6 +74,7 @@ impl Encoder<'_> {
                 continue;
             };
             let name = list.get(extension::NAME).and_then(Attribute::as_string);
+            let name = name.filter(|it| fits_as_debug_text(it));
             self.names.extend(name.map(|name| (id, name.clone())));
             argument_decorations(list)
                 .try_for_each(|(decoration, value)| self.add_decoration(id, decoration, value))?;

@@ -16,7 +16,7 @@ pub(super) struct PrintedNames {
     next_number: u32,
     next_suffix: u32,
     taken: FxHashSet<Name>,
-    /// `taken`, in order.
+    /// The names that are in use, in the order that they were given.
     trail: Vec<Name>,
 }
 
