@@ -29,7 +29,10 @@ export function findProgram(extensionFolder: string): Program {
   const isTrusted = vscode.workspace.isTrusted;
   const folders = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
   const root = folders[0] ?? homedir();
-  const isAllowed = (file: string) => isTrusted || (path.isAbsolute(file) && !folders.some((it) => isWithin(it, file)));
+  // A window can open before it has read the folders of its `.code-workspace` file. Any file may be in them.
+  const knowsFolders = folders.length > 0 || vscode.workspace.workspaceFile === undefined;
+  const isOutside = (file: string) => knowsFolders && path.isAbsolute(file) && !folders.some((it) => isWithin(it, file));
+  const isAllowed = (file: string) => isTrusted || isOutside(file);
   const firstProgram = (files: string[]) => files.map((file) => path.resolve(root, file)).find(isProgram);
   // The program may be a script that runs others, which it must not find in the folder either.
   const workingFolder = isTrusted ? root : extensionFolder;
