@@ -131,3 +131,18 @@ fn opencl_kernels_are_valid() {
         Peer::MLIR_OPT.pipe("", lowered).success();
     }
 }
+
+/// The file is long enough to be parsed and printed on several threads.
+#[test]
+fn a_large_file_gives_the_same_on_any_number_of_threads() {
+    let kernel = |seed| Kernel::generate_vector_function(seed, test_support::Repertoire::OfMlir);
+    let text =
+        Kernel::file("v1.3, [Shader, Int8, Int16], []", &String::from_iter((0..12).map(kernel)));
+    assert!(text.len() > 256 << 10);
+    let lower = |text: &str, threads| {
+        spvweld().words(&format!("opt --convert-gpu-to-spirv -j {threads}")).stdin(text).run()
+    };
+    assert_eq!(lower(&text, 4).success().stdout, lower(&text, 1).success().stdout);
+    let broken = text.replace("%v20 =", "%other =");
+    assert_eq!(lower(&broken, 4).exits(1).stderr, lower(&broken, 1).exits(1).stderr);
+}

@@ -42,9 +42,9 @@ impl Decoded {
         let header = if self.is_plain() { "" } else { EXTENDED_HEADER };
         let aliases = printer::abbreviate(&mut self.body, alias_for);
         let start = [header, &aliases.definitions].concat();
-        let (text, starts) = printer::print_placed(&self.body, start);
+        let (text, starts) = printer::print_placed(&self.body, &start);
         aliases
-            .check_limits(&text)
+            .check_limits(std::slice::from_ref(&text))
             .map_err(|why| Diagnostic::new(codes::decode::NO_TEXT_FORM, 0, why))?;
         let mut text = Text { text, instructions: Vec::new(), functions: Vec::new(), module: 0 };
         for (op, offset) in starts {

@@ -9,7 +9,7 @@ use spvweld_link::{LinkedWords, WordRun};
 pub enum LinkOutput {
     Binary(LinkedWords),
     Text(String),
-    /// Text in pieces, which a caller has made of the binary.
+    /// Text in pieces, which a caller has made on several threads.
     Transcript(Vec<String>),
 }
 

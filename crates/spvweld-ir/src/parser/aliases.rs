@@ -56,6 +56,16 @@ impl Expansion {
     pub(super) fn start_op(&mut self) {
         (self.parts, self.type_bytes) = (0, 0);
     }
+
+    /// Adds what another parser has read of a text of `length` bytes, if that passes no limit.
+    pub(super) fn try_add(&mut self, other: Expansion, length: usize) -> bool {
+        let fits = self.bytes + other.bytes <= limits::max_expanded_bytes(length);
+        if fits {
+            let (bytes, aliases) = (self.bytes + other.bytes, self.aliases + other.aliases);
+            *self = Expansion { bytes, aliases, ..other };
+        }
+        fits
+    }
 }
 
 impl Aliases {

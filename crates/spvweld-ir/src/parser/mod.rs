@@ -17,6 +17,7 @@ mod literals;
 mod locations;
 mod opaque;
 mod operations;
+mod read_ahead;
 mod regions;
 mod scopes;
 mod types;
@@ -30,6 +31,7 @@ pub use aliases::{Alias, AliasValue, Aliases};
 pub use dialect_attributes::attribute_names;
 pub use dialect_types::type_names;
 pub use legacy::{Respelling, upgrade};
+pub use read_ahead::parse_on_all_cores;
 pub use regions::Argument;
 pub use scopes::ValueUse;
 
@@ -96,47 +98,55 @@ pub enum Target {
 }
 
 pub fn parse(text: &str, options: ParseOptions<'_>) -> Parse {
-    let by_braces = read(text, options, false);
-    if !by_braces.has_unclosed_region {
-        return by_braces.finish();
+    Parser::new(text, options, (0..text.len()).into()).parse()
+}
+
+impl<'a> Parser<'a> {
+    /// A parser at the start of `part`, with room for what that holds.
+    fn new(text: &'a str, options: ParseOptions<'a>, part: Span) -> Parser<'a> {
+        let length = part.len() as usize;
+        Parser {
+            text,
+            options,
+            token: next_token(text, part.start),
+            previous_end: part.start,
+            depth: 0,
+            is_abandoned: false,
+            follows_indentation: false,
+            has_unclosed_region: false,
+            ahead: &[],
+            body: Body::with_capacity(length / 40 + options.holes.len()),
+            block: Body::ROOT,
+            resume: 0,
+            old_op: None,
+            last_enumerant: 0,
+            context: operations::Context::default(),
+            scopes: scopes::Scopes::with_capacity(length.min(1 << 14) / 40),
+            expansion: aliases::Expansion::default(),
+            enclosing_structs: Vec::new(),
+            pending_symbols: Vec::new(),
+            late_locations: Vec::new(),
+            awaited_aliases: Default::default(),
+            diagnostics: Vec::new(),
+            latest_alias: None,
+            record: ParseRecord::default(),
+        }
     }
-    // The end of the text is where a `}` is missed, but seldom where it belongs.
-    let by_indentation = read(text, options, true);
-    let is_better = by_indentation.diagnostics.len() <= by_braces.diagnostics.len();
-    if is_better { by_indentation.finish() } else { by_braces.finish() }
-}
 
-fn read<'a>(text: &'a str, options: ParseOptions<'a>, follows_indentation: bool) -> Parser<'a> {
-    let mut parser = Parser {
-        text,
-        options,
-        token: next_token(text, 0),
-        previous_end: 0,
-        depth: 0,
-        is_abandoned: false,
-        follows_indentation,
-        has_unclosed_region: false,
-        body: Body::with_capacity(text.len() / 40 + options.holes.len()),
-        block: Body::ROOT,
-        resume: 0,
-        old_op: None,
-        last_enumerant: 0,
-        context: operations::Context::default(),
-        scopes: scopes::Scopes::with_capacity(text.len().min(1 << 14) / 40),
-        expansion: aliases::Expansion::default(),
-        enclosing_structs: Vec::new(),
-        pending_symbols: Vec::new(),
-        late_locations: Vec::new(),
-        awaited_aliases: Default::default(),
-        diagnostics: Vec::new(),
-        latest_alias: None,
-        record: ParseRecord::default(),
-    };
-    parser.top_level();
-    parser
-}
+    /// Reads the whole text.
+    fn parse(mut self) -> Parse {
+        self.top_level();
+        if !self.has_unclosed_region {
+            return self.finish();
+        }
+        // The end of the text is where a `}` is missed, but seldom where it belongs.
+        let mut by_indentation = Parser::new(self.text, self.options, (0..self.text.len()).into());
+        by_indentation.follows_indentation = true;
+        by_indentation.top_level();
+        let is_better = by_indentation.diagnostics.len() <= self.diagnostics.len();
+        if is_better { by_indentation.finish() } else { self.finish() }
+    }
 
-impl Parser<'_> {
     fn finish(self) -> Parse {
         let Parser { mut body, mut diagnostics, latest_alias, record, .. } = self;
         if self.is_abandoned {
@@ -166,6 +176,8 @@ pub struct Parser<'a> {
     /// A region also ends where the indentation says so, with an error.
     follows_indentation: bool,
     has_unclosed_region: bool,
+    /// The functions still to come that other threads may have read.
+    ahead: &'a [read_ahead::FunctionSlot],
     pub(crate) body: Body,
     /// The block that ops are being added to.
     block: BlockId,

@@ -118,6 +118,9 @@ impl Parser<'_> {
 
     /// Reads one op into the current block, or at least one token.
     pub(super) fn operation(&mut self) {
+        if self.adopt_function() {
+            return;
+        }
         let start = self.token.span.start;
         let node = self.record.nodes.len();
         let id = self.node(SyntaxKind::Op, Self::results_and_op);

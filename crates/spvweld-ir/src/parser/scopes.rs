@@ -50,6 +50,11 @@ impl Scopes<'_> {
         let visible = FxHashMap::with_capacity_and_hasher(names, Default::default());
         Scopes { visible, trail: Vec::with_capacity(names), ..Scopes::default() }
     }
+
+    /// Whether no value can be named here.
+    pub(super) fn is_empty(&self) -> bool {
+        self.visible.is_empty()
+    }
 }
 
 impl<'a> Parser<'a> {

@@ -22,11 +22,12 @@ pub struct Abbreviations {
 }
 
 impl Abbreviations {
-    /// Says why the `text` that was printed with these is past a limit, if it is. Only the parser
+    /// Says why the text that was printed with these is past a limit, if it is. Only the parser
     /// knows exactly what it counts, so it is asked.
-    pub fn check_limits(&self, text: &str) -> Result<(), String> {
-        let parse =
-            self.is_near_limits.then(|| parser::parse(text, parser::ParseOptions::default()));
+    pub fn check_limits(&self, pieces: &[String]) -> Result<(), String> {
+        let parse = self
+            .is_near_limits
+            .then(|| parser::parse(&pieces.concat(), parser::ParseOptions::default()));
         let mut found = parse.iter().flat_map(|it| &it.diagnostics);
         match found.find(|it| it.code == codes::syntax::LIMIT) {
             Some(passed) => Err(format!("the text would be past a limit: {}", passed.message)),

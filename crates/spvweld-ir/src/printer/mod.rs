@@ -4,7 +4,9 @@ mod aliases;
 mod format;
 mod generic;
 mod names;
+mod spread;
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use crate::attributes::text;
@@ -13,46 +15,40 @@ use crate::parser::AliasValue;
 use crate::{BlockId, Body, OpId, OpRef, Piece, RegionId, Successor, Type, ValueId};
 pub use aliases::{Abbreviations, abbreviate};
 use names::PrintedNames;
+use spread::SpreadText;
+
+/// About the text of one op. Room that stays unused costs only addresses, while a text that grows is
+/// copied to fresh memory.
+const BYTES_PER_OP: usize = 96;
 
 /// The text of a `body` that the verifier has passed.
 pub fn print(body: &Body) -> String {
-    print_abbreviated(body).0
+    let (body, abbreviations) = abbreviated(body);
+    Printer::new(&body).file(&abbreviations.definitions).out
 }
 
-/// The same, or else why the parser would refuse that text for passing a limit.
-pub fn print_within_limits(body: &Body) -> Result<String, String> {
-    let (text, abbreviations) = print_abbreviated(body);
-    abbreviations.check_limits(&text).map(|()| text)
+/// The same text in pieces, and the aliases that it was given. No query may call it.
+pub fn print_on_all_cores(body: &Body) -> (Vec<String>, Abbreviations) {
+    let (body, abbreviations) = abbreviated(body);
+    let printer = Printer { spread: SpreadText::allowed_for(&body), ..Printer::new(&body) };
+    let Printer { spread, out, .. } = printer.file(&abbreviations.definitions);
+    (spread.into_pieces(out), abbreviations)
 }
 
-fn print_abbreviated(body: &Body) -> (String, Abbreviations) {
+fn abbreviated(body: &Body) -> (Cow<'_, Body>, Abbreviations) {
     if !aliases::has_long_parts(body) {
-        return (print_placed(body, String::new()).0, Abbreviations::default());
+        return (Cow::Borrowed(body), Abbreviations::default());
     }
     let mut body = body.clone();
     let abbreviations = abbreviate(&mut body, |_| None);
-    (print_placed(&body, abbreviations.definitions.clone()).0, abbreviations)
+    (Cow::Owned(body), abbreviations)
 }
 
-/// The text of `body` with no new aliases, after what `out` holds, and where each op starts.
-pub fn print_placed(body: &Body, mut out: String) -> (String, Vec<(OpId, u32)>) {
-    // Room that stays unused costs only addresses, while growing copies all to fresh memory.
-    out.reserve(body.op_count() * 96);
-    let mut printer = Printer::new(body, out);
-    printer.starts.reserve(body.op_count());
-    for alias in body.aliases.iter().filter(|alias| alias.is_needed) {
-        match &alias.value {
-            AliasValue::Type(ty) => emit!(printer, "{} = {ty}\n", alias.name),
-            AliasValue::Attribute(attribute) => emit!(printer, "{} = {attribute}\n", alias.name),
-            AliasValue::Broken => {}
-        }
-    }
-    printer.names.enter(body, std::iter::once(Body::ROOT));
-    printer.ops(Body::ROOT);
-    for section in &body.metadata {
-        emit!(printer, "\n{}\n", section.replace('\r', ""));
-    }
-    (printer.out, printer.starts)
+/// The text of `body` with no new aliases, after `start`, and where each op starts.
+pub fn print_placed(body: &Body, start: &str) -> (String, Vec<(OpId, u32)>) {
+    let starts = Some(Vec::with_capacity(body.op_count()));
+    let Printer { out, starts, .. } = Printer { starts, ..Printer::new(body) }.file(start);
+    (out, starts.unwrap_or_default())
 }
 
 /// Writes single ops that have no regions or successors, for text that names their values.
@@ -60,7 +56,7 @@ pub(crate) struct OpPrinter<'a>(Printer<'a>);
 
 impl<'a> OpPrinter<'a> {
     pub(crate) fn new(body: &'a Body, names: impl Iterator<Item = (ValueId, crate::Name)>) -> Self {
-        let mut printer = Printer::new(body, String::new());
+        let mut printer = Printer::new(body);
         names.for_each(|(value, name)| printer.names.set(value, name));
         OpPrinter(printer)
     }
@@ -90,22 +86,49 @@ pub(crate) use emit;
 pub struct Printer<'a> {
     body: &'a Body,
     out: String,
-    starts: Vec<(OpId, u32)>,
+    /// Where each op starts, if the caller asks.
+    starts: Option<Vec<(OpId, u32)>>,
+    spread: SpreadText,
     indent: usize,
     names: PrintedNames,
     needs_generic_form: bool,
 }
 
 impl<'a> Printer<'a> {
-    fn new(body: &'a Body, out: String) -> Self {
+    fn new(body: &'a Body) -> Self {
+        Printer::with(body, PrintedNames::new(body))
+    }
+
+    fn with(body: &'a Body, names: PrintedNames) -> Self {
         Printer {
             body,
-            out,
-            starts: Vec::new(),
+            out: String::new(),
+            starts: None,
+            spread: SpreadText::default(),
             indent: 0,
-            names: PrintedNames::new(body),
+            names,
             needs_generic_form: false,
         }
+    }
+
+    /// Writes `start`, and then the whole body.
+    fn file(mut self, start: &str) -> Self {
+        let body = self.body;
+        self.out.reserve(start.len() + body.op_count() * BYTES_PER_OP);
+        self.text(start);
+        for alias in body.aliases.iter().filter(|alias| alias.is_needed) {
+            match &alias.value {
+                AliasValue::Type(ty) => emit!(self, "{} = {ty}\n", alias.name),
+                AliasValue::Attribute(attribute) => emit!(self, "{} = {attribute}\n", alias.name),
+                AliasValue::Broken => {}
+            }
+        }
+        self.names.enter(body, std::iter::once(Body::ROOT));
+        self.ops(Body::ROOT);
+        for section in &body.metadata {
+            emit!(self, "\n{}\n", section.replace('\r', ""));
+        }
+        self
     }
 
     #[inline]
@@ -257,23 +280,29 @@ impl<'a> Printer<'a> {
     }
 
     fn ops(&mut self, block: BlockId) {
-        for op in self.body.ops_in(block) {
-            self.start_line();
-            self.starts.push((op.id, self.out.len() as u32));
-            if !op.results.is_empty() {
-                self.values(op.results.iter());
-                self.text(" = ");
-            }
-            let scope = names::has_own_names(op).then(|| self.names.enter(self.body, op.blocks()));
-            self.op(op);
-            if let Some(scope) = scope {
-                self.names.leave(scope);
-            }
-            if let Some(location) = op.location() {
-                emit!(self, " loc({location})");
-            }
-            self.text("\n");
+        if !self.spread_ops(block) {
+            self.body.ops_in(block).for_each(|op| self.op_line(op));
         }
+    }
+
+    fn op_line(&mut self, op: OpRef<'_>) {
+        self.start_line();
+        if let Some(starts) = &mut self.starts {
+            starts.push((op.id, self.out.len() as u32));
+        }
+        if !op.results.is_empty() {
+            self.values(op.results.iter());
+            self.text(" = ");
+        }
+        let scope = names::has_own_names(op).then(|| self.names.enter(self.body, op.blocks()));
+        self.op(op);
+        if let Some(scope) = scope {
+            self.names.leave(scope);
+        }
+        if let Some(location) = op.location() {
+            emit!(self, " loc({location})");
+        }
+        self.text("\n");
     }
 
     fn op(&mut self, op: OpRef<'_>) {
@@ -287,6 +316,7 @@ impl<'a> Printer<'a> {
         }
         if std::mem::take(&mut self.needs_generic_form) {
             self.out.truncate(start);
+            self.spread.truncate(start);
             self.generic(op);
         }
     }

@@ -9,6 +9,7 @@ use crate::{BlockId, Body, Name, OpRef, RegionId, ValueId};
 
 const NAMED: u32 = 1 << 31;
 
+#[derive(Clone)]
 pub(super) struct PrintedNames {
     /// Each value's number, or with [`NAMED`] the position of its name in `trail`.
     values: Vec<u32>,

@@ -101,8 +101,10 @@ impl<'a> Cloner<'a> {
 
     fn define(&mut self, old: ValueId, new: ValueId) {
         self.values.insert(old, new);
-        if let Some(name) = self.source().value_names.get(&old).cloned() {
-            self.body.value_names.insert(new, name);
+        match self.source.map(|source| source.value_names.get(&old)) {
+            None => self.body.value_names.inherit(old, new),
+            Some(Some(name)) => self.body.value_names.insert(new, name.clone()),
+            Some(None) => {}
         }
     }
 

@@ -26,6 +26,8 @@ const PIPELINE: &str = "pass-pipeline";
 
 /// Fewer ops than this are done with sooner than a thread is started.
 const MANY_OPS: usize = 2000;
+/// About the text of so many ops.
+const MANY_BYTES: usize = 128 << 10;
 
 /// Run passes, under mlir-opt's names, on MLIR text, a binary or assembly
 ///
@@ -75,7 +77,7 @@ impl Opt {
             Kind::Mlir if self.link_options.are_given() => self
                 .transformed(session, file)
                 .and_then(|it| link_modules(session, it, file, &self.link_options, Kind::Mlir)),
-            Kind::Mlir => Some(LinkOutput::Text(self.text(session, file))),
+            Kind::Mlir => Some(LinkOutput::Transcript(self.text(session, file))),
             _ if self.split_input_file => {
                 bail!("`--split-input-file` works only if the output is MLIR text")
             }
@@ -93,17 +95,14 @@ impl Opt {
         session.write(outputs)
     }
 
-    /// The text of `file` after the passes. A part for which errors were reported is empty.
-    fn text(&self, session: &mut Session, file: File) -> String {
+    /// The pieces of the text of `file` after the passes. A part for which errors were reported is empty.
+    fn text(&self, session: &mut Session, file: File) -> Vec<String> {
         let parts = match file.text(&session.db).filter(|_| self.split_input_file) {
             Some(text) => split_parts(text).into_iter().map(Some).collect(),
             None => vec![None],
         };
         // A binary can say more briefly what is past the limits of a text.
-        let printer = match file.contents(&session.db) {
-            Contents::Binary(_) | Contents::Assembly(_) => printer::print_within_limits,
-            _ => |body: &Body| Ok(printer::print(body)),
-        };
+        let checks_limits = file.text(&session.db).is_none();
         // Each part may grow up to the limit on passes, and their texts are in memory together.
         let limit = max_expanded_bytes(file.text(&session.db).map_or(0, |it| it.len()));
         let mut printed = 0;
@@ -115,17 +114,26 @@ impl Opt {
                 session.report.extend([Diagnostic::new(codes::pass::LIMIT, place, message)]);
                 return None;
             }
-            let (body, text) = self.transform(session, file, part, printer)?;
-            printed += text.as_ref().map_or(0, |it| it.len() as u64);
+            let (body, (pieces, aliases)) =
+                self.transform(session, file, part, printer::print_on_all_cores)?;
+            printed += pieces.iter().map(|piece| piece.len() as u64).sum::<u64>();
             if !self.split_input_file {
                 // The process is about to end, which frees it sooner.
                 std::mem::forget(body);
             }
-            let refusal = |why| Diagnostic::new(NO_TEXT_FORM, Location::whole(file), why);
-            text.map_err(|why| session.report.extend([refusal(why)])).ok()
+            if checks_limits && let Err(why) = aliases.check_limits(&pieces) {
+                session.report.extend([Diagnostic::new(NO_TEXT_FORM, Location::whole(file), why)]);
+                return None;
+            }
+            Some(pieces)
         };
         let results = parts.into_iter().map(print).map(Option::unwrap_or_default);
-        results.reduce(|all, part| all + PART_MARKER + "\n" + &part).unwrap_or_default()
+        let join = |mut all: Vec<String>, part| {
+            all.push(format!("{PART_MARKER}\n"));
+            all.extend(part);
+            all
+        };
+        results.reduce(join).unwrap_or_default()
     }
 
     /// The binary of `file` after the passes, checked as `convert` checks one.
@@ -189,10 +197,17 @@ impl Opt {
 
 /// The IR of a binary or of assembly, or of a text or a `part` of it, with what the parser found.
 fn read(session: &mut Session, file: File, part: Option<Span>) -> Option<(Body, Vec<Diagnostic>)> {
-    if let Some(text) = file.text(&session.db) {
+    if let Some(text) = file.text(&session.db).cloned() {
         let text = part.map_or(&text[..], |part| &text[part.range()]);
+        let is_long = text.len() >= MANY_BYTES;
+        if is_long {
+            session.start_workers();
+        }
         let options = parser::ParseOptions { keep_names: true, ..Default::default() };
-        let parse = session.phases.run("parse", 1, || parser::parse(text, options));
+        let parse = session.phases.run("parse", 1, || match is_long {
+            true => parser::parse_on_all_cores(text, options),
+            false => parser::parse(text, options),
+        });
         return Some((parse.body, parse.diagnostics));
     }
     let decode = || spvweld_db::binary_ir(&session.db, file, session.settings().target());

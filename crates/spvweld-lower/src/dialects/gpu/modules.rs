@@ -15,8 +15,7 @@ use crate::environment::Environment;
 use crate::lowering::Conversion;
 
 pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) -> Outcome {
-    // The copy of the source and its lowered form mostly take a few ops for each of the source's.
-    body.reserve((6 * body.op_count()).min(1 << 21));
+    body.reserve(Body::grown_size(body.op_count()) - body.op_count());
     let sources = find_ops(body, &gpu::MODULE);
     let mut symbols: FxHashMap<BlockId, BlockSymbols> = FxHashMap::default();
     let mut copy = |&source: &OpId| {
@@ -82,8 +81,10 @@ fn copy_module(body: &mut Body, source: OpId, symbols: &mut BlockSymbols) -> OpI
     if let Some(environment) = listed.or(op.attribute(TARGET_ENV)) {
         new.set(TARGET_ENV, environment.clone());
     }
+    let size = op.walk().count();
     let (parent, from, to) = (op.parent, op.regions()[0], body.add_region());
     let mut cloner = Cloner::within(body);
+    cloner.reserve(size);
     cloner.blocks(from, to);
     cloner.finish();
     let copy = body.add_op(parent, new.region(to));

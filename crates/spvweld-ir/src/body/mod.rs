@@ -1,5 +1,7 @@
 //! The arenas that hold ops, values, blocks and regions.
 
+mod append;
+
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -348,6 +350,11 @@ impl Body {
         self.ops.reserve(ops);
         self.values.reserve(ops);
         self.value_names.reserve(self.values.capacity());
+    }
+
+    /// How many ops the arena mostly holds once `ops` ops have been copied and lowered.
+    pub fn grown_size(ops: usize) -> usize {
+        ops + (6 * ops).min(1 << 21)
     }
 
     #[inline]
