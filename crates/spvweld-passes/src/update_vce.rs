@@ -33,10 +33,12 @@ struct Update {
 }
 
 fn run(body: &mut Body, options: &PassSettings) -> Outcome {
+    let modules = find_ops(body, &spirv::MODULE);
+    modules.iter().for_each(|&module| drop_unregistered_promises(body, module, options));
+    let updates: Vec<_> = modules.par_iter().map(|&it| deduce(body.op(it), options)).collect();
     let mut found = Vec::new();
-    for module in find_ops(body, &spirv::MODULE) {
-        drop_unregistered_promises(body, module, options);
-        match deduce(body.op(module), options) {
+    for (module, update) in modules.into_iter().zip(updates) {
+        match update {
             Ok(update) => apply(body, module, &update),
             Err(errors) => found.extend(errors),
         }

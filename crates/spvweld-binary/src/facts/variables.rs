@@ -66,8 +66,7 @@ pub struct UsedVariables<'a> {
 
 impl<'a> UsedVariables<'a> {
     pub fn new(object: &'a Object) -> UsedVariables<'a> {
-        let globals = object.section(Section::Globals).filter_map(|it| it.result_id());
-        let variables: Vec<_> = globals.filter_map(|id| DeclaredVariable::of(object, id)).collect();
+        let variables: Vec<_> = DeclaredVariable::globals(object).collect();
         let nodes: FxHashMap<Id, u32> = variables.iter().map(|it| it.id).zip(0..).collect();
         let (first_function, functions) = (variables.len(), object.functions());
         let successors = |node: u32| {

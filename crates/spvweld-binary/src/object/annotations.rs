@@ -138,6 +138,9 @@ impl Object {
     }
 
     pub fn linkage(&self, id: Id) -> Option<Linkage<'_>> {
+        if !self.has_linkage {
+            return None;
+        }
         let decoration = self.decoration(id, spirv::Decoration::LinkageAttributes)?;
         let kind = LinkageType::from_u32(*decoration.parameters().last()?);
         let name = decoration.instruction.string(decoration.index + 1);
@@ -162,6 +165,9 @@ impl Object {
             self.apply_groups(&sorted(of_groups), &mut decorations)?;
         }
         self.decorations = sorted(decorations);
+        let has_linkage =
+            self.all_decorations().any(|it| it.is(spirv::Decoration::LinkageAttributes));
+        self.has_linkage = has_linkage;
         Ok(())
     }
 

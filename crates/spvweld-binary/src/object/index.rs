@@ -30,6 +30,7 @@ pub(super) fn index(words: Vec<u32>) -> Result<Object, Malformed> {
         calls: Vec::new(),
         names: Vec::new(),
         decorations: Vec::new(),
+        has_linkage: false,
     };
     let mut indexer = Indexer {
         words: &words,

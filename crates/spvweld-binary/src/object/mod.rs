@@ -37,6 +37,8 @@ pub struct Object {
     calls: Vec<Call>,
     names: Vec<Attachment>,
     decorations: Vec<Attachment>,
+    /// Whether any of them is `LinkageAttributes`, which no shader has.
+    has_linkage: bool,
 }
 
 /// The parts of a module outside its functions, in the specification's order. An instruction

@@ -47,6 +47,7 @@ impl Object {
             calls: take_table(bytes)?.into_iter().map(call).collect(),
             names: Vec::new(),
             decorations: Vec::new(),
+            has_linkage: false,
         };
         // These take only a pass over two sections.
         object.index_annotations().ok()?;

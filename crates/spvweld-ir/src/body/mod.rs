@@ -352,9 +352,17 @@ impl Body {
         self.value_names.reserve(self.values.capacity());
     }
 
-    /// How many ops the arena mostly holds once `ops` ops have been copied and lowered.
+    /// Room enough for what passes mostly make of `ops` ops.
     pub fn grown_size(ops: usize) -> usize {
-        ops + (6 * ops).min(1 << 21)
+        ops + (24 * ops).min(1 << 21)
+    }
+
+    /// Makes room for what a pass mostly makes of the body, unless half of that is there.
+    pub fn reserve_for_pass(&mut self) {
+        let size = Body::grown_size(self.op_count());
+        if self.ops.capacity() < size / 2 {
+            self.reserve(size - self.op_count());
+        }
     }
 
     #[inline]

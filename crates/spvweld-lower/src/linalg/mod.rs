@@ -27,15 +27,12 @@ const THROUGH_MLIR: &str = "make it a kernel with `mlir-opt --convert-linalg-to-
     --gpu-map-parallel-loops --convert-parallel-loops-to-gpu --gpu-kernel-outlining \
     --lower-affine`, after bufferizing any tensors, then pass `--convert-gpu-to-spirv`";
 
-/// About what one reduction expands to, before that is lowered.
-const OPS_PER_REDUCTION: usize = 48;
-
 pub(crate) fn lower_reductions(body: &mut Body, conversion: &Conversion<'_>) -> Outcome {
     let Plan { functions, reductions, errors } = Plan::of(body);
     if !errors.is_empty() {
         return errors;
     }
-    body.reserve(Body::grown_size(OPS_PER_REDUCTION * reductions.len()));
+    body.reserve_for_pass();
     // The kernels of one module go into one `spirv.module`, in the place of the first.
     let (mut modules, mut module_of) = (Vec::new(), FxHashMap::default());
     let mut replacements: FxHashMap<OpId, Option<OpId>> = FxHashMap::default();

@@ -34,6 +34,7 @@ pub(crate) static PASS: Pass = Pass {
 };
 
 fn run(body: &mut Body, options: &PassSettings) -> Outcome {
+    body.reserve_for_pass();
     let cleans_up = options.text("default-pipeline") != Some("");
     let mut inliner = Inliner {
         canonicalizer: cleans_up.then(|| Canonicalizer::new(options)),

@@ -15,7 +15,7 @@ use crate::environment::Environment;
 use crate::lowering::Conversion;
 
 pub(crate) fn lower_gpu_modules(body: &mut Body, conversion: &Conversion<'_>) -> Outcome {
-    body.reserve(Body::grown_size(body.op_count()) - body.op_count());
+    body.reserve_for_pass();
     let sources = find_ops(body, &gpu::MODULE);
     let mut symbols: FxHashMap<BlockId, BlockSymbols> = FxHashMap::default();
     let mut copy = |&source: &OpId| {
