@@ -6,11 +6,11 @@ use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_ir::Body;
 use spvweld_spec::Target;
 
-use crate::{Db, File, Location, Position, WordFile, WordLocator};
+use crate::{Database, Db, File, Location, Position, WordFile, WordLocator};
 
-pub struct BinaryText {
+pub struct BinaryText<T = Text> {
     /// `None` if the diagnostics have an error.
-    pub text: Option<Text>,
+    pub text: Option<T>,
     /// What the text extends or leaves out, or else why there is none. They are not those of
     /// [`crate::check`]: a binary that breaks a rule still has a text, in which it can be mended.
     pub diagnostics: Vec<Diagnostic<Location>>,
@@ -22,9 +22,14 @@ pub struct BinaryIr {
     pub diagnostics: Vec<Diagnostic<Location>>,
 }
 
-/// The text of `file`, if that is a well-formed binary, or assembly for `target`.
-pub fn binary_text(db: &dyn Db, file: File, target: Option<&Target>) -> Option<BinaryText> {
-    let (text, diagnostics) = decode_to(db, file, target, Decoded::into_text)?;
+/// The text of `file` in pieces, if that is a well-formed binary, or assembly for `target`. It
+/// prints on all cores.
+pub fn binary_text(
+    db: &Database,
+    file: File,
+    target: Option<&Target>,
+) -> Option<BinaryText<Vec<String>>> {
+    let (text, diagnostics) = decode_to(db, file, target, Decoded::into_pieces)?;
     Some(BinaryText { text, diagnostics })
 }
 
@@ -72,8 +77,9 @@ impl<'a> DecodedLocator<'a> {
     }
 }
 
-/// The same, kept until the file changes.
+/// The text of `file` with the place of each instruction, kept until the file changes.
 #[salsa::tracked(no_eq, returns(as_ref))]
 pub fn kept_binary_text(db: &dyn Db, file: File) -> Option<BinaryText> {
-    binary_text(db, file, None)
+    let (text, diagnostics) = decode_to(db, file, None, Decoded::into_text)?;
+    Some(BinaryText { text, diagnostics })
 }

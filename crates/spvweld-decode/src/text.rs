@@ -6,6 +6,7 @@ use spvweld_binary::Malformed;
 use spvweld_diagnostics::{Diagnostic, Span, codes};
 use spvweld_ir::attributes::enums;
 use spvweld_ir::ops::spirv;
+use spvweld_ir::printer::Abbreviations;
 use spvweld_ir::{Name, Type, TypeKind, printer};
 
 use crate::Decoded;
@@ -39,13 +40,9 @@ impl Text {
 impl Decoded {
     /// The error is for a text that the parser would refuse for passing a limit.
     pub fn into_text(mut self) -> Result<Text, Malformed> {
-        let header = if self.is_plain() { "" } else { EXTENDED_HEADER };
-        let aliases = printer::abbreviate(&mut self.body, alias_for);
-        let start = [header, &aliases.definitions].concat();
+        let (start, aliases) = self.abbreviate();
         let (text, starts) = printer::print_placed(&self.body, &start);
-        aliases
-            .check_limits(std::slice::from_ref(&text))
-            .map_err(|why| Diagnostic::new(codes::decode::NO_TEXT_FORM, 0, why))?;
+        check_limits(&aliases, std::slice::from_ref(&text))?;
         let mut text = Text { text, instructions: Vec::new(), functions: Vec::new(), module: 0 };
         for (op, offset) in starts {
             match &self.body[op] {
@@ -60,6 +57,25 @@ impl Decoded {
         text.instructions.sort_by_key(|(words, _)| words.start);
         Ok(text)
     }
+
+    /// The same text in pieces, printed on all cores. No query may call it.
+    pub fn into_pieces(mut self) -> Result<Vec<String>, Malformed> {
+        let (start, aliases) = self.abbreviate();
+        let pieces = printer::print_pieces(&self.body, &start);
+        check_limits(&aliases, &pieces).map(|()| pieces)
+    }
+
+    /// Also gives the text that goes before the module.
+    fn abbreviate(&mut self) -> (String, Abbreviations) {
+        let header = if self.is_plain() { "" } else { EXTENDED_HEADER };
+        let aliases = printer::abbreviate(&mut self.body, alias_for);
+        ([header, &aliases.definitions].concat(), aliases)
+    }
+}
+
+fn check_limits(aliases: &Abbreviations, pieces: &[String]) -> Result<(), Malformed> {
+    let refusal = |why| Box::new(Diagnostic::new(codes::decode::NO_TEXT_FORM, 0, why));
+    aliases.check_limits(pieces).map_err(refusal)
 }
 
 fn alias_for(ty: Type) -> Option<Name> {

@@ -72,12 +72,17 @@ impl<'a> OpRef<'a> {
     /// Where a slot's values are among the operands or, for a slot past those, the results.
     #[inline]
     pub fn slot_range(self, slot: usize) -> Range<usize> {
-        let form = &self.def.form;
-        let compiled = self.def.compiled();
-        if compiled.is_fixed_arity {
-            let index = slot.checked_sub(form.operands.len()).unwrap_or(slot);
+        if self.def.compiled().is_fixed_arity {
+            let index = slot.checked_sub(self.def.form.operands.len()).unwrap_or(slot);
             return index..index + 1;
-        } else if let Some(varying) = compiled.only_varying.filter(|_| slot < form.operands.len()) {
+        }
+        self.varying_slot_range(slot)
+    }
+
+    #[inline(never)]
+    fn varying_slot_range(self, slot: usize) -> Range<usize> {
+        let (form, compiled) = (&self.def.form, self.def.compiled());
+        if let Some(varying) = compiled.only_varying.filter(|_| slot < form.operands.len()) {
             let size = (self.operands.len() + 1).saturating_sub(form.operands.len());
             let start = if slot > varying { slot + size - 1 } else { slot };
             return start..start + if slot == varying { size } else { 1 };

@@ -124,7 +124,8 @@ impl Abbreviator {
             ops.push(op.id);
             self.result.is_near_limits |=
                 sizes_in(op).fold(0, u64::saturating_add) > ORDINARY_OP_BYTES;
-            for (name, value) in op.attributes.iter().filter(|(name, _)| takes_alias(op, name)) {
+            let long = op.attributes.iter().filter(|(_, value)| is_long_value(value));
+            for (name, value) in long.filter(|(name, _)| takes_alias(op, name)) {
                 match name == extension::INSTRUCTION {
                     true => self.count_parts(value),
                     false => self.count(value),
@@ -151,8 +152,10 @@ impl Abbreviator {
             if !body[id].is(&spirv::CONSTANT) {
                 body[id].attributes.values_mut().for_each(|value| self.shorten_types_in(value));
             }
-            let arguments = body.op(id).blocks().flat_map(|block| &body[block].arguments);
-            let arguments: Vec<_> = arguments.copied().collect();
+            let mut arguments = Vec::new();
+            for block in body.op(id).blocks() {
+                arguments.extend_from_slice(&body[block].arguments);
+            }
             for value in arguments.into_iter().chain(body[id].results.iter()) {
                 body[value].ty = self.ty(body[value].ty, false);
             }

@@ -30,9 +30,14 @@ pub fn print(body: &Body) -> String {
 /// The same text in pieces, and the aliases that it was given. No query may call it.
 pub fn print_on_all_cores(body: &Body) -> (Vec<String>, Abbreviations) {
     let (body, abbreviations) = abbreviated(body);
-    let printer = Printer { spread: SpreadText::allowed_for(&body), ..Printer::new(&body) };
-    let Printer { spread, out, .. } = printer.file(&abbreviations.definitions);
-    (spread.into_pieces(out), abbreviations)
+    (print_pieces(&body, &abbreviations.definitions), abbreviations)
+}
+
+/// The text of `body` with no new aliases, after `start`, printed on all cores.
+pub fn print_pieces(body: &Body, start: &str) -> Vec<String> {
+    let printer = Printer { spread: SpreadText::allowed_for(body), ..Printer::new(body) };
+    let Printer { spread, out, .. } = printer.file(start);
+    spread.into_pieces(out)
 }
 
 fn abbreviated(body: &Body) -> (Cow<'_, Body>, Abbreviations) {

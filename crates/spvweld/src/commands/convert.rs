@@ -78,7 +78,7 @@ impl Convert {
                 session.check(&[file]);
                 None
             }
-            (Kind::Mlir, _) => to_text(session, file).map(LinkOutput::Text),
+            (Kind::Mlir, _) => to_text(session, file).map(LinkOutput::Transcript),
             (kind, _) => to_binary(session, file, file, &self.link_options)
                 .map(|binary| transcribe(binary, kind, &array_name(&self.output))),
         })
@@ -92,11 +92,11 @@ fn to_assembly(bytes: &[u8]) -> Option<LinkOutput> {
 }
 
 /// The MLIR text of a binary or of assembly.
-fn to_text(session: &mut Session, file: File) -> Option<String> {
+fn to_text(session: &mut Session, file: File) -> Option<Vec<String>> {
     let (db, settings) = (&session.db, session.settings());
     let decode = || spvweld_db::binary_text(db, file, settings.target());
     let decoded = session.phases.run("decode", 1, decode)?;
-    Some(report_decoding(session, decoded.text, decoded.diagnostics)?.text)
+    report_decoding(session, decoded.text, decoded.diagnostics)
 }
 
 /// Reports what the decoder `found`, and hands its `result` on.

@@ -81,13 +81,19 @@ fn copy_module(body: &mut Body, source: OpId, symbols: &mut BlockSymbols) -> OpI
     if let Some(environment) = listed.or(op.attribute(TARGET_ENV)) {
         new.set(TARGET_ENV, environment.clone());
     }
-    let size = op.walk().count();
-    let (parent, from, to) = (op.parent, op.regions()[0], body.add_region());
-    let mut cloner = Cloner::within(body);
-    cloner.reserve(size);
-    cloner.blocks(from, to);
-    cloner.finish();
-    let copy = body.add_op(parent, new.region(to));
+    // Ops that share no values are copied one by one, which keeps the tables in the processor's cache.
+    let shares_values = op.children().any(|child| !child.results.is_empty());
+    let (parent, children) = (op.parent, body[module_block(body, source)].ops.clone());
+    let region = body.add_region();
+    let block = body.append_block(region);
+    for group in children.chunks(if shares_values { children.len() } else { 1 }) {
+        let size = body.walk_from(group).count();
+        let mut cloner = Cloner::within(body);
+        cloner.reserve(size);
+        group.iter().for_each(|&child| _ = cloner.op(child, block));
+        cloner.finish();
+    }
+    let copy = body.add_op(parent, new.region(region));
     symbols.insert(name, copy);
     copy
 }
