@@ -58,7 +58,7 @@ impl Decoded {
         Ok(text)
     }
 
-    /// The same text in pieces, printed on all cores. No query may call it.
+    /// The same text in pieces. It uses the pool of threads, which a salsa query must not do.
     pub fn into_pieces(mut self) -> Result<Vec<String>, Malformed> {
         let (start, aliases) = self.abbreviate();
         let pieces = printer::print_pieces(&self.body, &start);

@@ -13,6 +13,9 @@ use crate::attributes::Location;
 use crate::parser::Aliases;
 use crate::{Attribute, Attributes, Name, OpDef, OpRef, Type, ValueNames};
 
+/// The most ops that room is made for on a guess: about 130 MB of addresses.
+const MAX_SPARE_OPS: usize = 1 << 20;
+
 /// A tree of ops under one root block.
 ///
 /// Nothing is ever taken out of an arena: an op is gone once no block lists it. So ids stay good
@@ -352,17 +355,15 @@ impl Body {
         self.value_names.reserve(self.values.capacity());
     }
 
-    /// Room enough for what passes mostly make of `ops` ops.
-    pub fn grown_size(ops: usize) -> usize {
-        ops + (24 * ops).min(1 << 21)
+    /// An empty body for about `ops` ops, which a whole pipeline of passes may multiply by 16. The
+    /// spare room is bounded, since addresses count against a limit on a process's memory.
+    pub(crate) fn with_room_for_passes(ops: usize) -> Body {
+        Body::with_capacity(ops.max((16 * ops).min(MAX_SPARE_OPS)))
     }
 
-    /// Makes room for what a pass mostly makes of the body, unless half of that is there.
+    /// Makes room for a pass that copies ops and expands them, which adds about six for each.
     pub fn reserve_for_pass(&mut self) {
-        let size = Body::grown_size(self.op_count());
-        if self.ops.capacity() < size / 2 {
-            self.reserve(size - self.op_count());
-        }
+        self.reserve((6 * self.op_count()).min(MAX_SPARE_OPS));
     }
 
     #[inline]

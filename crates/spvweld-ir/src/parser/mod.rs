@@ -35,6 +35,9 @@ pub use read_ahead::parse_on_all_cores;
 pub use regions::Argument;
 pub use scopes::ValueUse;
 
+/// A little less than the text of a typical op, by which tables are sized.
+const BYTES_PER_OP: usize = 40;
+
 #[derive(Clone, Copy, Default)]
 pub struct ParseOptions<'a> {
     /// For a function that was cut out of a file, the aliases of that file.
@@ -114,14 +117,14 @@ impl<'a> Parser<'a> {
             is_abandoned: false,
             follows_indentation: false,
             has_unclosed_region: false,
-            ahead: &[],
-            body: Body::with_capacity(length / 40 + options.holes.len()),
+            ahead: Default::default(),
+            body: Body::with_capacity(length / BYTES_PER_OP + options.holes.len()),
             block: Body::ROOT,
             resume: 0,
             old_op: None,
             last_enumerant: 0,
             context: operations::Context::default(),
-            scopes: scopes::Scopes::with_capacity(length.min(1 << 14) / 40),
+            scopes: scopes::Scopes::with_capacity(length.min(1 << 14) / BYTES_PER_OP),
             expansion: aliases::Expansion::default(),
             enclosing_structs: Vec::new(),
             pending_symbols: Vec::new(),
@@ -176,8 +179,7 @@ pub struct Parser<'a> {
     /// A region also ends where the indentation says so, with an error.
     follows_indentation: bool,
     has_unclosed_region: bool,
-    /// The functions still to come that other threads may have read.
-    ahead: &'a [read_ahead::FunctionSlot],
+    ahead: read_ahead::FunctionsAhead<'a>,
     pub(crate) body: Body,
     /// The block that ops are being added to.
     block: BlockId,

@@ -12,19 +12,25 @@ use spvweld_diagnostics::Span;
 use spvweld_syntax::{Token, split_items};
 
 use super::aliases::Expansion;
-use super::{Aliases, Parse, ParseOptions, Parser};
+use super::{Aliases, BYTES_PER_OP, Parse, ParseOptions, Parser};
 use crate::{Body, OpId, OpState};
 
-/// The nesting at which a function is read ahead. It then keeps to the limit at any lesser depth.
+/// A thread parses as if the function were nested this deep. The result is then within the limit on
+/// nesting at any real depth up to this one.
 const ASSUMED_DEPTH: u32 = 16;
 
-/// Gives the same as [`super::parse`], for a whole file that is not recorded. No query may call it.
+/// Only functions this near the end of the text are read ahead, since their IR is in memory twice
+/// until it is adopted.
+const MAX_READ_AHEAD_BYTES: usize = 32 << 20;
+
+/// Gives the same as [`super::parse`] for a whole file, with no option but `keep_names`. It uses the
+/// pool of threads, which a salsa query must not do.
 pub fn parse_on_all_cores(text: &str, options: ParseOptions<'_>) -> Parse {
     debug_assert!(!options.record && options.holes.is_empty() && options.file_aliases.is_none());
     let ahead = ReadAhead::new(text, options);
     rayon::in_place_scope(|scope| {
-        (1..rayon::current_num_threads()).for_each(|_| scope.spawn(|_| ahead.work()));
-        ahead.parse()
+        ahead
+            .parse(|| (1..rayon::current_num_threads()).for_each(|_| scope.spawn(|_| ahead.work())))
     })
 }
 
@@ -34,11 +40,20 @@ struct ReadAhead<'a> {
     functions: Vec<FunctionSlot>,
     /// How many functions, from the last one, a thread has taken on.
     claimed: AtomicUsize,
-    /// The aliases that are defined before the first function.
+    /// The aliases that the main parser had when it arrived at the first function.
     aliases: OnceLock<Aliases>,
 }
 
-pub(super) struct FunctionSlot {
+/// What the main parser knows of the other threads.
+#[derive(Default)]
+pub(super) struct FunctionsAhead<'a> {
+    /// The functions that it has not passed yet.
+    slots: &'a [FunctionSlot],
+    /// Starts the threads, with the aliases that are defined so far.
+    start: Option<&'a dyn Fn(&Aliases)>,
+}
+
+struct FunctionSlot {
     span: Span,
     /// A thread holds the lock while it parses the function, so the main parser waits for it.
     state: Mutex<SlotState>,
@@ -67,19 +82,25 @@ impl<'a> ReadAhead<'a> {
         ReadAhead { text, options, functions, claimed: 0.into(), aliases: OnceLock::new() }
     }
 
-    fn parse(&self) -> Parse {
+    /// Runs the main parser, which calls `start_workers` when it arrives at the first function.
+    fn parse(&self, start_workers: impl Fn()) -> Parse {
+        let start = |aliases: &Aliases| {
+            self.aliases.get_or_init(|| aliases.clone());
+            start_workers();
+        };
         let mut parser = Parser::new(self.text, self.options, (0..self.text.len()).into());
-        parser.ahead = &self.functions;
-        // Passes follow, which add several ops for each of these.
-        parser.body = Body::with_capacity(Body::grown_size(self.text.len() / 40));
+        parser.ahead = FunctionsAhead { slots: &self.functions, start: Some(&start) };
+        parser.body = Body::with_room_for_passes(self.text.len() / BYTES_PER_OP);
         parser.parse()
     }
 
     /// Reads functions until it meets the main parser, or a function that cannot be adopted.
     fn work(&self) {
+        let aliases = self.aliases.get().expect("the main parser has started the workers");
         let claim = || self.functions.iter().nth_back(self.claimed.fetch_add(1, Ordering::Relaxed));
-        while let Some(slot) = claim() {
-            let aliases = self.aliases.get_or_init(|| self.leading_aliases());
+        let is_near_end =
+            |it: &&FunctionSlot| self.text.len() - it.span.start as usize <= MAX_READ_AHEAD_BYTES;
+        while let Some(slot) = claim().filter(is_near_end) {
             let mut state = slot.state.lock().expect("parsing does not panic");
             let is_unread = matches!(*state, SlotState::Unread);
             match is_unread.then(|| self.read(slot.span, aliases)).flatten() {
@@ -87,11 +108,6 @@ impl<'a> ReadAhead<'a> {
                 None => return,
             }
         }
-    }
-
-    fn leading_aliases(&self) -> Aliases {
-        let before = &self.text[..self.functions[0].span.start as usize];
-        super::parse(before, ParseOptions::default()).body.aliases
     }
 
     /// The function at `span`, unless it has a fault or changes how the rest of the text is read.
@@ -116,10 +132,13 @@ impl Parser<'_> {
     /// Takes the op at the current token from another thread, if one has read it.
     #[inline]
     pub(super) fn adopt_function(&mut self) -> bool {
-        while let [slot, rest @ ..] = self.ahead
+        while let [slot, rest @ ..] = self.ahead.slots
             && slot.span.start <= self.token.span.start
         {
-            self.ahead = rest;
+            self.ahead.slots = rest;
+            if let Some(start) = self.ahead.start.take() {
+                start(&self.body.aliases);
+            }
             if self.adopt(slot) {
                 return true;
             }
@@ -134,14 +153,19 @@ impl Parser<'_> {
             return false;
         };
         let ReadFunction { body, late_locations, expansion } = *function;
-        // Outside any region the parts of a signature count towards the limit on aliases.
-        let is_alike = slot.span.start == self.token.span.start
-            && self.depth <= ASSUMED_DEPTH
+        // At depth 0, the types of a signature count towards the limit on what aliases stand for.
+        let has_same_limits = self.depth <= ASSUMED_DEPTH
             && (self.depth > 0 || expansion.aliases == 0)
-            && self.old_op.is_none()
-            && self.scopes.is_empty()
             && self.body.value_count() + body.value_count() <= self.text.len();
-        if !is_alike || !self.expansion.try_add(expansion, self.text.len()) {
+        // An earlier op in the spelling of 2021 changes how attributes are read, and a value that
+        // is visible here changes what an opaque op mentions.
+        let has_same_context = self.old_op.is_none() && self.scopes.is_empty();
+        let is_here = slot.span.start == self.token.span.start;
+        if !(is_here
+            && has_same_limits
+            && has_same_context
+            && self.expansion.try_add(expansion, self.text.len()))
+        {
             return false;
         }
         let new_op = self.body.append_body(self.block, body);
@@ -156,16 +180,19 @@ impl Parser<'_> {
 mod tests {
     use super::*;
 
-    /// Has all that can be read ahead read first. It gives how many functions that are.
+    /// Reads ahead all that can be, before the main parser goes on. Returns the number of functions
+    /// that were read ahead.
     fn assert_same_as_alone(text: &str) -> usize {
         let options = ParseOptions { keep_names: true, ..ParseOptions::default() };
-        let ahead = ReadAhead::new(text, options);
-        // Each call stops at one function that cannot be adopted.
-        ahead.functions.iter().for_each(|_| ahead.work());
+        let (ahead, count) = (ReadAhead::new(text, options), std::cell::Cell::new(0));
         let is_read = |it: &&FunctionSlot| matches!(*it.state.lock().unwrap(), SlotState::Read(_));
-        let count = ahead.functions.iter().filter(is_read).count();
-        assert_eq!(ahead.parse(), super::super::parse(text, options), "{text}");
-        count
+        let parse = ahead.parse(|| {
+            // Each call stops at one function that cannot be adopted.
+            ahead.functions.iter().for_each(|_| ahead.work());
+            count.set(ahead.functions.iter().filter(is_read).count());
+        });
+        assert_eq!(parse, super::super::parse(text, options), "{text}");
+        count.get()
     }
 
     fn function(name: &str, ops: &str) -> String {
@@ -207,6 +234,7 @@ mod tests {
             file("%outer = arith.constant 1 : i32", "other.use %outer", ""),
             file("#needed = 1 : i32", "other.use #needed", ""),
             file("", "%m = affine.apply #map(%n)", "#map = affine_map<(d0) -> (d0)>"),
+            file("module {\n#map = affine_map<(d0) -> (d0)>", "%m = affine.apply #map(%n)", "}"),
             file("#broken = [", "%x = arith.constant #broken", ""),
             file("", "%x = spv.Constant 1 : i32", ""),
             file("", "%x:60000 = other.many\n%y:60000 = other.many", ""),

@@ -27,13 +27,14 @@ pub fn print(body: &Body) -> String {
     Printer::new(&body).file(&abbreviations.definitions).out
 }
 
-/// The same text in pieces, and the aliases that it was given. No query may call it.
+/// The same text in pieces, and the aliases that it was given. It uses the pool of threads, which a
+/// salsa query must not do.
 pub fn print_on_all_cores(body: &Body) -> (Vec<String>, Abbreviations) {
     let (body, abbreviations) = abbreviated(body);
     (print_pieces(&body, &abbreviations.definitions), abbreviations)
 }
 
-/// The text of `body` with no new aliases, after `start`, printed on all cores.
+/// The text of `body` with no new aliases, after `start`, printed on the pool of threads.
 pub fn print_pieces(body: &Body, start: &str) -> Vec<String> {
     let printer = Printer { spread: SpreadText::allowed_for(body), ..Printer::new(body) };
     let Printer { spread, out, .. } = printer.file(start);

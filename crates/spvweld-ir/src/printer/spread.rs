@@ -1,7 +1,8 @@
 //! Prints the ops of a large module on all cores.
 //!
-//! The names that are given within a function are free again after it. So a run of a module's ops
-//! has the same text whichever thread prints it, as long as that starts with the module's names.
+//! A run is a sequence of a module's ops that one thread prints. The names that are given within a
+//! function are free again after it, so a run has the same text on any thread that starts with the
+//! module's names.
 
 use rayon::prelude::*;
 
@@ -12,10 +13,10 @@ use crate::{BlockId, Body};
 /// A smaller body is printed sooner than its names are copied for another thread.
 const MANY_OPS: usize = 4096;
 
-/// A module with fewer functions or modules in it is entered, in the hope of a larger one.
+/// A module with fewer functions or modules in it is not cut up, but a module within it may be.
 const MANY_CHILDREN: usize = 8;
 
-/// The runs that one module is cut into.
+/// How many runs one module is cut into.
 const RUNS: usize = 16;
 
 /// Each thread copies tables that have the size of the body, so only so many modules are spread.
@@ -35,7 +36,7 @@ impl SpreadText {
         SpreadText { modules_left: if pays { MAX_SPREAD_MODULES } else { 0 }, runs: Vec::new() }
     }
 
-    /// Follows the printer's own text, which has been cut back to `length`.
+    /// Drops the runs that belong after the first `length` bytes of the printer's own text.
     pub(super) fn truncate(&mut self, length: usize) {
         self.runs.truncate(self.runs.partition_point(|&(offset, _)| offset <= length));
     }
@@ -65,10 +66,12 @@ impl Printer<'_> {
             return false;
         }
         self.spread.modules_left -= 1;
+        // The room was made for the text that the runs now take over.
+        self.out.shrink_to_fit();
         let ops = &body[block].ops;
         let fork = || Printer { indent: self.indent, ..Printer::with(body, self.names.clone()) };
         let print = |printer: &mut Printer<'_>, run: &[_]| {
-            printer.out.reserve(2 * body.op_count() * BYTES_PER_OP / RUNS);
+            printer.out.reserve(body.walk_from(run).count() * BYTES_PER_OP);
             run.iter().for_each(|&op| printer.op_line(body.op(op)));
             (self.out.len(), std::mem::take(&mut printer.out))
         };
