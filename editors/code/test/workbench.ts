@@ -161,8 +161,13 @@ export class Workbench {
   /** Opens the quick fixes at the cursor, and returns their titles. */
   async quickFixes(): Promise<string[]> {
     await this.page.locator(".monaco-editor .lightBulbWidget, .monaco-editor .codicon[class*='lightbulb']").first().waitFor();
-    await this.page.keyboard.press("Control+Period");
-    await this.page.locator(".action-widget .monaco-list-row.focused").waitFor();
+    const focused = this.page.locator(".action-widget .monaco-list-row.focused");
+    // On a busy machine the list sometimes does not open, so the key is pressed again.
+    for (let attempt = 0; attempt < 3 && !(await focused.isVisible()); attempt++) {
+      await this.page.keyboard.press("Control+Period");
+      await focused.waitFor({ timeout: PATIENCE_MS / 6 }).catch(() => undefined);
+    }
+    await focused.waitFor();
     return this.page.locator(".action-widget .monaco-list-row.action .title").allTextContents();
   }
 
