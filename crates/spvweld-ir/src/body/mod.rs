@@ -363,7 +363,11 @@ impl Body {
 
     /// Makes room for a pass that copies ops and expands them, which adds about six for each.
     pub fn reserve_for_pass(&mut self) {
-        self.reserve((6 * self.op_count()).min(MAX_SPARE_OPS));
+        let wanted = (6 * self.op_count()).min(MAX_SPARE_OPS);
+        // The allocator copies unused room too, so an arena that is nearly large enough is left alone.
+        if self.ops.capacity() - self.ops.len() < wanted / 2 {
+            self.reserve(wanted);
+        }
     }
 
     #[inline]
