@@ -1,6 +1,6 @@
 //! Moves one body to the end of another.
 
-use super::{BlockId, Body, Definition, OpId, Piece, RegionId, ValueId};
+use super::{BlockId, Body, Definition, OpId, RegionId, ValueId};
 
 impl Body {
     /// Moves the outermost ops of `other`, with all that is inside them, to the end of `block`. They
@@ -15,7 +15,7 @@ impl Body {
             [self.ops.len(), self.values.len(), self.blocks.len(), self.regions.len()]
                 .map(|count| count as u32);
         let new_op = move |id: OpId| OpId(id.0 + ops);
-        let move_value = |id: &mut ValueId| id.0 += values;
+        let new_value = |id: ValueId| ValueId(id.0 + values);
         // The root block and the root region of `other` are left behind.
         let new_block =
             |id: BlockId| if id == Body::ROOT { block } else { BlockId(id.0 - 1 + blocks) };
@@ -23,17 +23,11 @@ impl Body {
 
         self[block].ops.extend(other[Body::ROOT].ops.iter().copied().map(new_op));
         self.ops.extend(other.ops.into_iter().map(|mut op| {
-            op.uses_mut().for_each(move_value);
+            op.map_references(new_value, new_block);
             op.results.start += values;
             op.parent = new_block(op.parent);
             if let Some(extras) = &mut op.extras {
-                extras.successors.iter_mut().for_each(|it| it.block = new_block(it.block));
                 extras.regions.iter_mut().for_each(move_region);
-                for piece in extras.foreign_text.iter_mut().flatten() {
-                    if let Piece::Argument(value) = piece {
-                        move_value(value);
-                    }
-                }
             }
             op
         }));
@@ -46,7 +40,7 @@ impl Body {
             value
         }));
         self.blocks.extend(other.blocks.into_iter().skip(1).map(|mut block| {
-            block.arguments.iter_mut().for_each(move_value);
+            block.arguments.iter_mut().for_each(|value| *value = new_value(*value));
             block.ops.iter_mut().for_each(|op| *op = new_op(*op));
             move_region(&mut block.parent);
             block

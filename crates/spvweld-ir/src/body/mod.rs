@@ -252,6 +252,23 @@ impl Op {
         let successors = self.extras.iter_mut().flat_map(|it| &mut it.successors);
         self.operands.iter_mut().chain(successors.flat_map(|it| &mut it.arguments))
     }
+
+    /// Replaces each value and block that the op refers to. Its results, regions and parent stay.
+    #[inline]
+    pub fn map_references(
+        &mut self,
+        new_value: impl Fn(ValueId) -> ValueId,
+        new_block: impl Fn(BlockId) -> BlockId,
+    ) {
+        self.uses_mut().for_each(|value| *value = new_value(*value));
+        let Some(extras) = &mut self.extras else { return };
+        extras.successors.iter_mut().for_each(|it| it.block = new_block(it.block));
+        for piece in extras.foreign_text.iter_mut().flatten() {
+            if let Piece::Argument(value) = piece {
+                *value = new_value(*value);
+            }
+        }
+    }
 }
 
 /// An op on its way into a [`Body`].

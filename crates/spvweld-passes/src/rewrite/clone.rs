@@ -1,7 +1,7 @@
 //! Copies ops and regions, within one body or from one to another.
 
 use rustc_hash::FxHashMap;
-use spvweld_ir::{BlockId, Body, NewOp, OpId, OpRef, Piece, RegionId, ValueId};
+use spvweld_ir::{BlockId, Body, NewOp, OpId, OpRef, RegionId, ValueId};
 
 /// Makes copies in `body`. A use in a copy leads to the copy of what the original used, or to what
 /// [`Cloner::map`] named, or else to the same value. Uses are set by [`Cloner::finish`], since a
@@ -110,22 +110,10 @@ impl<'a> Cloner<'a> {
 
     /// Points the copies at each other, and returns them all.
     pub fn finish(self) -> Vec<OpId> {
-        let update = |value: &mut ValueId| *value = *self.values.get(value).unwrap_or(value);
+        let new_value = |value| *self.values.get(&value).unwrap_or(&value);
+        let new_block = |block| *self.blocks.get(&block).unwrap_or(&block);
         for &copy in &self.copies {
-            let op = &mut self.body[copy];
-            op.uses_mut().for_each(update);
-            if op.extras().is_none() {
-                continue;
-            }
-            let extras = op.extras_mut();
-            for successor in &mut extras.successors {
-                successor.block = *self.blocks.get(&successor.block).unwrap_or(&successor.block);
-            }
-            for piece in extras.foreign_text.iter_mut().flatten() {
-                if let Piece::Argument(value) = piece {
-                    update(value);
-                }
-            }
+            self.body[copy].map_references(new_value, new_block);
         }
         self.copies
     }
