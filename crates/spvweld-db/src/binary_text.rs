@@ -8,35 +8,38 @@ use spvweld_spec::Target;
 
 use crate::{Database, Db, File, Location, Position, WordFile, WordLocator};
 
-pub struct BinaryText<T = Text> {
+pub struct BinaryText {
     /// `None` if the diagnostics have an error.
-    pub text: Option<T>,
+    pub text: Option<Text>,
     /// What the text extends or leaves out, or else why there is none. They are not those of
     /// [`crate::check`]: a binary that breaks a rule still has a text, in which it can be mended.
     pub diagnostics: Vec<Diagnostic<Location>>,
 }
 
-/// Like [`BinaryText`], before it is printed. The spans of the ops count words.
-pub struct BinaryIr {
-    pub body: Option<Body>,
+/// Like [`BinaryText`], for any form that a binary is decoded to.
+pub struct DecodedAs<T> {
+    pub result: Option<T>,
     pub diagnostics: Vec<Diagnostic<Location>>,
 }
 
-/// The text of `file` in pieces, if that is a well-formed binary, or assembly for `target`. It
-/// prints on all cores.
-pub fn binary_text(
+/// The text of `file`, if that is a well-formed binary, or assembly for `target`.
+pub fn binary_text(db: &dyn Db, file: File, target: Option<&Target>) -> Option<BinaryText> {
+    let DecodedAs { result, diagnostics } = decode_to(db, file, target, Decoded::into_text)?;
+    Some(BinaryText { text: result, diagnostics })
+}
+
+/// The same text in pieces, without the places of its instructions. It prints on all cores.
+pub fn binary_text_pieces(
     db: &Database,
     file: File,
     target: Option<&Target>,
-) -> Option<BinaryText<Vec<String>>> {
-    let (text, diagnostics) = decode_to(db, file, target, Decoded::into_pieces)?;
-    Some(BinaryText { text, diagnostics })
+) -> Option<DecodedAs<Vec<String>>> {
+    decode_to(db, file, target, Decoded::into_pieces)
 }
 
-/// The IR of `file`, if that is a well-formed binary, or assembly for `target`.
-pub fn binary_ir(db: &dyn Db, file: File, target: Option<&Target>) -> Option<BinaryIr> {
-    let (body, diagnostics) = decode_to(db, file, target, |decoded| Ok(decoded.body))?;
-    Some(BinaryIr { body, diagnostics })
+/// The IR that the text is printed from. The spans of its ops count words.
+pub fn binary_ir(db: &dyn Db, file: File, target: Option<&Target>) -> Option<DecodedAs<Body>> {
+    decode_to(db, file, target, |decoded| Ok(decoded.body))
 }
 
 fn decode_to<T>(
@@ -44,12 +47,12 @@ fn decode_to<T>(
     file: File,
     target: Option<&Target>,
     finish: fn(Decoded) -> Result<T, Malformed>,
-) -> Option<(Option<T>, Vec<Diagnostic<Location>>)> {
+) -> Option<DecodedAs<T>> {
     let words = WordFile::of(db, file, target);
     let Some(object) = words.object(db) else {
         let errors = words.assembled(db)?.errors.iter().cloned();
         let errors = errors.map(|it| it.map_places(|span| Location::text(file, span)));
-        return Some((None, errors.collect()));
+        return Some(DecodedAs { result: None, diagnostics: errors.collect() });
     };
     let (result, found) = match decode(object).and_then(|it| Ok((it.notes.clone(), finish(it)?))) {
         Ok((notes, result)) => {
@@ -59,7 +62,7 @@ fn decode_to<T>(
     };
     let mut locator = words.locator(db)?;
     let locate = |it| locator.locate(it).map_places(|position| Location { file, position });
-    Some((result, found.into_iter().map(locate).collect()))
+    Some(DecodedAs { result, diagnostics: found.into_iter().map(locate).collect() })
 }
 
 /// Finds the instruction of a binary or of assembly that an op of its IR was decoded from.
@@ -77,9 +80,8 @@ impl<'a> DecodedLocator<'a> {
     }
 }
 
-/// The text of `file` with the place of each instruction, kept until the file changes.
+/// [`binary_text`], kept until the file changes.
 #[salsa::tracked(no_eq, returns(as_ref))]
 pub fn kept_binary_text(db: &dyn Db, file: File) -> Option<BinaryText> {
-    let (text, diagnostics) = decode_to(db, file, None, Decoded::into_text)?;
-    Some(BinaryText { text, diagnostics })
+    binary_text(db, file, None)
 }

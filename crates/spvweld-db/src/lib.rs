@@ -33,7 +33,8 @@ mod words;
 
 pub use assembly::{Assembled, WordFile};
 pub use binary_text::{
-    BinaryIr, BinaryText, DecodedLocator, binary_ir, binary_text, kept_binary_text,
+    BinaryText, DecodedAs, DecodedLocator, binary_ir, binary_text, binary_text_pieces,
+    kept_binary_text,
 };
 pub use check::{check, check_against, check_link_input, is_sound};
 pub use database::{Database, Db, Executions};

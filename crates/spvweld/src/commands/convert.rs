@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use spvweld_assembly::disassemble_on_all_cores;
 use spvweld_binary::{is_binary, read_words};
 use spvweld_db::link::{Compiled, LinkGroup, LinkOutput, whole_binary};
-use spvweld_db::{Contents, DecodedLocator, File, Location, Position};
+use spvweld_db::{Contents, DecodedAs, DecodedLocator, File, Location, Position};
 use spvweld_diagnostics::{Diagnostic, codes};
 
 use crate::files::{Kind, Outputs, RawInput, read_raw};
@@ -94,23 +94,19 @@ fn to_assembly(bytes: &[u8]) -> Option<LinkOutput> {
 /// The MLIR text of a binary or of assembly.
 fn to_text(session: &mut Session, file: File) -> Option<Vec<String>> {
     let (db, settings) = (&session.db, session.settings());
-    let decode = || spvweld_db::binary_text(db, file, settings.target());
+    let decode = || spvweld_db::binary_text_pieces(db, file, settings.target());
     let decoded = session.phases.run("decode", 1, decode)?;
-    report_decoding(session, decoded.text, decoded.diagnostics)
+    report_decoding(session, decoded)
 }
 
-/// Reports what the decoder `found`, and hands its `result` on.
-pub(super) fn report_decoding<T>(
-    session: &mut Session,
-    result: Option<T>,
-    found: Vec<Diagnostic<Location>>,
-) -> Option<T> {
-    match result {
-        Some(_) => session.add_diagnostics(found),
+/// Reports what the decoder found, and hands its result on.
+pub(super) fn report_decoding<T>(session: &mut Session, decoded: DecodedAs<T>) -> Option<T> {
+    match decoded.result {
+        Some(_) => session.add_diagnostics(decoded.diagnostics),
         // `--allow` cannot make up for a missing result.
-        None => session.report.extend(found),
+        None => session.report.extend(decoded.diagnostics),
     }
-    result
+    decoded.result
 }
 
 /// Places diagnostics in `source`. In the IR of a binary or of assembly, a span counts words and not bytes.

@@ -212,7 +212,7 @@ fn read(session: &mut Session, file: File, part: Option<Span>) -> Option<(Body, 
     }
     let decode = || spvweld_db::binary_ir(&session.db, file, session.settings().target());
     let decoded = session.phases.run("decode", 1, decode)?;
-    report_decoding(session, decoded.body, decoded.diagnostics).map(|body| (body, Vec::new()))
+    report_decoding(session, decoded).map(|body| (body, Vec::new()))
 }
 
 /// The passes of the command line, in its order.
