@@ -32,7 +32,7 @@ impl Word {
 
 impl Code {
     pub(crate) fn with_capacity(words: usize) -> Code {
-        Code { words: Vec::with_capacity(words), id_bits: Vec::with_capacity(words / 64 + 1) }
+        Code { words: Vec::with_capacity(words), id_bits: Vec::with_capacity(words / 64 + 2) }
     }
 
     #[inline]
@@ -40,23 +40,12 @@ impl Code {
         self.words.len()
     }
 
-    #[inline]
-    pub(crate) fn push(&mut self, word: Word) {
-        if let Word::Id(_) = word {
-            let (chunk, bit) = (self.len() / 64, self.len() % 64);
-            if chunk >= self.id_bits.len() {
-                self.id_bits.resize(chunk + 1, 0);
-            }
-            self.id_bits[chunk] |= 1 << bit;
-        }
-        self.words.push(word.value());
-    }
-
     /// An instruction whose operands are all ids, and few.
     #[inline]
     pub(crate) fn with_ids(&mut self, op: Op, ids: &[Id]) {
         self.words.push(spvweld_binary::first_word(op as u32, ids.len() + 1));
-        ids.iter().for_each(|&id| self.push(Word::Id(id)));
+        self.mark_ids((1 << ids.len()) - 1);
+        self.words.extend_from_slice(ids);
     }
 
     #[inline]
@@ -65,8 +54,23 @@ impl Code {
             return split(opcode, operands)?.try_for_each(|(op, part)| self.instruction(op, part));
         }
         self.words.push(spvweld_binary::first_word(opcode, operands.len() + 1));
-        operands.iter().for_each(|&word| self.push(word));
+        for run in operands.chunks(64) {
+            let is_id = |word: &Word| u64::from(matches!(word, Word::Id(_)));
+            self.mark_ids(run.iter().rfold(0, |bits, word| bits << 1 | is_id(word)));
+            self.words.extend(run.iter().map(|word| word.value()));
+        }
         Ok(())
+    }
+
+    /// `bits` says which of the next 64 words will be ids.
+    #[inline(always)]
+    fn mark_ids(&mut self, bits: u64) {
+        let (chunk, bits) = (self.len() / 64, u128::from(bits) << (self.len() % 64));
+        while self.id_bits.len() < chunk + 2 {
+            self.id_bits.push(0);
+        }
+        self.id_bits[chunk] |= bits as u64;
+        self.id_bits[chunk + 1] |= (bits >> 64) as u64;
     }
 
     /// Appends the words to `out`, with each id put through `renumber`.
@@ -125,6 +129,14 @@ impl<P> Default for Origins<P> {
 }
 
 impl<P: Copy + PartialEq> Origins<P> {
+    pub(crate) fn with_capacity(count: usize) -> Self {
+        Origins { starts: Vec::with_capacity(count) }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.starts.len()
+    }
+
     pub fn at(&self, offset: u32) -> Option<P> {
         let after = self.starts.partition_point(|&(start, _)| start <= offset);
         self.starts.get(after.saturating_sub(1)).map(|&(_, origin)| origin)
@@ -156,23 +168,30 @@ impl<P> Default for Section<P> {
 }
 
 impl<P: Copy + PartialEq> Section<P> {
-    #[inline]
+    pub(crate) fn with_capacity(words: usize, origins: usize) -> Self {
+        Section { words: Vec::with_capacity(words), origins: Origins::with_capacity(origins) }
+    }
+
+    #[inline(always)]
     pub(crate) fn add(&mut self, origin: P, op: Op, parts: &[&[u32]]) -> Encoded {
         self.add_opcode(origin, op as u32, parts)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_opcode(&mut self, origin: P, opcode: u32, parts: &[&[u32]]) -> Encoded {
         let length: usize = parts.iter().map(|part| part.len()).sum();
         if length > MAX_OPERAND_WORDS {
-            let operands = parts.concat();
-            let mut pieces = split(opcode, &operands)?;
-            return pieces.try_for_each(|(op, part)| self.add_opcode(origin, op, &[part]));
+            return self.add_continued(origin, opcode, &parts.concat());
         }
         self.mark(origin);
         self.words.push(spvweld_binary::first_word(opcode, length + 1));
         parts.iter().for_each(|part| self.words.extend_from_slice(part));
         Ok(())
+    }
+
+    #[cold]
+    fn add_continued(&mut self, origin: P, opcode: u32, operands: &[u32]) -> Encoded {
+        split(opcode, operands)?.try_for_each(|(op, part)| self.add_opcode(origin, op, &[part]))
     }
 
     #[inline]
@@ -195,7 +214,11 @@ impl<P: Copy + PartialEq> Section<P> {
         }
     }
 
+    #[inline]
     pub(crate) fn append(&mut self, other: &Section<P>) {
+        if other.origins.starts.is_empty() && other.words.is_empty() {
+            return;
+        }
         self.origins.append(&other.origins, self.words.len());
         self.words.extend_from_slice(&other.words);
     }

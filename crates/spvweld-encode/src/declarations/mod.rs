@@ -82,8 +82,6 @@ pub(crate) struct Declarations<'a, P> {
 
 impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
     pub(crate) fn new(origin: P, first_id: Id, symbols: Symbols<'a, P>) -> Self {
-        let mut globals = Section::default();
-        globals.words.reserve(256);
         Declarations {
             next_id: first_id,
             origin,
@@ -101,7 +99,7 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
             strings: Section::default(),
             names: Section::default(),
             annotations: Section::default(),
-            globals,
+            globals: Section::with_capacity(256, 32),
             symbols,
             diagnostics: Vec::new(),
             is_complete: true,
@@ -192,8 +190,8 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
         operands: &[u32],
         declare: impl FnOnce(&mut Self, Id) -> Encoded,
     ) -> Encoded<Id> {
-        let key: smallvec::SmallVec<[u32; 8]> =
-            [op as u32, ty].iter().chain(operands).copied().collect();
+        let mut key = smallvec::SmallVec::<[u32; 8]>::from_slice(&[op as u32, ty]);
+        key.extend_from_slice(operands);
         if let Some(id) = self.by_words.get(&key) {
             return Ok(id);
         }
@@ -203,7 +201,7 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
         Ok(id)
     }
 
-    #[inline]
+    #[inline(always)]
     fn declare(&mut self, op: Op, parts: &[&[u32]]) -> Encoded {
         self.globals.add(self.origin, op, parts)
     }

@@ -32,6 +32,14 @@ pub(super) struct Flow {
     pub follows_merge: bool,
 }
 
+impl Flow {
+    pub(super) fn new(function: OpRef<'_>) -> Flow {
+        let count = if super::is_alone(function) { function.body.block_count() } else { 0 };
+        let blocks = FxHashMap::with_capacity_and_hasher(count, Default::default());
+        Flow { blocks, ..Flow::default() }
+    }
+}
+
 #[derive(Default)]
 struct BlockState {
     label: Id,
@@ -88,7 +96,7 @@ impl Encoder<'_> {
 
     /// A binary has all of a function's variables at its start.
     fn hoist_variables(&mut self, parent: OpRef<'_>) {
-        for op in parent.children() {
+        parent.children().for_each(|op| {
             if op.is(&spirv::VARIABLE) {
                 self.attempt(op, Self::variable);
             } else if op.def.is_extension() && is_variable(op) {
@@ -96,7 +104,7 @@ impl Encoder<'_> {
             } else if !op.regions().is_empty() {
                 self.hoist_variables(op);
             }
-        }
+        });
     }
 
     /// A selection or a loop, which the verifier has found in shape.
@@ -216,6 +224,9 @@ impl Encoder<'_> {
         for &block in order {
             let Some(terminator) = body.ops_in(block).next_back() else { continue };
             let successors = terminator.data().successors();
+            if successors.iter().all(|it| it.arguments.is_empty()) {
+                continue;
+            }
             for (index, first) in Edges::of(terminator).firsts.into_iter().enumerate() {
                 if first == index && !successors[index].arguments.is_empty() {
                     self.flow.blocks.entry(successors[index].block).or_default().incoming += 1;

@@ -33,6 +33,8 @@ pub struct Fragment {
     pub(crate) bound: Id,
     /// Whether no op was left out.
     pub is_complete: bool,
+    /// Whether it adds to [`crate::Assembled::repeated_members`].
+    pub has_repeated_members: bool,
 }
 
 pub struct EncodedFunction {
@@ -49,21 +51,25 @@ pub fn encode_function(function: OpRef<'_>, rejected: &[OpId]) -> EncodedFunctio
     let parameters =
         function.blocks().next().map_or(&[][..], |entry| &function.body[entry].arguments);
     let symbols = Symbols::StandIns(FxHashMap::default());
-    let size = function.blocks().map(|block| function.body[block].ops.len()).sum::<usize>();
+    let size = match is_alone(function) {
+        true => function.body.op_count(),
+        false => function.blocks().map(|block| function.body[block].ops.len()).sum(),
+    };
     let mut encoder = Encoder {
         rejected,
         declarations: Declarations::new(function.span, parameters.len() as Id + 1, symbols),
         code: Code::with_capacity(size * 6 + 8),
-        origins: Origins::default(),
+        origins: Origins::with_capacity(size),
         annotations: Code::default(),
         names: Vec::new(),
         annotation_origins: Origins::default(),
-        globals: Vec::with_capacity(size.min(32)),
+        globals: Vec::with_capacity(size.min(64)),
         is_listed: Vec::new(),
         values: ValueIds::new(function),
-        flow: control_flow::Flow::default(),
+        flow: control_flow::Flow::new(function),
         line: None,
         last_import: None,
+        last_type: None,
     };
     for (id, &parameter) in (1..).zip(parameters) {
         encoder.values.set(parameter, id);
@@ -89,6 +95,12 @@ struct Encoder<'a> {
     /// The operands of the `OpLine` that is in force.
     line: Option<[u32; 3]>,
     last_import: Option<(&'static ExtendedSet, Id)>,
+    last_type: Option<(Type, Id)>,
+}
+
+/// Whether the function is all that its body holds, so that the body's sizes are its own.
+fn is_alone(function: OpRef<'_>) -> bool {
+    function.parent_op().is_none() && function.body[function.parent].ops.len() == 1
 }
 
 /// The id of each value that has one yet.
@@ -101,13 +113,13 @@ enum ValueIds {
 
 impl ValueIds {
     fn new(function: OpRef<'_>) -> ValueIds {
-        match function.parent_op().is_none() && function.body[function.parent].ops.len() == 1 {
+        match is_alone(function) {
             true => ValueIds::Dense(vec![0; function.body.value_count()]),
             false => ValueIds::Sparse(FxHashMap::default()),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, value: ValueId) -> Option<Id> {
         match self {
             ValueIds::Dense(ids) => Some(ids[value.index()]).filter(|&id| id != 0),
@@ -115,7 +127,7 @@ impl ValueIds {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, value: ValueId, id: Id) {
         match self {
             ValueIds::Dense(ids) => ids[value.index()] = id,
@@ -128,7 +140,7 @@ impl Encoder<'_> {
     /// The `OpFunction` and the parameters, for the requirements rule. The module writes its own,
     /// and reports what is wrong with them.
     fn head(&mut self, function: OpRef<'_>, parameters: &[ValueId]) -> Section<Span> {
-        let mut head = Section::default();
+        let mut head = Section::with_capacity(5 + 3 * parameters.len(), 1);
         let ty = function.symbol_type().unwrap_or(Type::UNKNOWN);
         let result = ty
             .as_function()
@@ -143,9 +155,11 @@ impl Encoder<'_> {
     }
 
     fn finish(self, function: OpRef<'_>, head: &Section<Span>) -> EncodedFunction {
-        let Encoder { declarations, mut code, annotations, names, globals, .. } = self;
-        let mut view = Section::default();
-        view.words.reserve(declarations.globals.words.len() + code.len() + 64);
+        let Encoder { declarations, code, annotations, names, mut globals, .. } = self;
+        let mut view = Section::with_capacity(
+            declarations.globals.words.len() + code.len() + 64,
+            declarations.globals.origins.len() + self.origins.len() + 8,
+        );
         for section in [&declarations.imports, &declarations.strings, &declarations.annotations] {
             view.append(section);
         }
@@ -156,17 +170,18 @@ impl Encoder<'_> {
         view.origins.append(&self.origins, view.words.len());
         view.words.extend_from_slice(&code.words);
         let _ = view.add(function.span, Op::FunctionEnd, &[]);
-        code.words.shrink_to_fit();
         let is_complete = declarations.is_complete && function.state == OpState::Whole;
+        // A fragment is kept. Copies have no spare room, which shrinking in place may not give back.
         let fragment = Fragment {
-            code,
+            code: code.clone(),
             annotations,
             names,
             own_name: function.location().and_then(|it| own_name(it)).cloned(),
             line: SourceLine::of(function),
-            globals,
+            globals: Vec::from_iter(globals.drain(..)),
             bound: declarations.bound(),
             is_complete,
+            has_repeated_members: declarations.repeated_members > 0,
         };
         EncodedFunction {
             fragment,
@@ -193,9 +208,17 @@ impl Encoder<'_> {
         id
     }
 
-    #[inline]
+    #[inline(always)]
     fn ty(&mut self, ty: Type) -> Encoded<Id> {
+        match self.last_type {
+            Some((last, id)) if last == ty => Ok(id),
+            _ => self.other_type(ty),
+        }
+    }
+
+    fn other_type(&mut self, ty: Type) -> Encoded<Id> {
         let id = self.declarations.ty(ty)?;
+        self.last_type = Some((ty, id));
         Ok(self.list(id, || Global::Type(ty)))
     }
 
@@ -206,7 +229,7 @@ impl Encoder<'_> {
     }
 
     /// The id of a value that `user` uses.
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, user: OpRef<'_>, value: ValueId) -> Encoded<Id> {
         match self.values.get(value) {
             Some(id) => Ok(id),
@@ -232,8 +255,9 @@ impl Encoder<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_sound(&self, op: OpRef<'_>) -> bool {
-        op.state == OpState::Whole && self.rejected.binary_search(&op.id).is_err()
+        op.state == OpState::Whole
+            && (self.rejected.is_empty() || self.rejected.binary_search(&op.id).is_err())
     }
 }

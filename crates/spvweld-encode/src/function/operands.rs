@@ -50,9 +50,10 @@ impl Encoder<'_> {
         for operand in instruction.operands {
             match (operand.kind, operand.quantifier) {
                 (Kind::IdResultType | Kind::IdResult, _) => {}
-                (Kind::IdRef, Quantifier::Any) => self.take_values(&mut rest, usize::MAX, words)?,
+                (Kind::IdRef, Quantifier::Any) => self.take_values(&mut rest, words)?,
                 (Kind::IdRef, _) if !rest.values.is_empty() && !rest.is_at_layout() => {
-                    self.take_values(&mut rest, 1, words)?
+                    words.push(Word::Id(self.value(op, rest.values[0])?));
+                    rest.values = &rest.values[1..];
                 }
                 (Kind::IdRef, Quantifier::Optional) => {}
                 (kind, quantifier) => self.attribute_operand(&mut rest, kind, quantifier, words)?,
@@ -67,15 +68,15 @@ impl Encoder<'_> {
         }
     }
 
-    #[inline]
-    fn take_values(&mut self, rest: &mut Remaining<'_>, most: usize, words: &mut Words) -> Encoded {
-        let (taken, left) = rest.values.split_at(most.min(rest.values.len()));
-        rest.values = left;
-        taken
-            .iter()
-            .try_for_each(|&value| self.value(rest.op, value).map(|id| words.push(Word::Id(id))))
+    /// Adds all the values that are left.
+    fn take_values(&mut self, rest: &mut Remaining<'_>, words: &mut Words) -> Encoded {
+        for &value in std::mem::take(&mut rest.values) {
+            words.push(Word::Id(self.value(rest.op, value)?));
+        }
+        Ok(())
     }
 
+    #[inline(never)]
     fn attribute_operand(
         &mut self,
         rest: &mut Remaining<'_>,
@@ -132,7 +133,7 @@ impl Encoder<'_> {
         words.push(Word::Literal(value));
         let start = words.len();
         match kind {
-            Kind::ImageOperands => self.take_values(rest, usize::MAX, words)?,
+            Kind::ImageOperands => self.take_values(rest, words)?,
             Kind::MemoryAccess => words.extend(
                 rest.next_attribute()
                     .and_then(Attribute::as_integer)

@@ -158,13 +158,10 @@ impl Encoder<'_> {
     }
 
     /// The result type, and a new id for the result.
-    #[inline]
+    #[inline(always)]
     pub(super) fn result_words(&mut self, op: OpRef<'_>) -> Encoded<Words> {
         let ty = self.ty(op.result_types().next().unwrap_or(Type::NONE))?;
-        let mut words = Words::new();
-        words.push(Word::Id(ty));
-        words.push(Word::Id(self.declarations.new_id()));
-        Ok(words)
+        Ok(Words::from_slice(&[Word::Id(ty), Word::Id(self.declarations.new_id())]))
     }
 
     /// Writes the instruction of `op`. If the op has a result, `words` start with its type and id.
@@ -213,12 +210,19 @@ impl Encoder<'_> {
     }
 
     /// Puts the next instruction down to `op`, and to the source line of its location.
-    #[inline]
+    #[inline(always)]
     pub(super) fn start_instruction(&mut self, op: OpRef<'_>) -> Encoded {
         self.origins.mark(self.code.len(), op.span);
+        // Nothing may come between a merge instruction and its branch.
+        let follows_merge = std::mem::take(&mut self.flow.follows_merge);
+        match follows_merge || op.location().is_none() && self.line.is_none() {
+            true => Ok(()),
+            false => self.change_line(op),
+        }
+    }
+
+    fn change_line(&mut self, op: OpRef<'_>) -> Encoded {
         match SourceLine::of(op) {
-            // Nothing may come between a merge instruction and its branch.
-            _ if std::mem::take(&mut self.flow.follows_merge) => Ok(()),
             None if self.line.is_none() => Ok(()),
             None => {
                 self.line = None;

@@ -249,13 +249,14 @@ impl Attributes {
     /// Sets an attribute, and returns the value that it had.
     pub fn set(&mut self, name: impl Into<Name>, value: Attribute) -> Option<Attribute> {
         let name = name.into();
+        if self.0.is_empty() {
+            // Most ops that have an attribute have only one.
+            self.0 = vec![(name, value)];
+            return None;
+        }
         match self.0.binary_search_by(|(key, _)| key.cmp(&name)) {
             Ok(index) => Some(std::mem::replace(&mut self.0[index].1, value)),
             Err(index) => {
-                if self.0.is_empty() {
-                    // Most ops that have an attribute have only one.
-                    self.0.reserve_exact(1);
-                }
                 self.0.insert(index, (name, value));
                 None
             }

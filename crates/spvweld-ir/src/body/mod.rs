@@ -463,7 +463,7 @@ impl Body {
     }
 
     /// An op for `block`, which does not list it yet.
-    #[inline]
+    #[inline(always)]
     pub fn add_op(&mut self, block: BlockId, op: NewOp) -> OpId {
         let id = OpId(self.ops.len() as u32);
         let results =
@@ -471,8 +471,8 @@ impl Body {
         for &ty in &op.result_types {
             self.add_value(ty, Definition::Result(id));
         }
-        for &region in op.extras.iter().flat_map(|extras| &extras.regions) {
-            self[region].parent = Some(id);
+        if let Some(extras) = &op.extras {
+            extras.regions.iter().for_each(|&region| self[region].parent = Some(id));
         }
         let NewOp { def, operands, attributes, span, extras, .. } = op;
         self.ops.push(Op {

@@ -102,10 +102,14 @@ fn renamed(
 /// Adds a use for each symbol in the types that `op` brings in.
 #[inline]
 pub(crate) fn use_symbols_of_types(op: OpRef<'_>, add: &mut impl FnMut(SymbolUse)) {
-    let written = op.attributes.iter().filter_map(|(_, value)| value.as_type());
-    for ty in op.result_types().chain(written).filter(|ty| ty.has_symbol()) {
-        for name in ty.symbols() {
-            add(SymbolUse { name: name.clone(), kind: &ANY_SYMBOL, ty: None });
+    let mut add_of = |ty: Type| {
+        if ty.has_symbol() {
+            let uses = ty.symbols().into_iter();
+            uses.for_each(|name| {
+                add(SymbolUse { name: name.clone(), kind: &ANY_SYMBOL, ty: None })
+            });
         }
-    }
+    };
+    op.result_types().for_each(&mut add_of);
+    op.attributes.iter().filter_map(|(_, value)| value.as_type()).for_each(add_of);
 }

@@ -23,6 +23,7 @@
 use spvweld_syntax::SyntaxKind;
 use spvweld_syntax::lexer::next_token;
 
+use super::newer::NamedInstruction;
 use super::{Arity, AttributeSlot, Form, OpDef, Relation, Syntax};
 use crate::attributes::EnumDef;
 use crate::ops::AttributeKind;
@@ -37,6 +38,7 @@ pub(crate) struct Compiled {
     pub is_fixed_arity: bool,
     /// The operand slot whose size varies, if exactly one does.
     pub only_varying: Option<usize>,
+    pub instruction: Option<NamedInstruction>,
 }
 
 /// A slot's source, by number. Each comes after the derivation of its own source.
@@ -84,7 +86,8 @@ pub(super) fn compile(def: &OpDef) -> Compiled {
     let is_fixed_arity = (0..form.slot_count()).all(|slot| form.slot(slot).arity == Arity::One);
     let first_varying = form.operands.iter().position(|slot| slot.arity != Arity::One);
     let only_varying = first_varying.filter(|_| !form.has_segments());
-    Compiled { elements, derivations, is_fixed_arity, only_varying }
+    let instruction = NamedInstruction::of(def.name);
+    Compiled { elements, derivations, is_fixed_arity, only_varying, instruction }
 }
 
 fn source_depth(form: &Form, slot: usize) -> usize {

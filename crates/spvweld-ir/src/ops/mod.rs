@@ -46,6 +46,9 @@ pub use form::{
 pub struct OpDef {
     pub name: &'static str,
     pub form: Form,
+    /// What its name says, since every op is asked.
+    is_spirv: bool,
+    is_extension: bool,
     compiled: OnceLock<format::Compiled>,
 }
 
@@ -105,7 +108,9 @@ pub fn symbol_type(attributes: &Attributes) -> Option<Type> {
 
 impl OpDef {
     pub const fn new(name: &'static str, form: Form) -> OpDef {
-        OpDef { name, form, compiled: OnceLock::new() }
+        let is_extension = starts_with(name, "spvweld.");
+        let is_spirv = is_extension || starts_with(name, "spirv.") || starts_with(name, "spv.");
+        OpDef { name, form, is_spirv, is_extension, compiled: OnceLock::new() }
     }
 
     pub fn dialect(&self) -> &'static str {
@@ -115,12 +120,18 @@ impl OpDef {
     /// Whether the op is of the SPIR-V dialect or of spvweld's extension of it.
     #[inline]
     pub fn is_spirv(&self) -> bool {
-        self.name.starts_with("spirv.") || self.name.starts_with("spv.") || self.is_extension()
+        self.is_spirv
     }
 
     #[inline]
     pub fn is_extension(&self) -> bool {
-        self.name.starts_with("spvweld.")
+        self.is_extension
+    }
+
+    /// The Khronos instruction that has the op's name.
+    #[inline]
+    pub fn instruction(&self) -> Option<newer::NamedInstruction> {
+        self.compiled().instruction
     }
 
     #[inline]
@@ -133,10 +144,21 @@ impl OpDef {
         self.form.traits.has_any(traits)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn compiled(&self) -> &format::Compiled {
         self.compiled.get_or_init(|| format::compile(self))
     }
+}
+
+/// [`str::starts_with`] is not `const`.
+const fn starts_with(name: &str, prefix: &str) -> bool {
+    let (mut name, mut prefix) = (name.as_bytes(), prefix.as_bytes());
+    while let ([a, rest_of_name @ ..], [b, rest_of_prefix @ ..]) = (name, prefix)
+        && *a == *b
+    {
+        (name, prefix) = (rest_of_name, rest_of_prefix);
+    }
+    prefix.is_empty()
 }
 
 impl PartialEq for OpDef {

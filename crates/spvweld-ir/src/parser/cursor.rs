@@ -29,7 +29,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Moves past the current token and returns it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bump(&mut self) -> Token {
         let token = self.token;
         self.seek(token.span.end);
@@ -37,7 +37,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Goes on from `offset`, which may be inside a token.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn seek(&mut self, offset: u32) {
         self.previous_end = offset;
         self.token = next_token(self.text, offset);
@@ -58,7 +58,7 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub(crate) fn at_word(&self, word: &str) -> bool {
-        self.at(SyntaxKind::Word) && self.text_of(self.token) == word
+        self.at(SyntaxKind::Word) && self.token.bytes(self.text) == word.as_bytes()
     }
 
     #[inline]
@@ -75,9 +75,10 @@ impl<'a> Parser<'a> {
         Span::new(start, self.previous_end.max(start))
     }
 
+    #[inline]
     pub(super) fn is_first_on_line(&self) -> bool {
-        self.text.as_bytes()[self.previous_end as usize..self.token.span.start as usize]
-            .contains(&b'\n')
+        let gap = &self.text.as_bytes()[self.previous_end as usize..self.token.span.start as usize];
+        gap.first() == Some(&b'\n') || gap.contains(&b'\n')
     }
 
     /// `item, item, ...`

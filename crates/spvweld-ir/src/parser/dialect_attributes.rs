@@ -152,10 +152,18 @@ impl Parser<'_> {
     fn enumerant(&mut self, def: &'static EnumDef, span: Span) -> Parsed<u32> {
         let written = &self.text[span.range()];
         // Loads and stores name the same storage class over and over.
-        let is_repeat = |&value: &u32| def.case(value) == Some(written);
-        let value = Some(self.last_enumerant).filter(is_repeat).or_else(|| def.value(written));
+        if def.case(self.last_enumerant) != Some(written) {
+            self.last_enumerant = self.find_enumerant(def, span)?;
+        }
+        let value = self.last_enumerant;
+        self.mention(span, false, || Target::Enumerant(def, value));
+        Ok(value)
+    }
+
+    fn find_enumerant(&mut self, def: &'static EnumDef, span: Span) -> Parsed<u32> {
+        let written = &self.text[span.range()];
+        let value = def.value(written);
         let value = value.ok_or_else(|| self.unknown_enumerant(span, def.noun, def.names()))?;
-        self.last_enumerant = value;
         if let Some(name) = def.case(value).filter(|name| *name != written)
             && !self.takes_old_enumerant(span, name)
         {
@@ -166,7 +174,6 @@ impl Parser<'_> {
             );
             return Err(self.report(error.with_help(Some(format!("did you mean `{name}`?")))));
         }
-        self.mention(span, false, || Target::Enumerant(def, value));
         Ok(value)
     }
 

@@ -1,19 +1,19 @@
 //! Reads an op by its format.
 
-use smallvec::SmallVec;
 use spvweld_diagnostics::codes::verify;
 use spvweld_syntax::SyntaxKind;
 
-use super::{Parsed, Parser, ValueUse};
+use super::{Failed, Parsed, Parser, ValueUse};
 use crate::ops::format::{Element, MAX_SLOTS};
 use crate::ops::{Arity, AttributeKind, AttributeSlot};
 use crate::{Attribute, NewOp, Type};
 
-/// The values and types that the text has given so far. Operands wait here for their types.
+/// The values and types that the text of the current op has given so far. Operands wait here for
+/// their types. No format holds another op, so the parser has only one of these.
 #[derive(Default)]
-struct Given {
-    uses: SmallVec<[ValueUse; 4]>,
-    types: SmallVec<[Type; 4]>,
+pub(super) struct Given {
+    uses: Vec<ValueUse>,
+    types: Vec<Type>,
     slots: [GivenSlot; MAX_SLOTS],
 }
 
@@ -21,8 +21,8 @@ struct Given {
 struct GivenSlot {
     uses: Run,
     types: Run,
-    /// The one type of all the slot's values, when it follows from another slot's.
-    derived: Option<Type>,
+    /// The first of `types`, or else the type that follows from another slot's.
+    ty: Option<Type>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -38,141 +38,191 @@ impl Run {
     }
 
     #[inline]
-    fn of<T>(self, items: &[T]) -> &[T] {
-        &items[self.start as usize..][..self.count as usize]
+    fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..(self.start + self.count) as usize
+    }
+}
+
+impl Given {
+    /// Gives `slot` the uses that have been added since there were `start`.
+    #[inline]
+    fn end_uses(&mut self, slot: usize, start: usize) {
+        self.slots[slot].uses = Run::new(start, self.uses.len());
+    }
+
+    #[inline]
+    fn set_types(&mut self, slot: usize, start: usize, end: usize) {
+        self.slots[slot].types = Run::new(start, end);
+        self.slots[slot].ty = self.types[start..end].first().copied();
     }
 }
 
 impl Parser<'_> {
     pub(super) fn formatted_op(&mut self, op: &mut NewOp) -> Parsed {
         let (form, compiled) = (&op.def.form, op.def.compiled());
-        let mut given = Given::default();
-        self.elements(&compiled.elements, op, &mut given)?;
+        self.given.uses.clear();
+        self.given.types.clear();
+        self.given.slots = Default::default();
+        self.elements(&compiled.elements, op)?;
+        let slots = &mut self.given.slots;
         for derivation in &compiled.derivations {
-            let source = given.slots[derivation.source];
-            let source_type = source.types.of(&given.types).first().copied().or(source.derived);
-            given.slots[derivation.slot].derived = source_type.and_then(derivation.relation.derive);
+            let derived = || slots[derivation.source].ty.and_then(derivation.relation.derive);
+            slots[derivation.slot].ty = slots[derivation.slot].ty.or_else(derived);
         }
-        for (index, slot) in given.slots[..form.slot_count()].iter().enumerate() {
-            let (uses, types) = (slot.uses.of(&given.uses), slot.types.of(&given.types));
-            let implied = || slot.derived.or(form.slot(index).constraint.fixed);
-            match (index < form.operands.len(), types) {
-                (true, [_, ..]) => {
-                    self.expect_type_count(uses.len(), types.len(), op.span)?;
-                    uses.iter()
-                        .zip(types)
-                        .for_each(|(&value, &ty)| self.add_operand(op, value, ty));
-                }
-                (true, []) if uses.is_empty() => {}
-                (true, []) => {
-                    let ty = self.implied_type(op, index, implied())?;
-                    uses.iter().for_each(|&value| self.add_operand(op, value, ty));
-                }
-                (false, []) if form.slot(index).arity == Arity::One => {
-                    let ty = self.implied_type(op, index, implied())?;
-                    op.result_types.push(ty);
-                }
-                (false, types) => op.result_types.extend_from_slice(types),
+        for index in 0..form.operands.len() {
+            let GivenSlot { uses, types, .. } = self.given.slots[index];
+            if uses.count == 1 && types.count <= 1 {
+                let ty = self.type_of_slot(op, index)?;
+                self.add_operand(op, self.given.uses[uses.start as usize], ty);
+            } else {
+                self.add_operands(op, index)?;
+            }
+        }
+        for (index, slot) in (form.operands.len()..).zip(form.results) {
+            let types = self.given.slots[index].types;
+            match slot.arity == Arity::One && types.count <= 1 {
+                true => op.result_types.push(self.type_of_slot(op, index)?),
+                false => op.result_types.extend_from_slice(&self.given.types[types.range()]),
             }
         }
         if !compiled.is_fixed_arity && form.has_segments() {
-            op.extras_mut().segments =
-                given.slots[..form.operands.len()].iter().map(|slot| slot.uses.count).collect();
+            let slots = &self.given.slots[..form.operands.len()];
+            op.extras_mut().segments = slots.iter().map(|slot| slot.uses.count).collect();
         }
         Ok(())
     }
 
-    #[inline]
-    fn implied_type(&mut self, op: &NewOp, slot: usize, implied: Option<Type>) -> Parsed<Type> {
-        implied.ok_or_else(|| {
-            let slot = op.def.form.slot(slot);
-            let mut slots = op.def.form.operands.iter().chain(op.def.form.results);
-            let message =
-                match slot.source.and_then(|(source, _)| slots.find(|it| it.name == source)) {
-                    Some(source) => format!(
-                        "`{}` of `{}` must be {}",
-                        source.name, op.def.name, source.constraint.description
-                    ),
-                    None => format!("`{}` of `{}` needs a type", slot.name, op.def.name),
-                };
-            self.fail(verify::TYPE, op.span, message)
-        })
+    /// Adds the operands of a slot that has any number of them.
+    #[inline(never)]
+    fn add_operands(&mut self, op: &mut NewOp, slot: usize) -> Parsed {
+        let GivenSlot { uses, types, .. } = self.given.slots[slot];
+        if types.count > 0 {
+            self.expect_type_count(uses.count as usize, types.count as usize, op.span)?;
+        }
+        let mut types = types.range();
+        for index in uses.range() {
+            let ty = match types.next() {
+                Some(index) => self.given.types[index],
+                None => self.type_of_slot(op, slot)?,
+            };
+            self.add_operand(op, self.given.uses[index], ty);
+        }
+        Ok(())
     }
 
-    fn elements(&mut self, elements: &[Element], op: &mut NewOp, given: &mut Given) -> Parsed {
+    #[inline(always)]
+    fn type_of_slot(&mut self, op: &NewOp, slot: usize) -> Parsed<Type> {
+        let fixed = || op.def.form.slot(slot).constraint.fixed;
+        self.given.slots[slot].ty.or_else(fixed).ok_or_else(|| self.untyped_slot(op, slot))
+    }
+
+    #[cold]
+    fn untyped_slot(&mut self, op: &NewOp, slot: usize) -> Failed {
+        let slot = op.def.form.slot(slot);
+        let mut slots = op.def.form.operands.iter().chain(op.def.form.results);
+        let message = match slot.source.and_then(|(source, _)| slots.find(|it| it.name == source)) {
+            Some(source) => format!(
+                "`{}` of `{}` must be {}",
+                source.name, op.def.name, source.constraint.description
+            ),
+            None => format!("`{}` of `{}` needs a type", slot.name, op.def.name),
+        };
+        self.fail(verify::TYPE, op.span, message)
+    }
+
+    /// Reads the few elements that make up most formats itself, which keeps its loop small.
+    #[inline(always)]
+    fn elements(&mut self, elements: &[Element], op: &mut NewOp) -> Parsed {
         for element in elements {
             match *element {
                 Element::Punctuation(kind, _) => _ = self.expect(kind)?,
-                Element::Keyword(word) => self.expect_word(word)?,
                 Element::Operands(slot) => {
-                    let start = given.uses.len();
+                    let start = self.given.uses.len();
                     match op.def.form.slot(slot).arity {
-                        Arity::One => given.uses.push(self.value_use()?),
-                        _ if !self.at(SyntaxKind::ValueName) => {}
-                        Arity::Optional => given.uses.push(self.value_use()?),
-                        Arity::Many => given.uses.extend(self.value_uses()?),
+                        Arity::Optional | Arity::Many if !self.at(SyntaxKind::ValueName) => {}
+                        Arity::One | Arity::Optional => self.give_use()?,
+                        Arity::Many => self.separated(Self::give_use)?,
                     }
-                    given.slots[slot].uses = Run::new(start, given.uses.len());
+                    self.given.end_uses(slot, start);
                 }
                 Element::Types(slot) => {
-                    let start = given.types.len();
+                    let start = self.given.types.len();
                     match op.def.form.slot(slot).arity {
-                        Arity::Many => given.types.extend(self.types()?),
-                        _ => given.types.push(self.ty()?),
+                        Arity::Many => self.separated(Self::give_type)?,
+                        _ => self.give_type()?,
                     }
-                    given.slots[slot].types = Run::new(start, given.types.len());
+                    self.given.set_types(slot, start, self.given.types.len());
                 }
-                Element::OperandTypes => {
-                    let types = self.types()?;
-                    self.give_operand_types(&types, op, given)?;
-                }
-                Element::Signature => {
-                    let signature = self.function_type()?;
-                    self.give_operand_types(&signature.inputs, op, given)?;
-                    let start = given.types.len();
-                    given.types.extend_from_slice(&signature.results);
-                    given.slots[op.def.form.operands.len()].types =
-                        Run::new(start, given.types.len());
-                }
-                Element::Attribute(&AttributeSlot {
-                    name, kind: AttributeKind::Enum(def), ..
-                }) if self.is_old(op) => op.set(name, self.old_enum(def)?),
-                Element::Attribute(slot) => op.set(slot.name, self.attribute_of_kind(&slot.kind)?),
-                Element::QuotedEnum(name, def) => {
-                    op.set(name, Attribute::Enum(def, self.quoted_enum(def)?))
-                }
-                Element::BareEnum(name, def) => {
-                    op.set(name, Attribute::Enum(def, self.bare_enum(def)?))
-                }
-                Element::Flag { name, word } if self.eat_word(word) => {
-                    op.set(name, Attribute::Unit)
-                }
-                Element::List { name, slot } => {
-                    let start = given.uses.len();
-                    op.set(name, self.list_entries(slot.map(|_| &mut given.uses))?);
-                    if let Some(slot) = slot {
-                        given.slots[slot].uses = Run::new(start, given.uses.len());
-                    }
-                }
-                Element::Flag { .. } | Element::Glue => {}
-                Element::Successor => self.successor(op)?,
                 Element::Dictionary => self.optional_dictionary(op)?,
-                Element::Optional(ref group) if self.starts_group(group) => {
-                    self.elements(group, op, given)?
-                }
-                Element::Optional(_) => {}
+                _ => self.rarer_element(element, op)?,
             }
         }
         Ok(())
     }
 
-    fn give_operand_types(&mut self, types: &[Type], op: &NewOp, given: &mut Given) -> Parsed {
-        self.expect_type_count(given.uses.len(), types.len(), op.span)?;
-        let mut start = given.types.len();
-        given.types.extend_from_slice(types);
-        for slot in &mut given.slots[..op.def.form.operands.len()] {
-            slot.types = Run::new(start, start + slot.uses.count as usize);
-            start += slot.uses.count as usize;
+    #[inline(never)]
+    fn rarer_element(&mut self, element: &Element, op: &mut NewOp) -> Parsed {
+        match *element {
+            Element::Keyword(word) => self.expect_word(word)?,
+            Element::OperandTypes => {
+                let types = self.types()?;
+                self.give_operand_types(&types, op)?;
+            }
+            Element::Signature => {
+                let signature = self.function_type()?;
+                self.give_operand_types(&signature.inputs, op)?;
+                let start = self.given.types.len();
+                self.given.types.extend_from_slice(&signature.results);
+                self.given.set_types(op.def.form.operands.len(), start, self.given.types.len());
+            }
+            Element::Attribute(&AttributeSlot { name, kind: AttributeKind::Enum(def), .. })
+                if self.is_old(op) =>
+            {
+                op.set(name, self.old_enum(def)?)
+            }
+            Element::Attribute(slot) => op.set(slot.name, self.attribute_of_kind(&slot.kind)?),
+            Element::QuotedEnum(name, def) => {
+                op.set(name, Attribute::Enum(def, self.quoted_enum(def)?))
+            }
+            Element::BareEnum(name, def) => {
+                op.set(name, Attribute::Enum(def, self.bare_enum(def)?))
+            }
+            Element::Flag { name, word } if self.eat_word(word) => op.set(name, Attribute::Unit),
+            Element::List { name, slot } => {
+                let (start, mut uses) = (self.given.uses.len(), Default::default());
+                op.set(name, self.list_entries(slot.map(|_| &mut uses))?);
+                self.given.uses.extend(uses);
+                slot.inspect(|&slot| self.given.end_uses(slot, start));
+            }
+            Element::Successor => self.successor(op)?,
+            Element::Optional(ref group) if self.starts_group(group) => self.elements(group, op)?,
+            Element::Optional(_) | Element::Flag { .. } | Element::Glue => {}
+            Element::Punctuation(..)
+            | Element::Operands(_)
+            | Element::Types(_)
+            | Element::Dictionary => unreachable!("`elements` reads these"),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn give_use(&mut self) -> Parsed {
+        self.value_use().map(|value| self.given.uses.push(value))
+    }
+
+    #[inline(always)]
+    fn give_type(&mut self) -> Parsed {
+        self.ty().map(|ty| self.given.types.push(ty))
+    }
+
+    fn give_operand_types(&mut self, types: &[Type], op: &NewOp) -> Parsed {
+        self.expect_type_count(self.given.uses.len(), types.len(), op.span)?;
+        let mut start = self.given.types.len();
+        self.given.types.extend_from_slice(types);
+        for slot in 0..op.def.form.operands.len() {
+            let end = start + self.given.slots[slot].uses.count as usize;
+            self.given.set_types(slot, start, end);
+            start = end;
         }
         Ok(())
     }

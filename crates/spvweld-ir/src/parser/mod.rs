@@ -6,6 +6,7 @@
 
 mod aliases;
 mod attributes;
+mod bindings;
 mod cursor;
 mod dialect_attributes;
 mod dialect_types;
@@ -124,7 +125,8 @@ impl<'a> Parser<'a> {
             old_op: None,
             last_enumerant: 0,
             context: operations::Context::default(),
-            scopes: scopes::Scopes::with_capacity(length.min(1 << 14) / BYTES_PER_OP),
+            scopes: scopes::Scopes::new(text, length.min(1 << 14) / BYTES_PER_OP),
+            given: format::Given::default(),
             expansion: aliases::Expansion::default(),
             enclosing_structs: Vec::new(),
             pending_symbols: Vec::new(),
@@ -190,6 +192,7 @@ pub struct Parser<'a> {
     last_enumerant: u32,
     context: operations::Context,
     scopes: scopes::Scopes<'a>,
+    given: format::Given,
     expansion: aliases::Expansion,
     enclosing_structs: Vec<&'a str>,
     /// The symbols that the ops now being read have mentioned.

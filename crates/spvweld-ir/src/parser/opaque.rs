@@ -151,7 +151,7 @@ impl Parser<'_> {
         let next = self.after(name);
         // `%i = ...` and `(%a : i32)` name an argument, even one that hides an outer value.
         let hides = next.kind == SyntaxKind::Equal && !scan.is_broken;
-        if self.is_defined(self.text_of(name)) && !hides {
+        if self.is_defined(name) && !hides {
             let is_numbered = next.kind == SyntaxKind::HashName && next.span.start == name.span.end;
             let value = if is_numbered {
                 self.value_use().ok()

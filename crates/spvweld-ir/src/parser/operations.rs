@@ -159,7 +159,7 @@ impl Parser<'_> {
         }
         if read.is_err() {
             // Without their `=`, these may as well be the operands of an op that lost its name.
-            names.retain(|it| !self.is_defined(self.text_of(it.name)));
+            names.retain(|it| !self.is_defined(it.name));
         }
         if state == OpState::Broken {
             self.forget_broken_signature(&mut op);
@@ -178,7 +178,7 @@ impl Parser<'_> {
             self.body.symbol_spans.extend(mentions.map(|(name, span)| (id, name, span)));
         }
         let (results, mut first) = (self.body[id].results, 0);
-        for ResultName { name, count } in names {
+        for &ResultName { name, count } in &names {
             self.define(name, results.slice(first, count));
             first += count;
         }

@@ -11,6 +11,9 @@ use super::{Parsed, Parser, Target};
 use crate::ops::Traits;
 use crate::{BlockId, Name, NewOp, RegionId, Successor, Type};
 
+/// The room that the first block of a region starts with. It often holds most of a function.
+const OPS_IN_FIRST_BLOCK: usize = 16;
+
 /// An argument of a region's first block that the op's own syntax names.
 #[derive(Clone, Copy, Debug)]
 pub struct Argument {
@@ -77,6 +80,7 @@ impl Parser<'_> {
         {
             self.block = self.body.append_block(region);
             self.body[self.block].span = open;
+            self.body[self.block].ops.reserve(OPS_IN_FIRST_BLOCK);
             arguments.iter().for_each(|&argument| self.define_argument(argument));
         }
         if !arguments.is_empty() && self.at(SyntaxKind::BlockName) {
@@ -171,7 +175,7 @@ impl Parser<'_> {
             && !matches!(self.token.kind, SyntaxKind::End | SyntaxKind::RightBrace)
         {
             let name = self.bump();
-            if name.kind == SyntaxKind::ValueName && !self.is_defined(self.text_of(name)) {
+            if name.kind == SyntaxKind::ValueName && !self.is_defined(name) {
                 self.define_argument(Argument { name, ty: Type::UNKNOWN });
             }
         }

@@ -1,14 +1,12 @@
 //! Which value each `%name` is. A name may be used before it is defined; dominance is for the
 //! verifier.
 
-use std::collections::hash_map::Entry;
-
 use rustc_hash::FxHashMap;
 use spvweld_diagnostics::codes::{syntax, verify};
 use spvweld_diagnostics::{Diagnostic, Span};
-use spvweld_spec::NameKey;
 use spvweld_syntax::{SyntaxKind, Token};
 
+use super::bindings::{Binding, Bindings};
 use super::{Parsed, Parser, Target};
 use crate::{Definition, Name, NewOp, Type, ValueId, ValueRange};
 
@@ -19,11 +17,8 @@ pub struct ValueUse {
     pub number: u32,
 }
 
-#[derive(Default)]
 pub(super) struct Scopes<'a> {
-    visible: FxHashMap<NameKey<'a>, Binding>,
-    /// The names of the open regions, each with what it hides.
-    trail: Vec<(NameKey<'a>, Option<Binding>)>,
+    visible: Bindings<'a>,
     /// Uses that came before any definition, each with the value that stands in for it.
     early: FxHashMap<&'a str, Vec<(ValueUse, ValueId)>>,
     stand_ins: FxHashMap<ValueId, ValueId>,
@@ -31,39 +26,38 @@ pub(super) struct Scopes<'a> {
     shadowing_from: u32,
 }
 
-#[derive(Clone, Copy)]
-struct Binding {
-    values: ValueRange,
-    span: Span,
-}
-
 /// The state to go back to when a region ends.
 pub(super) struct ScopeMark<'a> {
-    trail: usize,
+    visible: usize,
     shadowing_from: u32,
     /// For an isolated region, the early uses of the one around it.
     outer_early: Option<FxHashMap<&'a str, Vec<(ValueUse, ValueId)>>>,
 }
 
-impl Scopes<'_> {
-    pub(super) fn with_capacity(names: usize) -> Self {
-        let visible = FxHashMap::with_capacity_and_hasher(names, Default::default());
-        Scopes { visible, trail: Vec::with_capacity(names), ..Scopes::default() }
+impl<'a> Scopes<'a> {
+    pub(super) fn new(text: &'a str, capacity: usize) -> Self {
+        let (early, stand_ins) = Default::default();
+        Scopes { visible: Bindings::new(text, capacity), early, stand_ins, shadowing_from: 0 }
     }
 
     /// Whether no value can be named here.
     pub(super) fn is_empty(&self) -> bool {
-        self.visible.is_empty()
+        self.visible.len() == 0
     }
 }
 
 impl<'a> Parser<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value_use(&mut self) -> Parsed<ValueUse> {
         let name = self.expect(SyntaxKind::ValueName)?.span;
-        if !self.at(SyntaxKind::HashName) {
-            return Ok(ValueUse { name, number: 0 });
+        match self.at(SyntaxKind::HashName) {
+            true => self.numbered_use(name),
+            false => Ok(ValueUse { name, number: 0 }),
         }
+    }
+
+    #[inline(never)]
+    fn numbered_use(&mut self, name: Span) -> Parsed<ValueUse> {
         match self.text_of(self.token)[1..].parse() {
             Ok(number) => Ok(ValueUse { name, number }).inspect(|_| _ = self.bump()),
             Err(_) => Err(self.expected("the number of a result")),
@@ -105,24 +99,26 @@ impl<'a> Parser<'a> {
         Err(self.fail(syntax::UNEXPECTED, at, message))
     }
 
-    pub(super) fn is_defined(&self, name: &'a str) -> bool {
-        self.scopes.visible.contains_key(&NameKey::of(name))
+    pub(super) fn is_defined(&self, name: Token) -> bool {
+        self.scopes.visible.get(name.span).is_some()
     }
 
-    #[inline]
     pub(crate) fn resolve(&mut self, value: ValueUse, ty: Type) -> ValueId {
-        let name = NameKey::within(self.text, value.name.range());
-        match self.scopes.visible.get(&name) {
-            Some(&binding) => self.bind(value, ty, binding),
-            None => {
-                let stand_in = self.body.add_value(ty, Definition::Missing);
-                self.scopes.early.entry(name.text).or_default().push((value, stand_in));
-                stand_in
-            }
+        match self.scopes.visible.get(value.name) {
+            Some(binding) => self.bind(value, ty, binding),
+            None => self.stand_in(value, ty),
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn stand_in(&mut self, value: ValueUse, ty: Type) -> ValueId {
+        let stand_in = self.body.add_value(ty, Definition::Missing);
+        let uses = self.scopes.early.entry(&self.text[value.name.range()]).or_default();
+        uses.push((value, stand_in));
+        stand_in
+    }
+
+    #[inline(always)]
     fn bind(&mut self, value: ValueUse, ty: Type, binding: Binding) -> ValueId {
         self.mention(value.name, false, || Target::Values(binding.values));
         match binding.values.get(value.number as usize) {
@@ -174,18 +170,18 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub(super) fn define(&mut self, token: Token, values: ValueRange) {
-        let key = NameKey::within(self.text, token.span.range());
-        let name = key.text;
         let binding = Binding { values, span: token.span };
         self.mention(token.span, true, || Target::Values(values));
-        let hidden = match self.scopes.visible.entry(key) {
-            Entry::Vacant(vacant) => {
-                vacant.insert(binding);
-                None
-            }
-            Entry::Occupied(mut occupied) => Some(occupied.insert(binding)),
-        };
-        self.scopes.trail.push((key, hidden));
+        let hidden = self.scopes.visible.push(binding);
+        if hidden.is_some() || self.options.keep_names || !self.scopes.early.is_empty() {
+            self.settle_definition(token, binding, hidden);
+        }
+    }
+
+    /// Reports a name that is taken, keeps it for the printer, and binds the uses that came early.
+    #[inline(never)]
+    fn settle_definition(&mut self, token: Token, binding: Binding, hidden: Option<Binding>) {
+        let (name, values) = (self.text_of(token), binding.values);
         if let Some(first) = hidden.filter(|first| first.span.start >= self.scopes.shadowing_from) {
             let error = Diagnostic::new(
                 verify::REDEFINED,
@@ -215,7 +211,7 @@ impl<'a> Parser<'a> {
         let scopes = &mut self.scopes;
         let outer_early = isolated.then(|| std::mem::take(&mut scopes.early));
         let mark = ScopeMark {
-            trail: scopes.trail.len(),
+            visible: scopes.visible.len(),
             shadowing_from: scopes.shadowing_from,
             outer_early,
         };
@@ -228,18 +224,8 @@ impl<'a> Parser<'a> {
             self.report_undefined_values();
             self.scopes.early = outer_early;
         }
-        let scopes = &mut self.scopes;
-        scopes.shadowing_from = mark.shadowing_from;
-        if mark.trail == 0 && scopes.visible.capacity() < 8 * scopes.trail.len() {
-            scopes.visible.clear();
-            scopes.trail.clear();
-        }
-        for (name, hidden) in scopes.trail.drain(mark.trail..).rev() {
-            match hidden {
-                Some(binding) => scopes.visible.insert(name, binding),
-                None => scopes.visible.remove(&name),
-            };
-        }
+        self.scopes.shadowing_from = mark.shadowing_from;
+        self.scopes.visible.truncate(mark.visible);
     }
 
     /// Reports each name that was used and never defined, once.
@@ -248,7 +234,7 @@ impl<'a> Parser<'a> {
         undefined.sort_by_key(|(_, uses)| uses[0].0.name);
         for (name, uses) in undefined {
             // Any short name is near every other.
-            let visible = self.scopes.visible.keys().map(|key| key.text);
+            let visible = self.scopes.visible.iter().map(|it| &self.text[it.span.range()]);
             let help = (name.len() > 3).then(|| self.suggest(name, visible)).flatten();
             let error = Diagnostic::new(
                 verify::UNDEFINED,

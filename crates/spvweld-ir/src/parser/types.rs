@@ -38,15 +38,19 @@ thread_local! {
 const MAX_REMEMBERED_TYPES: usize = 1 << 14;
 
 impl Parser<'_> {
-    #[inline]
     pub(crate) fn ty(&mut self) -> Parsed<Type> {
         if self.at(SyntaxKind::Word)
             && !self.options.record
-            && let Some(ty) = common_type(self.text_of(self.token))
+            && let Some(ty) = common_type(self.token.bytes(self.text))
         {
             self.bump();
             return Ok(ty);
         }
+        self.uncommon_type()
+    }
+
+    #[inline(never)]
+    fn uncommon_type(&mut self) -> Parsed<Type> {
         self.node(SyntaxKind::TypeSpelling, Self::remembered_type)
     }
 
@@ -343,18 +347,18 @@ impl Parser<'_> {
     }
 }
 
-#[inline]
-fn common_type(word: &str) -> Option<Type> {
+#[inline(always)]
+fn common_type(word: &[u8]) -> Option<Type> {
     Some(match word {
-        "i32" => Type::I32,
-        "f32" => Type::F32,
-        "i1" => Type::I1,
-        "i64" => Type::I64,
-        "f16" => Type::F16,
-        "f64" => Type::F64,
-        "bf16" => Type::BF16,
-        "index" => Type::INDEX,
-        "none" => Type::NONE,
+        b"i32" => Type::I32,
+        b"f32" => Type::F32,
+        b"i1" => Type::I1,
+        b"i64" => Type::I64,
+        b"f16" => Type::F16,
+        b"f64" => Type::F64,
+        b"bf16" => Type::BF16,
+        b"index" => Type::INDEX,
+        b"none" => Type::NONE,
         _ => return None,
     })
 }
@@ -367,7 +371,7 @@ fn scalar_type(word: &str) -> Option<Type> {
             word.strip_prefix(prefix)?.parse().ok().filter(|&width| width <= MAX_INTEGER_WIDTH)?;
         Some(Type::integer(width, signedness))
     };
-    common_type(word).or_else(|| prefixes.into_iter().find_map(integer)).or_else(|| {
+    common_type(word.as_bytes()).or_else(|| prefixes.into_iter().find_map(integer)).or_else(|| {
         let &(name, width) = OTHER_FLOATS.iter().find(|(name, _)| *name == word)?;
         Some(Type::new(TypeKind::Float(FloatKind::Other { name, width })))
     })
@@ -386,15 +390,14 @@ fn is_plain_element(ty: Type) -> bool {
 /// The end of the `<...>` at `start`, if it is short and on one line.
 #[inline]
 fn angle_brackets_end(bytes: &[u8], start: usize) -> Option<usize> {
-    let mut depth = 0;
-    for (index, &byte) in bytes[start..].iter().take(800).enumerate() {
-        match byte {
+    let line = bytes[start..].strip_prefix(b"<")?;
+    let (line, mut depth) = (&line[..line.len().min(800)], 1);
+    for index in memchr::memchr3_iter(b'<', b'>', b'\n', line) {
+        match line[index] {
             b'<' => depth += 1,
-            b'>' if depth == 1 => return Some(start + index + 1),
-            _ if depth == 0 => break,
+            b'>' if depth == 1 => return Some(start + index + 2),
             b'>' => depth -= 1,
-            b'\n' => break,
-            _ => {}
+            _ => break,
         }
     }
     None

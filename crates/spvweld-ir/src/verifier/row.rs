@@ -54,23 +54,22 @@ fn plainly_fits(op: OpRef<'_>) -> bool {
         return false;
     }
     let mut types = [Type::UNKNOWN; MAX_SLOTS];
-    let mut fits = true;
-    let mut take = |index: usize, slot: &Slot, value: ValueId| {
-        types[index] = op.body[value].ty;
-        fits &= !types[index].is_unknown() && (slot.constraint.test)(types[index]);
-    };
-    (0..)
-        .zip(form.operands)
-        .zip(operands)
-        .for_each(|((index, slot), &value)| take(index, slot, value));
-    (operands.len()..)
-        .zip(form.results)
-        .zip(results.iter())
-        .for_each(|((index, slot), value)| take(index, slot, value));
-    fits && compiled
-        .derivations
-        .iter()
-        .all(|it| (it.relation.derive)(types[it.source]) == Some(types[it.slot]))
+    let fits = |slot: &Slot, ty: Type| !ty.is_unknown() && (slot.constraint.test)(ty);
+    let (of_operands, of_results) = types.split_at_mut(operands.len());
+    for ((ty, slot), &value) in of_operands.iter_mut().zip(form.operands).zip(operands) {
+        *ty = op.body[value].ty;
+        if !fits(slot, *ty) {
+            return false;
+        }
+    }
+    for ((ty, slot), value) in of_results.iter_mut().zip(form.results).zip(results.iter()) {
+        *ty = op.body[value].ty;
+        if !fits(slot, *ty) {
+            return false;
+        }
+    }
+    let mut derivations = compiled.derivations.iter();
+    derivations.all(|it| (it.relation.derive)(types[it.source]) == Some(types[it.slot]))
 }
 
 fn verify_derivations(op: OpRef<'_>) -> Verdict {
@@ -100,6 +99,7 @@ fn verify_derivations(op: OpRef<'_>) -> Verdict {
     Ok(())
 }
 
+#[inline(never)]
 fn verify_slots(op: OpRef<'_>) -> Verdict<bool> {
     let form = &op.def.form;
     verify_arity(op, "operands", form.operands, op.operands.len())?;

@@ -22,7 +22,7 @@ pub(super) fn verify_tree(body: &Body, unit: Unit, share: FunctionShare) -> Veri
         body,
         share,
         functions_met: 0,
-        is_defined: vec![false; body.value_count()],
+        defined_in: vec![None; body.value_count()],
         block_positions: vec![0; body.block_count()],
         region_depths: vec![usize::MAX; body.region_count()],
         open: Vec::new(),
@@ -39,8 +39,8 @@ struct VerifierWalk<'a> {
     body: &'a Body,
     share: FunctionShare,
     functions_met: usize,
-    /// By value: whether the walk has passed its definition.
-    is_defined: Vec<bool>,
+    /// By value: its block, once the walk has passed its definition.
+    defined_in: Vec<Option<BlockId>>,
     block_positions: Vec<usize>,
     /// By region: its place in `open`, while it is there.
     region_depths: Vec<usize>,
@@ -84,7 +84,9 @@ impl VerifierWalk<'_> {
         }
         for &block in blocks {
             self.open.last_mut().expect("the region just opened").block = block;
-            body[block].arguments.iter().for_each(|value| self.is_defined[value.index()] = true);
+            for value in &body[block].arguments {
+                self.defined_in[value.index()] = Some(block);
+            }
             body.ops_in(block).for_each(|op| self.op(op, owner, surroundings));
             if let Some(owner) =
                 owner.filter(|owner| needs_terminators && owner.state == OpState::Whole)
@@ -153,7 +155,7 @@ impl VerifierWalk<'_> {
             extras.regions.iter().for_each(|&region| self.region(region, Some(op), inside));
         }
         for value in op.results.iter() {
-            self.is_defined[value.index()] = true;
+            self.defined_in[value.index()] = Some(op.parent);
             self.note_type(op, self.body[value].ty);
         }
     }
@@ -227,12 +229,16 @@ impl VerifierWalk<'_> {
         if op.extras().is_some_and(|extras| extras.foreign_text.is_some()) {
             return Ok(());
         }
+        let is_earlier_in_block =
+            |value: &ValueId| self.defined_in[value.index()] == Some(op.parent);
+        if op.successors().is_empty() && op.operands.iter().all(is_earlier_in_block) {
+            return Ok(());
+        }
         op.uses()
             .enumerate()
             .try_for_each(|(index, value)| self.verify_dominance(op, index, value, surroundings))
     }
 
-    #[inline]
     fn verify_dominance(
         &mut self,
         op: OpRef<'_>,
@@ -246,7 +252,7 @@ impl VerifierWalk<'_> {
             Definition::Argument(block) => (block, body[block].span),
             Definition::Missing => return Ok(()),
         };
-        let is_behind = self.is_defined[value.index()];
+        let is_behind = self.defined_in[value.index()].is_some();
         if block == op.parent && is_behind {
             return Ok(());
         }
@@ -281,9 +287,9 @@ impl VerifierWalk<'_> {
 }
 
 /// Also an op without a row, if its name says so.
-#[inline]
+#[inline(always)]
 fn is_of_spirv(op: OpRef<'_>) -> bool {
-    op.def.is_spirv() || op.name().starts_with("spirv.")
+    op.def.is_spirv() || op.extras().is_some() && op.name().starts_with("spirv.")
 }
 
 fn dominators(body: &Body, region: RegionId, positions: &[usize]) -> Dominators {

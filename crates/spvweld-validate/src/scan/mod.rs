@@ -41,7 +41,7 @@ pub use self::declarations::may_be_declared_twice;
 pub(crate) use self::decorations::{decoration_target_fault, lacks_transform_flags};
 pub(crate) use self::faults::Fault;
 pub(crate) use self::pointers::takes_logical_pointers;
-use self::precedents::Precedents;
+use self::precedents::{Precedents, SharedNumbers};
 pub(crate) use self::tokens::Digest;
 pub(crate) use self::types::Traits;
 use self::types::TraitsTable;
@@ -90,6 +90,8 @@ pub struct Scanner {
     definitions: Definitions,
     tables: ModuleTables,
     buffers: Buffers,
+    precedents: Precedents,
+    numbers: SharedNumbers,
 }
 
 /// Memory that each function uses anew.
@@ -120,7 +122,16 @@ impl Scanner {
         let empty = ModuleTables::default();
         let mut scan = Scan::new(names, ScannedWords::Fragment, None, &empty, &mut self.buffers);
         scan.start_declarations(std::mem::take(&mut self.tables));
-        instructions(words).for_each(|instruction| scan.instruction(instruction));
+        self.numbers.start_fragment(self.definitions.bound(), words.len());
+        let mut rest = instructions(words);
+        for instruction in rest.by_ref() {
+            scan.instruction(instruction);
+            if instruction.is(Op::Function) {
+                break;
+            }
+            self.numbers.add(&scan, instruction);
+        }
+        rest.for_each(|it| scan.unless_settled(&self.numbers, it, &mut self.precedents));
         let findings;
         (self.tables, findings) = scan.finish_declarations();
         findings
@@ -174,7 +185,7 @@ pub(crate) fn scan_functions<'a>(
 ) -> Findings {
     let mut buffers = Buffers::default();
     let mut scan = Scan::new(names, ScannedWords::Binary, setting, tables, &mut buffers);
-    let mut precedents = Precedents::new();
+    let mut precedents = Precedents::default();
     for function in indices.map(|index| &object.functions()[index]) {
         let is_graph = !object.instruction(function.offset).is(Op::Function);
         match if is_graph {
@@ -437,6 +448,10 @@ impl<'a> Scan<'a> {
     }
 
     pub(crate) fn need(&mut self, need: Need) {
+        if self.scanned == ScannedWords::Fragment {
+            // A later fragment has to note the need again.
+            self.depends_on_more();
+        }
         self.findings.add_need(self.at.offset, need);
     }
 

@@ -4,9 +4,12 @@
 //! the literals and the types of the operands, and a module has few combinations of those. A rule that
 //! reads more calls [`Scan::depends_on_more`], and the instruction then sets no precedent. A debug
 //! build scans every instruction anyway, and asserts that a precedent has hidden nothing.
+//!
+//! The precedents of a binary hold for its other functions. Those of a text function hold for all
+//! that its scanner reads later. Each has ids and needs of its own, so there a key has
+//! [`SharedNumbers`] in place of ids, and an instruction that needs anything sets no precedent.
 
-use spvweld_binary::view;
-use spvweld_binary::{Instruction, Object};
+use spvweld_binary::{Id, IdMap, Instruction, Object, WordMap, view, walk_ids};
 use spvweld_diagnostics::limits::MAX_ID_BOUND;
 use spvweld_spec::grammar::{self, Class};
 use spvweld_spec::spirv::Op;
@@ -46,11 +49,100 @@ static MAY_HAVE_PRECEDENT: [bool; 1 << OPCODE_BITS] = {
     table
 };
 
-impl Precedents {
-    pub(super) fn new() -> Precedents {
-        Precedents([0; 1 << SLOT_BITS])
+/// Numbers for the simple types and the imports, which mean the same in every fragment.
+#[derive(Default)]
+pub(super) struct SharedNumbers {
+    by_declaration: WordMap<u32>,
+    /// By each number less one, the last fragment that has declared it.
+    declared_in: Vec<u64>,
+    fragment: u64,
+    /// The numbers in the current fragment. An id without one has zero.
+    by_id: IdMap<u32>,
+}
+
+/// A long-running scanner may meet any number of types, and keeps only the first.
+const MAX_SHARED_NUMBERS: usize = 1024;
+
+/// How the words of an instruction become the fields of its key.
+pub(super) trait KeyFields {
+    /// Tells by its index whether a word of `instruction` is an id.
+    fn is_id(&self, scan: &Scan<'_>, instruction: Instruction<'_>) -> impl Fn(usize) -> bool;
+
+    /// The field for a type or an import, if it has one.
+    fn number(&self, id: Id) -> Option<u32>;
+}
+
+impl KeyFields for Object {
+    #[inline(always)]
+    fn is_id(&self, _: &Scan<'_>, instruction: Instruction<'_>) -> impl Fn(usize) -> bool {
+        move |index| self.is_id(instruction.offset + index as u32)
     }
 
+    #[inline(always)]
+    fn number(&self, id: Id) -> Option<u32> {
+        Some(id)
+    }
+}
+
+impl KeyFields for SharedNumbers {
+    #[inline(always)]
+    fn is_id(&self, scan: &Scan<'_>, instruction: Instruction<'_>) -> impl Fn(usize) -> bool {
+        let mut bits = 0u32;
+        // The encoder writes no words that break the grammar.
+        let _ =
+            walk_ids(scan.types.words, scan.types.definitions, instruction, |it| bits |= 1 << it);
+        move |index| bits >> index & 1 != 0
+    }
+
+    #[inline(always)]
+    fn number(&self, id: Id) -> Option<u32> {
+        Some(self.by_id[id]).filter(|&number| number != 0)
+    }
+}
+
+impl SharedNumbers {
+    pub(super) fn start_fragment(&mut self, bound: u32, word_count: usize) {
+        self.fragment += 1;
+        self.by_id.reset(bound, word_count);
+    }
+
+    /// Numbers the result of `declaration`, which `scan` has just read.
+    #[inline]
+    pub(super) fn add(&mut self, scan: &Scan<'_>, declaration: Instruction<'_>) -> Option<()> {
+        let inner_type = match declaration.op() {
+            Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::ExtInstImport => None,
+            Op::TypeVector => Some(view::TypeVector::COMPONENT_TYPE),
+            Op::TypePointer => Some(view::TypePointer::POINTEE),
+            _ => return None,
+        };
+        let (id, mut buffer) = (declaration.result_id()?, [0; 8]);
+        let key = buffer.get_mut(..declaration.words.len())?;
+        key.copy_from_slice(declaration.words);
+        // The traits take the place of the result id, and stand for its decorations.
+        key[1] = scan.traits.get(id).bits();
+        if let Some(index) = inner_type {
+            key[index] = self.number(key[index])?;
+        }
+        let number = self.by_declaration.get(key).or_else(|| {
+            (self.declared_in.len() < MAX_SHARED_NUMBERS).then(|| {
+                self.declared_in.push(0);
+                self.by_declaration.get_or_insert(key, self.declared_in.len() as u32)
+            })
+        })?;
+        // Rules compare types by their ids, so two ids must not share a number.
+        let last_fragment =
+            std::mem::replace(&mut self.declared_in[number as usize - 1], self.fragment);
+        (last_fragment != self.fragment).then(|| self.by_id[id] = number)
+    }
+}
+
+impl Default for Precedents {
+    fn default() -> Precedents {
+        Precedents([0; 1 << SLOT_BITS])
+    }
+}
+
+impl Precedents {
     #[inline]
     fn slot(&mut self, key: Key) -> &mut Key {
         const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -60,15 +152,15 @@ impl Precedents {
 }
 
 impl<'a> Scan<'a> {
-    /// Scans an instruction in a function of `object`, unless it has a precedent.
+    /// Scans an instruction in a function, unless it has a precedent.
     #[inline]
     pub(super) fn unless_settled(
         &mut self,
-        object: &Object,
+        fields: &impl KeyFields,
         instruction: Instruction<'a>,
         precedents: &mut Precedents,
     ) {
-        let Some(key) = self.precedent_key(object, instruction) else {
+        let Some(key) = self.precedent_key(fields, instruction) else {
             return self.instruction(instruction);
         };
         let slot = precedents.slot(key);
@@ -100,7 +192,7 @@ impl<'a> Scan<'a> {
     }
 
     #[inline]
-    fn precedent_key(&self, object: &Object, instruction: Instruction<'_>) -> Option<Key> {
+    fn precedent_key(&self, fields: &impl KeyFields, instruction: Instruction<'_>) -> Option<Key> {
         let (opcode, words) = (instruction.opcode(), instruction.words);
         if !*MAY_HAVE_PRECEDENT.get(opcode as usize)?
             || !self.broken.is_empty()
@@ -116,21 +208,23 @@ impl<'a> Scan<'a> {
             op => {
                 let [_, result_type, result, ..] = *words else { return None };
                 let maker = if op == Op::Load { maker_of(view::Load::POINTER) } else { 0 };
-                let key = Key::from(maker) << FIELD_BITS | Key::from(result_type);
+                let key = Key::from(maker) << FIELD_BITS | Key::from(fields.number(result_type)?);
                 (key, self.traits.get(result), 3, words.len() - 2 + usize::from(op == Op::Load))
             }
         };
         if field_count > MAX_FIELDS {
             return None;
         }
-        let mut all_fields = 0;
-        for (offset, &word) in (instruction.offset..).zip(words).skip(first_operand) {
+        let (mut all_fields, is_id) = (0, fields.is_id(self, instruction));
+        for (index, &word) in words.iter().enumerate().skip(first_operand) {
             let mut field = word;
-            if object.is_id(offset) {
-                let definition = &object.words()[object.definitions().offset(word)? as usize..];
+            if is_id(index) {
+                let definition = &self.types.words[self.types.definitions.offset(word)? as usize..];
                 // The second word of a value's definition is its type.
-                field =
-                    if is_value(definition[0] & 0xffff) { definition[1] } else { word | NO_VALUE };
+                field = match is_value(definition[0] & 0xffff) {
+                    true => fields.number(definition[1])?,
+                    false => fields.number(word)? | NO_VALUE,
+                };
                 traits = traits.or(self.traits.get(word));
             }
             all_fields |= field;

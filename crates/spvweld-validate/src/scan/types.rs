@@ -70,6 +70,10 @@ impl Traits {
         .or(Traits::COOPERATIVE_MATRIX)
         .or(Traits::FUNCTION);
 
+    pub(crate) const fn bits(self) -> u32 {
+        self.0
+    }
+
     pub(crate) const fn or(self, other: Traits) -> Traits {
         Traits(self.0 | other.0)
     }

@@ -99,8 +99,8 @@ impl Scan<'_> {
     #[inline]
     fn check_operands(&mut self, signature: &'static Signature) -> bool {
         self.gather_operands();
-        let fits = |(position, operand)| match signature.want(position) {
-            Some(want) => self.fits(want, operand, true),
+        let fits = |(position, operand): (usize, TypedOperand)| match signature.want(position) {
+            Some(want) => self.fits(want, operand, true) || operand.sort == Sort::Unknown,
             None => self.may_be_unlisted(operand),
         };
         self.operands.iter().copied().enumerate().all(fits) || self.report_misfit(signature)
