@@ -73,6 +73,8 @@ pub(crate) struct Definition {
     pub(crate) range: Range<u32>,
     /// The offset of the `OpLine` in force, or zero.
     pub(crate) line: u32,
+    /// The offset of its first `OpName`, or zero.
+    name: u32,
     pub(crate) role: Role,
     has_names: bool,
     has_decorations: bool,
@@ -240,9 +242,11 @@ impl Graph {
 
     /// Its name as a symbol of text, or else its `OpName`.
     pub(crate) fn name(&self, node: Node) -> Option<Cow<'_, str>> {
-        let of_symbol = self.unit(node).input.symbol_name(self[node].id).map(Cow::from);
-        let mut names = self[node].names(&self.unit(node).object);
-        of_symbol.or_else(|| names.find(|name| name.member.is_none()).map(DebugName::text))
+        let (unit, Definition { id, name, .. }) = (self.unit(node), &self[node]);
+        let of_symbol = unit.input.symbol_name(*id).map(Cow::from);
+        let own =
+            || (*name != 0).then(|| unit.object.instruction(*name).view::<view::Name>().name());
+        of_symbol.or_else(own)
     }
 
     pub(crate) fn decorations(

@@ -1,7 +1,10 @@
 //! Finds the nodes of one input, and the edges between them.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use rustc_hash::FxBuildHasher;
+use spvweld_binary::view::{self, View};
 use spvweld_binary::{Id, Instruction, Object, Section};
 use spvweld_spec::grammar::Properties;
 use spvweld_spec::spirv::Op;
@@ -28,6 +31,9 @@ pub(crate) struct InputIndex {
     pub(crate) definitions: Vec<Definition>,
     pub(crate) first_function: u32,
     pub(crate) node_numbers: NodeNumbers,
+    /// For each function, a hash of its length and of the numbers that it mentions. Two functions
+    /// that fold have the same, whichever inputs they are in.
+    pub(crate) function_summaries: Vec<u64>,
     pub(super) edges: Vec<u32>,
     pub(super) payloads: Payloads,
 }
@@ -50,6 +56,7 @@ impl InputIndex {
             definitions: Vec::with_capacity(count + 4),
             first_function: 0,
             node_numbers: NodeNumbers::default(),
+            function_summaries: Vec::with_capacity(object.functions().len()),
             edges: Vec::new(),
             payloads: Payloads::of(object),
         };
@@ -112,6 +119,7 @@ impl InputIndex {
             id: instruction.result_id().unwrap_or(0),
             range: instruction.range(),
             line,
+            name: 0,
             role,
             has_names: false,
             has_decorations: false,
@@ -124,6 +132,9 @@ impl InputIndex {
         for name in object.names_within(0..u32::MAX) {
             if let Some(definition) = self.definition_mut(name.target) {
                 definition.has_names = true;
+                if name.member.is_none() && definition.name == 0 {
+                    definition.name = name.instruction.offset;
+                }
             }
         }
         for decoration in object.all_decorations() {
@@ -138,20 +149,34 @@ impl InputIndex {
     }
 
     fn find_edges(&mut self, object: &Object) {
+        let summary_bits =
+            Vec::from_iter(self.definitions.iter().map(|it| summary_bit(object, it)));
         for index in 0..self.definitions.len() {
-            let start = self.edges.len() as u32;
+            // It is a set, since two mentions in one input may be one in another.
+            let (start, mut mentioned) = (self.edges.len() as u32, [0u64; 4]);
             let function = object.functions().get(index.wrapping_sub(self.first_function as usize));
             for_each_used_id(object, &self.payloads, &self.definitions[index], function, |id| {
                 let used = self.node_numbers.get(id);
+                let bit = summary_bits[used as usize];
+                mentioned[usize::from(bit / 64)] |= 1 << (bit % 64);
                 if !self.definitions[used as usize].is_inert {
                     self.edges.push(used);
                 }
             });
+            let summary = function.map(|it| FxBuildHasher.hash_one((it.range.len(), mentioned)));
+            self.function_summaries.extend(summary);
             let definition = &mut self.definitions[index];
             definition.edges = start..self.edges.len() as u32;
             definition.is_inert &= definition.edges.is_empty();
         }
     }
+}
+
+/// What a mention of the definition adds to a function's summary. A link changes no number, but
+/// it may make any other definition one with something that looks different.
+fn summary_bit(object: &Object, definition: &Definition) -> u8 {
+    let number = view::Constant::of(object.instruction(definition.range.start));
+    number.map_or(0, |it| FxBuildHasher.hash_one(it.value()) as u8)
 }
 
 fn role_of(instruction: Instruction<'_>, otherwise: Role) -> Role {

@@ -1,13 +1,12 @@
 //! Folds identical functions, callees before callers.
 //!
-//! Most functions are never read: their length and what they mention already tell them from all
+//! Most functions are never read: their length and the numbers that they mention already tell them from all
 //! others. The rest are read by jobs, each without its callees, which gives its shape. A shape is a
 //! cryptographic hash of every word. A class is a shape with the callees' classes.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use spvweld_binary::facts::graph::{DepthFirstWalk, WalkEvent};
 use spvweld_binary::{Id, IndexedFunction, Section, WordMap, view, words_as_bytes};
 use spvweld_spec::spirv::Op;
@@ -109,26 +108,17 @@ impl Resolution {
     pub(super) fn candidates(&self) -> Vec<Vec<Node>> {
         let is_pinned = self.pinned_functions();
         let summaries = Vec::from_iter(self.graph.units.iter().map(|unit| {
-            let free = unit.functions().filter(|&(node, _)| !is_pinned[node]);
-            free.map(|(node, function)| (node, self.summary(unit, function))).collect::<Vec<_>>()
+            let nodes = unit.functions().map(|(node, _)| node);
+            let all = nodes.zip(unit.index.function_summaries.iter().copied());
+            all.filter(|&(node, _)| !is_pinned[node]).collect::<Vec<_>>()
         }));
         let mut is_shared = FxHashMap::default();
+        is_shared.reserve(summaries.iter().map(Vec::len).sum());
         for &(_, summary) in summaries.iter().flatten() {
             is_shared.entry(summary).and_modify(|it| *it = true).or_insert(false);
         }
         let shared = |all: Vec<(Node, u64)>| all.into_iter().filter(|it| is_shared[&it.1]);
         summaries.into_iter().map(|all| shared(all).map(|(node, _)| node).collect()).collect()
-    }
-
-    /// A hash of the length and of the set of things that the function mentions. It does not count
-    /// them, since two mentions in one input may be one in another.
-    fn summary(&self, unit: &Unit, function: &IndexedFunction) -> u64 {
-        let mut set = [0u64; 16];
-        for &id in unit.object.mentions(function) {
-            let bit = FxBuildHasher.hash_one(self.replacements.survivor(unit.node(id))) % 1024;
-            set[bit as usize / 64] |= 1 << (bit % 64);
-        }
-        FxBuildHasher.hash_one((function.range.len(), set))
     }
 
     pub(super) fn fold_job(&self, unit: &Unit, candidates: &[Node]) -> FoldJob {

@@ -80,11 +80,18 @@ impl Resolution {
     fn name_later_ones(&self, is_kept: &NodeMap<bool>) -> Vec<Rename> {
         let (graph, entry_names) = (&self.graph, self.entry_names());
         let all = graph.units.iter().flat_map(|unit| named_symbols(graph, unit, &entry_names));
-        let mut symbols: Vec<Named<'_>> = all.filter(|it| is_kept[it.node]).collect();
-        symbols.sort_by_cached_key(|it| {
-            let is_entry_point = entry_names.contains_key(&it.node);
-            (!is_entry_point, !graph.is_kernel(it.node), graph.linkage(it.node).is_none())
-        });
+        let mut by_precedence: [Vec<Named<'_>>; 8] = Default::default();
+        for symbol in all.filter(|it| is_kept[it.node]) {
+            let node = symbol.node;
+            let claims = [
+                entry_names.contains_key(&node),
+                graph.is_kernel(node),
+                graph.linkage(node).is_some(),
+            ];
+            let rank = claims.iter().fold(0, |rank, has_claim| 2 * rank + usize::from(!has_claim));
+            by_precedence[rank].push(symbol);
+        }
+        let symbols = Vec::from_iter(by_precedence.iter().flatten());
         let wanted_name =
             |symbol: &'_ Named<'_>| entry_names.get(&symbol.node).map(|it| it.name.as_str());
         let mut owners: FxHashMap<Cow<'_, str>, Node> = FxHashMap::default();

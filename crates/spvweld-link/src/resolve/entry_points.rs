@@ -126,7 +126,7 @@ impl Numbering {
         let number = self.last_numbers.entry(name.to_owned()).or_default();
         loop {
             *number += 1;
-            let numbered = format!("{name}_{number}");
+            let numbered = [name, itoa::Buffer::new().format(*number)].join("_");
             if !is_taken(&numbered) {
                 return numbered;
             }
