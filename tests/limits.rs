@@ -155,15 +155,27 @@ fn the_parts_of_a_file_share_a_limit_on_what_is_printed() {
         .says("have printed more than");
 }
 
+/// A module whose constants repeat their values 65,000 times each.
+fn constants(count: usize) -> String {
+    let ty = "tensor<65000xi32> : !spirv.array<65000 x i32>";
+    module(&function(0, &each(count, |n| format!("%c{n} = spirv.Constant dense<{n}> : {ty}\n"))))
+}
+
+#[test]
+fn the_files_of_a_link_share_a_limit_on_repeated_constants() {
+    let folder = scratch();
+    for name in 0..20 {
+        folder.write(format!("in/{name:02}.mlir"), format!("// {name}\n{}", constants(128)));
+    }
+    folder.write("spvweld.toml", "[[link]]\noutput = 'a.spv'\ninputs = ['in/*.mlir']\n");
+    for command in ["link in -o a.spv", "check --link in", "check", "build"] {
+        capped(folder.spvweld(command)).exits(1).says("constants of the link").says("03.mlir");
+    }
+    capped(folder.spvweld("check in")).success();
+}
+
 #[test]
 fn the_modules_of_a_file_share_a_limit_on_repeated_constants() {
-    let constants = |count| {
-        let ty = "tensor<65000xi32> : !spirv.array<65000 x i32>";
-        module(&function(
-            0,
-            &each(count, |n| format!("%c{n} = spirv.Constant dense<{n}> : {ty}\n")),
-        ))
-    };
     run("convert a.mlir -o a.spv", constants(128).repeat(100)).exits(1).says("times in all");
     // One module may take more than an equal share.
     let folder = scratch();

@@ -71,9 +71,13 @@ pub const MAX_RECURSIVE_PARTS: u32 = 1 << 18;
 /// The members of a module's constants that only repeat the value of a `dense<1>` or its like.
 pub const MAX_REPEATED_MEMBERS: usize = 1 << 23;
 
-/// The same for all the modules of a text of `length` bytes, which are in memory together.
-pub const fn max_repeated_members_in_file(length: usize) -> usize {
-    3 * MAX_REPEATED_MEMBERS + 4 * length
+/// The same for all the modules of a file or of a link, which are in memory together. Each text
+/// adds its [`free_repeated_members`] to this.
+pub const MAX_SHARED_REPEATED_MEMBERS: usize = 3 * MAX_REPEATED_MEMBERS;
+
+/// The repeated members that a text of `length` bytes may have in any case.
+pub const fn free_repeated_members(length: usize) -> usize {
+    4 * length
 }
 
 /// The elements of a `dense<...>` in the spelling of 2021 that stands where a list does today.

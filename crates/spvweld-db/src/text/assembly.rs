@@ -6,7 +6,7 @@ use std::sync::Arc;
 use spvweld_binary::Object;
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
-use spvweld_diagnostics::limits::max_repeated_members_in_file;
+use spvweld_diagnostics::limits::{MAX_SHARED_REPEATED_MEMBERS, free_repeated_members};
 use spvweld_encode::{Assembled, Bodies, EncodedSymbol, ModuleSource, Origins, assemble};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Place, SymbolTable};
@@ -18,6 +18,8 @@ use super::{FunctionCode, PlacedFunction, items, skeleton, summaries, verify};
 use crate::requirements::Deduction;
 use crate::target::TargetKey;
 use crate::{Db, File};
+
+pub(crate) const FEWER_REPEATS: &str = "write such a constant as `spirv.EXT.ConstantCompositeReplicate`, or link fewer modules at once";
 
 /// A `spirv.module`, however deep in other ops. It is the same module as long as it has the same
 /// number of others before it.
@@ -154,13 +156,34 @@ fn assemble_module<'db>(
     assemble(source, Bodies::Code(&fragment))
 }
 
-/// The limit on repeated members that the modules of `file` pass together, if they do.
+/// The repeated members of all the modules of `file`, less those that its length makes free.
+/// Counting them takes no memory for them.
 #[salsa::tracked(returns(copy))]
-fn passed_repeat_limit(db: &dyn Db, file: File, with_code: bool) -> Option<usize> {
+fn shared_repeats(db: &dyn Db, file: File, with_code: bool) -> usize {
     let count = |&module| assemble_module(db, module, with_code, None, 0).repeated_members;
     let total: usize = modules(db, file).iter().map(count).sum();
-    let limit = max_repeated_members_in_file(file.text(db).map_or(0, |it| it.len()));
-    (total > limit).then_some(limit)
+    total.saturating_sub(free_repeats(db, file))
+}
+
+fn free_repeats(db: &dyn Db, file: File) -> usize {
+    free_repeated_members(file.text(db).map_or(0, |it| it.len()))
+}
+
+/// What the objects of `file` will take of a link's [`MAX_SHARED_REPEATED_MEMBERS`].
+#[salsa::tracked(returns(copy))]
+pub(crate) fn repeats_in_link(db: &dyn Db, file: File) -> usize {
+    if file.text(db).is_none() {
+        return 0;
+    }
+    let items = items(db, file);
+    let has_repeats =
+        |it: &PlacedFunction<'_>| verify(db, it.item).code.fragment.has_repeated_members;
+    // Counting takes another assembly, which most files are spared.
+    match items.skeleton.text(db).contains("dense") || items.functions.iter().any(has_repeats) {
+        // A file past the limit has an error of its own, and gets no more than the limit.
+        true => shared_repeats(db, file, true).min(MAX_SHARED_REPEATED_MEMBERS),
+        false => 0,
+    }
 }
 
 fn encode<'db>(
@@ -173,20 +196,18 @@ fn encode<'db>(
     let assemble =
         |allowance| assemble_module(db, module, with_code, deduction.as_ref(), allowance);
     // Only a module that takes more than its share has to ask what the others take.
-    let share = max_repeated_members_in_file(0) / modules(db, file).len();
+    let share = MAX_SHARED_REPEATED_MEMBERS / modules(db, file).len();
     let mut assembled = assemble(share);
     if assembled.repeated_members > share {
-        match passed_repeat_limit(db, file, with_code) {
-            None => assembled = assemble(usize::MAX),
-            Some(limit) => {
-                let message = format!(
-                    "the constants of this file's modules repeat their values more than {limit} times in all"
-                );
-                let error = Diagnostic::new(NO_BINARY_FORM, Place::Skeleton(span), message);
-                assembled
-                    .diagnostics
-                    .push(error.with_help("put the modules in several files".to_owned()));
-            }
+        if shared_repeats(db, file, with_code) <= MAX_SHARED_REPEATED_MEMBERS {
+            assembled = assemble(usize::MAX);
+        } else {
+            let limit = MAX_SHARED_REPEATED_MEMBERS + free_repeats(db, file);
+            let message = format!(
+                "the constants of this file's modules repeat their values more than {limit} times in all"
+            );
+            let error = Diagnostic::new(NO_BINARY_FORM, Place::Skeleton(span), message);
+            assembled.diagnostics.push(error.with_help(FEWER_REPEATS.to_owned()));
         }
     }
     let object = Object::from_words(assembled.words).inspect_err(|malformed| {

@@ -70,10 +70,12 @@ pub fn verify<'db>(db: &'db dyn Db, item: Item<'db>) -> Verified {
     verified.diagnostics.extend(verification.diagnostics);
     let Some(function) = body.ops_in(Body::ROOT).next() else { return verified };
 
+    let count = verification.uses.len() + usize::from(parse.latest_alias.is_some());
+    let mut lists = (Vec::with_capacity(count), Vec::with_capacity(count));
     let uses = verification.uses.into_iter().map(|(op, used)| (used.span(body.op(op)), used));
-    let (spans, uses) =
-        uses.chain(parse.latest_alias.map(|(name, span)| (span, Use::Alias(name)))).unzip();
-    verified.uses = spans;
+    lists.extend(uses.chain(parse.latest_alias.map(|(name, span)| (span, Use::Alias(name)))));
+    let uses;
+    (verified.uses, uses) = lists;
     verified.summary = Arc::new(Summary { attributes: function.attributes.clone(), uses });
     verified.name = function.symbol_name().map_or(function.span, |name| function.symbol_span(name));
     if function.is(&spirv::FUNC) {

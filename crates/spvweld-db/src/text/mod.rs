@@ -23,8 +23,8 @@ use spvweld_diagnostics::{Diagnostic, Span};
 pub use spvweld_ir::verifier::Place;
 
 use crate::{Database, Db, File, parallel_map};
-pub(crate) use assembly::inline_functions;
 pub use assembly::{DialectModule, Encoding, modules, object, outline, symbol_table};
+pub(crate) use assembly::{FEWER_REPEATS, inline_functions, repeats_in_link};
 pub use functions::{FunctionCode, Verified, summaries, verify};
 pub(crate) use given_ir::GivenIr;
 pub use split::{Item, ItemRole, ItemSlot, Items, PlacedFunction, Skeleton, items, skeleton};

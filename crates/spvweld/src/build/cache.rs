@@ -1,18 +1,21 @@
 //! The disk cache: a folder of entries, each a checksum and then its payload.
 //!
-//! It can only ever cost time. The checksum is keyed with the entry's name, so an entry that is
+//! It can only ever cost time. The checksum is seeded with the entry's name, so an entry that is
 //! cut short, changed or under another's name is a miss. Entries appear by renaming, so processes
 //! share the folder without locks. A file's time says when it was last used, and decides nothing
 //! but the order of eviction.
 
 use std::fs::{self, File};
+use std::hash::BuildHasher;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
-use super::digest::Digest;
+use rustc_hash::FxBuildHasher;
+
+use super::digest::{Checksum, Digest};
 
 /// Follows the key in the name of an entry, finished or not. No other file is ever removed.
 const SUFFIX: &str = ".spvweld";
@@ -53,11 +56,11 @@ impl Cache {
         let path = self.folder.join(name(key));
         let metadata =
             path.metadata().ok().filter(|it| it.is_file() && it.len() <= self.limit_bytes)?;
-        let mut file = File::open(path).ok()?;
-        let mut bytes = vec![0; metadata.len() as usize];
-        file.read_exact(&mut bytes).ok()?;
-        let (checksum, payload) = bytes.split_first_chunk::<{ blake3::OUT_LEN }>()?;
-        if blake3::keyed_hash(key.0.as_bytes(), payload) != *checksum {
+        let file = File::open(path).ok()?;
+        let mut bytes = Vec::with_capacity(metadata.len() as usize);
+        (&file).take(metadata.len()).read_to_end(&mut bytes).ok()?;
+        let (stored, payload) = bytes.split_first_chunk()?;
+        if checksum(key, payload) != Checksum(*stored) {
             return None;
         }
         mark_used(&file);
@@ -70,12 +73,12 @@ impl Cache {
             let create = |path: &Path| File::create_new(path);
             let mut temporary =
                 tempfile::Builder::new().prefix(&name).make_in(&self.folder, create)?;
-            temporary.write_all(blake3::keyed_hash(key.0.as_bytes(), payload).as_bytes())?;
+            temporary.write_all(&checksum(key, payload).0)?;
             temporary.write_all(payload)?;
             temporary.persist(self.folder.join(name)).map(drop).map_err(|failure| failure.error)
         };
         self.note(write());
-        let size = in_blocks((blake3::OUT_LEN + payload.len()) as u64);
+        let size = in_blocks((size_of::<Checksum>() + payload.len()) as u64);
         self.written_bytes.fetch_add(size, Ordering::Relaxed);
     }
 
@@ -125,6 +128,10 @@ impl Cache {
             self.failure.get_or_init(|| error);
         }
     }
+}
+
+fn checksum(key: Digest, payload: &[u8]) -> Checksum {
+    Checksum::of(payload, FxBuildHasher.hash_one(key))
 }
 
 fn in_blocks(bytes: u64) -> u64 {

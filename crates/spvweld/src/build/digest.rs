@@ -1,4 +1,4 @@
-//! Content hashes, which name everything in the cache.
+//! Content hashes, which name everything in the cache, and checksums, which guard it.
 
 use std::hash::{Hash, Hasher};
 use std::io::Read;
@@ -51,6 +51,17 @@ impl Hasher for Adapter {
 
     fn finish(&self) -> u64 {
         u64::from_le_bytes(*self.0.finalize().as_bytes().first_chunk().expect("it has 32 bytes"))
+    }
+}
+
+/// Tells damaged bytes from those that were written. It is several times as fast as a [`Digest`],
+/// but inputs can be made to share one, so it must not name anything.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Checksum(pub(super) [u8; 16]);
+
+impl Checksum {
+    pub(super) fn of(bytes: &[u8], seed: u64) -> Checksum {
+        Checksum(twox_hash::XxHash3_128::oneshot_with_seed(seed, bytes).to_le_bytes())
     }
 }
 

@@ -9,9 +9,16 @@ use spvweld_db::{Contents, Position};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_link::{Form, Proviso, SymbolName};
 
+pub(super) struct Entry {
+    pub(super) compiled: Compiled,
+    /// See [`spvweld_db::link::repeats_of`].
+    pub(super) repeats: usize,
+}
+
 /// The first line of the bytes, as JSON. The modules follow it, each with its index.
 #[derive(Serialize, Deserialize)]
 struct EntryHeader {
+    repeats: usize,
     diagnostics: Vec<Diagnostic<Position>>,
     modules: Vec<ModuleHeader>,
 }
@@ -29,7 +36,8 @@ struct ModuleHeader {
 }
 
 /// The bytes that the cache stores for a file with these `contents`.
-pub(super) fn encode_entry(compiled: &Compiled, contents: &Contents) -> Vec<u8> {
+pub(super) fn encode_entry(entry: &Entry, contents: &Contents) -> Vec<u8> {
+    let Entry { compiled, repeats } = entry;
     let is_stored = |module: &LinkModule| !matches!(contents, Contents::Binary(given) if *given == module.object);
     let describe = |module: &LinkModule| ModuleHeader {
         is_stored: is_stored(module),
@@ -41,7 +49,8 @@ pub(super) fn encode_entry(compiled: &Compiled, contents: &Contents) -> Vec<u8> 
         is_judged_alone: module.is_judged_alone,
     };
     let modules = compiled.modules.iter().map(describe).collect();
-    let header = EntryHeader { diagnostics: compiled.diagnostics.clone(), modules };
+    let header =
+        EntryHeader { repeats: *repeats, diagnostics: compiled.diagnostics.clone(), modules };
     let mut payload = serde_json::to_vec(&header).expect("every key is a string");
     payload.push(b'\n');
     for module in compiled.modules.iter().filter(|it| is_stored(it)) {
@@ -51,9 +60,9 @@ pub(super) fn encode_entry(compiled: &Compiled, contents: &Contents) -> Vec<u8> 
 }
 
 /// The inverse of [`encode_entry`]. It trusts the bytes, for which the cache's checksum answers.
-pub(super) fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Compiled> {
+pub(super) fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Entry> {
     let (header, rest) = payload.split_at(payload.iter().position(|&byte| byte == b'\n')? + 1);
-    let EntryHeader { diagnostics, modules } = serde_json::from_slice(header).ok()?;
+    let EntryHeader { repeats, diagnostics, modules } = serde_json::from_slice(header).ok()?;
     let mut rest = rest;
     let restore = |module: ModuleHeader| {
         let object: Arc<Object> = match (module.is_stored, contents) {
@@ -71,8 +80,6 @@ pub(super) fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Compil
             is_judged_alone: module.is_judged_alone,
         })
     };
-    Some(Compiled {
-        diagnostics,
-        modules: modules.into_iter().map(restore).collect::<Option<_>>()?,
-    })
+    let modules = modules.into_iter().map(restore).collect::<Option<_>>()?;
+    Some(Entry { compiled: Compiled { diagnostics, modules }, repeats })
 }

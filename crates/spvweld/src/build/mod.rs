@@ -118,8 +118,11 @@ impl Builder {
         });
         let groups: Vec<_> = groups.iter().zip(states).collect();
         let stale = groups.iter().filter(|(_, state)| matches!(state, Freshness::Stale { .. }));
-        let compiled =
-            self.objects.provide(session, &round, stale.clone().map(|(group, _)| &group.link));
+        let links = stale.clone().map(|(group, _)| &group.link);
+        let compiled = match self.objects.provide(session, &round, links) {
+            Ok(compiled) => compiled,
+            Err(refusals) => return session.report.extend_unique(refusals),
+        };
         if let Some(changed) = round.inputs.changed() {
             let name = changed.display();
             return session.add_trouble(anyhow!("`{name}` changed during the build; build again"));

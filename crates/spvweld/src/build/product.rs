@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 use spvweld_db::link::OutputPiece;
 
-use super::digest::Digest;
+use super::digest::{Checksum, Digest};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct ProductDigest {
@@ -20,7 +20,7 @@ pub(super) struct ProductDigest {
 }
 
 /// Gathers a [`ProductDigest`] from whoever makes the pieces.
-pub(super) struct PieceDigests<'a>(Vec<(OutputPiece<'a>, OnceLock<Digest>)>);
+pub(super) struct PieceDigests<'a>(Vec<(OutputPiece<'a>, OnceLock<Checksum>)>);
 
 impl<'a> PieceDigests<'a> {
     pub(super) fn new(pieces: Vec<OutputPiece<'a>>) -> PieceDigests<'a> {
@@ -29,14 +29,14 @@ impl<'a> PieceDigests<'a> {
 
     /// Takes the bytes of the piece at `index`.
     pub(super) fn observe(&self, index: usize, bytes: &[u8]) {
-        self.0[index].1.get_or_init(|| Digest::of_bytes(bytes));
+        self.0[index].1.get_or_init(|| checksum(bytes));
     }
 
     /// Makes the pieces that have not been observed.
     pub(super) fn finish(self) -> ProductDigest {
         let piece_lengths = self.0.iter().map(|(piece, _)| piece.byte_count() as u64).collect();
         let digests = self.0.into_iter().map(|(piece, observed)| {
-            observed.into_inner().unwrap_or_else(|| piece.with_bytes(Digest::of_bytes))
+            observed.into_inner().unwrap_or_else(|| piece.with_bytes(checksum))
         });
         ProductDigest { piece_lengths, of_pieces: Digest::of(&Vec::from_iter(digests)) }
     }
@@ -53,10 +53,19 @@ impl ProductDigest {
         if file.metadata().ok()?.len() != self.piece_lengths.iter().sum::<u64>() {
             return Some(false);
         }
-        let next_piece = |&length: &u64| Digest::of_reader((&file).take(length));
+        let mut piece = Vec::new();
+        let next_piece = |&length: &u64| {
+            piece.clear();
+            piece.reserve(length as usize);
+            (&file).take(length).read_to_end(&mut piece).ok().map(|_| checksum(&piece))
+        };
         let digests: Vec<_> = self.piece_lengths.iter().map(next_piece).collect::<Option<_>>()?;
         Some(Digest::of(&digests) == self.of_pieces)
     }
+}
+
+fn checksum(piece: &[u8]) -> Checksum {
+    Checksum::of(piece, 0)
 }
 
 #[cfg(test)]
