@@ -48,6 +48,19 @@ impl Code {
         self.words.extend_from_slice(ids);
     }
 
+    /// An instruction of a few words. `id_bits` says which of its operands are ids.
+    #[inline(always)]
+    pub(crate) fn short<const COUNT: usize>(
+        &mut self,
+        op: Op,
+        id_bits: u64,
+        operands: [u32; COUNT],
+    ) {
+        self.words.push(spvweld_binary::first_word(op as u32, COUNT + 1));
+        self.mark_ids(id_bits & ((1 << COUNT) - 1));
+        self.words.extend_from_slice(&operands);
+    }
+
     #[inline]
     pub(crate) fn instruction(&mut self, opcode: u32, operands: &[Word]) -> Encoded {
         if operands.len() > MAX_OPERAND_WORDS {
@@ -212,6 +225,13 @@ impl<P: Copy + PartialEq> Section<P> {
             }
             offset += range.len();
         }
+    }
+
+    /// Grows once, and by no more than it has to.
+    pub(crate) fn append_all(&mut self, others: &[&Section<P>]) {
+        self.words.reserve_exact(others.iter().map(|it| it.words.len()).sum());
+        self.origins.starts.reserve_exact(others.iter().map(|it| it.origins.len()).sum());
+        others.iter().for_each(|other| self.append(other));
     }
 
     #[inline]

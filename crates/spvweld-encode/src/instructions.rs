@@ -1,8 +1,8 @@
 //! Which Khronos instruction each row of the op table is, told by its name.
 
-use spvweld_ir::OpDef;
 use spvweld_ir::ops::newer::NamedInstruction;
-use spvweld_spec::grammar::{ExtendedSet, Instruction};
+use spvweld_ir::{OpDef, OpRef};
+use spvweld_spec::grammar::{ExtendedSet, Instruction, Kind};
 use spvweld_spec::spirv::Op;
 
 #[derive(Clone, Copy)]
@@ -15,6 +15,18 @@ pub struct Counterpart {
 }
 
 impl Counterpart {
+    /// Whether the instruction's operands are exactly the result and the operands of `op`.
+    #[inline(always)]
+    pub(crate) fn takes_only_values(self, op: OpRef<'_>) -> bool {
+        let operands = match self.instruction.operands {
+            all if self.set.is_some() => all,
+            [result_type, _result, rest @ ..] if result_type.kind == Kind::IdResultType => rest,
+            _ => return false,
+        };
+        (op.results.len(), op.operands.len()) == (1, operands.len())
+            && operands.iter().all(|it| it.kind == Kind::IdRef)
+    }
+
     #[inline]
     pub(crate) fn core(instruction: &'static Instruction) -> Option<Counterpart> {
         Some(Counterpart { instruction, set: None, op: Op::of(instruction.opcode) })

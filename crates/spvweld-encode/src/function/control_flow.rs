@@ -96,15 +96,17 @@ impl Encoder<'_> {
 
     /// A binary has all of a function's variables at its start.
     fn hoist_variables(&mut self, parent: OpRef<'_>) {
-        parent.children().for_each(|op| {
-            if op.is(&spirv::VARIABLE) {
-                self.attempt(op, Self::variable);
-            } else if op.def.is_extension() && is_variable(op) {
-                self.attempt(op, Self::spelled_instruction);
-            } else if !op.regions().is_empty() {
-                self.hoist_variables(op);
+        for block in parent.blocks() {
+            for op in parent.body.ops_in(block) {
+                if op.is(&spirv::VARIABLE) {
+                    self.attempt(op, Self::variable);
+                } else if op.def.is_extension() && is_variable(op) {
+                    self.attempt(op, Self::spelled_instruction);
+                } else if !op.regions().is_empty() {
+                    self.hoist_variables(op);
+                }
             }
-        });
+        }
     }
 
     /// A selection or a loop, which the verifier has found in shape.

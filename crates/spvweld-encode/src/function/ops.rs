@@ -1,9 +1,9 @@
 //! Encoding one op. Most are an instruction that the grammar describes; the rest are here.
 
-use spvweld_binary::Id;
+use spvweld_binary::{Id, view};
 use spvweld_ir::extension::{self, Argument};
 use spvweld_ir::ops::spirv;
-use spvweld_ir::{Attribute, Name, OpRef, Type};
+use spvweld_ir::{Attribute, Name, OpRef, Type, ValueId};
 use spvweld_spec::grammar;
 use spvweld_spec::spirv::{Op, StorageClass};
 
@@ -134,6 +134,13 @@ impl Encoder<'_> {
     #[inline]
     fn regular(&mut self, op: OpRef<'_>, counterpart: Counterpart) -> Encoded {
         let Counterpart { instruction, set, .. } = counterpart;
+        if op.attributes.is_empty() && op.extras().is_none() && counterpart.takes_only_values(op) {
+            match op.operands[..] {
+                [a] => return self.computation(op, counterpart, a, None),
+                [a, b] => return self.computation(op, counterpart, a, Some(b)),
+                _ => {}
+            }
+        }
         let mut words = if set.is_some() || instruction.has_result_type() {
             self.result_words(op)?
         } else {
@@ -145,6 +152,38 @@ impl Encoder<'_> {
         }
         self.operands(op, instruction, &mut words)?;
         self.instruction(op, counterpart.op as u32, &words)
+    }
+
+    /// A regular op of one or two operands and a result, and nothing else. Most ops are such, and
+    /// this writes them without a list of their words.
+    #[inline(always)]
+    fn computation(
+        &mut self,
+        op: OpRef<'_>,
+        counterpart: Counterpart,
+        first: ValueId,
+        second: Option<ValueId>,
+    ) -> Encoded {
+        const ALL_IDS: u64 = u64::MAX;
+        const ALL_BUT_THE_INSTRUCTION: u64 = !(1 << (view::ExtInst::INSTRUCTION - 1));
+        let (ty, id) = (self.ty(op.result_type())?, self.declarations.new_id());
+        let set = counterpart.set.map(|set| self.import(set)).transpose()?;
+        let (a, b) = (self.value(op, first)?, second.map(|it| self.value(op, it)).transpose()?);
+        self.start_instruction(op)?;
+        let (code, opcode, number) =
+            (&mut self.code, counterpart.op, counterpart.instruction.opcode);
+        match (set, b) {
+            (None, None) => code.short(opcode, ALL_IDS, [ty, id, a]),
+            (None, Some(b)) => code.short(opcode, ALL_IDS, [ty, id, a, b]),
+            (Some(set), None) => {
+                code.short(opcode, ALL_BUT_THE_INSTRUCTION, [ty, id, set, number, a])
+            }
+            (Some(set), Some(b)) => {
+                code.short(opcode, ALL_BUT_THE_INSTRUCTION, [ty, id, set, number, a, b])
+            }
+        }
+        self.values.set(op.result(), id);
+        Ok(())
     }
 
     #[inline]

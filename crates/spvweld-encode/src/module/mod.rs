@@ -230,9 +230,7 @@ impl Assembler<'_> {
             .attribute("vce_triple")
             .and_then(|it| if let Attribute::Vce(triple) = it { Some(&**triple) } else { None });
         let triple = self.source.triple.or(own_triple);
-        let mut out = Section::default();
-        out.words
-            .reserve(self.functions.words.len() + self.declarations.globals.words.len() * 2 + 256);
+        let mut out = Section::with_capacity(16, 1);
         out.mark(place);
         out.words.extend(header(
             triple.map(|it| it.version).unwrap_or_default(),
@@ -240,7 +238,7 @@ impl Assembler<'_> {
         ));
         self.attempt(place, |this| this.preamble(triple, &mut out));
         let declared = &self.declarations;
-        for section in [
+        let sections = [
             &declared.entry_points,
             &declared.execution_modes,
             &declared.strings,
@@ -251,9 +249,8 @@ impl Assembler<'_> {
             &declared.globals,
             &self.functions,
             &declared.trailing,
-        ] {
-            out.append(section);
-        }
+        ];
+        out.append_all(&sections);
         out.order_declarations();
         let Declarations { diagnostics, is_complete, repeated_members, .. } = self.declarations;
         Assembled {

@@ -27,7 +27,9 @@ const MAX_READ_AHEAD_BYTES: usize = 32 << 20;
 /// pool of threads, which a salsa query must not do.
 pub fn parse_on_all_cores(text: &str, options: ParseOptions<'_>) -> Parse {
     debug_assert!(!options.record && options.holes.is_empty() && options.file_aliases.is_none());
-    let ahead = ReadAhead::new(text, options);
+    let has_workers = rayon::current_num_threads() > 1;
+    let functions = if has_workers { split_items(text).functions } else { Vec::new() };
+    let ahead = ReadAhead::new(text, options, functions);
     rayon::in_place_scope(|scope| {
         ahead
             .parse(|| (1..rayon::current_num_threads()).for_each(|_| scope.spawn(|_| ahead.work())))
@@ -73,10 +75,9 @@ struct ReadFunction {
 }
 
 impl<'a> ReadAhead<'a> {
-    fn new(text: &'a str, options: ParseOptions<'a>) -> ReadAhead<'a> {
+    fn new(text: &'a str, options: ParseOptions<'a>, spans: Vec<Span>) -> ReadAhead<'a> {
         // The main parser would only wait for a function that is most of the text.
-        let spans = split_items(text).functions.into_iter();
-        let spans = spans.filter(|span| span.len() as usize <= text.len() / 2);
+        let spans = spans.into_iter().filter(|span| span.len() as usize <= text.len() / 2);
         let slot = |span| FunctionSlot { span, state: Mutex::new(SlotState::Unread) };
         let functions = spans.map(slot).collect();
         ReadAhead { text, options, functions, claimed: 0.into(), aliases: OnceLock::new() }
@@ -184,7 +185,8 @@ mod tests {
     /// that were read ahead.
     fn assert_same_as_alone(text: &str) -> usize {
         let options = ParseOptions { keep_names: true, ..ParseOptions::default() };
-        let (ahead, count) = (ReadAhead::new(text, options), std::cell::Cell::new(0));
+        let ahead = ReadAhead::new(text, options, split_items(text).functions);
+        let count = std::cell::Cell::new(0);
         let is_read = |it: &&FunctionSlot| matches!(*it.state.lock().unwrap(), SlotState::Read(_));
         let parse = ahead.parse(|| {
             // Each call stops at one function that cannot be adopted.

@@ -105,7 +105,8 @@ struct DefinedSymbol {
 impl Scopes<'_> {
     fn add_table(&mut self, block: BlockId, is_known_table: bool) {
         let mut table = Scope { symbols: FxHashMap::default(), is_complete: is_known_table };
-        table.symbols.reserve(self.body[block].ops.len());
+        // Entry points and their like are most of a small module, and define nothing.
+        table.symbols.reserve(self.body[block].ops.len().saturating_sub(4));
         for op in self.body.ops_in(block) {
             let attributes = match op.state {
                 OpState::Elided(function) => &self.functions[function as usize].attributes,
