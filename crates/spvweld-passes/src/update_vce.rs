@@ -13,7 +13,7 @@ use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::Place;
 use spvweld_ir::{Attribute, Body, Name, OpId, OpRef};
 use spvweld_spec::{Extension, Triple, Version};
-use spvweld_validate::{Analysis, CallGraph, ModuleOrigin, Scanner, interface_growth};
+use spvweld_validate::{Analysis, CallGraph, ModuleOrigin, interface_growth, scan_fragment};
 
 use crate::rewrite::find_ops;
 use crate::triples::{REQUIRES, module_target, vce_of};
@@ -76,13 +76,13 @@ fn deduce(module: OpRef<'_>, options: &PassSettings) -> Result<Update, Outcome> 
     let graph = CallGraph::new(&outline);
     let mut analysis: Analysis<Span> =
         Analysis::new(&graph, ModuleOrigin::Text).map_places(span_at);
-    let scan = |scanner: &mut Scanner, symbol: &spvweld_encode::EncodedSymbol| {
+    let scan = |symbol: &spvweld_encode::EncodedSymbol| {
         let function = Some(module.body.op(symbol.op)).filter(|op| op.is(&spirv::FUNC))?;
         let encoded = encode_function(function, &[]);
         let span_at = |offset| encoded.origins.at(offset).unwrap_or(function.span);
-        Some(scanner.scan(&encoded.words).map_places(span_at))
+        Some(scan_fragment(&encoded.words).map_places(span_at))
     };
-    let scanned: Vec<_> = symbols.par_iter().map_init(Scanner::default, scan).collect();
+    let scanned: Vec<_> = symbols.par_iter().map(scan).collect();
     for (id, findings) in (1..).zip(scanned) {
         if let Some(findings) = findings {
             analysis.add(&findings, graph.stages(id), |span| span);

@@ -1,6 +1,6 @@
 //! What SPIR-V code requires, and the rules of the specification and of targets, on words.
 //!
-//! A [`Scanner`] reads instructions and notes what each one needs or breaks. It knows neither the
+//! A scan reads instructions and notes what each one needs or breaks. It knows neither the
 //! declared triple nor the target: each finding carries the condition under which it holds, so the
 //! findings of a function stay valid until the function changes. An [`Analysis`] gathers the
 //! findings of a module, deduces its least triple, and judges a declared one. The whole-module
@@ -74,7 +74,7 @@ pub use self::names::IdNames;
 pub use self::need::{Need, OneOf, Reason, Strength};
 pub use self::problem::{ModuleOrigin, Problem, Remedy, TripleMember};
 pub use self::proviso::Proviso;
-pub use self::scan::{Findings, Scanner, may_be_declared_twice};
+pub use self::scan::{Findings, may_be_declared_twice, scan_fragment};
 pub use self::stages::Stages;
 pub use self::typing::operand_rules;
 pub use self::unneeded::uses_beyond_grammar;

@@ -1,6 +1,5 @@
 //! The work on one function.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use spvweld_diagnostics::{Diagnostic, Span};
@@ -8,14 +7,10 @@ use spvweld_encode::{EncodedFunction, Fragment, encode_function};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Summary, Use};
 use spvweld_ir::{Body, OpId, OpRef, parser};
-use spvweld_validate::{Findings, Scanner};
+use spvweld_validate::{Findings, scan_fragment};
 
 use super::{Item, items};
 use crate::{Db, File};
-
-thread_local! {
-    static SCANNER: RefCell<Scanner> = RefCell::default();
-}
 
 /// All that batch work needs of a function. Spans are within the item.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -50,7 +45,7 @@ impl FunctionCode {
         let EncodedFunction { mut fragment, words, origins, diagnostics } =
             encode_function(function, rejected);
         fragment.is_complete &= !has_errors;
-        let findings = SCANNER.with_borrow_mut(|scanner| scanner.scan(&words));
+        let findings = scan_fragment(&words);
         let mut findings = findings.map_places(|word| origins.at(word).unwrap_or(function.span));
         if !fragment.is_complete {
             findings.allow_gaps();

@@ -1,8 +1,19 @@
 //! Moves one body to the end of another.
 
+use spvweld_diagnostics::Span;
+
 use super::{BlockId, Body, Definition, OpId, RegionId, ValueId};
 
 impl Body {
+    /// Moves the ops of `other`, which was parsed from text that a pass wrote, to the end of `block`.
+    /// That text is in no file, so they are all put down to `span`.
+    pub fn append_generated(&mut self, block: BlockId, mut other: Body, span: Span) {
+        other.ops.iter_mut().for_each(|op| op.span = span);
+        other.blocks.iter_mut().for_each(|block| block.span = Span::default());
+        other.symbol_spans.clear();
+        let _ = self.append_body(block, other);
+    }
+
     /// Moves the outermost ops of `other`, with all that is inside them, to the end of `block`. They
     /// get the ids that they would have if they had been built here. The result converts the id of
     /// an op of `other`.

@@ -22,7 +22,7 @@ pub(super) fn verify_tree(body: &Body, unit: Unit, share: FunctionShare) -> Veri
         body,
         share,
         functions_met: 0,
-        defined_in: vec![None; body.value_count()],
+        defined_in: vec![0; body.value_count()],
         block_positions: vec![0; body.block_count()],
         region_depths: vec![usize::MAX; body.region_count()],
         open: Vec::new(),
@@ -39,8 +39,8 @@ struct VerifierWalk<'a> {
     body: &'a Body,
     share: FunctionShare,
     functions_met: usize,
-    /// By value: its block, once the walk has passed its definition.
-    defined_in: Vec<Option<BlockId>>,
+    /// By value: the [`mark_of`] its block once the walk has passed its definition, and zero until then.
+    defined_in: Vec<u32>,
     block_positions: Vec<usize>,
     /// By region: its place in `open`, while it is there.
     region_depths: Vec<usize>,
@@ -85,7 +85,7 @@ impl VerifierWalk<'_> {
         for &block in blocks {
             self.open.last_mut().expect("the region just opened").block = block;
             for value in &body[block].arguments {
-                self.defined_in[value.index()] = Some(block);
+                self.defined_in[value.index()] = mark_of(block);
             }
             body.ops_in(block).for_each(|op| self.op(op, owner, surroundings));
             if let Some(owner) =
@@ -155,7 +155,7 @@ impl VerifierWalk<'_> {
             extras.regions.iter().for_each(|&region| self.region(region, Some(op), inside));
         }
         for value in op.results.iter() {
-            self.defined_in[value.index()] = Some(op.parent);
+            self.defined_in[value.index()] = mark_of(op.parent);
             self.note_type(op, self.body[value].ty);
         }
     }
@@ -230,7 +230,7 @@ impl VerifierWalk<'_> {
             return Ok(());
         }
         let is_earlier_in_block =
-            |value: &ValueId| self.defined_in[value.index()] == Some(op.parent);
+            |value: &ValueId| self.defined_in[value.index()] == mark_of(op.parent);
         if op.successors().is_empty() && op.operands.iter().all(is_earlier_in_block) {
             return Ok(());
         }
@@ -252,7 +252,7 @@ impl VerifierWalk<'_> {
             Definition::Argument(block) => (block, body[block].span),
             Definition::Missing => return Ok(()),
         };
-        let is_behind = self.defined_in[value.index()].is_some();
+        let is_behind = self.defined_in[value.index()] != 0;
         if block == op.parent && is_behind {
             return Ok(());
         }
@@ -284,6 +284,11 @@ impl VerifierWalk<'_> {
             problem(op, DOMINANCE, format!("operand {} of `{}` {complaint}", index + 1, op.name()));
         Err(Box::new(error.with_related(defined_at, "it is defined here")))
     }
+}
+
+#[inline(always)]
+fn mark_of(block: BlockId) -> u32 {
+    block.index() as u32 + 1
 }
 
 /// Also an op without a row, if its name says so.

@@ -1,6 +1,6 @@
 //! The launcher that runs a kernel on the CPU: each invocation to its end, one after another.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvweld_ir::attributes::text::symbol;
 use spvweld_ir::ops::builtin;
 use spvweld_ir::printer::list;
@@ -72,17 +72,19 @@ pub(super) fn write_launchers(
     errors
 }
 
-/// Whether `op` can only finish once other invocations have come to it too.
-fn waits_for_others(op: &OpRef<'_>) -> bool {
+/// Whether `op` can only finish once other invocations have come to it too. `by_name` keeps what
+/// each name has said.
+fn waits_for_others<'a>(op: OpRef<'a>, by_name: &mut FxHashMap<&'a str, bool>) -> bool {
+    const WORDS: [&str; 5] = ["ControlBarrier", "NamedBarrier", "Group", "Subgroup", "Cooperative"];
+    let name = op.data().name();
     op.attribute("execution_scope").is_some()
-        || ["ControlBarrier", "NamedBarrier", "Group", "Subgroup", "Cooperative"]
-            .iter()
-            .any(|it| op.name().contains(it))
+        || *by_name.entry(name).or_insert_with(|| WORDS.iter().any(|it| name.contains(it)))
 }
 
 fn refuse_waiting(body: &Body, kernels: &[Kernel]) -> Outcome {
     let (mut symbols, mut places, mut errors) =
         (FxHashSet::default(), FxHashSet::default(), Vec::new());
+    let mut by_name = FxHashMap::default();
     for kernel in kernels {
         let ops = kernel
             .reached
@@ -90,7 +92,7 @@ fn refuse_waiting(body: &Body, kernels: &[Kernel]) -> Outcome {
             .filter(|&&it| symbols.insert(it))
             .flat_map(|&it| body.op(it).walk());
         // One op of the source, such as `gpu.all_reduce`, may have become several.
-        for op in ops.filter(|op| waits_for_others(op) && places.insert(op.span)) {
+        for op in ops.filter(|op| waits_for_others(*op, &mut by_name) && places.insert(op.span)) {
             let message = format!(
                 "invocations wait for each other at this `{}`, but on the CPU they run one after another",
                 op.name()

@@ -5,7 +5,7 @@ use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_ir::attributes::text::{quoted, symbol};
 use spvweld_ir::printer::list;
 use spvweld_ir::{BlockId, Body, Name, OpId, Type, parser};
-use spvweld_passes::rewrite::{BlockSymbols, Cloner};
+use spvweld_passes::rewrite::BlockSymbols;
 
 use super::kernels::Kernel;
 
@@ -53,17 +53,18 @@ impl HostCode {
     /// Parses the text, and appends its ops to the module.
     pub(super) fn append_to(self, body: &mut Body) -> Option<Diagnostic> {
         let span = body.owner(self.block).map_or(Span::default(), |it| it.span);
-        let file_aliases = Some(&body.aliases);
+        let file_aliases = body.aliases.iter().next().map(|_| &body.aliases);
         let options = parser::ParseOptions { keep_names: true, file_aliases, ..Default::default() };
-        let parse = parser::parse(&self.text, options);
+        let parse = match file_aliases {
+            None => parser::parse_on_all_cores(&self.text, options),
+            Some(_) => parser::parse(&self.text, options),
+        };
         if let Some(error) = parse.diagnostics.iter().find(|it| it.is_error()) {
             let message =
                 format!("the host's code for the launches cannot be written: {}", error.message);
             return Some(Diagnostic::new(UNSUPPORTED, span, message));
         }
-        let mut cloner = Cloner::between(&parse.body, body);
-        parse.body[Body::ROOT].ops.iter().for_each(|&op| _ = cloner.op(op, self.block));
-        cloner.finish().into_iter().for_each(|op| body[op].span = span);
+        body.append_generated(self.block, parse.body, span);
         None
     }
 }

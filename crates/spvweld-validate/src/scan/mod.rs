@@ -84,9 +84,9 @@ pub(crate) struct ModuleTables {
     pub(crate) has_broken_type: bool,
 }
 
-/// The tables of a scan, kept so that many small scans allocate once.
+/// What a thread keeps from one fragment to the next: its precedents, and the memory of its tables.
 #[derive(Default)]
-pub struct Scanner {
+struct Scanner {
     definitions: Definitions,
     tables: ModuleTables,
     buffers: Buffers,
@@ -112,10 +112,15 @@ pub(crate) enum ScannedWords {
     Fragment,
 }
 
+/// Scans a fragment: one function after the decorations, types and constants that it uses. It
+/// needs no header.
+pub fn scan_fragment(words: &[u32]) -> Findings {
+    thread_local!(static SCANNER: RefCell<Box<Scanner>> = RefCell::default());
+    SCANNER.with_borrow_mut(|scanner| scanner.scan(words))
+}
+
 impl Scanner {
-    /// Scans a fragment: one function after the decorations, types and constants that it
-    /// uses. It needs no header.
-    pub fn scan(&mut self, words: &[u32]) -> Findings {
+    fn scan(&mut self, words: &[u32]) -> Findings {
         self.definitions.scan(words);
         let types = Types { words, definitions: &self.definitions };
         let names = Namer { types, module: None, given: None };

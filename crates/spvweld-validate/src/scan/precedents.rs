@@ -6,7 +6,7 @@
 //! build scans every instruction anyway, and asserts that a precedent has hidden nothing.
 //!
 //! The precedents of a binary hold for its other functions. Those of a text function hold for all
-//! that its scanner reads later. Each has ids and needs of its own, so there a key has
+//! that its thread scans later. Each has ids and needs of its own, so there a key has
 //! [`SharedNumbers`] in place of ids, and an instruction that needs anything sets no precedent.
 
 use spvweld_binary::{Id, IdMap, Instruction, Object, WordMap, view, walk_ids};
@@ -60,7 +60,7 @@ pub(super) struct SharedNumbers {
     by_id: IdMap<u32>,
 }
 
-/// A long-running scanner may meet any number of types, and keeps only the first.
+/// A language server may meet any number of types, and keeps only the first.
 const MAX_SHARED_NUMBERS: usize = 1024;
 
 /// How the words of an instruction become the fields of its key.
