@@ -19,7 +19,8 @@ use crate::requirements::Deduction;
 use crate::target::TargetKey;
 use crate::{Db, File};
 
-pub(crate) const FEWER_REPEATS: &str = "convert the modules to binaries a few at a time, and link those";
+pub(crate) const FEWER_REPEATS: &str =
+    "convert the modules to binaries a few at a time, and link those";
 
 /// A `spirv.module`, however deep in other ops. It is the same module as long as it has the same
 /// number of others before it.

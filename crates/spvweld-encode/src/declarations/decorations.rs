@@ -36,8 +36,10 @@ static BY_ATTRIBUTE: LazyLock<FxHashMap<String, u32>> = LazyLock::new(|| {
 /// The decoration that an attribute of this name stands for.
 pub fn decoration_named(attribute: &str) -> Option<u32> {
     // MLIR also takes the decoration's own name, as its lowering of `gpu.printf` writes it.
-    let own = || spvweld_ir::attributes::enums::DECORATION.value(attribute);
-    BY_ATTRIBUTE.get(attribute).copied().or_else(own)
+    match attribute.starts_with(|first: char| first.is_ascii_uppercase()) {
+        true => spvweld_ir::attributes::enums::DECORATION.value(attribute),
+        false => BY_ATTRIBUTE.get(attribute).copied(),
+    }
 }
 
 /// The name of the attribute for a decoration.

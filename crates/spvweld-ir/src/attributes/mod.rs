@@ -242,6 +242,11 @@ pub struct Attributes(Vec<(Name, Attribute)>);
 
 impl Attributes {
     #[inline]
+    pub(crate) fn with_capacity(count: usize) -> Attributes {
+        Attributes(Vec::with_capacity(count))
+    }
+
+    #[inline]
     pub fn get(&self, name: &str) -> Option<&Attribute> {
         self.0.iter().find(|(key, _)| key == name).map(|(_, value)| value)
     }
@@ -251,7 +256,8 @@ impl Attributes {
         let name = name.into();
         if self.0.is_empty() {
             // Most ops that have an attribute have only one.
-            self.0 = vec![(name, value)];
+            self.0.reserve_exact(1);
+            self.0.push((name, value));
             return None;
         }
         match self.0.binary_search_by(|(key, _)| key.cmp(&name)) {

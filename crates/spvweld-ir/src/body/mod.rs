@@ -328,6 +328,10 @@ impl NewOp {
 
     #[inline]
     pub fn set(&mut self, name: &'static str, value: Attribute) {
+        if self.attributes.is_empty() {
+            // The row says how many are likely to follow.
+            self.attributes = Attributes::with_capacity(self.def.form.attributes.len().min(4));
+        }
         self.attributes.set(Name::new_static(name), value);
     }
 

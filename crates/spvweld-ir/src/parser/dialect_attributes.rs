@@ -151,11 +151,12 @@ impl Parser<'_> {
 
     fn enumerant(&mut self, def: &'static EnumDef, span: Span) -> Parsed<u32> {
         let written = &self.text[span.range()];
-        // Loads and stores name the same storage class over and over.
-        if def.case(self.last_enumerant) != Some(written) {
-            self.last_enumerant = self.find_enumerant(def, span)?;
+        // Loads and stores name the same storage class and flags over and over.
+        let slot = usize::from(def.cases.are_flags);
+        if def.case(self.last_enumerants[slot]) != Some(written) {
+            self.last_enumerants[slot] = self.find_enumerant(def, span)?;
         }
-        let value = self.last_enumerant;
+        let value = self.last_enumerants[slot];
         self.mention(span, false, || Target::Enumerant(def, value));
         Ok(value)
     }

@@ -123,7 +123,7 @@ impl<'a> Parser<'a> {
             block: Body::ROOT,
             resume: 0,
             old_op: None,
-            last_enumerant: 0,
+            last_enumerants: [0; 2],
             context: operations::Context::default(),
             scopes: scopes::Scopes::new(text, length.min(1 << 14) / BYTES_PER_OP),
             given: format::Given::default(),
@@ -189,7 +189,8 @@ pub struct Parser<'a> {
     resume: u32,
     /// Where the name of the last op in the spelling of 2021 starts.
     old_op: Option<u32>,
-    last_enumerant: u32,
+    /// The last case and the last flag that were read.
+    last_enumerants: [u32; 2],
     context: operations::Context,
     scopes: scopes::Scopes<'a>,
     given: format::Given,
