@@ -162,16 +162,35 @@ fn constants(count: usize) -> String {
 }
 
 #[test]
-fn the_files_of_a_link_share_a_limit_on_repeated_constants() {
+fn the_files_of_a_run_share_a_limit_on_repeated_constants() {
     let folder = scratch();
-    for name in 0..20 {
-        folder.write(format!("in/{name:02}.mlir"), format!("// {name}\n{}", constants(128)));
+    let group = |name: &str| format!("[[link]]\noutput = '{name}.spv'\ninputs = ['{name}.mlir']\n");
+    let names = Vec::from_iter((0..80).map(|number| format!("in/{number}")));
+    for name in &names {
+        folder.write(format!("{name}.mlir"), format!("// {name}\n{}", constants(128)));
     }
-    folder.write("spvweld.toml", "[[link]]\noutput = 'a.spv'\ninputs = ['in/*.mlir']\n");
-    for command in ["link in -o a.spv", "check --link in", "check", "build"] {
-        capped(folder.spvweld(command)).exits(1).says("constants of the link").says("03.mlir");
+    folder.write("light.mlir", constants(1)).write("broken.mlir", module("spirv.Oops\n"));
+    let groups = names.iter().map(String::as_str).chain(["light", "broken"]).map(group);
+    folder.write("spvweld.toml", String::from_iter(groups));
+    for command in ["link in broken.mlir -o a.spv", "check --link in broken.mlir", "check", "build"]
+    {
+        let run = capped(folder.spvweld(command)).exits(1);
+        run.says("the other inputs").says("in/0.mlir").says("in 80 files").says("spirv.Oops");
     }
+    assert!(folder.read("light.spv").len() > 65_000 * 4);
     capped(folder.spvweld("check in")).success();
+    capped(folder.spvweld("requires in --target vulkan1.2")).success();
+}
+
+#[test]
+fn a_file_that_was_refused_beside_others_builds_without_them() {
+    let folder = scratch();
+    for name in 0..4 {
+        folder.write(format!("{name}.mlir"), format!("// {name}\n{}", constants(100)));
+    }
+    let manifest = |inputs| format!("[[link]]\noutput = 'a.spv'\ninputs = ['{inputs}']\n");
+    folder.write("spvweld.toml", manifest("*.mlir")).run("build").exits(1).says("the other inputs");
+    folder.write("spvweld.toml", manifest("0.mlir")).run("build").success();
 }
 
 #[test]

@@ -5,22 +5,39 @@ use std::sync::{Arc, Mutex};
 
 use salsa::{Event, EventKind, IngredientIndex, Storage};
 
+use crate::text::FilesOfRun;
+
 /// What queries take, as `&dyn Db`.
 pub use salsa::Database as Db;
 
 /// Holds the inputs and every memoized answer. A clone is a cheap snapshot for another thread;
 /// changing an input cancels the clones' work and waits until they are dropped.
 #[salsa::db]
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Database {
     storage: Storage<Self>,
-    log: Option<Arc<Mutex<BTreeMap<IngredientIndex, usize>>>>,
+    log: Option<EventLog>,
 }
+
+/// How often each query has run.
+type EventLog = Arc<Mutex<BTreeMap<IngredientIndex, usize>>>;
 
 #[salsa::db]
 impl salsa::Database for Database {}
 
+impl Default for Database {
+    fn default() -> Database {
+        Database::with(Storage::default(), None)
+    }
+}
+
 impl Database {
+    fn with(storage: Storage<Self>, log: Option<EventLog>) -> Database {
+        let db = Database { storage, log };
+        FilesOfRun::new(&db, Vec::new());
+        db
+    }
+
     /// A database that records each query it executes, for [`Database::take_executed`].
     pub fn with_event_log() -> Database {
         let executed = Arc::new(Mutex::new(BTreeMap::new()));
@@ -31,7 +48,7 @@ impl Database {
                 *counts.entry(database_key.ingredient_index()).or_default() += 1;
             }
         };
-        Database { storage: Storage::new(Some(Box::new(record))), log: Some(executed) }
+        Database::with(Storage::new(Some(Box::new(record))), Some(executed))
     }
 
     /// The queries that have run since the last call.

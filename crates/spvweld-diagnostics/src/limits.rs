@@ -71,7 +71,7 @@ pub const MAX_RECURSIVE_PARTS: u32 = 1 << 18;
 /// The members of a module's constants that only repeat the value of a `dense<1>` or its like.
 pub const MAX_REPEATED_MEMBERS: usize = 1 << 23;
 
-/// The same for all the modules of a file or of a link, which are in memory together. Each text
+/// The same for all the modules of a file, and for all the files of a run, which are in memory together. Each text
 /// adds its [`free_repeated_members`] to this.
 pub const MAX_SHARED_REPEATED_MEMBERS: usize = 3 * MAX_REPEATED_MEMBERS;
 

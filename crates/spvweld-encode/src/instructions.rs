@@ -28,17 +28,15 @@ impl Counterpart {
     }
 
     #[inline]
-    pub(crate) fn core(instruction: &'static Instruction) -> Option<Counterpart> {
-        Some(Counterpart { instruction, set: None, op: Op::of(instruction.opcode) })
+    pub(crate) fn core(instruction: &'static Instruction) -> Counterpart {
+        Counterpart { instruction, set: None, op: Op::of(instruction.opcode) }
     }
 }
 
 #[inline]
 pub fn counterpart(def: &'static OpDef) -> Option<Counterpart> {
-    match def.instruction()? {
+    Some(match def.instruction()? {
         NamedInstruction { instruction, set: None } => Counterpart::core(instruction),
-        NamedInstruction { instruction, set } => {
-            Some(Counterpart { instruction, set, op: Op::ExtInst })
-        }
-    }
+        NamedInstruction { instruction, set } => Counterpart { instruction, set, op: Op::ExtInst },
+    })
 }

@@ -1,7 +1,6 @@
 //! A name as the key of a hash map that a reader of text asks several times a line.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::ops::Range;
 
 use rustc_hash::FxBuildHasher;
 
@@ -19,20 +18,13 @@ pub struct NameKey<'a> {
 impl<'a> NameKey<'a> {
     #[inline]
     pub fn of(name: &'a str) -> NameKey<'a> {
-        NameKey::within(name, 0..name.len())
-    }
-
-    /// The name at `range` of `source`. What follows it there lets a short one be read at once.
-    #[inline]
-    pub fn within(source: &'a str, range: Range<usize>) -> NameKey<'a> {
-        let (from_start, text) = (&source.as_bytes()[range.start..], &source[range]);
-        let eight = match from_start.first_chunk() {
-            Some(&bytes) => u64::from_le_bytes(bytes),
-            None => from_start.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        let bytes = name.as_bytes();
+        let head = match bytes.first_chunk() {
+            Some(&eight) => u64::from_le_bytes(eight),
+            None => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
         };
-        let head = eight & u64::MAX.unbounded_shr(64 - 8 * text.len().min(8) as u32);
-        let tail = text.as_bytes().last_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
-        NameKey { head, tail, text }
+        let tail = bytes.last_chunk().map_or(0, |&eight| u64::from_le_bytes(eight));
+        NameKey { head, tail, text: name }
     }
 }
 
@@ -80,13 +72,8 @@ mod tests {
             "%abcdefg_2_abcdefgh",
         ];
         for a in names {
-            let source = format!("{a}, %other");
             for b in names {
-                assert_eq!(
-                    NameKey::within(&source, 0..a.len()) == NameKey::of(b),
-                    a == b,
-                    "{a} {b}"
-                );
+                assert_eq!(NameKey::of(a) == NameKey::of(b), a == b, "{a} {b}");
             }
         }
     }

@@ -30,10 +30,11 @@
 //! The scan also reads text, one fragment at a time. There a global variable or specialization
 //! constant is an `OpUndef` (`self.is_symbol`), a callee has no definition, and the triple is not
 //! known, which is why a rule carries its condition and does not test it. The scan of a function
-//! cannot change what the declarations have recorded, and shares nothing with other functions.
+//! cannot change what the declarations have recorded.
 //!
 //! The rules of an instruction that computes, loads or stores numbers run once for each combination of
 //! types. One that asks what an operand is, and not only its type, calls `self.depends_on_more()`.
+//! Otherwise a like instruction that has passed, even in another file, would hide its findings.
 //!
 //! Each rule has a case in `tests/validate/FAMILY.cases`.
 

@@ -128,7 +128,10 @@ impl Session {
             return Vec::new();
         }
         let read = self.map("read", paths, |_, path| files::load(path));
-        paths.iter().zip(read).filter_map(|(path, loaded)| self.store(path, loaded)).collect()
+        let files: Vec<_> =
+            paths.iter().zip(read).filter_map(|(path, loaded)| self.store(path, loaded)).collect();
+        self.db.share_limits(files.iter().copied());
+        files
     }
 
     /// Guards the outputs against `paths` and starts the threads that those call for. It says

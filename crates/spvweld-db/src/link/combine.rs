@@ -13,7 +13,7 @@ use super::phases::{
     suits_target, survey,
 };
 use super::places::InputLocator;
-use super::{Compiled, GroupMember, LinkGroup, LinkOutput, refuse_repeats_of, text_output};
+use super::{Compiled, GroupMember, LinkGroup, LinkOutput, text_output};
 use crate::target::closure;
 use crate::{Database, Db, Location, parallel_map};
 
@@ -87,9 +87,6 @@ pub struct LinkedEntryPoint {
 /// Checks the files of `group` and links them. The diagnostics are those of both steps.
 pub fn check_and_link(db: &Database, group: LinkGroup, kind: OutputKind) -> Combined {
     let definition = group.definition(db);
-    if let Some(error) = refuse_repeats_of(db, &definition.members) {
-        return Combined::refused(error);
-    }
     let check = |db: &Database, &GroupMember { file, .. }: &GroupMember| -> Vec<_> {
         let found = Compiled::for_link(db, file, definition.target.as_ref()).diagnostics;
         found.into_iter().map(|it| it.map_places(|position| Location { file, position })).collect()
@@ -242,14 +239,6 @@ impl LinkRequest {
         let suits_all =
             |join| survey(db, link).tasks.iter().all(|&task| suits_target(db, task, join));
         self.checks_output && !self.checked_by_inputs(db, link).is_some_and(suits_all)
-    }
-}
-
-impl Combined {
-    /// The result of a link that was not begun.
-    pub fn refused(error: Diagnostic<Location>) -> Combined {
-        let (output, symbols, entry_points) = Default::default();
-        Combined { output, diagnostics: vec![error], rename_count: 0, symbols, entry_points }
     }
 }
 

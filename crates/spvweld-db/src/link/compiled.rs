@@ -11,7 +11,8 @@ use crate::{Database, File, Location, Position, WordFile, check_against, check_l
 
 pub(super) const INCOMPLETE: &str = "a part of this module has no binary form";
 
-/// What becomes of a file. It depends on the file's contents and the target alone.
+/// What becomes of a file. It depends on the file's contents and the target alone, unless
+/// [`Compiled::depends_on_other_files`].
 pub struct Compiled {
     pub diagnostics: Vec<Diagnostic<Position>>,
     pub modules: Vec<LinkModule>,
@@ -41,6 +42,12 @@ impl Compiled {
         takes_version_from_target(db, file)
             || file.text(db).is_some()
                 && text::modules(db, file).iter().any(|it| it.deduces_triple(db))
+    }
+
+    /// Whether `file`, which this was made of, was refused for a limit that it [shares](Database::share_limits).
+    pub fn depends_on_other_files(&self, db: &Database, file: File) -> bool {
+        self.modules.iter().any(|it| it.form == Form::Outline)
+            && text::too_many_repeats(db, file, true) == Some(text::TooManyRepeats::InRun)
     }
 
     fn with(

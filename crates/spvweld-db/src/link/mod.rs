@@ -11,7 +11,6 @@ mod modules;
 mod output;
 mod phases;
 mod places;
-mod repeats;
 #[cfg(test)]
 mod tests;
 mod text_output;
@@ -25,5 +24,4 @@ pub use compiled::Compiled;
 pub use group::{GroupDefinition, GroupMember, LinkGroup};
 pub use modules::{LinkModule, objects, outlines};
 pub use output::{LinkOutput, OutputPiece};
-pub use repeats::{refuse_repeats, refuse_repeats_of, refuse_repeats_on_one_thread, repeats_of};
 pub use spvweld_link::{EntryNames, LinkedWords, Options, Specialization};

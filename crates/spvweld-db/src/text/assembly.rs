@@ -6,7 +6,6 @@ use std::sync::Arc;
 use spvweld_binary::Object;
 use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
-use spvweld_diagnostics::limits::{MAX_SHARED_REPEATED_MEMBERS, free_repeated_members};
 use spvweld_encode::{Assembled, Bodies, EncodedSymbol, ModuleSource, Origins, assemble};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Place, SymbolTable};
@@ -14,13 +13,11 @@ use spvweld_ir::{OpId, OpRef, OpState};
 use spvweld_passes::triples::declared_triple;
 use spvweld_spec::Target;
 
+use super::repeats::too_many_repeats;
 use super::{FunctionCode, PlacedFunction, items, skeleton, summaries, verify};
 use crate::requirements::Deduction;
 use crate::target::TargetKey;
 use crate::{Db, File};
-
-pub(crate) const FEWER_REPEATS: &str =
-    "convert the modules to binaries a few at a time, and link those";
 
 /// A `spirv.module`, however deep in other ops. It is the same module as long as it has the same
 /// number of others before it.
@@ -127,7 +124,7 @@ fn assembled<'db>(db: &'db dyn Db, module: DialectModule<'db>, target: TargetKey
 }
 
 /// `deduction` is for a module `with_code`. It reads the outline, which therefore goes without.
-fn assemble_module<'db>(
+pub(super) fn assemble_module<'db>(
     db: &'db dyn Db,
     module: DialectModule<'db>,
     with_code: bool,
@@ -157,36 +154,6 @@ fn assemble_module<'db>(
     assemble(source, Bodies::Code(&fragment))
 }
 
-/// The repeated members of all the modules of `file`, less those that its length makes free.
-/// Counting them takes no memory for them.
-#[salsa::tracked(returns(copy))]
-fn shared_repeats(db: &dyn Db, file: File, with_code: bool) -> usize {
-    let count = |&module| assemble_module(db, module, with_code, None, 0).repeated_members;
-    let total: usize = modules(db, file).iter().map(count).sum();
-    total.saturating_sub(free_repeats(db, file))
-}
-
-fn free_repeats(db: &dyn Db, file: File) -> usize {
-    free_repeated_members(file.text(db).map_or(0, |it| it.len()))
-}
-
-/// What the objects of `file` will take of a link's [`MAX_SHARED_REPEATED_MEMBERS`].
-#[salsa::tracked(returns(copy))]
-pub(crate) fn repeats_in_link(db: &dyn Db, file: File) -> usize {
-    if file.text(db).is_none() {
-        return 0;
-    }
-    let items = items(db, file);
-    let has_repeats =
-        |it: &PlacedFunction<'_>| verify(db, it.item).code.fragment.has_repeated_members;
-    // Counting takes another assembly, which most files are spared.
-    match items.skeleton.text(db).contains("dense") || items.functions.iter().any(has_repeats) {
-        // A file past the limit has an error of its own, and gets no more than the limit.
-        true => shared_repeats(db, file, true).min(MAX_SHARED_REPEATED_MEMBERS),
-        false => 0,
-    }
-}
-
 fn encode<'db>(
     db: &'db dyn Db,
     module: DialectModule<'db>,
@@ -196,19 +163,12 @@ fn encode<'db>(
     let (file, span) = (module.file(db), module.op(db).span);
     let assemble =
         |allowance| assemble_module(db, module, with_code, deduction.as_ref(), allowance);
-    // Only a module that takes more than its share has to ask what the others take.
-    let share = MAX_SHARED_REPEATED_MEMBERS / modules(db, file).len();
-    let mut assembled = assemble(share);
-    if assembled.repeated_members > share {
-        if shared_repeats(db, file, with_code) <= MAX_SHARED_REPEATED_MEMBERS {
-            assembled = assemble(usize::MAX);
-        } else {
-            let limit = MAX_SHARED_REPEATED_MEMBERS + free_repeats(db, file);
-            let message = format!(
-                "the constants of this file's modules repeat their values more than {limit} times in all"
-            );
-            let error = Diagnostic::new(NO_BINARY_FORM, Place::Skeleton(span), message);
-            assembled.diagnostics.push(error.with_help(FEWER_REPEATS.to_owned()));
+    // Most modules have no repeated members, and are done with the first try.
+    let mut assembled = assemble(0);
+    if assembled.repeated_members > 0 {
+        match too_many_repeats(db, file, with_code) {
+            None => assembled = assemble(usize::MAX),
+            Some(why) => assembled.diagnostics.push(why.at(span)),
         }
     }
     let object = Object::from_words(assembled.words).inspect_err(|malformed| {

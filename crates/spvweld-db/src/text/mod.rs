@@ -13,6 +13,7 @@ mod assembly;
 mod functions;
 mod given_ir;
 mod item_text;
+mod repeats;
 mod split;
 #[cfg(test)]
 mod tests;
@@ -23,10 +24,11 @@ use spvweld_diagnostics::{Diagnostic, Span};
 pub use spvweld_ir::verifier::Place;
 
 use crate::{Database, Db, File, parallel_map};
+pub(crate) use assembly::inline_functions;
 pub use assembly::{DialectModule, Encoding, modules, object, outline, symbol_table};
-pub(crate) use assembly::{FEWER_REPEATS, inline_functions, repeats_in_link};
 pub use functions::{FunctionCode, Verified, summaries, verify};
 pub(crate) use given_ir::GivenIr;
+pub(crate) use repeats::{FilesOfRun, TooManyRepeats, too_many_repeats};
 pub use split::{Item, ItemRole, ItemSlot, Items, PlacedFunction, Skeleton, items, skeleton};
 pub use trees::{Parsed, parse};
 

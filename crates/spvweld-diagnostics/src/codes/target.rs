@@ -72,7 +72,7 @@ codes! {
     CONTROL_FLOW = "target/control-flow", Error;
     /// The module is past a resource limit of the target, or a universal limit of SPIR-V.
     LIMIT = "target/limit", Error;
-    /// MLIR accepts this, but a SPIR-V binary has no way to say it.
+    /// MLIR accepts this, but a SPIR-V binary has no way to say it, or its constants would take more memory than spvweld allows.
     NO_BINARY_FORM = "target/no-binary-form", Error;
     /// The file is empty. Most often the step of the build that should have written it has failed.
     EMPTY_FILE = "target/empty-file", Error;

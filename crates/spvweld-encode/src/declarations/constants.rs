@@ -124,7 +124,6 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
         let is_fragment = matches!(self.symbols, Symbols::StandIns(_));
         if is_long && is_fragment && (is_splat || !member.is_composite()) {
             *next += count - 1;
-            self.repeated_members += if is_splat { count } else { 0 };
             let last = self.dense(member, elements, next)?;
             let id = self.stand_in_constant(ty)?;
             if is_continued {

@@ -33,8 +33,6 @@ pub struct Fragment {
     pub(crate) bound: Id,
     /// Whether no op was left out.
     pub is_complete: bool,
-    /// Whether it adds to [`crate::Assembled::repeated_members`].
-    pub has_repeated_members: bool,
 }
 
 pub struct EncodedFunction {
@@ -181,7 +179,6 @@ impl Encoder<'_> {
             globals: Vec::from_iter(globals.drain(..)),
             bound: declarations.bound(),
             is_complete,
-            has_repeated_members: declarations.repeated_members > 0,
         };
         EncodedFunction {
             fragment,

@@ -57,10 +57,8 @@ impl Encoder<'_> {
             Op::FunctionCall => return self.call(op),
             Op::AccessChain if op.attribute(extension::IN_BOUNDS).is_some() => {
                 let instruction = grammar::instruction(Op::InBoundsAccessChain as u32);
-                return self.regular(
-                    op,
-                    instruction.and_then(Counterpart::core).ok_or(Unencodable::Reported)?,
-                );
+                return self
+                    .regular(op, instruction.map(Counterpart::core).ok_or(Unencodable::Reported)?);
             }
             _ => return self.regular(op, counterpart),
         };

@@ -78,6 +78,7 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn is_first_on_line(&self) -> bool {
         let gap = &self.text.as_bytes()[self.previous_end as usize..self.token.span.start as usize];
+        // The first test settles it for nearly every op, and spares the search.
         gap.first() == Some(&b'\n') || gap.contains(&b'\n')
     }
 

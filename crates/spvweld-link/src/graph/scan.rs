@@ -31,7 +31,7 @@ pub(crate) struct InputIndex {
     pub(crate) definitions: Vec<Definition>,
     pub(crate) first_function: u32,
     pub(crate) node_numbers: NodeNumbers,
-    /// For each function, a hash of its length and of the numbers that it mentions. Two functions
+    /// For each function, a hash of its length and of the values of the scalar constants that it mentions. Two functions
     /// that fold have the same, whichever inputs they are in.
     pub(crate) function_summaries: Vec<u64>,
     pub(super) edges: Vec<u32>,
@@ -172,11 +172,11 @@ impl InputIndex {
     }
 }
 
-/// What a mention of the definition adds to a function's summary. A link changes no number, but
+/// What a mention of the definition adds to a function's summary. A link changes no constant's value, but
 /// it may make any other definition one with something that looks different.
 fn summary_bit(object: &Object, definition: &Definition) -> u8 {
-    let number = view::Constant::of(object.instruction(definition.range.start));
-    number.map_or(0, |it| FxBuildHasher.hash_one(it.value()) as u8)
+    let constant = view::Constant::of(object.instruction(definition.range.start));
+    constant.map_or(0, |it| FxBuildHasher.hash_one(it.value()) as u8)
 }
 
 fn role_of(instruction: Instruction<'_>, otherwise: Role) -> Role {

@@ -1,6 +1,6 @@
 //! Folds identical functions, callees before callers.
 //!
-//! Most functions are never read: their length and the numbers that they mention already tell them from all
+//! Most functions are never read: their length and the constants that they mention already tell them from all
 //! others. The rest are read by jobs, each without its callees, which gives its shape. A shape is a
 //! cryptographic hash of every word. A class is a shape with the callees' classes.
 

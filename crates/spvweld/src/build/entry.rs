@@ -9,16 +9,9 @@ use spvweld_db::{Contents, Position};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_link::{Form, Proviso, SymbolName};
 
-pub(super) struct Entry {
-    pub(super) compiled: Compiled,
-    /// See [`spvweld_db::link::repeats_of`].
-    pub(super) repeats: usize,
-}
-
 /// The first line of the bytes, as JSON. The modules follow it, each with its index.
 #[derive(Serialize, Deserialize)]
 struct EntryHeader {
-    repeats: usize,
     diagnostics: Vec<Diagnostic<Position>>,
     modules: Vec<ModuleHeader>,
 }
@@ -36,8 +29,7 @@ struct ModuleHeader {
 }
 
 /// The bytes that the cache stores for a file with these `contents`.
-pub(super) fn encode_entry(entry: &Entry, contents: &Contents) -> Vec<u8> {
-    let Entry { compiled, repeats } = entry;
+pub(super) fn encode_entry(compiled: &Compiled, contents: &Contents) -> Vec<u8> {
     let is_stored = |module: &LinkModule| !matches!(contents, Contents::Binary(given) if *given == module.object);
     let describe = |module: &LinkModule| ModuleHeader {
         is_stored: is_stored(module),
@@ -49,8 +41,7 @@ pub(super) fn encode_entry(entry: &Entry, contents: &Contents) -> Vec<u8> {
         is_judged_alone: module.is_judged_alone,
     };
     let modules = compiled.modules.iter().map(describe).collect();
-    let header =
-        EntryHeader { repeats: *repeats, diagnostics: compiled.diagnostics.clone(), modules };
+    let header = EntryHeader { diagnostics: compiled.diagnostics.clone(), modules };
     let mut payload = serde_json::to_vec(&header).expect("every key is a string");
     payload.push(b'\n');
     for module in compiled.modules.iter().filter(|it| is_stored(it)) {
@@ -60,9 +51,9 @@ pub(super) fn encode_entry(entry: &Entry, contents: &Contents) -> Vec<u8> {
 }
 
 /// The inverse of [`encode_entry`]. It trusts the bytes, for which the cache's checksum answers.
-pub(super) fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Entry> {
+pub(super) fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Compiled> {
     let (header, rest) = payload.split_at(payload.iter().position(|&byte| byte == b'\n')? + 1);
-    let EntryHeader { repeats, diagnostics, modules } = serde_json::from_slice(header).ok()?;
+    let EntryHeader { diagnostics, modules } = serde_json::from_slice(header).ok()?;
     let mut rest = rest;
     let restore = |module: ModuleHeader| {
         let object: Arc<Object> = match (module.is_stored, contents) {
@@ -80,6 +71,8 @@ pub(super) fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Entry>
             is_judged_alone: module.is_judged_alone,
         })
     };
-    let modules = modules.into_iter().map(restore).collect::<Option<_>>()?;
-    Some(Entry { compiled: Compiled { diagnostics, modules }, repeats })
+    Some(Compiled {
+        diagnostics,
+        modules: modules.into_iter().map(restore).collect::<Option<_>>()?,
+    })
 }

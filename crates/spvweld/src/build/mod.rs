@@ -118,11 +118,8 @@ impl Builder {
         });
         let groups: Vec<_> = groups.iter().zip(states).collect();
         let stale = groups.iter().filter(|(_, state)| matches!(state, Freshness::Stale { .. }));
-        let links = stale.clone().map(|(group, _)| &group.link);
-        let compiled = match self.objects.provide(session, &round, links) {
-            Ok(compiled) => compiled,
-            Err(refusals) => return session.report.extend_unique(refusals),
-        };
+        let compiled =
+            self.objects.provide(session, &round, stale.clone().map(|(group, _)| &group.link));
         if let Some(changed) = round.inputs.changed() {
             let name = changed.display();
             return session.add_trouble(anyhow!("`{name}` changed during the build; build again"));
@@ -174,9 +171,7 @@ impl Builder {
     /// Tells the database what `group` links, and gives it the objects of the group's files.
     fn define_link(&mut self, db: &mut Database, round: &Round, group: &ProjectGroup) {
         let link = &group.link;
-        for (member, compiled) in link.members.iter().zip(self.objects.of(round, link)) {
-            member.file.supply_objects(db, link.settings.target(), &compiled.modules);
-        }
+        self.objects.supply(db, round, link);
         let new = || LinkGroup::new(db, GroupDefinition::default());
         let handle = *self.link_groups.entry(group.name.clone()).or_insert_with(new);
         handle.update(db, link.definition());

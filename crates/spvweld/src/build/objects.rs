@@ -1,20 +1,30 @@
 //! Each input's objects and diagnostics: from the last round, from the cache, or compiled.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvweld_db::link::{Compiled, GroupMember, refuse_repeats, repeats_of};
-use spvweld_db::{Database, Location};
-use spvweld_diagnostics::Diagnostic;
+use spvweld_db::Database;
+use spvweld_db::link::{Compiled, GroupMember};
 use spvweld_spec::Target;
 
 use super::Round;
 use super::digest::Digest;
-use super::entry::{Entry, decode_entry, encode_entry};
+use super::entry::{decode_entry, encode_entry};
 use crate::linking::{LinkCommand, compile};
 use crate::session::Session;
 
 /// By cache key, so that equal files are compiled once, whatever their names and groups.
 #[derive(Default)]
-pub(super) struct Objects(FxHashMap<Digest, Entry>);
+pub(super) struct Objects {
+    by_key: FxHashMap<Digest, Compiled>,
+    /// Those that [depend on other files](Compiled::depends_on_other_files), and so hold for one round.
+    passing: FxHashSet<Digest>,
+}
+
+#[derive(PartialEq)]
+enum Origin {
+    Cache,
+    Compiler,
+    CompilerForOneRound,
+}
 
 /// Only parsing a file tells whether its objects depend on the target, so they are stored under
 /// one of these keys and looked for under both. Each holds the rules that are relaxed.
@@ -36,24 +46,18 @@ struct MissingObjects<'a> {
     target: Option<&'a Target>,
 }
 
-struct Provided {
-    key: Digest,
-    entry: Entry,
-    was_cached: bool,
-}
-
 impl Objects {
     /// Gets all that `groups` need and forgets the rest. It says which inputs were compiled, and why.
-    /// It fails if a group is past the limit that its inputs share.
     pub(super) fn provide<'a>(
         &mut self,
         session: &Session,
         round: &Round,
-        groups: impl Iterator<Item = &'a LinkCommand> + Clone,
-    ) -> Result<Vec<String>, Vec<Diagnostic<Location>>> {
+        groups: impl Iterator<Item = &'a LinkCommand>,
+    ) -> Vec<String> {
+        self.passing.drain().for_each(|key| _ = self.by_key.remove(&key));
         let mut wanted = FxHashSet::default();
         let mut needs = Vec::new();
-        for group in groups.clone() {
+        for group in groups {
             for (keys, member) in round.object_keys(group).zip(&group.members) {
                 wanted.insert(keys.for_any_target);
                 if wanted.insert(keys.for_one_target) && self.get(keys).is_none() {
@@ -62,52 +66,43 @@ impl Objects {
             }
         }
         if !wanted.is_empty() {
-            self.0.retain(|key, _| wanted.contains(key));
+            self.by_key.retain(|key, _| wanted.contains(key));
         }
-        // An input that takes from the shared limit waits until all have been counted.
-        let early = session.map("compile", &needs, |db, need| {
-            let cached = need.fetch(db, round);
-            let repeats = cached
-                .as_ref()
-                .map_or_else(|| repeats_of(db, need.member.file), |it| it.entry.repeats);
-            (repeats, cached.or_else(|| (repeats == 0).then(|| need.compile(db, round, 0))))
+        let provided = session.map("compile", &needs, |db, need| match need.fetch(db, round) {
+            Some((key, cached)) => (key, cached, Origin::Cache),
+            None => need.compile(db, round),
         });
-        let counts = needs.iter().zip(&early).map(|(need, it)| (need.keys.for_one_target, it.0));
-        let counts = FxHashMap::from_iter(counts);
-        let refusals = Vec::from_iter(groups.filter_map(|group| {
-            let repeats =
-                |keys| self.get(keys).map_or_else(|| counts[&keys.for_one_target], |it| it.repeats);
-            let files = group.members.iter().map(|it| it.file);
-            refuse_repeats(files.zip(round.object_keys(group).map(repeats)))
-        }));
-        if !refusals.is_empty() {
-            return Err(refusals);
-        }
         let reason = match round.cache {
             Some(_) => "its content is not in the cache",
             None => "the cache is off",
         };
         let mut explanations = Vec::new();
-        for (need, (repeats, early)) in needs.iter().zip(early) {
-            let Provided { key, entry, was_cached } =
-                early.unwrap_or_else(|| need.compile(&session.db, round, repeats));
-            if self.0.insert(key, entry).is_none() && !was_cached {
+        for (need, (key, compiled, origin)) in needs.iter().zip(provided) {
+            self.passing.extend((origin == Origin::CompilerForOneRound).then_some(key));
+            if self.by_key.insert(key, compiled).is_none() && origin != Origin::Cache {
                 explanations.push(format!("{}: {reason}", need.member.name));
             }
         }
-        Ok(explanations)
+        explanations
     }
 
     /// What [`Objects::provide`] got for each member of `group`.
     pub(super) fn of(&self, round: &Round, group: &LinkCommand) -> Vec<&Compiled> {
-        round
-            .object_keys(group)
-            .map(|keys| &self.get(keys).expect("it was provided").compiled)
-            .collect()
+        round.object_keys(group).map(|keys| self.get(keys).expect("it was provided")).collect()
     }
 
-    fn get(&self, keys: ObjectKeys) -> Option<&Entry> {
-        keys.both().iter().find_map(|key| self.0.get(key))
+    fn get(&self, keys: ObjectKeys) -> Option<&Compiled> {
+        keys.both().iter().find_map(|key| self.by_key.get(key))
+    }
+
+    /// Hands the database the objects of `group`, which it keeps until their files change.
+    pub(super) fn supply(&self, db: &mut Database, round: &Round, group: &LinkCommand) {
+        for (member, keys) in group.members.iter().zip(round.object_keys(group)) {
+            if !keys.both().iter().any(|key| self.passing.contains(key)) {
+                let compiled = self.get(keys).expect("it was provided");
+                member.file.supply_objects(db, group.settings.target(), &compiled.modules);
+            }
+        }
     }
 }
 
@@ -131,22 +126,24 @@ impl Round {
 }
 
 impl MissingObjects<'_> {
-    fn fetch(&self, db: &Database, round: &Round) -> Option<Provided> {
+    fn fetch(&self, db: &Database, round: &Round) -> Option<(Digest, Compiled)> {
         let (cache, contents) = (round.cache.as_ref()?, self.member.file.contents(db));
         let read = |payload: &[u8]| decode_entry(payload, contents);
-        let get = |key| Some(Provided { key, entry: cache.get(key, read)?, was_cached: true });
-        self.keys.both().into_iter().find_map(get)
+        self.keys.both().into_iter().find_map(|key| Some((key, cache.get(key, read)?)))
     }
 
-    fn compile(&self, db: &Database, round: &Round, repeats: usize) -> Provided {
-        let entry = Entry { compiled: compile(db, self.member.file, self.target), repeats };
+    fn compile(&self, db: &Database, round: &Round) -> (Digest, Compiled, Origin) {
+        let compiled = compile(db, self.member.file, self.target);
         let key = match Compiled::depends_on_target(db, self.member.file) {
             true => self.keys.for_one_target,
             false => self.keys.for_any_target,
         };
-        if let Some(cache) = round.writable_cache() {
-            cache.put(key, &encode_entry(&entry, self.member.file.contents(db)));
+        if compiled.depends_on_other_files(db, self.member.file) {
+            return (key, compiled, Origin::CompilerForOneRound);
         }
-        Provided { key, entry, was_cached: false }
+        if let Some(cache) = round.writable_cache() {
+            cache.put(key, &encode_entry(&compiled, self.member.file.contents(db)));
+        }
+        (key, compiled, Origin::Compiler)
     }
 }

@@ -1,7 +1,7 @@
 //! The digest of a file that a build writes.
 //!
-//! A linked module is made a piece at a time, on all cores, as it goes to its file. So each piece is
-//! hashed by itself at that moment, and is not made a second time for the digest.
+//! A linked module is made a piece at a time, on all cores, as it goes to its file. So each piece gets
+//! a checksum at that moment, and is not made a second time for the digest.
 
 use std::fs::File;
 use std::io::Read;
@@ -35,10 +35,10 @@ impl<'a> PieceDigests<'a> {
     /// Makes the pieces that have not been observed.
     pub(super) fn finish(self) -> ProductDigest {
         let piece_lengths = self.0.iter().map(|(piece, _)| piece.byte_count() as u64).collect();
-        let digests = self.0.into_iter().map(|(piece, observed)| {
+        let checksums = self.0.into_iter().map(|(piece, observed)| {
             observed.into_inner().unwrap_or_else(|| piece.with_bytes(checksum))
         });
-        ProductDigest { piece_lengths, of_pieces: Digest::of(&Vec::from_iter(digests)) }
+        ProductDigest { piece_lengths, of_pieces: Digest::of(&Vec::from_iter(checksums)) }
     }
 }
 
@@ -59,8 +59,8 @@ impl ProductDigest {
             piece.reserve(length as usize);
             (&file).take(length).read_to_end(&mut piece).ok().map(|_| checksum(&piece))
         };
-        let digests: Vec<_> = self.piece_lengths.iter().map(next_piece).collect::<Option<_>>()?;
-        Some(Digest::of(&digests) == self.of_pieces)
+        let checksums: Vec<_> = self.piece_lengths.iter().map(next_piece).collect::<Option<_>>()?;
+        Some(Digest::of(&checksums) == self.of_pieces)
     }
 }
 

@@ -200,24 +200,8 @@ pub(crate) fn link_groups(session: &mut Session, groups: &[LinkCommand]) -> Vec<
         .flat_map(LinkCommand::files_with_target)
         .filter(|&it| seen.insert(it))
         .collect();
-    let early = session.map("compile", &jobs, |db, &(file, target)| {
-        let repeats = link::repeats_of(db, file);
-        ((file, repeats), (repeats == 0).then(|| compile(db, file, target)))
-    });
-    let (repeats, early): (FxHashMap<_, _>, Vec<_>) = early.into_iter().unzip();
-    let refuse = |group: &LinkCommand| {
-        link::refuse_repeats(group.members.iter().map(|it| (it.file, repeats[&it.file])))
-    };
-    let refusals = Vec::from_iter(groups.iter().filter_map(refuse));
-    if !refusals.is_empty() {
-        session.report.extend_unique(refusals);
-        return groups.iter().map(|_| None).collect();
-    }
-    let finish = |(&job, early): (&(_, _), Option<_>)| {
-        (job, early.unwrap_or_else(|| compile(&session.db, job.0, job.1)))
-    };
-    let compiled: FxHashMap<_, _> =
-        session.phases.run("compile", 1, || jobs.iter().zip(early).map(finish).collect());
+    let compiled = session.map("compile", &jobs, |db, &job| (job, compile(db, job.0, job.1)));
+    let compiled = FxHashMap::from_iter(compiled);
     let phases = &session.phases;
     let linked = spvweld_db::parallel_map(&session.db, groups, |db, group| {
         let members: Vec<_> = group.files_with_target().map(|job| &compiled[&job]).collect();

@@ -31,10 +31,7 @@ impl Snapshot {
                 text::verify_all(db, file);
                 is_sound(db, file, group.link.settings.target())
             });
-            if link::refuse_repeats_of(db, &group.in_editor.definition(db).members).is_none() {
-                let request = request(db, group.in_editor, allowed.clone());
-                link::spread_link(db, group.in_editor, &request);
-            }
+            link::spread_link(db, group.in_editor, &request(db, group.in_editor, allowed.clone()));
         }
         editor_plan(db, group.in_editor, allowed, self.has_broken_input(index))
     }
@@ -74,9 +71,6 @@ fn editor_plan(
     allowed: Vec<Code>,
     has_broken_input: bool,
 ) -> Combined {
-    if let Some(error) = link::refuse_repeats_on_one_thread(db, &group.definition(db).members) {
-        return Combined::refused(error);
-    }
     plan_for_editor(
         link::link_on_one_thread(db, group, &request(db, group, allowed)),
         has_broken_input,

@@ -234,6 +234,7 @@ impl Workspace {
             let key = GroupKey { manifest, output: portable(&group.output) };
             projects.add_group(db, key, link, &self.defaults);
         }
+        db.share_limits(projects.memberships.keys().copied());
         wanted.extend(projects.manifests.iter().map(|project| project.file));
         self.keep_only(db, &wanted);
         self.revision += 1;

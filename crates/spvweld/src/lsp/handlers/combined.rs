@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use spvweld_db::link::LinkOutput;
-use spvweld_db::link::refuse_repeats_of;
 use spvweld_db::{Contents, Location, Position, parallel_map};
 use spvweld_diagnostics::Diagnostic;
 
@@ -65,9 +64,6 @@ fn errors_of_manifest(project: &Project) -> Diagnostics {
 /// Links the group as `build` does, which gives the verdict, and then gives the result as text.
 fn build_as_text(snapshot: &Snapshot, group: &ManifestGroup) -> Result<String, Diagnostics> {
     let (db, phases, link) = (&snapshot.db, Phases::start(), &*group.build);
-    if let Some(error) = refuse_repeats_of(db, &link.members) {
-        return Err(vec![error]);
-    }
     let target = link.settings.target();
     let compiled = parallel_map(db, &link.members, |db, member| compile(db, member.file, target));
     let compiled: Vec<_> = compiled.iter().collect();
