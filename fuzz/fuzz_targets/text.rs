@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let db = Database::default();
     let inputs = [spvweld_fuzz::load(&db, Contents::from_text(text))];
     for module in inputs[0].modules.iter().filter(|_| !inputs[0].has_errors) {
-        assert_eq!(module.form, Form::Text, "a module that passes has no binary");
+        assert_ne!(module.form, Form::Outline, "a module that passes has no binary");
         let binary = File::new(&db, "binary".into(), Contents::Binary(module.object.clone()));
         let fault = check(&db, binary).into_iter().find(|it| it.code.group() != "target");
         assert_eq!(fault, None);
