@@ -10,8 +10,10 @@ use spvweld_link::Form;
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let db = Database::default();
     let inputs = [spvweld_fuzz::load(&db, Contents::from_text(text))];
+    // The text may be assembly.
+    let form = if inputs[0].file.text(&db).is_some() { Form::Text } else { Form::Binary };
     for module in inputs[0].modules.iter().filter(|_| !inputs[0].has_errors) {
-        assert_ne!(module.form, Form::Outline, "a module that passes has no binary");
+        assert_eq!(module.form, form, "a module that passes has no binary");
         let binary = File::new(&db, "binary".into(), Contents::Binary(module.object.clone()));
         let fault = check(&db, binary).into_iter().find(|it| it.code.group() != "target");
         assert_eq!(fault, None);
