@@ -129,7 +129,7 @@ pub(super) fn assemble_module<'db>(
     module: DialectModule<'db>,
     with_code: bool,
     deduction: Option<&Deduction>,
-    repeat_allowance: usize,
+    spells_repeats: bool,
 ) -> Assembled {
     let file = module.file(db);
     let summaries = summaries(db, file);
@@ -141,7 +141,7 @@ pub(super) fn assemble_module<'db>(
         symbol_table: Some(symbol_table(db, file)),
         triple: deduction.map(|it| &it.vce),
         interface_growth: deduction.map_or(&[], |it| &it.growth),
-        repeat_allowance,
+        spells_repeats,
     };
     if !with_code {
         return assemble(source, Bodies::Stubs);
@@ -162,12 +162,12 @@ fn encode<'db>(
 ) -> Encoding {
     let (file, span) = (module.file(db), module.op(db).span);
     let assemble =
-        |allowance| assemble_module(db, module, with_code, deduction.as_ref(), allowance);
+        |spells_repeats| assemble_module(db, module, with_code, deduction.as_ref(), spells_repeats);
     // Most modules have no repeated members, and are done with the first try.
-    let mut assembled = assemble(0);
+    let mut assembled = assemble(false);
     if assembled.repeated_members > 0 {
         match too_many_repeats(db, file, with_code) {
-            None => assembled = assemble(usize::MAX),
+            None => assembled = assemble(true),
             Some(why) => assembled.diagnostics.push(why.at(span)),
         }
     }

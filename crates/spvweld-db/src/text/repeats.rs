@@ -56,7 +56,7 @@ pub(crate) fn too_many_repeats(db: &dyn Db, file: File, with_code: bool) -> Opti
 #[salsa::tracked(returns(copy))]
 fn repeats_of_file(db: &dyn Db, file: File, with_code: bool) -> usize {
     let Some(text) = file.text(db) else { return 0 };
-    let count = |&module| assemble_module(db, module, with_code, None, 0).repeated_members;
+    let count = |&module| assemble_module(db, module, with_code, None, false).repeated_members;
     let total: usize = modules(db, file).iter().map(count).sum();
     total.saturating_sub(free_repeated_members(text.len()))
 }

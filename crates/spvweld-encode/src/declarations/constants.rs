@@ -154,7 +154,7 @@ impl<P: Copy + PartialEq> Declarations<'_, P> {
             )));
         }
         let repeated = self.dense(member, elements, &mut 0)?;
-        let id = if is_long && self.repeated_members > self.repeat_allowance {
+        let id = if is_long && !self.spells_repeats {
             self.is_complete = false;
             self.stand_in_constant(ty)?
         } else {

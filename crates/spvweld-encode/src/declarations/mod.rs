@@ -74,9 +74,9 @@ pub(crate) struct Declarations<'a, P> {
     scalars: FxHashMap<(Id, u32, u32), Id>,
     /// The long constants that repeat one value, by their type and that value.
     splats: FxHashMap<(Type, u64), Id>,
-    /// The members of those, and how many of them may be spelled out.
+    /// The members of those, and whether they are spelled out.
     pub repeated_members: usize,
-    pub repeat_allowance: usize,
+    pub spells_repeats: bool,
     by_words: WordMap<Id>,
 }
 
@@ -110,7 +110,7 @@ impl<'a, P: Copy + PartialEq> Declarations<'a, P> {
             scalars: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             splats: FxHashMap::default(),
             repeated_members: 0,
-            repeat_allowance: usize::MAX,
+            spells_repeats: true,
             by_words: WordMap::default(),
         }
     }

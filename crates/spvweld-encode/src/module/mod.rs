@@ -33,9 +33,9 @@ pub struct ModuleSource<'a> {
     pub triple: Option<&'a Vce>,
     /// Functions, by rising id, with variables that their entry points list besides their own.
     pub interface_growth: &'a [(Id, Vec<Id>)],
-    /// Once [`Assembled::repeated_members`] passes this, such constants are left out, without a
+    /// Without this, the constants of [`Assembled::repeated_members`] are left out, with no
     /// diagnostic. That lets a caller count them before it spends the memory.
-    pub repeat_allowance: usize,
+    pub spells_repeats: bool,
 }
 
 impl<'a> ModuleSource<'a> {
@@ -48,7 +48,7 @@ impl<'a> ModuleSource<'a> {
             symbol_table: None,
             triple: None,
             interface_growth: &[],
-            repeat_allowance: usize::MAX,
+            spells_repeats: true,
         }
     }
 }
@@ -108,7 +108,7 @@ pub fn assemble(source: ModuleSource<'_>, bodies: Bodies<'_>) -> Assembled {
         functions: Section::default(),
         result_types: FxHashMap::default(),
     };
-    assembler.declarations.repeat_allowance = source.repeat_allowance;
+    assembler.declarations.spells_repeats = source.spells_repeats;
     assembler.declarations.keeps_own_names = !matches!(bodies, Bodies::Stubs);
     let function_ids = (1..).zip(&symbols).filter(|(_, (_, item))| item.op.is(&spirv::FUNC));
     assembler.declarations.late_ids.extend(function_ids.map(|(id, _)| id));
