@@ -43,22 +43,15 @@ impl Code {
     /// An instruction whose operands are all ids, and few.
     #[inline]
     pub(crate) fn with_ids(&mut self, op: Op, ids: &[Id]) {
-        self.words.push(spvweld_binary::first_word(op as u32, ids.len() + 1));
-        self.mark_ids((1 << ids.len()) - 1);
-        self.words.extend_from_slice(ids);
+        self.short(op, u64::MAX, ids);
     }
 
     /// An instruction of a few words. `id_bits` says which of its operands are ids.
     #[inline(always)]
-    pub(crate) fn short<const COUNT: usize>(
-        &mut self,
-        op: Op,
-        id_bits: u64,
-        operands: [u32; COUNT],
-    ) {
-        self.words.push(spvweld_binary::first_word(op as u32, COUNT + 1));
-        self.mark_ids(id_bits & ((1 << COUNT) - 1));
-        self.words.extend_from_slice(&operands);
+    pub(crate) fn short(&mut self, op: Op, id_bits: u64, operands: &[u32]) {
+        self.words.push(spvweld_binary::first_word(op as u32, operands.len() + 1));
+        self.mark_ids(id_bits & ((1 << operands.len()) - 1));
+        self.words.extend_from_slice(operands);
     }
 
     #[inline]

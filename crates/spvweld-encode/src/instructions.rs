@@ -26,17 +26,16 @@ impl Counterpart {
         (op.results.len(), op.operands.len()) == (1, operands.len())
             && operands.iter().all(|it| it.kind == Kind::IdRef)
     }
+}
 
+impl From<NamedInstruction> for Counterpart {
     #[inline]
-    pub(crate) fn core(instruction: &'static Instruction) -> Counterpart {
-        Counterpart { instruction, set: None, op: Op::of(instruction.opcode) }
+    fn from(named: NamedInstruction) -> Counterpart {
+        Counterpart { instruction: named.instruction, set: named.set, op: named.op() }
     }
 }
 
 #[inline]
 pub fn counterpart(def: &'static OpDef) -> Option<Counterpart> {
-    Some(match def.instruction()? {
-        NamedInstruction { instruction, set: None } => Counterpart::core(instruction),
-        NamedInstruction { instruction, set } => Counterpart { instruction, set, op: Op::ExtInst },
-    })
+    def.instruction().map(Counterpart::from)
 }

@@ -2,6 +2,7 @@
 
 use spvweld_binary::{Id, view};
 use spvweld_ir::extension::{self, Argument};
+use spvweld_ir::ops::newer::NamedInstruction;
 use spvweld_ir::ops::spirv;
 use spvweld_ir::{Attribute, Name, OpRef, Type, ValueId};
 use spvweld_spec::grammar;
@@ -57,8 +58,8 @@ impl Encoder<'_> {
             Op::FunctionCall => return self.call(op),
             Op::AccessChain if op.attribute(extension::IN_BOUNDS).is_some() => {
                 let instruction = grammar::instruction(Op::InBoundsAccessChain as u32);
-                return self
-                    .regular(op, instruction.map(Counterpart::core).ok_or(Unencodable::Reported)?);
+                let instruction = instruction.ok_or(Unencodable::Reported)?;
+                return self.regular(op, NamedInstruction { instruction, set: None }.into());
             }
             _ => return self.regular(op, counterpart),
         };
@@ -162,7 +163,6 @@ impl Encoder<'_> {
         first: ValueId,
         second: Option<ValueId>,
     ) -> Encoded {
-        const ALL_IDS: u64 = u64::MAX;
         const ALL_BUT_THE_INSTRUCTION: u64 = !(1 << (view::ExtInst::INSTRUCTION - 1));
         let (ty, id) = (self.ty(op.result_type())?, self.declarations.new_id());
         let set = counterpart.set.map(|set| self.import(set)).transpose()?;
@@ -171,13 +171,13 @@ impl Encoder<'_> {
         let (code, opcode, number) =
             (&mut self.code, counterpart.op, counterpart.instruction.opcode);
         match (set, b) {
-            (None, None) => code.short(opcode, ALL_IDS, [ty, id, a]),
-            (None, Some(b)) => code.short(opcode, ALL_IDS, [ty, id, a, b]),
+            (None, None) => code.with_ids(opcode, &[ty, id, a]),
+            (None, Some(b)) => code.with_ids(opcode, &[ty, id, a, b]),
             (Some(set), None) => {
-                code.short(opcode, ALL_BUT_THE_INSTRUCTION, [ty, id, set, number, a])
+                code.short(opcode, ALL_BUT_THE_INSTRUCTION, &[ty, id, set, number, a])
             }
             (Some(set), Some(b)) => {
-                code.short(opcode, ALL_BUT_THE_INSTRUCTION, [ty, id, set, number, a, b])
+                code.short(opcode, ALL_BUT_THE_INSTRUCTION, &[ty, id, set, number, a, b])
             }
         }
         self.values.set(op.result(), id);

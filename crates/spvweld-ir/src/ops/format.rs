@@ -23,7 +23,6 @@
 use spvweld_syntax::SyntaxKind;
 use spvweld_syntax::lexer::next_token;
 
-use super::newer::NamedInstruction;
 use super::{Arity, AttributeSlot, Form, OpDef, Relation, Syntax};
 use crate::attributes::EnumDef;
 use crate::ops::AttributeKind;
@@ -38,7 +37,6 @@ pub(crate) struct Compiled {
     pub is_fixed_arity: bool,
     /// The operand slot whose size varies, if exactly one does.
     pub only_varying: Option<usize>,
-    pub instruction: Option<NamedInstruction>,
 }
 
 /// A slot's source, by number. Each comes after the derivation of its own source.
@@ -86,8 +84,7 @@ pub(super) fn compile(def: &OpDef) -> Compiled {
     let is_fixed_arity = (0..form.slot_count()).all(|slot| form.slot(slot).arity == Arity::One);
     let first_varying = form.operands.iter().position(|slot| slot.arity != Arity::One);
     let only_varying = first_varying.filter(|_| !form.has_segments());
-    let instruction = NamedInstruction::of(def.name);
-    Compiled { elements, derivations, is_fixed_arity, only_varying, instruction }
+    Compiled { elements, derivations, is_fixed_arity, only_varying }
 }
 
 fn source_depth(form: &Form, slot: usize) -> usize {

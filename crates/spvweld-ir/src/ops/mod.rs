@@ -50,6 +50,8 @@ pub struct OpDef {
     is_spirv: bool,
     is_extension: bool,
     compiled: OnceLock<format::Compiled>,
+    /// Apart from `compiled`, since finding it indexes the grammar, which a run that only parses is spared.
+    instruction: OnceLock<Option<newer::NamedInstruction>>,
 }
 
 /// Declares rows, as `CONSTANT "dialect.name" = form;`, and `ROWS`, the list of them.
@@ -110,7 +112,14 @@ impl OpDef {
     pub const fn new(name: &'static str, form: Form) -> OpDef {
         let is_extension = starts_with(name, "spvweld.");
         let is_spirv = is_extension || starts_with(name, "spirv.") || starts_with(name, "spv.");
-        OpDef { name, form, is_spirv, is_extension, compiled: OnceLock::new() }
+        OpDef {
+            name,
+            form,
+            is_spirv,
+            is_extension,
+            compiled: OnceLock::new(),
+            instruction: OnceLock::new(),
+        }
     }
 
     pub fn dialect(&self) -> &'static str {
@@ -131,7 +140,7 @@ impl OpDef {
     /// The Khronos instruction that has the op's name.
     #[inline]
     pub fn instruction(&self) -> Option<newer::NamedInstruction> {
-        self.compiled().instruction
+        *self.instruction.get_or_init(|| newer::NamedInstruction::of(self.name))
     }
 
     #[inline]

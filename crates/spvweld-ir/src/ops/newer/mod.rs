@@ -84,7 +84,9 @@ impl NamedInstruction {
         })
     }
 
-    fn op(self) -> Op {
+    /// The opcode to write, which is `ExtInst` for one of a set.
+    #[inline]
+    pub fn op(self) -> Op {
         if self.set.is_some() { Op::ExtInst } else { Op::of(self.instruction.opcode) }
     }
 
