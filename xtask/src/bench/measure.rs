@@ -9,9 +9,14 @@ use test_support::{Invocation, Scratch};
 /// fresh memory is far dearer than it is in a loop.
 pub(super) const PAUSE: Duration = Duration::from_millis(2500);
 
-/// The times of a contender that is quicker than this vary more, so it gets more runs.
-const QUICK: Duration = Duration::from_millis(500);
-const MORE_RUNS_IF_QUICK: u32 = 4;
+/// The times of a quicker contender vary more, so it gets more runs.
+fn more_runs(time: Duration) -> usize {
+    match time.as_millis() {
+        ..20 => 18,
+        20..500 => 4,
+        _ => 0,
+    }
+}
 
 /// One way to get a job done. Each of its commands has to end with `exit_code`.
 pub(super) struct Contender<'a> {
@@ -60,17 +65,13 @@ impl<'a> Contender<'a> {
         self.run_as(Invocation::clone, Duration::ZERO)
     }
 
-    /// The first run warms the file cache and gives the memory, and the others give the time.
-    pub(super) fn measure(&self, least_runs: u32, scratch: &Scratch) -> Measurement {
+    /// Runs it once, which warms the file cache. It gives the rough time, and the peak memory.
+    fn first_run(&self, scratch: &Scratch) -> (Duration, u64) {
         scratch.write("peaks", "");
         let time = Invocation::new("time").words("-f %M -a -o").arg(scratch.path("peaks"));
-        let first = self.run_as(|invocation| invocation.under(time.clone()), Duration::ZERO);
+        let time = self.run_as(|invocation| invocation.under(time.clone()), Duration::ZERO);
         let kibibytes = scratch.read_text("peaks").lines().flat_map(str::parse::<u64>).max();
-        let peak_bytes = Some(kibibytes.expect("GNU time gives each process's peak") * 1024);
-
-        let runs = least_runs + if first < QUICK { MORE_RUNS_IF_QUICK } else { 0 };
-        let times = (0..runs).map(|_| self.run_as(Invocation::clone, PAUSE)).collect();
-        Measurement::of(&self.label, times, peak_bytes)
+        (time, kibibytes.expect("GNU time gives each process's peak") * 1024)
     }
 
     fn run_as(&self, wrap: impl Fn(&Invocation) -> Invocation, pause: Duration) -> Duration {
@@ -86,6 +87,30 @@ impl<'a> Contender<'a> {
         }
         started.elapsed()
     }
+}
+
+/// The contenders take turns, so that a slow minute of the machine does not fall on one of them.
+pub(super) fn measure<const N: usize>(
+    contenders: [&Contender; N],
+    least_runs: usize,
+    scratch: &Scratch,
+) -> [Measurement; N] {
+    let first_runs = contenders.map(|it| it.first_run(scratch));
+    let counts = first_runs.map(|(time, _)| least_runs + more_runs(time));
+    let rounds = counts.into_iter().max().unwrap_or(0);
+    let mut times = [const { Vec::new() }; N];
+    for round in 1..=rounds {
+        for ((contender, count), times) in contenders.iter().zip(counts).zip(&mut times) {
+            // One with fewer runs has them at even distances.
+            if times.len() * rounds < round * count {
+                times.push(contender.run_as(Invocation::clone, PAUSE));
+            }
+        }
+    }
+    std::array::from_fn(|index| {
+        let times = std::mem::take(&mut times[index]);
+        Measurement::of(&contenders[index].label, times, Some(first_runs[index].1))
+    })
 }
 
 impl Measurement {

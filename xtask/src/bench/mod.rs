@@ -19,7 +19,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use test_support::{Invocation, Peer, Scratch, Workload, compiled_shaders, files_below};
 
-use self::measure::{Contender, Measurement};
+use self::measure::{Contender, Measurement, measure};
 use crate::cargo::{Profile, build_spvweld};
 
 const JOBS: &[Job] = &[
@@ -126,12 +126,14 @@ impl Bench<'_> {
 
     /// Measures a contender and prints its line.
     fn measure(&self, contender: &Contender) -> Measurement {
-        contender.measure(self.options.runs, &self.scratch)
+        let [measurement] = measure([contender], self.options.runs as usize, &self.scratch);
+        measurement
     }
 
     /// Measures both, and prints how they compare.
     fn compare(&self, ours: &Contender, peer: &Contender) {
-        self.measure(ours).print_ratio_to(&self.measure(peer));
+        let [ours, peer] = measure([ours, peer], self.options.runs as usize, &self.scratch);
+        ours.print_ratio_to(&peer);
     }
 }
 
