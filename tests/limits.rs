@@ -182,6 +182,29 @@ fn the_files_of_a_run_share_a_limit_on_repeated_constants() {
     capped(folder.spvweld("requires in --target vulkan1.2")).success();
 }
 
+/// A check spells out the constants of a graph, as it does not those of a function.
+#[test]
+fn the_files_of_a_check_share_the_limit_however_many_others_there_are() {
+    let ty = "!spirv.arm.tensor<65000xi32>";
+    let graph = |count| {
+        let ops = each(count, |n| format!("%c{n} = spirv.Constant dense<{}> : {ty}\n", n + 1));
+        let outputs = format!("spirv.ARM.GraphOutputs %a : {ty}");
+        let graph = format!("spirv.ARM.Graph @g(%a: {ty}) -> {ty} {{\n{ops}{outputs}\n}}");
+        format!("spirv.module Logical Vulkan {{\n{graph}\n}}\n")
+    };
+    let folder = scratch();
+    for (name, count) in [("a", 128), ("b", 128), ("c", 128), ("d", 128), ("modest", 30)] {
+        folder.write(format!("in/{name}.mlir"), graph(count));
+    }
+    for others in [0, 40] {
+        (0..others).for_each(|number| _ = folder.write(format!("in/{number}.mlir"), graph(0)));
+        let report = capped(folder.spvweld("check in --format json")).exits(1).text();
+        let refusals = Vec::from_iter(report.lines().filter(|it| it.contains("the other inputs")));
+        assert_eq!(refusals.len(), 4, "{report}");
+        assert!(!refusals.concat().contains("modest"));
+    }
+}
+
 #[test]
 fn a_file_that_was_refused_beside_others_builds_without_them() {
     let folder = scratch();

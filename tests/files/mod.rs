@@ -4,6 +4,7 @@
 mod depfiles;
 mod finding;
 mod guard;
+mod many;
 mod watching;
 
 use test_support::{Scratch, Workload};

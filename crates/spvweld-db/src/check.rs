@@ -21,7 +21,21 @@ pub fn check_against(
     file: File,
     target: Option<&Target>,
 ) -> Vec<Diagnostic<Location>> {
-    check_with(db, file, CheckTargets { judge: target, guide: target, is_link_input: false })
+    check_with(db, file, CheckTargets::of(target))
+}
+
+/// Like [`check_against`], in a database that lacks the other files of the run. It gives nothing for
+/// a file that draws on the limit that they [share](Database::share_limits).
+pub fn check_alone(
+    db: &Database,
+    file: File,
+    target: Option<&Target>,
+) -> Option<Vec<Diagnostic<Location>>> {
+    if file.text(db).is_none() {
+        return Some(check_against(db, file, target));
+    }
+    text::verify_all(db, file);
+    (!text::draws_on_shared_limit(db, file)).then(|| check_text(db, file, CheckTargets::of(target)))
 }
 
 /// The diagnostics of `file` as an input of a link for `target`. The target only guides the
@@ -43,8 +57,8 @@ fn check_with(db: &Database, file: File, targets: CheckTargets<'_>) -> Vec<Diagn
             vec![Diagnostic::clone(diagnostic).map_places(|position| Location { file, position })]
         }
         Contents::Text(_) | Contents::Deferred(_) => {
-            let found = check_text(db, file, targets).into_iter();
-            found.map(|it| it.map_places(|span| Location::text(file, span))).collect()
+            text::verify_all(db, file);
+            check_text(db, file, targets)
         }
         Contents::Binary(_) | Contents::Assembly(_) => {
             spread_validation(db, file, targets);
@@ -85,13 +99,13 @@ fn lacks_errors<'db>(db: &'db dyn Db, file: File, target: TargetKey<'db>) -> boo
     }
 }
 
-fn check_text(db: &Database, file: File, targets: CheckTargets<'_>) -> Vec<Diagnostic> {
-    text::verify_all(db, file);
+/// Call [`text::verify_all`] first, or the functions are verified on one core.
+fn check_text(db: &Database, file: File, targets: CheckTargets<'_>) -> Vec<Diagnostic<Location>> {
     let check = |db: &Database, &part: &_| check_part(db, file, part, targets);
     let found = text::map_parts(db, file, &parts_of(db, file), check);
     let mut found: Vec<_> = found.into_iter().flatten().collect();
     found.sort_by_key(|diagnostic| diagnostic.place);
-    found
+    found.into_iter().map(|it| it.map_places(|span| Location::text(file, span))).collect()
 }
 
 /// The parts that can be checked side by side: the file as a whole (`None`), and each module.

@@ -36,7 +36,7 @@ pub use binary_text::{
     BinaryText, DecodedAs, DecodedLocator, binary_ir, binary_text, binary_text_pieces,
     kept_binary_text,
 };
-pub use check::{check, check_against, check_link_input, is_sound};
+pub use check::{check, check_against, check_alone, check_link_input, is_sound};
 pub use database::{Database, Db, Executions};
 pub use deferred::DeferredText;
 pub use file::{Contents, File};

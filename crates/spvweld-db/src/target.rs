@@ -46,3 +46,10 @@ pub(crate) struct CheckTargets<'a> {
     /// Whether a fault that a link mends is only a warning.
     pub(crate) is_link_input: bool,
 }
+
+impl<'a> CheckTargets<'a> {
+    /// For a file that is no input of a link.
+    pub(crate) fn of(target: Option<&'a Target>) -> CheckTargets<'a> {
+        CheckTargets { judge: target, guide: target, is_link_input: false }
+    }
+}

@@ -257,9 +257,10 @@ fn location_end(text: &str, offset: u32) -> Option<u32> {
 }
 
 fn cut_out(text: &str, functions: &[Function]) -> Items {
+    let cut_bytes: u32 = functions.iter().map(|it| it.end - it.op_name.end).sum();
     let mut items = Items {
         functions: functions.iter().map(|it| Span::new(it.op_name.start, it.end)).collect(),
-        skeleton: String::new(),
+        skeleton: String::with_capacity(text.len() - cut_bytes as usize + 2 * functions.len()),
         holes: Vec::with_capacity(functions.len()),
         map: SkeletonMap::default(),
     };

@@ -13,6 +13,7 @@ mod lines;
 mod linking;
 mod lsp;
 mod manifest;
+mod many_files;
 mod parts;
 mod phases;
 mod project;

@@ -10,11 +10,11 @@ use spvweld_ir::ops::gpu;
 use spvweld_link::{Form, SymbolName};
 use spvweld_spec::spirv::Op;
 use spvweld_spec::{Target, Version};
-use spvweld_validate::{Proviso, Validator};
+use spvweld_validate::Proviso;
 
-use crate::target::{CheckTargets, TargetKey, closure};
+use crate::target::{CheckTargets, TargetKey};
 use crate::text::{self, Encoding};
-use crate::validation::{mended, spread_validation, validate};
+use crate::validation::{Judgement, Subject, mended, spread_validation, validate};
 use crate::{Database, Db, File, WordFile};
 
 /// One module of a file. It is a plain value, so it may also come from a cache.
@@ -113,7 +113,9 @@ pub(super) fn spread_encoding(db: &Database, file: File, target: Option<&Target>
     }
     text::verify_all(db, file);
     text::map_parts(db, file, text::modules(db, file), |db, &module| {
-        text_verdict(db, module, TargetKey::of(db, target));
+        let key = TargetKey::of(db, target);
+        Subject::Text(module, key).spread(db, TargetKey::of_link_inputs(db, target));
+        text_verdict(db, module, key);
     });
 }
 
@@ -161,12 +163,12 @@ fn text_verdict<'db>(
     module: text::DialectModule<'db>,
     target: TargetKey<'db>,
 ) -> TextVerdict {
-    let judge = closure(db, TargetKey::of_link_inputs(db, target.given(db)));
-    let Some(object) = &text::object(db, module, target.given(db)).object else {
-        return TextVerdict::default();
+    let judge = TargetKey::of_link_inputs(db, target.given(db));
+    let verdict = |Judgement { problems, provisos }| TextVerdict {
+        provisos,
+        is_valid: !problems.iter().any(|it| it.diagnostic.is_error()),
     };
-    let (found, provisos) = Validator::new(object, judge).check_with_provisos();
-    TextVerdict { provisos: provisos.into(), is_valid: !found.iter().any(Diagnostic::is_error) }
+    Subject::Text(module, target).judge(db, judge).map(verdict).unwrap_or_default()
 }
 
 #[salsa::tracked(returns(deref))]

@@ -13,7 +13,7 @@ use spvweld_validate::{
 };
 
 use self::of_text::AnalyzedModule;
-pub(crate) use self::of_text::{Deduction, deduction, place_at, text_diagnostics};
+pub(crate) use self::of_text::{deduction, place_at, text_diagnostics};
 use crate::target::{TargetKey, closure};
 use crate::text::{self, modules};
 use crate::{Database, Db, File, Location, Position, WordFile};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use spvweld_binary::Object;
-use spvweld_diagnostics::Diagnostic;
 use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
+use spvweld_diagnostics::{Diagnostic, Span};
 use spvweld_encode::{Assembled, Bodies, EncodedSymbol, ModuleSource, Origins, assemble};
 use spvweld_ir::ops::spirv;
 use spvweld_ir::verifier::{self, Place, SymbolTable};
@@ -15,7 +15,7 @@ use spvweld_spec::Target;
 
 use super::repeats::too_many_repeats;
 use super::{FunctionCode, PlacedFunction, items, skeleton, summaries, verify};
-use crate::requirements::Deduction;
+use crate::requirements::deduction;
 use crate::target::TargetKey;
 use crate::{Db, File};
 
@@ -102,9 +102,8 @@ pub struct Encoding {
 }
 
 /// The module with a stub for each function, which only mentions what the function uses.
-#[salsa::tracked]
-pub fn outline<'db>(db: &'db dyn Db, module: DialectModule<'db>) -> Encoding {
-    encode(db, module, false, None)
+pub fn outline<'db>(db: &'db dyn Db, module: DialectModule<'db>) -> &'db Encoding {
+    encoding(db, module, Form::Outline)
 }
 
 /// The module as a binary, with what `target` has if the triple is left to be deduced. Its
@@ -115,23 +114,73 @@ pub fn object<'db>(
     target: Option<&Target>,
 ) -> &'db Encoding {
     let target = target.filter(|_| module.deduces_triple(db));
-    assembled(db, module, TargetKey::of(db, target))
+    encoding(db, module, Form::Object(TargetKey::of(db, target)))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub(super) enum Form<'db> {
+    Outline,
+    Object(TargetKey<'db>),
+}
+
+fn encoding<'db>(db: &'db dyn Db, module: DialectModule<'db>, form: Form<'db>) -> &'db Encoding {
+    first_try(db, module, form).as_ref().unwrap_or_else(|_| with_repeats(db, module, form))
+}
+
+/// The encoding of most modules, or else the count of the [repeated members](super::repeats).
+pub(super) type FirstTry = Result<Encoding, usize>;
+
+pub(super) fn first_try<'db>(
+    db: &'db dyn Db,
+    module: DialectModule<'db>,
+    form: Form<'db>,
+) -> &'db FirstTry {
+    match form {
+        Form::Outline => outlined(db, module),
+        Form::Object(target) => assembled(db, module, target),
+    }
 }
 
 #[salsa::tracked]
-fn assembled<'db>(db: &'db dyn Db, module: DialectModule<'db>, target: TargetKey<'db>) -> Encoding {
-    encode(db, module, true, crate::requirements::deduction(db, module, target.given(db)))
+fn outlined<'db>(db: &'db dyn Db, module: DialectModule<'db>) -> FirstTry {
+    without_repeats(db, module, Form::Outline)
 }
 
-/// `deduction` is for a module `with_code`. It reads the outline, which therefore goes without.
-pub(super) fn assemble_module<'db>(
+#[salsa::tracked]
+fn assembled<'db>(db: &'db dyn Db, module: DialectModule<'db>, target: TargetKey<'db>) -> FirstTry {
+    without_repeats(db, module, Form::Object(target))
+}
+
+fn without_repeats<'db>(db: &'db dyn Db, module: DialectModule<'db>, form: Form<'db>) -> FirstTry {
+    match assemble_module(db, module, form, false) {
+        assembled @ Assembled { repeated_members: 0, .. } => {
+            Ok(Encoding::of(assembled, module.op(db).span))
+        }
+        Assembled { repeated_members, .. } => Err(repeated_members),
+    }
+}
+
+#[salsa::tracked]
+fn with_repeats<'db>(db: &'db dyn Db, module: DialectModule<'db>, form: Form<'db>) -> Encoding {
+    let refusal = too_many_repeats(db, module.file(db), form != Form::Outline);
+    let mut assembled = assemble_module(db, module, form, refusal.is_none());
+    let span = module.op(db).span;
+    assembled.diagnostics.extend(refusal.map(|why| why.at(span)));
+    Encoding::of(assembled, span)
+}
+
+fn assemble_module<'db>(
     db: &'db dyn Db,
     module: DialectModule<'db>,
-    with_code: bool,
-    deduction: Option<&Deduction>,
+    form: Form<'db>,
     spells_repeats: bool,
 ) -> Assembled {
-    let file = module.file(db);
+    // Deduction reads the outline, which therefore goes without.
+    let deduction = match form {
+        Form::Outline => None,
+        Form::Object(target) => deduction(db, module, target.given(db)),
+    };
+    let (file, deduction) = (module.file(db), deduction.as_ref());
     let summaries = summaries(db, file);
     let summary = |function: u32| &*summaries[function as usize];
     let source = ModuleSource {
@@ -143,7 +192,7 @@ pub(super) fn assemble_module<'db>(
         interface_growth: deduction.map_or(&[], |it| &it.growth),
         spells_repeats,
     };
-    if !with_code {
+    if form == Form::Outline {
         return assemble(source, Bodies::Stubs);
     }
     let (functions, inline) = (&items(db, file).functions, inline_functions(db, module));
@@ -154,39 +203,24 @@ pub(super) fn assemble_module<'db>(
     assemble(source, Bodies::Code(&fragment))
 }
 
-fn encode<'db>(
-    db: &'db dyn Db,
-    module: DialectModule<'db>,
-    with_code: bool,
-    deduction: Option<Deduction>,
-) -> Encoding {
-    let (file, span) = (module.file(db), module.op(db).span);
-    let assemble =
-        |spells_repeats| assemble_module(db, module, with_code, deduction.as_ref(), spells_repeats);
-    // Most modules have no repeated members, and are done with the first try.
-    let mut assembled = assemble(false);
-    if assembled.repeated_members > 0 {
-        match too_many_repeats(db, file, with_code) {
-            None => assembled = assemble(true),
-            Some(why) => assembled.diagnostics.push(why.at(span)),
+impl Encoding {
+    /// `module` is the span of the module's op.
+    fn of(mut assembled: Assembled, module: Span) -> Encoding {
+        let object = Object::from_words(assembled.words).inspect_err(|malformed| {
+            // With nothing left out, this is a way to break the grammar that the encoder let through.
+            if assembled.is_complete {
+                let place =
+                    assembled.origins.at(malformed.place).unwrap_or(Place::Skeleton(module));
+                let message = malformed.message.clone();
+                assembled.diagnostics.push(Diagnostic::new(NO_BINARY_FORM, place, message));
+            }
+        });
+        Encoding {
+            is_complete: assembled.is_complete && object.is_ok(),
+            object: object.ok().map(Arc::new),
+            origins: assembled.origins,
+            symbols: assembled.symbols,
+            diagnostics: assembled.diagnostics,
         }
-    }
-    let object = Object::from_words(assembled.words).inspect_err(|malformed| {
-        // With nothing left out, this is a way to break the grammar that the encoder let through.
-        if assembled.is_complete {
-            let place = assembled.origins.at(malformed.place).unwrap_or(Place::Skeleton(span));
-            assembled.diagnostics.push(Diagnostic::new(
-                NO_BINARY_FORM,
-                place,
-                malformed.message.clone(),
-            ));
-        }
-    });
-    Encoding {
-        is_complete: assembled.is_complete && object.is_ok(),
-        object: object.ok().map(Arc::new),
-        origins: assembled.origins,
-        symbols: assembled.symbols,
-        diagnostics: assembled.diagnostics,
     }
 }

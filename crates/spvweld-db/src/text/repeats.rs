@@ -9,8 +9,9 @@ use spvweld_diagnostics::codes::target::NO_BINARY_FORM;
 use spvweld_diagnostics::limits::{MAX_SHARED_REPEATED_MEMBERS, free_repeated_members};
 use spvweld_diagnostics::{Diagnostic, Span};
 
-use super::assembly::assemble_module;
-use super::{Place, modules};
+use super::assembly::{Form, first_try};
+use super::{Place, map_parts, modules};
+use crate::target::TargetKey;
 use crate::{Database, Db, File};
 
 /// The files that share the limit. Every database has one of these from the start.
@@ -31,6 +32,12 @@ impl Database {
     }
 }
 
+/// Whether a check of the text of `file` draws on the limit. It outlines the modules on all cores.
+pub(crate) fn draws_on_shared_limit(db: &Database, file: File) -> bool {
+    map_parts(db, file, modules(db, file), |db, &module| _ = first_try(db, module, Form::Outline));
+    repeats_of_file(db, file, false) > 0
+}
+
 /// Why the constants of a file are not spelled out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TooManyRepeats {
@@ -45,10 +52,9 @@ pub(crate) fn too_many_repeats(db: &dyn Db, file: File, with_code: bool) -> Opti
     if own > MAX_SHARED_REPEATED_MEMBERS {
         return Some(TooManyRepeats::InFile);
     }
-    let takes_more_than_share = own > MAX_SHARED_REPEATED_MEMBERS / run.files(db).len().max(1);
-    (takes_more_than_share
-        && run.files(db).contains(&file)
-        && repeats_of_run(db, run, with_code) > MAX_SHARED_REPEATED_MEMBERS)
+    // No share is smaller than this, so most files need not look at the others.
+    let least_share = MAX_SHARED_REPEATED_MEMBERS / run.files(db).len().max(1);
+    (own > least_share && run.files(db).contains(&file) && own > share(db, run, with_code))
         .then_some(TooManyRepeats::InRun)
 }
 
@@ -56,16 +62,20 @@ pub(crate) fn too_many_repeats(db: &dyn Db, file: File, with_code: bool) -> Opti
 #[salsa::tracked(returns(copy))]
 fn repeats_of_file(db: &dyn Db, file: File, with_code: bool) -> usize {
     let Some(text) = file.text(db) else { return 0 };
-    let count = |&module| assemble_module(db, module, with_code, None, false).repeated_members;
-    let total: usize = modules(db, file).iter().map(count).sum();
+    let form = if with_code { Form::Object(TargetKey::of(db, None)) } else { Form::Outline };
+    let count = |&module| first_try(db, module, form).as_ref().err();
+    let total: usize = modules(db, file).iter().filter_map(count).sum();
     total.saturating_sub(free_repeated_members(text.len()))
 }
 
-/// A file that is refused by itself takes nothing from the others.
+/// What each file may take. One that has no repeats, or is refused by itself, takes nothing from the others.
 #[salsa::tracked(returns(copy))]
-fn repeats_of_run(db: &dyn Db, run: FilesOfRun, with_code: bool) -> usize {
+fn share(db: &dyn Db, run: FilesOfRun, with_code: bool) -> usize {
     let counts = run.files(db).iter().map(|&file| repeats_of_file(db, file, with_code));
-    counts.filter(|&count| count <= MAX_SHARED_REPEATED_MEMBERS).sum()
+    let counts: Vec<_> =
+        counts.filter(|it| (1..=MAX_SHARED_REPEATED_MEMBERS).contains(it)).collect();
+    let is_past_limit = counts.iter().sum::<usize>() > MAX_SHARED_REPEATED_MEMBERS;
+    MAX_SHARED_REPEATED_MEMBERS / if is_past_limit { counts.len() } else { 1 }
 }
 
 impl TooManyRepeats {

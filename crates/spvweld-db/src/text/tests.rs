@@ -61,7 +61,7 @@ fn an_edit_in_a_function_redoes_only_that_function() {
     let edited = edit("%x, %x", "%x, %y");
     assert_eq!(edited.found, [("verify/undefined", "%y".into())]);
     assert_eq!([edited.count("parse"), edited.count("verify")], [1, 1]);
-    for query in ["verify_skeleton", "symbol_table", "outline"] {
+    for query in ["verify_skeleton", "symbol_table", "outlined"] {
         assert_eq!(edited.count(query), 0, "{query}");
     }
 }
@@ -72,7 +72,7 @@ fn lines_above_a_function_verify_nothing() {
         let edited = edit(above, &format!("// A note.\n\n{above}"));
         assert_eq!(edited.found, []);
         assert_eq!(edited.count("items"), 1);
-        for query in ["parse", "verify", "verify_skeleton", "symbol_table", "outline"] {
+        for query in ["parse", "verify", "verify_skeleton", "symbol_table", "outlined"] {
             assert_eq!(edited.count(query), 0, "{query}");
         }
     }

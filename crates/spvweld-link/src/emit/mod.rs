@@ -36,6 +36,7 @@ impl Plan {
         let emitter = Emitter { plan: self, sections };
         let mut front = Vec::new();
         emitter.preamble(&mut front);
+        front.reserve(self.order.iter().map(|&global| emitter.word_count(global)).sum());
         emitter.globals(self.order.iter().copied(), &mut front);
         let mut trailing = Vec::new();
         emitter.globals(emitter.kept(Role::Trailing).map(Global::Definition), &mut trailing);
@@ -66,6 +67,14 @@ impl Emitter<'_> {
     /// Appends words of `unit` that have only module-level ids.
     fn append(&self, unit: &Unit, range: Range<u32>, words: &mut Vec<u32>) {
         append_renumbered(&unit.object, range, |id| self.plan.ids[unit.node(id)], words);
+    }
+
+    /// It leaves out the `OpLine`.
+    fn word_count(&self, global: Global) -> usize {
+        match global {
+            Global::Definition(node) => self.plan.resolution.graph[node].range.len(),
+            Global::ForwardPointer(_) => 3,
+        }
     }
 
     fn definition(&self, node: Node, words: &mut Vec<u32>) {

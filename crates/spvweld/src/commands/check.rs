@@ -9,6 +9,7 @@ use crate::files::{INPUT_SUFFIXES, Ignored, LINKED_SUFFIXES, find_inputs, has_su
 use crate::fix::fix;
 use crate::linking::{LinkCommand, LinkOptions, link_groups};
 use crate::manifest;
+use crate::many_files::check_files;
 use crate::parts::Part;
 use crate::project::{groups_of, input_paths, load_manifest};
 use crate::session::Session;
@@ -62,6 +63,10 @@ impl Check {
             true => find_inputs(&[".".into()], suffixes, Ignored::Skip)?,
             false => find_inputs(&self.paths, suffixes, Ignored::Include)?,
         };
+        if !(self.fix || self.link || self.split_input_file) {
+            check_files(session, &paths);
+            return Ok(());
+        }
         let files = session.load(&paths);
         if self.fix {
             let check = if self.link { check_link_input } else { check_against };
@@ -89,11 +94,13 @@ fn check_project(session: &mut Session, path: &Path, fixes: bool) -> Result<()> 
         session.inherited = manifest.settings.clone();
         let folder = Path::new(".").join(&manifest.folder);
         let paths = find_inputs(&[folder], INPUT_SUFFIXES, Ignored::Skip)?;
-        let files = session.load(&paths);
         if fixes {
+            let files = session.load(&paths);
             fix(session, &paths, &session.settings(), check_against, false);
+            session.check(&files);
+        } else {
+            check_files(session, &paths);
         }
-        session.check(&files);
         return Ok(());
     }
     session.load(&input_paths(&manifest));
