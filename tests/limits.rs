@@ -182,16 +182,34 @@ fn the_files_of_a_run_share_a_limit_on_repeated_constants() {
     capped(folder.spvweld("requires in --target vulkan1.2")).success();
 }
 
-/// A check spells out the constants of a graph, as it does not those of a function.
+/// Like [`constants`], in a graph. A check spells those out, as it does not those of a function.
+pub(crate) fn graph(count: usize) -> String {
+    let ty = "!spirv.arm.tensor<65000xi32>";
+    let ops = each(count, |n| format!("%c{n} = spirv.Constant dense<{}> : {ty}\n", n + 1));
+    let outputs = format!("spirv.ARM.GraphOutputs %a : {ty}");
+    let graph = format!("spirv.ARM.Graph @g(%a: {ty}) -> {ty} {{\n{ops}{outputs}\n}}");
+    format!("spirv.module Logical Vulkan {{\n{graph}\n}}\n")
+}
+
+#[test]
+fn the_parts_of_a_file_share_the_limit_on_repeated_constants() {
+    for command in ["check --split-input-file a.mlir", "check --fix --split-input-file a.mlir"] {
+        run(command, vec![graph(128); 80].join("// -----\n")).exits(1).says("the other inputs");
+    }
+}
+
+#[test]
+fn a_file_counts_once_for_each_link_that_has_it() {
+    let folder = scratch();
+    let group = |number| format!("[[link]]\noutput = '{number}.spv'\ninputs = ['a.mlir']\n");
+    folder.write("a.mlir", constants(128)).write("spvweld.toml", each(70, group));
+    for command in ["build", "check"] {
+        capped(folder.spvweld(command)).exits(1).says("which 70 links have");
+    }
+}
+
 #[test]
 fn the_files_of_a_check_share_the_limit_however_many_others_there_are() {
-    let ty = "!spirv.arm.tensor<65000xi32>";
-    let graph = |count| {
-        let ops = each(count, |n| format!("%c{n} = spirv.Constant dense<{}> : {ty}\n", n + 1));
-        let outputs = format!("spirv.ARM.GraphOutputs %a : {ty}");
-        let graph = format!("spirv.ARM.Graph @g(%a: {ty}) -> {ty} {{\n{ops}{outputs}\n}}");
-        format!("spirv.module Logical Vulkan {{\n{graph}\n}}\n")
-    };
     let folder = scratch();
     for (name, count) in [("a", 128), ("b", 128), ("c", 128), ("d", 128), ("modest", 30)] {
         folder.write(format!("in/{name}.mlir"), graph(count));
@@ -206,7 +224,7 @@ fn the_files_of_a_check_share_the_limit_however_many_others_there_are() {
 }
 
 #[test]
-fn a_file_that_was_refused_beside_others_builds_without_them() {
+fn the_cache_keeps_neither_a_refusal_nor_a_way_around_the_shared_limit() {
     let folder = scratch();
     for name in 0..4 {
         folder.write(format!("{name}.mlir"), format!("// {name}\n{}", constants(100)));
@@ -214,6 +232,8 @@ fn a_file_that_was_refused_beside_others_builds_without_them() {
     let manifest = |inputs| format!("[[link]]\noutput = 'a.spv'\ninputs = ['{inputs}']\n");
     folder.write("spvweld.toml", manifest("*.mlir")).run("build").exits(1).says("the other inputs");
     folder.write("spvweld.toml", manifest("0.mlir")).run("build").success();
+    let run = folder.write("spvweld.toml", manifest("*.mlir")).run("build").exits(1);
+    run.says("the other inputs").says("in 4 files");
 }
 
 #[test]

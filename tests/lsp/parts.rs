@@ -19,6 +19,16 @@ fn found(editor: &mut Editor) -> Vec<(u64, String)> {
 }
 
 #[test]
+fn open_files_and_their_parts_share_the_limit_on_repeated_constants() {
+    let heavy = crate::limits::graph(128);
+    let project = Project::new(&[("a.mlir", &[&heavy[..]; 3].join(MARKER)), ("b.mlir", &heavy)]);
+    let mut editor = project.open("a.mlir");
+    editor.open("b.mlir");
+    let errors = editor.diagnostics("b.mlir");
+    assert!(errors.iter().any(|it| it.message.contains("the other inputs")), "{errors:?}");
+}
+
+#[test]
 fn each_part_has_the_diagnostics_that_check_gives_it() {
     let integers = PART.replace("f32", "i32");
     let unclosed = PART.replace("  }\n}\n", "");

@@ -24,7 +24,7 @@ pub fn check_against(
     check_with(db, file, CheckTargets::of(target))
 }
 
-/// Like [`check_against`], in a database that lacks the other files of the run. It gives nothing for
+/// Like [`check_against`], in a database that lacks the other files of the command. It is `None` for
 /// a file that draws on the limit that they [share](Database::share_limits).
 pub fn check_alone(
     db: &Database,
@@ -35,7 +35,7 @@ pub fn check_alone(
         return Some(check_against(db, file, target));
     }
     text::verify_all(db, file);
-    (!text::draws_on_shared_limit(db, file)).then(|| check_text(db, file, CheckTargets::of(target)))
+    (!text::check_draws_on_limit(db, file)).then(|| check_text(db, file, CheckTargets::of(target)))
 }
 
 /// The diagnostics of `file` as an input of a link for `target`. The target only guides the

@@ -39,7 +39,10 @@ pub(crate) fn fix(
         session.file(path).is_some_and(|file| matches!(file.contents(db), Contents::Binary(_)))
     };
     let binaries: Vec<_> = paths.iter().filter(is_binary).collect();
-    let parts = sources.iter().flat_map(|source| &source.parts).map(|part| part.file).collect();
+    let parts = Vec::from_iter(sources.iter().flat_map(|it| &it.parts).map(|part| part.file));
+    if splits {
+        session.db.share_limits(parts.iter().copied());
+    }
     let counts = mend_in_rounds(session, parts, settings, check);
     let count = |source: &Source| -> usize {
         source.parts.iter().filter_map(|part| counts.get(&part.file)).sum()

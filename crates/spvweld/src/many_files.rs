@@ -1,13 +1,14 @@
 //! Checks any number of files in the memory of a few.
 //!
-//! A database keeps all that it has computed, and a check never asks about a file again. Fresh memory
-//! is dear, so each file is checked in a database that is soon replaced. The session's own database
-//! gets only the files that have something to report.
+//! A database keeps all that it has computed, and a check never asks about a file again. Memory that
+//! the process has not touched yet is slow, so each file is checked in a database that is soon replaced.
+//! The session's own database gets only the files that have diagnostics, or that share a limit.
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 use spvweld_db::{Database, File, Location, Position, check_alone};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_spec::Target;
@@ -39,7 +40,7 @@ pub(crate) fn check_files(session: &mut Session, paths: &[PathBuf]) {
     };
     let stored: Vec<_> = paths.iter().zip(kept).filter_map(store).collect();
     let unchecked: Vec<_> = stored.iter().filter(|it| it.1.is_none()).map(|it| it.0).collect();
-    session.db.share_limits(unchecked.iter().copied());
+    session.db.share_limits(FxHashSet::from_iter(unchecked.iter().copied()));
     let mut found_together = session.diagnose(&unchecked).into_iter();
     for (file, found) in stored {
         let locate =

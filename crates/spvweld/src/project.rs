@@ -53,8 +53,13 @@ pub(crate) fn input_paths(manifest: &Manifest) -> Vec<PathBuf> {
     inputs.filter(|input| seen.insert(*input)).map(|it| manifest.folder.join(it)).collect()
 }
 
-/// The groups whose [inputs](input_paths) have all been loaded.
-pub(crate) fn groups_of(session: &Session, manifest: &Manifest, path: &Path) -> Vec<ProjectGroup> {
+/// The groups whose [inputs](input_paths) have all been loaded. From now on their members
+/// [share the limits](spvweld_db::Database::share_limits).
+pub(crate) fn groups_of(
+    session: &mut Session,
+    manifest: &Manifest,
+    path: &Path,
+) -> Vec<ProjectGroup> {
     let from_here = |path: &PathBuf| manifest.folder.join(path);
     let load_group = |group: &manifest::Group| {
         let settings = session.settings().over(&group.settings);
@@ -72,7 +77,9 @@ pub(crate) fn groups_of(session: &Session, manifest: &Manifest, path: &Path) -> 
             dependencies: Dependencies { files, folders: folders.collect() },
         })
     };
-    manifest.groups.iter().filter_map(load_group).collect()
+    let groups = Vec::from_iter(manifest.groups.iter().filter_map(load_group));
+    session.db.share_limits(groups.iter().flat_map(|it| &it.link.members).map(|it| it.file));
+    groups
 }
 
 /// The link that makes `group`, unless `file_of` lacks one of its inputs.

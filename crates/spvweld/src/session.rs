@@ -130,7 +130,7 @@ impl Session {
         let read = self.map("read", paths, |_, path| files::load(path));
         let files: Vec<_> =
             paths.iter().zip(read).filter_map(|(path, loaded)| self.store(path, loaded)).collect();
-        self.db.share_limits(files.iter().copied());
+        self.db.share_limits(FxHashSet::from_iter(files.iter().copied()));
         files
     }
 

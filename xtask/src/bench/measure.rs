@@ -101,7 +101,7 @@ pub(super) fn measure<const N: usize>(
     let mut times = [const { Vec::new() }; N];
     for round in 1..=rounds {
         for ((contender, count), times) in contenders.iter().zip(counts).zip(&mut times) {
-            // One with fewer runs has them at even distances.
+            // A contender with fewer runs than rounds sits out some, evenly spread.
             if times.len() * rounds < round * count {
                 times.push(contender.run_as(Invocation::clone, PAUSE));
             }

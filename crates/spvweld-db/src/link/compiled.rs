@@ -44,10 +44,9 @@ impl Compiled {
                 && text::modules(db, file).iter().any(|it| it.deduces_triple(db))
     }
 
-    /// Whether `file`, which this was made of, was refused for a limit that it [shares](Database::share_limits).
-    pub fn depends_on_other_files(&self, db: &Database, file: File) -> bool {
-        self.modules.iter().any(|it| it.form == Form::Outline)
-            && text::too_many_repeats(db, file, true) == Some(text::TooManyRepeats::InRun)
+    /// Whether [`Compiled::for_link`] draws on a limit that `file` [shares](Database::share_limits).
+    pub fn depends_on_other_files(db: &Database, file: File, target: Option<&Target>) -> bool {
+        file.text(db).is_some() && text::link_draws_on_limit(db, file, target)
     }
 
     fn with(

@@ -113,14 +113,23 @@ pub fn object<'db>(
     module: DialectModule<'db>,
     target: Option<&Target>,
 ) -> &'db Encoding {
-    let target = target.filter(|_| module.deduces_triple(db));
-    encoding(db, module, Form::Object(TargetKey::of(db, target)))
+    encoding(db, module, Form::object(db, module, target))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub(super) enum Form<'db> {
     Outline,
     Object(TargetKey<'db>),
+}
+
+impl<'db> Form<'db> {
+    pub(super) fn object(
+        db: &'db dyn Db,
+        module: DialectModule<'db>,
+        target: Option<&Target>,
+    ) -> Self {
+        Form::Object(TargetKey::of(db, target.filter(|_| module.deduces_triple(db))))
+    }
 }
 
 fn encoding<'db>(db: &'db dyn Db, module: DialectModule<'db>, form: Form<'db>) -> &'db Encoding {
@@ -175,7 +184,7 @@ fn assemble_module<'db>(
     form: Form<'db>,
     spells_repeats: bool,
 ) -> Assembled {
-    // Deduction reads the outline, which therefore goes without.
+    // Deduction reads the outline, so the outline cannot have a deduced triple.
     let deduction = match form {
         Form::Outline => None,
         Form::Object(target) => deduction(db, module, target.given(db)),

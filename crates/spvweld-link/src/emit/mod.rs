@@ -69,7 +69,7 @@ impl Emitter<'_> {
         append_renumbered(&unit.object, range, |id| self.plan.ids[unit.node(id)], words);
     }
 
-    /// It leaves out the `OpLine`.
+    /// The words of `global`, without an `OpLine` that may go before it.
     fn word_count(&self, global: Global) -> usize {
         match global {
             Global::Definition(node) => self.plan.resolution.graph[node].range.len(),

@@ -32,7 +32,6 @@ impl BuildInputs {
             let digest = read.as_ref().ok().map(|(_, digest)| *digest);
             inputs.digests.extend(session.store(path, read.map(|(loaded, _)| loaded)).zip(digest));
         }
-        session.db.share_limits(inputs.digests.keys().copied());
         inputs
     }
 

@@ -138,7 +138,7 @@ impl MissingObjects<'_> {
             true => self.keys.for_one_target,
             false => self.keys.for_any_target,
         };
-        if compiled.depends_on_other_files(db, self.member.file) {
+        if Compiled::depends_on_other_files(db, self.member.file, self.target) {
             return (key, compiled, Origin::CompilerForOneRound);
         }
         if let Some(cache) = round.writable_cache() {

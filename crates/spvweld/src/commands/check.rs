@@ -118,7 +118,9 @@ fn check_parts(session: &mut Session, files: &[File]) {
     let db = &session.db;
     let filled = files.iter().filter(|file| file.text(db).is_none_or(|it| !it.trim().is_empty()));
     let parts: Vec<_> = filled.flat_map(|&file| Part::all_of(db, file)).collect();
-    let found = session.diagnose(&parts.iter().map(|part| part.file).collect::<Vec<_>>());
+    let files = Vec::from_iter(parts.iter().map(|part| part.file));
+    session.db.share_limits(files.iter().copied());
+    let found = session.diagnose(&files);
     for (part, found) in parts.iter().zip(found) {
         session.add_diagnostics(found.into_iter().map(|it| it.map_places(|at| part.in_whole(at))));
     }

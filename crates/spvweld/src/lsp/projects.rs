@@ -234,11 +234,26 @@ impl Workspace {
             let key = GroupKey { manifest, output: portable(&group.output) };
             projects.add_group(db, key, link, &self.defaults);
         }
-        db.share_limits(projects.memberships.keys().copied());
         wanted.extend(projects.manifests.iter().map(|project| project.file));
         self.keep_only(db, &wanted);
         self.revision += 1;
         self.projects = Projects { revision: self.revision, ..projects };
+        self.share_limits(db);
+    }
+
+    /// Has the members of all groups, and whatever else is open, [share the limits](Database::share_limits).
+    pub(super) fn share_limits(&self, db: &mut Database) {
+        let memberships = &self.projects.memberships;
+        let members =
+            memberships.iter().flat_map(|(&file, groups)| groups.iter().map(move |_| file));
+        let mut files = Vec::from_iter(members);
+        for file in self.open_files() {
+            match self.splits.parts_of(file) {
+                Some(parts) => files.extend(parts.iter().map(|part| part.file)),
+                None => files.extend(Some(file).filter(|it| !memberships.contains_key(it))),
+            }
+        }
+        db.share_limits(files);
     }
 
     /// Loads the targets that no manifest names. A profile may have changed since the last time.

@@ -131,6 +131,10 @@ impl Workspace {
         self.open.get(uri).copied()
     }
 
+    pub(super) fn open_files(&self) -> impl Iterator<Item = File> {
+        self.open.values().copied()
+    }
+
     pub(super) fn file(&self, uri: &Url) -> Option<File> {
         let on_disk =
             || self.handles.get(&Identity::OnDisk(identity(&uri.to_file_path().ok()?))).copied();
@@ -237,6 +241,7 @@ impl Workspace {
         file.edit(db, contents.named(Path::new(self.documents[&file].uri.path())));
         let text = file.text(db).cloned().unwrap_or_default();
         self.splits.update(db, file, &text);
+        self.share_limits(db);
     }
 
     pub(super) fn close(&mut self, db: &mut Database, uri: &Url) {
