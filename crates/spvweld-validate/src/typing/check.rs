@@ -66,10 +66,13 @@ impl Scan<'_> {
         static NOTHING: Signature =
             Signature { names: &[], wants: &[], repeats: false, then: None };
         use Op::*;
-        // The set of an extended instruction has its row, and these others take a type.
+        // The first two have no operands. The set of an extended instruction has its row, and the
+        // others take a type.
         matches!(
             self.at.op(),
-            ExtInst
+            Label
+                | FunctionEnd
+                | ExtInst
                 | ExtInstWithForwardRefsKHR
                 | UntypedVariableKHR
                 | UntypedAccessChainKHR

@@ -6,8 +6,8 @@ use smallvec::{SmallVec, smallvec};
 
 const UNREACHED: u32 = u32::MAX;
 
-/// A table by node. Most graphs are the few blocks of one selection or loop.
-type Table = SmallVec<[u32; 8]>;
+/// A table by node. Most graphs are the blocks of a few selections or loops.
+type Table = SmallVec<[u32; 16]>;
 
 #[derive(Clone, Debug)]
 pub struct Dominators {
@@ -101,7 +101,7 @@ struct Search {
     nodes: Table,
     parents: Table,
     /// Each as its end and its start.
-    edges: SmallVec<[(u32, u32); 16]>,
+    edges: SmallVec<[(u32, u32); 32]>,
 }
 
 impl Search {
@@ -109,7 +109,7 @@ impl Search {
         let mut search = Search { nodes: smallvec![0], parents: smallvec![0], edges: smallvec![] };
         let mut positions: Table = smallvec![UNREACHED; count];
         positions[0] = 0;
-        let mut path: SmallVec<[(u32, I); 8]> = smallvec![(0, successors(0))];
+        let mut path: SmallVec<[(u32, I); 16]> = smallvec![(0, successors(0))];
         while let Some(&mut (from, ref mut rest)) = path.last_mut() {
             let Some(next) = rest.next() else {
                 path.pop();
