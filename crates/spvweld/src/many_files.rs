@@ -29,8 +29,9 @@ pub(crate) fn check_files(session: &mut Session, paths: &[PathBuf]) {
         return;
     }
     let (settings, databases) = (session.settings(), Databases::default());
-    let check = |path: &Path| databases.lend(|db| load_and_check(db, path, settings.target()));
-    let kept = session.map("check", paths, |_, path| check(path));
+    let kept = session.map("check", paths, |_, path| {
+        databases.lend(|db| load_and_check(db, path, settings.target()))
+    });
     // The process is about to end, which frees them sooner.
     std::mem::forget(databases);
 
@@ -42,14 +43,14 @@ pub(crate) fn check_files(session: &mut Session, paths: &[PathBuf]) {
     let unchecked: Vec<_> = stored.iter().filter(|it| it.1.is_none()).map(|it| it.0).collect();
     session.db.share_limits(FxHashSet::from_iter(unchecked.iter().copied()));
     let mut found_together = session.diagnose(&unchecked).into_iter();
-    for (file, found) in stored {
+    session.add_diagnostics(stored.into_iter().flat_map(|(file, found)| {
         let locate =
             |it: Diagnostic<Position>| it.map_places(|position| Location { file, position });
         match found {
-            Some(found) => session.add_diagnostics(found.into_iter().map(locate)),
-            None => session.add_diagnostics(found_together.next().into_iter().flatten()),
+            Some(found) => found.into_iter().map(locate).collect(),
+            None => found_together.next().expect("each unchecked file has been diagnosed"),
         }
-    }
+    }));
 }
 
 /// A file that is not known to be clean.

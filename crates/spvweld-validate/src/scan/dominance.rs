@@ -89,12 +89,11 @@ impl<'a> Scan<'a> {
             if block == 0 || !function.dominators.is_reachable(block) {
                 continue;
             }
-            // The first block dominates all, and the form of the function has ruled out an early use.
-            let doubtful = blocks[1].offset..blocks[block].offset;
             object.for_each_id(range, |offset| {
                 let id = object.words()[offset as usize];
-                if object.definitions().offset(id).is_some_and(|it| doubtful.contains(&it))
-                    && let Some(own) = function.undominating_block(id, block)
+                if let Some(own) = function.undominating_block(id, block)
+                    // The form of the function has ruled out any other early use.
+                    && own < block
                     && reported.insert(id)
                 {
                     let [value, own, user] = [id, blocks[own].label, blocks[block].label].map(|it| self.names.name(it));

@@ -201,6 +201,7 @@ impl Workspace {
         self.views.extend(binary.map(|binary| (binary, file)));
         self.set(file, Document { binary, disassembled, ..Document::new(uri, path, source) });
         self.set_buffer(db, file, Contents::from_text(text));
+        self.share_limits(db);
         known.is_none() || self.documents[&file].is_manifest()
     }
 
@@ -240,8 +241,13 @@ impl Workspace {
     fn set_buffer(&mut self, db: &mut Database, file: File, contents: Contents) {
         file.edit(db, contents.named(Path::new(self.documents[&file].uri.path())));
         let text = file.text(db).cloned().unwrap_or_default();
+        let part_count = |splits: &Splits| splits.parts_of(file).map(<[_]>::len);
+        let old_count = part_count(&self.splits);
         self.splits.update(db, file, &text);
-        self.share_limits(db);
+        // With as many parts as before, the parts have the same files.
+        if part_count(&self.splits) != old_count {
+            self.share_limits(db);
+        }
     }
 
     pub(super) fn close(&mut self, db: &mut Database, uri: &Url) {
