@@ -50,9 +50,12 @@ fn pack(kind: SyntaxKind, start: usize, end: usize) -> PackedToken {
 fn next_packed_token(text: &str, offset: usize) -> PackedToken {
     use SyntaxKind::*;
     let bytes = text.as_bytes();
-    let mut start = offset + usize::from(bytes.get(offset) == Some(&b' '));
-    while let Some([first, block @ ..]) = bytes.get(start..start + 1 + BLOCK_BYTES) {
-        let kind = KIND_BY_FIRST_BYTE[usize::from(*first)];
+    let mut start = offset;
+    while let Some(window) = bytes.get(start..start + 2 + BLOCK_BYTES) {
+        let spaces = usize::from(window[0] == b' ');
+        start += spaces;
+        let kind = KIND_BY_FIRST_BYTE[usize::from(window[spaces])];
+        let block = &window[spaces + 1..][..BLOCK_BYTES];
         let read_block = || u8x16::from_array(block.try_into().expect("it has that length"));
         let more = match kind {
             Word => leading(in_word(read_block())),

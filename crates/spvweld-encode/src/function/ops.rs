@@ -59,7 +59,7 @@ impl Encoder<'_> {
             Op::AccessChain if op.attribute(extension::IN_BOUNDS).is_some() => {
                 let instruction = grammar::instruction(Op::InBoundsAccessChain as u32);
                 let instruction = instruction.ok_or(Unencodable::Reported)?;
-                return self.regular(op, NamedInstruction { instruction, set: None }.into());
+                return self.by_grammar(op, NamedInstruction { instruction, set: None }.into());
             }
             _ => return self.regular(op, counterpart),
         };
@@ -130,9 +130,8 @@ impl Encoder<'_> {
         self.instruction(op, Op::FunctionCall as u32, &words)
     }
 
-    #[inline]
+    #[inline(always)]
     fn regular(&mut self, op: OpRef<'_>, counterpart: Counterpart) -> Encoded {
-        let Counterpart { instruction, set, .. } = counterpart;
         if op.attributes.is_empty() && op.extras().is_none() && counterpart.takes_only_values(op) {
             match op.operands[..] {
                 [a] => return self.computation(op, counterpart, a, None),
@@ -140,6 +139,12 @@ impl Encoder<'_> {
                 _ => {}
             }
         }
+        self.by_grammar(op, counterpart)
+    }
+
+    #[inline(never)]
+    fn by_grammar(&mut self, op: OpRef<'_>, counterpart: Counterpart) -> Encoded {
+        let Counterpart { instruction, set, .. } = counterpart;
         let mut words = if set.is_some() || instruction.has_result_type() {
             self.result_words(op)?
         } else {

@@ -109,8 +109,8 @@ pub enum OpState {
 /// The parts that most ops lack.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Extras {
-    pub successors: Vec<Successor>,
-    pub regions: Vec<RegionId>,
+    pub successors: SmallVec<[Successor; 2]>,
+    pub regions: SmallVec<[RegionId; 4]>,
     /// How many operands each slot has, for an op with several slots of varying size.
     pub segments: Vec<u32>,
     pub location: Option<Arc<Location>>,

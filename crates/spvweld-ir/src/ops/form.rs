@@ -196,6 +196,14 @@ pub struct Relation {
     pub derive: fn(Type) -> Option<Type>,
 }
 
+impl Relation {
+    const SAME: Relation = Relation { description: "the type of", derive: Some };
+
+    pub(super) fn is_same(&self) -> bool {
+        self.description == Relation::SAME.description
+    }
+}
+
 impl Slot {
     pub const fn derived(self, source: &'static str, relation: Relation) -> Slot {
         Slot { source: Some((source, relation)), ..self }
@@ -203,7 +211,7 @@ impl Slot {
 
     /// Has the same type as the slot `source`.
     pub const fn like(self, source: &'static str) -> Slot {
-        self.derived(source, Relation { description: "the type of", derive: Some })
+        self.derived(source, Relation::SAME)
     }
 }
 

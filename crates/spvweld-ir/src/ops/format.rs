@@ -37,6 +37,9 @@ pub(crate) struct Compiled {
     pub is_fixed_arity: bool,
     /// The operand slot whose size varies, if exactly one does.
     pub only_varying: Option<usize>,
+    /// Whether the op has single operands and one result, all of the one type that its text gives,
+    /// and the format has nothing else but punctuation and the dictionary. Most arithmetic is so.
+    pub is_uniform: bool,
 }
 
 /// A slot's source, by number. Each comes after the derivation of its own source.
@@ -84,7 +87,28 @@ pub(super) fn compile(def: &OpDef) -> Compiled {
     let is_fixed_arity = (0..form.slot_count()).all(|slot| form.slot(slot).arity == Arity::One);
     let first_varying = form.operands.iter().position(|slot| slot.arity != Arity::One);
     let only_varying = first_varying.filter(|_| !form.has_segments());
-    Compiled { elements, derivations, is_fixed_arity, only_varying }
+    let is_uniform = is_fixed_arity && form.results.len() == 1 && has_one_type(form, &elements);
+    Compiled { elements, derivations, is_fixed_arity, only_varying, is_uniform }
+}
+
+/// Whether `elements` have each operand, and otherwise only one type that all slots share.
+fn has_one_type(form: &Form, elements: &[Element]) -> bool {
+    let (mut operand_count, mut typed_slots) = (0, Vec::new());
+    for element in elements {
+        match *element {
+            Element::Operands(_) => operand_count += 1,
+            Element::Types(slot) => typed_slots.push(slot),
+            Element::Punctuation(..) | Element::Dictionary => {}
+            _ => return false,
+        }
+    }
+    let [typed] = typed_slots[..] else { return false };
+    let is_like_typed = |slot: usize| {
+        let source = form.slot(slot).source;
+        source.is_some_and(|(name, relation)| name == form.slot(typed).name && relation.is_same())
+    };
+    operand_count == form.operands.len()
+        && (0..form.slot_count()).all(|slot| slot == typed || is_like_typed(slot))
 }
 
 fn source_depth(form: &Form, slot: usize) -> usize {

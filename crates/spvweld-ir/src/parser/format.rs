@@ -1,10 +1,11 @@
 //! Reads an op by its format.
 
+use spvweld_diagnostics::Span;
 use spvweld_diagnostics::codes::verify;
 use spvweld_syntax::SyntaxKind;
 
 use super::{Failed, Parsed, Parser, ValueUse};
-use crate::ops::format::{Element, MAX_SLOTS};
+use crate::ops::format::{Compiled, Element, MAX_SLOTS};
 use crate::ops::{Arity, AttributeKind, AttributeSlot};
 use crate::{Attribute, NewOp, Type};
 
@@ -58,8 +59,37 @@ impl Given {
 }
 
 impl Parser<'_> {
+    #[inline(always)]
     pub(super) fn formatted_op(&mut self, op: &mut NewOp) -> Parsed {
-        let (form, compiled) = (&op.def.form, op.def.compiled());
+        match op.def.compiled() {
+            compiled if compiled.is_uniform => self.uniform_op(&compiled.elements, op),
+            compiled => self.op_by_slots(compiled, op),
+        }
+    }
+
+    /// An op whose slots [all have one type](Compiled::is_uniform) needs none of [`Given`].
+    #[inline(always)]
+    fn uniform_op(&mut self, elements: &[Element], op: &mut NewOp) -> Parsed {
+        let mut uses = [ValueUse { name: Span::default(), number: 0 }; MAX_SLOTS];
+        let mut ty = Type::UNKNOWN;
+        for element in elements {
+            match *element {
+                Element::Punctuation(kind, _) => _ = self.expect(kind)?,
+                Element::Operands(slot) => uses[slot] = self.value_use()?,
+                Element::Types(_) => ty = self.ty()?,
+                _ => self.optional_dictionary(op)?,
+            }
+        }
+        for &value in &uses[..op.def.form.operands.len()] {
+            self.add_operand(op, value, ty);
+        }
+        op.result_types.push(ty);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn op_by_slots(&mut self, compiled: &Compiled, op: &mut NewOp) -> Parsed {
+        let form = &op.def.form;
         self.given.uses.clear();
         self.given.types.clear();
         self.given.slots = Default::default();

@@ -167,7 +167,8 @@ impl Parser<'_> {
             op.result_types.clear();
             op.result_types.resize(named_count(&names), Type::UNKNOWN);
         }
-        let id = self.body.append_op(self.block, op);
+        let id = self.body.add_op(self.block, op);
+        self.body[self.block].ops.push(id);
         self.body[id].state = state;
         if let Ok(Some(alias)) = late_location {
             self.late_locations.push((Some(id), alias));
@@ -294,9 +295,20 @@ impl Parser<'_> {
     }
 
     /// Finds the row of `name`. An op without one is foreign, unless it has to be a mistake.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_name(&mut self, op: &mut NewOp, name: &str, is_generic: bool) -> Parsed {
-        let def = ops::named(name).or_else(|| self.unqualified_op(name).filter(|_| !is_generic));
+        match ops::named(name) {
+            Some(def) => {
+                op.def = def;
+                Ok(())
+            }
+            None => self.set_other_name(op, name, is_generic),
+        }
+    }
+
+    #[inline(never)]
+    fn set_other_name(&mut self, op: &mut NewOp, name: &str, is_generic: bool) -> Parsed {
+        let def = self.unqualified_op(name).filter(|_| !is_generic);
         match def.or_else(|| self.old_op_named(name, op.span, is_generic)) {
             Some(def) => {
                 op.def = def;
@@ -396,5 +408,8 @@ impl Parser<'_> {
 
 #[inline]
 fn named_count(names: &[ResultName]) -> usize {
-    names.iter().map(|name| name.count as usize).sum()
+    match names {
+        [only] => only.count as usize,
+        _ => names.iter().map(|name| name.count as usize).sum(),
+    }
 }

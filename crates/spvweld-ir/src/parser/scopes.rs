@@ -168,7 +168,7 @@ impl<'a> Parser<'a> {
         self.body.add_value(Type::UNKNOWN, Definition::Missing)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, token: Token, values: ValueRange) {
         let binding = Binding { values, span: token.span };
         self.mention(token.span, true, || Target::Values(values));

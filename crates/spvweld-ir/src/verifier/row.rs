@@ -8,6 +8,7 @@ use crate::ops::{Arity, Count, Slot};
 use crate::{OpRef, Type, ValueId};
 
 /// Returns whether every type of the op is known, so that all could be checked.
+#[inline(always)]
 pub(super) fn verify_row(op: OpRef<'_>) -> Verdict<bool> {
     let form = &op.def.form;
     let is_known = plainly_fits(op) || verify_slots(op)?;
