@@ -25,9 +25,7 @@ impl<'a> Instruction<'a> {
     /// The instruction that starts at `offset`, unless its length is zero or passes the end.
     #[inline]
     pub fn at(words: &'a [u32], offset: u32) -> Option<Instruction<'a>> {
-        let rest = words.get(offset as usize..)?;
-        let words = rest.get(..(*rest.first()? >> 16) as usize)?;
-        (!words.is_empty()).then_some(Instruction { offset, words })
+        Instructions { rest: words.get(offset as usize..)?, offset }.next()
     }
 
     #[inline]
@@ -135,14 +133,17 @@ pub fn instructions(words: &[u32]) -> Instructions<'_> {
 
 #[derive(Clone, Debug)]
 pub struct Instructions<'a> {
-    words: &'a [u32],
+    /// The words from `offset` on.
+    rest: &'a [u32],
     offset: u32,
 }
 
 impl<'a> Instructions<'a> {
     /// The instructions in `range` of `words`, with offsets from the start of `words`.
+    #[inline]
     pub fn within(words: &'a [u32], range: Range<u32>) -> Instructions<'a> {
-        Instructions { words: &words[..words.len().min(range.end as usize)], offset: range.start }
+        let rest = words.get(range.start as usize..words.len().min(range.end as usize));
+        Instructions { rest: rest.unwrap_or_default(), offset: range.start }
     }
 
     /// Where the next instruction starts.
@@ -156,8 +157,10 @@ impl<'a> Iterator for Instructions<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Instruction<'a>> {
-        let instruction = Instruction::at(self.words, self.offset)?;
-        self.offset = instruction.end();
+        let word_count = (*self.rest.first()? >> 16) as usize;
+        let (words, rest) = self.rest.split_at_checked(word_count).filter(|_| word_count != 0)?;
+        let instruction = Instruction { offset: self.offset, words };
+        *self = Instructions { rest, offset: instruction.end() };
         Some(instruction)
     }
 }

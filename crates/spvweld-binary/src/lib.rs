@@ -28,6 +28,7 @@ pub use continued::continuation_of;
 pub use definitions::Definitions;
 pub use id_map::IdMap;
 pub use instruction::{Instruction, Instructions, instructions};
+pub use object::stored::{put_table, take_table};
 pub use object::{
     AppliedDecoration, Call, DebugName, EntryPoint, IndexedFunction, Linkage, Object, Section,
 };

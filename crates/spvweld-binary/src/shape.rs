@@ -4,12 +4,13 @@
 use spvweld_spec::grammar::{self, Category, Kind, OPCODE_LIMIT, Quantifier};
 use spvweld_spec::spirv::MemoryAccess;
 
+/// It has eight bytes, so that finding a row takes no multiplication.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     /// The index of the result id, or zero.
     pub(crate) result_index: u8,
     /// An instruction of this many words to `max_words` has only ids and plain numbers.
-    min_words: u16,
+    min_words: u8,
     max_words: u16,
     /// How many words at most are ids. They come first.
     max_ids: u16,
@@ -19,8 +20,9 @@ pub(crate) struct Shape {
     has_memory_access: bool,
 }
 
-static SHAPES: [Shape; OPCODE_LIMIT] = {
-    let mut shapes = [Shape::IRREGULAR; OPCODE_LIMIT];
+/// The last row stands for all higher opcodes.
+static SHAPES: [Shape; OPCODE_LIMIT + 1] = {
+    let mut shapes = [Shape::IRREGULAR; OPCODE_LIMIT + 1];
     let mut row = 0;
     while row < grammar::instructions().len() {
         let instruction = &grammar::instructions()[row];
@@ -42,7 +44,7 @@ impl Shape {
 
     #[inline]
     pub(crate) fn of(opcode: u32) -> &'static Shape {
-        SHAPES.get(opcode as usize).unwrap_or(&Shape::IRREGULAR)
+        &SHAPES[OPCODE_LIMIT.min(opcode as usize)]
     }
 
     /// How many words after the first are ids, if the instruction is well formed and has no other

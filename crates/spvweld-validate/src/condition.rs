@@ -25,10 +25,8 @@ impl<'a> Setting<'a> {
 }
 
 /// A set of facts about a module and its target.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
-)]
-pub(crate) struct When(u32);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct When(pub(crate) u32);
 
 impl When {
     pub(crate) const ALWAYS: When = When(0);

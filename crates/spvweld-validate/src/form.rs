@@ -284,7 +284,8 @@ pub(crate) fn function(
                 is_label(id) || object.function(id).is_some()
             })?;
         }
-        if position == Position::Block && is_ordinary(instruction) {
+        // This spares most instructions two branches that the processor cannot predict.
+        if position == Position::Block && Digest::of(instruction.opcode()).is_ordinary {
             continue;
         }
         position = match advance(object, position, instruction) {
@@ -343,19 +344,6 @@ fn advance(
         _ if is_of_module(instruction) => return Err("must be outside any function"),
         _ => Block,
     })
-}
-
-/// Whether the instruction may stand anywhere in a block. Most do, and testing for that first
-/// spares them two branches that the processor cannot predict.
-#[inline]
-fn is_ordinary(instruction: Instruction<'_>) -> bool {
-    use Class::*;
-    let is_variable = instruction.is(Op::Variable) || instruction.is(Op::UntypedVariableKHR);
-    !is_variable
-        && matches!(
-            Digest::of(instruction.opcode()).class,
-            Arithmetic | Bit | Composite | Conversion | Memory | RelationalAndLogical
-        )
 }
 
 #[inline]

@@ -1,7 +1,6 @@
 //! What the scan of a function leaves open until a link has settled the triple, the target and the
 //! callers. With these, the linker checks its output without scanning most bodies again.
 
-use serde::{Deserialize, Serialize};
 use spvweld_binary::{Id, Object};
 
 use crate::condition::{Setting, When};
@@ -10,8 +9,7 @@ use crate::rule::Condition;
 use crate::{Findings, Stages, Strength, declared_triple};
 
 /// Circumstances under which a function may have an error. It errs on the side of holding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(from = "StoredProviso", into = "StoredProviso")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Proviso {
     pub function: Id,
     circumstances: Circumstances,
@@ -26,23 +24,6 @@ pub(crate) struct Circumstances {
     pub(crate) condition: Option<Condition>,
     /// Whether it takes another triple or target than those of the scan.
     pub(crate) needs_other_setting: bool,
-}
-
-/// Most functions have a proviso, and a relink reads them all, so they are stored without field names.
-type StoredProviso = (Id, bool, When, Stages, bool);
-
-impl From<Proviso> for StoredProviso {
-    fn from(Proviso { function, circumstances: it, is_shared }: Proviso) -> StoredProviso {
-        (function, is_shared, it.when, it.stages, it.needs_other_setting)
-    }
-}
-
-impl From<StoredProviso> for Proviso {
-    fn from((function, is_shared, when, stages, needs_other_setting): StoredProviso) -> Proviso {
-        // A condition is code and cannot be stored, so it counts as true.
-        let circumstances = Circumstances { when, stages, condition: None, needs_other_setting };
-        Proviso { function, circumstances, is_shared }
-    }
 }
 
 impl Proviso {
@@ -85,6 +66,19 @@ impl Proviso {
             }
         }
         all
+    }
+
+    /// The form in which a cache stores it. Most functions have a proviso, and a relink reads them all.
+    pub fn to_words(self) -> [u32; 5] {
+        let Proviso { function, circumstances: it, is_shared } = self;
+        [function, is_shared.into(), it.when.0, it.stages.0, it.needs_other_setting.into()]
+    }
+
+    /// A condition is code and cannot be stored, so it counts as true.
+    pub fn from_words([function, is_shared, when, stages, needs_other]: [u32; 5]) -> Proviso {
+        let (when, stages, needs_other_setting) = (When(when), Stages(stages), needs_other != 0);
+        let circumstances = Circumstances { when, stages, condition: None, needs_other_setting };
+        Proviso { function, circumstances, is_shared: is_shared != 0 }
     }
 
     /// The same proviso, for the copy of its function in another module.

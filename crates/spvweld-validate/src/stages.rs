@@ -5,10 +5,8 @@ use std::fmt;
 use spvweld_spec::grammar::Kind;
 
 /// One bit for each row of the grammar's `ExecutionModel`.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
-)]
-pub struct Stages(u32);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Stages(pub(crate) u32);
 
 impl Stages {
     pub const NONE: Stages = Stages(0);

@@ -33,16 +33,22 @@ pub struct BasicBlock {
 
 /// Visits the labels that a merge instruction or a branch names, in order.
 pub fn labels_named_by(types: Types<'_>, instruction: Instruction<'_>, mut visit: impl FnMut(Id)) {
-    let mut visit_label = |index| {
-        if types.definition(instruction.word(index)).is(Op::Label) {
-            visit(instruction.word(index));
+    for_each_target(types, instruction, |id| {
+        if types.definition(id).is(Op::Label) {
+            visit(id);
         }
-    };
+    });
+}
+
+/// Visits the ids of a merge instruction or a branch, at least all those that should be labels.
+#[inline]
+fn for_each_target(types: Types<'_>, instruction: Instruction<'_>, mut visit: impl FnMut(Id)) {
+    let mut visit_at = |index| visit(instruction.word(index));
     match instruction.op() {
-        Op::Branch => visit_label(view::Branch::TARGET_LABEL),
-        Op::SelectionMerge => visit_label(view::SelectionMerge::MERGE_BLOCK),
+        Op::Branch => visit_at(view::Branch::TARGET_LABEL),
+        Op::SelectionMerge => visit_at(view::SelectionMerge::MERGE_BLOCK),
         // An instruction that breaks the grammar has been reported by the reader.
-        _ => _ = walk_ids(types.words, types.definitions, instruction, visit_label),
+        _ => _ = walk_ids(types.words, types.definitions, instruction, visit_at),
     }
 }
 
@@ -82,9 +88,10 @@ impl ControlFlowGraph {
     }
 
     /// Returns the new number of edges.
+    #[inline]
     fn add_edges(&mut self, types: Types<'_>, instruction: Option<Instruction<'_>>) -> u32 {
         if let Some(instruction) = instruction {
-            labels_named_by(types, instruction, |label| {
+            for_each_target(types, instruction, |label| {
                 if let Some(block) = self.block_of_label(types, label) {
                     self.successors.push(block as u32);
                 }

@@ -76,12 +76,14 @@ impl IndexedFunction {
     }
 }
 
-pub(crate) fn put_table<Row: Pod>(bytes: &mut Vec<u8>, rows: &[Row]) {
+/// Adds the bytes that [`take_table`] reads.
+pub fn put_table<Row: Pod>(bytes: &mut Vec<u8>, rows: &[Row]) {
     bytes.extend(rows.len().to_ne_bytes());
     bytes.extend_from_slice(bytemuck::cast_slice(rows));
 }
 
-pub(crate) fn take_table<Row: Pod>(bytes: &mut &[u8]) -> Option<Vec<Row>> {
+/// Takes a table from the front of `bytes`.
+pub fn take_table<Row: Pod>(bytes: &mut &[u8]) -> Option<Vec<Row>> {
     let count = usize::from_ne_bytes(bytes.split_off(..size_of::<usize>())?.try_into().ok()?);
     let rows = bytes.split_off(..count.checked_mul(size_of::<Row>())?)?;
     Some(rows.chunks_exact(size_of::<Row>()).map(bytemuck::pod_read_unaligned).collect())

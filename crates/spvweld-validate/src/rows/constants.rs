@@ -59,6 +59,7 @@ impl Scan<'_> {
             "a literal of the type {name} takes {count} words, but this has {given}"
         ) && spare != 0
         {
+            self.depends_on_more();
             let (extended, filling) = match self.types.get(ty).is_signed() {
                 true => {
                     (((last << spare).cast_signed() >> spare).cast_unsigned(), "copies of its sign")

@@ -37,6 +37,16 @@ pub(crate) struct BlockCursor<'a> {
 }
 
 impl<'a> Scan<'a> {
+    /// Whether [`Scan::control_flow`] has all the rules that the instruction could break. That holds
+    /// for a fifth of the instructions in a typical function.
+    #[inline]
+    pub(super) fn only_divides_blocks(&self, op: Op) -> bool {
+        let target = || self.types.definition(self.at.word(view::Branch::TARGET_LABEL));
+        self.sampled_images.is_none()
+            && (matches!(op, Op::Label | Op::FunctionEnd)
+                || op == Op::Branch && target().is(Op::Label))
+    }
+
     #[inline]
     pub(crate) fn control_flow(&mut self, op: Op) {
         let at = self.at;

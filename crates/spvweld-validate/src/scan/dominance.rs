@@ -1,6 +1,7 @@
 //! The rules on the control-flow graph of a binary's function: the order of blocks, the parents of
 //! phis, and that each definition dominates its uses. MLIR's verifier has these rules for text.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
@@ -26,8 +27,8 @@ struct FunctionGraph<'a> {
     graph: &'a ControlFlowGraph,
     blocks: &'a [BasicBlock],
     dominators: Dominators,
-    /// Each branch edge once, as its target and its source, in rising order.
-    edges: Vec<(u32, u32)>,
+    /// See [`FunctionGraph::edges`]. Most functions have no use for them.
+    edges: OnceCell<Vec<(u32, u32)>>,
     /// The offset of `OpFunctionEnd`.
     end: u32,
 }
@@ -37,16 +38,38 @@ impl FunctionGraph<'_> {
         self.blocks[block].offset..self.blocks.get(block + 1).map_or(self.end, |it| it.offset)
     }
 
-    /// The block that defines `id`, if that does not dominate `block`.
+    /// Each branch edge once, as its target and its source, in rising order.
+    fn edges(&self) -> &[(u32, u32)] {
+        self.edges.get_or_init(|| {
+            let mut edges = Vec::with_capacity(2 * self.blocks.len());
+            for from in 0..self.blocks.len() {
+                edges.extend(self.graph.branch_targets(from).map(|to| (to as u32, from as u32)));
+            }
+            edges.sort_unstable();
+            edges.dedup();
+            edges
+        })
+    }
+
+    fn edges_into(&self, block: usize) -> &[(u32, u32)] {
+        let rest = &self.edges()[self.edges().partition_point(|it| (it.0 as usize) < block)..];
+        &rest[..rest.partition_point(|it| it.0 as usize == block)]
+    }
+
+    /// Gives for an id the block that defines it, if that does not dominate `block`.
     #[inline]
-    fn undominating_block(&self, id: Id, block: usize) -> Option<usize> {
-        let offset = self.object.definitions().offset(id)?;
-        // The first block dominates all, and most values are of it or of the block that uses them.
-        if offset < self.range(0).end || offset >= self.end || self.range(block).contains(&offset) {
-            return None;
+    fn undominating_blocks(&self, block: usize) -> impl Fn(Id) -> Option<usize> {
+        let (after_first, user) = (self.range(0).end..self.end, self.range(block));
+        move |id| {
+            // The first block dominates all, and most values are of it or of the block that uses them.
+            let offset = self.object.definitions().offset(id)?;
+            if !after_first.contains(&offset) || user.contains(&offset) {
+                return None;
+            }
+            let own = self.blocks.partition_point(|it| it.offset <= offset) - 1;
+            let is_label = offset == self.blocks[own].offset;
+            (!is_label && !self.dominators.dominates(own, block)).then_some(own)
         }
-        let own = self.blocks.partition_point(|it| it.offset <= offset) - 1;
-        (offset != self.blocks[own].offset && !self.dominators.dominates(own, block)).then_some(own)
     }
 }
 
@@ -60,26 +83,18 @@ impl<'a> Scan<'a> {
         has_sound_constructs: bool,
     ) {
         let (Some(dominators), blocks) = (graph.dominators(), graph.blocks()) else { return };
-        let edges = (0..blocks.len())
-            .flat_map(|from| graph.branch_targets(from).map(move |to| (to as u32, from as u32)));
-        let mut edges: Vec<_> = edges.collect();
-        edges.sort_unstable();
-        edges.dedup();
-        let function =
-            FunctionGraph { object, graph, blocks, dominators, edges, end: self.at.offset };
+        let (edges, end) = (OnceCell::new(), self.at.offset);
+        let function = FunctionGraph { object, graph, blocks, dominators, edges, end };
         if has_sound_constructs {
             self.graph_shape(&function);
         }
-        let (mut rest, mut reported) = (&function.edges[..], FxHashSet::default());
+        let mut reported = FxHashSet::default();
         for block in 0..blocks.len() {
-            let incoming;
-            (incoming, rest) =
-                rest.split_at(rest.iter().take_while(|it| it.0 as usize == block).count());
             let mut range = function.range(block);
             for instruction in Instructions::within(object.words(), range.clone()) {
                 match instruction.op() {
                     Op::Phi => {
-                        self.phi_parents(&function, instruction.view(), block, incoming);
+                        self.phi_parents(&function, instruction.view(), block);
                         range.start = instruction.end();
                     }
                     Op::Label | Op::Line | Op::NoLine | Op::ExtInst => {}
@@ -89,9 +104,10 @@ impl<'a> Scan<'a> {
             if block == 0 || !function.dominators.is_reachable(block) {
                 continue;
             }
+            let undominating_block = function.undominating_blocks(block);
             object.for_each_id(range, |offset| {
                 let id = object.words()[offset as usize];
-                if let Some(own) = function.undominating_block(id, block)
+                if let Some(own) = undominating_block(id)
                     // The form of the function has ruled out any other early use.
                     && own < block
                     && reported.insert(id)
@@ -105,8 +121,9 @@ impl<'a> Scan<'a> {
 
     fn graph_shape(&mut self, function: &FunctionGraph<'_>) {
         let (object, blocks, names) = (function.object, function.blocks, self.names);
-        if let Some(&(0, from)) = function.edges.first() {
-            let blame = (object.instruction(blocks[from as usize].last), blocks[0].label);
+        let leads_to_first = |&from: &usize| function.graph.branch_targets(from).any(|to| to == 0);
+        if let Some(from) = (0..blocks.len()).find(leads_to_first) {
+            let blame = (object.instruction(blocks[from].last), blocks[0].label);
             require!(
                 self,
                 false,
@@ -194,14 +211,8 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// `incoming` are the edges into `block`.
-    fn phi_parents(
-        &mut self,
-        function: &FunctionGraph<'_>,
-        phi: view::Phi<'_>,
-        block: usize,
-        incoming: &[(u32, u32)],
-    ) {
+    fn phi_parents(&mut self, function: &FunctionGraph<'_>, phi: view::Phi<'_>, block: usize) {
+        let incoming = function.edges_into(block);
         let (names, blocks, pairs) = (self.names, function.blocks, phi.values_and_parents());
         let own = names.name(blocks[block].label);
         // A phi that is too short is not walked, which keeps many of them in a large join linear.
@@ -242,7 +253,7 @@ impl<'a> Scan<'a> {
             ) {
                 break;
             }
-            if let Some(source) = function.undominating_block(value, parent) {
+            if let Some(source) = function.undominating_blocks(parent)(value) {
                 require!(
                     self,
                     false,
@@ -288,7 +299,7 @@ impl<'a> Scan<'a> {
                 "with `MaximallyReconvergesKHR`, a conditional branch must have two targets"
             );
         }
-        for edges in function.edges.chunk_by(|a, b| a.0 == b.0).filter(|it| it.len() > 1) {
+        for edges in function.edges().chunk_by(|a, b| a.0 == b.0).filter(|it| it.len() > 1) {
             let block = &blocks[edges[0].0 as usize];
             require!(
                 self,

@@ -130,6 +130,10 @@ impl Scanner {
         self.numbers.start_fragment(self.definitions.bound(), words.len());
         let mut rest = instructions(words);
         for instruction in rest.by_ref() {
+            if instruction.is(Op::Constant) {
+                scan.unless_settled(&self.numbers, instruction, &mut self.precedents);
+                continue;
+            }
             scan.instruction(instruction);
             if instruction.is(Op::Function) {
                 break;
@@ -159,12 +163,15 @@ pub(crate) fn scan_declarations<'a>(
         form::order(object).into_iter().for_each(|fault| scan.report_form(fault));
         scan.module_limits(object);
     }
-    let mut unique_types = declarations::UniqueTypes::default();
+    let (mut unique_types, mut precedents): (declarations::UniqueTypes, _) = Default::default();
     for section in Section::LEADING.into_iter().chain(is_binary.then_some(Section::Trailing)) {
         for instruction in object.section(section) {
             let has_form = is_binary
                 && (section == Section::Globals || view::AnyExtInst::of(instruction).is_some());
             match if has_form { globals.check(object, names, instruction) } else { Ok(()) } {
+                Ok(()) if instruction.is(Op::Constant) => {
+                    scan.unless_settled(object, instruction, &mut precedents)
+                }
                 Ok(()) => scan.instruction(instruction),
                 Err(fault) => {
                     scan.report_form(*fault);
@@ -347,6 +354,9 @@ impl<'a> Scan<'a> {
             self.inherit_brokenness();
         }
         let (op, digest) = (instruction.op(), Digest::of(instruction.opcode()));
+        if self.only_divides_blocks(op) {
+            return self.control_flow(op);
+        }
         if digest.is_declaration {
             self.summarize();
         }

@@ -46,6 +46,8 @@ static MAY_HAVE_PRECEDENT: [bool; 1 << OPCODE_BITS] = {
     table[Op::Load as usize] = true;
     table[Op::Store as usize] = true;
     table[Op::ExtInst as usize] = true;
+    table[Op::FunctionParameter as usize] = true;
+    table[Op::Constant as usize] = true;
     table
 };
 
@@ -152,7 +154,7 @@ impl Precedents {
 }
 
 impl<'a> Scan<'a> {
-    /// Scans an instruction in a function, unless it has a precedent.
+    /// Scans a scalar constant or an instruction in a function, unless it has a precedent.
     #[inline]
     pub(super) fn unless_settled(
         &mut self,
@@ -209,7 +211,10 @@ impl<'a> Scan<'a> {
                 let [_, result_type, result, ..] = *words else { return None };
                 let maker = if op == Op::Load { maker_of(view::Load::POINTER) } else { 0 };
                 let key = Key::from(maker) << FIELD_BITS | Key::from(fields.number(result_type)?);
-                (key, self.traits.get(result), 3, words.len() - 2 + usize::from(op == Op::Load))
+                // The value of a constant has no field, so a rule that reads it depends on more.
+                let first_operand = if op == Op::Constant { words.len() } else { 3 };
+                let field_count = words.len() - 2 + usize::from(op == Op::Load);
+                (key, self.traits.get(result), first_operand, field_count)
             }
         };
         if field_count > MAX_FIELDS {

@@ -19,6 +19,8 @@ pub(crate) struct Digest {
     pub(crate) class: Class,
     /// Whether it is a type, an annotation or a part of the module's head.
     pub(super) is_declaration: bool,
+    /// Whether it is one of the common instructions that may stand anywhere in a block.
+    pub(crate) is_ordinary: bool,
 }
 
 static DIGESTS: [Digest; OPCODE_LIMIT] = {
@@ -33,8 +35,12 @@ static DIGESTS: [Digest; OPCODE_LIMIT] = {
 };
 
 impl Digest {
-    const UNKNOWN: Digest =
-        Digest { plain_below: u16::MAX, class: Class::Reserved, is_declaration: false };
+    const UNKNOWN: Digest = Digest {
+        plain_below: u16::MAX,
+        class: Class::Reserved,
+        is_declaration: false,
+        is_ordinary: false,
+    };
 
     #[inline]
     pub(crate) fn of(opcode: u32) -> Digest {
@@ -62,7 +68,8 @@ impl Digest {
                     | Class::Debug
                     | Class::Extension
             ) || instruction.has_result() && !matches!(class, Class::ControlFlow));
-        let mut digest = Digest { plain_below: u16::MAX, class, is_declaration };
+        let is_ordinary = is_ordinary(instruction);
+        let mut digest = Digest { plain_below: u16::MAX, class, is_declaration, is_ordinary };
         let (mut index, mut required_words) = (0, 1);
         while index < instruction.operands.len() && digest.plain_below == u16::MAX {
             let operand = instruction.operands[index];
@@ -81,6 +88,16 @@ impl Digest {
             digest.plain_below = 0;
         }
         digest
+    }
+}
+
+const fn is_ordinary(instruction: &grammar::Instruction) -> bool {
+    use Class::*;
+    let opcode = instruction.opcode;
+    match instruction.class {
+        Arithmetic | Bit | Composite | Conversion | RelationalAndLogical => true,
+        Memory => opcode != Op::Variable as u32 && opcode != Op::UntypedVariableKHR as u32,
+        _ => opcode == Op::ExtInst as u32 || opcode == Op::FunctionCall as u32,
     }
 }
 

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use spvweld_binary::Object;
+use spvweld_binary::{Object, put_table, take_table};
 use spvweld_db::link::{Compiled, LinkModule};
 use spvweld_db::{Contents, Position};
 use spvweld_diagnostics::Diagnostic;
 use spvweld_link::{Form, Proviso, SymbolName};
 
-/// The first line of the bytes, as JSON. The modules follow it, each with its index.
+/// The first line of the bytes, as JSON. Each module's provisos follow it, and then its object.
 #[derive(Serialize, Deserialize)]
 struct EntryHeader {
     diagnostics: Vec<Diagnostic<Position>>,
@@ -24,7 +24,6 @@ struct ModuleHeader {
     form: Form,
     is_incomplete: bool,
     symbol_names: Vec<SymbolName>,
-    provisos: Vec<Proviso>,
     is_judged_alone: bool,
 }
 
@@ -37,15 +36,17 @@ pub(super) fn encode_entry(compiled: &Compiled, contents: &Contents) -> Vec<u8> 
         form: module.form,
         is_incomplete: module.is_incomplete,
         symbol_names: module.symbol_names.clone(),
-        provisos: module.provisos.to_vec(),
         is_judged_alone: module.is_judged_alone,
     };
     let modules = compiled.modules.iter().map(describe).collect();
     let header = EntryHeader { diagnostics: compiled.diagnostics.clone(), modules };
     let mut payload = serde_json::to_vec(&header).expect("every key is a string");
     payload.push(b'\n');
-    for module in compiled.modules.iter().filter(|it| is_stored(it)) {
-        module.object.store(&mut payload);
+    for module in &compiled.modules {
+        put_table(&mut payload, &Vec::from_iter(module.provisos.iter().map(|it| it.to_words())));
+        if is_stored(module) {
+            module.object.store(&mut payload);
+        }
     }
     payload
 }
@@ -56,6 +57,7 @@ pub(super) fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Compil
     let EntryHeader { diagnostics, modules } = serde_json::from_slice(header).ok()?;
     let mut rest = rest;
     let restore = |module: ModuleHeader| {
+        let provisos = take_table(&mut rest)?.into_iter().map(Proviso::from_words).collect();
         let object: Arc<Object> = match (module.is_stored, contents) {
             (true, _) => Object::restore(&mut rest)?.into(),
             (false, Contents::Binary(object)) => object.clone(),
@@ -67,7 +69,7 @@ pub(super) fn decode_entry(payload: &[u8], contents: &Contents) -> Option<Compil
             form: module.form,
             is_incomplete: module.is_incomplete,
             symbol_names: module.symbol_names,
-            provisos: module.provisos.into(),
+            provisos,
             is_judged_alone: module.is_judged_alone,
         })
     };

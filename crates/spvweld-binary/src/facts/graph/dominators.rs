@@ -1,20 +1,20 @@
 //! Dominators of a graph whose nodes are numbered from zero, the entry.
 
 use std::mem::replace;
+use std::ops::{Index, IndexMut};
 
-use smallvec::{SmallVec, smallvec};
-
-const UNREACHED: u32 = u32::MAX;
-
-/// A table by node. Most graphs are the blocks of a few selections or loops.
-type Table = SmallVec<[u32; 16]>;
+const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Debug)]
-pub struct Dominators {
-    immediate: Table,
-    /// Each node's position in a preorder walk of the dominator tree, and its subtree's size.
-    preorder: Table,
-    size: Table,
+pub struct Dominators(Vec<TreeNode>);
+
+#[derive(Clone, Copy, Debug)]
+struct TreeNode {
+    /// `NONE` for a node that cannot be reached.
+    immediate: u32,
+    /// Its position in a preorder walk of the dominator tree, and its subtree's size.
+    preorder: u32,
+    size: u32,
 }
 
 impl Dominators {
@@ -23,144 +23,177 @@ impl Dominators {
         count: usize,
         successors: impl Fn(usize) -> I,
     ) -> Dominators {
-        let Search { nodes, parents, mut edges } = Search::of(count, successors);
-        edges.sort_unstable();
-        // From here on a node is its position in `nodes`.
-        let mut forest = Forest::new(nodes.len());
-        let mut dominators: Table = smallvec![0; nodes.len()];
-        // For each node, a linked list of those that it is the semidominator of.
-        let mut first_waiting: Table = smallvec![UNREACHED; nodes.len()];
-        let mut next_waiting = first_waiting.clone();
-        for node in (1..nodes.len()).rev() {
-            while let Some(&(_, from)) = edges.last().filter(|edge| edge.0 == node as u32) {
-                edges.pop();
-                let lowest = forest.lowest_above(from as usize);
-                forest.semi[node] = forest.semi[node].min(forest.semi[lowest]);
-            }
-            let parent = parents[node] as usize;
-            next_waiting[node] =
-                replace(&mut first_waiting[forest.semi[node] as usize], node as u32);
-            forest.ancestors[node] = parent as u32;
-            let mut waiting = replace(&mut first_waiting[parent], UNREACHED);
-            while waiting != UNREACHED {
-                let (own, lowest) = (waiting as usize, forest.lowest_above(waiting as usize));
-                let is_lower = forest.semi[lowest] < forest.semi[own];
-                dominators[own] = if is_lower { lowest } else { parent } as u32;
-                waiting = next_waiting[own];
-            }
+        let mut search = Search::of(count, successors);
+        search.find_dominators();
+        let mut tree = vec![TreeNode { immediate: NONE, preorder: 0, size: 1 }; count];
+        tree[0].immediate = 0;
+        // The search meets each node after its dominators. A position starts as an offset from the parent's.
+        for visit in search.visits[1..].iter().rev() {
+            let (node, immediate) = (visit.node as usize, search[visit.dominator].node);
+            let own = TreeNode { immediate, preorder: tree[immediate as usize].size, ..tree[node] };
+            tree[immediate as usize].size += own.size;
+            tree[node] = own;
         }
-        let mut immediate: Table = smallvec![UNREACHED; count];
-        for node in 0..nodes.len() {
-            if dominators[node] != forest.semi[node] {
-                dominators[node] = dominators[dominators[node] as usize];
-            }
-            immediate[nodes[node] as usize] = nodes[dominators[node] as usize];
+        for node in search.visits[1..].iter().map(|visit| visit.node as usize) {
+            tree[node].preorder += tree[tree[node].immediate as usize].preorder;
         }
-        Dominators::numbered(immediate, &nodes)
+        Dominators(tree)
     }
 
-    /// In `order`, each node is after its dominators.
-    fn numbered(immediate: Table, order: &[u32]) -> Dominators {
-        let mut size: Table = smallvec![1; immediate.len()];
-        for &node in order[1..].iter().rev() {
-            size[immediate[node as usize] as usize] += size[node as usize];
-        }
-        let mut preorder: Table = smallvec![0; immediate.len()];
-        let mut next_child: Table = smallvec![1; immediate.len()];
-        for &node in &order[1..] {
-            let (node, parent) = (node as usize, immediate[node as usize] as usize);
-            preorder[node] = next_child[parent];
-            next_child[parent] += size[node];
-            next_child[node] = preorder[node] + 1;
-        }
-        Dominators { immediate, preorder, size }
-    }
-
+    #[inline]
     pub fn is_reachable(&self, node: usize) -> bool {
-        self.immediate[node] != UNREACHED
+        self.0[node].immediate != NONE
     }
 
     /// The nearest strict dominator. The entry and unreachable nodes have none.
+    #[inline]
     pub fn immediate(&self, node: usize) -> Option<usize> {
-        (node != 0 && self.is_reachable(node)).then(|| self.immediate[node] as usize)
+        (node != 0 && self.is_reachable(node)).then(|| self.0[node].immediate as usize)
     }
 
     /// Whether every path from the entry to `node` goes through `dominator`, as it does when
     /// there is no such path.
+    #[inline]
     pub fn dominates(&self, dominator: usize, node: usize) -> bool {
+        let above = self.0[dominator];
         !self.is_reachable(node)
             || (self.is_reachable(dominator)
-                && self.preorder[node].wrapping_sub(self.preorder[dominator])
-                    < self.size[dominator])
+                && self.0[node].preorder.wrapping_sub(above.preorder) < above.size)
     }
 }
 
-/// A depth-first search from the entry.
+/// A depth-first search from the entry. It numbers the nodes in the order in which it visits them.
 struct Search {
-    /// In the order in which they are met. The rest is in terms of positions here.
-    nodes: Table,
-    parents: Table,
-    /// Each as its end and its start.
-    edges: SmallVec<[(u32, u32); 32]>,
+    visits: Vec<Visit>,
+    /// The start of each edge, and the previous edge that has the same end.
+    edges: Vec<(u32, u32)>,
+    /// Room for the path that [`Search::compress`] shortens.
+    path: Vec<u32>,
+}
+
+/// A node of the graph. All fields but `node` and `last_edge` hold the search's numbers.
+#[derive(Clone, Copy)]
+struct Visit {
+    node: u32,
+    last_edge: u32,
+    parent: u32,
+    /// Its semidominator so far.
+    semi: u32,
+    dominator: u32,
+    /// Its link in the forest of the nodes that have been worked through. It is `NONE` for a root.
+    ancestor: u32,
+    /// The node of the lowest semidominator between it and its ancestor.
+    lowest: u32,
+    /// A linked list of the nodes that it is the semidominator of.
+    first_waiting: u32,
+    next_waiting: u32,
+}
+
+impl Index<u32> for Search {
+    type Output = Visit;
+
+    #[inline]
+    fn index(&self, number: u32) -> &Visit {
+        &self.visits[number as usize]
+    }
+}
+
+impl IndexMut<u32> for Search {
+    #[inline]
+    fn index_mut(&mut self, number: u32) -> &mut Visit {
+        &mut self.visits[number as usize]
+    }
 }
 
 impl Search {
     fn of<I: Iterator<Item = usize>>(count: usize, successors: impl Fn(usize) -> I) -> Search {
-        let mut search = Search { nodes: smallvec![0], parents: smallvec![0], edges: smallvec![] };
-        let mut positions: Table = smallvec![UNREACHED; count];
-        positions[0] = 0;
-        let mut path: SmallVec<[(u32, I); 16]> = smallvec![(0, successors(0))];
+        let (visits, edges) = (Vec::with_capacity(count), Vec::with_capacity(2 * count));
+        let mut search = Search { visits, edges, path: Vec::new() };
+        let (mut numbers, mut path) = (vec![NONE; count], Vec::with_capacity(count));
+        numbers[0] = search.visit(0, 0);
+        path.push((0, successors(0)));
         while let Some(&mut (from, ref mut rest)) = path.last_mut() {
             let Some(next) = rest.next() else {
                 path.pop();
                 continue;
             };
-            if positions[next] == UNREACHED {
-                positions[next] = search.nodes.len() as u32;
-                search.nodes.push(next as u32);
-                search.parents.push(from);
-                path.push((positions[next], successors(next)));
+            if numbers[next] == NONE {
+                numbers[next] = search.visit(next as u32, from);
+                path.push((numbers[next], successors(next)));
             }
-            search.edges.push((positions[next], from));
+            let edge = search.edges.len() as u32;
+            let previous = replace(&mut search[numbers[next]].last_edge, edge);
+            search.edges.push((from, previous));
         }
         search
     }
-}
 
-/// The parts of the search's tree that have been worked through, with their paths compressed.
-struct Forest {
-    /// Each node's semidominator so far.
-    semi: Table,
-    /// `UNREACHED` for a root.
-    ancestors: Table,
-    /// The node of the lowest semidominator between each node and its ancestor.
-    lowest: Table,
-    path: Table,
-}
+    #[inline]
+    fn visit(&mut self, node: u32, parent: u32) -> u32 {
+        let number = self.visits.len() as u32;
+        self.visits.push(Visit {
+            node,
+            last_edge: NONE,
+            parent,
+            semi: number,
+            dominator: 0,
+            ancestor: NONE,
+            lowest: number,
+            first_waiting: NONE,
+            next_waiting: NONE,
+        });
+        number
+    }
 
-impl Forest {
-    fn new(count: usize) -> Forest {
-        let own: Table = (0..count as u32).collect();
-        let ancestors = smallvec![UNREACHED; count];
-        Forest { semi: own.clone(), ancestors, lowest: own, path: Table::new() }
+    fn find_dominators(&mut self) {
+        let count = self.visits.len() as u32;
+        for node in (1..count).rev() {
+            let Visit { mut last_edge, parent, mut semi, .. } = self[node];
+            while let Some(&(from, previous)) = self.edges.get(last_edge as usize) {
+                let lowest = self.lowest_above(from);
+                (semi, last_edge) = (semi.min(self[lowest].semi), previous);
+            }
+            let next_waiting = replace(&mut self[semi].first_waiting, node);
+            self[node] = Visit { semi, next_waiting, ancestor: parent, ..self[node] };
+            let mut waiting = replace(&mut self[parent].first_waiting, NONE);
+            while waiting != NONE {
+                let lowest = self.lowest_above(waiting);
+                let is_lower = self[lowest].semi < self[waiting].semi;
+                self[waiting].dominator = if is_lower { lowest } else { parent };
+                waiting = self[waiting].next_waiting;
+            }
+        }
+        for node in 1..count {
+            let Visit { dominator, semi, .. } = self[node];
+            if dominator != semi {
+                self[node].dominator = self[dominator].dominator;
+            }
+        }
     }
 
     /// The node of the lowest semidominator from `node` up to its root, without the root.
-    fn lowest_above(&mut self, node: usize) -> usize {
-        let mut above = node;
-        while self.ancestors[above] != UNREACHED {
-            self.path.push(above as u32);
-            above = self.ancestors[above] as usize;
+    #[inline]
+    fn lowest_above(&mut self, node: u32) -> u32 {
+        let ancestor = self[node].ancestor;
+        if ancestor != NONE && self[ancestor].ancestor != NONE {
+            self.compress(node);
         }
-        self.path.pop();
-        while let Some(below) = self.path.pop().map(|it| it as usize) {
-            let above = self.ancestors[below] as usize;
-            if self.semi[self.lowest[above] as usize] < self.semi[self.lowest[below] as usize] {
-                self.lowest[below] = self.lowest[above];
+        self[node].lowest
+    }
+
+    /// Links `node` and each of its ancestors directly to their root.
+    fn compress(&mut self, mut node: u32) {
+        while self[self[node].ancestor].ancestor != NONE {
+            self.path.push(node);
+            node = self[node].ancestor;
+        }
+        while let Some(below) = self.path.pop() {
+            let above = self[self[below].ancestor];
+            if self[above.lowest].semi < self[self[below].lowest].semi {
+                self[below].lowest = above.lowest;
             }
-            self.ancestors[below] = self.ancestors[above];
+            self[below].ancestor = above.ancestor;
         }
-        self.lowest[node] as usize
     }
 }
 
