@@ -32,7 +32,7 @@ pub use object::stored::{put_table, take_table};
 pub use object::{
     AppliedDecoration, Call, DebugName, EntryPoint, IndexedFunction, Linkage, Object, Section,
 };
-pub use operands::{WalkedOperand, is_non_semantic, walk_ids, walk_operands};
+pub use operands::{WalkedOperand, is_non_semantic, plain_id_bits, walk_ids, walk_operands};
 pub use order::{may_need_ordering, order_declarations};
 pub use read::{HEADER_WORDS, is_binary, read_words};
 pub use word_map::WordMap;

@@ -55,13 +55,15 @@ pub fn walk_ids(
     instruction: Instruction<'_>,
     mut visit: impl FnMut(usize),
 ) -> Result<(), Malformed> {
-    if let Some(count) = Shape::of(instruction.opcode()).leading_ids(instruction.words) {
-        (1..count + 1).for_each(visit);
+    if let Some(mut bits) = plain_id_bits(words, definitions, instruction) {
+        while bits != 0 {
+            visit(bits.trailing_zeros() as usize);
+            bits &= bits - 1;
+        }
         return Ok(());
     }
-    if is_plain_extended(words, definitions, instruction) {
-        let indices = 1..instruction.words.len();
-        indices.filter(|&index| index != view::ExtInst::INSTRUCTION).for_each(visit);
+    if let Some(count) = Shape::of(instruction.opcode()).leading_ids(instruction.words) {
+        (1..count + 1).for_each(visit);
         return Ok(());
     }
     walk_operands(words, definitions, instruction, |operand| {
@@ -69,6 +71,24 @@ pub fn walk_ids(
             visit(operand.index);
         }
     })
+}
+
+/// A bit for each word that is an id, if the instruction is short, well formed, and simple enough to
+/// need no walk. Nearly every instruction in a function is.
+#[inline(always)]
+pub fn plain_id_bits(
+    words: &[u32],
+    definitions: &Definitions,
+    instruction: Instruction<'_>,
+) -> Option<u64> {
+    let after_first = |count: usize| (count < 64).then(|| ((1u64 << count) - 1) << 1);
+    match Shape::of(instruction.opcode()).leading_ids(instruction.words) {
+        Some(count) => after_first(count),
+        None if is_plain_extended(words, definitions, instruction) => {
+            Some(after_first(instruction.words.len() - 1)? & !(1 << view::ExtInst::INSTRUCTION))
+        }
+        None => None,
+    }
 }
 
 /// Whether it is an `OpExtInst` with exactly the operands of its grammar, all of which are ids.

@@ -12,7 +12,7 @@ use crate::shape::Shape;
 use crate::view::{FunctionCall, Phi};
 use crate::{
     Definitions, HEADER_WORDS, Id, IdMap, Instruction, Instructions, Malformed, instructions,
-    malformed, walk_ids,
+    malformed, plain_id_bits, walk_ids,
 };
 
 pub(super) fn index(words: Vec<u32>) -> Result<Object, Malformed> {
@@ -246,9 +246,9 @@ impl<'a> Indexer<'a> {
     fn mark_ids(&mut self, instruction: Instruction<'a>) -> Result<(), Malformed> {
         let offset = instruction.offset as usize;
         let Object { id_bits, definitions, .. } = &mut *self.object;
-        match Shape::of(instruction.opcode()).leading_ids(instruction.words) {
-            Some(count @ ..64) => {
-                let bits = u128::from((1u64 << count) - 1) << (offset % 64 + 1);
+        match plain_id_bits(self.words, definitions, instruction) {
+            Some(bits) => {
+                let bits = u128::from(bits) << (offset % 64);
                 id_bits[offset / 64] |= bits as u64;
                 id_bits[offset / 64 + 1] |= (bits >> 64) as u64;
                 Ok(())

@@ -273,6 +273,13 @@ impl Object {
         self.id_bits[offset as usize / 64] >> (offset % 64) & 1 == 1
     }
 
+    /// [`Object::is_id`] for the 64 words from `offset` on, as one bit each.
+    #[inline]
+    pub fn id_bits_from(&self, offset: u32) -> u64 {
+        let chunks = &self.id_bits[offset as usize / 64..][..2];
+        ((u128::from(chunks[1]) << 64 | u128::from(chunks[0])) >> (offset % 64)) as u64
+    }
+
     /// Calls `visit` with the offset of every id in `range`, results included, in order. This
     /// reads a table, not the grammar.
     #[inline]

@@ -9,7 +9,7 @@
 //! that its thread scans later. Each has ids and needs of its own, so there a key has
 //! [`SharedNumbers`] in place of ids, and an instruction that needs anything sets no precedent.
 
-use spvweld_binary::{Id, IdMap, Instruction, Object, WordMap, view, walk_ids};
+use spvweld_binary::{Id, IdMap, Instruction, Object, WordMap, plain_id_bits, view};
 use spvweld_diagnostics::limits::MAX_ID_BOUND;
 use spvweld_spec::grammar::{self, Class};
 use spvweld_spec::spirv::Op;
@@ -67,8 +67,8 @@ const MAX_SHARED_NUMBERS: usize = 1024;
 
 /// How the words of an instruction become the fields of its key.
 pub(super) trait KeyFields {
-    /// Tells by its index whether a word of `instruction` is an id.
-    fn is_id(&self, scan: &Scan<'_>, instruction: Instruction<'_>) -> impl Fn(usize) -> bool;
+    /// A bit for each word of `instruction` that is an id, unless that is hard to tell.
+    fn id_bits(&self, scan: &Scan<'_>, instruction: Instruction<'_>) -> Option<u64>;
 
     /// The field for a type or an import, if it has one.
     fn number(&self, id: Id) -> Option<u32>;
@@ -76,8 +76,8 @@ pub(super) trait KeyFields {
 
 impl KeyFields for Object {
     #[inline(always)]
-    fn is_id(&self, _: &Scan<'_>, instruction: Instruction<'_>) -> impl Fn(usize) -> bool {
-        move |index| self.is_id(instruction.offset + index as u32)
+    fn id_bits(&self, _: &Scan<'_>, instruction: Instruction<'_>) -> Option<u64> {
+        Some(self.id_bits_from(instruction.offset))
     }
 
     #[inline(always)]
@@ -88,12 +88,8 @@ impl KeyFields for Object {
 
 impl KeyFields for SharedNumbers {
     #[inline(always)]
-    fn is_id(&self, scan: &Scan<'_>, instruction: Instruction<'_>) -> impl Fn(usize) -> bool {
-        let mut bits = 0u32;
-        // The encoder writes no words that break the grammar.
-        let _ =
-            walk_ids(scan.types.words, scan.types.definitions, instruction, |it| bits |= 1 << it);
-        move |index| bits >> index & 1 != 0
+    fn id_bits(&self, scan: &Scan<'_>, instruction: Instruction<'_>) -> Option<u64> {
+        plain_id_bits(scan.types.words, scan.types.definitions, instruction)
     }
 
     #[inline(always)]
@@ -155,7 +151,7 @@ impl Precedents {
 
 impl<'a> Scan<'a> {
     /// Scans a scalar constant or an instruction in a function, unless it has a precedent.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unless_settled(
         &mut self,
         fields: &impl KeyFields,
@@ -193,7 +189,7 @@ impl<'a> Scan<'a> {
             .then(|| self.findings.needs.len() - known_needs)
     }
 
-    #[inline]
+    #[inline(always)]
     fn precedent_key(&self, fields: &impl KeyFields, instruction: Instruction<'_>) -> Option<Key> {
         let (opcode, words) = (instruction.opcode(), instruction.words);
         if !*MAY_HAVE_PRECEDENT.get(opcode as usize)?
@@ -220,10 +216,11 @@ impl<'a> Scan<'a> {
         if field_count > MAX_FIELDS {
             return None;
         }
-        let (mut all_fields, is_id) = (0, fields.is_id(self, instruction));
-        for (index, &word) in words.iter().enumerate().skip(first_operand) {
+        let (mut all_fields, mut id_bits) =
+            (0, fields.id_bits(self, instruction)? >> first_operand);
+        for &word in &words[first_operand..] {
             let mut field = word;
-            if is_id(index) {
+            if id_bits & 1 != 0 {
                 let definition = &self.types.words[self.types.definitions.offset(word)? as usize..];
                 // The second word of a value's definition is its type.
                 field = match is_value(definition[0] & 0xffff) {
@@ -232,7 +229,7 @@ impl<'a> Scan<'a> {
                 };
                 traits = traits.or(self.traits.get(word));
             }
-            all_fields |= field;
+            (all_fields, id_bits) = (all_fields | field, id_bits >> 1);
             key = key << FIELD_BITS | Key::from(field);
         }
         let head = (words.len() as u32) << OPCODE_BITS | opcode;
