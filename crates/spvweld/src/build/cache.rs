@@ -16,6 +16,7 @@ use std::time::SystemTime;
 use rustc_hash::FxBuildHasher;
 
 use super::digest::{Checksum, Digest};
+use crate::files::reserve_blocks;
 
 /// Follows the key in the name of an entry, finished or not. No other file is ever removed.
 const SUFFIX: &str = ".spvweld";
@@ -68,18 +69,19 @@ impl Cache {
     }
 
     pub(super) fn put(&self, key: Digest, payload: &[u8]) {
+        let length = (size_of::<Checksum>() + payload.len()) as u64;
         let write = || {
             let name = name(key);
             let create = |path: &Path| File::create_new(path);
             let mut temporary =
                 tempfile::Builder::new().prefix(&name).make_in(&self.folder, create)?;
+            reserve_blocks(temporary.as_file(), length);
             temporary.write_all(&checksum(key, payload).0)?;
             temporary.write_all(payload)?;
             temporary.persist(self.folder.join(name)).map(drop).map_err(|failure| failure.error)
         };
         self.note(write());
-        let size = in_blocks((size_of::<Checksum>() + payload.len()) as u64);
-        self.written_bytes.fetch_add(size, Ordering::Relaxed);
+        self.written_bytes.fetch_add(in_blocks(length), Ordering::Relaxed);
     }
 
     /// Counts an entry as used, without reading it.

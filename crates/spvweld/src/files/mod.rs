@@ -18,7 +18,7 @@ pub(crate) use find::{
 pub(crate) use guard::find_clashes;
 pub(crate) use identity::{identity, places_on_the_way};
 pub(crate) use read::{BYTE_ORDER_MARK, Loaded, RawInput, load, read_raw, read_text};
-pub(crate) use write::Outputs;
+pub(crate) use write::{Outputs, reserve_blocks};
 
 /// The form of an output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]

@@ -190,7 +190,6 @@ impl Output<'_> {
             keep_owner(file, &old);
             file.set_permissions(old.permissions())?;
         }
-        #[cfg(target_os = "linux")]
         reserve_blocks(file, self.length());
         let shared = Mutex::new(&*file);
         self.for_each_piece(|start, bytes| {
@@ -213,10 +212,11 @@ fn at_offset(
     access(&mut file)
 }
 
-/// Otherwise ext4 starts to write the file to the disk when it is renamed, which takes longer than a
-/// small link. A failure shows again when the bytes are written, if it matters.
-#[cfg(target_os = "linux")]
-fn reserve_blocks(file: &fs::File, length: u64) {
+/// Otherwise ext4 starts to write the file to the disk when it replaces another, which takes longer
+/// than a small link. A failure shows again when the bytes are written, if it matters.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub(crate) fn reserve_blocks(file: &fs::File, length: u64) {
+    #[cfg(target_os = "linux")]
     let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, length);
 }
 
