@@ -126,13 +126,17 @@ impl Bench<'_> {
 
     /// Measures a contender and prints its line.
     fn measure(&self, contender: &Contender) -> Measurement {
-        let [measurement] = measure([contender], self.options.runs as usize, &self.scratch);
+        let [measurement] = self.measure_in_turns([contender]);
         measurement
+    }
+
+    fn measure_in_turns<const N: usize>(&self, contenders: [&Contender; N]) -> [Measurement; N] {
+        measure(contenders, self.options.runs as usize, &self.scratch)
     }
 
     /// Measures both, and prints how they compare.
     fn compare(&self, ours: &Contender, peer: &Contender) {
-        let [ours, peer] = measure([ours, peer], self.options.runs as usize, &self.scratch);
+        let [ours, peer] = self.measure_in_turns([ours, peer]);
         ours.print_ratio_to(&peer);
     }
 }

@@ -55,11 +55,12 @@ fn write(bench: &Bench, index: usize, shape: &Shape) -> [String; 2] {
 
 /// Measures `command` on both folders, and returns the measurement of the larger.
 fn growth(bench: &Bench, command: &str, folders: &[String; 2], exit_code: i32) -> Measurement {
-    let [small, large] = folders.each_ref().map(|folder| {
+    let contenders = folders.each_ref().map(|folder| {
         let label = format!("spvweld {command} {folder}");
         let run = bench.scratch.spvweld(command).arg(folder);
-        bench.measure(&Contender::new(&label).exiting_with(exit_code).then(run))
+        Contender::new(&label).exiting_with(exit_code).then(run)
     });
+    let [small, large] = bench.measure_in_turns(contenders.each_ref());
     let peak = |it: &Measurement| it.peak_bytes.unwrap_or(0) as f64;
     let (time, memory) = (large.time.div_duration_f64(small.time), peak(&large) / peak(&small));
     println!("    grows {time:.1}x in time and {memory:.1}x in memory");
