@@ -8,6 +8,7 @@ mod conformance;
 mod cross;
 mod dist;
 mod extension;
+mod hot_functions;
 mod install;
 
 use std::ffi::OsString;
@@ -31,6 +32,8 @@ enum Command {
     Conformance(conformance::Options),
     /// Time spvweld beside its peers
     Bench(bench::Options),
+    /// List the functions that common jobs run, for the linker to put side by side
+    HotFunctions,
     /// Run all that CI runs
     Ci(ci::Options),
     /// Type-check the workspace for Windows and macOS
@@ -49,6 +52,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Command::Codegen(options) => codegen::run(&options)?,
         Command::Conformance(options) => conformance::run(&options)?,
         Command::Bench(options) => bench::run(&options)?,
+        Command::HotFunctions => hot_functions::run()?,
         Command::Ci(options) => ci::run(&options)?,
         Command::Cross(options) => cross::run(&options)?,
         Command::Extension => extension::test()?,
