@@ -204,7 +204,7 @@ fn a_file_counts_once_for_each_link_that_has_it() {
     let group = |number| format!("[[link]]\noutput = '{number}.spv'\ninputs = ['a.mlir']\n");
     folder.write("a.mlir", constants(128)).write("spvweld.toml", each(70, group));
     for command in ["build", "check"] {
-        capped(folder.spvweld(command)).exits(1).says("which 70 links have");
+        capped(folder.spvweld(command)).exits(1).says("each of its 70 link groups");
     }
 }
 
@@ -234,6 +234,30 @@ fn the_cache_keeps_neither_a_refusal_nor_a_way_around_the_shared_limit() {
     folder.write("spvweld.toml", manifest("0.mlir")).run("build").success();
     let run = folder.write("spvweld.toml", manifest("*.mlir")).run("build").exits(1);
     run.says("the other inputs").says("in 4 files");
+
+    // The group that has been built must not pass as up to date either.
+    let others = "[[link]]\noutput = 'b.spv'\ninputs = ['[1-3].mlir']\n";
+    let run = folder.write("spvweld.toml", manifest("0.mlir") + others).run("build");
+    run.exits(1).says("the other inputs").says("in 4 files");
+}
+
+#[test]
+fn a_build_in_several_batches_gives_what_each_link_gives() {
+    let folder = scratch();
+    folder.write("large.mlir", constants(100)).run("convert large.mlir -o large.spv").success();
+    let mut manifest = String::new();
+    for name in 1..=3 {
+        let own = module(&function(0, &format!("%c = spirv.Constant {name}.5 : f32")));
+        folder.write(format!("{name}.mlir"), own);
+        manifest +=
+            &format!("[[link]]\noutput = '{name}.spv'\ninputs = ['large.spv', '{name}.mlir']\n");
+    }
+    folder.write("spvweld.toml", manifest).run("build").success();
+    for name in [1, 3] {
+        folder.run(&format!("link large.spv {name}.mlir -o alone.spv")).success();
+        assert!(folder.read(format!("{name}.spv")) == folder.read("alone.spv"), "group {name}");
+    }
+    assert!(folder.read("1.spv") != folder.read("3.spv"));
 }
 
 #[test]

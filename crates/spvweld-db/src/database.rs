@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use salsa::{Event, EventKind, IngredientIndex, Storage};
 
-use crate::text::Sharers;
+use crate::text::FilesSharingLimit;
 
 /// What queries take, as `&dyn Db`.
 pub use salsa::Database as Db;
@@ -34,7 +34,7 @@ impl Default for Database {
 impl Database {
     fn with(storage: Storage<Self>, log: Option<EventLog>) -> Database {
         let db = Database { storage, log };
-        Sharers::new(&db, Vec::new());
+        FilesSharingLimit::new(&db, Vec::new());
         db
     }
 

@@ -28,7 +28,7 @@ pub(crate) use assembly::inline_functions;
 pub use assembly::{DialectModule, Encoding, modules, object, outline, symbol_table};
 pub use functions::{FunctionCode, Verified, summaries, verify};
 pub(crate) use given_ir::GivenIr;
-pub(crate) use repeats::{Sharers, check_draws_on_limit, link_draws_on_limit};
+pub(crate) use repeats::{FilesSharingLimit, check_draws_on_limit, link_draws_on_limit};
 pub use split::{Item, ItemRole, ItemSlot, Items, PlacedFunction, Skeleton, items, skeleton};
 pub use trees::{Parsed, parse};
 

@@ -17,7 +17,7 @@ use crate::{Database, Db, File};
 
 /// The files that share the limit. Every database has one of these from the start.
 #[salsa::input(singleton)]
-pub(crate) struct Sharers {
+pub(crate) struct FilesSharingLimit {
     /// Sorted by id, each with the number of its uses.
     files: Vec<(File, usize)>,
 }
@@ -27,11 +27,11 @@ impl Database {
     ///
     /// List a file once for each link that has it, since each may hold a copy of its constants.
     pub fn share_limits(&mut self, files: impl IntoIterator<Item = File>) {
-        let (mut files, sharers) = (Vec::from_iter(files), Sharers::get(self));
+        let (mut files, sharing) = (Vec::from_iter(files), FilesSharingLimit::get(self));
         files.sort_unstable_by_key(AsId::as_id);
         let files = Vec::from_iter(files.chunk_by(File::eq).map(|uses| (uses[0], uses.len())));
-        if *sharers.files(self) != files {
-            sharers.set_files(self).to(files);
+        if *sharing.files(self) != files {
+            sharing.set_files(self).to(files);
         }
     }
 }
@@ -44,7 +44,8 @@ pub(crate) fn check_draws_on_limit(db: &Database, file: File) -> bool {
 
 /// Whether a link of the text of `file` for `target` draws on the limit.
 pub(crate) fn link_draws_on_limit(db: &dyn Db, file: File, target: Option<&Target>) -> bool {
-    // The link has made these tries, whereas the count may take others.
+    // The link has already encoded each module for `target`. The count encodes them for no target,
+    // which may be new work, so it is asked for only if a module has repeats.
     let has_repeats = |&module| first_try(db, module, Form::object(db, module, target)).is_err();
     modules(db, file).iter().any(has_repeats) && repeats_of_file(db, file, true) > 0
 }
@@ -58,16 +59,16 @@ pub(super) enum TooManyRepeats {
 
 #[salsa::tracked(returns(copy))]
 pub(super) fn too_many_repeats(db: &dyn Db, file: File, with_code: bool) -> Option<TooManyRepeats> {
-    let (own, sharers) = (repeats_of_file(db, file, with_code), Sharers::get(db));
+    let (own, sharing) = (repeats_of_file(db, file, with_code), FilesSharingLimit::get(db));
     if own > MAX_SHARED_REPEATED_MEMBERS {
         return Some(TooManyRepeats::InFile);
     }
-    let files = sharers.files(db);
+    let files = sharing.files(db);
     let (_, uses) = files[files.binary_search_by_key(&file.as_id(), |it| it.0.as_id()).ok()?];
     let taken = own.saturating_mul(uses);
     // No share is smaller than this, so most files need not look at the others.
     let least_share = MAX_SHARED_REPEATED_MEMBERS / files.len();
-    (taken > least_share && taken > share(db, sharers, with_code))
+    (taken > least_share && taken > share(db, sharing, with_code))
         .then_some(TooManyRepeats::InAllFiles { uses })
 }
 
@@ -84,12 +85,12 @@ fn repeats_of_file(db: &dyn Db, file: File, with_code: bool) -> usize {
 /// What each file may take: an equal share if they are past the limit together. A file that has no
 /// repeats, or is refused by itself, takes no share.
 #[salsa::tracked(returns(copy))]
-fn share(db: &dyn Db, sharers: Sharers, with_code: bool) -> usize {
+fn share(db: &dyn Db, sharing: FilesSharingLimit, with_code: bool) -> usize {
     let taken = |&(file, uses): &(File, usize)| {
         let own = repeats_of_file(db, file, with_code);
         (1..=MAX_SHARED_REPEATED_MEMBERS).contains(&own).then(|| own.saturating_mul(uses))
     };
-    let taken = Vec::from_iter(sharers.files(db).iter().filter_map(taken));
+    let taken = Vec::from_iter(sharing.files(db).iter().filter_map(taken));
     let total = taken.iter().copied().fold(0, usize::saturating_add);
     MAX_SHARED_REPEATED_MEMBERS / if total > MAX_SHARED_REPEATED_MEMBERS { taken.len() } else { 1 }
 }
@@ -105,7 +106,9 @@ impl TooManyRepeats {
             TooManyRepeats::InAllFiles { uses } => (
                 match uses {
                     1 => "this file and the other inputs".to_owned(),
-                    _ => format!("this file, which {uses} links have, and the other inputs"),
+                    _ => format!(
+                        "this file, counted once for each of its {uses} link groups, and any other inputs"
+                    ),
                 },
                 "convert this file to a binary with `spvweld convert`, and use that in its place",
             ),

@@ -3,6 +3,7 @@
 //! A group whose [record](record) still holds is left alone. The others are linked as `link`
 //! would link them, from objects that come from the [cache](cache) where it has them.
 
+mod batches;
 mod cache;
 mod digest;
 mod entry;
@@ -18,10 +19,10 @@ use std::time::SystemTime;
 
 use anyhow::{Result, anyhow};
 use rustc_hash::FxHashMap;
-use spvweld_db::link::{GroupDefinition, LinkGroup};
 use spvweld_db::{Database, File, Location, parallel_map};
 use spvweld_diagnostics::{Diagnostic, codes};
 
+use self::batches::{KeptLinks, WantedLink, batches};
 use self::cache::Cache;
 use self::digest::Digest;
 use self::inputs::BuildInputs;
@@ -32,6 +33,7 @@ pub(crate) use self::watch::watch;
 use crate::files::Outputs;
 use crate::linking::LinkOutcome;
 use crate::manifest::Manifest;
+use crate::phases::Phases;
 use crate::project::{ProjectGroup, groups_of, input_paths};
 use crate::session::Session;
 use crate::streams::print_note;
@@ -55,8 +57,7 @@ pub(crate) struct Builder {
     /// Whether text is kept, so that the next round finds the work on it done.
     pub(crate) keeps_text: bool,
     objects: Objects,
-    /// The database keeps the work of the last link under these, by the name of the group.
-    link_groups: FxHashMap<String, LinkGroup>,
+    links: KeptLinks,
 }
 
 /// What one round knows of the present.
@@ -89,7 +90,7 @@ impl Builder {
             explains,
             keeps_text: false,
             objects: Objects::default(),
-            link_groups: FxHashMap::default(),
+            links: KeptLinks::default(),
         }
     }
 
@@ -117,40 +118,19 @@ impl Builder {
             parallel_map(&session.db, &groups, |_, group| round.state(group))
         });
         let groups: Vec<_> = groups.iter().zip(states).collect();
-        let stale = groups.iter().filter(|(_, state)| matches!(state, Freshness::Stale { .. }));
-        let compiled =
-            self.objects.provide(session, &round, stale.clone().map(|(group, _)| &group.link));
+        let compiled = self.objects.provide(session, &round, stale(&groups).map(|it| &it.link));
         if let Some(changed) = round.inputs.changed() {
             let name = changed.display();
             return session.add_trouble(anyhow!("`{name}` changed during the build; build again"));
         }
-        for (group, _) in stale {
-            self.define_link(&mut session.db, &round, group);
+        for group in stale(&groups) {
+            self.objects.supply(&mut session.db, &round, &group.link);
         }
-
-        let (objects, phases) = (&self.objects, &session.phases);
-        let make = |db: &Database, (group, state): &(&ProjectGroup, Freshness)| match state {
-            Freshness::UpToDate(warnings) => {
-                round.keep_objects(&group.link);
-                let written = phases.run("write", 1, || write(group, Outputs::default()));
-                let explanation = written.map(|_| ("up to date", group.name.clone()));
-                GroupOutcome {
-                    is_in_place: explanation.is_ok(),
-                    diagnostics: warnings.clone(),
-                    explanation,
-                }
-            }
-            Freshness::Stale { reason } => {
-                let handle = self.link_groups[&group.name];
-                let linked = group.link.link(db, handle, &objects.of(&round, &group.link), phases);
-                phases.run("write", 1, || round.conclude(group, linked, reason))
-            }
-        };
         let mut cache_size = 0;
         let made = rayon::in_place_scope(|scope| {
             // Much of a link runs on one core, so this costs no time.
             scope.spawn(|_| cache_size = round.cache.as_ref().map_or(0, Cache::size));
-            parallel_map(&session.db, &groups, make)
+            self.make_all(session, &round, &groups)
         });
         // This waits for every group, since one may write to a folder that another searches.
         for ((group, _), made) in groups.iter().zip(&made) {
@@ -168,13 +148,63 @@ impl Builder {
         }
     }
 
-    /// Tells the database what `group` links, and gives it the objects of the group's files.
-    fn define_link(&mut self, db: &mut Database, round: &Round, group: &ProjectGroup) {
-        let link = &group.link;
-        self.objects.supply(db, round, link);
-        let new = || LinkGroup::new(db, GroupDefinition::default());
-        let handle = *self.link_groups.entry(group.name.clone()).or_insert_with(new);
-        handle.update(db, link.definition());
+    fn make_all(
+        &mut self,
+        session: &mut Session,
+        round: &Round,
+        groups: &[(&ProjectGroup, Freshness)],
+    ) -> Vec<GroupOutcome> {
+        let word_count = |objects: &Objects, group: &ProjectGroup| -> usize {
+            let modules = objects.of(round, &group.link).into_iter().flat_map(|it| &it.modules);
+            modules.map(|module| module.object.words().len()).sum()
+        };
+        let linked_words = |(group, state): &(&ProjectGroup, Freshness)| match state {
+            Freshness::UpToDate(_) => 0,
+            Freshness::Stale { .. } => word_count(&self.objects, group),
+        };
+        let mut made = Vec::new();
+        for batch in batches(groups, linked_words) {
+            let wanted = stale(batch).map(|group| WantedLink {
+                name: &group.name,
+                definition: group.link.definition(),
+                word_count: word_count(&self.objects, group),
+            });
+            self.links.define(&mut session.db, wanted.collect());
+            let phases = &session.phases;
+            made.extend(parallel_map(&session.db, batch, |db, (group, state)| {
+                self.make(db, round, phases, group, state)
+            }));
+        }
+        made
+    }
+
+    fn make(
+        &self,
+        db: &Database,
+        round: &Round,
+        phases: &Phases,
+        group: &ProjectGroup,
+        state: &Freshness,
+    ) -> GroupOutcome {
+        match state {
+            Freshness::UpToDate(warnings) => {
+                round.keep_objects(&group.link);
+                let written = phases.run("write", 1, || write(group, Outputs::default()));
+                let explanation = written.map(|_| ("up to date", group.name.clone()));
+                GroupOutcome {
+                    is_in_place: explanation.is_ok(),
+                    diagnostics: warnings.clone(),
+                    explanation,
+                }
+            }
+            Freshness::Stale { reason } => {
+                let (link, objects) = (&group.link, self.objects.of(round, &group.link));
+                let linked = link.link(db, self.links.get(&group.name), &objects, phases);
+                // A record would let the group pass, whatever the other groups later take of a shared limit.
+                let cache = round.writable_cache().filter(|_| self.objects.will_last(round, link));
+                phases.run("write", 1, || round.conclude(group, linked, reason, cache))
+            }
+        }
     }
 
     fn start_round(&self, inputs: BuildInputs) -> Round {
@@ -244,15 +274,21 @@ impl Round {
         )
     }
 
-    /// Writes what a link made, if it made anything, and records it.
-    fn conclude(&self, group: &ProjectGroup, linked: LinkOutcome, reason: &str) -> GroupOutcome {
+    /// Writes what a link made, if it made anything, and records it in `cache`.
+    fn conclude(
+        &self,
+        group: &ProjectGroup,
+        linked: LinkOutcome,
+        reason: &str,
+        cache: Option<&Cache>,
+    ) -> GroupOutcome {
         let LinkOutcome { diagnostics, products } = linked;
         let name = &group.name;
         let Some(products) = products else {
             let explanation = Ok(("failed", format!("{name}: {reason}")));
             return GroupOutcome { is_in_place: false, diagnostics, explanation };
         };
-        let (cache, digests) = (self.writable_cache(), PieceDigests::new(products.module.pieces()));
+        let digests = PieceDigests::new(products.module.pieces());
         let observe = |index, bytes: &[u8]| digests.observe(index, bytes);
         let mut outputs = Outputs::default();
         products.add_to(&mut outputs, &group.output, group.map.as_deref());
@@ -290,6 +326,11 @@ impl Round {
         };
         cache.put(record_key(group), &serde_json::to_vec(&record).expect("every key is a string"));
     }
+}
+
+fn stale<'a>(groups: &[(&'a ProjectGroup, Freshness)]) -> impl Iterator<Item = &'a ProjectGroup> {
+    let stale = groups.iter().filter(|(_, state)| matches!(state, Freshness::Stale { .. }));
+    stale.map(|&(group, _)| group)
 }
 
 /// It leaves the tool out, so that the next build can say that the tool is what changed.

@@ -95,10 +95,19 @@ impl Objects {
         keys.both().iter().find_map(|key| self.by_key.get(key))
     }
 
+    fn is_passing(&self, keys: ObjectKeys) -> bool {
+        keys.both().iter().any(|key| self.passing.contains(key))
+    }
+
+    /// Whether the objects of `group` hold for as long as its own files stay the same.
+    pub(super) fn will_last(&self, round: &Round, group: &LinkCommand) -> bool {
+        self.passing.is_empty() || !round.object_keys(group).any(|keys| self.is_passing(keys))
+    }
+
     /// Hands the database the objects of `group`, which it keeps until their files change.
     pub(super) fn supply(&self, db: &mut Database, round: &Round, group: &LinkCommand) {
         for (member, keys) in group.members.iter().zip(round.object_keys(group)) {
-            if !keys.both().iter().any(|key| self.passing.contains(key)) {
+            if !self.is_passing(keys) {
                 let compiled = self.get(keys).expect("it was provided");
                 member.file.supply_objects(db, group.settings.target(), &compiled.modules);
             }
