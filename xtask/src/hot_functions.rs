@@ -60,6 +60,7 @@ fn write_inputs(scratch: &Scratch) {
 }
 
 /// The symbol of each Rust function that `job` runs, without the hash that differs between builds.
+/// So the symbol of a generic function stands for all its instances.
 fn symbols_of(scratch: &Scratch, job: &str) -> BTreeSet<String> {
     let callgrind = Invocation::new("valgrind")
         .words("--tool=callgrind --callgrind-out-file=profile")

@@ -4,7 +4,6 @@
 use spvweld_spec::grammar::{self, Category, Kind, OPCODE_LIMIT, Quantifier};
 use spvweld_spec::spirv::MemoryAccess;
 
-/// It has eight bytes, so that finding a row takes no multiplication.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     /// The index of the result id, or zero.
@@ -19,6 +18,9 @@ pub(crate) struct Shape {
     /// Whether memory operands may follow `max_words`.
     has_memory_access: bool,
 }
+
+// With this size, finding a row takes no multiplication.
+const _: () = assert!(size_of::<Shape>() == 8);
 
 /// The last row stands for all higher opcodes.
 static SHAPES: [Shape; OPCODE_LIMIT + 1] = {

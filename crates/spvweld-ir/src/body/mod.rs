@@ -492,7 +492,7 @@ impl Body {
         id
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn append_op(&mut self, block: BlockId, op: NewOp) -> OpId {
         let id = self.add_op(block, op);
         self[block].ops.push(id);

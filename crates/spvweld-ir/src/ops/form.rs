@@ -179,6 +179,8 @@ pub struct Slot {
     /// The slot that this one's type follows from, and how. The parser infers the type that way,
     /// and the verifier checks it.
     pub source: Option<(&'static str, Relation)>,
+    /// Whether its type is that of the source itself.
+    pub is_like_source: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -196,22 +198,15 @@ pub struct Relation {
     pub derive: fn(Type) -> Option<Type>,
 }
 
-impl Relation {
-    const SAME: Relation = Relation { description: "the type of", derive: Some };
-
-    pub(super) fn is_same(&self) -> bool {
-        self.description == Relation::SAME.description
-    }
-}
-
 impl Slot {
     pub const fn derived(self, source: &'static str, relation: Relation) -> Slot {
-        Slot { source: Some((source, relation)), ..self }
+        Slot { source: Some((source, relation)), is_like_source: false, ..self }
     }
 
     /// Has the same type as the slot `source`.
     pub const fn like(self, source: &'static str) -> Slot {
-        self.derived(source, Relation::SAME)
+        let same = Relation { description: "the type of", derive: Some };
+        Slot { is_like_source: true, ..self.derived(source, same) }
     }
 }
 

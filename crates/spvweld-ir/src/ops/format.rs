@@ -104,8 +104,8 @@ fn has_one_type(form: &Form, elements: &[Element]) -> bool {
     }
     let [typed] = typed_slots[..] else { return false };
     let is_like_typed = |slot: usize| {
-        let source = form.slot(slot).source;
-        source.is_some_and(|(name, relation)| name == form.slot(typed).name && relation.is_same())
+        let slot = form.slot(slot);
+        slot.is_like_source && slot.source.is_some_and(|(name, _)| name == form.slot(typed).name)
     };
     operand_count == form.operands.len()
         && (0..form.slot_count()).all(|slot| slot == typed || is_like_typed(slot))

@@ -15,7 +15,7 @@ pub(crate) use crate::verifier::{ExpectedSymbol, Need, SymbolUse, Verdict, ensur
 pub(crate) use crate::{Attribute, NewOp, OpRef, Type, TypeKind};
 
 pub(crate) const fn one(name: &'static str, constraint: Constraint) -> Slot {
-    Slot { name, arity: Arity::One, constraint, source: None }
+    Slot { name, arity: Arity::One, constraint, source: None, is_like_source: false }
 }
 
 pub(crate) const fn maybe(name: &'static str, constraint: Constraint) -> Slot {

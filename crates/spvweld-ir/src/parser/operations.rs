@@ -167,8 +167,7 @@ impl Parser<'_> {
             op.result_types.clear();
             op.result_types.resize(named_count(&names), Type::UNKNOWN);
         }
-        let id = self.body.add_op(self.block, op);
-        self.body[self.block].ops.push(id);
+        let id = self.body.append_op(self.block, op);
         self.body[id].state = state;
         if let Ok(Some(alias)) = late_location {
             self.late_locations.push((Some(id), alias));

@@ -56,9 +56,9 @@ impl FunctionGraph<'_> {
         &rest[..rest.partition_point(|it| it.0 as usize == block)]
     }
 
-    /// Gives for an id the block that defines it, if that does not dominate `block`.
+    /// A test for the ids that `block` uses. It gives the block that defines an id, if that does not dominate `block`.
     #[inline]
-    fn undominating_blocks(&self, block: usize) -> impl Fn(Id) -> Option<usize> {
+    fn dominance_test(&self, block: usize) -> impl Fn(Id) -> Option<usize> {
         let (after_first, user) = (self.range(0).end..self.end, self.range(block));
         move |id| {
             // The first block dominates all, and most values are of it or of the block that uses them.
@@ -104,7 +104,7 @@ impl<'a> Scan<'a> {
             if block == 0 || !function.dominators.is_reachable(block) {
                 continue;
             }
-            let undominating_block = function.undominating_blocks(block);
+            let undominating_block = function.dominance_test(block);
             object.for_each_id(range, |offset| {
                 let id = object.words()[offset as usize];
                 if let Some(own) = undominating_block(id)
@@ -253,7 +253,7 @@ impl<'a> Scan<'a> {
             ) {
                 break;
             }
-            if let Some(source) = function.undominating_blocks(parent)(value) {
+            if let Some(source) = function.dominance_test(parent)(value) {
                 require!(
                     self,
                     false,

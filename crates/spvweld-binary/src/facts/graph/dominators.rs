@@ -27,7 +27,8 @@ impl Dominators {
         search.find_dominators();
         let mut tree = vec![TreeNode { immediate: NONE, preorder: 0, size: 1 }; count];
         tree[0].immediate = 0;
-        // The search meets each node after its dominators. A position starts as an offset from the parent's.
+        // The search visits each node after its dominators. This loop sizes the subtrees, and sets `preorder`
+        // relative to that of the immediate dominator. The next loop makes it absolute.
         for visit in search.visits[1..].iter().rev() {
             let (node, immediate) = (visit.node as usize, search[visit.dominator].node);
             let own = TreeNode { immediate, preorder: tree[immediate as usize].size, ..tree[node] };
